@@ -1,0 +1,1 @@
+"""Checks the rules against the ledger and delivers the alerts."""

@@ -1,0 +1,1 @@
+"""Pure functions: no I/O, and they are given the time."""

@@ -1,0 +1,93 @@
+"""The whole configuration."""
+
+from collections import Counter
+from decimal import Decimal
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+
+from turnmeter.clock import DAY
+from turnmeter.config.destinations import Destination
+from turnmeter.config.limits import ContextLimit, Thresholds
+from turnmeter.config.prices import Price
+from turnmeter.config.rules import DEFAULT_RULES, Rule, StandingAlerts
+from turnmeter.config.servers import Server
+from turnmeter.config.values import (
+    Address,
+    BaseUrl,
+    Count,
+    Duration,
+    Listen,
+    Secret,
+    Section,
+    lower_case,
+)
+
+
+def _timezone(name: str) -> str:
+    if name.upper() == "UTC":
+        return "UTC"
+    known = {zone.lower(): zone for zone in available_timezones()}.get(name.lower().replace(" ", "_"))
+    if known is None:
+        raise ValueError(f"{name!r} is not a time zone; write it like Europe/Berlin")
+    return known
+
+
+def _currency(code: str) -> str:
+    if not (len(code) == 3 and code.isascii() and code.isalpha()):
+        raise ValueError("must be a three-letter code, like USD or EUR")
+    return code.upper()
+
+
+def _retention(seconds: float) -> float:
+    if seconds < DAY:
+        raise ValueError("must be at least 1d (a bare number is seconds)")
+    return seconds
+
+
+Currency = Annotated[str, AfterValidator(_currency)]
+
+
+class Settings(Section):
+    listen: Listen = Address("127.0.0.1", 9464)
+    public_url: BaseUrl | None = None
+    api_token: Secret | None = None
+    protect_metrics: bool = False
+    database: SecretStr = SecretStr("sqlite:///turnmeter.db")
+    currency: Currency = "USD"
+    exchange_rates: dict[Currency, Annotated[Decimal, Field(gt=0, le=10**6)]] = {}
+    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
+    check_interval: Duration = 2
+    retention: Annotated[Duration, AfterValidator(_retention)] = 90 * DAY
+    label_limit: Count = 50
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
+    servers: tuple[Server, ...] = ()
+    prices: dict[str, Price] = {}
+    providers: dict[str, str] = {}  # A custom provider name, and the provider whose prices it has.
+    thresholds: Thresholds = Thresholds()
+    context_limits: dict[str, ContextLimit] = {}  # By `provider:model`, bare model or `default`.
+    rules: tuple[Rule, ...] = DEFAULT_RULES
+    standing_alerts: StandingAlerts = StandingAlerts()
+    destinations: tuple[Destination, ...] = ()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = {
+            "servers": [server.name for server in self.servers],
+            "rules": [rule.name for rule in self.rules],
+            "destinations": [destination.name for destination in self.destinations],
+        }
+        for section, used in names.items():
+            for name, count in Counter(used).items():
+                if count > 1:
+                    raise ValueError(f"{section}: the name {name!r} is used {count} times")
+        if len({server.url for server in self.servers}) < len(self.servers):
+            raise ValueError("servers: two have the same url, which would count its usage twice")
+        if self.protect_metrics and self.api_token is None:
+            raise ValueError("protect_metrics: needs `api_token`")
+        return self

@@ -1,0 +1,193 @@
+"""Setting values as people type them: `$2.00`, `80%`, `150k`, `5 min`, a URL without its scheme."""
+
+import ipaddress
+import re
+from decimal import Decimal
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import urlsplit, urlunsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
+
+from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.money import currencies_of
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+_NUMBER = r"-?(?:[1-9]\d{0,2}(?:[,_ ]\d{3}){1,5}|\d{1,18})(?:\.\d{0,18})?|-?\.\d{1,18}"
+_QUANTITY = re.compile(rf"({_NUMBER})(e[+-]?\d{{1,2}})? ?([a-z%]*)", re.ASCII)
+_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "million": 10**6, "b": 10**9}
+_BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+_SECONDS: dict[str, Decimal | int] = {"": 1, "ms": Decimal("0.001")} | {
+    name: seconds
+    for seconds, names in {
+        1: "s sec secs second seconds",
+        MINUTE: "m min mins minute minutes",
+        HOUR: "h hr hrs hour hours",
+        DAY: "d day days",
+        7 * DAY: "w week weeks",
+        365 * DAY: "y year years",
+    }.items()
+    for name in names.split()
+}
+_CURRENCY_MARK = re.compile(r"^(?:[$€£¥₹]|[a-z]{3}(?= ?[\d.]))|(?:[$€£¥₹]|(?<=[\d ])[a-z]{3})$")
+
+
+def _text(value: object) -> str:
+    text = " ".join(str(value).lower().split())
+    if isinstance(value, bool) or len(text) > 64:
+        raise ValueError("is not a number")
+    return text
+
+
+def _quantity(text: str, units: dict[str, Any], example: str) -> Decimal:
+    match = _QUANTITY.fullmatch(text)
+    if match is None or match[3] not in units:
+        hint = " (decimals take a point, not a comma)" if re.search(r"\d,\d", text) else ""
+        raise ValueError(f"cannot read {text!r}{hint}; write it like {example}")
+    return Decimal(re.sub("[,_ ]", "", match[1]) + (match[2] or "")) * Decimal(units[match[3]])
+
+
+def parse_duration(value: object) -> float:
+    """Seconds, from `30`, `5 min` or `1h30m`."""
+    parts = re.split(r"(?<=[a-z]) ?(?=\d)", _text(value))
+    return float(sum(_quantity(part, _SECONDS, "30s, 5m, 2h or 7d") for part in parts))
+
+
+def _whole(number: Decimal) -> int:
+    if number != number.to_integral_value():
+        raise ValueError("must be a whole number")
+    return int(number)
+
+
+def _count(value: object) -> int:
+    text = _text(value).removesuffix("tokens").strip()
+    if re.fullmatch(r"\d{1,3}\.000", text):
+        raise ValueError(f"{text!r} could mean two things; leave out the point")
+    return _whole(_quantity(text, _MULTIPLES, "150000 or 150k"))
+
+
+def _amount(value: object, info: ValidationInfo) -> Decimal:
+    text = _text(value)
+    if mark := _CURRENCY_MARK.search(text):
+        currency = (info.context or {}).get("currency", "USD")
+        if currency not in currencies_of(mark[0]):
+            raise ValueError(f"{text!r} is not in {currency}, the ledger's `currency`")
+        text = (text[: mark.start()] + text[mark.end() :]).strip()
+    return _quantity(text, _MULTIPLES, "2.00")
+
+
+def _percent(value: object) -> Decimal:
+    text = _text(value)
+    number = _quantity(text, {"": 1, "%": 1}, "80 or 80%")
+    if 0 < number <= 1 and not text.endswith("%"):
+        raise ValueError(f"is a percentage: write {number * 100:.0f} or, if you do mean so little, {text}%")
+    return number
+
+
+def _ratio(value: object) -> float:
+    return float(_quantity(_text(value), {"": 1, "%": Decimal("0.01")}, "0.5 or 50%"))
+
+
+def _size(value: object) -> int:
+    return _whole(_quantity(_text(value), _BYTES, "2MB"))
+
+
+def lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def as_list(value: object) -> object:
+    """Lets `to: ops` and `levels: 80, 100` stand for lists."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return [value] if isinstance(value, int | float) else value
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_private
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".svc", ".internal", ".localhost"))
+
+
+def parse_url(text: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
+    """Adds a missing scheme: plain for a port or a local name, otherwise TLS. Errors never quote the URL."""
+    text = text.strip()
+    try:
+        parts = urlsplit(text if "://" in text else f"//{text}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        host = port = None
+    if not host or not text.isprintable() or " " in text:
+        raise ValueError(f"is not a URL; write it like {schemes[0]}://localhost:8800")
+    plain = port not in (None, 443) or (port is None and _is_local(host))
+    scheme = parts.scheme or schemes[0 if plain else 1]
+    if scheme not in schemes:
+        raise ValueError(f"must start with {' or '.join(f'{name}://' for name in schemes)}")
+    return urlunsplit((scheme, parts.netloc, parts.path, parts.query, ""))
+
+
+def _base_url(text: str) -> str:
+    parts = urlsplit(parse_url(text))
+    if parts.query or parts.username is not None:
+        raise ValueError("must not hold a query or credentials")
+    return parts.geturl().rstrip("/")
+
+
+def _secret(value: SecretStr) -> SecretStr:
+    text = value.get_secret_value().strip()
+    if not text:
+        raise ValueError("is empty; give it a value or leave it out")
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("holds a line break or a character that an HTTP header cannot carry")
+    return SecretStr(text)
+
+
+def _secret_url(value: SecretStr) -> SecretStr:
+    return SecretStr(parse_url(value.get_secret_value()))
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _address(value: object) -> Address:
+    if isinstance(value, Address):
+        return value
+    text = str(value).strip().lower().removeprefix("http://").rstrip("/")
+    host, colon, port = text.rpartition(":")
+    if not re.fullmatch(r"[0-9]{1,5}", port) or int(port) > 65535 or re.search(r"[\s/]", host):
+        raise ValueError("must be HOST:PORT, like 127.0.0.1:9464")
+    return Address(host.strip("[]") or ("0.0.0.0" if colon else "127.0.0.1"), int(port))
+
+
+def _typed(parse: Any) -> BeforeValidator:
+    return BeforeValidator(parse, json_schema_input_type=str | float)
+
+
+Duration = Annotated[float, Field(gt=0, le=100 * 365 * DAY), _typed(parse_duration)]
+Delay = Annotated[float, Field(ge=0, le=7 * DAY), _typed(parse_duration)]
+Count = Annotated[int, Field(gt=0, le=10**15), _typed(_count)]
+Size = Annotated[int, Field(gt=0, le=10**15), _typed(_size)]
+Amount = Annotated[Decimal, Field(ge=0, le=10**15), _typed(_amount)]
+Percent = Annotated[Decimal, Field(gt=0, le=10**5), _typed(_percent)]
+Ratio = Annotated[float, Field(gt=0, le=1), _typed(_ratio)]
+Name = Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=64)]
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
+Secret = Annotated[SecretStr, AfterValidator(_secret)]
+SecretUrl = Annotated[Secret, AfterValidator(_secret_url)]
+Listen = Annotated[Address, _typed(_address)]

@@ -1,0 +1,1 @@
+"""Takes facts from the sources and books them in the ledger."""

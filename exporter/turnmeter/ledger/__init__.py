@@ -1,0 +1,1 @@
+"""The ledger: its schema, migrations and queries. The only package with SQL."""

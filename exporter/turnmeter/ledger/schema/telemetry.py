@@ -1,0 +1,1 @@
+"""Tables of metric totals and of spans that are owed."""

@@ -1,0 +1,66 @@
+"""Each server's totals, health and place in its source."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select, update
+
+from turnmeter.facts import Totals
+from turnmeter.ledger.bulk import Writer
+from turnmeter.ledger.rows import totals_of
+from turnmeter.ledger.schema.usage import servers
+
+STALE_AFTER = 30  # Seconds. A worker that has not written for this long is not running.
+
+_register = Writer(servers, ("name", "first_seen"), skip=True)
+
+
+@dataclass(frozen=True, slots=True)
+class ServerRow:
+    """See the `servers` table."""
+
+    totals: Totals
+    name: str
+    first_seen: float
+    sessions: int
+    skipped_records: int
+    unattributed_tokens: int
+    kind: str | None
+    usage_source: str | None
+    last_poll: float | None
+    problem: str | None
+    reading_history: bool
+    log_streams: int
+    log_streams_connected: int
+    log_problem: str | None
+    log_checked: float | None
+    log_disconnected_seconds: float
+    progress: dict[str, Any] | None
+
+    def logs_connected(self, now: float) -> bool:
+        fresh = self.log_checked is not None and now - self.log_checked < STALE_AFTER
+        return fresh and 0 < self.log_streams == self.log_streams_connected
+
+
+def register(tx: Connection, name: str, now: float) -> ServerRow:
+    """The server's row, made now if this is the first that the ledger hears of it."""
+    _register(tx, [(name, now)])
+    return all_servers(tx)[name]
+
+
+def all_servers(tx: Connection) -> dict[str, ServerRow]:
+    """Every server that the ledger knows, whether or not it is still configured."""
+    return {
+        row.name: ServerRow(totals_of(row), *(row._mapping[name] for name in ServerRow.__slots__[1:]))
+        for row in tx.execute(select(servers).order_by(servers.c.name))
+    }
+
+
+def set_status(tx: Connection, name: str, **columns: object) -> None:
+    tx.execute(update(servers).where(servers.c.name == name).values(columns))
+
+
+def add(tx: Connection, name: str, **amounts: float) -> None:
+    """Adds to the named columns, such as `skipped_records`."""
+    if sums := {column: servers.c[column] + amount for column, amount in amounts.items() if amount}:
+        set_status(tx, name, **sums)

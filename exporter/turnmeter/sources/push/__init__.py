@@ -1,0 +1,1 @@
+"""Usage records that a tool loop pushes or saves to a file."""

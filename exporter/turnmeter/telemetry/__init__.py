@@ -1,0 +1,1 @@
+"""Metrics and spans: their names, their totals and their export."""

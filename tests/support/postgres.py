@@ -1,0 +1,50 @@
+"""A real PostgreSQL server of the tests' own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+
+from tests.support.programs import free_port, program
+
+
+class Postgres:
+    def __init__(self):
+        self._initdb, self._pg_ctl = program("initdb"), program("pg_ctl")
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="turnmeter-postgres-"))
+        self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        self._run(self._initdb, "-A", "trust", "-U", "postgres", "-E", "UTF8", "-N", "-D", "data")
+
+    def _run(self, *command):
+        subprocess.run(command, cwd=self.folder, user=self._user, check=True, capture_output=True)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c fsync=off -k {self.folder}"
+        self._run(self._pg_ctl, "-D", "data", "-w", "-l", "log", "-o", options, "start")
+
+    def stop(self):
+        self._run(self._pg_ctl, "-D", "data", "-w", "-m", "immediate", "stop")
+
+    def url(self, name):
+        return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
