@@ -1,0 +1,104 @@
+"""Who may use which route. Everything is closed unless it is named here, and is refused before it is read."""
+
+import hashlib
+import hmac
+import ipaddress
+from urllib.parse import quote, urlsplit
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from turnmeter.clock import DAY
+from turnmeter.config.settings import Settings
+from turnmeter.web.context import Context
+from turnmeter.web.links import link
+
+COOKIE = "turnmeter_sign_in"
+COOKIE_LIFE = 7 * DAY
+_READS = ("GET", "HEAD")
+_SIGN_IN_PATHS = ("/sign-in", "/sign-out", "/static/style.css", "/static/icon.svg")
+
+
+def _same(one: str, other: str) -> bool:
+    """Takes the same time whatever the texts share, and whatever their lengths."""
+    return hmac.compare_digest(*(hashlib.sha256(text.encode()).digest() for text in (one, other)))
+
+
+def is_token(settings: Settings, offered: str) -> bool:
+    return settings.api_token is not None and _same(settings.api_token.get_secret_value(), offered.strip())
+
+
+def make_cookie(token: str, expires: int) -> str:
+    """Proof of a sign-in. It needs no storage, so it is good on every replica until the token changes."""
+    return f"{expires}.{hmac.new(token.encode(), f'sign-in:{expires}'.encode(), 'sha256').hexdigest()}"
+
+
+def _is_signed_in(request: Request, token: str, now: float) -> bool:
+    cookie = request.cookies.get(COOKIE, "")
+    expires = cookie.partition(".")[0]
+    if not (expires.isascii() and expires.isdigit() and len(expires) < 20):
+        return False
+    return int(expires) > now and _same(cookie, make_cookie(token, int(expires)))
+
+
+def _is_own_host(settings: Settings, header: str) -> bool:
+    """False for a name that a stranger's DNS could point at this machine."""
+    try:
+        host = urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return False
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        local = "." not in host or host.endswith((".localhost", ".internal"))
+        return local or host == urlsplit(settings.public_url or "").hostname
+    return True
+
+
+def _refusal_without_token(request: Request, settings: Settings) -> str | None:
+    if not settings.listen.is_loopback:
+        return (
+            "Turnmeter listens beyond loopback with no `api_token`, so it serves only /healthz, /readyz "
+            "and /metrics. Set TURNMETER_API_TOKEN to use the API and the pages."
+        )
+    if not _is_own_host(settings, request.headers.get("host", "")):
+        return "Turnmeter does not know this host name. Set `public_url` to this address, or set `api_token`."
+    if request.method not in _READS and "origin" in request.headers:
+        return "With no `api_token`, a web page may not write to Turnmeter. Send this from a program."
+    return None
+
+
+def _refusal(request: Request, context: Context) -> Response | None:
+    settings, path = context.settings, request.scope["path"]
+    if path in ("/healthz", "/readyz") or (path == "/metrics" and not settings.protect_metrics):
+        return None
+    if settings.api_token is None:
+        reason = _refusal_without_token(request, settings)
+        return JSONResponse({"detail": reason}, 403) if reason else None
+    scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+    if path in _SIGN_IN_PATHS or (scheme.lower() == "bearer" and is_token(settings, offered)):
+        return None
+    if request.method in _READS:
+        if _is_signed_in(request, settings.api_token.get_secret_value(), context.clock()):
+            return None
+        if is_page(path):
+            query = request.scope["query_string"].decode("latin-1")
+            here = "/".join(quote(part, safe="") for part in path.split("/", 3))
+            wanted = here + (f"?{query}" if query else "")
+            return RedirectResponse(link(settings, "/sign-in", next=wanted if wanted != "/" else None), 303)
+    detail = "Send Turnmeter's `api_token` in the header `Authorization: Bearer <token>`."
+    return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+def is_page(path: str) -> bool:
+    return not path.startswith("/api/") and path not in ("/healthz", "/readyz", "/metrics")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, context: Context) -> None:
+        self._app, self._context = app, context
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = _refusal(Request(scope), self._context) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive, send)

@@ -1,0 +1,30 @@
+"""What every route works with."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import Depends, Request
+
+from turnmeter.clock import Clock
+from turnmeter.config.settings import Settings
+from turnmeter.ledger.database import Ledger
+
+if TYPE_CHECKING:
+    from turnmeter.ingest.bookkeeper import Bookkeeper
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    ledger: Ledger
+    settings: Settings
+    clock: Clock
+    bookkeeper: "Bookkeeper"
+    demo: bool = False  # The data is simulated, and the pages say so.
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Ctx = Annotated[Context, Depends(_context)]

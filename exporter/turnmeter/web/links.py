@@ -1,0 +1,36 @@
+"""The addresses of pages, under the path that `public_url` gives them."""
+
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from turnmeter.config.settings import Settings
+
+
+def prefix_of(settings: Settings) -> str:
+    """Such as `/turnmeter`, or empty."""
+    return quote(unquote(urlsplit(settings.public_url or "").path))
+
+
+def link(settings: Settings, path: str, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value is not None})
+    return prefix_of(settings) + path + (f"?{given}" if given else "")
+
+
+def session_link(settings: Settings, server: str, session: str, **query: object) -> str:
+    folder = f"/sessions/{quote(server, safe='')}/"
+    if session in (".", ".."):  # Browsers take these for folders, however they are encoded.
+        return link(settings, folder, session=session, **query)
+    return link(settings, folder + quote(session, safe=""), **query)
+
+
+class StripPrefix:
+    """Serves each route with and without the prefix, since some proxies strip it and some do not."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app, self._prefix = app, unquote(prefix_of(settings))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._prefix and scope["type"] == "http" and f"{scope['path']}/".startswith(f"{self._prefix}/"):
+            scope = {**scope, "path": scope["path"].removeprefix(self._prefix) or "/"}
+        await self._app(scope, receive, send)
