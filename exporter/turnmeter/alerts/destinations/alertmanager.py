@@ -1,0 +1,90 @@
+"""Alertmanager's API v2. It keeps nothing over a restart, so what is firing is sent again each minute."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any, get_args
+
+import httpx
+
+from turnmeter.alerts.destinations.http import HttpSender, encode, reveal
+from turnmeter.alerts.destinations.text import clip, details, fingerprint, present
+from turnmeter.alerts.message import Memos, Message, Notice, Severity, Traits
+from turnmeter.clock import MINUTE, Clock, iso
+from turnmeter.config.destinations import AlertmanagerDestination
+from turnmeter.errors import Rejected, TryLater
+from turnmeter.jobs import Probe
+
+RESEND = MINUTE
+_LIFE = 4 * RESEND  # As Prometheus has it: three lost requests in a row resolve nothing.
+# Alertmanager tells nobody of an alert that has ended by the end of its `group_wait`, 30 s by default.
+_SHORT_LIFE = MINUTE
+
+
+def _api(url: str, route: str) -> str:
+    address = httpx.URL(url)
+    prefix = address.path.rstrip("/").removesuffix("/api/v2/alerts")
+    return str(address.copy_with(path=f"{prefix}/api/v2/{route}"))
+
+
+class Alertmanager(HttpSender):
+    traits = Traits(batch=64, every_resolve=True, resend_every=RESEND)
+    advice = "Check that each of `urls` is the address of one Alertmanager, like http://alertmanager:9093."
+
+    def __init__(self, config: AlertmanagerDestination, clock: Clock) -> None:
+        super().__init__(config, clock, reveal(config.headers))
+        self._config = config
+
+    async def send(self, message: Message) -> Memos:
+        now = self._clock()
+        alerts = [alert for notice in message.notices for alert in self._alerts(notice, now)]
+        failures = await self._ask_all("alerts", encode(alerts))
+        if all(failures):  # One is enough: the members of a cluster stand in for each other.
+            passing = [failure for failure in failures if isinstance(failure, TryLater)]
+            raise next(filter(None, [*passing, *failures]))
+        return {notice.key: notice.severity for notice in message.notices}
+
+    def _alerts(self, notice: Notice, now: float) -> list[dict[str, Any]]:
+        life = {"firing": _LIFE, "fired_and_resolved": _SHORT_LIFE, "resolved": -1}[notice.state]
+        # Labels are the identity, so a new severity is a new alert there, and the old one must end.
+        before = [old for old in get_args(Severity) if old == notice.memo and old != notice.severity]
+        ended = [self._alert(replace(notice, severity=old), now - 1) for old in before]
+        return [*ended, self._alert(notice, now + life)]
+
+    def _alert(self, notice: Notice, ends: float) -> dict[str, Any]:
+        # Only what the subject fixes may be a label: a tool's alert names one session now, another later.
+        place = present(server=notice.server, agent=notice.agent, session=notice.session)
+        fixed = {"session": ("server", "session"), "agent": ("agent",), "server": ("server",)}
+        already = "Fired, and now resolved: " if notice.state == "fired_and_resolved" else ""
+        return {
+            "labels": {
+                "service": "turnmeter",
+                **self._config.labels,
+                **present(alertname=notice.rule, kind=notice.kind, subject=notice.subject),
+                **{name: place[name] for name in fixed.get(notice.per, ()) if name in place},
+                "alert_id": fingerprint(notice.key),
+                "severity": notice.severity,
+            },
+            "annotations": {"summary": already + clip(notice.title), **place, **details(notice)},
+            "startsAt": iso(min(notice.started, ends)),
+            "endsAt": iso(ends),
+            **({"generatorURL": notice.link} if notice.link else {}),
+        }
+
+    async def probe(self, send_test: bool) -> list[Probe]:
+        probes = [
+            Probe("problem", f"{self._title}, URL {number}: {failure}", self.advice)
+            if failure
+            else Probe("ok", f"{self._title}, URL {number}: it answers")
+            for number, failure in enumerate(await self._ask_all("status", None), 1)
+        ]
+        return probes + await super().probe(send_test) if send_test else probes
+
+    async def _ask_all(self, route: str, body: bytes | None) -> list[TryLater | Rejected | None]:
+        async def ask(url: str) -> TryLater | Rejected | None:
+            try:
+                (await self._request(_api(url, route), body)).check()
+            except (TryLater, Rejected) as failure:
+                return failure
+            return None
+
+        return await asyncio.gather(*(ask(url.get_secret_value()) for url in self._config.urls))

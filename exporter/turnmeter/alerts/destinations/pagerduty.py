@@ -1,0 +1,60 @@
+"""PagerDuty's Events API v2. One alert of ours is one alert there, by its `dedup_key`."""
+
+from dataclasses import replace
+from typing import Any
+
+from turnmeter.alerts.destinations.http import HttpSender, encode
+from turnmeter.alerts.destinations.text import clip, details, fingerprint, present
+from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.clock import Clock, iso
+from turnmeter.config.destinations import PagerDutyDestination
+
+
+def _trigger(notice: Notice) -> dict[str, Any]:
+    return {
+        "client": "Turnmeter",
+        "links": [{"href": notice.link, "text": "Open in Turnmeter"}] if notice.link else [],
+        "payload": {
+            "summary": clip(f"[{notice.rule}] {notice.title}", 1024),
+            "source": clip(notice.server or "turnmeter", 255),
+            "severity": notice.severity,
+            "timestamp": iso(notice.started),
+            "group": notice.rule,
+            "class": notice.kind,
+            **({"component": clip(notice.agent, 255)} if notice.agent else {}),
+            "custom_details": present(subject=notice.subject, session=notice.session) | details(notice),
+        },
+    }
+
+
+class PagerDuty(HttpSender):
+    traits = Traits(every_resolve=True)
+    advice = (
+        "Check `routing_key`. An account in the EU needs `url: https://events.eu.pagerduty.com/v2/enqueue`."
+    )
+
+    def __init__(self, config: PagerDutyDestination, clock: Clock) -> None:
+        super().__init__(config, clock)
+        self._config = config
+
+    async def send(self, message: Message) -> Memos:
+        (notice,) = message.notices
+        # An event that joins an open alert pages nobody, so an early warning that was acknowledged
+        # would swallow the breach. The warning is an alert of its own, which the breach closes.
+        breach, warning = fingerprint(notice.key), f"{fingerprint(notice.key)}-early"
+        current, other = (warning, breach) if notice.early else (breach, warning)
+        if notice.state != "resolved":
+            await self._enqueue("trigger", current, _trigger(notice))
+        if notice.state != "firing":
+            await self._enqueue("resolve", current, {})
+        if notice.memo == other:
+            await self._enqueue("resolve", other, {})
+        return {notice.key: current}
+
+    async def _send_test(self, notice: Notice) -> None:
+        await super()._send_test(replace(notice, state="fired_and_resolved"))
+
+    async def _enqueue(self, action: str, key: str, fields: dict[str, Any]) -> None:
+        routing_key = self._config.routing_key.get_secret_value()
+        event = {"routing_key": routing_key, "event_action": action, "dedup_key": key, **fields}
+        (await self._request(self._config.url, encode(event))).check()

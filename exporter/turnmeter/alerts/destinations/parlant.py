@@ -1,0 +1,84 @@
+"""Acts on the session that an alert is about: labels it, or switches it to manual mode."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from turnmeter.alerts.destinations.text import fingerprint
+from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.config.destinations import ParlantDestination
+from turnmeter.config.servers import Server
+from turnmeter.errors import Rejected
+from turnmeter.jobs import Probe
+from turnmeter.sources.parlant.api import ParlantApi, Refused
+
+log = logging.getLogger(__name__)
+
+DEFAULT_LABEL = "turnmeter-alert"
+
+
+class ParlantAction:
+    traits = Traits(opt_in=True)
+
+    def __init__(self, config: ParlantDestination, servers: Sequence[Server]) -> None:
+        self._config = config
+        self._apis = {server.name: ParlantApi(server) for server in servers}
+        self._change: dict[str, Any] = {}
+        steps = []
+        if config.action == "manual":
+            self._change["mode"] = "manual"
+            steps.append("manual mode")
+        if config.label or config.action == "label":
+            label = config.label or DEFAULT_LABEL
+            self._change["labels"] = {"upsert": [label]}
+            steps.append(f"the label {label!r}")
+        self._action = " and ".join(steps)
+
+    async def send(self, message: Message) -> Memos:
+        (notice,) = message.notices
+        firing = fingerprint(f"{self._config.name} {notice.key} {notice.started}")[:16]
+        receipt = f"turnmeter_dry_run_{firing}" if self._config.dry_run else f"turnmeter_acted_{firing}"
+        if notice.state != "firing" or notice.early or notice.memo == receipt:
+            return {}
+        try:
+            await self._act(notice, receipt)
+        except Refused as error:
+            raise Rejected(f"{error} Changing a session needs Parlant's admin key.") from None
+        return {notice.key: receipt}
+
+    async def _act(self, notice: Notice, receipt: str) -> None:
+        api = self._apis.get(notice.server or "")
+        if api is None or notice.per != "session" or notice.session is None:
+            log.info("%s: no action, since %r is no Parlant session", self._config.name, notice.subject)
+            return
+        session = await api.session(notice.session)
+        metadata = None if session is None else session.get("metadata")
+        if session is None or (isinstance(metadata, dict) and receipt in metadata):
+            return
+        if not self._config.dry_run:
+            # The receipt travels with the change. If we die before the ledger hears of it, the next
+            # attempt finds it on the session and leaves alone whatever a person has done since.
+            await api.patch_session(notice.session, self._change | {"metadata": {"set": {receipt: True}}})
+        log.warning(
+            "%s: %s %s on session %r of %s, for rule %s",
+            self._config.name,
+            "dry run, would set" if self._config.dry_run else "set",
+            self._action,
+            notice.session,
+            notice.server,
+            notice.rule,
+        )
+
+    async def probe(self, send_test: bool) -> list[Probe]:
+        """Never acts, since a test would have to change a real session."""
+        title = f"Destination {self._config.name}"
+        if not self._apis:
+            return [Probe("problem", f"{title}: there is no server to act on", "Add one under `servers`.")]
+        if self._config.dry_run:
+            text = f"{title}: a dry run, which only logs where it would set {self._action}"
+            return [Probe("warning", text, "Remove `dry_run` once the log shows what you want.")]
+        return [Probe("ok", f"{title}: sets {self._action}; not tried, since that would change a session")]
+
+    async def aclose(self) -> None:
+        for api in self._apis.values():
+            await api.aclose()

@@ -1,0 +1,77 @@
+"""Slack, through a bot token. News of an alert goes into the thread of the message that first told of it."""
+
+import json
+from typing import Any
+
+from turnmeter.alerts.destinations.http import HttpSender, encode, error_code
+from turnmeter.alerts.destinations.slack_blocks import render
+from turnmeter.alerts.destinations.text import fingerprint
+from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.clock import Clock
+from turnmeter.config.destinations import SlackDestination
+from turnmeter.errors import Rejected, TryLater
+
+_PASSING = ("ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable",
+            "request_timeout", "team_added_to_org")  # fmt: skip
+_NO_THREAD = ("thread_not_found", "cannot_reply_to_message", "restricted_action_thread_locked",
+              "restricted_action_non_threadable_channel")  # fmt: skip
+
+
+class _NoThread(Rejected):
+    """The message that began the thread takes no replies."""
+
+
+class SlackBot(HttpSender):
+    traits = Traits(summarises=True)
+    advice = "Check that `token` is a bot token with the chat:write scope, and invite the bot to `channel`."
+
+    def __init__(self, config: SlackDestination, clock: Clock) -> None:
+        token = config.token.get_secret_value() if config.token else ""
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json; charset=utf-8"}
+        super().__init__(config, clock, headers)
+        self._config = config
+
+    async def send(self, message: Message) -> Memos:
+        payload = {"channel": self._config.channel, **render(message)}
+        threads = {self._thread(notice) for notice in message.notices}
+        if len(threads) == 1 and (thread := threads.pop()):
+            # A limit that is now passed must not hide in the thread of its early warning.
+            loud = any(notice.state != "resolved" for notice in message.notices)
+            try:
+                await self._call("chat.postMessage", payload | {"thread_ts": thread, "reply_broadcast": loud})
+                return {}
+            except _NoThread:
+                pass
+        posted = (await self._call("chat.postMessage", payload)).get("ts")
+        if not isinstance(posted, str):
+            return {}
+        return {notice.key: f"{self._firing(notice)} {posted[:32]}" for notice in message.notices}
+
+    def _firing(self, notice: Notice) -> str:
+        """A thread belongs to one channel, and an alert that fires anew starts another."""
+        return fingerprint(f"{self._config.channel} {notice.started}")[:8]
+
+    def _thread(self, notice: Notice) -> str | None:
+        firing, _, thread = (notice.memo or "").partition(" ")
+        return thread if firing == self._firing(notice) else None
+
+    async def _check(self) -> str:
+        await self._call("auth.test", {})
+        return "Slack accepts the token; --send-test tries the channel too"
+
+    async def _call(self, method: str, payload: dict[str, Any]) -> dict[str, Any]:
+        reply = await self._request(f"{self._config.api_url}/{method}", encode(payload))
+        reply.check()
+        try:
+            answer = json.loads(reply.text)
+        except (ValueError, RecursionError):
+            answer = None
+        if not isinstance(answer, dict) or "ok" not in answer:
+            raise TryLater("its answer is not that of Slack's API")
+        if answer["ok"] is True:
+            return answer
+        code = error_code(answer.get("error"))
+        reason = f"Slack answered {code or 'with an error'}"
+        if code in _PASSING:
+            raise TryLater(reason, reply.retry_after)
+        raise _NoThread(reason) if code in _NO_THREAD else Rejected(reason)

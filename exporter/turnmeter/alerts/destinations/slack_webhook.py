@@ -1,0 +1,23 @@
+"""Slack, through an incoming webhook."""
+
+from pydantic import SecretStr
+
+from turnmeter.alerts.destinations.http import HttpSender, encode, error_code
+from turnmeter.alerts.destinations.slack_blocks import render
+from turnmeter.alerts.message import Memos, Message, Traits
+from turnmeter.clock import Clock
+from turnmeter.config.destinations import SlackDestination
+
+
+class SlackWebhook(HttpSender):
+    traits = Traits(summarises=True)
+    advice = "Check `webhook_url` against Incoming Webhooks in your Slack app, and that its channel exists."
+
+    def __init__(self, config: SlackDestination, url: SecretStr, clock: Clock) -> None:
+        super().__init__(config, clock)
+        self._url = url
+
+    async def send(self, message: Message) -> Memos:
+        reply = await self._request(self._url.get_secret_value(), encode(render(message)))
+        reply.check(error_code(reply.text.strip()))
+        return {}

@@ -1,0 +1,51 @@
+"""A JSON request for each piece of news, signed in the Standard Webhooks way."""
+
+import base64
+import hmac
+from typing import Any
+
+from turnmeter.alerts.destinations.http import HttpSender, encode, reveal
+from turnmeter.alerts.destinations.text import fingerprint
+from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.clock import Clock, iso
+from turnmeter.config.destinations import WebhookDestination, signing_key
+
+_FIELDS = ("rule", "kind", "per", "subject", "state", "severity", "early", "title", "lines", "cause", "fix",
+           "link", "value", "limit", "unit", "server", "session", "agent")  # fmt: skip
+
+
+def _event(notice: Notice, now: float) -> dict[str, Any]:
+    return {
+        "type": f"alert.{notice.state}",
+        "timestamp": iso(now),
+        "data": {
+            "id": fingerprint(notice.key),
+            **{name: getattr(notice, name) for name in _FIELDS},
+            "started_at": iso(notice.started),
+            "resolved_at": None if notice.resolved is None else iso(notice.resolved),
+        },
+    }
+
+
+class Webhook(HttpSender):
+    traits = Traits(every_resolve=True)
+    advice = "Check `url` and `headers`, and that the receiver has the same `secret`."
+
+    def __init__(self, config: WebhookDestination, clock: Clock) -> None:
+        super().__init__(config, clock, reveal(config.headers))
+        self._url = config.url
+        self._key = signing_key(config.secret) if config.secret else None
+
+    async def send(self, message: Message) -> Memos:
+        (notice,) = message.notices
+        now = self._clock()
+        body = encode(_event(notice, now))
+        # Receivers drop an id that they have seen, so a retry that also tells of the end needs its own.
+        event = fingerprint(f"{notice.key} {notice.started} {notice.delivery} {notice.state}")
+        headers = {"webhook-id": f"msg_{event}", "webhook-timestamp": str(int(now))}
+        if self._key:
+            signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+            signature = base64.b64encode(hmac.digest(self._key, signed, "sha256")).decode()
+            headers["webhook-signature"] = f"v1,{signature}"
+        (await self._request(self._url.get_secret_value(), body, headers)).check()
+        return {}

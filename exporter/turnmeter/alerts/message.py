@@ -1,0 +1,74 @@
+"""What the retry loop hands to a destination, and what a destination promises the loop."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from turnmeter.jobs import Probe
+
+State = Literal["firing", "resolved", "fired_and_resolved"]
+Severity = Literal["info", "warning", "critical"]
+Memos = Mapping[str, str]  # By `Notice.key`. An alert that is left out keeps the memo it had.
+
+WORST_FEW = 5  # A summary shows this many notices and counts the rest, which need no cause or fix.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Notice:
+    """One alert as it stands now. Sentences are plain text in which names stand between backticks."""
+
+    key: str  # The alert's identity. It holds no amount, so a higher level keeps it.
+    delivery: str  # The same on every attempt to tell this news, and different for the next news.
+    rule: str
+    kind: str  # The rule's kind, or the standing alert's.
+    per: str = ""  # What the subject is: `session`, `agent`, `tool` and so on.
+    subject: str
+    state: State = "firing"
+    severity: Severity = "warning"
+    early: bool = False  # A forecast, or a level below both 100% and the rule's highest: too soon to act.
+    title: str  # What crossed what.
+    lines: tuple[str, ...] = ()
+    cause: str | None = None
+    fix: str | None = None
+    link: str | None = None
+    value: str | None = None  # Decimal text, in `unit`.
+    limit: str | None = None
+    unit: str | None = None  # A currency code, `tokens`, `ratio` and so on.
+    server: str | None = None
+    session: str | None = None
+    agent: str | None = None
+    started: float  # When it began to fire. A higher level keeps it; re-arming or a new limit moves it.
+    resolved: float | None = None
+    memo: str | None = None  # What this destination last asked to have kept with this alert.
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Notices of one rule, worst first. Never empty."""
+
+    rule: str
+    notices: tuple[Notice, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Traits:
+    """How the loop must treat a destination."""
+
+    summarises: bool = False  # Takes all that a rule owes as one message: the worst few and a count.
+    batch: int = 1  # Otherwise, the most notices in one message.
+    every_resolve: bool = False  # Keeps alerts open, so it must hear of each end, a silent one too.
+    resend_every: float | None = None  # Forgets a firing alert unless it is sent again this often.
+    opt_in: bool = False  # Gets only the alerts of rules that name it in `to`.
+
+
+class Sender(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
+    async def send(self, message: Message) -> Memos:
+        """Makes one attempt, for the whole message. Raises `TryLater` or `Rejected`."""
+
+    async def probe(self, send_test: bool) -> list[Probe]:
+        """Checks what can be checked. Nobody is disturbed unless `send_test` is set."""
+
+    async def aclose(self) -> None: ...
