@@ -1,0 +1,64 @@
+"""Spans that wait for the receiver, in ready-encoded bundles."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, func, select
+
+from turnmeter.ledger.bulk import Writer
+from turnmeter.ledger.schema.telemetry import span_outbox
+
+_MAX_BUNDLES = 500  # In one request; they are named in an IN list.
+_insert = Writer(span_outbox, ("queued", "oldest", "newest", "spans", "size", "payload"))
+
+
+class Bundle(NamedTuple):
+    """See the `span_outbox` table. The payload is not compressed."""
+
+    queued: float
+    oldest: float
+    newest: float
+    spans: int
+    payload: bytes
+
+
+def enqueue(tx: Connection, bundles: Iterable[Bundle]) -> None:
+    _insert(tx, ((*bundle[:4], len(bundle.payload), zlib.compress(bundle.payload, 1)) for bundle in bundles))
+
+
+def next_bundles(tx: Connection, max_bytes: int) -> dict[int, Bundle]:
+    """By key: what fits in `max_bytes`, but at least one. The newest go first, ahead of any backlog."""
+    rows = span_outbox.c
+    chosen: list[int] = []
+    for pk, size in tx.execute(
+        select(rows.pk, rows.size).order_by(rows.newest.desc()).limit(_MAX_BUNDLES)
+    ).all():
+        max_bytes -= size
+        if chosen and max_bytes < 0:
+            break
+        chosen.append(pk)
+    if not chosen:
+        return {}
+    return {
+        row.pk: Bundle(row.queued, row.oldest, row.newest, row.spans, zlib.decompress(row.payload))
+        for row in tx.execute(select(span_outbox).where(rows.pk.in_(chosen)).order_by(rows.pk))
+    }
+
+
+def remove(tx: Connection, keys: Sequence[int]) -> int:
+    """The number of spans removed, which leaves out any that another replica has settled."""
+    return sum(
+        tx.scalars(delete(span_outbox).where(span_outbox.c.pk.in_(keys)).returning(span_outbox.c.spans))
+    )
+
+
+def older_than(tx: Connection, time: float) -> Sequence[int]:
+    """The keys of some bundles in which every span ended before `time`."""
+    return tx.scalars(select(span_outbox.c.pk).where(span_outbox.c.newest < time).limit(_MAX_BUNDLES)).all()
+
+
+def backlog(tx: Connection) -> tuple[int, float | None]:
+    """How many spans wait, and since when."""
+    spans, since = tx.execute(select(func.sum(span_outbox.c.spans), func.min(span_outbox.c.queued))).one()
+    return int(spans or 0), since

@@ -1,0 +1,93 @@
+"""Every span attribute, declared once. The `gen_ai` names follow OpenTelemetry's GenAI conventions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from turnmeter.telemetry import wire
+
+_SPAN_ATTRIBUTES, _EVENT_ATTRIBUTES = 9, 3  # Field numbers.
+FINDING_EVENT = "turnmeter.finding"
+
+
+class Attribute(NamedTuple):
+    name: str
+    on: str  # `all`, `turn`, `model`, `tool` or `finding`.
+    help: str
+
+
+ATTRIBUTES: list[Attribute] = []
+
+
+def _declare(name: str, on: str, help: str) -> Callable[[wire.Value | None], bytes]:
+    """Returns what encodes a value of the attribute."""
+    ATTRIBUTES.append(Attribute(name, on, help))
+    return partial(wire.attribute, _EVENT_ATTRIBUTES if on == "finding" else _SPAN_ATTRIBUTES, name)
+
+
+OPERATION = _declare("gen_ai.operation.name", "all", "`invoke_agent`, `chat`, `embeddings` or `execute_tool`")
+CONVERSATION = _declare("gen_ai.conversation.id", "all", "The session's id")
+AGENT = _declare("gen_ai.agent.name", "all", "The agent's name, or its id if the name cannot be read")
+SERVER = _declare("turnmeter.server", "all", "The server's name")
+LATE = _declare("turnmeter.late", "all", "True on a child that was booked after its turn's span")
+
+AGENT_ID = _declare("gen_ai.agent.id", "turn", "The agent's id")
+COMPACTED = _declare("gen_ai.conversation.compacted", "turn", "True if the history was then compacted")
+CUSTOMER = _declare("turnmeter.customer.id", "turn", "The customer's id")
+LABELS = _declare("turnmeter.session.labels", "turn", "The session's labels")
+TURN_ID = _declare("turnmeter.turn.id", "turn", "Parlant's trace id, or the pushed record's `id`")
+TURN_NUMBER = _declare("turnmeter.turn.number", "turn", "Counts from 1 in its session")
+TURN_REQUESTS = _declare("turnmeter.turn.requests", "turn", "Metered requests")
+TURN_INPUT = _declare("turnmeter.turn.input_tokens", "turn", "Includes cache reads and writes")
+TURN_CACHE_READ = _declare("turnmeter.turn.cache_read_tokens", "turn", "Part of the input")
+TURN_CACHE_WRITE = _declare("turnmeter.turn.cache_write_tokens", "turn", "Part of the input")
+TURN_OUTPUT = _declare("turnmeter.turn.output_tokens", "turn", "Includes reasoning")
+TURN_CACHED_RATIO = _declare("turnmeter.turn.cached_ratio", "turn", "Absent if there was no input")
+TURN_COST = _declare("turnmeter.turn.cost", "turn", "Tool charges included; absent if nothing is priced")
+TURN_TOOL_COST = _declare("turnmeter.turn.tool_cost", "turn", "The part of the cost that tools declared")
+TURN_UNPRICED = _declare("turnmeter.turn.unpriced_tokens", "turn", "Tokens that are in no cost")
+TURN_REPLAYED = _declare("turnmeter.turn.replayed_tokens", "turn", "Input that re-read kept results")
+TURN_REPLAY_COST = _declare("turnmeter.turn.replay_cost", "turn", "What that cost (estimate)")
+UNMETERED = _declare("turnmeter.turn.unmetered", "turn", "True if it has no usage, and so no token counts")
+LOWER_BOUND = _declare("turnmeter.turn.lower_bound", "turn", "True if it may have used more than is booked")
+WARMUP = _declare("turnmeter.turn.warmup", "turn", "True if it took no part in the conversation")
+HISTORY = _declare("turnmeter.turn.history", "turn", "True if it is history")
+TURN_FINDINGS = _declare("turnmeter.turn.findings", "turn", "The kinds of its findings")
+BLAME_TOOL = _declare("turnmeter.blame.tool", "turn", "The tool whose kept results cost the session most")
+BLAME_CAUSE = _declare("turnmeter.blame.cause", "turn", "A sentence on what that tool did")
+BLAME_FIX = _declare("turnmeter.blame.fix", "turn", "A sentence on what to change")
+CURRENCY = _declare("turnmeter.currency", "turn model", "Of the costs")
+ERROR_TYPE = _declare(
+    "error.type", "turn tool", "`turn_failed`, `tool_error`, `tool_timeout` or `payload_cap`; never a message"
+)
+
+PROVIDER = _declare("gen_ai.provider.name", "model", "`unknown` if the source does not say")
+MODEL = _declare("gen_ai.request.model", "model", "The model's name")
+INPUT = _declare("gen_ai.usage.input_tokens", "model", "Includes cache reads and writes")
+CACHE_READ = _declare("gen_ai.usage.cache_read.input_tokens", "model", "Part of the input")
+CACHE_WRITE = _declare("gen_ai.usage.cache_write.input_tokens", "model", "Part of the input")
+CACHE_CREATION = _declare(
+    "gen_ai.usage.cache_creation.input_tokens",
+    "model",
+    "Cache writes under their older name, if there are any",
+)
+OUTPUT = _declare("gen_ai.usage.output_tokens", "model", "Includes reasoning")
+REASONING = _declare("gen_ai.usage.reasoning.output_tokens", "model", "Part of the output")
+REQUESTS = _declare("turnmeter.requests", "model", "How many requests the span sums")
+COST = _declare("turnmeter.cost", "model", "Absent if unpriced")
+COST_ORIGIN = _declare("turnmeter.cost_origin", "model", "`reported`, `prices`, `catalog` or `unpriced`")
+COST_ESTIMATED = _declare("turnmeter.cost_estimated", "model", "True if the cost rests on an assumption")
+
+TOOL = _declare("gen_ai.tool.name", "tool", "`service:name` on Parlant")
+RESULT_TOKENS = _declare("turnmeter.tool.result_tokens", "tool", "Size of the data that the model reads")
+PAYLOAD_BYTES = _declare("turnmeter.tool.payload_bytes", "tool", "Size of the whole result")
+LIFESPAN = _declare("turnmeter.tool.lifespan", "tool", "`response`, `session` or `auto`")
+KEPT = _declare("turnmeter.tool.kept", "tool", "Whether the result stays in the history")
+
+FINDING_KIND = _declare("turnmeter.finding.kind", "finding", "Such as `oversized_result`")
+FINDING_TOOL = _declare("turnmeter.finding.tool", "finding", "The tool or variable responsible")
+FINDING_TOKENS = _declare("turnmeter.finding.tokens", "finding", "The size that was seen")
+FINDING_LIMIT = _declare("turnmeter.finding.limit", "finding", "Tokens, KB for `payload_cap`, or seconds")
+FINDING_COST = _declare("turnmeter.finding.cost", "finding", "What it wasted (estimate)")
+FINDING_CAUSE = _declare("turnmeter.finding.cause", "finding", "A sentence on what happened")
+FINDING_FIX = _declare("turnmeter.finding.fix", "finding", "A sentence on what to change")

@@ -1,0 +1,213 @@
+"""A turn's spans, encoded for OTLP."""
+
+import re
+import struct
+from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import blake2b
+
+from turnmeter.facts import (
+    PUSH_SERVER,
+    TOOL_PROVIDER,
+    UNKNOWN,
+    Charge,
+    Finding,
+    Origin,
+    Outcome,
+    Session,
+    ToolCall,
+    TurnChange,
+    is_embedder,
+)
+from turnmeter.money import BILLION
+from turnmeter.telemetry import attributes as a
+from turnmeter.telemetry.wire import field, text
+
+_TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
+# Each field of a Span that has a fixed size, after its tag.
+_ids = struct.Struct("<2s16s2s8s").pack
+_times = struct.Struct("<cQcQ").pack
+_PARENT = b"\x22\x08"
+_INTERNAL, _CLIENT = b"\x30\x01", b"\x30\x03"
+_FAILED = field(15, b"\x18\x02")
+_PROVIDERS = {  # Where the GenAI conventions spell it otherwise.
+    "aws": "aws.bedrock",
+    "bedrock": "aws.bedrock",
+    "azure": "azure.ai.openai",
+    "gemini": "gcp.gemini",
+    "google": "gcp.gen_ai",
+    "vertex": "gcp.vertex_ai",
+    "moonshot": "moonshot_ai",
+    "xai": "x_ai",
+}
+
+
+def encode_turn(change: TurnChange, currency: str) -> list[bytes]:
+    """The spans that a closing or late change owes, each as a field of a ScopeSpans."""
+    session = change.session
+    # An id can repeat in another session, and ids that are joined must not run into each other.
+    key = f"{session.server}\0{session.id}\0{change.id}".encode(errors="surrogatepass")
+    digest = blake2b(key, digest_size=24).digest()
+    own_trace = session.server != PUSH_SERVER and _TRACE_ID.fullmatch(change.id)
+    trace, root = bytes.fromhex(change.id) if own_trace else digest[:16], digest[16:]
+    shared, times = _shared(session), _between(change.start, change.end)
+
+    spans = []
+    if change.closing:
+        body = (_ids(b"\x0a\x10", trace, b"\x12\x08", root), times, shared, _turn(change, currency))
+        spans.append(field(2, b"".join(body)))
+    else:
+        shared += a.LATE(True)
+    for index, child in enumerate(_children(change, times, currency)):
+        span = blake2b(b"%b%d:%d" % (digest, change.late, index), digest_size=8).digest()
+        body = (_ids(b"\x0a\x10", trace, b"\x12\x08", span), _PARENT + root, shared, child)
+        spans.append(field(2, b"".join(body)))
+    return spans
+
+
+def _children(change: TurnChange, times: bytes, currency: str) -> Iterator[bytes]:
+    for charge in change.charges:
+        if charge.provider != TOOL_PROVIDER:
+            yield times + _model(charge, currency)
+    for call in change.calls:
+        yield _tool(call)
+    if not change.closing and (news := _news(change, currency)):
+        yield b"".join((text(5, "update_turn"), _INTERNAL, times, a.CURRENCY(currency), news, _blame(change)))
+
+
+def _nanoseconds(time: float) -> int:
+    return min(max(round(time * 1e6) * 1000, 0), 2**63 - 1)
+
+
+def _between(start: float, end: float) -> bytes:
+    return _times(b"\x39", _nanoseconds(min(start, end)), b"\x41", _nanoseconds(end))
+
+
+def _money(billionths: int | None) -> float | None:
+    return None if billionths is None else billionths / BILLION
+
+
+@lru_cache(maxsize=256)
+def _shared(session: Session) -> bytes:
+    return a.CONVERSATION(session.id) + a.AGENT(session.agent) + a.SERVER(session.server)
+
+
+@lru_cache(maxsize=256)
+def _turn_head(session: Session, currency: str) -> bytes:
+    parts = (
+        text(5, f"invoke_agent {session.agent}"),
+        _INTERNAL,
+        a.OPERATION("invoke_agent"),
+        a.AGENT_ID(session.agent_id or None),
+        a.CUSTOMER(session.customer or None),
+        a.LABELS(session.labels or None),
+        a.CURRENCY(currency),
+    )
+    return b"".join(parts)
+
+
+def _turn(change: TurnChange, currency: str) -> bytes:
+    totals = change.totals
+    parts = [_turn_head(change.session, currency), a.TURN_ID(change.id), a.TURN_NUMBER(change.number)]
+    if not totals.unmetered_turns:
+        parts += (
+            a.TURN_REQUESTS(totals.requests),
+            a.TURN_INPUT(totals.input_tokens),
+            a.TURN_CACHE_READ(totals.cache_read_tokens),
+            a.TURN_CACHE_WRITE(totals.cache_write_tokens),
+            a.TURN_OUTPUT(totals.output_tokens),
+            a.TURN_CACHED_RATIO(totals.cached_ratio),
+            a.TURN_UNPRICED(totals.unpriced_tokens or None),
+        )
+    parts += a.TURN_COST(_money(totals.known_cost)), _news(change, currency), _blame(change)
+    flags = (
+        (a.UNMETERED, totals.unmetered_turns),
+        (a.LOWER_BOUND, totals.lower_bound_turns),
+        (a.WARMUP, change.warmup),
+        (a.HISTORY, change.history),
+        (a.COMPACTED, change.compacted),
+    )
+    parts += [flag(True) for flag, is_set in flags if is_set]
+    if change.failed:
+        parts += a.ERROR_TYPE("turn_failed"), _FAILED
+    return b"".join(parts)
+
+
+def _news(change: TurnChange, currency: str) -> bytes:
+    """What has no span of its own. It goes on the turn's span or, if that was sent, on a further child."""
+    news = b""
+    if declared := [c.cost for c in change.charges if c.provider == TOOL_PROVIDER and c.cost is not None]:
+        news += a.TURN_TOOL_COST(_money(sum(declared)))
+    if change.replays:
+        costs = [replay.cost for replay in change.replays if replay.cost is not None]
+        news += a.TURN_REPLAYED(sum(replay.tokens for replay in change.replays))
+        news += a.TURN_REPLAY_COST(_money(sum(costs) if costs else None))
+    if change.findings:
+        news += a.TURN_FINDINGS(tuple(sorted({finding.kind for finding in change.findings})))
+        news += b"".join(_finding(finding, change.end, currency) for finding in change.findings)
+    return news
+
+
+def _blame(change: TurnChange) -> bytes:
+    return b""
+
+
+def _finding(finding: Finding, time: float, currency: str) -> bytes:
+    parts = (
+        struct.pack("<cQ", b"\x09", _nanoseconds(time)),
+        text(2, a.FINDING_EVENT),
+        a.FINDING_KIND(finding.kind),
+        a.FINDING_TOOL(finding.tool or None),
+        a.FINDING_TOKENS(finding.tokens),
+        a.FINDING_LIMIT(finding.limit),
+        a.FINDING_COST(_money(finding.cost)),
+    )
+    return field(11, b"".join(parts))
+
+
+@lru_cache(maxsize=256)
+def _model_head(provider: str, model: str, origin: Origin, estimated: bool, currency: str) -> bytes:
+    operation = "embeddings" if is_embedder(model) else "chat"
+    parts = (
+        text(5, f"{operation} {model}"),
+        _CLIENT,
+        a.OPERATION(operation),
+        a.PROVIDER(_PROVIDERS.get(provider, provider or UNKNOWN)),
+        a.MODEL(model),
+        a.COST_ORIGIN(origin),
+        a.COST_ESTIMATED(estimated or None),
+        a.CURRENCY(currency),
+    )
+    return b"".join(parts)
+
+
+def _model(charge: Charge, currency: str) -> bytes:
+    provider, model, usage, cost, origin, estimated = charge
+    parts = (
+        _model_head(provider, model, origin, estimated, currency),
+        a.REQUESTS(usage.requests),
+        a.INPUT(usage.input_tokens),
+        a.CACHE_READ(usage.cache_read_tokens),
+        a.CACHE_WRITE(usage.cache_write_tokens),
+        a.CACHE_CREATION(usage.cache_write_tokens or None),
+        a.OUTPUT(usage.output_tokens),
+        a.REASONING(usage.reasoning_tokens or None),
+        a.COST(_money(cost)),
+    )
+    return b"".join(parts)
+
+
+def _tool(call: ToolCall) -> bytes:
+    """Sources give one time for a call, so its span has no duration."""
+    parts = (
+        text(5, f"execute_tool {call.tool}"),
+        _INTERNAL,
+        _between(call.time, call.time),
+        a.OPERATION("execute_tool"),
+        a.TOOL(call.tool),
+        a.RESULT_TOKENS(call.tokens),
+        a.PAYLOAD_BYTES(call.payload_bytes),
+        a.LIFESPAN(call.lifespan),
+        a.KEPT(call.kept) if call.outcome == Outcome.OK else a.ERROR_TYPE(call.outcome) + _FAILED,
+    )
+    return b"".join(parts)
