@@ -1,1 +1,98 @@
-"""Tables of alerts and their deliveries."""
+"""Tables of alerts and their deliveries. They are written in the scope `alerts`."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text
+
+from turnmeter.ledger.schema.base import counters, metadata
+
+# The rules as the last check knew them.
+rules = Table(
+    "rules",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("basis", Text, nullable=False),  # What it measures and its limit. A change ends its alerts.
+    Column("fingerprint", Text, nullable=False),  # A change has the active sessions checked again.
+    Column("budget_use", Double),  # The largest share of its limit that a subject has used.
+)
+
+# See analysis.lifecycle.Alert.
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("rule", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("key", Text),  # Null once it has resolved or ended, which frees the key for the next alert.
+    Column("subject", Text, nullable=False),
+    Column("per", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("server", Text),
+    Column("agent", Text),
+    Column("session", Text),
+    Column("session_pk", BigInteger),
+    Column("state", Text, nullable=False),
+    Column("reason", Text),
+    Column("level", Text),  # A percentage, as decimal text.
+    Column("forecast", Boolean, nullable=False),
+    Column("fires", Integer, nullable=False),
+    Column("unit", Text, nullable=False),
+    Column("value", BigInteger, nullable=False),
+    Column("worst", BigInteger, nullable=False),
+    Column("limit", BigInteger),
+    Column("period_start", Double),
+    Column("period_end", Double),
+    Column("window", Double),
+    Column("fired_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Column("ended_at", Double),
+    Column("review_at", Double),
+    Column("prune_after", Double),  # When it stopped mattering. Null while it prevents a second firing.
+    Column("detail", JSON, nullable=False),
+    Index(None, "key", "rule", unique=True),
+    Index(None, "state", "rule"),
+    Index(None, "review_at"),
+    Index(None, "prune_after"),
+    Index(None, "fired_at", "id"),
+    Index(None, "session_pk"),
+)
+
+# What one destination is owed of one alert. Further news reuses the row, so an outage piles up nothing.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("alert_id", Text, primary_key=True),
+    Column("destination", Text, primary_key=True),
+    Column("rule", Text, nullable=False),
+    Column("state", Text, nullable=False),  # A ledger.deliveries.DeliveryState.
+    Column("since", Double, nullable=False),  # When it began to wait.
+    *counters("news"),  # Rises with each piece of news, so that a send settles only what it carried.
+    *counters("told"),  # The alert's `fires` when it was last sent.
+    Column("owes_end", Boolean, nullable=False),  # The destination was told of it and awaits its end.
+    Column("sent_at", Double),
+    Column("resend_at", Double),
+    Column("problem", Text),
+    Column("memo", Text),  # The sender's own note, such as a Slack thread.
+    Index(None, "state", "destination", "rule", "since"),
+    Index(None, "destination", "resend_at"),
+)
+
+destinations = Table(
+    "destinations",
+    metadata,
+    Column("name", Text, primary_key=True),
+    *counters("failures", "refused", "expired"),  # Failures are those in a row; the others never fall.
+    Column("retry_at", Double, nullable=False, server_default="0"),  # Nobody sends before this.
+    Column("failing_since", Double),
+    Column("problem", Text),
+    Column("last_sent", JSON, nullable=False),  # {rule: time}, for `group_interval`.
+)
+
+silences = Table(
+    "silences",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("rule", Text),
+    Column("subject", Text),
+    Column("comment", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
