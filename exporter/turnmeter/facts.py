@@ -251,11 +251,13 @@ class TurnUpdate:
     unmetered_requests: int = 0
     sightings: tuple[Sighting, ...] = ()
     findings: tuple[Finding, ...] = ()  # Those that no tool call implies.
+    counted: tuple[Finding, ...] = ()  # Booked already, while the turn's session was not known.
     message_tokens: int = 0  # New customer and agent messages.
     prompt: Prompt | None = None
     conversational: bool = False  # It took part in the conversation, as a warm-up does not.
     ended: bool = False  # The agent has finished, though spending may go on.
-    lower_bound: bool = False
+    lower_bound: bool = False  # `readings` may have missed some usage.
+    cancelled: bool = False  # Requests in flight were billed, but nobody saw their usage.
     failed: bool = False
     compacted: bool = False  # The history was replaced by a summary after the reply.
     close: bool = False
@@ -321,6 +323,7 @@ class TurnChange:
     replays: list[Replay] = field(default_factory=list)
     prompt: Prompt | None = None
     message_tokens: int = 0
+    blame: tuple[str, str, str] | None = None  # The session's dearest tool so far, the cause and the fix.
 
 
 class Receipt(StrEnum):

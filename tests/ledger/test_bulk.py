@@ -13,10 +13,15 @@ def test_conflicting_rows_add_up_and_keep_their_peak(ledger):
 
 
 def test_json_is_encoded_and_repeats_are_skipped(ledger):
-    write = Writer(signals, ("server", "trace", "digest", "time", "signal"), skip=True)
+    write = Writer(signals, ("server", "trace", "digest", "time", "signal", "waiting"), skip=True)
     with ledger.write("test") as tx:
         write(
-            tx, [("main", "t", 1, 0.5, ["100%", 1]), ("main", "t", 1, 0.5, []), ("main", "t", 2, 0.5, None)]
+            tx,
+            [
+                ("main", "t", 1, 0.5, ["100%", 1], True),
+                ("main", "t", 1, 0.5, [], True),
+                ("main", "t", 2, 0.5, None, True),
+            ],
         )
         assert tx.scalars(select(signals.c.signal).order_by(signals.c.pk)).all() == [["100%", 1], None]
 

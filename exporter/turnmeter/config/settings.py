@@ -11,7 +11,7 @@ from turnmeter.clock import DAY
 from turnmeter.config.destinations import Destination
 from turnmeter.config.limits import ContextLimit, Thresholds
 from turnmeter.config.prices import Price
-from turnmeter.config.rules import DEFAULT_RULES, Rule, StandingAlerts
+from turnmeter.config.rules import DEFAULT_RULES, Rule, StandingAlerts, check_rules
 from turnmeter.config.servers import Server
 from turnmeter.config.values import (
     Address,
@@ -90,4 +90,5 @@ class Settings(Section):
             raise ValueError("servers: two have the same url, which would count its usage twice")
         if self.protect_metrics and self.api_token is None:
             raise ValueError("protect_metrics: needs `api_token`")
+        check_rules(self.rules, self.destinations, self.standing_alerts)
         return self

@@ -133,6 +133,7 @@ class TurnRow:
     late: int = 0
     open_since: float | None = None
     tools: TurnTools = field(default_factory=TurnTools)
+    cancelled: bool = False
 
     @property
     def closed(self) -> bool:
@@ -160,4 +161,5 @@ class TurnRow:
             row.late,
             row.open_since,
             TurnTools.load(row.tools),
+            row.cancelled,
         )

@@ -52,7 +52,7 @@ sessions = Table(
     Column("version", Text),
     Index(None, "server", "id", unique=True),
     Index(None, "cost", "pk"),
-    Index(None, "customer"),
+    Index(None, "customer", "last_time"),
     Index(None, "last_time"),
 )
 
@@ -77,6 +77,7 @@ turns = Table(
     *counters("message_tokens", "late"),
     Column("open_since", Double),  # When news of it last came, by our clock; null once it is closed.
     Column("tools", JSON(none_as_null=True)),  # A ledger.rows.TurnTools.
+    Column("cancelled", Boolean, nullable=False, server_default=false()),
     Index(None, "id", "session_pk", unique=True),  # The id comes first, as a log frame has nothing else.
     Index(None, "time"),
     sqlite_with_rowid=False,
@@ -207,6 +208,7 @@ signals = Table(
     Column("digest", BigInteger, nullable=False),
     Column("time", Double, nullable=False),
     Column("signal", JSON(none_as_null=True)),  # Null once it is booked, so that a repeat is refused.
+    Column("waiting", Boolean, nullable=False),  # False once it is booked, or no session was found for it.
     Index(None, "server", "trace", "digest", unique=True),
-    Index(None, "time"),
+    Index(None, "waiting", "time"),
 )

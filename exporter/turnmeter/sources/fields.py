@@ -1,0 +1,83 @@
+"""Checks on single values from outside. An error names the field and never quotes the value."""
+
+import json
+import re
+from datetime import UTC, datetime
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from turnmeter.errors import BadRecord
+from turnmeter.facts import MAX_AMOUNT, MAX_NAME_LENGTH, MAX_TOKENS
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
+
+
+def loads(data: str | bytes, *, exact: bool = False) -> Any:
+    """Parses JSON. With `exact`, fractions are Decimals, as money needs."""
+    try:
+        return json.loads(data, parse_float=Decimal) if exact else json.loads(data)
+    except json.JSONDecodeError as error:
+        raise BadRecord(f"not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
+    except UnicodeError:
+        raise BadRecord("not valid JSON: the text is not UTF-8") from None
+    except RecursionError:
+        raise BadRecord("not valid JSON: nested too deeply") from None
+    except (ValueError, InvalidOperation):
+        raise BadRecord("not valid JSON: a number is too long") from None
+
+
+def mapping(value: object, field: str) -> dict[str, Any]:
+    """An object; missing or null is an empty one."""
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise BadRecord(f"{field} must be an object")
+    return value
+
+
+def name(value: object, field: str) -> str:
+    """An id or a name."""
+    if not isinstance(value, str) or not value:
+        raise BadRecord(f"{field} must be text that is not empty")
+    if len(value) > MAX_NAME_LENGTH:
+        raise BadRecord(f"{field} is longer than {MAX_NAME_LENGTH} characters")
+    if not value.isprintable() and _UNSTORABLE.search(value):
+        raise BadRecord(f"{field} holds a NUL or half of a surrogate pair")
+    return value
+
+
+def count(value: object, field: str) -> int:
+    """A number of tokens or requests; missing or null is zero."""
+    if type(value) is int and 0 <= value <= MAX_TOKENS:
+        return value
+    if value is None:
+        return 0
+    if isinstance(value, float | Decimal) and 0 <= float(value) <= MAX_TOKENS and value == int(value):
+        return int(value)
+    raise BadRecord(f"{field} must be a whole number from 0 to {MAX_TOKENS:,}")
+
+
+def amount(value: object, field: str) -> Decimal:
+    """Money, from a number or a decimal string."""
+    try:
+        if type(value) in (str, int, float, Decimal) and len(text := str(value)) < 100:
+            number = Decimal(text)
+            if 0 <= number <= MAX_AMOUNT:
+                return number
+    except InvalidOperation:
+        pass
+    raise BadRecord(f"{field} must be an amount from 0 to {MAX_AMOUNT:,}")
+
+
+def timestamp(value: object, field: str) -> float:
+    """Seconds since the epoch, from ISO 8601 text. A time without an offset is UTC."""
+    try:
+        if isinstance(value, str):
+            moment = datetime.fromisoformat(value)
+            seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+            if 0 <= seconds < _LAST_TIME:
+                return seconds
+    except (ValueError, OverflowError):
+        pass
+    raise BadRecord(f"{field} must be a time like 2026-12-01T10:00:00Z")

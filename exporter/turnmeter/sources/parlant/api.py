@@ -1,0 +1,270 @@
+"""Parlant's REST API. Reply bodies never reach an error or a log: a refusal echoes our own headers."""
+
+import asyncio
+import logging
+import ssl
+import time
+from collections import deque
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from turnmeter.clock import MINUTE, Clock
+from turnmeter.config.servers import Server
+from turnmeter.errors import BadRecord, TryLater, UserError
+from turnmeter.outbound import USER_AGENT, describe
+from turnmeter.sources.fields import loads
+
+log = logging.getLogger(__name__)
+
+PAGE_SIZE = 100
+MAX_REPLY_BYTES = 64 * 2**20
+TIMEOUT = 30  # Seconds for a whole request, so that a reply that trickles in ends too.
+_PARSE_INLINE_BYTES = 2**18
+
+
+class SourceError(TryLater):
+    """A request to Parlant failed. The message gives the cause and the fix."""
+
+
+class Unreachable(SourceError):
+    """Nothing answered, so other requests would fail as well."""
+
+
+class Refused(SourceError):
+    """Parlant does not let us do this."""
+
+    def __init__(self, reason: str, by_parlant3: bool = False) -> None:
+        super().__init__(reason)
+        self.by_parlant3 = by_parlant3
+
+
+class Unreadable(SourceError):
+    """The reply is too large, or is JSON that cannot be parsed."""
+
+
+class Allowance:
+    """Keeps one kind of request under a limit per minute, once `enforced`."""
+
+    def __init__(self, per_minute: int, clock: Clock) -> None:
+        self.enforced = False
+        self._clock = clock
+        self._sent: deque[float] = deque(maxlen=per_minute)
+        self._limit = per_minute
+
+    def left(self) -> int:
+        if not self.enforced:
+            return self._limit * 1000
+        now = self._clock()
+        return self._limit - sum(0 <= now - sent <= MINUTE for sent in self._sent)
+
+    def spend(self, requests: int = 1) -> None:
+        self._sent.extend([self._clock()] * requests)
+
+    def exhaust(self) -> None:
+        self.enforced = True
+        self.spend(self._limit)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    items: list[Any]
+    next_cursor: str | None
+    total: int | None  # Good for a progress bar only: some stores count just what lies after the cursor.
+    server_time: float | None
+
+
+def tls_context(server: Server) -> ssl.SSLContext:
+    try:
+        return (
+            ssl.create_default_context(cafile=server.ca_file)
+            if server.ca_file
+            else httpx.create_ssl_context()
+        )
+    except OSError:
+        raise UserError(f"ca_file: {server.ca_file} holds no certificate in PEM format") from None
+
+
+class ParlantApi:
+    def __init__(
+        self, server: Server, clock: Clock = time.time, transport: httpx.AsyncBaseTransport | None = None
+    ) -> None:
+        self.server = server
+        self.key_withdrawn = False
+        self.tls = tls_context(server)
+        # A little under Parlant 3's production limits of 30 and 240.
+        self.session_reads = Allowance(28, clock)
+        self.event_reads = Allowance(230, clock)
+        self._slots = asyncio.Semaphore(server.max_requests)
+        # The bare transport follows no redirect, uses no proxy and keeps no cookie.
+        self._transport = transport or httpx.AsyncHTTPTransport(verify=self.tls)
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    def auth_headers(self) -> dict[str, str]:
+        if self.server.api_key is None or self.key_withdrawn:
+            return {}
+        key, header = self.server.api_key.get_secret_value(), self.server.auth_header
+        bare = header.lower() != "authorization" or key.startswith(("Bearer ", "Basic "))
+        return {header: key if bare else f"Bearer {key}"}
+
+    async def page(self, cursor: str | None = None, **query: str) -> Page:
+        """One page of the session listing."""
+        paging = {"limit": str(PAGE_SIZE), **({"cursor": cursor} if cursor else {})}
+        page, more = await self._listing(query | paging)
+        if more and page.next_cursor in (None, cursor):
+            # Some stores say that there is more, and give no way to reach it but to ask for everything.
+            page, _ = await self._listing(query)
+            return Page(page.items, None, page.total, page.server_time)
+        return page
+
+    async def session(self, session_id: str) -> dict[str, Any] | None:
+        """None if it has been deleted."""
+        body, _ = await self._request("GET", _session_path(session_id), allowance=self.session_reads)
+        if body is not None and not isinstance(body, dict):
+            raise self._not_parlant("a session")
+        return body
+
+    async def events(self, session_id: str, offset: int) -> list[Any] | None:
+        """None if the session has been deleted. Never a long poll, which keeps Parlant busy."""
+        path, query = f"{_session_path(session_id)}/events", {"min_offset": str(offset), "wait_for_data": "0"}
+        body, _ = await self._request("GET", path, query, allowance=self.event_reads)
+        if body is not None and not isinstance(body, list):
+            raise self._not_parlant("a list of events")
+        return body
+
+    async def agents(self) -> list[Any]:
+        body, _ = await self._request("GET", "/agents")
+        return body if isinstance(body, list) else []
+
+    async def ping(self) -> None:
+        body, _ = await self._request("GET", "/healthz")
+        if not isinstance(body, dict):
+            raise self._not_parlant("its health")
+
+    async def patch_session(self, session_id: str, body: dict[str, Any]) -> dict[str, Any] | None:
+        reply, _ = await self._request("PATCH", _session_path(session_id), json=body)
+        return reply if isinstance(reply, dict) else None
+
+    async def _listing(self, query: dict[str, str]) -> tuple[Page, bool]:
+        body, headers = await self._request("GET", "/sessions", query)
+        if isinstance(body, list):
+            body = {"items": body, "total_count": len(body)}
+        if not isinstance(body, dict) or not isinstance(body.get("items"), list):
+            raise self._not_parlant("a list of sessions")
+        more, cursor, total = bool(body.get("has_more")), body.get("next_cursor"), body.get("total_count")
+        usable = more and isinstance(cursor, str) and cursor.isascii() and 0 < len(cursor) < 4096
+        page = Page(
+            body["items"], cursor if usable else None, total if type(total) is int else None, _date(headers)
+        )
+        return page, more
+
+    async def _request(
+        self,
+        method: str,
+        path: str,
+        query: dict[str, str] | None = None,
+        json: object = None,
+        allowance: Allowance | None = None,
+    ) -> tuple[Any, httpx.Headers]:
+        """The parsed body, or None for a 404."""
+        async with self._slots:
+            if allowance:
+                allowance.spend()
+            headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **self.auth_headers()}
+            request = httpx.Request(method, self.server.url + path, params=query, json=json, headers=headers)
+            response, content = await self._exchange(request)
+        if response.status_code == 404 and not _is_html(content):
+            return None, response.headers
+        if response.status_code != 200:
+            raise self._failure(response.status_code, content, allowance)
+        if _is_html(content):
+            raise self._not_parlant("JSON, but a web page")
+        try:
+            body = (
+                loads(content)
+                if len(content) < _PARSE_INLINE_BYTES
+                else await asyncio.to_thread(loads, content)
+            )
+        except BadRecord as error:
+            raise Unreadable(f"{self.server.url} sent a reply that is {error}.") from None
+        return body, response.headers
+
+    async def _exchange(self, request: httpx.Request) -> tuple[httpx.Response, bytes]:
+        content = bytearray()
+        try:
+            async with asyncio.timeout(TIMEOUT):
+                response = await self._transport.handle_async_request(request)
+                try:
+                    async for chunk in response.aiter_bytes():
+                        content += chunk
+                        if len(content) > MAX_REPLY_BYTES:
+                            raise Unreadable(f"{self.server.url} sent a reply of over 64 MiB.")
+                finally:
+                    await response.aclose()
+        except (httpx.HTTPError, OSError) as error:
+            reason = describe(error)
+            fix = (
+                "Set `ca_file` to its CA."
+                if "certificate" in reason
+                else "Check `url`, and that Parlant is up."
+            )
+            raise Unreachable(f"Cannot read {self.server.url}: {reason}. {fix}") from None
+        return response, bytes(content)
+
+    def _failure(self, status: int, content: bytes, allowance: Allowance | None) -> SourceError:
+        url = self.server.url
+        if status == 429:
+            if allowance:
+                allowance.exhaust()
+            return SourceError(
+                f"{url} limits our requests (429). Give Turnmeter a key that it does not limit."
+            )
+        if status in (401, 403):
+            by_parlant3 = status == 403 and b"OPERATION=" in content[:200]
+            if by_parlant3 and self.auth_headers():
+                self.key_withdrawn = True
+                log.warning("%s: %s", self.server.name, KEY_WITHDRAWN)
+            if self.server.api_key is None:
+                reason = (
+                    f"{url} needs a key ({status}). Set PARLANT_ADMIN_API_KEY, or the server's `api_key`."
+                )
+            else:
+                reason = f"{url} refused the key ({status}). Check PARLANT_ADMIN_API_KEY, or `api_key` and `auth_header`."
+            return Refused(reason, by_parlant3)
+        if 300 <= status < 400:
+            return SourceError(f"{url} redirects ({status}). Set `url` to the address that it redirects to.")
+        if status == 404:
+            return self._not_parlant("JSON, but a web page (404)")
+        return SourceError(f"{url} answered {status}. See Parlant's log, or that of the proxy before it.")
+
+    def _not_parlant(self, expected: str) -> SourceError:
+        return SourceError(
+            f"{self.server.url} did not answer with {expected}. Check that `url` is Parlant's API, "
+            "like http://localhost:8800, with its base path if it has one and without /chat."
+        )
+
+
+KEY_WITHDRAWN = (
+    "Parlant 3 refused the key and has broadcast it on /logs, so it is no longer sent. Change the key, "
+    "install the read policy from docs/parlant.md and restart Turnmeter."
+)
+
+
+def _session_path(session_id: str) -> str:
+    return "/sessions/" + quote(session_id, safe="").replace(".", "%2E")
+
+
+def _is_html(content: bytes) -> bool:
+    return content[:100].lstrip().startswith(b"<")
+
+
+def _date(headers: httpx.Headers) -> float | None:
+    try:
+        return parsedate_to_datetime(headers.get("date", "")).timestamp()
+    except (ValueError, OverflowError):
+        return None
