@@ -111,7 +111,7 @@ class WebhookDestination(HttpDestination):
     type: Literal["webhook"]
     url: SecretUrl
     secret: Annotated[Secret, AfterValidator(_signing_secret)] | None = None
-    headers: dict[HeaderName, Secret] = {}
+    headers: dict[HeaderName, Secret] = Field(default_factory=dict)
 
 
 class PagerDutyDestination(HttpDestination):
@@ -127,8 +127,8 @@ class AlertmanagerDestination(HttpDestination):
         BeforeValidator(as_list),
         Field(min_length=1, validation_alias=AliasChoices("urls", "url")),
     ]
-    headers: dict[HeaderName, Secret] = {}
-    labels: dict[LabelName, Text] = {}
+    headers: dict[HeaderName, Secret] = Field(default_factory=dict)
+    labels: dict[LabelName, Text] = Field(default_factory=dict)
 
 
 class ParlantDestination(_Destination):
