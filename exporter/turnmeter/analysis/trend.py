@@ -1,0 +1,189 @@
+"""What the analysis remembers of a session. It is rewritten on every booking, so all of it is bounded.
+
+Records are stored as lists: a new field goes last, with a default, so that older ledgers still load.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+MAX_TOOLS = 16
+MAX_MODELS = 3
+MAX_ADDITIONS = 8
+
+
+@dataclass
+class Holding:
+    """One tool's results in the session's history."""
+
+    first_turn: int
+    held: int = 0  # Tokens in the history now.
+    added: int = 0  # Tokens ever put there.
+    results: int = 0
+    requests: int = 0  # That re-read them.
+    replayed_tokens: int = 0
+    cost: int | None = None
+    reported: bool = False  # A `replay_growth` has named it since the last compaction.
+
+
+@dataclass
+class Baseline:
+    """The turns so far in which one model was the main one."""
+
+    floor: int  # Its prompt without kept results.
+    expected: int  # The prompt that messages alone would have made, from its lowest point on.
+    held: int  # Tokens of kept results at that point.
+    unexplained_turns: int = 0
+    # Its latest turn.
+    prompt_tokens: int = 0
+    cached_tokens: int = 0  # Per request.
+    result_tokens: int = 0
+    end: float = 0
+    # A tool loop's latest request, and how it has been changing.
+    system: int | None = None
+    tools: int | None = None
+    messages: str = ""
+    rewrites: int = 0  # One bit for each recent round, set if it changed old messages.
+    sizes: Sequence[int] = ()  # This and the next two: by measure of the context.
+    paces: Sequence[int] = ()
+    warned: Sequence[bool] = ()
+
+
+@dataclass
+class Breaks:
+    """A session's cache breaks of one cause."""
+
+    count: int = 0
+    tokens: int = 0
+    cost: int | None = None
+    message: int = 0  # The latest to change first, counted from 1.
+    reported: bool = False
+
+
+class Addition(NamedTuple):
+    position: float
+    tool: str
+    tokens: int
+
+
+class Culprit(NamedTuple):
+    """A tool whose results stayed in a session's history. The replay figures are estimates."""
+
+    tool: str
+    tokens: int  # Put in the history, over all its results.
+    results: int
+    first_turn: int
+    requests: int  # That have re-read them since.
+    replayed_tokens: int
+    cost: int | None
+
+
+@dataclass(slots=True)
+class Trend:
+    """A turn's position is its number, or its time in a tool loop, whose turns can arrive in any order."""
+
+    loop: bool = False
+    latest: float = 0  # The position of the latest turn seen.
+    compacted: float = 0  # The position of the latest compaction.
+    forgotten: float = 0  # The latest position that has dropped out of `additions`.
+    holdings: dict[str, Holding] = field(default_factory=dict)
+    additions: list[Addition] = field(default_factory=list)  # The latest, to wind back for a late turn.
+    baselines: dict[str, Baseline] = field(default_factory=dict)  # The latest main model comes last.
+    breaks: dict[str, Breaks] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, stored: Mapping[str, Any] | None) -> Self:
+        if not stored:
+            return cls()
+        loop, latest, compacted, forgotten = stored["state"]
+        return cls(
+            loop,
+            latest,
+            compacted,
+            forgotten,
+            {tool: Holding(*values) for tool, *values in stored.get("holdings", ())},
+            [Addition(*values) for values in stored.get("additions", ())],
+            {model: Baseline(*values) for model, *values in stored.get("baselines", ())},
+            {cause: Breaks(*values) for cause, *values in stored.get("breaks", ())},
+        )
+
+    def dump(self) -> dict[str, Any]:
+        parts = {
+            "state": [self.loop, self.latest, self.compacted, self.forgotten],
+            "holdings": _rows(self.holdings),
+            "additions": [list(addition) for addition in self.additions],
+            "baselines": _rows(self.baselines),
+            "breaks": _rows(self.breaks),
+        }
+        return {name: part for name, part in parts.items() if part}
+
+    def culprits(self) -> list[Culprit]:
+        """Dearest first; by replayed tokens, and then by size, where costs do not decide."""
+        culprits = (
+            Culprit(tool, h.added, h.results, h.first_turn, h.requests, h.replayed_tokens, h.cost)
+            for tool, h in self.holdings.items()
+        )
+        return sorted(culprits, key=lambda c: (-(c.cost or 0), -c.replayed_tokens, -c.tokens, c.tool))
+
+    def held_before(self, position: float, *, late: bool) -> dict[str, int]:
+        """Tokens by tool that a turn found in the history. Nothing, if that can no longer be told."""
+        if position < max(self.compacted, self.forgotten) or (late and position == self.forgotten):
+            return {}
+        held = {tool: holding.held for tool, holding in self.holdings.items()}
+        for at, tool, tokens in self.additions:
+            if tool in held and (at > position or (late and at == position)):
+                held[tool] -= tokens
+        return {tool: tokens for tool, tokens in held.items() if tokens > 0}
+
+    def keep(self, position: float, turn: int, tool: str, tokens: int) -> None:
+        holding = self.holdings.setdefault(tool, Holding(turn))
+        holding.added += tokens
+        holding.results += 1
+        if position > self.compacted:
+            holding.held += tokens
+            if self.additions and self.additions[-1][:2] == (position, tool):
+                tokens += self.additions.pop().tokens
+            self.additions.append(Addition(position, tool, tokens))
+            if len(self.additions) > MAX_ADDITIONS:
+                self.forgotten = max(self.forgotten, self.additions.pop(0).position)
+        self._drop_least()
+
+    def hold_only(self, turn: int, held: Mapping[str, int]) -> None:
+        """Takes a request's own word for what the history holds."""
+        for tool, tokens in held.items():
+            if tool not in self.holdings:
+                self.holdings[tool] = Holding(turn, added=tokens, results=1)
+        for tool, holding in self.holdings.items():
+            holding.held = held.get(tool, 0)
+        self.additions.clear()
+        self.forgotten = self.latest
+        self._drop_least()
+
+    def compact(self, position: float) -> None:
+        """A summary replaced the history up to and including that turn."""
+        self.compacted = position
+        self.additions = [addition for addition in self.additions if addition.position > position]
+        for tool, holding in self.holdings.items():
+            holding.held = sum(addition.tokens for addition in self.additions if addition.tool == tool)
+            holding.reported = False
+        self.baselines.clear()
+
+    def follow(self, model: str, baseline: Baseline) -> None:
+        """Makes `model` the latest main model."""
+        self.baselines.pop(model, None)
+        self.baselines[model] = baseline
+        if len(self.baselines) > MAX_MODELS:
+            del self.baselines[next(iter(self.baselines))]
+
+    def _drop_least(self) -> None:
+        if len(self.holdings) <= MAX_TOOLS:
+            return
+        # The dearest stay for the blame, and the largest for what they are about to cost.
+        dearest = {culprit.tool for culprit in self.culprits()[: MAX_TOOLS // 4]}
+        others = sorted(self.holdings.keys() - dearest, key=lambda tool: (self.holdings[tool].held, tool))
+        for tool in others[: len(self.holdings) - MAX_TOOLS]:
+            del self.holdings[tool]
+
+
+def _rows(records: Mapping[str, Holding | Baseline | Breaks]) -> list[list[Any]]:
+    return [[name, *vars(record).values()] for name, record in records.items()]
