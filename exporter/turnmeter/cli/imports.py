@@ -1,0 +1,105 @@
+"""`turnmeter import`: books usage records from files, as history."""
+
+import gzip
+import io
+import os
+import sys
+import time
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
+from turnmeter.errors import UserError
+from turnmeter.sources.push.entries import Entry, Unreadable, read_entries
+
+if TYPE_CHECKING:
+    from turnmeter.ingest.push import Intake
+
+SHOWN_REJECTIONS = 100  # A file of another kind altogether must not flood the terminal.
+_STDIN = Path("-")
+
+FilesArgument = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE...", help="JSON or JSON Lines, plain or gzip. - is standard input."),
+]
+
+
+def import_usage(files: FilesArgument, config: ConfigOption = None, database: DatabaseOption = None) -> None:
+    """Book usage records from files. Safe to repeat, and to run beside the service."""
+    from turnmeter.config.load import load_settings
+    from turnmeter.ingest.bookkeeper import Bookkeeper
+    from turnmeter.ingest.push import Intake
+
+    settings = load_settings(config, database=database)
+    for path in files:  # Before a ledger is made for nothing.
+        if path != _STDIN and (path.is_dir() or not path.exists()):
+            raise UserError(
+                f"{path} is a folder; name its files." if path.is_dir() else f"There is no file {path}."
+            )
+    counts: Counter[str] = Counter()
+    with open_ledger(settings, create=True) as ledger:
+        intake = Intake(ledger, Bookkeeper(ledger, settings, time.time), time.time, imported=True)
+        try:
+            for path in files:
+                _import_file(intake, path, counts)
+        finally:
+            _summarise(counts, ledger.name)
+    if counts["rejected"] or counts["unreadable"]:
+        raise typer.Exit(1)
+
+
+def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    name = "standard input" if path == _STDIN else str(path)
+    label = TextColumn("{task.description}", markup=False)
+    columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    try:
+        with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
+            task = progress.add_task(name, total=None)
+            entries = _entries(path, lambda done, size: progress.update(task, completed=done, total=size))
+            for tally in intake.take(entries):
+                for rejection in tally.rejected[: max(SHOWN_REJECTIONS - counts["rejected"], 0)]:
+                    place = f"line {rejection.line} (record {rejection.position + 1})"
+                    err.print(f"{name}: {place}: {rejection.error}", soft_wrap=True)
+                counts.update(accepted=tally.accepted, duplicates=tally.duplicates, undated=tally.undated)
+                counts["rejected"] += len(tally.rejected)
+    except Unreadable as error:
+        counts["unreadable"] += 1
+        err.print(f"{name}: {error}. The rest of the file was not read.", soft_wrap=True)
+
+
+def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator[Entry]:
+    try:
+        with open(sys.stdin.fileno() if path == _STDIN else path, "rb", closefd=path != _STDIN) as file:
+            size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+            stream: io.BufferedReader[Any] = file
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                stream = io.BufferedReader(gzip.GzipFile(fileobj=file))
+            for entry in read_entries(stream):
+                if size and entry.position % 100 == 0:
+                    show(file.tell(), size)
+                yield entry
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Unreadable("the gzip data is damaged or cut short") from None
+    except OSError as error:
+        raise Unreadable(error.strerror) from None
+
+
+def _summarise(counts: Counter[str], ledger: str) -> None:
+    if counts["rejected"] > SHOWN_REJECTIONS:
+        err.print(f"... and {counts['rejected'] - SHOWN_REJECTIONS:,} more.")
+    out.print(
+        f"{ledger}: {counts['accepted']:,} accepted, {counts['duplicates']:,} already booked, "
+        f"{counts['rejected']:,} rejected.",
+        soft_wrap=True,
+    )
+    if counts["undated"]:
+        err.print(
+            f"{counts['undated']:,} of them had no `time`, and so count as spent today.", soft_wrap=True
+        )

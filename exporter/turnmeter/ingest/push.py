@@ -1,0 +1,81 @@
+"""Books pushed and imported records, a batch to a transaction."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from turnmeter.clock import Clock
+from turnmeter.errors import BadRecord
+from turnmeter.facts import PUSH_SERVER, Receipt, SessionUpdate
+from turnmeter.ingest.bookkeeper import Bookkeeper
+from turnmeter.ledger import servers
+from turnmeter.ledger.database import Ledger, server_scope
+from turnmeter.sources.push.entries import Entry, Unreadable
+from turnmeter.sources.push.records import read_record
+
+# Small enough that other writers never wait long, and that parsed records take little memory.
+BATCH_RECORDS = 500
+BATCH_LENGTH = 2**20
+
+_CONFLICT = "this id is already booked in this session with other usage"
+
+
+class Rejection(NamedTuple):
+    position: int
+    line: int
+    error: str
+
+
+@dataclass(slots=True)
+class Tally:
+    """What became of one batch, which is committed."""
+
+    accepted: int = 0
+    duplicates: int = 0
+    undated: int = 0  # Accepted ones that had no time of their own.
+    rejected: list[Rejection] = field(default_factory=list)
+
+
+class Intake:
+    def __init__(self, ledger: Ledger, bookkeeper: Bookkeeper, clock: Clock, *, imported: bool = False):
+        self._ledger, self._bookkeeper, self._clock, self._imported = ledger, bookkeeper, clock, imported
+
+    def take(self, entries: Iterable[Entry]) -> Iterator[Tally]:
+        """Blocks. If the entries become unreadable, those before that point are booked first."""
+        batch: list[Entry] = []
+        length = 0
+        try:
+            for entry in entries:
+                batch.append(entry)
+                length += len(entry.text)
+                if len(batch) >= BATCH_RECORDS or length >= BATCH_LENGTH:
+                    yield self._book(batch)
+                    batch, length = [], 0
+        except Unreadable:
+            yield self._book(batch)
+            raise
+        yield self._book(batch)
+
+    def _book(self, batch: list[Entry]) -> Tally:
+        tally, now = Tally(), self._clock()
+        good: list[tuple[Entry, SessionUpdate]] = []
+        for entry in batch:
+            try:
+                good.append((entry, read_record(entry.text, now, imported=self._imported)))
+            except BadRecord as error:
+                tally.rejected.append(Rejection(entry.position, entry.line, str(error)))
+        receipts = self._bookkeeper.book(PUSH_SERVER, [update for _, update in good]).receipts if good else []
+        for (entry, update), receipt in zip(good, receipts, strict=True):
+            if receipt is Receipt.BOOKED:
+                tally.accepted += 1
+                tally.undated += update.time is None
+            elif receipt is Receipt.CONFLICT:
+                tally.rejected.append(Rejection(entry.position, entry.line, _CONFLICT))
+            else:
+                tally.duplicates += 1
+        if tally.rejected:
+            tally.rejected.sort()
+            with self._ledger.write(server_scope(PUSH_SERVER)) as tx:
+                servers.register(tx, PUSH_SERVER, now)
+                servers.add(tx, PUSH_SERVER, skipped_records=len(tally.rejected))
+        return tally

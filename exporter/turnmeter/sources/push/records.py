@@ -1,0 +1,204 @@
+"""Turns one pushed record into news of one turn. Fields that are not named here are dropped unread."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from turnmeter.clock import DAY
+from turnmeter.errors import BadRecord
+from turnmeter.facts import (
+    Channel,
+    Lifespan,
+    Prompt,
+    PromptResult,
+    SessionUpdate,
+    Sighting,
+    TurnUpdate,
+    UsageSource,
+)
+from turnmeter.sources import fields
+from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
+from turnmeter.sources.push.usage import read_usage
+
+MAX_DEPTH = 32
+MAX_LABELS = 50
+MAX_ITEMS = 5000  # Messages or tool results in one record.
+
+_USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
+_EARLIEST = 10**9  # September 2001. Less is a duration, a date without its dashes or a clock never set.
+_EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
+_FINGERPRINT = re.compile(r"[A-Za-z0-9+/=_-]{1,64}")
+
+
+def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpdate:
+    """The update's `time` is the record's own, and None if it has none."""
+    if len(text) > MAX_RECORD_LENGTH:
+        raise BadRecord(TOO_LONG)
+    try:
+        record = fields.loads(text, exact=True)
+    except BadRecord as error:  # Its line within the record would be taken for one of the file.
+        raise BadRecord(str(error).replace(" at at ", " at ").replace("line 1, ", "")) from None
+    if not isinstance(record, dict):
+        raise BadRecord("a record must be a JSON object")
+    if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(record):
+        raise BadRecord(f"the record is nested more than {MAX_DEPTH} levels deep")
+    turn_id, session = _required(record, "id"), _required(record, "session")
+    time = None if record.get("time") in (None, "") else _time(record["time"], now)
+    return SessionUpdate(
+        session,
+        turns=(_turn(record, turn_id, time or now),),
+        agent=_optional(record, "agent"),
+        customer=_optional(record, "customer"),
+        labels=_labels(record.get("labels")),
+        time=time,
+        imported=imported,
+    )
+
+
+def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
+    provider, model = (_optional(record, "provider") or "").lower(), _required(record, "model")
+    given = [record[key] for key in _USAGE_KEYS if key in record]
+    if not given:
+        raise BadRecord("usage is missing; write null if the provider gave none")
+    usage = next((usage for usage in given if usage is not None), None)
+    return TurnUpdate(
+        turn_id,
+        start=end - _duration(record.get("duration_seconds")),
+        end=end,
+        source=UsageSource.PUSH,
+        readings=() if usage is None else read_usage(usage, provider, model),
+        unmetered_requests=int(usage is None),
+        sightings=tuple(
+            Sighting(Channel.EVENT, tool, end, lifespan=Lifespan.SESSION, tokens=tokens)
+            for tool, tokens, _ in _results(record.get("tool_results"), "tool_results")
+        ),
+        prompt=_prompt(record.get("prompt")),
+        conversational=True,
+        ended=True,
+        lower_bound=_flag(record, "lower_bound"),
+        failed=_flag(record, "failed"),
+        close=True,
+    )
+
+
+def _is_too_deep(record: dict[str, Any]) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MAX_DEPTH):
+        contents = (part.values() if isinstance(part, dict) else part for part in level)
+        level = [item for items in contents for item in items if type(item) in (dict, list)]
+        if not level:
+            return False
+    return True
+
+
+def _name(value: object, field: str) -> str:
+    """Ids are often numbers. As such they mean the same as their digits."""
+    return fields.name(str(value) if type(value) is int else value, field)
+
+
+def _required(record: dict[str, Any], field: str) -> str:
+    if field not in record:
+        raise BadRecord(f"{field} is missing")
+    return _name(record[field], field)
+
+
+def _optional(record: dict[str, Any], field: str) -> str | None:
+    return None if record.get(field) in (None, "") else _name(record[field], field)
+
+
+def _flag(record: dict[str, Any], field: str) -> bool:
+    if not isinstance(record.get(field), bool | None):
+        raise BadRecord(f"{field} must be true or false")
+    return bool(record.get(field))
+
+
+def _list(value: object, field: str, limit: int = MAX_ITEMS) -> list[Any]:
+    if not isinstance(value, list | None):
+        raise BadRecord(f"{field} must be a list")
+    if value and len(value) > limit:
+        raise BadRecord(f"{field} has more than {limit:,} items")
+    return value or []
+
+
+def _number(value: object) -> float | None:
+    """By way of Decimal, which turns a huge integer into infinity where `float` would raise."""
+    return float(Decimal(value)) if isinstance(value, int | Decimal) and not isinstance(value, bool) else None
+
+
+def _time(value: object, now: float) -> float:
+    if isinstance(value, str):
+        value = Decimal(text) if _EPOCH_TEXT.fullmatch(text := value.strip().upper()) else text
+    seconds = _number(value)
+    if seconds is None:
+        seconds = fields.timestamp(value.removesuffix(" UTC") if isinstance(value, str) else value, "time")
+    elif seconds >= 1000 * _EARLIEST:  # Milliseconds. As seconds they would be 30,000 years away.
+        seconds /= 1000
+    if seconds < _EARLIEST:
+        raise BadRecord("time is before 2001; write it like 2026-12-01T10:00:00Z, or as epoch seconds")
+    if seconds > now + DAY:
+        raise BadRecord("time is more than a day ahead; check its unit and the sender's clock")
+    return min(seconds, now)  # The request has ended, so a later time is a clock that runs fast.
+
+
+def _duration(value: object) -> float:
+    seconds = 0 if value is None else _number(value)
+    if seconds is None or not 0 <= seconds <= 30 * DAY:
+        raise BadRecord("duration_seconds must be a number from 0 to 30 days' worth")
+    return seconds
+
+
+def _labels(value: object) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    if isinstance(value, str):
+        value = [value] if value else []
+    return tuple(sorted({_name(label, "a label") for label in _list(value, "labels", MAX_LABELS)}))
+
+
+def _results(value: object, field: str) -> list[tuple[str, int | None, int]]:
+    """Each one's tool, tokens and message."""
+    results = []
+    for index, item in enumerate(_list(value, field)):
+        if not isinstance(item, dict):
+            raise BadRecord(f"{field}[{index}] must be an object")
+        try:
+            tool, message = (
+                fields.name(item.get("tool"), "tool"),
+                fields.count(item.get("message"), "message"),
+            )
+            results.append((tool, _optional_count(item.get("tokens"), "tokens"), message))
+        except BadRecord as error:
+            raise BadRecord(f"{field}[{index}].{error}") from None
+    return results
+
+
+def _optional_count(value: object, field: str) -> int | None:
+    return None if value is None else fields.count(value, field)
+
+
+def _fingerprint(value: object, field: str) -> str:
+    """Its form is checked so that a prompt's text, sent by mistake, is never stored."""
+    if isinstance(value, str) and _FINGERPRINT.fullmatch(value):
+        return value
+    raise BadRecord(f"{field} must be a hash of up to 64 hex or base64 characters")
+
+
+def _prompt(value: object) -> Prompt | None:
+    if not isinstance(value, dict):  # Logs often keep the prompt's text under this name.
+        return None
+    system, tools = (
+        None if value.get(key) is None else _fingerprint(value[key], f"prompt.{key}")
+        for key in ("system", "tools")
+    )
+    messages = _list(value.get("messages"), "prompt.messages")
+    return Prompt(
+        request_bytes=_optional_count(value.get("request_bytes"), "prompt.request_bytes"),
+        message_count=_optional_count(value.get("message_count"), "prompt.message_count"),
+        system=system,
+        tools=tools,
+        messages=tuple(_fingerprint(item, "each of prompt.messages") for item in messages),
+        results=tuple(
+            PromptResult(tool, tokens or 0, message)
+            for tool, tokens, message in _results(value.get("results"), "prompt.results")
+        ),
+    )
