@@ -17,7 +17,7 @@ WORST_FEW = 5  # A summary shows this many notices and counts the rest, which ne
 class Notice:
     """One alert as it stands now. Sentences are plain text in which names stand between backticks."""
 
-    key: str  # The alert's identity. It holds no amount, so a higher level keeps it.
+    key: str  # The alert's id. A higher level keeps it; re-arming or a new limit gives another.
     delivery: str  # The same on every attempt to tell this news, and different for the next news.
     rule: str
     kind: str  # The rule's kind, or the standing alert's.
@@ -37,7 +37,7 @@ class Notice:
     server: str | None = None
     session: str | None = None
     agent: str | None = None
-    started: float  # When it began to fire. A higher level keeps it; re-arming or a new limit moves it.
+    started: float
     resolved: float | None = None
     memo: str | None = None  # What this destination last asked to have kept with this alert.
 
@@ -58,7 +58,6 @@ class Traits:
     batch: int = 1  # Otherwise, the most notices in one message.
     every_resolve: bool = False  # Keeps alerts open, so it must hear of each end, a silent one too.
     resend_every: float | None = None  # Forgets a firing alert unless it is sent again this often.
-    opt_in: bool = False  # Gets only the alerts of rules that name it in `to`.
 
 
 class Sender(Protocol):

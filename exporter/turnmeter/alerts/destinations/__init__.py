@@ -2,6 +2,7 @@
 
 from turnmeter.alerts.destinations.alertmanager import Alertmanager
 from turnmeter.alerts.destinations.pagerduty import PagerDuty
+from turnmeter.alerts.destinations.parlant import ParlantAction
 from turnmeter.alerts.destinations.slack_bot import SlackBot
 from turnmeter.alerts.destinations.slack_webhook import SlackWebhook
 from turnmeter.alerts.destinations.webhook import Webhook
@@ -25,6 +26,4 @@ def open_sender(config: Destination, settings: Settings, clock: Clock) -> Sender
         case "alertmanager":
             return Alertmanager(config, clock)
         case "parlant":
-            from turnmeter.alerts.destinations.parlant import ParlantAction
-
             return ParlantAction(config, settings.servers)

@@ -1,18 +1,21 @@
 """Alertmanager's API v2. It keeps nothing over a restart, so what is firing is sent again each minute."""
 
 import asyncio
+import logging
 from dataclasses import replace
 from typing import Any, get_args
 
 import httpx
 
 from turnmeter.alerts.destinations.http import HttpSender, encode, reveal
-from turnmeter.alerts.destinations.text import clip, details, fingerprint, present
+from turnmeter.alerts.destinations.text import clip, details, present
 from turnmeter.alerts.message import Memos, Message, Notice, Severity, Traits
 from turnmeter.clock import MINUTE, Clock, iso
 from turnmeter.config.destinations import AlertmanagerDestination
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import Probe
+
+log = logging.getLogger(__name__)
 
 RESEND = MINUTE
 _LIFE = 4 * RESEND  # As Prometheus has it: three lost requests in a row resolve nothing.
@@ -33,6 +36,7 @@ class Alertmanager(HttpSender):
     def __init__(self, config: AlertmanagerDestination, clock: Clock) -> None:
         super().__init__(config, clock, reveal(config.headers))
         self._config = config
+        self._failing: set[int] = set()
 
     async def send(self, message: Message) -> Memos:
         now = self._clock()
@@ -41,6 +45,12 @@ class Alertmanager(HttpSender):
         if all(failures):  # One is enough: the members of a cluster stand in for each other.
             passing = [failure for failure in failures if isinstance(failure, TryLater)]
             raise next(filter(None, [*passing, *failures]))
+        failing = {number for number, failure in enumerate(failures, 1) if failure}
+        for number in failing - self._failing:
+            log.warning(
+                "%s, URL %d: %s. The others took the alerts.", self._title, number, failures[number - 1]
+            )
+        self._failing = failing
         return {notice.key: notice.severity for notice in message.notices}
 
     def _alerts(self, notice: Notice, now: float) -> list[dict[str, Any]]:
@@ -61,7 +71,7 @@ class Alertmanager(HttpSender):
                 **self._config.labels,
                 **present(alertname=notice.rule, kind=notice.kind, subject=notice.subject),
                 **{name: place[name] for name in fixed.get(notice.per, ()) if name in place},
-                "alert_id": fingerprint(notice.key),
+                "alert_id": notice.key,
                 "severity": notice.severity,
             },
             "annotations": {"summary": already + clip(notice.title), **place, **details(notice)},

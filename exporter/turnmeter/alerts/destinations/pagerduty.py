@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from turnmeter.alerts.destinations.http import HttpSender, encode
-from turnmeter.alerts.destinations.text import clip, details, fingerprint, present
+from turnmeter.alerts.destinations.text import clip, details, present
 from turnmeter.alerts.message import Memos, Message, Notice, Traits
 from turnmeter.clock import Clock, iso
 from turnmeter.config.destinations import PagerDutyDestination
@@ -41,7 +41,7 @@ class PagerDuty(HttpSender):
         (notice,) = message.notices
         # An event that joins an open alert pages nobody, so an early warning that was acknowledged
         # would swallow the breach. The warning is an alert of its own, which the breach closes.
-        breach, warning = fingerprint(notice.key), f"{fingerprint(notice.key)}-early"
+        breach, warning = f"turnmeter-{notice.key}", f"turnmeter-{notice.key}-early"
         current, other = (warning, breach) if notice.early else (breach, warning)
         if notice.state != "resolved":
             await self._enqueue("trigger", current, _trigger(notice))

@@ -18,7 +18,7 @@ DEFAULT_LABEL = "turnmeter-alert"
 
 
 class ParlantAction:
-    traits = Traits(opt_in=True)
+    traits = Traits()
 
     def __init__(self, config: ParlantDestination, servers: Sequence[Server]) -> None:
         self._config = config
@@ -36,14 +36,14 @@ class ParlantAction:
 
     async def send(self, message: Message) -> Memos:
         (notice,) = message.notices
-        firing = fingerprint(f"{self._config.name} {notice.key} {notice.started}")[:16]
+        firing = fingerprint(f"{self._config.name} {notice.key}")[:16]
         receipt = f"turnmeter_dry_run_{firing}" if self._config.dry_run else f"turnmeter_acted_{firing}"
         if notice.state != "firing" or notice.early or notice.memo == receipt:
             return {}
         try:
             await self._act(notice, receipt)
         except Refused as error:
-            raise Rejected(f"{error} Changing a session needs Parlant's admin key.") from None
+            raise Rejected(f"{error} The key must be allowed to change sessions.") from None
         return {notice.key: receipt}
 
     async def _act(self, notice: Notice, receipt: str) -> None:

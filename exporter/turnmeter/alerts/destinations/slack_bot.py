@@ -30,6 +30,7 @@ class SlackBot(HttpSender):
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json; charset=utf-8"}
         super().__init__(config, clock, headers)
         self._config = config
+        self._channel = fingerprint(config.channel or "")[:8]  # A thread is no use once `channel` changes.
 
     async def send(self, message: Message) -> Memos:
         payload = {"channel": self._config.channel, **render(message)}
@@ -45,15 +46,11 @@ class SlackBot(HttpSender):
         posted = (await self._call("chat.postMessage", payload)).get("ts")
         if not isinstance(posted, str):
             return {}
-        return {notice.key: f"{self._firing(notice)} {posted[:32]}" for notice in message.notices}
-
-    def _firing(self, notice: Notice) -> str:
-        """A thread belongs to one channel, and an alert that fires anew starts another."""
-        return fingerprint(f"{self._config.channel} {notice.started}")[:8]
+        return {notice.key: f"{self._channel} {posted[:32]}" for notice in message.notices}
 
     def _thread(self, notice: Notice) -> str | None:
-        firing, _, thread = (notice.memo or "").partition(" ")
-        return thread if firing == self._firing(notice) else None
+        channel, _, thread = (notice.memo or "").partition(" ")
+        return thread if channel == self._channel else None
 
     async def _check(self) -> str:
         await self._call("auth.test", {})

@@ -7,6 +7,7 @@ from turnmeter.alerts.destinations.slack_blocks import render
 from turnmeter.alerts.message import Memos, Message, Traits
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import SlackDestination
+from turnmeter.errors import TryLater
 
 
 class SlackWebhook(HttpSender):
@@ -20,4 +21,6 @@ class SlackWebhook(HttpSender):
     async def send(self, message: Message) -> Memos:
         reply = await self._request(self._url.get_secret_value(), encode(render(message)))
         reply.check(error_code(reply.text.strip()))
+        if reply.text.lstrip().startswith("<"):
+            raise TryLater("it answered with a web page, so the message did not reach Slack")
         return {}

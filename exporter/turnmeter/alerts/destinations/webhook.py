@@ -19,7 +19,7 @@ def _event(notice: Notice, now: float) -> dict[str, Any]:
         "type": f"alert.{notice.state}",
         "timestamp": iso(now),
         "data": {
-            "id": fingerprint(notice.key),
+            "id": notice.key,
             **{name: getattr(notice, name) for name in _FIELDS},
             "started_at": iso(notice.started),
             "resolved_at": None if notice.resolved is None else iso(notice.resolved),
@@ -41,7 +41,7 @@ class Webhook(HttpSender):
         now = self._clock()
         body = encode(_event(notice, now))
         # Receivers drop an id that they have seen, so a retry that also tells of the end needs its own.
-        event = fingerprint(f"{notice.key} {notice.started} {notice.delivery} {notice.state}")
+        event = fingerprint(f"{notice.key} {notice.delivery} {notice.state}")
         headers = {"webhook-id": f"msg_{event}", "webhook-timestamp": str(int(now))}
         if self._key:
             signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
