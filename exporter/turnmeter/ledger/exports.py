@@ -1,6 +1,5 @@
 """How the export of each OTLP signal is going."""
 
-import uuid
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, update
@@ -8,6 +7,8 @@ from sqlalchemy import Connection, func, select, update
 from turnmeter.ledger.bulk import Writer
 from turnmeter.ledger.schema.telemetry import exports
 from turnmeter.ledger.schema.usage import properties
+
+EXPORT_SCOPE = "exports"
 
 _count = Writer(exports, ("signal", "accepted", "refused", "expired"), add=("accepted", "refused", "expired"))
 _set_once = Writer(properties, skip=True)
@@ -23,10 +24,6 @@ class ExportHealth(NamedTuple):
     last_success: float | None
     failing_since: float | None  # None while all is well.
     problem: str | None  # A sentence, with the fix where we know it.
-
-
-def export_scope(signal: str) -> str:
-    return f"export:{signal}"
 
 
 def export_health(tx: Connection) -> list[ExportHealth]:
@@ -57,8 +54,3 @@ def lasting(tx: Connection, name: str, value: str) -> str:
     """A property of the ledger, which takes `value` only if it has none."""
     _set_once(tx, [(name, value)])
     return str(tx.scalar(select(properties.c.value).where(properties.c.name == name)))
-
-
-def instance_id(tx: Connection) -> str:
-    """The same for every replica and across restarts, so that a back end sees one writer of each series."""
-    return lasting(tx, "instance_id", str(uuid.uuid4()))

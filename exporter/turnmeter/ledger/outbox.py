@@ -1,7 +1,9 @@
 """Spans that wait for the receiver, in ready-encoded bundles."""
 
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
@@ -27,23 +29,22 @@ def enqueue(tx: Connection, bundles: Iterable[Bundle]) -> None:
     _insert(tx, ((*bundle[:4], len(bundle.payload), zlib.compress(bundle.payload, 1)) for bundle in bundles))
 
 
-def next_bundles(tx: Connection, max_bytes: int) -> dict[int, Bundle]:
-    """By key: what fits in `max_bytes`, but at least one. The newest go first, ahead of any backlog."""
+def next_bundles(tx: Connection, max_bytes: int) -> tuple[dict[int, Bundle], bool]:
+    """By key, what fits in `max_bytes` but at least one; and whether more may wait.
+
+    The newest go first, so that no backlog holds up what is happening now.
+    """
     rows = span_outbox.c
-    chosen: list[int] = []
-    for pk, size in tx.execute(
-        select(rows.pk, rows.size).order_by(rows.newest.desc()).limit(_MAX_BUNDLES)
-    ).all():
-        max_bytes -= size
-        if chosen and max_bytes < 0:
-            break
-        chosen.append(pk)
-    if not chosen:
-        return {}
-    return {
+    waiting = tx.execute(select(rows.pk, rows.size).order_by(rows.newest.desc()).limit(_MAX_BUNDLES)).all()
+    if not waiting:
+        return {}, False
+    fitting = max(1, bisect_right(list(accumulate(row.size for row in waiting)), max_bytes))
+    chosen = select(span_outbox).where(rows.pk.in_([row.pk for row in waiting[:fitting]])).order_by(rows.pk)
+    bundles = {
         row.pk: Bundle(row.queued, row.oldest, row.newest, row.spans, zlib.decompress(row.payload))
-        for row in tx.execute(select(span_outbox).where(rows.pk.in_(chosen)).order_by(rows.pk))
+        for row in tx.execute(chosen)
     }
+    return bundles, fitting < len(waiting) or fitting == _MAX_BUNDLES
 
 
 def remove(tx: Connection, keys: Sequence[int]) -> int:

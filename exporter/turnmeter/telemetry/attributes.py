@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from turnmeter.telemetry import wire
+from turnmeter.telemetry.otlp import wire
 
 _SPAN_ATTRIBUTES, _EVENT_ATTRIBUTES = 9, 3  # Field numbers.
 FINDING_EVENT = "turnmeter.finding"

@@ -7,7 +7,6 @@ from turnmeter.money import BILLION
 
 MONEY = "{currency}"  # Stands for the ledger's currency, as in `{USD}`.
 OTHER = "other"
-CAPPED_LABELS = ("agent", "provider", "model", "tool")
 TOKEN_KINDS = ("uncached_input", "cache_read", "cache_write", "output")
 
 Kind = Literal["counter", "gauge", "histogram"]
@@ -26,6 +25,9 @@ class Metric:
     def scale(self) -> int:
         """Stored units in one `unit`. Sums stay whole numbers, so that they never drift."""
         return BILLION if self.unit == MONEY or (self.unit == "1" and self.kind == "histogram") else 1
+
+    def unit_in(self, currency: str) -> str:
+        return f"{{{currency}}}" if self.unit == MONEY else self.unit
 
     @property
     def prometheus_name(self) -> str:
@@ -132,7 +134,10 @@ DELIVERIES_AGE = _declare(
     "deliveries.age", "gauge", "s", "destination", "How long the oldest delivery has waited; 0 if none waits."
 )
 DELIVERIES_REFUSED = _declare(
-    "deliveries.refused", "counter", "{delivery}", "destination", "Deliveries refused for good, or expired."
+    "deliveries.refused", "counter", "{delivery}", "destination", "Deliveries that were refused for good."
+)
+DELIVERIES_EXPIRED = _declare(
+    "deliveries.expired", "counter", "{delivery}", "destination", "Deliveries that grew too old to send."
 )
 
 # --- Turnmeter's own health.
@@ -141,6 +146,9 @@ BUILD_INFO = _declare("build_info", "gauge", "", "version currency", "Always 1."
 SERVER_UP = _declare("server.up", "gauge", "", "server", "1 if the latest poll worked and is recent.")
 SERVER_LAST_POLL = _declare(
     "server.last_poll_timestamp", "gauge", "s", "server", "When a poll last worked. Absent until one has."
+)
+SERVER_LAST_POLL_AGE = _declare(
+    "server.last_poll_age", "gauge", "s", "server", "How long ago a poll last worked."
 )
 SERVER_FIRST_SEEN = _declare(
     "server.first_seen_timestamp", "gauge", "s", "server", "When the server's counters began at zero."

@@ -9,7 +9,7 @@ from turnmeter.facts import Booking
 from turnmeter.ledger import outbox, series
 from turnmeter.ledger.bulk import chunks
 from turnmeter.ledger.database import Transaction
-from turnmeter.telemetry.environment import is_exported
+from turnmeter.telemetry.otlp.environment import is_exported
 from turnmeter.telemetry.spans import encode_turn
 from turnmeter.telemetry.tally import LabelCap, Tally
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
 
+from turnmeter.analysis.advice import explain
 from turnmeter.facts import (
     PUSH_SERVER,
     TOOL_PROVIDER,
@@ -21,7 +22,7 @@ from turnmeter.facts import (
 )
 from turnmeter.money import BILLION
 from turnmeter.telemetry import attributes as a
-from turnmeter.telemetry.wire import field, text
+from turnmeter.telemetry.otlp.wire import field, nanoseconds, text
 
 _TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
 # Each field of a Span that has a fixed size, after its tag.
@@ -71,16 +72,16 @@ def _children(change: TurnChange, times: bytes, currency: str) -> Iterator[bytes
             yield times + _model(charge, currency)
     for call in change.calls:
         yield _tool(call)
-    if not change.closing and (news := _news(change, currency)):
-        yield b"".join((text(5, "update_turn"), _INTERNAL, times, a.CURRENCY(currency), news, _blame(change)))
-
-
-def _nanoseconds(time: float) -> int:
-    return min(max(round(time * 1e6) * 1000, 0), 2**63 - 1)
+    if change.closing:
+        return
+    news = _news(change, currency) + _blame(change)
+    if news or (change.compacted and not (change.charges or change.calls)):
+        notes = a.CURRENCY(currency) + a.COMPACTED(change.compacted or None) + news
+        yield text(5, "update_turn") + _INTERNAL + times + notes
 
 
 def _between(start: float, end: float) -> bytes:
-    return _times(b"\x39", _nanoseconds(min(start, end)), b"\x41", _nanoseconds(end))
+    return _times(b"\x39", nanoseconds(min(start, end)), b"\x41", nanoseconds(end))
 
 
 def _money(billionths: int | None) -> float | None:
@@ -149,18 +150,24 @@ def _news(change: TurnChange, currency: str) -> bytes:
 
 
 def _blame(change: TurnChange) -> bytes:
-    return b""
+    if change.blame is None:
+        return b""
+    tool, cause, fix = change.blame
+    return a.BLAME_TOOL(tool) + a.BLAME_CAUSE(cause) + a.BLAME_FIX(fix)
 
 
 def _finding(finding: Finding, time: float, currency: str) -> bytes:
+    cause, fix = explain(finding, currency)
     parts = (
-        struct.pack("<cQ", b"\x09", _nanoseconds(time)),
+        struct.pack("<cQ", b"\x09", nanoseconds(time)),
         text(2, a.FINDING_EVENT),
         a.FINDING_KIND(finding.kind),
         a.FINDING_TOOL(finding.tool or None),
         a.FINDING_TOKENS(finding.tokens),
         a.FINDING_LIMIT(finding.limit),
         a.FINDING_COST(_money(finding.cost)),
+        a.FINDING_CAUSE(cause),
+        a.FINDING_FIX(fix),
     )
     return field(11, b"".join(parts))
 

@@ -11,6 +11,10 @@ _BYTES = [bytes((number,)) for number in range(128)]
 _double = struct.Struct("<d").pack
 
 
+def nanoseconds(time: float) -> int:
+    return min(max(round(time * 1e6) * 1000, 0), 2**63 - 1)
+
+
 def varint(number: int) -> bytes:
     if 0 <= number < 128:
         return _BYTES[number]

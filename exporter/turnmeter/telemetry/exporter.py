@@ -1,0 +1,109 @@
+"""OTLP export, as the service and the doctor use it."""
+
+import asyncio
+import logging
+import time
+import uuid
+from contextlib import aclosing, suppress
+from urllib.parse import urlsplit
+
+from turnmeter import __version__
+from turnmeter.clock import Clock
+from turnmeter.config.settings import Settings
+from turnmeter.errors import UserError
+from turnmeter.facts import Session, Totals, TurnChange
+from turnmeter.jobs import Job, Probe
+from turnmeter.ledger import exports
+from turnmeter.ledger.database import Ledger
+from turnmeter.telemetry.metric_sender import MetricSender
+from turnmeter.telemetry.metrics import BUILD_INFO
+from turnmeter.telemetry.otlp.environment import SIGNALS, Target, targets
+from turnmeter.telemetry.otlp.messages import DataPoint, Envelope, encode_points
+from turnmeter.telemetry.sender import attempt, open_transport, problem_of
+from turnmeter.telemetry.span_sender import SpanSender
+from turnmeter.telemetry.spans import encode_turn
+
+log = logging.getLogger(__name__)
+
+_FLUSH_SECONDS = 3
+
+
+class Exporter:
+    def __init__(self, ledger: Ledger, settings: Settings, clock: Clock) -> None:
+        """Blocks for one write. Raises UserError if an `OTEL_*` variable is wrong."""
+        configured = {target.signal: target for target in targets()}
+        with ledger.write(exports.EXPORT_SCOPE) as tx:
+            for signal in SIGNALS:
+                (exports.count if signal in configured else exports.switch_off)(tx, signal)
+            # One id for every replica and restart, so that a back end sees one writer of each series.
+            instance_id = exports.lasting(tx, "instance_id", str(uuid.uuid4()))
+        self._senders = [
+            SpanSender(ledger, target, Envelope(instance_id), clock)
+            if signal == "traces"
+            else MetricSender(ledger, target, Envelope(instance_id), clock, settings)
+            for signal, target in configured.items()
+        ]
+        for target in configured.values():
+            log.info("Exporting %s.", _summary(target))
+
+    def jobs(self) -> list[Job]:
+        return [
+            Job(f"export:{sender.target.signal}", sender.target.interval, sender.run)
+            for sender in self._senders
+        ]
+
+    async def aclose(self) -> None:
+        """Tries a short last flush. Whatever it leaves is in the ledger for the next start."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_FLUSH_SECONDS):
+                await asyncio.gather(*(sender.flush() for sender in self._senders), return_exceptions=True)
+        for sender in self._senders:
+            await sender.aclose()
+
+
+async def probe(send_test: bool) -> list[Probe]:
+    """Sends each receiver an empty request or, with `send_test`, one span and one data point."""
+    try:
+        probes = [found for target in targets() for found in await _probe(target, send_test)]
+    except UserError as error:
+        return [Probe("problem", str(error))]
+    return probes or [Probe("ok", "OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")]
+
+
+def _summary(target: Target) -> str:
+    return f"{target.signal} to {target.host} over {target.protocol}{', as deltas' if target.delta else ''}"
+
+
+async def _probe(target: Target, send_test: bool) -> list[Probe]:
+    request = Envelope("doctor").wrap(_sample(target) if send_test else b"")
+    async with aclosing(open_transport(target, time.time)) as transport:
+        problem = problem_of(await attempt(transport, request), target)
+    if problem:
+        probes = [Probe("problem", problem, _port_hint(target))]
+    else:
+        probes = [
+            Probe("ok", f"OTLP {_summary(target)}: {'a test was accepted' if send_test else 'it answers'}.")
+        ]
+    if target.signal == "metrics" and "dd-api-key" in target.headers and not target.delta:
+        fix = "Set OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE=delta."
+        probes.append(Probe("problem", "Datadog's intake refuses cumulative metrics.", fix))
+    return probes
+
+
+def _port_hint(target: Target) -> str:
+    port, is_grpc = urlsplit(target.url).port, target.protocol == "grpc"
+    if port == (4318 if is_grpc else 4317):
+        usual = "http/protobuf" if is_grpc else "grpc"
+        return f"Port {port} usually speaks {usual}: set OTEL_EXPORTER_OTLP_PROTOCOL={usual}."
+    return f"Check {target.variable('ENDPOINT').name} and the receiver's own log."
+
+
+def _sample(target: Target) -> bytes:
+    """Neither holds usage, so a test changes no sum."""
+    now = time.time()
+    if target.signal == "metrics":
+        point = DataPoint(BUILD_INFO, (__version__, ""), (1,), now, now)
+        return encode_points([point], "", delta=target.delta)
+    session = Session("doctor", "turnmeter-doctor", "turnmeter-doctor", "", "", ())
+    turn = TurnChange(session, uuid.uuid4().hex, 1, now, now, Totals(unmetered_turns=1), closing=True)
+    return b"".join(encode_turn(turn, ""))

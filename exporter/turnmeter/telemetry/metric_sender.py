@@ -1,0 +1,74 @@
+"""Sends a snapshot of the metrics, as totals or as deltas."""
+
+import asyncio
+from functools import partial
+
+from turnmeter.clock import Clock
+from turnmeter.config.settings import Settings
+from turnmeter.errors import TryLater
+from turnmeter.ledger import exports, marks
+from turnmeter.ledger.database import Ledger, Transaction
+from turnmeter.ledger.series import SeriesKey
+from turnmeter.telemetry import delta
+from turnmeter.telemetry.otlp.environment import Target
+from turnmeter.telemetry.otlp.messages import DataPoint, Envelope, batches, encode_points
+from turnmeter.telemetry.otlp.transport import Reply, TooLarge, Unanswered
+from turnmeter.telemetry.sender import Outcome, Sender
+from turnmeter.telemetry.snapshot import snapshot
+
+
+class MetricSender(Sender):
+    def __init__(
+        self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock, settings: Settings
+    ) -> None:
+        super().__init__(ledger, target, envelope, clock)
+        self._settings = settings
+        self._encode = partial(encode_points, currency=settings.currency, delta=target.delta)
+
+    async def _export(self) -> None:
+        waiting = list(batches(await asyncio.to_thread(self._collect)))
+        while waiting:
+            batch = waiting.pop(0)
+            outcome = await self._send(await asyncio.to_thread(self._encode, batch))
+            if isinstance(outcome, TooLarge) and (middle := len(batch) // 2):
+                waiting[:0] = batch[:middle], batch[middle:]
+                continue
+            unsent = []
+            if isinstance(outcome, TryLater):
+                unsent, waiting = [point for rest in waiting for point in rest], []
+            await self._write(partial(self._settle, batch, outcome, unsent))
+
+    def _collect(self) -> list[DataPoint]:
+        # A write, so that totals and marks agree even if two replicas both believe that they hold the job.
+        with self._ledger.write(exports.EXPORT_SCOPE) as tx:
+            now = self._clock()
+            began = float(exports.lasting(tx, "metrics_since", str(now)))
+            totals = [
+                DataPoint(metric, labels, slots, began if since is None else since, now)
+                for metric, labels, slots, since in snapshot(tx, self._settings, now)
+            ]
+            if not self.target.delta:
+                return totals
+            plan = delta.plan(
+                totals, marks.all_marks(tx), float(exports.lasting(tx, "deltas_since", str(now)))
+            )
+            marks.store(tx, plan.marks)
+            self._expire(tx, plan.expired)
+            return plan.points
+
+    def _settle(
+        self, batch: list[DataPoint], outcome: Outcome, unsent: list[DataPoint], tx: Transaction
+    ) -> None:
+        self._account(tx, outcome, len(batch))
+        if not self.target.delta:
+            return
+        if isinstance(outcome, Reply):
+            marks.accept(tx, _offers(batch))
+        else:
+            marks.withdraw(tx, _offers(unsent if isinstance(outcome, Unanswered) else batch + unsent))
+
+
+def _offers(points: list[DataPoint]) -> list[tuple[SeriesKey, float]]:
+    return [
+        ((point.metric.name, point.labels), point.time) for point in points if point.metric.kind != "gauge"
+    ]

@@ -1,0 +1,1 @@
+"""The OTLP protocol: its settings, messages and transports. Nothing here touches the ledger."""

@@ -1,0 +1,96 @@
+"""OTLP over HTTP, as protobuf or JSON."""
+
+import asyncio
+import base64
+import json
+import zlib
+
+import httpx
+from google.protobuf.json_format import MessageToDict
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from turnmeter.clock import Clock
+from turnmeter.errors import Rejected, TryLater
+from turnmeter.outbound import USER_AGENT, describe, retry_after
+from turnmeter.telemetry.otlp.environment import Signal, Target
+from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Reply, TooLarge, Unanswered, quoted, tls_context
+
+_MAX_REPLY_BYTES = 2**16
+_WINDOW_BITS = {"gzip": 31, "deflate": 15}
+_CHECK_ENDPOINT = "; check OTEL_EXPORTER_OTLP_ENDPOINT"
+_HINTS = {401: CHECK_HEADERS, 403: CHECK_HEADERS, 404: _CHECK_ENDPOINT, 405: _CHECK_ENDPOINT}
+
+
+class HttpTransport:
+    def __init__(self, target: Target, clock: Clock) -> None:
+        self._target, self._clock = target, clock
+        headers = {"user-agent": USER_AGENT, **target.headers}
+        headers["content-type"] = f"application/{'json' if target.protocol == 'http/json' else 'x-protobuf'}"
+        if target.compression != "none":
+            headers["content-encoding"] = target.compression
+        self._client = httpx.AsyncClient(
+            headers=headers, verify=tls_context(target) or True, timeout=target.timeout
+        )
+
+    async def send(self, request: bytes) -> Reply:
+        content = await asyncio.to_thread(self._encode, request)
+        try:
+            # The client's own timeouts come first and say more, but a reply that trickles in escapes them.
+            async with (
+                asyncio.timeout(self._target.timeout + 1),
+                self._client.stream("POST", self._target.url, content=content) as response,
+            ):
+                body = b""
+                async for chunk in response.aiter_bytes():
+                    if len(body := body + chunk) > _MAX_REPLY_BYTES:
+                        break
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise TryLater(describe(error)) from None
+        except (httpx.HTTPError, OSError) as error:
+            raise Unanswered(describe(error)) from None
+        self._check(response, body)
+        return self._reply(body)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    def _encode(self, request: bytes) -> bytes:
+        if self._target.protocol == "http/json":
+            request = _as_json(request, self._target.signal)
+        bits = _WINDOW_BITS.get(self._target.compression)
+        return zlib.compress(request, 1, bits) if bits else request
+
+    def _check(self, response: httpx.Response, body: bytes) -> None:
+        status = response.status_code
+        reason = f"it answered {status}{_HINTS.get(status, '')}"
+        if status in (429, 502, 503, 504):
+            failure = TryLater if status in (429, 503) else Unanswered  # A gateway may have passed it on.
+            raise failure(reason, retry_after(response.headers.get("retry-after"), self._clock()))
+        if status >= 400:
+            raise (TooLarge if status == 413 else Rejected)(reason)
+        # Whatever this is, such as a sign-in page, it is no receiver and has refused nothing.
+        if status >= 300:
+            raise TryLater(f"it answered with a redirect{_CHECK_ENDPOINT}")
+        if body.lstrip().startswith(b"<") and b"html" in body.lower():
+            raise TryLater(f"it answered with a web page{_CHECK_ENDPOINT}")
+
+    def _reply(self, body: bytes) -> Reply:
+        if not body.startswith(b"{"):
+            return Reply.decode(body, self._target)
+        try:
+            partial = json.loads(body)["partialSuccess"]
+            rejected = int(partial.get("rejectedSpans") or partial.get("rejectedDataPoints") or 0)
+            return Reply(rejected, quoted(str(partial.get("errorMessage", "")), self._target))
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+            return Reply()
+
+
+def _as_json(request: bytes, signal: Signal) -> bytes:
+    kind = ExportTraceServiceRequest if signal == "traces" else ExportMetricsServiceRequest
+    document = MessageToDict(kind.FromString(request), use_integers_for_enums=True)
+    for group in document.get("resourceSpans", ()):
+        for span in (span for scope in group["scopeSpans"] for span in scope.get("spans", ())):
+            for name in span.keys() & {"traceId", "spanId", "parentSpanId"}:
+                span[name] = base64.b64decode(span[name]).hex()  # OTLP departs from protobuf's JSON here.
+    return json.dumps(document, separators=(",", ":")).encode()

@@ -1,0 +1,74 @@
+"""One attempt to hand an export request to a receiver, and what came of it.
+
+The SDK's exporters are not used: they retry in memory, and report a partial rejection as a success.
+"""
+
+import ssl
+from typing import NamedTuple, Protocol
+
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+
+from turnmeter.errors import Rejected, TryLater
+from turnmeter.telemetry.otlp.environment import Target
+
+CHECK_HEADERS = "; check the key in OTEL_EXPORTER_OTLP_HEADERS"
+
+
+class TooLarge(Rejected):
+    """Smaller requests may be accepted."""
+
+
+class Unanswered(TryLater):
+    """The request may have arrived all the same."""
+
+
+class Reply(NamedTuple):
+    """The request was accepted, but for `rejected` of its items. Those must not be sent again."""
+
+    rejected: int = 0
+    message: str = ""
+
+    @classmethod
+    def decode(cls, body: bytes, target: Target) -> "Reply":
+        try:  # The replies of all signals are laid out alike.
+            partial = ExportTraceServiceResponse.FromString(body).partial_success
+        except DecodeError:
+            return cls()
+        return cls(partial.rejected_spans, quoted(partial.error_message, target))
+
+
+class Transport(Protocol):
+    async def send(self, request: bytes) -> Reply:
+        """Takes protobuf. Raises TryLater or Rejected, with a reason that is safe to show."""
+
+    async def aclose(self) -> None: ...
+
+
+def quoted(message: str, target: Target) -> str:
+    """A receiver's own words, without any key that it echoes or anything that a terminal would act on."""
+    for value in target.headers.values():
+        for word in value.split():
+            message = message.replace(word, "***") if len(word) > 5 else message
+    return "".join(character if character.isprintable() else " " for character in message[:200]).strip()
+
+
+def tls_context(target: Target) -> ssl.SSLContext | None:
+    """None if no certificate is configured. Checks the files, which gRPC would only do on connecting."""
+    authority, certificate, key = map(target.variable, ("CERTIFICATE", "CLIENT_CERTIFICATE", "CLIENT_KEY"))
+    if key.value and not certificate.value:
+        raise key.error(f"needs {certificate.name} as well")
+    if not (authority.value or certificate.value):
+        return None
+    try:
+        context = ssl.create_default_context(cafile=authority.file())
+    except ssl.SSLError:
+        raise authority.error("holds no PEM certificate") from None
+    if path := certificate.file():
+        try:  # With no password given, OpenSSL would ask for one at the terminal.
+            context.load_cert_chain(path, key.file(), password="")
+        except ssl.SSLError:
+            raise certificate.error(
+                f"must be a PEM certificate with its unencrypted key in {key.name}"
+            ) from None
+    return context

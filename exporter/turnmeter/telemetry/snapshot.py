@@ -1,0 +1,124 @@
+"""Every series as it stands in the ledger. A scrape and an OTLP export show the same snapshot."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from turnmeter import __version__
+from turnmeter.analysis.periods import period_of
+from turnmeter.clock import MINUTE
+from turnmeter.config.rules import Period
+from turnmeter.config.servers import Server
+from turnmeter.config.settings import Settings
+from turnmeter.ledger import outbox
+from turnmeter.ledger.alerts import alert_gauges
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.exports import export_health
+from turnmeter.ledger.series import SeriesKey, admitted_labels, all_series
+from turnmeter.ledger.servers import ServerRow, all_servers
+from turnmeter.ledger.spend import spend_by
+from turnmeter.telemetry import metrics as m
+from turnmeter.telemetry.metrics import METRICS, Metric
+from turnmeter.telemetry.tally import LabelCap
+
+_SPEND_GAUGES: dict[Period, Metric] = {"day": m.SPEND_TODAY, "month": m.SPEND_THIS_MONTH}
+
+
+class Point(NamedTuple):
+    metric: Metric
+    labels: tuple[str, ...]
+    slots: Sequence[float]  # In stored units: the value, or a histogram's sum and then each bucket's count.
+    since: float | None = None  # When it began to count, if the ledger knows.
+
+    @property
+    def key(self) -> SeriesKey:
+        return self.metric.name, self.labels
+
+
+def snapshot(tx: Transaction, settings: Settings, now: float) -> list[Point]:
+    totals, servers = list(_totals(tx)), all_servers(tx)
+    return [
+        *totals,
+        *_spend(tx, settings, now, [point.labels for point in totals if point.metric is m.COST]),
+        *_alerts(tx, now),
+        *(point for row in servers.values() for point in _server_totals(row)),
+        *(point for server in settings.servers for point in _health(server, servers.get(server.name), now)),
+        *_exports(tx, now),
+        _point(m.BUILD_INFO, 1, __version__, settings.currency),
+    ]
+
+
+def _point(metric: Metric, value: float, *labels: str, since: float | None = None) -> Point:
+    return Point(metric, labels, (int(value) if isinstance(value, bool) else value,), since)
+
+
+def _age(since: float | None, now: float) -> float:
+    return 0 if since is None else round(max(now - since, 0), 3)
+
+
+def _totals(tx: Transaction) -> Iterator[Point]:
+    for (name, labels), series in all_series(tx).items():
+        if metric := METRICS.get(name):  # During an upgrade, a newer replica may know more metrics.
+            width = len(metric.bounds) + 2 if metric.bounds else 1
+            yield Point(metric, labels, [series.slots.get(slot, 0) for slot in range(width)], series.since)
+
+
+def _spend(tx: Transaction, settings: Settings, now: float, known: list[tuple[str, ...]]) -> Iterator[Point]:
+    caps: dict[str, LabelCap] = {}
+    for period, metric in _SPEND_GAUGES.items():
+        costs = Counter(dict.fromkeys(known, 0))
+        spent = spend_by(tx, ("server", "agent", "provider", "model"), *period_of(period, now, settings.zone))
+        for (server, *values), spend in spent.items():
+            if server not in caps:
+                caps[server] = LabelCap(admitted_labels(tx, server), limit=0)
+            if spend.priced_charges:
+                costs[server, *map(caps[server], metric.labels[1:], values)] += spend.cost
+        yield from (_point(metric, cost, *labels) for labels, cost in costs.items())
+
+
+def _alerts(tx: Transaction, now: float) -> Iterator[Point]:
+    gauges = alert_gauges(tx)
+    yield from (_point(m.BUDGET_USED, ratio, rule) for rule, ratio in gauges.budget_use.items())
+    yield from (_point(m.ALERTS_FIRING, count, rule) for rule, count in gauges.firing.items())
+    for name, destination in gauges.destinations.items():
+        yield _point(m.DELIVERIES_WAITING, destination.waiting, name)
+        yield _point(m.DELIVERIES_AGE, _age(destination.oldest, now), name)
+        yield _point(m.DELIVERIES_REFUSED, destination.refused, name)
+        yield _point(m.DELIVERIES_EXPIRED, destination.expired, name)
+
+
+def _server_totals(row: ServerRow) -> Iterator[Point]:
+    yield _point(m.SERVER_FIRST_SEEN, row.first_seen, row.name)
+    yield _point(m.SKIPPED_RECORDS, row.skipped_records, row.name, since=row.first_seen)
+    yield _point(m.UNATTRIBUTED_TOKENS, row.unattributed_tokens, row.name, since=row.first_seen)
+    yield _point(m.UNMETERED_TURNS, row.totals.unmetered_turns, row.name)
+    yield _point(m.LOWER_BOUND_TURNS, row.totals.lower_bound_turns, row.name)
+
+
+def _health(server: Server, row: ServerRow | None, now: float) -> Iterator[Point]:
+    """Only of servers that are configured: one that was removed is not down."""
+    if row is None:
+        yield _point(m.SERVER_UP, 0, server.name)
+        return
+    recent = row.last_poll is not None and now - row.last_poll < max(MINUTE, 3 * server.poll_interval)
+    yield _point(m.SERVER_UP, recent and row.problem is None, server.name)
+    yield _point(m.SERVER_READING_HISTORY, row.reading_history, server.name)
+    if row.last_poll is not None:
+        yield _point(m.SERVER_LAST_POLL, row.last_poll, server.name)
+        yield _point(m.SERVER_LAST_POLL_AGE, _age(row.last_poll, now), server.name)
+    if server.logs:
+        yield _point(m.LOG_STREAM_CONNECTED, row.logs_connected(now), server.name)
+        yield _point(
+            m.LOG_STREAM_DISCONNECTED, row.log_disconnected_seconds, server.name, since=row.first_seen
+        )
+
+
+def _exports(tx: Transaction, now: float) -> Iterator[Point]:
+    spans, since = outbox.backlog(tx)
+    yield _point(m.OUTBOX_SPANS, spans)
+    yield _point(m.OUTBOX_AGE, _age(since, now))
+    for health in export_health(tx):
+        yield _point(m.EXPORTS_UP, health.failing_since is None, health.signal)
+        yield _point(m.EXPORTS_ACCEPTED, health.accepted, health.signal)
+        yield _point(m.EXPORTS_REFUSED, health.refused, health.signal)
+        yield _point(m.EXPORTS_EXPIRED, health.expired, health.signal)
