@@ -1,32 +1,53 @@
 """Puts the routes together."""
 
-from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from pathlib import Path
 
-from turnmeter import __version__
-from turnmeter.ledger.database import LedgerUnavailable
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+
+from turnmeter.web import alert_routes, api, pages, probes, sign_in, usage_routes
 from turnmeter.web.access import Guard
 from turnmeter.web.context import Context
+from turnmeter.web.failures import explain_failures
 from turnmeter.web.links import StripPrefix
+from turnmeter.web.models import Problem
+
+_FAILURES = {
+    401: "The token is missing or wrong",
+    403: "The route is closed until `api_token` is set",
+    422: "The request makes no sense",
+    503: "The ledger cannot be used just now",
+}
+
+
+def _api_routes() -> APIRouter:
+    router = APIRouter(
+        prefix="/api/v1",
+        # This only puts the scheme in the OpenAPI document. Guard does the checking.
+        dependencies=[Depends(HTTPBearer(scheme_name="api_token", auto_error=False))],
+        responses={status: {"model": Problem, "description": text} for status, text in _FAILURES.items()},
+    )
+    for routes in (api, alert_routes, usage_routes):
+        router.include_router(routes.router)
+    return router
 
 
 def create_app(context: Context) -> FastAPI:
     app = FastAPI(
         title="Turnmeter",
-        version=__version__,
+        version="1",
         openapi_url="/api/v1/openapi.json",
         docs_url=None,  # Both viewers load scripts from other hosts.
         redoc_url=None,
-        redirect_slashes=False,
+        redirect_slashes=False,  # The redirect would lose the prefix.
+        generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context
-    api = APIRouter(prefix="/api/v1")
-    app.include_router(api)
-    app.add_exception_handler(LedgerUnavailable, _unavailable)
+    for router in (probes.router, _api_routes(), pages.router, sign_in.router):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    explain_failures(app)
     app.add_middleware(Guard, context)
     app.add_middleware(StripPrefix, context.settings)
     return app
-
-
-def _unavailable(request: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": "The ledger cannot be used just now."}, 503, {"Retry-After": "5"})

@@ -1,0 +1,1 @@
+"""The dearest sessions and tools, as a table, JSON or CSV."""

@@ -1,0 +1,56 @@
+"""A report for programs and spreadsheets, with the fields of the API."""
+
+import csv
+import io
+import json
+import re
+from typing import Any
+
+from turnmeter.config.settings import Settings
+from turnmeter.report.contents import Report
+from turnmeter.web import models, wording
+
+_FIRST_COLUMNS = ("type", "server", "id", "tool", "agent", "cost", "replay_cost", "currency")
+COLUMNS = tuple(dict.fromkeys([*_FIRST_COLUMNS, *models.Session.model_fields, *models.Tool.model_fields]))
+
+# Where commas are decimal marks, a spreadsheet starts a new cell at each semicolon.
+_FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+@\uff1d\uff0b\uff0d\uff20-])""")
+
+
+def printable(text: str) -> str:
+    """Spells out control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _document(report: Report, settings: Settings) -> dict[str, Any]:
+    totals = models.Totals.build(report.totals, report.findings, settings.currency)
+    return {
+        "since": models.time(report.since),
+        "summary": totals.model_dump() | {"sessions": report.session_count},
+        "sessions": [models.Session.of(row, settings.currency).model_dump() for row in report.sessions],
+        "tools": [models.Tool.of(tool, settings).model_dump() for tool in report.tools],
+        "notes": report.notes,
+    }
+
+
+def as_json(report: Report, settings: Settings) -> str:
+    return json.dumps(_document(report, settings), indent=2) + "\n"
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, dict):
+        value = wording.findings_text(value)
+    elif isinstance(value, list):
+        value = " | ".join(item["text"] if isinstance(item, dict) else item for item in value)
+    return _FORMULA.sub(r"\1'", printable(value)) if isinstance(value, str) else value
+
+
+def as_csv(report: Report, settings: Settings) -> str:
+    """One table, in which `type` tells a session from a tool. An empty cost is unknown."""
+    document, text = _document(report, settings), io.StringIO()
+    writer = csv.DictWriter(text, COLUMNS)
+    writer.writeheader()
+    for kind in ("session", "tool"):
+        for item in document[f"{kind}s"]:
+            writer.writerow({"type": kind} | {name: _cell(value) for name, value in item.items()})
+    return text.getvalue()

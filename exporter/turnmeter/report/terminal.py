@@ -1,0 +1,105 @@
+"""A report for people."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from turnmeter.analysis.advice import advise
+from turnmeter.config.settings import Settings
+from turnmeter.report.contents import Report
+from turnmeter.report.formats import printable
+from turnmeter.web import wording
+from turnmeter.web.models import known_replay_cost
+from turnmeter.web.wording import NOTHING, compact, cost_text, estimate_text, percent, plural
+
+_ADVISED_TOOLS = 5
+
+
+def _heading(text: str) -> Text:
+    return Text(f"\n{text}", style="bold")
+
+
+def _table(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim"
+    )
+    for name in names:
+        table.add_column(name, overflow="fold")  # An id that was cut short could not be looked up.
+    for name in figures:
+        table.add_column(name, justify="right", no_wrap=True)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
+
+
+def _summary(report: Report, settings: Settings) -> Iterator[RenderableType]:
+    totals, currency = report.totals, settings.currency
+    when = ""
+    if report.since is not None:
+        when = f" since {datetime.fromtimestamp(report.since, settings.zone):%Y-%m-%d %H:%M %Z}"
+    counts = f"{plural(report.session_count, 'session')} and {plural(totals.turns, 'turn')}{when}"
+    yield Text(f"{counts}: {cost_text(totals, currency)}" if report.sessions else counts, style="bold")
+    if totals.input_tokens:
+        yield Text(
+            f"{totals.input_tokens:,} input tokens ({percent(totals.cached_ratio)} cached) "
+            f"and {totals.output_tokens:,} output tokens"
+        )
+    if parts := wording.cost_parts(totals, currency):
+        yield Text(f"Cost: {' + '.join(parts)}")
+    if gaps := wording.gaps(totals):
+        yield Text(f"Incomplete: {', '.join(gaps)}")
+
+
+def _sessions(report: Report, currency: str, with_server: bool) -> Table:
+    rows = [
+        (
+            f"{row.session.server}/{row.session.id}" if with_server else row.session.id,
+            row.session.agent,
+            f"{row.totals.turns:,}",
+            compact(row.totals.input_tokens) if row.totals.input_tokens else NOTHING,
+            percent(row.totals.cached_ratio),
+            estimate_text(known_replay_cost(row.totals), currency),
+            cost_text(row.totals, currency),
+        )
+        for row in report.sessions
+    ]
+    return _table(("Session", "Agent"), ("Turns", "Input", "Cached", "Replays", "Cost"), rows)
+
+
+def _tools(report: Report, currency: str, with_server: bool) -> Table:
+    rows = [
+        (
+            f"{tool.server}/{tool.tool}" if with_server else tool.tool,
+            f"{tool.calls:,}",
+            f"{sum(tool.findings.values()):,}",
+            f"{tool.max_tokens:,}" if tool.max_tokens else NOTHING,
+            f"≈{compact(tool.replayed_tokens)}" if tool.replayed_tokens else NOTHING,
+            estimate_text(known_replay_cost(tool), currency),
+        )
+        for tool in report.tools
+    ]
+    return _table(("Tool",), ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost"), rows)
+
+
+def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
+    currency = settings.currency
+    with_server = len({row.session.server for row in report.sessions} | {t.server for t in report.tools}) > 1
+    yield from _summary(report, settings)
+    if report.tools:
+        yield from (_heading("Tools by waste"), _tools(report, currency, with_server))
+    if report.sessions:
+        yield from (_heading("Dearest sessions"), _sessions(report, currency, with_server))
+    advised = [(t, advice) for t in report.tools if (advice := advise(t, settings.thresholds, currency))]
+    for tool, advice in advised[:_ADVISED_TOOLS]:
+        yield _heading(f"What to change in {printable(tool.tool)}")
+        bullets = Table.grid(padding=(0, 1))
+        for item in advice:
+            bullets.add_row("-", Text(printable(item.text)))
+        yield Padding(bullets, (0, 0, 0, 1), expand=False)
+    if report.sessions:
+        yield Text("\n≈ marks an estimate, and ≥ a figure that leaves something out.", style="dim")

@@ -1,0 +1,72 @@
+"""The API's reads of usage."""
+
+from collections import Counter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from turnmeter.analysis.advice import blame
+from turnmeter.analysis.trend import Trend
+from turnmeter.ledger import views
+from turnmeter.web import lookups, models
+from turnmeter.web.context import Ctx
+from turnmeter.web.health import grand_total, server_statuses
+
+router = APIRouter()
+
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+@router.get("/summary")
+def get_summary(context: Ctx) -> models.Summary:
+    """Totals of the whole ledger, and each server's share and health."""
+    currency = context.settings.currency
+    with context.ledger.read() as tx:
+        statuses = server_statuses(tx, context.settings, context.clock())
+        findings = views.finding_counts(tx)
+    servers = [models.Server.of(status, findings[status.row.name], currency) for status in statuses]
+    return models.Summary.build(
+        grand_total(statuses),
+        sum(findings.values(), Counter()),
+        currency,
+        sessions=sum(server.sessions for server in servers),
+        servers=servers,
+    )
+
+
+@router.get("/sessions")
+def list_sessions(context: Ctx, limit: Limit = 100, cursor: lookups.Cursor = "") -> models.Sessions:
+    """Dearest first."""
+    with context.ledger.read() as tx:
+        rows, next_cursor = lookups.session_page(tx, limit, cursor)
+    items = [models.Session.of(row, context.settings.currency) for row in rows]
+    return models.Sessions(items=items, next_cursor=next_cursor)
+
+
+@router.get(lookups.SESSION_PATH, responses={404: {"model": models.Problem}})
+def get_session(
+    context: Ctx, server: str, session: lookups.SessionId, limit: Limit = 1000, cursor: lookups.Cursor = ""
+) -> models.SessionDetail:
+    """One session with its turns. `limit` and `cursor` page the timeline."""
+    currency = context.settings.currency
+    (first,) = lookups.read_cursor(cursor or "0", lookups.LAST_TURN_NUMBER)
+    with context.ledger.read() as tx:
+        row = lookups.find_session(tx, server, session)
+        turns = views.timeline(tx, row.pk, first, limit + 1)
+    blamed = blame(Trend.load(row.trend), row.totals, currency)
+    return models.SessionDetail.of(
+        row,
+        currency,
+        blame=blamed and blamed._asdict(),
+        retired_turns=row.retired_turns,
+        timeline=[models.Turn.of(turn, currency) for turn in turns[:limit]],
+        next_cursor=str(turns[limit].turn.number) if len(turns) > limit else None,
+    )
+
+
+@router.get("/tools")
+def list_tools(context: Ctx) -> models.Tools:
+    """Every tool, the most wasteful first."""
+    with context.ledger.read() as tx:
+        tools = views.wasteful_tools(tx)
+    return models.Tools(items=[models.Tool.of(tool, context.settings) for tool in tools])

@@ -1,0 +1,47 @@
+"""What a request gets when it fails: one sentence, as JSON or as a page."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from turnmeter.ledger.database import LedgerUnavailable
+from turnmeter.web.access import is_page
+from turnmeter.web.rendering import page
+
+log = logging.getLogger(__name__)
+
+
+def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    if not is_page(request.scope["path"]):
+        return JSONResponse({"detail": detail}, status, headers)
+    heading = HTTPStatus(status).phrase.capitalize()
+    response = page(request.app.state.context, "error.html", status, heading=heading, detail=detail)
+    response.headers.update(headers or {})
+    return response
+
+
+def explain_failures(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        detail = "There is nothing at this address." if error.detail == "Not Found" else error.detail
+        return _answer(request, error.status_code, detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        """FastAPI's own answer would quote the input, which may hold a secret."""
+        problems = (
+            f"{'.'.join(map(str, problem['loc'][1:])) or 'body'}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()[:5]
+        )
+        return _answer(request, 422, "; ".join(problems).encode(errors="replace").decode())
+
+    @app.exception_handler(LedgerUnavailable)
+    async def unavailable(request: Request, error: LedgerUnavailable) -> Response:
+        log.warning("%s", error)  # It names the database, and some routes are open to anyone.
+        detail = "The ledger cannot be used just now. Turnmeter's log says why."
+        return _answer(request, 503, detail, {"Retry-After": "5"})

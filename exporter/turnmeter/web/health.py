@@ -1,0 +1,92 @@
+"""What each server offers, what that misses, and whether it is being read."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+from turnmeter.clock import MINUTE
+from turnmeter.config.servers import Server
+from turnmeter.config.settings import Settings
+from turnmeter.facts import PUSH_SERVER, Totals, UsageSource
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.servers import STALE_AFTER, ServerRow, all_servers
+
+_CANCELLED = "Requests that were cancelled in flight, so a cancelled turn is a lower bound."
+_MISSES = {
+    UsageSource.RECORD: (_CANCELLED,),
+    UsageSource.METADATA: (_CANCELLED, "Turns from before the server began to record usage."),
+    UsageSource.LOGS: (
+        _CANCELLED,
+        "Embedding requests, and adapters that log no usage.",
+        "Whatever is spent while the log stream is not connected; `turnmeter plugin` closes that gap.",
+    ),
+    UsageSource.PUSH: ("Requests that are not pushed.",),
+}
+_NO_USAGE = (
+    "All usage so far. Parlant 3 gives it only on the log stream, with some adapters, "
+    "or through the plug-in that `turnmeter plugin` prints."
+)
+_NO_LOGS = "What only the log stream tells, such as results that last for one response: `logs` is off."
+
+
+@dataclass(frozen=True, slots=True)
+class ServerStatus:
+    row: ServerRow
+    misses: tuple[str, ...]
+    healthy: bool | None  # None if it is no longer configured.
+    problem: str | None = None
+    log_streams_connected: int = 0
+    log_problem: str | None = None
+
+
+def _unheard(name: str, now: float) -> ServerRow:
+    return ServerRow(Totals(), name, now, 0, 0, 0, None, None, None, None, False, 0, 0, None, None, 0, None)
+
+
+def _misses(row: ServerRow, server: Server | None) -> tuple[str, ...]:
+    source = UsageSource.PUSH if row.name == PUSH_SERVER else row.usage_source
+    misses: tuple[str, ...] = ()
+    if source:
+        misses = _MISSES[UsageSource(source)]
+    elif row.kind == "parlant3":
+        misses = (_NO_USAGE,)
+    return (*misses, _NO_LOGS) if server and not server.logs else misses
+
+
+def _poll_problem(row: ServerRow, server: Server, now: float) -> str | None:
+    if row.problem:
+        return row.problem
+    if row.last_poll is None:
+        return "It has not answered yet."
+    if now - row.last_poll > max(MINUTE, 3 * server.poll_interval):
+        return "It is no longer being polled. Look at Turnmeter's log."
+    return None
+
+
+def _status(row: ServerRow, server: Server | None, now: float) -> ServerStatus:
+    misses = _misses(row, server)
+    if server is None:
+        return ServerStatus(row, misses, True if row.name == PUSH_SERVER else None)
+    problem = _poll_problem(row, server, now)
+    fresh = row.log_checked is not None and now - row.log_checked < STALE_AFTER
+    log_problem = None
+    if server.logs and not row.logs_connected(now):
+        log_problem = row.log_problem or "The log stream is not connected."
+        if row.usage_source == UsageSource.LOGS:
+            problem = problem or "Usage comes from the log stream, so it is being missed."
+    connected = row.log_streams_connected if fresh else 0
+    return ServerStatus(row, misses, problem is None, problem, connected, log_problem)
+
+
+def server_statuses(tx: Transaction, settings: Settings, now: float) -> list[ServerStatus]:
+    """Each server that is configured or has anything in the ledger."""
+    configured = {server.name: server for server in settings.servers}
+    rows = {name: _unheard(name, now) for name in configured} | all_servers(tx)
+    return [
+        _status(row, configured.get(name), now)
+        for name, row in rows.items()
+        if name in configured or row.sessions or row.skipped_records
+    ]
+
+
+def grand_total(statuses: list[ServerStatus]) -> Totals:
+    return reduce(Totals.plus, (status.row.totals for status in statuses), Totals())

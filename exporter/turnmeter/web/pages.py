@@ -1,0 +1,121 @@
+"""The read-only pages."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from turnmeter.analysis.advice import Advice, ToolEvidence, advise, blame
+from turnmeter.analysis.lifecycle import State
+from turnmeter.analysis.trend import Trend
+from turnmeter.config.settings import Settings
+from turnmeter.facts import Finding
+from turnmeter.ledger import views
+from turnmeter.ledger.alerts import alert_gauges, list_alerts
+from turnmeter.ledger.exports import export_health
+from turnmeter.web import lookups, turn_charts
+from turnmeter.web.context import Ctx
+from turnmeter.web.health import grand_total, server_statuses
+from turnmeter.web.rendering import page
+from turnmeter.web.spend_charts import RANGES, RangeName, spend_charts
+
+router = APIRouter(include_in_schema=False)
+
+FEW = 8
+ALERTS = 5
+ROWS = 100
+
+
+def _advised(tools: list[ToolEvidence], settings: Settings) -> list[tuple[ToolEvidence, list[Advice]]]:
+    return [(tool, advise(tool, settings.thresholds, settings.currency)) for tool in tools]
+
+
+def _firsts(turns: list[views.TurnDetail]) -> list[tuple[int, Finding]]:
+    """The first finding of each kind and tool, with its turn's number."""
+    firsts: dict[tuple[str, str], tuple[int, Finding]] = {}
+    for turn, _, findings in turns:
+        for finding in findings:
+            firsts.setdefault((finding.kind, finding.tool), (turn.number, finding))
+    return list(firsts.values())
+
+
+@router.get("/")
+def overview(context: Ctx, span: Annotated[RangeName | None, Query(alias="range")] = None) -> Response:
+    settings, now = context.settings, context.clock()
+    with context.ledger.read() as tx:
+        servers = server_statuses(tx, settings, now)
+        tools = _advised(views.wasteful_tools(tx)[:ROWS], settings)
+        variables = {
+            "charts": spend_charts(tx, settings, now, span),
+            "sessions": views.dearest_sessions(tx, FEW),
+            "alerts": list_alerts(tx, state=State.FIRING, limit=ALERTS),
+            "gauges": alert_gauges(tx),
+            "exports": export_health(tx),
+        }
+    return page(
+        context,
+        "overview.html",
+        200,
+        servers=servers,
+        totals=grand_total(servers),
+        tools=tools[:FEW],
+        culprit=next(((tool, advice) for tool, advice in tools if advice), None),
+        ranges=RANGES,
+        **variables,
+    )
+
+
+@router.get("/sessions")
+def sessions(context: Ctx, cursor: str = "") -> Response:
+    with context.ledger.read() as tx:
+        rows, next_cursor = lookups.session_page(tx, ROWS, cursor)
+    return page(context, "sessions.html", sessions=rows, cursor=cursor, next_cursor=next_cursor)
+
+
+@router.get("/tools")
+def tools(context: Ctx, skip: Annotated[int, Query(ge=0)] = 0) -> Response:
+    with context.ledger.read() as tx:
+        ranked = views.wasteful_tools(tx)
+    shown = _advised(ranked[skip : skip + ROWS], context.settings)
+    later = skip + ROWS if len(ranked) > skip + ROWS else None
+    return page(context, "tools.html", tools=shown, skip=skip, later=later)
+
+
+@router.get(lookups.SESSION_PATH)
+def session(
+    context: Ctx,
+    server: str,
+    session: lookups.SessionId,
+    start: Annotated[int | None, Query(alias="from", ge=1, le=lookups.LAST_TURN_NUMBER)] = None,
+) -> Response:
+    """The latest turns, or those from `start`, so that a long session is as quick as a short one."""
+    settings = context.settings
+    with context.ledger.read() as tx:
+        row = lookups.find_session(tx, server, session)
+        stored = views.turn_range(tx, row.pk)
+        first = max(start if start and start < stored.stop else stored.stop - ROWS, stored.start)
+        turns = views.timeline(tx, row.pk, first, ROWS)
+        before = row.totals.minus(views.usage_from(tx, row.pk, first))
+        alerts = list_alerts(tx, session_pk=row.pk, limit=ALERTS)
+    trend = Trend.load(row.trend)
+    blamed = blame(trend, row.totals, settings.currency)
+    budget = turn_charts.budget_of(settings, row.session)
+    in_money = budget.unit == "money" if budget else True
+    priced = in_money and row.totals.known_cost is not None
+    drawn = budget if priced or not in_money else None  # A limit in money has no place on an axis of tokens.
+    return page(
+        context,
+        "session.html",
+        row=row,
+        turns=turns,
+        stored=stored,
+        earlier=max(first - ROWS, stored.start) if first > stored.start else None,
+        later=turns[-1].turn.number + 1 if turns and turns[-1].turn.number < stored[-1] else None,
+        alerts=alerts,
+        findings=_firsts(turns),
+        blamed=blamed,
+        culprits={culprit.tool: culprit for culprit in trend.culprits()},
+        budget=budget,
+        priced=priced,
+        tokens=turn_charts.token_chart(turns),
+        cumulative=turn_charts.cumulative_chart(turns, before, drawn, settings.currency if priced else None),
+    )

@@ -1,0 +1,100 @@
+"""Turns a template into a page. Everything is escaped, since names come from outside."""
+
+from collections import Counter
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context as Variables
+from markupsafe import Markup
+
+from turnmeter.alerts.wording import severity, title
+from turnmeter.analysis.advice import explain
+from turnmeter.clock import iso
+from turnmeter.money import money_text
+from turnmeter.web import models, wording
+from turnmeter.web.context import Context
+from turnmeter.web.links import link, session_link
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def _prose(sentence: str) -> Markup:
+    """Sets the names between backticks as code."""
+    parts = enumerate(sentence.split("`"))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in parts
+    )
+
+
+@pass_context
+def _moment(variables: Variables, time: float, form: str = "%Y-%m-%d %H:%M:%S") -> Markup:
+    text = datetime.fromtimestamp(time, variables["zone"]).strftime(form)
+    return Markup('<time datetime="{}">{}</time>').format(iso(time), text)
+
+
+@pass_context
+def _ago(variables: Variables, time: float) -> Markup:
+    text = wording.duration(variables["now"] - time)
+    return Markup('<time datetime="{0}" title="{0}">{1} ago</time>').format(iso(time), text)
+
+
+def _in_currency(function: Any) -> Any:
+    return pass_context(lambda variables, value: function(value, variables["currency"]))
+
+
+_templates = Environment(
+    loader=PackageLoader("turnmeter.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {
+    "prose": _prose,
+    "moment": _moment,
+    "ago": _ago,
+    "number": "{:,}".format,
+    "compact": wording.compact,
+    "percent": wording.percent,
+    "plural": wording.plural,
+    "duration": wording.duration,
+    "kind": wording.kind_text,
+    "kinds": lambda findings: Counter(finding.kind for finding in findings),
+    "severity": severity,
+    "headline": _in_currency(title),
+    "explain": _in_currency(explain),
+    "gaps": wording.gaps,
+    "replay_cost": models.known_replay_cost,
+    "money": _in_currency(money_text),
+    "cost": _in_currency(wording.cost_text),
+    "cost_parts": _in_currency(wording.cost_parts),
+    "estimate": _in_currency(wording.estimate_text),
+}
+
+
+def page(context: Context, template: str, status: int = 200, **variables: object) -> HTMLResponse:
+    settings = context.settings
+    html = _templates.get_template(template).render(
+        link=partial(link, settings),
+        session_link=partial(session_link, settings),
+        currency=settings.currency,
+        zone=settings.zone,
+        now=context.clock(),
+        demo=context.demo,
+        guarded=settings.api_token is not None,
+        nothing=wording.NOTHING,
+        **variables,
+    )
+    return HTMLResponse(html, status, _HEADERS)

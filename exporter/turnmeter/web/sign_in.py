@@ -1,0 +1,64 @@
+"""Trades the API token for a cookie that lets a browser read."""
+
+from typing import Annotated
+from urllib.parse import parse_qs, urlsplit
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from turnmeter.config.settings import Settings
+from turnmeter.web.access import COOKIE, COOKIE_LIFE, is_token, make_cookie
+from turnmeter.web.context import Ctx
+from turnmeter.web.links import link
+from turnmeter.web.rendering import page
+
+router = APIRouter(include_in_schema=False)
+
+_MAX_FORM_BYTES = 16_384
+Wanted = Annotated[str, Query(alias="next")]
+
+
+def _onward(settings: Settings, wanted: str) -> RedirectResponse:
+    """Only to a page of ours: browsers read `//host` and `/\\host` as other sites."""
+    ours = wanted.startswith(("/sessions", "/tools", "/?")) and wanted.isprintable()
+    climbs = any(part.lower().replace("%2e", ".") == ".." for part in wanted.replace("\\", "/").split("/"))
+    return RedirectResponse(link(settings, wanted if ours and not climbs else "/"), 303)
+
+
+@router.get("/sign-in")
+def form(context: Ctx, wanted: Wanted = "/") -> Response:
+    if context.settings.api_token is None:
+        return _onward(context.settings, wanted)
+    return page(context, "sign_in.html", wanted=wanted, refused=False)
+
+
+@router.post("/sign-in")
+async def sign_in(request: Request, context: Ctx, wanted: Wanted = "/") -> Response:
+    settings, body = context.settings, b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _MAX_FORM_BYTES:
+            raise HTTPException(413, "That is too long to be the token.")
+    offered = parse_qs(body.decode(errors="replace")).get("token", [""])[0].strip()
+    if not is_token(settings, offered):
+        return page(context, "sign_in.html", 403, wanted=wanted, refused=True)
+    response, public = _onward(settings, wanted), urlsplit(settings.public_url or "")
+    # Behind a proxy the request itself is plain HTTP. Through a port forward, so is the browser's.
+    origin = request.headers.get("origin", f"{public.scheme}:")
+    response.set_cookie(
+        COOKIE,
+        make_cookie(offered, int(context.clock()) + COOKIE_LIFE),
+        max_age=COOKIE_LIFE,
+        path=link(settings, "/"),
+        secure=origin.startswith("https:") or request.url.scheme == "https",
+        httponly=True,
+        samesite="lax",  # Strict would ask for the token at every link from an alert.
+    )
+    return response
+
+
+@router.post("/sign-out")
+def sign_out(context: Ctx) -> Response:
+    response = RedirectResponse(link(context.settings, "/sign-in"), 303)
+    response.delete_cookie(COOKIE, path=link(context.settings, "/"), httponly=True)
+    return response

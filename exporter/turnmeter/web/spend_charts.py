@@ -1,0 +1,98 @@
+"""The overview's charts: spend and cached ratio over time."""
+
+from datetime import UTC, datetime
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from turnmeter.clock import DAY, HOUR
+from turnmeter.config.settings import Settings
+from turnmeter.facts import Totals
+from turnmeter.ledger import views
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.schema.usage import QUARTER_HOUR
+from turnmeter.money import BILLION, money_text
+from turnmeter.web import wording
+from turnmeter.web.charts import Chart, Slot, lay_out
+
+RangeName = Literal["6h", "24h", "7d", "30d", "90d"]
+
+
+class Range(NamedTuple):
+    name: str
+    step: int
+    steps: int
+    unit: str
+
+    @property
+    def seconds(self) -> int:
+        return self.step * self.steps
+
+
+RANGES: dict[RangeName, Range] = {
+    "6h": Range("6 hours", QUARTER_HOUR, 24, "15 minutes"),
+    "24h": Range("24 hours", HOUR, 24, "hour"),
+    "7d": Range("7 days", DAY, 7, "day"),
+    "30d": Range("30 days", DAY, 30, "day"),
+    "90d": Range("90 days", DAY, 90, "day"),
+}
+
+
+class SpendCharts(NamedTuple):
+    key: RangeName
+    range: Range
+    axis: str
+    totals: Totals
+    in_tokens: bool  # Nothing is priced, so the first chart shows tokens.
+    spend: Chart
+    ratio: Chart
+
+
+def _fitting_range(tx: Transaction, now: float) -> RangeName:
+    """A day, unless the ledger is much younger than that or has been idle for longer."""
+    first, last = views.spend_extent(tx, QUARTER_HOUR) or (now, now)
+    if now - first < 5 * HOUR:
+        return "6h"
+    shown = (key for key, span in RANGES.items() if key != "6h" and now - last < span.seconds - span.step)
+    return next(shown, "90d")
+
+
+def spend_charts(tx: Transaction, settings: Settings, now: float, key: RangeName | None) -> SpendCharts:
+    key = key or _fitting_range(tx, now)
+    span, currency = RANGES[key], settings.currency
+    daily = span.step == DAY
+    zone = UTC if daily else settings.zone  # The ledger sums whole days in UTC only.
+    offset = datetime.fromtimestamp(now, zone).utcoffset()
+    last = int(now - (now + (offset.total_seconds() if offset else 0)) % span.step + 0.5)
+    starts = range(last - span.seconds + span.step, last + 1, span.step)
+    width = DAY if daily else QUARTER_HOUR
+    series = views.spend_series(tx, width, starts[0])
+
+    def summed(first: int, end: int) -> Totals:
+        return reduce(Totals.plus, (series[at] for at in range(first, end, width) if at in series), Totals())
+
+    whole = summed(starts[0], last + span.step)
+    in_tokens = whole.known_cost is None and whole.unpriced_tokens > 0
+    spend, ratio = [], []
+    for start in starts:
+        totals, time = summed(start, start + span.step), datetime.fromtimestamp(start, zone)
+        label = f"{time:%b} {time.day}" if daily else f"{time:%H:%M}"
+        tokens, cached = totals.input_tokens + totals.output_tokens, totals.cached_ratio
+        used = (
+            f"{wording.cost_text(totals, currency)}, {tokens:,} tokens" if tokens or totals.cost else "none"
+        )
+        spend.append(Slot(label, f"{label}: {used}", {"spend": tokens if in_tokens else totals.cost}))
+        share = "no input" if cached is None else f"{wording.percent(cached)} cached"
+        ratio.append(Slot(label, f"{label}: {share}", point=cached and cached * 100))
+    return SpendCharts(
+        key,
+        span,
+        f"{'Day' if daily else 'Time'} ({zone})",
+        whole,
+        in_tokens,
+        lay_out(
+            spend,
+            wording.compact if in_tokens else lambda cost: money_text(cost, currency),
+            at_least=0 if in_tokens or whole.cost else BILLION,
+        ),
+        lay_out(ratio, "{}%".format, at_least=100),
+    )

@@ -1,0 +1,156 @@
+"""Fills a ledger with many turns, quickly: `python -m tests.benchmarks.big_ledger big.db`.
+
+One day of sessions goes through the real bookkeeper. The database then copies that day to earlier days, and
+every total is multiplied to match. The copies are history, so they are in no counter and owe no span.
+"""
+
+import argparse
+import random
+import time
+
+from sqlalchemy import Text, cast, func, insert, literal, select, true, update
+
+from turnmeter.clock import DAY
+from turnmeter.config.settings import Settings
+from turnmeter.facts import (
+    Channel,
+    Lifespan,
+    Reading,
+    SessionUpdate,
+    Sighting,
+    Totals,
+    TurnUpdate,
+    Usage,
+    UsageSource,
+)
+from turnmeter.ingest.bookkeeper import Bookkeeper
+from turnmeter.ledger.bulk import Writer, chunks
+from turnmeter.ledger.database import Ledger
+from turnmeter.ledger.schema import usage as tables
+from turnmeter.ledger.servers import register
+
+SERVER = "main"
+LONG_SESSION = "long"  # It has a hundredth of all the turns.
+TURNS_PER_SESSION = 25
+DAYS = 90
+PRICES = {
+    "acme:large": {"input": 2, "cache_read": "0.2", "output": 10},
+    "acme:small": {"input": 1, "output": 2},
+}
+AGENTS = [f"agent-{number}" for number in range(8)]
+TOOLS = [f"local:tool_{number}" for number in range(40)]
+
+
+def session(name, length, start, step, rng):
+    """Small tool results now and then; one session in ten also keeps a large one."""
+    turns, prompt = [], 3000
+    careless = rng.random() < 0.1
+    for number in range(length):
+        when, sightings = start + number * step, ()
+        if careless and number == 2:
+            sightings = (Sighting(Channel.EVENT, TOOLS[0], when, lifespan=Lifespan.SESSION, tokens=3400),)
+        elif rng.random() < 0.2:
+            sightings = (
+                Sighting(Channel.EVENT, rng.choice(TOOLS), when, lifespan=Lifespan.SESSION, tokens=90),
+            )
+        compacted = number % 50 == 49
+        readings = (
+            Reading("acme", "large", Usage(3, 3 * prompt, 2 * prompt, output_tokens=rng.randrange(100, 500))),
+            Reading("acme", "small", Usage(1, 800, output_tokens=40)),
+        )
+        turns.append(
+            TurnUpdate(
+                f"{rng.getrandbits(128):032x}",
+                when - 2,
+                when,
+                UsageSource.RECORD,
+                readings,
+                sightings=sightings,
+                message_tokens=80,
+                conversational=True,
+                ended=True,
+                compacted=compacted,
+                close=True,
+            )
+        )
+        prompt = 3000 if compacted else prompt + 80 + sum(sighting.tokens for sighting in sightings)
+    return SessionUpdate(name, tuple(turns), agent=rng.choice(AGENTS), customer=f"c{rng.randrange(500)}")
+
+
+def fill(ledger, turns=1_000_000, now=None, settings=None):
+    """Books exactly `turns` turns in an empty ledger, over the 90 days before `now`. Returns the settings."""
+    now, rng = now or time.time(), random.Random(1)
+    settings = settings or Settings.model_validate({"prices": PRICES})
+    keeper = Bookkeeper(ledger, settings, lambda: now)
+    with ledger.write("fill") as tx:
+        register(tx, SERVER, now - DAY)
+
+    def book(prefix, count):
+        lengths = map(len, chunks(range(count), TURNS_PER_SESSION))
+        for batch in chunks(enumerate(lengths), 40):
+            starts = (now - 600 - rng.random() * (DAY - 700) for _ in batch)
+            keeper.book(SERVER, [session(f"{prefix}{i}", n, next(starts), 20, rng) for i, n in batch])
+
+    long = turns // 100
+    daily = (turns - long) // DAYS
+    book("s", daily)
+    with ledger.write("fill") as tx:
+        _copy_sessions(tx)
+        _multiply_totals(tx)
+    book("r", turns - long - daily * DAYS)
+    if long:
+        keeper.book(SERVER, [session(LONG_SESSION, long, now - DAY / 2, DAY / 2 / long, rng)])
+    if not ledger.is_sqlite:
+        with ledger.write("fill") as tx:
+            tx.exec_driver_sql("ANALYZE")
+    return settings
+
+
+def _copy(tx, table, where, **changed):
+    columns = {column.name: changed.get(column.name, column) for column in table.c if column.name != "pk"}
+    order = table.primary_key.columns
+    tx.execute(
+        insert(table).from_select(list(columns), select(*columns.values()).where(where).order_by(*order))
+    )
+
+
+def _copy_sessions(tx):
+    s, t, c, f = tables.sessions, tables.turns, tables.charges, tables.findings
+    seeds = tx.scalar(select(func.max(s.c.pk))) or 0
+    for day in range(1, DAYS):
+        back, offset, suffix = day * DAY, day * seeds, cast(literal(f"-{day}"), Text)
+        times = {name: s.c[name] - back for name in ("first_time", "last_time")}
+        _copy(tx, s, s.c.pk <= seeds, id=s.c.id + suffix, **times)
+        assert (tx.scalar(select(func.max(s.c.pk))) or 0) == offset + seeds, "the ledger was not empty"
+        trace = cast(literal(f"{day:02x}"), Text) + func.substr(t.c.id, 3)
+        own = {t: {"id": trace, "start": t.c.start - back, "history": true()}, c: {}, f: {"checked": true()}}
+        for table, changed in own.items():
+            moved = {"session_pk": table.c.session_pk + offset, "time": table.c.time - back}
+            _copy(tx, table, table.c.session_pk <= seeds, **moved, **changed)
+
+
+def _multiply_totals(tx):
+    sums = {
+        tables.servers: (*Totals._fields, "sessions"),
+        tables.tools: (*tables.TOOL_SUMS, "unpriced_replayed_tokens"),
+        tables.finding_totals: ("count",),
+    }
+    for table, names in sums.items():
+        tx.execute(update(table).values({name: table.c[name] * DAYS for name in names}))
+    rows = tx.execute(select(tables.spend)).all()
+    copies = ((width, start - day * DAY, *rest) for day in range(1, DAYS) for width, start, *rest in rows)
+    Writer(tables.spend, add=tables.SPEND_SUMS)(tx, copies)
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Fills an empty ledger with turns.")
+    parser.add_argument("database")
+    parser.add_argument("--turns", type=int, default=1_000_000)
+    options = parser.parse_args()
+    ledger = Ledger.open(options.database, "USD")
+    fill(ledger, options.turns)
+    ledger.close()
+
+
+if __name__ == "__main__":
+    main()
