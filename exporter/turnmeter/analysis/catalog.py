@@ -94,7 +94,7 @@ def _index(provider: str) -> "dict[str, list[ModelInfo]]":
     index = defaultdict(list)
     for entry in _providers()[provider].models:
         for name in {entry.id, *_spellings(entry.match)}:
-            index[name.lower().strip("/-@:")].append(entry)
+            index[name.lower().lstrip("/").rstrip("-@:")].append(entry)
     return dict(index)
 
 

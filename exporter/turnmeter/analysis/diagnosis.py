@@ -60,7 +60,7 @@ class Analyst:
             found.append(growth.check_growth(trend, baseline, step, self._least_growth))
             found.append(check_cache(trend, baseline, step, change, self._pricer))
         else:
-            baseline = growth.start_baseline(step)
+            baseline = growth.start_baseline(step, loop=trend.loop)
         if trend.loop:
             limits = self._limit_of(charge.provider, charge.model)
             found.append(check_context(baseline, step, change.prompt, limits))

@@ -45,12 +45,16 @@ def allowance(message_tokens: int) -> int:
     return message_tokens * 5 // 4 + _TURN_OVERHEAD
 
 
-def start_baseline(step: Step) -> Baseline:
+def _without_own_results(step: Step, *, loop: bool) -> int:
+    """Some of a Parlant turn's requests come before its tool calls, so the mean holds only a part."""
+    return max(step.prompt_tokens - (step.new_tokens if loop else step.new_tokens // 2), 0)
+
+
+def start_baseline(step: Step, *, loop: bool) -> Baseline:
     held = sum(step.held.values())
-    # Some of a turn's requests come before its tool calls, so its own results are only partly in the mean.
     return Baseline(
         floor=max(step.prompt_tokens - held - step.new_tokens, 0),
-        expected=step.prompt_tokens - step.new_tokens // 2 + allowance(step.message_tokens),
+        expected=_without_own_results(step, loop=loop) + allowance(step.message_tokens),
         held=held,
     )
 
@@ -67,7 +71,7 @@ def check_growth(trend: Trend, baseline: Baseline, step: Step, least: int) -> Fi
     """`baseline.expected` already allows for this turn's messages. No climb under `least` is reported."""
     held = sum(step.held.values())
     if not held:
-        baseline.floor = min(baseline.floor, max(step.prompt_tokens - step.new_tokens, 0))
+        baseline.floor = min(baseline.floor, _without_own_results(step, loop=trend.loop))
     level = step.prompt_tokens + allowance(step.message_tokens)
     if level < baseline.expected:
         baseline.expected, baseline.held = level, held
@@ -75,7 +79,7 @@ def check_growth(trend: Trend, baseline: Baseline, step: Step, least: int) -> Fi
 
     climb = step.prompt_tokens - step.new_tokens - baseline.expected
     from_tools = min(climb, held - baseline.held)
-    limit = max(least, baseline.expected // 10)
+    limit = max(least, (step.prompt_tokens - step.new_tokens - from_tools) // 10)
     # With no tool to confirm it, a climb must be large and lasting, and the messages' sizes known.
     unexplained = step.message_tokens and climb - from_tools >= max(2 * least, baseline.expected // 2)
     baseline.unexplained_turns = baseline.unexplained_turns + 1 if unexplained and not trend.loop else 0
@@ -85,6 +89,7 @@ def check_growth(trend: Trend, baseline: Baseline, step: Step, least: int) -> Fi
         baseline.held = held
         return _name_tools(trend, step, from_tools, limit)
     if baseline.unexplained_turns == _UNEXPLAINED_TURNS:
+        baseline.expected += climb
         detail = {"prompt_tokens": step.prompt_tokens}
         return Finding(FindingKind.REPLAY_GROWTH, tokens=climb, limit=limit, detail=detail)
     return None

@@ -21,18 +21,18 @@ _TO_LAST_BREAK = re.compile(r'.*[A-Za-z0-9](?=[ ",])', re.DOTALL)
 # Each match is about one token.
 _PIECES = re.compile(
     r"""
-    \\u[0-9a-f]{2}
+    \\u
     | [_.\-/]?(?:[A-Z]?[a-z]{1,9}|[A-Z]{1,3})
     | \d{1,3}
     | \ (?=\d)
     | [!-/:-@\[-`{-~]{1,3}\n?
     | \s{2,64} | \n
-    | [\u0080-\u1fff]{1,4}
-    | [\u3040-\u30ff]{1,2}
-    | [^\ -~]
+    | [\u0080-\u1fff]{1,5}
+    | [^\ -~\u3000-\ud7ff]
     """,
     re.VERBOSE | re.ASCII,
 )
+_EAST_ASIAN = re.compile(r"[\u3000-\ud7ff]")  # About seven tokens to ten characters.
 _loading = threading.Lock()
 
 
@@ -56,7 +56,7 @@ def encoding_is_cached() -> bool:
 
 
 def estimate(text: str) -> int:
-    return len(_PIECES.findall(text))
+    return len(_PIECES.findall(text)) + (len(_EAST_ASIAN.findall(text)) * 7 + 9) // 10
 
 
 class TokenCounter:
@@ -88,7 +88,7 @@ class TokenCounter:
 @cache
 def _load_encoding() -> Callable[[str], int]:
     import tiktoken
-    from tiktoken_ext.openai_public import o200k_base
+    from tiktoken_ext.openai_public import o200k_base  # type: ignore[import-untyped]
 
     definition = o200k_base()
     encode = tiktoken.Encoding(**definition).encode_ordinary

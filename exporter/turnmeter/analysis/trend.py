@@ -120,7 +120,7 @@ class Trend:
     def culprits(self) -> list[Culprit]:
         """Dearest first; by replayed tokens, and then by size, where costs do not decide."""
         culprits = (
-            Culprit(tool, h.added, h.results, h.first_turn, h.requests, h.replayed_tokens, h.cost)
+            Culprit(tool, h.added, h.results or 1, h.first_turn, h.requests, h.replayed_tokens, h.cost)
             for tool, h in self.holdings.items()
         )
         return sorted(culprits, key=lambda c: (-(c.cost or 0), -c.replayed_tokens, -c.tokens, c.tool))
@@ -137,7 +137,7 @@ class Trend:
 
     def keep(self, position: float, turn: int, tool: str, tokens: int) -> None:
         holding = self.holdings.setdefault(tool, Holding(turn))
-        holding.added += tokens
+        holding.added = holding.added + tokens if holding.results else tokens
         holding.results += 1
         if position > self.compacted:
             holding.held += tokens
@@ -152,7 +152,7 @@ class Trend:
         """Takes a request's own word for what the history holds."""
         for tool, tokens in held.items():
             if tool not in self.holdings:
-                self.holdings[tool] = Holding(turn, added=tokens, results=1)
+                self.holdings[tool] = Holding(turn, added=tokens)  # Its call may yet arrive.
         for tool, holding in self.holdings.items():
             holding.held = held.get(tool, 0)
         self.additions.clear()

@@ -1,0 +1,70 @@
+"""Feeds turns to the analysis with no ledger. The trend goes through JSON between turns, as it does there."""
+
+import json
+
+from turnmeter.analysis.diagnosis import Analyst
+from turnmeter.analysis.pricing import Pricer
+from turnmeter.analysis.trend import Trend
+from turnmeter.config.settings import Settings
+from turnmeter.facts import Reading, Session, ToolCall, Totals, TurnChange, Usage
+
+START = 1_796_119_200  # 2026-12-01T10:00:00Z
+PRICES = {
+    "acme:large": {"input": 2, "cache_read": 0.2, "cache_write": 2.5, "cache_write_1h": 4, "output": 10},
+    "acme:small": {"input": 0.5, "cache_read": 0.05, "output": 2},
+    "acme:text-embedding": {"input": 0.1},
+}
+
+
+def reading(prompt, requests=1, cached=0, model="large", written=0, output=0, reported=None):
+    """Figures are per request."""
+    usage = Usage(*(n * requests for n in (1, prompt, cached, written, 0, output)))
+    return Reading("acme", model, usage, reported)
+
+
+def kept(tool, tokens):
+    return ToolCall(tool, 0, tokens=tokens, kept=True)
+
+
+def dropped(tool, tokens):
+    return ToolCall(tool, 0, tokens=tokens)
+
+
+class Watched:
+    """One session under analysis."""
+
+    def __init__(self, server="main", **settings):
+        self.settings = Settings.model_validate({"prices": PRICES} | settings)
+        self.pricer = Pricer(self.settings)
+        self.analyst = Analyst(self.settings, self.pricer)
+        self.session = Session(server, "s", "support", "support", "", ())
+        self.stored = "null"
+        self.time = START
+        self.changes = []
+        self.totals = Totals()
+
+    @property
+    def trend(self):
+        return Trend.load(json.loads(self.stored))
+
+    def findings(self, kind=None):
+        return [f for change in self.changes for f in change.findings if kind in (None, f.kind)]
+
+    def turn(self, *readings, calls=(), gap=20, number=None, late=0, lower_bound=False, **fields):
+        self.time += gap
+        charges = [self.pricer.charge(one, self.time) for one in readings]
+        totals = Totals(
+            turns=int(not late),
+            input_tokens=sum(charge.usage.input_tokens for charge in charges),
+            cost=sum(charge.cost or 0 for charge in charges),
+            lower_bound_turns=int(lower_bound),
+        )
+        self.totals = self.totals.plus(totals)
+        number = number or self.totals.turns
+        change = TurnChange(self.session, f"t{number}", number, self.time, self.time, totals, **fields)
+        change.closing, change.late, change.charges, change.calls = not late, late, charges, list(calls)
+        trend = self.trend
+        self.analyst.observe(trend, change)
+        self.stored = json.dumps(trend.dump())
+        self.changes.append(change)
+        return change
