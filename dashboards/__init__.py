@@ -1,0 +1,1 @@
+"""Generates the dashboards, the alerting rules and the telemetry reference: `python -m dashboards`."""
