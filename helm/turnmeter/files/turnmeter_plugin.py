@@ -1,0 +1,425 @@
+"""Turnmeter's usage plug-in for Parlant 3.3. It needs only the standard library and Parlant.
+
+Save this file as `turnmeter_plugin.py` where your application can import it, and start that with
+
+    PARLANT_SDK_MODULE=turnmeter_plugin
+
+If that variable already names a module, move the name to PARLANT_CHAINED_MODULES (comma-separated).
+
+Each session's `metadata.usage` then holds running totals by trace id and `provider:model`, and nothing of
+what was said. `requests` counts every attempt, and `unmetered` those whose usage never came back.
+"""
+
+import ast
+import asyncio
+import contextlib
+import functools
+import importlib
+import json
+import logging
+import os
+import time
+import traceback
+import weakref
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+KNOWN_VERSIONS = ("3.3.",)
+TICK_SECONDS = 0.5  # A session is saved at the first tick that finds none of its requests in flight,
+PATIENCE_SECONDS = 3.0  # or this long after the oldest unsaved request, or after a failed save.
+RECHECK_SECONDS = 30.0  # It is compared with the store once more, this much later, and then forgotten.
+SHUTDOWN_SECONDS = 5.0
+
+log = logging.getLogger("turnmeter.plugin")
+
+# --- Parlant's hooks
+
+
+async def configure_container(container: Any) -> Any:
+    for hook in _chained("configure_container"):
+        container = await hook(container)
+    return container
+
+
+async def initialize_container(container: Any) -> None:
+    global _recorder
+    for hook in _chained("initialize_container"):
+        await hook(container)
+    try:
+        _recorder = await _install(container)
+    except Exception as error:
+        log.warning("Turnmeter's plug-in is off, and Parlant runs without it: %s", error)
+
+
+async def configure_api(app: Any) -> Any:
+    for hook in _chained("configure_api"):
+        app = await hook(app) or app
+    if recorder := _recorder:
+        lifespan = app.router.lifespan_context
+
+        # On SIGTERM, Parlant's process ends straight after this hook, with no other clean-up.
+        @contextlib.asynccontextmanager
+        async def flushing(app: Any) -> AsyncIterator[Any]:
+            async with lifespan(app) as state:
+                yield state
+            await recorder.flush()
+
+        app.router.lifespan_context = flushing
+    return app
+
+
+def _chained(hook: str) -> list[Callable[[Any], Any]]:
+    names = os.environ.get("PARLANT_CHAINED_MODULES", "").replace(",", " ").split()
+    modules = [importlib.import_module(name) for name in names if name != __name__]
+    return [getattr(module, hook) for module in modules if hasattr(module, hook)]
+
+
+async def _install(container: Any) -> "Recorder":
+    from parlant.core.version import VERSION
+
+    if not VERSION.startswith(KNOWN_VERSIONS):
+        raise RuntimeError(f"it was made for Parlant 3.3, and this is {VERSION}")
+
+    from parlant.core.background_tasks import BackgroundTaskService
+    from parlant.core.common import ItemNotFoundError
+    from parlant.core.loggers import Logger
+    from parlant.core.nlp.generation import SchematicGenerator, StreamingTextGenerator
+    from parlant.core.sessions import SessionStore
+    from parlant.core.tracer import Tracer
+
+    recorder = Recorder(container[SessionStore], container[Tracer], ItemNotFoundError)
+    await container[BackgroundTaskService].start(recorder.run(), tag="turnmeter-plugin")
+    # Classes, not the NLP service: applications also bind generators of their own in the container.
+    _wrap_subclasses(SchematicGenerator, _metered_reply)
+    _wrap_subclasses(StreamingTextGenerator, _metered_stream)
+    container[Logger].info("Turnmeter's plug-in records usage in each session's metadata")
+    return recorder
+
+
+# --- Metering one request
+
+
+@dataclass(eq=False)
+class Request:
+    session: str
+    trace: str
+    model: str
+    usages: list["Tally"] = field(default_factory=list)
+    delegated: bool = False  # A fallback or a wrapper: the generators inside it record for themselves.
+
+
+_recorder: "Recorder | None" = None
+_request: ContextVar[Request | None] = ContextVar("turnmeter_request", default=None)
+_wrapped: "weakref.WeakSet[type]" = weakref.WeakSet()
+_heard: "weakref.WeakSet[Any]" = weakref.WeakSet()
+
+
+def _wrap_subclasses(base: Any, wrap: Callable[[Any], Any]) -> None:
+    for subclass in base.__subclasses__():
+        if "generate" in vars(subclass) and subclass not in _wrapped:
+            _wrapped.add(subclass)
+            subclass.generate = functools.wraps(subclass.generate)(wrap(subclass.generate))
+        _wrap_subclasses(subclass, wrap)
+
+
+def _metered_reply(generate: Any) -> Any:
+    async def metered(generator: Any, *args: Any, **kwargs: Any) -> Any:
+        request, outcome = _begin(generator), None
+        try:
+            with _current(request):
+                outcome = await generate(generator, *args, **kwargs)
+            return outcome
+        except Exception as error:
+            outcome = error
+            raise
+        finally:
+            _end(request, outcome)
+
+    return metered
+
+
+def _metered_stream(generate: Any) -> Any:
+    from parlant.core.nlp.generation import StreamingTextGenerationResult
+
+    async def chunks(generator: Any, result: Any) -> AsyncIterator[Any]:
+        request, stream = _begin(generator), aiter(result.stream)
+        try:
+            while True:
+                # A context variable held across `yield` would leak into the reader's own work.
+                with _current(request):
+                    chunk = await anext(stream, StopAsyncIteration)
+                if chunk is StopAsyncIteration:
+                    return
+                yield chunk
+        finally:
+            _end(request, result)
+
+    def metered(generator: Any, *args: Any, **kwargs: Any) -> Any:
+        result = generate(generator, *args, **kwargs)
+        return StreamingTextGenerationResult(chunks(generator, result), lambda: result.info)
+
+    return metered
+
+
+@contextlib.contextmanager
+def _current(request: Request | None) -> Iterator[None]:
+    token = _request.set(request)
+    try:
+        yield
+    finally:
+        _request.reset(token)
+
+
+def _begin(generator: Any) -> Request | None:
+    if outer := _request.get():
+        outer.delegated = True
+    with contextlib.suppress(Exception):
+        logger = generator.logger
+        if logger not in _heard:
+            _heard.add(logger)
+            logger.append(Listener())
+    with contextlib.suppress(Exception):
+        return _recorder.begin(model_key(generator)) if _recorder else None
+    return None
+
+
+def _end(request: Request | None, outcome: Any) -> None:
+    if request and _recorder:
+        with contextlib.suppress(Exception):
+            if not request.usages:
+                request.usages.append(
+                    _rejected(outcome) if isinstance(outcome, Exception) else _result(outcome)
+                )
+        _recorder.end(request)
+
+
+def model_key(generator: Any) -> str:
+    modules = {kind.__module__ for kind in type(generator).__mro__}
+    for provider in ("cerebras", "fireworks", "together"):  # Their ids have no prefix.
+        if f"parlant.adapters.nlp.{provider}_service" in modules:
+            return f"{provider}:{generator.id}"
+    provider, slash, model = str(generator.id).partition("/")
+    return f"{provider.lower().removesuffix('-streaming')}:{model}" if slash else provider
+
+
+# --- Reading usage
+
+Tally = Counter[str]  # Token counts, with `reported_cost` in billionths of a dollar.
+
+
+class Listener:
+    """A logger that hears the provider's own usage, with the counts that adapters drop from their results."""
+
+    def trace(self, message: str) -> None:
+        if request := _request.get():
+            with contextlib.suppress(Exception):
+                if message.startswith(('{\n  "', 'Usage: {\n  "')):
+                    request.usages.append(tally(json.loads(message.removeprefix("Usage: "))))
+                elif message.startswith(("Emcie usage data:\n", "Emcie streaming usage data:\n")):
+                    data = ast.literal_eval(message.partition("\n")[2])
+                    cost = data.get("cost") if isinstance(data.get("cost"), dict) else data
+                    request.usages.append(tally(data.get("usage", data), cost.get("total_cost")))
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return lambda *args, **kwargs: contextlib.nullcontext()  # Other levels, and `scope`.
+
+
+def _result(result: Any) -> Tally:
+    usage = result.info.usage
+    cached = (usage.extra or {}).get("cached_input_tokens")
+    return tally(
+        {
+            "prompt_tokens": usage.input_tokens,
+            "completion_tokens": usage.output_tokens,
+            "cached_tokens": cached,
+        }
+    )
+
+
+def _rejected(error: Exception) -> Tally:
+    """A reply that fails validation is billed, but only the adapter's own frame still holds its usage."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_name == "_do_generate" and "response" in frame.f_locals:
+            response = frame.f_locals["response"].model_dump()
+            return tally(response.get("usage") or response.get("usage_metadata") or response)
+    raise LookupError("no reply")
+
+
+def tally(usage: Mapping[str, Any], dollars: Any = None) -> Tally:
+    """A provider's usage object in Parlant's terms: input has the cache reads but not the cache writes."""
+
+    def first(*paths: str) -> int:
+        for path in paths:
+            part, _, key = path.rpartition(".")
+            if value := ((usage.get(part) or {}) if part else usage).get(key):
+                return int(value)
+        return 0
+
+    read = first(
+        "prompt_tokens_details.cached_tokens",
+        "prompt_cache_hit_tokens",
+        "cached_tokens",
+        "cache_read_input_tokens",
+        "cached_content_token_count",
+    )
+    written = first("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
+    written_1h = first("cache_creation.ephemeral_1h_input_tokens")
+    if "input_tokens" in usage and "prompt_tokens" not in usage:
+        sent = first("input_tokens") + read
+    else:
+        sent = first("prompt_tokens", "prompt_token_count", "prompt_eval_count") - written
+    output = first("completion_tokens", "output_tokens", "candidates_token_count", "eval_count")
+    reasoning = first(
+        "completion_tokens_details.reasoning_tokens",
+        "output_tokens_details.thinking_tokens",
+        "thoughts_token_count",
+    )
+    if "thoughts_token_count" in usage or reasoning > output:
+        output += reasoning
+    counts = Counter(
+        requests=1,
+        input_tokens=sent + first("tool_use_prompt_token_count"),
+        cached_input_tokens=read,
+        output_tokens=output,
+        reasoning_tokens=reasoning,
+        cache_write_5m_input_tokens=written - written_1h,
+        cache_write_1h_input_tokens=written_1h,
+    )
+    if usage.get("is_byok") is False:  # OpenRouter. With the customer's own key, its cost is only a fee.
+        dollars = usage.get("cost")
+    if dollars is not None:
+        counts.update(reported_requests=1, reported_cost=round(Decimal(str(dollars)).scaleb(9)))
+    # Adapters answer with zeros when the provider gave no usage.
+    if min(counts.values()) < 0 or not (sent or written or output):
+        raise ValueError("no usage")
+    return counts
+
+
+# --- Saving
+
+_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens", "requests", "unmetered")
+_EXTRAS = ("reasoning_tokens", "cache_write_5m_input_tokens", "cache_write_1h_input_tokens")
+
+
+def _entry(counts: Tally, before: Mapping[str, Any]) -> dict[str, Any]:
+    """What `metadata.usage` holds for one model: `counts`, on top of an entry that was saved `before`."""
+    entry: dict[str, Any] = {key: counts[key] + before.get(key, 0) for key in _COUNTS}
+    extra = dict(before.get("extra", {}))
+    extra.update({key: counts[key] + extra.get(key, 0) for key in _EXTRAS if counts[key]})
+    cost = extra.pop("reported_cost", None if before.get("input_tokens") else "0")
+    # A cost that left out some of the requests would pass for the whole.
+    if cost is not None and 0 < counts["reported_requests"] == counts["requests"] - counts["unmetered"]:
+        extra["reported_cost"] = f"{Decimal(cost) + Decimal(counts['reported_cost']).scaleb(-9):f}"
+    return {**entry, "extra": extra} if extra else entry
+
+
+def _is_ours(usage: Any) -> bool:
+    return isinstance(usage, dict) and all(
+        isinstance(turn, dict)
+        and all(isinstance(entry, dict) and "unmetered" in entry for entry in turn.values())
+        for turn in usage.values()
+    )
+
+
+@dataclass
+class Unsettled:
+    """One session's recent usage. Whole totals are saved, not increments, so a save is safe to repeat."""
+
+    counts: dict[tuple[str, str], Tally] = field(default_factory=dict)
+    before: dict[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
+    unsaved: bool = False
+    failed: bool = False
+    due: float = 0.0
+
+
+class Recorder:
+    """Turns only add to memory. One background task writes to the session store."""
+
+    def __init__(self, store: Any, tracer: Any, not_found: type[Exception]) -> None:
+        self._store, self._tracer, self._not_found = store, tracer, not_found
+        self._in_flight: set[Request] = set()
+        self._sessions: dict[str, Unsettled] = {}
+        self._saving = asyncio.Lock()
+        self._warned: set[str] = set()
+
+    def begin(self, model: str) -> Request | None:
+        session = self._tracer.get_attribute("session_id")
+        if not session:  # Start-up work belongs to no session.
+            return None
+        request = Request(str(session), self._tracer.trace_id, model)
+        self._in_flight.add(request)
+        return request
+
+    def end(self, request: Request) -> None:
+        if request not in self._in_flight:
+            return
+        self._in_flight.remove(request)
+        if request.delegated:
+            return
+        session = self._sessions.setdefault(request.session, Unsettled())
+        counts = session.counts.setdefault((request.trace, request.model), Counter())
+        for usage in request.usages or [Counter(requests=1, unmetered=1)]:
+            counts.update(usage)
+        if not session.unsaved:
+            session.unsaved, session.due = True, time.monotonic() + PATIENCE_SECONDS
+
+    async def run(self) -> None:
+        try:
+            while True:
+                await asyncio.sleep(TICK_SECONDS)
+                # The local store empties its file before it writes, so a save must never be cut short.
+                await asyncio.shield(self._save_due(time.monotonic()))
+        finally:
+            await self.flush()
+
+    async def flush(self) -> None:
+        for request in list(self._in_flight):
+            self.end(request)
+        saving = asyncio.create_task(self._save_due(None))
+        await asyncio.wait([saving], timeout=SHUTDOWN_SECONDS)
+
+    async def _save_due(self, now: float | None) -> None:
+        """With no time, saves everything that is unsaved."""
+        async with self._saving:
+            busy = {request.session for request in self._in_flight}
+            for session_id, session in list(self._sessions.items()):
+                ready = session.unsaved and (now is None or not (session.failed or session_id in busy))
+                if ready or (now is not None and now >= session.due):
+                    await self._settle(session_id, session)
+
+    async def _settle(self, session_id: str, session: Unsettled) -> None:
+        rechecking, session.unsaved, session.failed = not session.unsaved, False, False
+        session.due = time.monotonic() + RECHECK_SECONDS
+        try:
+            changed = await self._save(session_id, session)
+        except self._not_found:
+            del self._sessions[session_id]
+        except Exception as error:
+            session.unsaved, session.failed, session.due = True, True, time.monotonic() + PATIENCE_SECONDS
+            self._warn_once(f"could not save usage ({type(error).__name__}), and keeps trying")
+        else:
+            if rechecking and not changed and not session.unsaved:
+                del self._sessions[session_id]
+
+    async def _save(self, session_id: str, session: Unsettled) -> bool:
+        """The store has no atomic update. The recheck mends a save that another pod wrote over."""
+        stored = (await self._store.read_session(session_id)).metadata.get("usage", {})
+        if not _is_ours(stored):
+            self._warn_once("skips sessions whose `metadata.usage` holds something else")
+            return False
+        usage = {trace: dict(turn) for trace, turn in stored.items()}
+        for (trace, model), counts in session.counts.items():
+            turn = usage.setdefault(trace, {})
+            turn[model] = _entry(counts, session.before.setdefault((trace, model), turn.get(model, {})))
+        if usage != stored:
+            await self._store.set_metadata(session_id, "usage", usage)
+        return bool(usage != stored)
+
+    def _warn_once(self, problem: str) -> None:
+        if problem not in self._warned:
+            self._warned.add(problem)
+            log.warning("Turnmeter's plug-in %s", problem)

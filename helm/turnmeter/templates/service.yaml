@@ -1,0 +1,12 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "turnmeter.metadata" (dict "root" . "annotations" .Values.service.annotations) | nindent 2 }}
+spec:
+  type: {{ .Values.service.type }}
+  selector:
+    {{- include "turnmeter.selector" . | nindent 4 }}
+  ports:
+    - name: http
+      port: {{ .Values.service.port }}
+      targetPort: http

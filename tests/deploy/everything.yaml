@@ -1,0 +1,32 @@
+# Every option of the chart, switched on.
+image: {repository: registry.example.com/turnmeter, tag: "1"}
+imagePullSecrets: [{name: registry}]
+config:
+  protect_metrics: true
+  servers: [{name: main, url: "http://parlant:8800", api_key: "${PARLANT_ADMIN_API_KEY}"}]
+  prices: {"acme:large": {input: 0.0000001, output: 10}}
+  rules: [{name: tokens, kind: spend, per: session, unit: tokens, limit: 25000000, to: []}]
+secretEnv:
+  PARLANT_ADMIN_API_KEY: {name: turnmeter, key: parlant-key}
+env: {OTEL_METRIC_EXPORT_INTERVAL: 1000000, OTEL_SDK_DISABLED: true}
+envFrom: [{secretRef: {name: more, optional: true}}]
+apiToken: {existingSecret: turnmeter}
+persistence: {storageClass: "-", size: 1Gi}
+service: {port: 80, annotations: {team: agents}}
+ingress: {enabled: true, className: nginx, host: turnmeter.example.com, tlsSecret: tls, annotations: {team: agents}}
+networkPolicy:
+  enabled: true
+  from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
+  egress: [{ports: [{port: 443}]}]
+podDisruptionBudget: {enabled: true, maxUnavailable: 50%}
+serviceMonitor: {enabled: true}
+prometheusRule: {enabled: true}
+grafanaDashboards: {enabled: true, annotations: {grafana_folder: Turnmeter}}
+parlantPlugin: {enabled: true}
+serviceAccountName: default
+podAnnotations: {team: agents}
+podLabels: {team: agents}
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: [{key: spot, operator: Exists}]
+extraVolumes: [{name: ca, configMap: {name: ca}}]
+extraVolumeMounts: [{name: ca, mountPath: /etc/ca}]
