@@ -100,6 +100,4 @@ def _summarise(counts: Counter[str], ledger: str) -> None:
         soft_wrap=True,
     )
     if counts["undated"]:
-        err.print(
-            f"{counts['undated']:,} of them had no `time`, and so count as spent today.", soft_wrap=True
-        )
+        err.print(f"No `time` was given for {counts['undated']:,} of them, which count as spent today.")

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 MAX_RECORD_LENGTH = 2**20  # Characters.
 TOO_LONG = f"a record is longer than {MAX_RECORD_LENGTH:,} characters"
 
-_FILLED = re.compile("[^ \t\n\ufeff]")  # Files that were joined have byte-order marks inside.
+_BLANKS = " \t\n\ufeff"  # Files that were joined have byte-order marks inside.
+_FILLED = re.compile(f"[^{_BLANKS}]")
 _SPREAD = re.compile(r"\[|\{[ \t]*\n")
+_EMPTY_ARRAYS = re.compile(rf"(?:\[[{_BLANKS}]*+\][{_BLANKS}]*+)++")
 # Only the end of a value is wanted here. Its numbers are judged with the rest of its record.
 _scan = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
 
@@ -107,7 +109,9 @@ def _lines(window: _Window) -> Iterator[tuple[int, str]]:
 
 def _values(window: _Window) -> Iterator[tuple[int, str]]:
     while mark := window.next_mark():
-        if mark == "[":
+        if empty := _EMPTY_ARRAYS.match(window.text, window.at):  # At once: no limit on records stops these.
+            window.move_to(empty.end())
+        elif mark == "[":
             yield from _items(window)
         else:
             yield window.line, window.take_value()

@@ -27,6 +27,7 @@ MAX_ITEMS = 5000  # Messages or tool results in one record.
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
 _EARLIEST = 10**9  # September 2001. Less is a duration, a date without its dashes or a clock never set.
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _FINGERPRINT = re.compile(r"[A-Za-z0-9+/=_-]{1,64}")
 
 
@@ -93,6 +94,8 @@ def _is_too_deep(record: dict[str, Any]) -> bool:
 
 def _name(value: object, field: str) -> str:
     """Ids are often numbers. As such they mean the same as their digits."""
+    if isinstance(value, str) and not value.isascii() and _UNDECODED.search(value):
+        raise BadRecord(f"{field} is not UTF-8 text; save it as UTF-8")
     return fields.name(str(value) if type(value) is int else value, field)
 
 

@@ -1,0 +1,59 @@
+"""Tells from a URL whether a request is billed, and by whom."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Api(Enum):
+    CHAT = auto()
+    RESPONSES = auto()
+    MESSAGES = auto()
+    PLAIN = auto()  # Embeddings and old-style completions, which have no history.
+
+
+class Endpoint(NamedTuple):
+    api: Api
+    model: str | None  # Where the cloud's URL has it in place of the body.
+
+
+_PATHS = (
+    (Api.CHAT, re.compile(r"/chat/completions$")),
+    (Api.RESPONSES, re.compile(r"/responses$")),
+    (Api.MESSAGES, re.compile(r"/v1/messages$")),
+    (Api.MESSAGES, re.compile(r"/model/(?P<model>.+)/invoke(-with-response-stream)?$")),
+    (Api.MESSAGES, re.compile(r"/models/(?!count-tokens)(?P<model>[^/:]+):(rawP|streamRawP)redict$")),
+    (Api.PLAIN, re.compile(r"/(embeddings|completions|responses/compact)$")),
+)
+
+# Spelled as the price catalogue spells them.
+_PROVIDERS = {
+    "amazonaws.com": "aws",
+    "api.aws": "aws",
+    "anthropic.com": "anthropic",
+    "azure.com": "azure",
+    "cerebras.ai": "cerebras",
+    "deepseek.com": "deepseek",
+    "fireworks.ai": "fireworks",
+    "googleapis.com": "google",
+    "groq.com": "groq",
+    "mistral.ai": "mistral",
+    "moonshot.ai": "moonshotai",
+    "moonshot.cn": "moonshotai",
+    "openai.com": "openai",
+    "openrouter.ai": "openrouter",
+    "together.xyz": "together",
+    "x.ai": "x-ai",
+}
+
+
+def endpoint_of(path: str) -> Endpoint | None:
+    for api, pattern in _PATHS:
+        if match := pattern.search(path):
+            return Endpoint(api, match.groupdict().get("model"))
+    return None
+
+
+def provider_of(host: str, sdk: str) -> str:
+    """The provider that owns `host`, or else the maker of the SDK."""
+    return _PROVIDERS.get(".".join(host.split(".")[-2:]), sdk)

@@ -1,0 +1,111 @@
+"""The client's public face, and its life in a process: start, fork and exit."""
+
+import atexit
+import functools
+import hashlib
+import os
+import sys
+import threading
+import weakref
+from typing import Self, TypeVar
+
+from turnmeter.client.hooks import Listener
+from turnmeter.client.pipeline import Pipeline
+from turnmeter.client.sending import Address, post
+
+Client = TypeVar("Client")
+
+_PROCESS_KEY = os.urandom(32)
+_meters: "weakref.WeakSet[Meter]" = weakref.WeakSet()
+
+
+class Meter:
+    """Sends the usage of the clients attached to it to the Turnmeter at `url`. Make one for a process.
+
+    token: Turnmeter's `api_token`. TURNMETER_API_TOKEN by default.
+    fingerprint_key: any secret text. Give processes the same one if they take turns in one session.
+    queue_size: how many records may wait while Turnmeter is away.
+    exit_timeout: the longest that closing, or the end of the process, waits for them, in seconds.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:9464",
+        *,
+        token: str | None = None,
+        fingerprint_key: str | None = None,
+        queue_size: int = 10_000,
+        exit_timeout: float = 2,
+    ) -> None:
+        token = (token or os.environ.get("TURNMETER_API_TOKEN", "")).strip()
+        key = hashlib.sha256(fingerprint_key.encode()).digest() if fingerprint_key else _PROCESS_KEY
+        send = functools.partial(post, Address.parse(url), token)
+        self._new_pipeline = functools.partial(Pipeline, send, key, queue_size)
+        self._exit_timeout = exit_timeout
+        self._closed = False
+        self._reset()
+        _meters.add(self)
+
+    def attach(self, client: Client, *, agent: str | None = None, provider: str | None = None) -> Client:
+        """Meters an `openai` or `anthropic` client, sync or async, and its copies. Returns the same client.
+
+        provider: whose prices apply. By default the owner of the client's host, or else the SDK's maker.
+        """
+        packages = (kind.__module__.partition(".")[0] for kind in type(client).__mro__)
+        sdk = next((package for package in packages if package in ("openai", "anthropic")), None)
+        http = getattr(client, "_client", None)
+        if sdk is None or not hasattr(http, "event_hooks"):
+            raise TypeError(
+                f"attach() takes a client like OpenAI() or Anthropic(), not {type(client).__name__}"
+            )
+        Listener(self._running_pipeline, sdk, agent, provider).install(http)
+        return client
+
+    @property
+    def dropped(self) -> int:
+        """How many records were lost, because the queue was full or Turnmeter rejected them."""
+        return self._pipeline.dropped
+
+    def flush(self, timeout: float = 5) -> bool:
+        """Waits until every finished request has been sent. False if Turnmeter is down or too slow."""
+        return self._pipeline.flush(timeout)
+
+    def close(self) -> None:
+        """Sends what it can and stops. Attached clients go on working, unmetered."""
+        with self._lock:
+            self._closed = True
+        atexit.unregister(self.close)
+        self._pipeline.close(self._exit_timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _reset(self) -> None:
+        self._pipeline, self._lock, self._started = self._new_pipeline(), threading.Lock(), False
+
+    def _running_pipeline(self) -> Pipeline:
+        with self._lock:
+            if not (self._started or self._closed):
+                self._pipeline.start()
+                self._started = True
+                atexit.register(self.close)
+                # A worker of `multiprocessing` ends without running `atexit`.
+                if (util := sys.modules.get("multiprocessing.util")) and util.process.parent_process():
+                    util.Finalize(None, self.close, exitpriority=0)
+        return self._pipeline
+
+
+def _start_afresh() -> None:
+    """A forked child has none of the threads, perhaps a held lock, and records that its parent will send."""
+    for meter in _meters:
+        meter._pipeline.forsake()
+        meter._reset()
+        if meter._closed:
+            meter.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)

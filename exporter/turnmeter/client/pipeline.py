@@ -1,0 +1,187 @@
+"""Carries exchanges from the application to Turnmeter on two threads, in bounded memory.
+
+One thread turns exchanges into records. The other sends, so that an outage never makes content pile up.
+"""
+
+import json
+import random
+import threading
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
+from queue import SimpleQueue
+
+from turnmeter.client.endpoints import Api
+from turnmeter.client.exchanges import Exchange, record_of
+from turnmeter.client.log import Warnings
+from turnmeter.client.prompts import Describer
+from turnmeter.client.sending import NotTaken
+
+MAX_EXCHANGE_BYTES = 64 * 2**20
+MAX_RECORD_BYTES = 32 * 2**20
+BATCH_RECORDS = 500
+BATCH_BYTES = 900_000  # Within what a proxy lets through by default, and Turnmeter's limit on one record.
+LINGER = 0.2  # Seconds that a record waits for company.
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 15
+
+_encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
+
+
+class Pipeline:
+    def __init__(self, post: Callable[[list[bytes]], list[str]], key: bytes, queue_size: int) -> None:
+        self.dropped = 0
+        self.pending = 0  # Finished, and neither taken nor dropped yet.
+        self._post, self._describer, self._queue_size = post, Describer(key), queue_size
+        self._warn = Warnings().once
+        # The garbage collector can finish an exchange anywhere, even under this lock, so it is reentrant.
+        self._changed = threading.Condition(threading.RLock())
+        self._open: set[Exchange] = set()
+        self._exchanges: SimpleQueue[tuple[Exchange, int] | None] = SimpleQueue()
+        self._records: deque[bytes] = deque()
+        self._exchange_bytes = self._record_bytes = 0
+        self._attempts = self._failed_attempt = 0
+        self._flushes: list[int] = []  # For each waiting flush, how many attempts came before it.
+        self._stopped = False
+
+    def start(self) -> None:
+        for work in (self._describe_all, self._send_all):
+            threading.Thread(target=work, name="turnmeter", daemon=True).start()
+
+    def begin(self, exchange: Exchange) -> None:
+        if not self._stopped:
+            self._open.add(exchange)
+
+    def finish(self, exchange: Exchange) -> None:
+        """Does nothing the second time."""
+        try:
+            self._open.remove(exchange)
+        except KeyError:
+            return
+        exchange.end()
+        with self._changed:
+            if self._exchange_bytes > MAX_EXCHANGE_BYTES // 2:
+                exchange.request = b""  # Usage matters more than the diagnosis.
+            if self.pending >= self._queue_size or self._exchange_bytes > MAX_EXCHANGE_BYTES:
+                self._overflow()
+                return
+            self.pending += 1
+            self._exchange_bytes += exchange.size
+            self._exchanges.put((exchange, exchange.size))
+
+    def flush(self, timeout: float) -> bool:
+        """Gives up as soon as a fresh attempt fails."""
+        with self._changed:
+            attempts = self._attempts
+            self._flushes.append(attempts)
+            self._changed.notify_all()
+            try:
+                self._changed.wait_for(
+                    lambda: not self.pending or self._failed_attempt > attempts or self._stopped, timeout
+                )
+            finally:
+                self._flushes.remove(attempts)
+            return not self.pending
+
+    def close(self, timeout: float) -> None:
+        for exchange in list(self._open):
+            self.finish(exchange)
+        self.flush(timeout)
+        with self._changed:
+            self._stopped = True
+            self._exchanges.put(None)
+            self._changed.notify_all()
+        if self.pending or self.dropped:
+            self._warn("Turnmeter did not get the usage of %d requests.", self.pending + self.dropped)
+
+    def forsake(self) -> None:
+        """Makes the streams that a forked child inherits leave this pipeline, and its lock, alone."""
+        self._open.clear()
+
+    def _overflow(self) -> None:
+        self.dropped += 1
+        self._warn("The queue for Turnmeter is full, so usage is being dropped. `Meter.dropped` counts it.")
+
+    def _describe_all(self) -> None:
+        while item := self._exchanges.get():
+            exchange, size = item
+            line = self._line(exchange)
+            del item, exchange  # Or its content would be held until the next request.
+            with self._changed:
+                self._exchange_bytes -= size
+                if self._record_bytes <= MAX_RECORD_BYTES:
+                    self._record_bytes += len(line)
+                    self._records.append(line)
+                else:
+                    self.pending -= 1
+                    self._overflow()
+                self._changed.notify_all()
+
+    def _line(self, exchange: Exchange) -> bytes:
+        record = record_of(exchange, self._describer)
+        if (
+            record["usage"] is None
+            and exchange.endpoint.api is Api.CHAT
+            and b"[DONE]" in exchange.reply[-20:]
+        ):
+            self._warn(
+                "A chat stream had no usage, so Turnmeter shows it as unmetered. "
+                'Pass stream_options={"include_usage": True}.'
+            )
+        line = _encode(record)
+        # The prompt is nearly all of a record. Without it, a long outage still loses no usage.
+        if len(line) > BATCH_BYTES or self._record_bytes > MAX_RECORD_BYTES * 3 // 4:
+            line = _encode(record | {"prompt": None})
+        return line.encode()
+
+    def _send_all(self) -> None:
+        pause, limit = LINGER, BATCH_RECORDS
+        while batch := self._next_batch(pause, limit):
+            try:
+                errors = self._post(batch)
+            except NotTaken as refusal:
+                if refusal.status == 413 and len(batch) > 1:
+                    pause, limit = 0, len(batch) // 2
+                    continue
+                if refusal.status not in (400, 413):
+                    self._note_failure(refusal)
+                    pause = min(max(pause * random.uniform(1.5, 2.5), FIRST_PAUSE), LONGEST_PAUSE)
+                    continue
+                errors = [str(refusal)] * len(batch)
+            self._settle(batch, errors)
+            pause = 0 if self._records else LINGER
+
+    def _next_batch(self, pause: float, limit: int) -> list[bytes]:
+        """The oldest records, which stay queued until they are taken. Empty when it is time to stop."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._records or self._stopped)
+            self._changed.wait_for(lambda: self._is_awaited() or self._stopped, pause)
+            if self._stopped:
+                return []
+            self._attempts += 1
+            batch: list[bytes] = []
+            size = 0
+            for line in islice(self._records, limit):
+                size += len(line) + 1
+                if batch and size > BATCH_BYTES:
+                    break
+                batch.append(line)
+            return batch
+
+    def _is_awaited(self) -> bool:
+        return any(attempts >= self._failed_attempt for attempts in self._flushes)
+
+    def _note_failure(self, refusal: NotTaken) -> None:
+        self._warn("Turnmeter is not taking usage (%s). It is kept and will be sent again.", refusal)
+        with self._changed:
+            self._failed_attempt = self._attempts
+            self._changed.notify_all()
+
+    def _settle(self, batch: list[bytes], errors: list[str]) -> None:
+        if errors:
+            self._warn("Turnmeter rejected a record (%s). `Meter.dropped` counts them.", errors[0])
+        with self._changed:
+            for _ in batch:
+                self._record_bytes -= len(self._records.popleft())
+            self.pending -= len(batch)
+            self.dropped += len(errors)
+            self._changed.notify_all()

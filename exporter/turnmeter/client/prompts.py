@@ -1,0 +1,182 @@
+"""Describes a request without its content: sizes, names of tools and keyed fingerprints."""
+
+import hashlib
+import json
+from collections import Counter, OrderedDict
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from turnmeter.client.endpoints import Api
+from turnmeter.client.replies import objects
+from turnmeter.client.sizes import estimate_tokens
+
+MAX_MESSAGES = 4000  # A longer history is only counted, so that its record stays within the limit.
+MAX_TOOL_NAME = 128
+_MARKERS = ("cache_control", "prompt_cache_breakpoint")
+_sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+Json = dict[str, Any]
+
+
+class Recent(OrderedDict[Hashable, Any]):
+    """Forgets what was stored longest ago."""
+
+    LIMIT = 20_000
+
+    def store(self, key: Hashable, value: Any = True) -> None:
+        self[key] = value
+        self.move_to_end(key)
+        if len(self) > self.LIMIT:
+            self.popitem(last=False)
+
+
+class _Result(NamedTuple):
+    call: str
+    tool: str
+    content: object
+    message: int
+
+
+class Describer:
+    """Remembers just enough to report each tool result once. For use by one thread."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+        self._tokens, self._reported, self._sessions, self._tools = Recent(), Recent(), Recent(), Recent()
+
+    def note_calls(self, calls: Mapping[str, str]) -> None:
+        """Where the provider keeps the history, only a reply says which tool a call id stands for."""
+        for call, tool in calls.items():
+            self._tools.store(call, tool)
+
+    def describe(self, session: str, api: Api, request: Json, request_bytes: int) -> Json:
+        """The `prompt` and `tool_results` of a record."""
+        messages = _messages(api, request)
+        salt = hashlib.blake2b(session.encode(errors="replace"), digest_size=16).digest()
+        keyed = hashlib.blake2b(key=self._key, salt=salt, digest_size=8)
+
+        def fingerprint(text: str) -> str:
+            state = keyed.copy()
+            state.update(text.encode())
+            return state.hexdigest()
+
+        plain = [_plain(message) for message in messages]
+        leading = list(takewhile(lambda message: message.get("role") in ("system", "developer"), plain))
+        system = [_blocks(request.get("system") or request.get("instructions") or []), leading]
+        tools = [_plain(tool) for tool in objects(request.get("tools") or request.get("functions"))]
+        fingerprints = [fingerprint(_sorted_json(message)) for message in plain]
+        results = list(self._results(messages))
+        sizes = [self._size(result, fingerprints[result.message]) for result in results]
+        prompt: Json = {
+            "request_bytes": request_bytes,
+            "system": fingerprint(_sorted_json(system)),
+            "tools": fingerprint(json.dumps(tools)),  # The model reads a schema's keys in the order sent.
+        }
+        if not (request.get("previous_response_id") or request.get("conversation")):
+            prompt["message_count"] = len(messages)
+            if max(len(messages), len(results)) <= MAX_MESSAGES:
+                prompt["messages"] = fingerprints
+                prompt["results"] = [
+                    {"tool": result.tool, "tokens": tokens, "message": result.message}
+                    for result, tokens in zip(results, sizes, strict=True)
+                ]
+        new = [{"tool": results[n].tool, "tokens": sizes[n]} for n in self._new(session, messages, results)]
+        return {"prompt": prompt, "tool_results": new[-MAX_MESSAGES:]}
+
+    def _results(self, messages: list[Json]) -> Iterator[_Result]:
+        tools: dict[str, object] = {}
+
+        def result(call: object, content: object, index: int, name: object = None) -> _Result:
+            tool = tools.get(str(call)) or self._tools.get(str(call)) or name
+            return _Result(str(call), _tool_name(tool), content, index)
+
+        for index, message in enumerate(messages):
+            kind = str(message.get("type"))
+            for call in objects(message.get("tool_calls")):
+                for target in objects([call.get("function"), call.get("custom")]):
+                    tools[str(call.get("id"))] = target.get("name")
+            if message.get("role") in ("tool", "function"):
+                yield result(message.get("tool_call_id"), message.get("content"), index, message.get("name"))
+            elif kind.endswith("_call"):
+                tools[str(message.get("call_id"))] = message.get("name") or kind.removesuffix("_call")
+            elif kind.endswith("_call_output"):
+                yield result(message.get("call_id"), message.get("output"), index)
+            for block in objects(message.get("content")):
+                if block.get("type") == "tool_use":
+                    tools[str(block.get("id"))] = block.get("name")
+                elif block.get("type") == "tool_result":
+                    yield result(block.get("tool_use_id"), block.get("content"), index)
+
+    def _size(self, result: _Result, fingerprint: str) -> int:
+        key = hash((fingerprint, result.call))
+        tokens: int | None = self._tokens.get(key)
+        if tokens is None:
+            tokens = estimate_tokens(_text(result.content))
+        self._tokens.store(key, tokens)
+        return tokens
+
+    def _new(self, session: str, messages: list[Json], results: list[_Result]) -> list[int]:
+        """The places in `results` of those that no earlier request held."""
+        # The session may have begun in another process, which reported whatever the model has answered.
+        answered = -1
+        if session not in self._sessions:
+            answered = max((n for n, message in enumerate(messages) if _by_model(message)), default=-1)
+        self._sessions.store(session)
+        repeats: Counter[str] = Counter()  # Some servers give every call the same id.
+        new = []
+        for place, result in enumerate(results):
+            repeats[result.call] += 1
+            key = hash((session, result.call, repeats[result.call]))
+            if key not in self._reported and result.message > answered:
+                new.append(place)
+            self._reported.store(key)
+        return new
+
+
+def _messages(api: Api, request: Json) -> list[Json]:
+    given = request.get("input" if api is Api.RESPONSES else "messages")
+    return [{"role": "user", "content": given}] if isinstance(given, str) else objects(given)
+
+
+def _by_model(message: Json) -> bool:
+    return message.get("role") == "assistant" or str(message.get("type")).endswith("_call")
+
+
+def _plain(part: Json) -> Json:
+    """A message, block or tool as the model reads it. Cache markers move, and that changes nothing."""
+    return {
+        key: _blocks(value) if key in ("content", "output") else value
+        for key, value in part.items()
+        if value is not None and key not in _MARKERS
+    }
+
+
+def _blocks(content: object) -> object:
+    """Text is turned into a block to carry a marker, and back again when the marker moves on."""
+    if not isinstance(content, list):
+        return content
+    blocks = [_plain(block) if isinstance(block, dict) else block for block in content]
+    match blocks:
+        case [{"type": "text" | "input_text", "text": text, **rest}] if not rest:
+            return text
+    return blocks
+
+
+def _text(content: object) -> str:
+    """What a result gives the model to read. Images and files are not priced by their length."""
+    if isinstance(content, str):
+        return content
+    parts = []
+    for block in objects(content):
+        parts += [block.get("text"), block.get("stdout"), block.get("stderr"), _text(block.get("content"))]
+        parts += [
+            source.get("data") for source in objects([block.get("source")]) if source.get("type") == "text"
+        ]
+    return "\n".join(part for part in parts if part and isinstance(part, str))
+
+
+def _tool_name(name: object) -> str:
+    """A model can call a tool by any text at all. That is content, and must not get its record rejected."""
+    fits = isinstance(name, str) and 0 < len(name) <= MAX_TOOL_NAME
+    return str(name) if fits and str(name).isprintable() and " " not in str(name) else "unknown"

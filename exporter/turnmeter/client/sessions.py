@@ -1,0 +1,48 @@
+"""Names the session that the application's requests belong to."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+
+class Session(NamedTuple):
+    id: str
+    agent: str | None = None
+    customer: str | None = None
+    labels: tuple[str, ...] | None = None
+
+
+_current: ContextVar[Session | None] = ContextVar("turnmeter_session", default=None)
+_RUN = os.urandom(4).hex()
+
+
+def current_session() -> Session:
+    """Outside any block, each process is one session."""
+    return _current.get() or Session(f"run-{_RUN}-{os.getpid()}")
+
+
+@contextmanager
+def session(
+    id: object,
+    *,
+    agent: str | None = None,
+    customer: object = None,
+    labels: Iterable[str] | None = None,
+) -> Iterator[None]:
+    """Books the requests made inside the block, and in tasks started there, to the session `id`."""
+    if isinstance(labels, str):
+        labels = [labels]
+    token = _current.set(
+        Session(
+            str(id),
+            agent,
+            None if customer is None else str(customer),
+            None if labels is None else tuple(map(str, labels)),
+        )
+    )
+    try:
+        yield
+    finally:
+        _current.reset(token)

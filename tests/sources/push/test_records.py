@@ -1,0 +1,130 @@
+import json
+
+import pytest
+
+from tests.support.push import USAGE, record
+from turnmeter.errors import BadRecord
+from turnmeter.facts import Lifespan, Prompt, PromptResult
+from turnmeter.sources.push.records import MAX_DEPTH, read_record
+
+TEN = 1796119200  # 2026-12-01T10:00:00Z
+NOW = TEN + 500
+
+
+def read(**more):
+    return read_record(json.dumps(record(**more)), NOW)
+
+
+def test_a_full_record():
+    prompt = {"request_bytes": 9, "message_count": 2, "system": "a1", "tools": "b2", "messages": ["c3", "d4"]}
+    update = read(
+        agent="coder",
+        customer=42,
+        labels=["b", "a", "b"],
+        provider="OpenAI",
+        time=TEN,
+        duration_seconds=1.5,
+        tool_results=[{"tool": "grep", "tokens": 30}, {"tool": "ls"}],
+        prompt=prompt | {"results": [{"tool": "grep", "tokens": 30, "message": 1}]},
+        lower_bound=True,
+    )
+    (turn,) = update.turns
+    assert (update.id, update.agent, update.customer, update.labels) == ("run-7", "coder", "42", ("a", "b"))
+    assert (turn.id, turn.start, turn.end, turn.lower_bound) == ("req-1", TEN - 1.5, TEN, True)
+    assert turn.readings[0].provider == "openai"
+    assert [(s.tool, s.tokens, s.lifespan) for s in turn.sightings] == [
+        ("grep", 30, Lifespan.SESSION),
+        ("ls", None, Lifespan.SESSION),
+    ]
+    assert turn.prompt == Prompt(9, 2, "a1", "b2", ("c3", "d4"), (PromptResult("grep", 30, 1),))
+
+
+def test_null_is_the_same_as_absent():
+    optional = ("agent", "customer", "labels", "time", "tool_results", "prompt", "failed", "duration_seconds")
+    assert read(**dict.fromkeys(optional)) == read()
+    assert read().turns[0].end == NOW
+
+
+def test_null_usage_is_an_unmetered_request():
+    (turn,) = read(usage=None).turns
+    assert (turn.readings, turn.unmetered_requests) == ((), 1)
+
+
+def test_gemini_s_own_key_will_do():
+    text = json.dumps({"id": 1, "session": "s", "model": "m", "usageMetadata": {"promptTokenCount": 5}})
+    assert read_record(text, NOW).turns[0].readings[0].usage.input_tokens == 5
+
+
+def test_a_reported_cost_never_passes_through_a_float():
+    text = json.dumps(record(usage=USAGE | {"cost": 7})).replace('"cost": 7', '"cost": 0.100000000000000001')
+    assert str(read_record(text, NOW).turns[0].readings[0].reported.amount) == "0.100000000000000001"
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "2026-12-01T10:00:00Z",
+        "2026-12-01t10:00:00z",
+        "2026-12-01T05:00:00-05:00",
+        "2026-12-01T15:30:00.000000000+0530",
+        "2026-12-01 10:00:00+00",
+        "2026-12-01 10:00:00 UTC",
+        "2026-12-01T10:00:00",
+        TEN,
+        float(TEN),
+        str(TEN),
+        TEN * 1000,
+    ],
+)
+def test_times_as_people_write_them(time):
+    assert read(time=time).turns[0].end == TEN
+
+
+def test_a_fast_clock_books_nothing_in_the_future():
+    assert read(time=NOW + 90).turns[0].end == NOW
+
+
+def nested(depth):
+    return [nested(depth - 1)] if depth else 1
+
+
+def test_nesting_has_a_limit():
+    assert read(extra=nested(MAX_DEPTH - 1)) == read()
+    with pytest.raises(BadRecord, match="nested more than 32"):
+        read(extra=nested(MAX_DEPTH))
+
+
+@pytest.mark.parametrize(
+    ("change", "error"),
+    [
+        ({"id": ""}, "^id must be text"),
+        ({"id": True}, "^id must be text"),
+        ({"session": "secret" * 50}, "^session is longer than 256"),
+        ({"agent": "secret\0"}, "^agent holds a NUL"),
+        ({"model": None}, "^model must be text"),
+        ({"time": "01/12/2026"}, "^time must be a time like"),
+        ({"time": "yesterday"}, "^time must be a time like"),
+        ({"time": 20261201}, "^time is before 2001"),
+        ({"time": "2062-12-01T10:00:00Z"}, "^time is more than a day ahead"),
+        ({"time": TEN * 10**6}, "^time is more than a day ahead"),
+        ({"time": 10**400}, "^time is more than a day ahead"),
+        ({"time": float("nan")}, "^time must be a time like"),
+        ({"duration_seconds": -1}, "^duration_seconds"),
+        ({"labels": {"secret": 1}}, "^labels must be a list"),
+        ({"labels": ["x"] * 51}, "^labels has more than 50"),
+        ({"failed": "no"}, "^failed must be true or false"),
+        ({"tool_results": [{"tool": "a", "tokens": "secret"}]}, r"^tool_results\[0\].tokens must be"),
+        ({"prompt": {"system": "You keep a secret."}}, "^prompt.system must be a hash"),
+        ({"prompt": {"messages": [{"content": "secret"}]}}, "prompt.messages must be a hash"),
+    ],
+)
+def test_an_error_names_the_field_and_quotes_nothing(change, error):
+    with pytest.raises(BadRecord, match=error) as caught:
+        read(**change)
+    assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("field", ["id", "session", "model", "usage"])
+def test_what_is_required(field):
+    with pytest.raises(BadRecord, match=f"^{field} is missing"):
+        read_record(json.dumps({key: value for key, value in record().items() if key != field}), NOW)
