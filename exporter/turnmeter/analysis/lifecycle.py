@@ -112,6 +112,11 @@ class Alert:
         return self.kind == "spend" and self.window is None
 
     @property
+    def early(self) -> bool:
+        """Only a warning so far: a forecast, or a level below both 100% and the rule's highest."""
+        return (self.level or 0) < Decimal(self.detail.get("last_level", 0))
+
+    @property
     def announces_end(self) -> bool:
         return self.window is not None or self.kind in STANDING
 
@@ -140,12 +145,13 @@ class Docket:
         self.live = {(alert.rule, alert.key): alert for alert in alerts}
         self.changed: dict[str, Alert] = {}
         self.fired: dict[str, Alert] = {}
+        self.woken: dict[str, Alert] = {}
         self.stopped: dict[str, Alert] = {}
         self._salt = salt
 
     def apply(self, verdict: Verdict, now: float) -> None:
         alert = self.live.get((verdict.rule, verdict.key))
-        breached = (verdict.level is not None or verdict.forecast) and now - verdict.seen <= IDLE_AFTER
+        breached = (verdict.level is not None or verdict.forecast) and now - verdict.seen < IDLE_AFTER
         if alert is None and not breached:
             return
         alert = alert or self._open(verdict, now)
@@ -161,16 +167,16 @@ class Docket:
                 self.fired[alert.id] = self.changed[alert.id] = alert
             if alert.state is State.IDLE:
                 alert.state, alert.reason, alert.ended_at = State.FIRING, None, None
-                self.changed[alert.id] = alert
+                self.woken[alert.id] = self.changed[alert.id] = alert
 
     def review(self, alert: Alert, now: float, *, blind: bool) -> None:
         """Applies what time alone does. While its server cannot be read, a subject only seems idle."""
         if alert.period and now >= alert.period.end:
             self.stop(alert, State.ENDED, Reason.PERIOD_OVER, now)
         elif alert.state is State.FIRING and alert.lapses and not alert.announces_end:
-            quiet = not blind and now - alert.seen_at >= IDLE_AFTER
-            if quiet:
-                self.stop(alert, State.ENDED if alert.kind == "finding" else State.IDLE, Reason.INACTIVE, now)
+            state = State.ENDED if alert.kind == "finding" else State.IDLE
+            if not blind and now - alert.seen_at >= IDLE_AFTER:
+                self.stop(alert, state, Reason.INACTIVE, now)
 
     def stop(self, alert: Alert, state: State, reason: Reason, now: float) -> None:
         if not alert.live or alert.state is state:
@@ -181,6 +187,10 @@ class Docket:
         self.changed[alert.id] = alert
         if not alert.live:
             del self.live[alert.rule, alert.key]
+
+    def forget_news(self) -> None:
+        for news in (self.changed, self.fired, self.woken, self.stopped):
+            news.clear()
 
     def _open(self, verdict: Verdict, now: float) -> Alert:
         identity = repr((self._salt, verdict.rule, verdict.key, verdict.seen, now))

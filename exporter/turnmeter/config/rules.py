@@ -110,6 +110,11 @@ class SpendRule(_Rule):
         """The limit in the ledger's units: billionths or tokens."""
         return int(self.limit) if self.unit == "tokens" else to_billionths(self.limit)
 
+    def caps(self, session: Session) -> bool:
+        """Whether this is a budget for the whole of that session."""
+        whole = self.per == "session" and not (self.period or self.window)
+        return whole and self.match.covers_session(session)
+
     @field_validator("limit", mode="before")
     @classmethod
     def _in_its_unit(cls, value: object, info: ValidationInfo) -> object:

@@ -44,13 +44,18 @@ class Spend(NamedTuple):
         return Spend._make(map(operator.add, self, other))
 
 
-_unpriced = case((charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens), else_=0)
-CHARGE_SUMS: tuple[ColumnElement[Any], ...] = (  # The fields of a Spend, from `charges`.
+UNPRICED_TOKENS = case((charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens), else_=0)
+_CHARGE_SUMS: tuple[ColumnElement[Any], ...] = (  # The fields of a Spend, from `charges`.
     *(func.coalesce(func.sum(charges.c[name]), 0) for name in SPEND_SUMS[:-2]),
     func.count(charges.c.cost),
-    func.sum(_unpriced),
+    func.sum(UNPRICED_TOKENS),
 )
 SESSION_LABELS = cast(sessions.c.labels, Text)  # PostgreSQL cannot group by JSON.
+
+
+def quarter_hour_of(time: float) -> int:
+    """Its start. A sum from there needs only the rollup."""
+    return int(time // QUARTER_HOUR) * QUARTER_HOUR
 
 
 def spend_between(
@@ -112,7 +117,7 @@ def _edge(names: Sequence[str], start: float, end: float) -> Select[Any]:
     # Summing by session first joins each session once, and keeps the planner on the index of times.
     keys = (charges.c.session_pk, charges.c.provider, charges.c.model)
     parts = (
-        select(*keys, *(column.label(name) for name, column in zip(SPEND_SUMS, CHARGE_SUMS, strict=True)))
+        select(*keys, *(column.label(name) for name, column in zip(SPEND_SUMS, _CHARGE_SUMS, strict=True)))
         .where(charges.c.time >= start, charges.c.time < end)
         .group_by(*keys[::-1])
         .subquery()

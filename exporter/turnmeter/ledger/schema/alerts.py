@@ -64,6 +64,8 @@ deliveries = Table(
     Column("rule", Text, nullable=False),
     Column("state", Text, nullable=False),  # A ledger.deliveries.DeliveryState.
     Column("since", Double, nullable=False),  # When it began to wait.
+    Column("expires_at", Double, nullable=False),
+    *counters("attempts"),  # Failed ones, since the latest news.
     *counters("news"),  # Rises with each piece of news, so that a send settles only what it carried.
     *counters("told"),  # The alert's `fires` when it was last sent.
     Column("owes_end", Boolean, nullable=False),  # The destination was told of it and awaits its end.
@@ -80,6 +82,7 @@ destinations = Table(
     metadata,
     Column("name", Text, primary_key=True),
     *counters("failures", "refused", "expired"),  # Failures are those in a row; the others never fall.
+    *counters("claims"),  # Rises whenever a replica sets out to send.
     Column("retry_at", Double, nullable=False, server_default="0"),  # Nobody sends before this.
     Column("failing_since", Double),
     Column("problem", Text),

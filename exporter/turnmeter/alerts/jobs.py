@@ -1,0 +1,44 @@
+"""The alerts' scheduled work."""
+
+import asyncio
+from functools import partial
+
+from turnmeter.alerts.checks import Checker
+from turnmeter.alerts.courier import Courier
+from turnmeter.alerts.destinations import open_sender
+from turnmeter.alerts.outbox import Outbox
+from turnmeter.clock import Clock
+from turnmeter.config.settings import Settings
+from turnmeter.jobs import Job
+from turnmeter.ledger.database import Ledger
+
+_OUTBOX_INTERVAL = 0.25
+_GAUGE_INTERVAL = 10
+
+
+class Alerting:
+    def __init__(self, ledger: Ledger, settings: Settings, clock: Clock) -> None:
+        self._check_interval = settings.check_interval
+        self._checker = Checker(ledger, settings, clock)
+        self._couriers = []
+        for config in settings.destinations:
+            sender = open_sender(config, settings, clock)
+            outbox = Outbox(ledger, settings, config, sender.traits, clock)
+            self._couriers.append(Courier(config.name, sender, outbox, clock))
+
+    def jobs(self) -> list[Job]:
+        """Each destination has its own, so that one which hangs holds up no other."""
+        return [
+            Job("checks", self._check_interval, partial(asyncio.to_thread, self._checker.check)),
+            Job(
+                "budget-use",
+                _GAUGE_INTERVAL,
+                partial(asyncio.to_thread, self._checker.gauge_budgets),
+                "checks",
+            ),
+            *(Job(f"destination:{c.name}", _OUTBOX_INTERVAL, c.deliver) for c in self._couriers),
+        ]
+
+    async def aclose(self) -> None:
+        for courier in self._couriers:
+            await courier.sender.aclose()

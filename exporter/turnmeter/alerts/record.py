@@ -1,0 +1,46 @@
+"""Stores what a check did to its alerts, together with the deliveries that this owes, and logs it."""
+
+import logging
+
+from turnmeter.alerts.destinations.text import clip
+from turnmeter.alerts.message import WORST_FEW
+from turnmeter.alerts.notices import worst_first
+from turnmeter.alerts.stories import story_of
+from turnmeter.alerts.wording import ending, title
+from turnmeter.analysis.lifecycle import Alert, Docket
+from turnmeter.config.settings import Settings
+from turnmeter.ledger import alerts, deliveries
+from turnmeter.ledger.database import Ledger, Transaction
+
+log = logging.getLogger("turnmeter.alerts")
+
+
+def recipients(alert: Alert, settings: Settings) -> list[str]:
+    to = next((rule.to for rule in settings.rules if rule.name == alert.rule), settings.standing_alerts.to)
+    return [
+        destination.name
+        for destination in settings.destinations
+        if (destination.type != "parlant" if to is None else destination.name in to)
+        and str(alert.subject) != f"destination:{destination.name}"
+    ]
+
+
+def record(tx: Transaction, docket: Docket, settings: Settings, now: float) -> None:
+    alerts.save(tx, docket.changed.values())
+    owed = [(a.id, name, a.rule) for a in docket.fired.values() for name in recipients(a, settings)]
+    deliveries.owe(tx, owed, now)
+    deliveries.unsilence(tx, now, docket.woken)
+    deliveries.owe_ends(tx, docket.stopped, now)
+
+
+def log_changes(ledger: Ledger, docket: Docket, settings: Settings, now: float) -> None:
+    for alert in docket.stopped.values():
+        words = clip(title(alert, settings.currency)), ending(alert, settings.currency)
+        log.info("Alert %s is now %s: %s. %s", alert.rule, alert.state, *words)
+    for rank, alert in enumerate(worst_first(docket.fired.values())):
+        advice = ""
+        if rank < WORST_FEW:
+            with ledger.read() as tx:
+                story = story_of(tx, alert, settings, now)
+            advice = "".join(f" {clip(text)}" for text in (story.cause, story.fix) if text)
+        log.warning("Alert %s: %s.%s", alert.rule, clip(title(alert, settings.currency)), advice)

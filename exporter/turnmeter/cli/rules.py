@@ -1,0 +1,116 @@
+"""`turnmeter rules`: tries a configuration's rules on the past."""
+
+import json
+import time
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
+from turnmeter.clock import iso
+
+if TYPE_CHECKING:
+    from turnmeter.alerts.rehearsal import Outcome
+    from turnmeter.config.settings import Settings
+
+app = typer.Typer(help="Try rules on past usage.", no_args_is_help=True)
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+@app.command("test")
+def try_rules(
+    since: Annotated[str, typer.Option(metavar="WHEN", help="Where to start: 24h, 7d or 2026-12-01.")] = "7d",
+    limit: Annotated[int, typer.Option(min=0, help="The most alerts to list in the table.")] = 20,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="JSON lists them all.")] = Format.TABLE,
+    config: ConfigOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Replay the ledger through the rules and list what would have fired. Nothing is sent or stored."""
+    from rich.progress import Progress
+
+    from turnmeter.alerts.rehearsal import rehearse
+    from turnmeter.config.load import load_settings
+    from turnmeter.report.contents import parse_since
+
+    settings, now = load_settings(config, database=database), time.time()
+    start = parse_since(since, now, settings.zone)
+    with (
+        open_ledger(settings) as ledger,
+        Progress(console=err, transient=True, disable=not err.is_terminal) as bar,
+    ):
+        task = bar.add_task("Replaying", total=1)
+        outcome = rehearse(ledger, settings, start, now, lambda done: bar.update(task, completed=done))
+    if format is Format.JSON:
+        print(json.dumps(_as_json(outcome, settings, start), indent=2))
+    else:
+        _print_tables(outcome, settings, start, limit)
+    if now - start > settings.retention:
+        err.print("Turns older than `retention` are no longer in the ledger, and were not replayed.")
+
+
+def _counts(outcome: "Outcome", rule: str) -> tuple[int, int]:
+    """How often the rule fired, and for how many subjects."""
+    subjects = [str(alert.subject) for _, alert in outcome.firings if alert.rule == rule]
+    return len(subjects), len(set(subjects))
+
+
+def _as_json(outcome: "Outcome", settings: "Settings", start: float) -> dict[str, Any]:
+    from turnmeter.alerts.wording import exact, title, unit_name
+
+    summaries = []
+    for rule in settings.rules:
+        unit = outcome.units.get(rule.name)
+        spread = [exact(unit, value) for value in outcome.spread(rule.name)] if unit else [None] * 3
+        values = rule.name, *_counts(outcome, rule.name), unit and unit_name(unit, settings.currency), *spread
+        names = "rule", "fired", "subjects", "unit", "median", "p95", "worst"
+        summaries.append(dict(zip(names, values, strict=True)))
+    firings = [
+        {
+            "time": iso(when),
+            "rule": alert.rule,
+            "subject": str(alert.subject),
+            "level": None if alert.level is None else format(alert.level, "f"),
+            "value": exact(alert.unit, alert.value),
+            "title": title(alert, settings.currency),
+        }
+        for when, alert in outcome.firings
+    ]
+    return {"since": iso(start), "turns": outcome.turns, "rules": summaries, "alerts": firings}
+
+
+def _print_tables(outcome: "Outcome", settings: "Settings", start: float, limit: int) -> None:
+    from rich.table import Column, Table
+
+    from turnmeter.alerts.destinations.text import clip
+    from turnmeter.alerts.wording import amount, title
+    from turnmeter.analysis.wording import counted
+
+    def local(seconds: float) -> str:
+        return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"
+
+    turns = counted(outcome.turns, "turn")
+    out.print(f"Replayed {turns} since {local(start)} {settings.timezone}. Nothing was sent.\n")
+    figures = (Column(name, justify="right") for name in ("Fired", "Subjects", "Median", "95%", "Worst"))
+    summary = Table(Column("Rule", overflow="fold"), *figures, box=None, pad_edge=False)
+    for rule in settings.rules:
+        spread = [amount(outcome.units[rule.name], v, settings.currency) for v in outcome.spread(rule.name)]
+        summary.add_row(rule.name, *(f"{count:,}" for count in _counts(outcome, rule.name)), *spread)
+    out.print(summary if settings.rules else "There are no rules.")
+    if shown := outcome.firings[max(len(outcome.firings) - limit, 0) :]:
+        columns = (
+            Column("Time", no_wrap=True),
+            Column("Rule", overflow="fold"),
+            Column("Alert", overflow="fold"),
+        )
+        listing = Table(*columns, box=None, pad_edge=False)
+        for when, alert in shown:
+            listing.add_row(local(when), alert.rule, clip(title(alert, settings.currency)))
+        out.print("", listing)
+    if earlier := len(outcome.firings) - len(shown):
+        out.print(f"\n{earlier:,} earlier not listed; raise --limit or use --format json.")

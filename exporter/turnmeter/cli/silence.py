@@ -1,0 +1,85 @@
+"""`turnmeter silence`: works on the ledger directly, which is safe beside a running service."""
+
+import time
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from turnmeter.cli.common import ConfigOption, DatabaseOption, open_ledger, out
+from turnmeter.errors import UserError
+
+if TYPE_CHECKING:
+    from turnmeter.config.settings import Settings
+
+app = typer.Typer(help="Hold back alerts for a while.", no_args_is_help=True)
+
+
+def _local(seconds: float, settings: "Settings") -> str:
+    return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M %Z}"
+
+
+@app.command()
+def add(
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help="A rule, or a standing alert.")] = None,
+    subject: Annotated[
+        str | None, typer.Option(metavar="KIND:NAME", help="Like agent:support or session:main/abc123.")
+    ] = None,
+    duration: Annotated[
+        str, typer.Option("--duration", "--for", metavar="TIME", help="Like 30m or 2d.")
+    ] = "1h",
+    comment: Annotated[str, typer.Option(help="Why, for whoever finds it.")] = "",
+    config: ConfigOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Silence a rule, a subject, or one rule for one subject. Its alerts are still recorded and logged."""
+    from turnmeter.alerts.silencing import add_silence
+    from turnmeter.config.load import load_settings
+    from turnmeter.config.values import parse_duration
+
+    try:
+        seconds = parse_duration(duration)
+    except ValueError as error:
+        raise UserError(f"duration: {error}") from None
+    settings = load_settings(config, database=database)
+    rules = [configured.name for configured in settings.rules]
+    with open_ledger(settings) as ledger:
+        silence = add_silence(
+            ledger, rule, subject, seconds=seconds, comment=comment, now=time.time(), configured=rules
+        )
+    out.print(f"Added silence {silence.id}, until {_local(silence.expires_at, settings)}.", soft_wrap=True)
+
+
+@app.command("list")
+def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
+    """List the silences that have not expired."""
+    from rich.table import Column, Table
+
+    from turnmeter.config.load import load_settings
+    from turnmeter.ledger import silences
+
+    settings = load_settings(config, database=database)
+    with open_ledger(settings) as ledger, ledger.read() as tx:
+        active = silences.active(tx, time.time())
+    columns = (Column(name, overflow="fold") for name in ("Rule", "Subject", "Until", "Comment"))
+    table = Table(Column("Id", no_wrap=True), *columns, box=None, pad_edge=False)
+    for silence in active:
+        until = _local(silence.expires_at, settings)
+        table.add_row(silence.id, silence.rule or "any", silence.subject or "any", until, silence.comment)
+    out.print(table if active else "Nothing is silenced.")
+
+
+@app.command()
+def remove(
+    silence_id: Annotated[str, typer.Argument(metavar="ID", help="From `turnmeter silence list`.")],
+    config: ConfigOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """End a silence now. What it held back is sent if it is still firing."""
+    from turnmeter.alerts.silencing import remove_silence
+    from turnmeter.config.load import load_settings
+
+    with open_ledger(load_settings(config, database=database)) as ledger:
+        if not remove_silence(ledger, silence_id, time.time()):
+            raise UserError(f"There is no active silence {silence_id!r}. See `turnmeter silence list`.")
+    out.print(f"Removed silence {silence_id}.")

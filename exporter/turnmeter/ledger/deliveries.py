@@ -1,0 +1,200 @@
+"""The outbox: what each destination is owed, and how it is faring."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, or_, select, update
+
+from turnmeter.clock import DAY
+from turnmeter.ledger.bulk import Writer, chunks, upsert
+from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations
+
+LONGEST_WAIT = DAY
+
+
+class DeliveryState(StrEnum):
+    WAITING = "waiting"
+    SENT = "sent"
+    SILENCED = "silenced"
+    REFUSED = "refused"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"  # Its destination was removed.
+
+
+class Delivery(NamedTuple):
+    """See the `deliveries` table."""
+
+    alert_id: str
+    rule: str
+    state: str
+    news: int
+    told: int
+    owes_end: bool
+    sent_at: float | None
+    resend_at: float | None
+    problem: str | None
+    memo: str | None
+
+
+class Health(NamedTuple):
+    """See the `destinations` table."""
+
+    name: str
+    failures: int
+    claims: int
+    retry_at: float
+    failing_since: float | None
+    problem: str | None
+    last_sent: dict[str, float]
+
+
+class Queue(NamedTuple):
+    """What one rule owes one destination. The first in order is the first to be tried."""
+
+    attempts: int
+    since: float
+    rule: str
+
+
+_register = Writer(destinations, ("name", "last_sent"), skip=True)
+_waiting = deliveries.c.state == DeliveryState.WAITING.value
+_delivery = select(*(deliveries.c[name] for name in Delivery._fields))
+
+
+# --- For the checks
+
+
+def _news(now: float) -> dict[str, Any]:
+    return {
+        "state": DeliveryState.WAITING.value,
+        "since": case((_waiting, deliveries.c.since), else_=now),
+        "expires_at": now + LONGEST_WAIT,
+        "attempts": 0,
+        "news": deliveries.c.news + 1,
+        "problem": None,
+    }
+
+
+def owe(tx: Connection, owed: Iterable[tuple[str, str, str]], now: float) -> None:
+    """Takes the alert's id, the destination and the rule of each."""
+    first = {"state": DeliveryState.WAITING.value, "since": now, "expires_at": now + LONGEST_WAIT}
+    if rows := [{"alert_id": a, "destination": d, "rule": r, "owes_end": False, **first} for a, d, r in owed]:
+        insert = upsert(tx.dialect.name, deliveries)
+        tx.execute(insert.on_conflict_do_update(index_elements=deliveries.primary_key, set_=_news(now)), rows)
+
+
+def owe_ends(tx: Connection, alert_ids: Collection[str], now: float) -> None:
+    """One that is waiting may be on its way just now, as firing, so it has news too."""
+    for some in chunks(alert_ids):
+        concerned = deliveries.c.alert_id.in_(some), or_(deliveries.c.owes_end, _waiting)
+        tx.execute(update(deliveries).where(*concerned).values(_news(now)))
+
+
+def unsilence(tx: Connection, now: float, alert_ids: Collection[str] | None = None) -> None:
+    """Offers again what was silenced of these alerts, or of all that are firing."""
+    firing = select(alerts.c.id).where(alerts.c.state == "firing")
+    silenced = deliveries.c.state == DeliveryState.SILENCED.value
+    for some in [firing] if alert_ids is None else chunks(alert_ids):
+        tx.execute(update(deliveries).where(silenced, deliveries.c.alert_id.in_(some)).values(_news(now)))
+
+
+def any_expired(tx: Connection, now: float) -> bool:
+    return (
+        tx.scalar(select(deliveries.c.rule).where(_waiting, deliveries.c.expires_at <= now).limit(1))
+        is not None
+    )
+
+
+def expire(tx: Connection, now: float) -> Counter[str]:
+    """Gives up on what has waited too long. Returns how many, by destination."""
+    late = update(deliveries).where(_waiting, deliveries.c.expires_at <= now)
+    values = {"state": DeliveryState.EXPIRED.value, "resend_at": None}
+    expired = Counter(tx.scalars(late.values(values).returning(deliveries.c.destination)))
+    for name, count in expired.items():
+        set_health(tx, name, expired=destinations.c.expired + count)
+    return expired
+
+
+def set_destinations(tx: Connection, names: Collection[str]) -> Counter[str]:
+    """Makes these the only ones. Returns how many deliveries that cancelled, by destination."""
+    _register(tx, [(name, {}) for name in names])
+    gone = tx.scalars(
+        delete(destinations).where(destinations.c.name.not_in(names)).returning(destinations.c.name)
+    )
+    theirs = update(deliveries).where(deliveries.c.destination.in_(gone.all()))
+    cancel = theirs.where(_waiting).values(state=DeliveryState.CANCELLED.value)
+    cancelled = Counter(tx.scalars(cancel.returning(deliveries.c.destination)))
+    held = or_(deliveries.c.owes_end, deliveries.c.state == DeliveryState.SILENCED.value)
+    state = case((deliveries.c.owes_end, deliveries.c.state), else_=DeliveryState.CANCELLED.value)
+    tx.execute(theirs.where(held).values(state=state, owes_end=False, resend_at=None))
+    return cancelled
+
+
+# --- For the couriers
+
+
+def health(tx: Connection) -> dict[str, Health]:
+    rows = tx.execute(select(*(destinations.c[name] for name in Health._fields)))
+    return {row.name: Health(*row) for row in rows}
+
+
+def set_health(tx: Connection, name: str, **columns: object) -> None:
+    tx.execute(update(destinations).where(destinations.c.name == name).values(columns))
+
+
+def claim(tx: Connection, seen: Health, until: float) -> bool:
+    """Keeps other replicas from sending until then. False if one has got to it since `seen` was read."""
+    unclaimed = update(destinations).where(
+        destinations.c.name == seen.name, destinations.c.claims == seen.claims
+    )
+    return tx.execute(unclaimed.values(claims=seen.claims + 1, retry_at=until)).rowcount > 0
+
+
+def queues(tx: Connection, destination: str) -> list[Queue]:
+    query = (
+        select(func.min(deliveries.c.attempts), func.min(deliveries.c.since), deliveries.c.rule)
+        .where(_waiting, deliveries.c.destination == destination)
+        .group_by(deliveries.c.rule)
+    )
+    return sorted(Queue(*row) for row in tx.execute(query))
+
+
+def waiting(tx: Connection, destination: str, rule: str, limit: int) -> list[Delivery]:
+    """Those that have failed go last, so that one which always fails holds up no other."""
+    query = _delivery.where(_waiting, deliveries.c.destination == destination, deliveries.c.rule == rule)
+    order = deliveries.c.attempts, deliveries.c.since, deliveries.c.alert_id
+    return [Delivery(*row) for row in tx.execute(query.order_by(*order).limit(limit))]
+
+
+def to_resend(tx: Connection, destination: str, now: float, limit: int) -> list[Delivery]:
+    """Those of one rule."""
+    due = _delivery.where(deliveries.c.destination == destination, deliveries.c.resend_at <= now, ~_waiting)
+    first = tx.execute(due.order_by(deliveries.c.resend_at).limit(1)).first()
+    if first is None:
+        return []
+    return [Delivery(*row) for row in tx.execute(due.where(deliveries.c.rule == first.rule).limit(limit))]
+
+
+def _each(tx: Connection, destination: str, rows: Sequence[Delivery], values: Mapping[str, Any]) -> None:
+    mine = deliveries.c.destination == destination, deliveries.c.alert_id == bindparam("its_alert_id")
+    if rows:
+        parameters = [{f"its_{name}": value for name, value in row._asdict().items()} for row in rows]
+        tx.execute(update(deliveries).where(*mine).values(values), parameters)
+
+
+def settle(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
+    """Stores these as they are given, except that one with further news goes on waiting."""
+    unchanged: ColumnElement[bool] = deliveries.c.news == bindparam("its_news")
+    values = {name: bindparam(f"its_{name}") for name in Delivery._fields[4:]}
+    state = case((unchanged, bindparam("its_state")), else_=deliveries.c.state)
+    _each(tx, destination, rows, {**values, "state": state})
+
+
+def count_attempt(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
+    _each(tx, destination, rows, {"attempts": deliveries.c.attempts + 1})
+
+
+def count_refused(tx: Connection, destination: str, count: int) -> None:
+    set_health(tx, destination, refused=destinations.c.refused + count)

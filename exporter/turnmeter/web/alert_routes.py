@@ -1,0 +1,173 @@
+"""The API's alerts and silences."""
+
+import re
+from typing import Annotated, Self
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import BaseModel, Field
+
+from turnmeter.alerts import wording
+from turnmeter.alerts.message import Severity
+from turnmeter.alerts.silencing import add_silence, remove_silence
+from turnmeter.analysis.lifecycle import Reason, State
+from turnmeter.clock import iso
+from turnmeter.config.values import Duration, Section
+from turnmeter.errors import UserError
+from turnmeter.ledger import alerts, silences
+from turnmeter.ledger.database import LedgerUnavailable
+from turnmeter.ledger.deliveries import DeliveryState
+from turnmeter.web.context import Ctx
+from turnmeter.web.models import Time, time
+
+router = APIRouter(tags=["alerts"])
+
+_CURSOR = re.compile(r"(\d{1,12}\.\d{1,20})_([0-9a-f]{16})", re.ASCII)
+Filter = Annotated[str | None, Query(pattern=r"^[^\x00]*$")]
+
+
+class Delivery(BaseModel):
+    destination: str
+    state: DeliveryState
+    sent_at: Time | None = Field(description="When it was last sent.")
+    problem: str | None
+
+
+class Alert(BaseModel):
+    id: str
+    rule: str
+    kind: str = Field(description="The rule's kind, or the name of a standing alert.")
+    subject: str = Field(examples=["session:main/abc123"])
+    state: State
+    reason: Reason | None = Field(description="Why it is not firing.")
+    severity: Severity
+    title: str
+    value: str = Field(description="The latest figure, as decimal text in `unit`.")
+    limit: str | None
+    unit: str = Field(description="The currency's code, `tokens`, `ratio`, `findings` or `seconds`.")
+    level: str | None = Field(description="The highest percentage reached; null if it is only a forecast.")
+    server: str | None
+    agent: str | None
+    session: str | None
+    period_start: Time | None
+    period_end: Time | None
+    fired_at: Time
+    ended_at: Time | None
+    deliveries: list[Delivery]
+
+    @classmethod
+    def of(cls, listed: alerts.Listed, currency: str) -> Self:
+        alert, subject = listed.alert, listed.alert.subject
+        period_start, period_end = map(time, alert.period or (None, None))
+        return cls(
+            id=alert.id,
+            rule=alert.rule,
+            kind=alert.kind,
+            subject=str(subject),
+            state=alert.state,
+            reason=alert.reason,
+            severity=wording.severity(alert),
+            title=wording.title(alert, currency),
+            value=wording.exact(alert.unit, alert.value),
+            limit=None if alert.limit is None else wording.exact(alert.unit, alert.limit),
+            unit=wording.unit_name(alert.unit, currency),
+            level=None if alert.level is None else str(alert.level),
+            server=subject.server,
+            agent=subject.agent,
+            session=subject.session,
+            period_start=period_start,
+            period_end=period_end,
+            fired_at=iso(alert.fired_at),
+            ended_at=time(alert.ended_at),
+            deliveries=[
+                Delivery(destination=name, state=DeliveryState(state), sent_at=time(sent_at), problem=problem)
+                for name, state, sent_at, problem in listed.deliveries
+            ],
+        )
+
+
+class Alerts(BaseModel):
+    items: list[Alert]
+    next_cursor: str | None
+
+
+class NewSilence(Section):
+    rule: str | None = None
+    subject: str | None = None
+    duration: Duration = Field(examples=["2h"])
+    comment: str = ""
+
+
+class Silence(BaseModel):
+    id: str
+    rule: str | None
+    subject: str | None
+    comment: str
+    created_at: Time
+    expires_at: Time
+
+    @classmethod
+    def of(cls, silence: silences.Silence) -> Self:
+        times = {"created_at": iso(silence.created_at), "expires_at": iso(silence.expires_at)}
+        return cls.model_validate(silence._asdict() | times)
+
+
+class Silences(BaseModel):
+    items: list[Silence]
+
+
+@router.get("/alerts")
+def list_alerts(
+    context: Ctx,
+    state: State | None = None,
+    rule: Filter = None,
+    subject: Filter = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    cursor: str | None = None,
+) -> Alerts:
+    """Newest first."""
+    after = None
+    if cursor:
+        if not (parts := _CURSOR.fullmatch(cursor)):
+            raise HTTPException(422, "cursor: must be the `next_cursor` of an earlier reply")
+        after = float(parts[1]), parts[2]
+    with context.ledger.read() as tx:
+        found = alerts.list_alerts(tx, state=state, rule=rule, subject=subject, after=after, limit=limit + 1)
+    last = found[limit - 1].alert if len(found) > limit else None
+    return Alerts(
+        items=[Alert.of(listed, context.settings.currency) for listed in found[:limit]],
+        next_cursor=f"{last.fired_at!r}_{last.id}" if last else None,
+    )
+
+
+@router.get("/silences")
+def list_silences(context: Ctx) -> Silences:
+    """Those that have not expired."""
+    with context.ledger.read() as tx:
+        return Silences(items=[Silence.of(silence) for silence in silences.active(tx, context.clock())])
+
+
+@router.post("/silences", status_code=201)
+def create_silence(context: Ctx, new: NewSilence) -> Silence:
+    """Holds back the messages of a rule, a subject, or one rule for one subject."""
+    try:
+        silence = add_silence(
+            context.ledger,
+            new.rule,
+            new.subject,
+            seconds=new.duration,
+            comment=new.comment,
+            now=context.clock(),
+            configured=[rule.name for rule in context.settings.rules],
+        )
+    except LedgerUnavailable:
+        raise
+    except UserError as error:
+        raise HTTPException(422, str(error)) from None
+    return Silence.of(silence)
+
+
+@router.delete("/silences/{id}", status_code=204)
+def delete_silence(context: Ctx, id: str) -> None:
+    """What it held back is sent if it is still firing."""
+    if not remove_silence(context.ledger, id, context.clock()):
+        raise HTTPException(404, "There is no such silence, or it has expired.")
