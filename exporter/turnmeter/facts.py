@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 PUSH_SERVER = "push"
 TOOL_PROVIDER = "tool"  # A charge that a tool declared. Its model is the tool's own category.
@@ -202,6 +202,15 @@ class Finding(NamedTuple):
     limit: int | None = None
     cost: int | None = None  # What it wasted, as an estimate.
     detail: Mapping[str, str | int] = {}  # Evidence for the advice: names and numbers only.
+
+
+def load_sighting(stored: list[Any]) -> Sighting:
+    channel, tool, time, outcome, lifespan, *sizes = stored
+    return Sighting(Channel(channel), tool, time, Outcome(outcome), lifespan and Lifespan(lifespan), *sizes)
+
+
+def load_finding(stored: list[Any]) -> Finding:
+    return Finding(FindingKind(stored[0]), *stored[1:])
 
 
 class Replay(NamedTuple):

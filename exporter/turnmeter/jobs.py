@@ -1,8 +1,14 @@
 """What a part of the service hands to the scheduler, and to the doctor."""
 
+import logging
+import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
+
+from turnmeter.errors import UserError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +19,32 @@ class Job:
     interval: float
     run: Callable[[], Awaitable[object]]
     lease: str = ""  # Jobs that share a lease run on one replica. The default is a lease of its own.
+    endless: bool = False  # `run` returns only if it fails, so there is no use in waiting for it.
+
+
+class Failures:
+    """Logs the failures of something that is tried again and again, each kind once until it works."""
+
+    def __init__(self, name: str) -> None:
+        self.count = 0
+        self._name, self._last = name, ""
+
+    def add(self, error: BaseException) -> None:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        self.count += 1
+        text = str(error)
+        if not isinstance(error, UserError):  # A fault of ours, whose message could quote anything.
+            place = "".join(traceback.format_tb(error.__traceback__, -6))
+            text = f"{type(error).__name__}. Please report this:\n{place.rstrip()}"
+        if text != self._last:
+            log.error("%s failed and will be tried again. %s", self._name, text)
+        self._last = text
+
+    def clear(self) -> None:
+        if self._last:
+            log.info("%s works again.", self._name)
+        self.count, self._last = 0, ""
 
 
 @dataclass(frozen=True, slots=True)

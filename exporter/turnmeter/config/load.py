@@ -47,6 +47,11 @@ def load_settings(
     if "destinations" not in given and (webhook := variable("SLACK_WEBHOOK_URL")):
         given["destinations"] = [{"name": "slack", "type": "slack", "webhook_url": webhook}]
         origins["destinations[0].webhook_url"] = "SLACK_WEBHOOK_URL"
+    return validate(given, origins, path)
+
+
+def validate(given: dict[str, Any], origins: dict[str, str], path: Path | None = None) -> Settings:
+    """`origins` names the flag or variable behind each field that did not come from the file at `path`."""
     try:
         return Settings.model_validate(given, context={"currency": str(given.get("currency", "USD")).upper()})
     except ValidationError as error:

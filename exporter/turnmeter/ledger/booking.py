@@ -4,6 +4,7 @@ import operator
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -43,6 +44,28 @@ _CHARGES = (
     )
     .order_by(_charges.c.turn_number, _charges.c.pk)
 )
+
+
+class Position(NamedTuple):
+    """Where the ledger stands in a session."""
+
+    next_offset: int = 0
+    spare_message_tokens: int = 0
+    has_turns: bool = False
+    version: str | None = None
+    known: bool = False
+
+
+def find_positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
+    c = _sessions.c
+    query = _SESSIONS.with_only_columns(
+        c.id, c.next_offset, c.spare_message_tokens, c.last_turn_number, c.version
+    )
+    positions = dict.fromkeys(ids, Position())
+    for chunk in chunks(ids):
+        for session_id, offset, spare, turns, version in tx.execute(query, {"server": server, "ids": chunk}):
+            positions[session_id] = Position(offset, spare, turns > 0, version, True)
+    return positions
 
 
 def find_sessions(tx: Connection, server: str, ids: Iterable[str]) -> dict[str, SessionRow]:

@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from turnmeter.errors import UserError
-from turnmeter.ledger.migrate import prepare
+from turnmeter.ledger.migrate import migrate
 
 Transaction = Connection  # For other packages, which pass it on and run no SQL of their own.
 
@@ -92,22 +92,28 @@ class Ledger:
     def open(cls, database: str, currency: str, *, create: bool = True) -> "Ledger":
         """Opens a ledger, and creates or migrates it if need be."""
         ledger = cls(database)
-        if ledger.is_sqlite:
-            path = Path(ledger.name).absolute()
-            if not (create or path.exists()):
-                raise UserError(f"There is no ledger at {path}. Name yours with --database or --config.")
-            if not path.parent.is_dir():
-                raise UserError(f"database: the folder {path.parent} does not exist. Create it first.")
         try:
-            with ledger.write("schema") as tx:
-                prepare(tx, ledger.name, currency)
-            if ledger.is_sqlite:  # Only now, so that a file that was refused is untouched.
-                with ledger._connection() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            ledger.check_file(create=create)
+            ledger.prepare(currency)
         except UserError:
             ledger.close()
             raise
         return ledger
+
+    def check_file(self, *, create: bool) -> None:
+        if self.is_sqlite:
+            path = Path(self.name).absolute()
+            if not (create or path.exists()):
+                raise UserError(f"There is no ledger at {path}. Name yours with --database or --config.")
+            if not path.parent.is_dir():
+                raise UserError(f"database: the folder {path.parent} does not exist. Create it first.")
+
+    def prepare(self, currency: str) -> None:
+        with self.write("schema") as tx:
+            migrate(tx, self.name, currency)
+        if self.is_sqlite:  # Only now, so that a file that was refused is untouched.
+            with self._connection() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
     def close(self) -> None:
         self.engine.dispose()

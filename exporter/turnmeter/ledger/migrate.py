@@ -1,15 +1,13 @@
 """Brings a database to this version's format, or refuses it untouched."""
 
-from pathlib import Path
-
-from sqlalchemy import Connection, insert, inspect, select
+from sqlalchemy import Connection, insert, select
 
 from turnmeter.errors import UserError
 from turnmeter.ledger.schema import metadata
 from turnmeter.ledger.schema.usage import properties
 
 
-def prepare(tx: Connection, name: str, currency: str) -> None:
+def migrate(tx: Connection, name: str, currency: str) -> None:
     metadata.create_all(tx)
     stored = tx.scalar(select(properties.c.value).where(properties.c.name == "currency"))
     if stored is None:

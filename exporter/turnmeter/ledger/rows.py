@@ -8,7 +8,6 @@ from typing import Any
 from sqlalchemy import Row
 
 from turnmeter.facts import (
-    Channel,
     Charge,
     Finding,
     FindingKind,
@@ -22,6 +21,8 @@ from turnmeter.facts import (
     Totals,
     Usage,
     UsageSource,
+    load_finding,
+    load_sighting,
 )
 
 _totals = itemgetter(*Totals._fields)
@@ -39,15 +40,6 @@ def charge_of(row: Row[Any]) -> Charge:
 
 def finding_of(row: Row[Any]) -> Finding:
     return Finding(FindingKind(row.kind), row.tool, row.tokens, row.limit, row.cost, row.detail)
-
-
-def load_sighting(stored: list[Any]) -> Sighting:
-    channel, tool, time, outcome, lifespan, *sizes = stored
-    return Sighting(Channel(channel), tool, time, Outcome(outcome), lifespan and Lifespan(lifespan), *sizes)
-
-
-def load_finding(stored: list[Any]) -> Finding:
-    return Finding(FindingKind(stored[0]), *stored[1:])
 
 
 @dataclass(slots=True)

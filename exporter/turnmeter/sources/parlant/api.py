@@ -226,7 +226,7 @@ class ParlantApi:
             )
         if status in (401, 403):
             by_parlant3 = status == 403 and b"OPERATION=" in content[:200]
-            if by_parlant3 and self.auth_headers():
+            if by_parlant3 and b"HEADERS=" in content and self.auth_headers():
                 self.key_withdrawn = True
                 log.warning("%s: %s", self.server.name, KEY_WITHDRAWN)
             if self.server.api_key is None:

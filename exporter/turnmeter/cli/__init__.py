@@ -1,0 +1,49 @@
+"""The `turnmeter` command. Each subcommand imports what it needs when it runs, so that help is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from turnmeter import __version__
+from turnmeter.cli import db, demo, imports, plugin, report, rules, serve, silence
+from turnmeter.cli.common import err, out
+from turnmeter.errors import UserError
+
+app = typer.Typer(
+    name="turnmeter",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # They show local variables, which hold secrets.
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (serve.serve, demo.demo, report.report, plugin.plugin):
+    app.command()(command)
+app.command("import")(imports.import_usage)
+app.add_typer(rules.app, name="rules")
+app.add_typer(silence.app, name="silence")
+app.add_typer(db.app, name="db")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        out.print(f"turnmeter {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Token, cost and budget monitoring for AI agents that names the tool to blame."""
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        err.print(f"Error: {error}", soft_wrap=True)
+        sys.exit(1)

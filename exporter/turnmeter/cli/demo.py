@@ -1,0 +1,14 @@
+"""`turnmeter demo`."""
+
+from functools import partial
+
+from turnmeter.cli.common import ListenOption, out
+
+
+def demo(listen: ListenOption = None) -> None:
+    """Run the service against a simulated Parlant, on a temporary ledger and with no network."""
+    from turnmeter.service.demo import run_demo
+    from turnmeter.service.process import run_until_signalled, start_logging
+
+    start_logging("warning")
+    run_until_signalled(partial(run_demo, listen, partial(out.print, soft_wrap=True)))

@@ -1,0 +1,42 @@
+"""`turnmeter serve`."""
+
+import asyncio
+import logging
+from typing import Annotated
+
+import typer
+
+from turnmeter.cli.common import ConfigOption, DatabaseOption, ListenOption, ParlantUrlOption
+
+
+def serve(
+    config: ConfigOption = None,
+    parlant_url: ParlantUrlOption = None,
+    session_budget: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="Alert when any one session has cost this much.")
+    ] = None,
+    listen: ListenOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Run the service.
+
+    No file is needed: SLACK_WEBHOOK_URL, PARLANT_ADMIN_API_KEY and the OTEL_* variables are picked up.
+    """
+    from turnmeter.config.load import load_settings
+
+    settings = load_settings(
+        config, parlant_url=parlant_url, session_budget=session_budget, listen=listen, database=database
+    )
+
+    from turnmeter.service.listening import open_socket
+    from turnmeter.service.process import run_until_signalled, start_logging
+    from turnmeter.service.wiring import running
+
+    async def main(stop: asyncio.Event) -> None:
+        with open_socket(settings.listen) as listener:
+            async with running(settings, listener):
+                await stop.wait()
+        logging.getLogger(__name__).info("Stopped.")
+
+    start_logging(settings.log_level)
+    run_until_signalled(main)

@@ -1,0 +1,63 @@
+"""The real service beside the simulation, with a running account of it in the terminal."""
+
+import asyncio
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+
+from turnmeter.config.load import validate
+from turnmeter.config.values import Address
+from turnmeter.demo import story
+from turnmeter.demo.server import SimulatedParlant
+from turnmeter.demo.simulation import Simulation
+from turnmeter.ledger import servers
+from turnmeter.ledger.database import Ledger
+from turnmeter.money import money_text
+from turnmeter.service.listening import open_socket, serving, url_of
+from turnmeter.service.wiring import running
+
+_SERVER = "demo"
+
+
+async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio.Event) -> None:
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        del os.environ[name]  # Simulated spend must not reach a real back end.
+    simulation = Simulation(time.time)
+    async with AsyncExitStack() as parts:
+        folder = parts.enter_context(tempfile.TemporaryDirectory(prefix="turnmeter-demo-"))
+        parlant = parts.enter_context(open_socket(Address("127.0.0.1", 0)))
+        given = {
+            "database": f"sqlite:///{folder}/demo.db",
+            "servers": [{"name": _SERVER, "url": url_of(parlant), "poll_interval": "1s"}],
+            "rules": story.RULES,
+        }
+        settings = validate(given | ({"listen": listen} if listen else {}), {"listen": "--listen"})
+        listener = parts.enter_context(open_socket(settings.listen))
+        settings = settings.model_copy(update={"public_url": url_of(listener)})
+        say("Turnmeter demo: the real service beside a SIMULATED Parlant 4. All of its data is made up.")
+        say(f"Open {settings.public_url} for the pages, or /metrics for Prometheus. Ctrl-C stops it.\n")
+        story.play_history(simulation)
+        await parts.enter_async_context(serving(SimulatedParlant(simulation), parlant))
+        ledger = await parts.enter_async_context(running(settings, listener, demo=True))
+        parts.callback(asyncio.create_task(story.play_live(simulation)).cancel)
+        pause = 3.0
+        while not stop.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), pause)
+            say(await asyncio.to_thread(_spend_so_far, ledger))
+            pause = min(pause * 1.5, 30)
+
+
+def _spend_so_far(ledger: Ledger) -> str:
+    with ledger.read() as tx:
+        server = servers.all_servers(tx).get(_SERVER)
+    if server is None or server.totals.cached_ratio is None:
+        return "Reading the simulated server."
+    totals = server.totals
+    return (
+        f"Simulated spend: {money_text(totals.known_cost, 'USD')} on {totals.turns:,} turns of "
+        f"{server.sessions:,} sessions, with {totals.cached_ratio:.0%} of input cached. "
+        f"{money_text(totals.replay_cost, 'USD')} went on re-reading tool results."
+    )

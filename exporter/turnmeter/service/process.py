@@ -1,0 +1,51 @@
+"""Sets up the process: its log, its threads and its signals."""
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from turnmeter.terminal import printable
+
+_THREADS = 16  # Writers wait for each other in threads, and must leave some for the routes.
+
+
+class _Formatter(logging.Formatter):
+    converter = staticmethod(time.gmtime)
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        """Names come from outside, and must neither steer a terminal nor forge a line."""
+        return "\n    ".join(map(printable, super().formatMessage(record).split("\n")))
+
+
+def start_logging(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%dT%H:%M:%SZ"))
+    # Libraries stay at WARNING whatever the level: below it, httpx logs URLs that are secrets.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("turnmeter").setLevel(level.upper())
+
+
+def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
+    """Runs `main`, and sets its event on SIGTERM or SIGINT."""
+
+    async def run() -> None:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+        for number in (signal.SIGTERM, signal.SIGINT):
+            with suppress(NotImplementedError):  # On Windows, Ctrl-C cancels `main` instead.
+                loop.add_signal_handler(number, stop.set)
+        await main(stop)
+
+    # A thread that comes back from the database waits this long for a busy one to let go of the interpreter.
+    sys.setswitchinterval(0.001)
+    # Bookings make many short-lived objects and few cycles, and what is imported by now is here to stay.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+    asyncio.run(run())

@@ -1,0 +1,134 @@
+"""Reads a session's events into news of its turns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from turnmeter.errors import BadRecord
+from turnmeter.facts import Channel, Lifespan, Outcome, Sighting
+from turnmeter.sources import fields
+from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
+
+NO_TRACE = "<main>"
+_AGENT_SIDE = ("ai_agent", "system")
+_ENDINGS = ("stage", "cost_control", "session_mode")  # A bare `ready` only follows a preamble.
+
+
+@dataclass(slots=True)
+class TurnEvents:
+    start: float
+    end: float
+    sightings: list[Sighting] = field(default_factory=list)
+    message_tokens: int = 0
+    conversational: bool = False
+    ended: bool = False
+    cancelled: bool = False
+    failed: bool = False
+    compacted: bool = False
+
+
+class EventReader:
+    """Takes one session's events in order. `spare` counts messages that no turn has answered yet."""
+
+    def __init__(self, offset: int, spare: int, default: Lifespan, count: CountTokens) -> None:
+        self.turns: dict[str, TurnEvents] = {}
+        self.next_offset = offset
+        self.spare = spare
+        self.skipped = 0
+        self.awaiting_agent = False  # The last event is a customer's.
+        self._default, self._count = default, count
+
+    def read(self, events: list[Any], streams_finished_before: float) -> None:
+        ordered = [event for event in events if isinstance(event, dict) and _is_offset(event.get("offset"))]
+        self.skipped += len(events) - len(ordered)
+        for event in sorted(ordered, key=lambda event: event["offset"]):
+            if event["offset"] < self.next_offset:
+                continue
+            try:
+                time = fields.timestamp(event.get("creation_utc"), "creation_utc")
+                data = fields.mapping(event.get("data"), "data")
+                if "chunks" in data and time > streams_finished_before and _is_streaming(event, ordered[-1]):
+                    return  # It changes in place, so it is read again once it is whole.
+                self._take(event, data, time)
+            except (BadRecord, RecursionError):
+                self.skipped += 1
+            self.next_offset = event["offset"] + 1
+
+    def _take(self, event: dict[str, Any], data: dict[str, Any], time: float) -> None:
+        kind, trace = event.get("kind"), event.get("trace_id")
+        if event.get("deleted") or kind == "custom":
+            return
+        self.awaiting_agent = event.get("source") == "customer"
+        if event.get("source") not in _AGENT_SIDE or trace == NO_TRACE:
+            # Parlant 3 may give a customer's message no trace, and in manual mode no turn follows it.
+            self.spare += self._message_tokens(data) if kind == "message" else 0
+            return
+        turn = self.turns.get(trace) if isinstance(trace, str) else None
+        if turn is None:
+            turn = self.turns[fields.name(trace, "trace_id")] = TurnEvents(time, time)
+        turn.end = max(turn.end, time)
+        if kind == "status":
+            self._take_status(turn, data)
+        elif kind == "tool":
+            turn.conversational = True
+            self._take_calls(turn, data.get("tool_calls"), time)
+        elif _private(event.get("metadata")).get("source") == "compacter":
+            turn.compacted = True
+        elif kind == "message":
+            turn.conversational = True
+            turn.message_tokens += self.spare + self._message_tokens(data)
+            self.spare = 0
+
+    def _take_status(self, turn: TurnEvents, data: dict[str, Any]) -> None:
+        status, detail = data.get("status"), data.get("data")
+        if status == "acknowledged":
+            turn.conversational = True
+            turn.message_tokens += self.spare
+            self.spare = 0
+        elif status == "ready":
+            turn.ended |= isinstance(detail, dict) and any(key in detail for key in _ENDINGS)
+        elif status == "cancelled":
+            turn.cancelled = turn.ended = True
+        elif status == "error":
+            turn.failed = turn.ended = True
+
+    def _take_calls(self, turn: TurnEvents, calls: object, time: float) -> None:
+        if not isinstance(calls, list):
+            raise BadRecord("tool_calls must be a list")
+        for call in calls:
+            try:
+                turn.sightings.append(self._sighting(fields.mapping(call, "tool call"), time))
+            except BadRecord:
+                self.skipped += 1
+
+    def _sighting(self, call: dict[str, Any], time: float) -> Sighting:
+        tool, result = (
+            fields.name(call.get("tool_id"), "tool_id"),
+            fields.mapping(call.get("result"), "result"),
+        )
+        data = result.get("data")
+        if data not in ("Tool call error", "Tool call timed out"):
+            return read_result(Channel.EVENT, tool, time, result, self._default, self._count)
+        metadata = fields.mapping(result.get("metadata"), "metadata")
+        reason = _private(metadata).get("error_details") or metadata.get("error_details")
+        failure = read_failure(Channel.EVENT, tool, time, reason if isinstance(reason, str) else "")
+        return failure._replace(outcome=Outcome.TIMEOUT) if data == "Tool call timed out" else failure
+
+    def _message_tokens(self, data: dict[str, Any]) -> int:
+        text = data.get("message")
+        return self._count(text) if isinstance(text, str) else 0
+
+
+def _is_offset(value: object) -> bool:
+    return type(value) is int and 0 <= value < 2**53
+
+
+def _is_streaming(event: dict[str, Any], last: dict[str, Any]) -> bool:
+    """A message whose last chunk has not come, and after which nothing has happened."""
+    chunks = event["data"]["chunks"]
+    unfinished = isinstance(chunks, list) and not (chunks and chunks[-1] is None)
+    return unfinished and event.get("kind") == "message" and event is last
+
+
+def _private(metadata: object) -> dict[str, Any]:
+    private = metadata.get("__parlant__") if isinstance(metadata, dict) else None
+    return private if isinstance(private, dict) else {}

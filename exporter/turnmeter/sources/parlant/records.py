@@ -1,0 +1,100 @@
+"""Reads one turn's usage record: Parlant 4's `usage`, or the `metadata.usage` of its alpha and the plug-in."""
+
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from turnmeter.errors import BadRecord
+from turnmeter.facts import TOOL_PROVIDER, Money, Reading, Usage, UsageSource
+from turnmeter.sources import fields
+
+
+class Record(NamedTuple):
+    source: UsageSource
+    readings: tuple[Reading, ...]
+    time: float | None = None
+    unmetered_requests: int = 0
+
+
+def split_model(key: str) -> tuple[str, str]:
+    """Provider and model. An old key has no provider, though its model may have a colon of its own."""
+    provider, colon, model = key.partition(":")
+    if not (colon and model) or provider == "ft" or "/" in provider or "." in provider:
+        return "", key
+    return provider, model
+
+
+def read_record(record: object) -> Record:
+    if not isinstance(record, dict) or not isinstance(record.get("requests"), dict):
+        raise BadRecord("a usage record must be an object with `requests`")
+    costs = fields.mapping(record.get("costs"), "costs")
+    currency = fields.name(costs.get("currency", "USD"), "costs.currency").upper()
+    tools = [
+        Reading(TOOL_PROVIDER, fields.name(key, "a tool charge"), Usage(), Money(amount, currency))
+        for key, amount in _amounts(costs, "per_tool").items()
+    ]
+    amounts = _model_amounts(costs, record["requests"]) if costs else {}
+    readings = []
+    for key, entry in record["requests"].items():
+        reading = _reading(key, entry, "request_count")
+        readings.append(
+            reading._replace(reported=Money(amounts[key], currency)) if key in amounts else reading
+        )
+    stamp = record.get("timestamp_utc")
+    time = None if stamp is None else fields.timestamp(stamp, "timestamp_utc")
+    return Record(UsageSource.RECORD, (*readings, *tools), time)
+
+
+def read_running_total(record: object) -> Record:
+    if not isinstance(record, dict):
+        raise BadRecord("a record in metadata.usage must be an object")
+    readings, unmetered = [], 0
+    for key, entry in record.items():
+        reading = _reading(key, entry, "requests")
+        missed = fields.count(entry.get("unmetered"), "unmetered")
+        usage = reading.usage._replace(
+            requests=max(reading.usage.requests - missed, bool(reading.usage.tokens))
+        )
+        unmetered += missed
+        if any(usage):
+            readings.append(reading._replace(usage=usage))
+    return Record(UsageSource.METADATA, tuple(readings), unmetered_requests=unmetered)
+
+
+def _amounts(costs: dict[str, Any], key: str) -> dict[str, Decimal]:
+    return {name: fields.amount(value, key) for name, value in fields.mapping(costs.get(key), key).items()}
+
+
+def _model_amounts(costs: dict[str, Any], requests: dict[str, Any]) -> dict[str, Decimal]:
+    """`per_model` leaves out a model that cost nothing. The total says whether that is the reason."""
+    amounts = _amounts(costs, "per_model")
+    absent = [key for key in requests if key not in amounts]
+    if absent and costs.get("total") is not None:
+        itemised = sum(amounts.values()) + sum(_amounts(costs, "per_tool").values())
+        rest = fields.amount(costs["total"], "costs.total") - itemised
+        if rest == 0 or (rest > 0 and len(absent) == 1):
+            amounts |= dict.fromkeys(absent, rest)
+    return amounts
+
+
+def _reading(key: str, entry: object, requests_key: str) -> Reading:
+    if not isinstance(entry, dict) or ("input_tokens" not in entry and "output_tokens" not in entry):
+        raise BadRecord("a model's usage must be an object with token counts")
+    count, extra = fields.count, fields.mapping(entry.get("extra"), "extra")
+    inputs = count(entry.get("input_tokens"), "input_tokens")
+    outputs = count(entry.get("output_tokens"), "output_tokens")
+    reads = min(count(entry.get("cached_input_tokens"), "cached_input_tokens"), inputs)
+    writes = long_writes = reasoning = 0
+    reported = None
+    if extra:
+        # OpenAI's cache writes are inside Parlant's `input_tokens`, and Anthropic's are outside.
+        inside = min(count(extra.get("cache_write_input_tokens"), "cache writes"), inputs - reads)
+        long_writes = count(extra.get("cache_write_1h_input_tokens"), "cache writes")
+        outside = count(extra.get("cache_write_5m_input_tokens"), "cache writes") + long_writes
+        inputs, writes = inputs + outside, inside + outside
+        reasoning = min(count(extra.get("reasoning_tokens"), "reasoning_tokens"), outputs)
+        if extra.get("reported_cost") is not None:
+            reported = Money(fields.amount(extra["reported_cost"], "reported_cost"), "USD")
+    # The alpha counts no requests, and there was at least one.
+    requests = count(entry.get(requests_key, 1), requests_key)
+    usage = Usage(requests, inputs, reads, writes, long_writes, outputs, reasoning)
+    return Reading(*split_model(fields.name(key, "a model's name")), usage, reported)

@@ -1,0 +1,183 @@
+"""Turns a session and its new events into one update."""
+
+import hashlib
+from collections.abc import Container, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from turnmeter.clock import MINUTE
+from turnmeter.errors import BadRecord
+from turnmeter.facts import EventRange, Lifespan, SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.sources import fields
+from turnmeter.sources.parlant.events import NO_TRACE, EventReader, TurnEvents
+from turnmeter.sources.parlant.records import Record, read_record, read_running_total
+from turnmeter.sources.parlant.results import CountTokens
+
+ABANDONED_AFTER = 10 * MINUTE  # Longer than any tool's default timeout. A turn this silent will never end.
+_SPENT_AFTER = 2 * MINUTE  # A turn that ended this long ago needs no quiet period.
+_GUEST = "guest"  # Parlant's stand-in for every anonymous customer.
+
+
+class Kind(StrEnum):
+    PARLANT4 = "parlant4"
+    PARLANT4_ALPHA = "parlant4_alpha"
+    PARLANT3 = "parlant3"
+
+    @property
+    def has_feed(self) -> bool:
+        return self is not Kind.PARLANT3
+
+
+def kind_of(session: Mapping[str, Any], *, listed: bool = False) -> Kind:
+    """By the reply's shape, since builds that differ share a version number. A listing has no `usage`."""
+    if "usage" in session:
+        return Kind.PARLANT4
+    if "modified_utc" not in session:
+        return Kind.PARLANT3
+    return Kind.PARLANT4 if listed and "consumption_offsets" not in session else Kind.PARLANT4_ALPHA
+
+
+class Listed(NamedTuple):
+    id: str
+    modified: float | None
+    body: dict[str, Any]
+
+    def content_digest(self) -> str:
+        """Of all that a Parlant 3 listing can show to have changed."""
+        shown = _running_totals(self.body), *map(self.body.get, ("agent_id", "customer_id", "labels"))
+        return hashlib.blake2b(ascii(shown).encode(), digest_size=8).hexdigest()
+
+
+def read_listed(item: object) -> Listed:
+    body = fields.mapping(item, "a session")
+    stamp = body.get("modified_utc")
+    modified = None if stamp is None else fields.timestamp(stamp, "modified_utc")
+    return Listed(fields.name(body.get("id"), "id"), modified, body)
+
+
+def read_agents(items: list[Any]) -> dict[str, str]:
+    names = {}
+    for item in items:
+        with suppress(BadRecord):
+            agent = fields.mapping(item, "an agent")
+            names[fields.name(agent.get("id"), "id")] = fields.name(agent.get("name"), "name")
+    return names
+
+
+class Place(NamedTuple):
+    """Where the ledger stands in a session."""
+
+    next_offset: int = 0
+    spare_message_tokens: int = 0
+    has_turns: bool = False
+    known_records: Container[int] = frozenset()  # Marks of records that need not be read again.
+
+
+@dataclass(slots=True)
+class SessionRead:
+    update: SessionUpdate
+    marks: set[int] = field(default_factory=set)  # Of every record in the reply, for `Place.known_records`.
+    bad_marks: set[int] = field(default_factory=set)
+    bad_events: int = 0
+    awaiting_agent: bool = False
+    gone: bool = False  # Deleted before the ledger heard of it.
+    whole: bool = True  # Its events could be read too.
+
+
+def read_session(
+    session_id: str,
+    body: dict[str, Any],
+    events: list[Any],
+    place: Place,
+    kind: Kind,
+    count: CountTokens,
+    now: float,
+) -> SessionRead:
+    """`events` must have been read after `body`, so that a turn with a record has all of its events."""
+    default = Lifespan.AUTO if kind.has_feed else Lifespan.SESSION
+    reader = EventReader(place.next_offset, place.spare_message_tokens, default, count)
+    reader.read(events, now - _SPENT_AFTER)
+    records, marks, bad_marks = _new_records(body, place.known_records)
+    # Only a warm-up comes before the first event. More records than that mean that the events are gone.
+    eventless = reader.next_offset == 0 and (len(records) > 1 or place.has_turns)
+    turns = [
+        _turn(trace, reader.turns.get(trace), records.get(trace), eventless, now)
+        for trace in {**records, **reader.turns}
+    ]
+    turns.sort(key=lambda turn: turn.start or turn.end or 0)
+    labels, customer = body.get("labels"), _optional_name(body.get("customer_id"))
+    update = SessionUpdate(
+        session_id,
+        tuple(turns),
+        agent_id=_optional_name(body.get("agent_id")),
+        customer="" if customer == _GUEST else customer,
+        labels=tuple(filter(None, map(_optional_name, labels[:100]))) if isinstance(labels, list) else None,
+        time=None if place.has_turns else _session_time(body),
+        events=EventRange(place.next_offset, reader.next_offset, reader.spare),
+    )
+    return SessionRead(update, marks, bad_marks, reader.skipped, reader.awaiting_agent)
+
+
+def _running_totals(body: dict[str, Any]) -> dict[str, Any]:
+    metadata = body.get("metadata")
+    usage = metadata.get("usage") if isinstance(metadata, dict) else None
+    return usage if isinstance(usage, dict) else {}
+
+
+def _new_records(body: dict[str, Any], known: Container[int]) -> tuple[dict[str, Record], set[int], set[int]]:
+    written_once = body.get("usage") or {}
+    records, marks, bad = {}, set(), set()
+    if not isinstance(written_once, dict):
+        written_once, bad = {}, {hash("usage")}
+    for trace, record in (_running_totals(body) | written_once).items():
+        final = trace in written_once
+        mark = hash(trace) if final else hash((trace, repr(record)))
+        marks.add(mark)
+        if mark not in known and trace != NO_TRACE:
+            try:
+                records[fields.name(trace, "a trace id")] = (read_record if final else read_running_total)(
+                    record
+                )
+            except BadRecord:
+                marks.remove(mark)
+                bad.add(mark)
+    return records, marks, bad
+
+
+def _turn(
+    trace: str, events: TurnEvents | None, record: Record | None, eventless: bool, now: float
+) -> TurnUpdate:
+    source, readings, time, unmetered = record or (None, (), None, 0)
+    final = source is UsageSource.RECORD
+    if events is None:
+        return TurnUpdate(
+            trace, None, time, source, readings, unmetered, conversational=eventless, ended=final, close=final
+        )
+    long_over = events.end < now - (_SPENT_AFTER if events.ended else ABANDONED_AFTER)
+    return TurnUpdate(
+        *(trace, events.start, max(events.end, time or 0), source, readings, unmetered),
+        sightings=tuple(events.sightings),
+        message_tokens=events.message_tokens,
+        conversational=events.conversational,
+        ended=events.ended or final,
+        cancelled=events.cancelled,
+        failed=events.failed,
+        compacted=events.compacted,
+        close=final or long_over,
+    )
+
+
+def _optional_name(value: object) -> str | None:
+    try:
+        return fields.name(value, "a name")
+    except BadRecord:
+        return None
+
+
+def _session_time(body: dict[str, Any]) -> float | None:
+    try:
+        return fields.timestamp(body.get("modified_utc") or body.get("creation_utc"), "the session's time")
+    except BadRecord:
+        return None

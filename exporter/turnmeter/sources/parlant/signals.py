@@ -1,0 +1,104 @@
+"""What log frames say of a trace, with their content gone, and how that adds up to news of a turn."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from turnmeter.facts import (
+    UNKNOWN,
+    Finding,
+    Money,
+    Reading,
+    Sighting,
+    TurnUpdate,
+    Usage,
+    UsageSource,
+    load_finding,
+    load_sighting,
+)
+from turnmeter.sources.parlant.records import split_model
+
+_SAME_REQUEST = 0.5  # Seconds. A model frame follows its usage frame with no request in between.
+
+
+class Started(NamedTuple):
+    """A turn has begun in this session. The frame's own trace id may be no turn's."""
+
+    session: str
+
+
+class Used(NamedTuple):
+    stamp: float  # Seconds since the trace began.
+    reading: Reading
+
+
+class Named(NamedTuple):
+    """The model of the request whose usage came just before."""
+
+    stamp: float
+    provider: str
+    model: str
+
+
+class Mark(StrEnum):
+    END = "end"  # The engine has finished with the turn.
+    GAP = "gap"  # Some of the trace's frames may have been missed.
+
+
+Signal = Started | Used | Named | Mark | Sighting | Finding
+
+
+def dump_signal(signal: Signal) -> list[Any]:
+    if isinstance(signal, Used):
+        provider, model, usage, money = signal.reading
+        return ["used", signal.stamp, provider, model, usage, money and (str(money.amount), money.currency)]
+    return [signal.value] if isinstance(signal, Mark) else [type(signal).__name__.lower(), *signal]
+
+
+def load_signal(stored: list[Any]) -> Signal:
+    match stored:
+        case ["used", stamp, provider, model, usage, money]:
+            return Used(
+                stamp, Reading(provider, model, Usage(*usage), money and Money(Decimal(money[0]), money[1]))
+            )
+        case ["named", *values]:
+            return Named(*values)
+        case ["started", session]:
+            return Started(session)
+        case ["sighting", *values]:
+            return load_sighting(values)
+        case ["finding", *values]:
+            return load_finding(values)
+    return Mark(stored[0])
+
+
+def fold(trace: str, signals: Sequence[Signal], default_model: str | None, *, with_usage: bool) -> TurnUpdate:
+    """Each request stays a reading of its own, so that it is priced at its own tier."""
+    readings = _readings(signals, default_model) if with_usage else ()
+    return TurnUpdate(
+        trace,
+        source=UsageSource.LOGS if readings else None,
+        readings=readings,
+        lower_bound=Mark.GAP in signals,
+        sightings=tuple(signal for signal in signals if isinstance(signal, Sighting)),
+        findings=tuple(signal for signal in signals if isinstance(signal, Finding)),
+    )
+
+
+def _readings(signals: Sequence[Signal], default_model: str | None) -> tuple[Reading, ...]:
+    frames = sorted((signal for signal in signals if isinstance(signal, Used | Named)), key=lambda s: s.stamp)
+    readings = []
+    for frame, following in zip(frames, [*frames[1:], None], strict=False):
+        if isinstance(frame, Used):
+            provider, model = "", frame.reading.model
+            if (
+                model == UNKNOWN
+                and isinstance(following, Named)
+                and following.stamp - frame.stamp < _SAME_REQUEST
+            ):
+                provider, model = following.provider, following.model
+            elif model == UNKNOWN and default_model:
+                provider, model = split_model(default_model)
+            readings.append(frame.reading._replace(provider=provider or frame.reading.provider, model=model))
+    return tuple(readings)
