@@ -77,7 +77,9 @@ def _widget(panel: Panel, currency: str) -> dict[str, Any]:
 
 
 def _scalar(panel: Panel, queries: list[dict[str, str]]) -> dict[str, Any]:
-    aggregator = {Level: "last", Mean: "avg"}.get(type(panel.query), "sum")
+    aggregator = (
+        "last" if isinstance(panel.query, Level) else "avg" if isinstance(panel.query, Mean) else "sum"
+    )
     request: dict[str, Any] = {
         "response_format": "scalar",
         "queries": [query | {"aggregator": aggregator} for query in queries],
