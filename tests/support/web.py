@@ -37,7 +37,7 @@ class Site:
 
 
 def runaway(id, end, tool="local:fetch_report", turns=10, model="acme:large", **more):
-    """Turns a minute apart. The third keeps 3,400 tokens, which each later turn's four requests read again."""
+    """Turns a minute apart. The third keeps 3,400 tokens, which four requests a turn then read again."""
     made = []
     for number in range(1, turns + 1):
         time = end - 60 * (turns - number)

@@ -78,6 +78,14 @@ def _merge(known: list[Charge], new: Charge) -> None:
     known.append(new)
 
 
+def first_findings(tx: Connection, session_pk: int) -> list[tuple[int, Finding]]:
+    """A session's first finding of each kind and tool, in order, each with the number of its turn."""
+    firsts = select(func.min(findings.c.pk)).where(findings.c.session_pk == session_pk)
+    query = select(findings).where(findings.c.pk.in_(firsts.group_by(findings.c.kind, findings.c.tool)))
+    rows = tx.execute(query.order_by(findings.c.turn_number, findings.c.pk))
+    return [(row.turn_number, finding_of(row)) for row in rows]
+
+
 def usage_from(tx: Connection, session_pk: int, first: int) -> Totals:
     """The cost and tokens of a session's turns from the number `first` on."""
     names = ("cost", "input_tokens", "output_tokens")

@@ -1,4 +1,4 @@
-"""Totals of the turns since a time. These read every such turn, so they are for reports and not for routes."""
+"""Totals of the turns since a time. These read every such turn, so no route may use them."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace

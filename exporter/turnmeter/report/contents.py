@@ -73,7 +73,7 @@ def gather(ledger: Ledger, since: float | None, limit: int) -> Report:
 def _notes(server: ServerRow) -> Iterator[str]:
     if server.kind == "parlant3" and server.sessions and not server.totals.input_tokens:
         yield (
-            f"{server.name} is a stock Parlant 3, which stores no usage, so its tokens and costs are unknown. "
+            f"{server.name} is a stock Parlant 3, which stores no usage, so its costs are unknown. "
             "Run `turnmeter serve` beside it to meter turns as they happen, "
             "or add the plug-in that `turnmeter plugin` prints."
         )

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -25,6 +26,11 @@ def _answer(request: Request, status: int, detail: str, headers: Mapping[str, st
     return response
 
 
+def _describe(problem: Mapping[str, Any]) -> str:
+    field = "body" if problem["type"] == "json_invalid" else ".".join(map(str, problem["loc"][1:])) or "body"
+    return f"{field}: {problem['msg'].removeprefix('Value error, ')}".encode(errors="replace").decode()
+
+
 def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
@@ -34,11 +40,7 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         """FastAPI's own answer would quote the input, which may hold a secret."""
-        problems = (
-            f"{'.'.join(map(str, problem['loc'][1:])) or 'body'}: {problem['msg'].removeprefix('Value error, ')}"
-            for problem in error.errors()[:5]
-        )
-        return _answer(request, 422, "; ".join(problems).encode(errors="replace").decode())
+        return _answer(request, 422, "; ".join(map(_describe, error.errors()[:5])))
 
     @app.exception_handler(LedgerUnavailable)
     async def unavailable(request: Request, error: LedgerUnavailable) -> Response:

@@ -70,7 +70,7 @@ def _status(row: ServerRow, server: Server | None, now: float) -> ServerStatus:
     fresh = row.log_checked is not None and now - row.log_checked < STALE_AFTER
     log_problem = None
     if server.logs and not row.logs_connected(now):
-        log_problem = row.log_problem or "The log stream is not connected."
+        log_problem = row.log_problem or (None if problem else "The log stream is not connected.")
         if row.usage_source == UsageSource.LOGS:
             problem = problem or "Usage comes from the log stream, so it is being missed."
     connected = row.log_streams_connected if fresh else 0

@@ -1,10 +1,13 @@
 """The addresses of pages, under the path that `public_url` gives them."""
 
+import re
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnmeter.config.settings import Settings
+
+_ROUTES = re.compile("/(api|healthz|metrics|readyz|sessions|sign-in|sign-out|static|tools)(/|$)")
 
 
 def prefix_of(settings: Settings) -> str:
@@ -24,6 +27,14 @@ def session_link(settings: Settings, server: str, session: str, **query: object)
     return link(settings, folder + quote(session, safe=""), **query)
 
 
+def _has_prefix(path: str, prefix: str) -> bool:
+    """A prefix such as `/api` or `/metrics` must not swallow the route of that name."""
+    if path == prefix:
+        return not _ROUTES.match(path)
+    rest = path.removeprefix(prefix)
+    return rest != path and (rest == "/" or _ROUTES.match(rest) is not None)
+
+
 class StripPrefix:
     """Serves each route with and without the prefix, since some proxies strip it and some do not."""
 
@@ -31,6 +42,6 @@ class StripPrefix:
         self._app, self._prefix = app, unquote(prefix_of(settings))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._prefix and scope["type"] == "http" and f"{scope['path']}/".startswith(f"{self._prefix}/"):
+        if self._prefix and scope["type"] == "http" and _has_prefix(scope["path"], self._prefix):
             scope = {**scope, "path": scope["path"].removeprefix(self._prefix) or "/"}
         await self._app(scope, receive, send)

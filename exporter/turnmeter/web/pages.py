@@ -8,7 +8,6 @@ from turnmeter.analysis.advice import Advice, ToolEvidence, advise, blame
 from turnmeter.analysis.lifecycle import State
 from turnmeter.analysis.trend import Trend
 from turnmeter.config.settings import Settings
-from turnmeter.facts import Finding
 from turnmeter.ledger import views
 from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.exports import export_health
@@ -27,15 +26,6 @@ ROWS = 100
 
 def _advised(tools: list[ToolEvidence], settings: Settings) -> list[tuple[ToolEvidence, list[Advice]]]:
     return [(tool, advise(tool, settings.thresholds, settings.currency)) for tool in tools]
-
-
-def _firsts(turns: list[views.TurnDetail]) -> list[tuple[int, Finding]]:
-    """The first finding of each kind and tool, with its turn's number."""
-    firsts: dict[tuple[str, str], tuple[int, Finding]] = {}
-    for turn, _, findings in turns:
-        for finding in findings:
-            firsts.setdefault((finding.kind, finding.tool), (turn.number, finding))
-    return list(firsts.values())
 
 
 @router.get("/")
@@ -95,6 +85,7 @@ def session(
         first = max(start if start and start < stored.stop else stored.stop - ROWS, stored.start)
         turns = views.timeline(tx, row.pk, first, ROWS)
         before = row.totals.minus(views.usage_from(tx, row.pk, first))
+        findings = views.first_findings(tx, row.pk)[:ROWS]
         alerts = list_alerts(tx, session_pk=row.pk, limit=ALERTS)
     trend = Trend.load(row.trend)
     blamed = blame(trend, row.totals, settings.currency)
@@ -111,7 +102,7 @@ def session(
         earlier=max(first - ROWS, stored.start) if first > stored.start else None,
         later=turns[-1].turn.number + 1 if turns and turns[-1].turn.number < stored[-1] else None,
         alerts=alerts,
-        findings=_firsts(turns),
+        findings=findings,
         blamed=blamed,
         culprits={culprit.tool: culprit for culprit in trend.culprits()},
         budget=budget,

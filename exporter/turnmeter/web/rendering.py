@@ -45,8 +45,9 @@ def _moment(variables: Variables, time: float, form: str = "%Y-%m-%d %H:%M:%S") 
 
 @pass_context
 def _ago(variables: Variables, time: float) -> Markup:
-    text = wording.duration(variables["now"] - time)
-    return Markup('<time datetime="{0}" title="{0}">{1} ago</time>').format(iso(time), text)
+    age = variables["now"] - time
+    text = f"{wording.duration(age)} ago" if age >= 1 else "just now"
+    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso(time), text)
 
 
 def _in_currency(function: Any) -> Any:
@@ -65,6 +66,7 @@ _templates.filters |= {
     "prose": _prose,
     "moment": _moment,
     "ago": _ago,
+    "at": "{:.2f}%".format,
     "number": "{:,}".format,
     "compact": wording.compact,
     "percent": wording.percent,

@@ -10,9 +10,8 @@ from turnmeter.facts import Totals
 from turnmeter.ledger import views
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.schema.usage import QUARTER_HOUR
-from turnmeter.money import BILLION, money_text
 from turnmeter.web import wording
-from turnmeter.web.charts import Chart, Slot, lay_out
+from turnmeter.web.charts import PERCENT, TOKENS, Chart, Slot, lay_out
 
 RangeName = Literal["6h", "24h", "7d", "30d", "90d"]
 
@@ -89,10 +88,6 @@ def spend_charts(tx: Transaction, settings: Settings, now: float, key: RangeName
         f"{'Day' if daily else 'Time'} ({zone})",
         whole,
         in_tokens,
-        lay_out(
-            spend,
-            wording.compact if in_tokens else lambda cost: money_text(cost, currency),
-            at_least=0 if in_tokens or whole.cost else BILLION,
-        ),
-        lay_out(ratio, "{}%".format, at_least=100),
+        lay_out(spend, TOKENS if in_tokens else currency),
+        lay_out(ratio, PERCENT),
     )

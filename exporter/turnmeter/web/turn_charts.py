@@ -10,7 +10,7 @@ from turnmeter.facts import Session, Totals
 from turnmeter.ledger.views import TurnDetail
 from turnmeter.money import money_text
 from turnmeter.web import wording
-from turnmeter.web.charts import Chart, Slot, lay_out
+from turnmeter.web.charts import TOKENS, Chart, Slot, lay_out
 
 
 def budget_of(settings: Settings, session: Session) -> SpendRule | None:
@@ -42,7 +42,7 @@ def _turn_slot(detail: TurnDetail) -> Slot:
 
 
 def token_chart(turns: Sequence[TurnDetail]) -> Chart:
-    return lay_out([_turn_slot(turn) for turn in turns], wording.compact)
+    return lay_out([_turn_slot(turn) for turn in turns], TOKENS)
 
 
 def cumulative_chart(
@@ -56,4 +56,5 @@ def cumulative_chart(
         Slot(str(turn.number), f"{text(total)} after turn {turn.number:,}", point=total)
         for (turn, _, _), total in zip(turns, sums, strict=True)
     ]
-    return lay_out(slots, text, {f"Budget {text(budget.ceiling)}": budget.ceiling} if budget else {})
+    limit = (f"Budget {text(budget.ceiling)}", budget.ceiling) if budget else None
+    return lay_out(slots, currency or TOKENS, limit)
