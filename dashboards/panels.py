@@ -110,9 +110,9 @@ SECTIONS: dict[str, list[Panel]] = {
         Panel("Longest wait of a span", "lines", "seconds", 3, Level(m.OUTBOX_AGE),
               "A span expires 18 hours after it ended."),
         Panel("Exports refused", "bars", "count", 3, Rise(m.EXPORTS_REFUSED, SIGNAL),
-              "Spans and data points that the receiver refused for good. Empty while OTLP is off."),
+              "Spans and data points that the receiver refused for good."),
         Panel("Deliveries waiting", "lines", "count", 3, Level(m.DELIVERIES_WAITING, ("destination",)),
-              "Alert messages that a destination has not accepted yet. Empty with no destinations."),
+              "Alert messages that a destination has not accepted yet."),
     ],
 }
 # fmt: on

@@ -94,6 +94,7 @@ def test_the_service_name_wins_over_the_resource_attributes(read):
         (f"{OTLP}ENDPOINT", "ftp://s3cr3t"),
         (f"{OTLP}ENDPOINT", "https://user:s3cr3t@c"),
         (f"{OTLP}TRACES_ENDPOINT", "http://c:port/s3cr3t"),
+        (f"{OTLP}ENDPOINT", "http://127.0.0.256:1/s3cr3t"),
         (f"{OTLP}PROTOCOL", "http"),
         (f"{OTLP}HEADERS", "Authorization: Bearer s3cr3t"),
         (f"{OTLP}HEADERS", "Authorization: Basic s3cr3t=="),

@@ -7,7 +7,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from tests.support.backends import decode, scraped, span_usage, spans_of
 from tests.support.facts import reading, turn
 from tests.support.receivers import DROP, HANG, Answer
-from turnmeter.clock import DAY, HOUR
+from turnmeter.clock import HOUR
 from turnmeter.telemetry import exporter
 
 PASSING = [
@@ -50,7 +50,7 @@ async def test_five_thousand_turns_outlast_a_stalled_receiver_and_a_restart(both
     await both.export("traces", after=60)
     assert "connection was refused" in both.health("traces").problem
     assert scraped(both.scrape(), "turnmeter_outbox_age_seconds") == 60
-    assert scraped(both.scrape(), "turnmeter_exports_up", signal="traces") == 0
+    assert scraped(both.scrape(), "turnmeter_exports_failing", signal="traces") == 1
     sink.start()
     both.start(TIMEOUT=60_000)
     await both.export("traces")
@@ -75,7 +75,7 @@ async def test_a_clock_that_goes_back_does_not_stretch_a_pause(rig, sink):
     rig.spend()
     sink.answer(503)
     await rig.export("traces")
-    await rig.export("traces", after=-DAY)
+    await rig.export("traces", after=-1200)
     assert rig.waiting == 0
 
 

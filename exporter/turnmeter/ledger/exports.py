@@ -18,12 +18,12 @@ class ExportHealth(NamedTuple):
     """Counts are of spans or of data points."""
 
     signal: str  # `traces` or `metrics`.
-    accepted: int
-    refused: int
-    expired: int
-    last_success: float | None
-    failing_since: float | None  # None while all is well.
-    problem: str | None  # A sentence, with the fix where we know it.
+    accepted: int = 0
+    refused: int = 0
+    expired: int = 0
+    last_success: float | None = None
+    failing_since: float | None = None  # None while all is well.
+    problem: str | None = None  # A sentence, with the fix where we know it.
 
 
 def export_health(tx: Connection) -> list[ExportHealth]:

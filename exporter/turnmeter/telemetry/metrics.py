@@ -176,7 +176,7 @@ LOWER_BOUND_TURNS = _declare(
 )
 OUTBOX_SPANS = _declare("outbox.spans", "gauge", "{span}", "", "Spans that wait for the OTLP receiver.")
 OUTBOX_AGE = _declare("outbox.age", "gauge", "s", "", "How long the oldest span has waited; 0 if none waits.")
-EXPORTS_UP = _declare("exports.up", "gauge", "", "signal", "0 if the latest OTLP request failed, else 1.")
+EXPORTS_FAILING = _declare("exports.failing", "gauge", "", "signal", "1 if the latest OTLP request failed.")
 EXPORTS_ACCEPTED = _declare(
     "exports.accepted", "counter", "{item}", "signal", "Spans or data points that the receiver accepted."
 )

@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from turnmeter.clock import HOUR, Clock
+from turnmeter.clock import Clock
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.ledger import exports
 from turnmeter.ledger.database import Ledger, Transaction
@@ -58,7 +58,7 @@ class Sender(ABC):
         self._ledger, self._envelope, self._clock = ledger, envelope, clock
         self._transport = open_transport(target, clock)
         self._running = asyncio.Lock()
-        self._last_run = self._paused_until = -math.inf
+        self._last_run = self._paused_at = self._paused_until = -math.inf
         self._failures = 0
         self._logged: str | None = None
 
@@ -68,7 +68,8 @@ class Sender(ABC):
     async def run(self) -> None:
         async with self._running:
             try:
-                if not 0 < self._paused_until - self._clock() <= HOUR:  # Any longer, and the clock went back.
+                # A clock that is set back ends a pause, rather than stretch it.
+                if not self._paused_at <= self._clock() < self._paused_until:
                     await self._export()
             finally:
                 self._last_run = self._clock()
@@ -100,7 +101,10 @@ class Sender(ABC):
             # After a refusal too, so that a wrong key does not burn a whole backlog at once.
             self._failures += 1
             asked = outcome.retry_after if isinstance(outcome, TryLater) else None
-            self._paused_until = now + max(asked or 0, backoff(self._failures, longest=30))
+            self._paused_at, self._paused_until = (
+                now,
+                now + max(asked or 0, backoff(self._failures, longest=30)),
+            )
             refused = items
         if not isinstance(outcome, TryLater):
             exports.count(tx, self.target.signal, accepted=items - refused, refused=refused)

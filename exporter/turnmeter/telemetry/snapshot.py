@@ -13,12 +13,13 @@ from turnmeter.config.settings import Settings
 from turnmeter.ledger import outbox
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.exports import export_health
+from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.series import SeriesKey, admitted_labels, all_series
 from turnmeter.ledger.servers import ServerRow, all_servers
 from turnmeter.ledger.spend import spend_by
 from turnmeter.telemetry import metrics as m
 from turnmeter.telemetry.metrics import METRICS, Metric
+from turnmeter.telemetry.otlp.environment import SIGNALS
 from turnmeter.telemetry.tally import LabelCap
 
 _SPEND_GAUGES: dict[Period, Metric] = {"day": m.SPEND_TODAY, "month": m.SPEND_THIS_MONTH}
@@ -80,6 +81,8 @@ def _alerts(tx: Transaction, now: float) -> Iterator[Point]:
     gauges = alert_gauges(tx)
     yield from (_point(m.BUDGET_USED, ratio, rule) for rule, ratio in gauges.budget_use.items())
     yield from (_point(m.ALERTS_FIRING, count, rule) for rule, count in gauges.firing.items())
+    if not gauges.destinations:  # So that a panel reads zero, and not like Turnmeter being down.
+        yield _point(m.DELIVERIES_WAITING, 0, "")
     for name, destination in gauges.destinations.items():
         yield _point(m.DELIVERIES_WAITING, destination.waiting, name)
         yield _point(m.DELIVERIES_AGE, _age(destination.oldest, now), name)
@@ -117,8 +120,10 @@ def _exports(tx: Transaction, now: float) -> Iterator[Point]:
     spans, since = outbox.backlog(tx)
     yield _point(m.OUTBOX_SPANS, spans)
     yield _point(m.OUTBOX_AGE, _age(since, now))
-    for health in export_health(tx):
-        yield _point(m.EXPORTS_UP, health.failing_since is None, health.signal)
-        yield _point(m.EXPORTS_ACCEPTED, health.accepted, health.signal)
-        yield _point(m.EXPORTS_REFUSED, health.refused, health.signal)
-        yield _point(m.EXPORTS_EXPIRED, health.expired, health.signal)
+    known = {health.signal: health for health in export_health(tx)}
+    for signal in SIGNALS:
+        health = known.get(signal, ExportHealth(signal))
+        yield _point(m.EXPORTS_FAILING, health.failing_since is not None, signal)
+        yield _point(m.EXPORTS_ACCEPTED, health.accepted, signal)
+        yield _point(m.EXPORTS_REFUSED, health.refused, signal)
+        yield _point(m.EXPORTS_EXPIRED, health.expired, signal)

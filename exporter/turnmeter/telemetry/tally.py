@@ -117,8 +117,7 @@ class Tally:
         return tool
 
     def _count(self, metric: Metric, labels: tuple[str, ...], amount: int) -> None:
-        # A revision can move tokens from one kind to another, and a counter that fell would read as a reset.
-        self._amounts[metric.name, (self._server, *labels)][0] += max(amount, 0)
+        self._amounts[metric.name, (self._server, *labels)][0] += amount
 
     def _observe(self, metric: Metric, labels: tuple[str, ...], values: Iterable[int]) -> None:
         slots = self._amounts[metric.name, (self._server, *labels)]

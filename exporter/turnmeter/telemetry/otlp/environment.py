@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+import httpx
+
 from turnmeter.clock import DAY
 from turnmeter.config.values import parse_url
 from turnmeter.errors import UserError
@@ -133,7 +135,8 @@ def _url(signal: Signal, protocol: str) -> str:
         text = f"{'http' if insecure else 'https'}://{text}"
     try:
         parts = urlsplit(parse_url(text))
-    except ValueError:
+        httpx.URL(parts.geturl())
+    except (ValueError, httpx.InvalidURL):
         raise variable.error("is not an HTTP URL; write it like http://localhost:4318") from None
     if parts.username is not None:
         raise variable.error("must not hold credentials; put them in OTEL_EXPORTER_OTLP_HEADERS")

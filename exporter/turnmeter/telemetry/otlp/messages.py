@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, InstrumentationScope, KeyValue
 from opentelemetry.proto.metrics.v1 import metrics_pb2
-from opentelemetry.proto.resource.v1.resource_pb2 import Resource
+from opentelemetry.sdk.resources import Resource
 
 from turnmeter import __version__
 from turnmeter.telemetry.metrics import Metric
 from turnmeter.telemetry.otlp.environment import resource_attributes
-from turnmeter.telemetry.otlp.wire import field, nanoseconds
+from turnmeter.telemetry.otlp.wire import Value, attribute, field, nanoseconds
 
 MAX_METRIC_BYTES = 450_000  # Datadog takes 512 KiB.
 _SCOPE = field(1, InstrumentationScope(name="turnmeter", version=__version__).SerializeToString())
@@ -28,6 +28,12 @@ def _pairs(attributes: Iterable[tuple[str, str]]) -> list[KeyValue]:
     return [KeyValue(key=key, value=AnyValue(string_value=value)) for key, value in attributes]
 
 
+def _plain(value: object) -> Value:
+    if isinstance(value, list | tuple):
+        return tuple(map(str, value))
+    return value if isinstance(value, int | float) else str(value)
+
+
 class Envelope:
     """Wraps spans or metrics in their resource and scope, which both signals lay out alike."""
 
@@ -37,8 +43,10 @@ class Envelope:
             "service.version": __version__,
             "service.instance.id": instance_id,
         }
-        resource = Resource(attributes=_pairs((ours | resource_attributes()).items()))
-        self._resource = field(1, resource.SerializeToString())
+        resource = Resource.create(ours | resource_attributes())
+        self._resource = field(
+            1, b"".join(attribute(1, key, _plain(value)) for key, value in resource.attributes.items())
+        )
 
     def wrap(self, payload: bytes) -> bytes:
         return field(1, self._resource + field(2, _SCOPE + payload))

@@ -1,0 +1,75 @@
+"""Grafana's queries, on a real Prometheus that scrapes the demo under two names, as it would two replicas."""
+
+import json
+import math
+import re
+from string import Template
+
+import pytest
+
+from dashboards.files import ROOT
+from tests.support.backends import prometheus, promtool
+from tests.support.programs import eventually
+from tests.support.service import Turnmeter
+
+BOARD = json.loads((ROOT / "dashboards/grafana/turnmeter.json").read_text())
+QUERIES = {panel["title"]: panel["targets"][0]["expr"] for panel in BOARD["panels"] if panel["type"] != "row"}
+ALL = {"server": ".*", "agent": ".*", "model": ".*"}
+WINDOWS = {"__range": "10800s", "__range_s": 10800, "__interval": "1h", "__interval_ms": 3_600_000}
+
+
+def filled(expression, **variables):
+    return Template(expression).substitute(WINDOWS | ALL | variables)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with Turnmeter(tmp_path_factory.mktemp("demo"), command="demo") as demo:
+        yield demo
+
+
+@pytest.fixture(scope="module")
+def server(demo):
+    with prometheus(demo.folder, demo.address, demo.address.replace("127.0.0.1", "localhost")) as server:
+        eventually(lambda: server.value("count(sum by (instance) (turnmeter_replay_cost_total) > 0)") == 2)
+        yield server
+
+
+def test_promtool_accepts_the_demos_metrics(demo, server):
+    promtool("check", "metrics", input=demo.metrics())
+
+
+@pytest.mark.parametrize("title", QUERIES)
+def test_every_query_returns_data(server, title):
+    eventually(
+        lambda: any(math.isfinite(value) for _, value in server.query(filled(QUERIES[title]))), timeout=30
+    )
+
+
+def test_every_variable_has_choices(server):
+    for variable in BOARD["templating"]["list"][1:]:
+        series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+        assert {labels[label] for labels, _ in server.query(filled(series))}
+
+
+@pytest.mark.parametrize(
+    ("title", "series"),
+    [
+        ("Spend this month", "turnmeter_spend_this_month"),
+        ("Spend by agent", "turnmeter_cost_total"),
+        ("Turns", "turnmeter_turns_total"),
+        ("Input tokens", 'turnmeter_tokens_total{kind!="output"}'),
+        ("Replay cost by tool", "turnmeter_replay_cost_total"),
+        ("Payload-cap failures", 'turnmeter_findings_total{kind="payload_cap"}'),
+    ],
+)
+def test_a_panel_equals_one_replicas_total(server, title, series):
+    """The demo goes on spending, so both sides are read in one query."""
+    eventually(lambda: server.value(f"count(sum by (instance) ({series}) > 0)") == 2)
+    ratio = server.value(f"sum({filled(QUERIES[title])}) / max(sum by (instance) ({series}))")
+    assert ratio == pytest.approx(1, rel=1e-9)
+
+
+def test_a_variable_narrows_a_panel(server):
+    results = server.query(filled(QUERIES["Spend by agent"], agent="Support"))
+    assert [labels for labels, _ in results] == [{"agent": "Support"}]
