@@ -1,4 +1,4 @@
-"""Serves a simulation over Parlant 4's REST API and log stream, with the quirks that a client must survive."""
+"""Serves a simulation over Parlant 4's REST API and log stream, with the quirks that a client meets."""
 
 import asyncio
 import base64

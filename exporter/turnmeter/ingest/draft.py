@@ -148,9 +148,9 @@ class Draft:
             new_charges=self._added,
             prompt=self._prompt,
         )
-        if turn.tools.sightings or turn.tools.warnings:
-            if self._closing or (was_closed and self._heard_of_tools):
-                change.calls, change.findings = self._new_calls(thresholds, session.server == PUSH_SERVER)
+        news_of_tools = self._closing or (was_closed and self._heard_of_tools)
+        if news_of_tools and (turn.tools.sightings or turn.tools.warnings):
+            change.calls, change.findings = self._new_calls(thresholds, session.server == PUSH_SERVER)
         if self._closing:
             change.charges, change.message_tokens = merged, turn.message_tokens
         elif was_closed and (self._added or change.calls or change.findings or turn.compacted):

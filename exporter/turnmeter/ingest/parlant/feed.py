@@ -42,7 +42,7 @@ class Feed:
         self._advance(latest, server_time)
 
     def _since(self) -> float:
-        """Once a whole poll has begun an overlap after the last change, nothing more can show up behind it."""
+        """Once a whole poll has begun an overlap after the last change, nothing can show up behind it."""
         watermark = self._source.progress.watermark or 0
         settled = self._source.last_poll - self._moved >= OVERLAP
         return watermark + _TICK if settled else watermark - OVERLAP

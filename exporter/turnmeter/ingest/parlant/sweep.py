@@ -42,13 +42,13 @@ class Sweep:
         return page
 
     def _version(self, item: Listed) -> str:
-        """Without the plug-in nothing shows that a session changed, so a gap in the logs outdates them all."""
+        """Without the plug-in nothing shows that a session changed, so a gap in the logs outdates all."""
         if self._source.usage_source is UsageSource.METADATA:
             return item.content_digest()
         return f"{item.content_digest()}@{self._logs_whole_since() or self._began:.3f}"
 
     def pause(self, took: float) -> float:
-        """Seconds to wait after a step. Pages get dearer as a server grows, so its sweeps slow down twice over."""
+        """Seconds to wait after a step. A larger server has more pages, and each takes longer."""
         source = self._source
         if not source.progress.history_read:
             return 0 if source.has_feed else took

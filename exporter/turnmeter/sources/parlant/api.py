@@ -178,12 +178,12 @@ class ParlantApi:
             headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **self.auth_headers()}
             request = httpx.Request(method, self.server.url + path, params=query, json=json, headers=headers)
             response, content = await self._exchange(request)
-        if response.status_code == 404 and not _is_html(content):
+        if response.status_code == 404 and (content.startswith(b"{") or path == "/agents"):  # Not a proxy's.
             return None, response.headers
         if response.status_code != 200:
             raise self._failure(response.status_code, content, allowance)
         if _is_html(content):
-            raise self._not_parlant("JSON, but a web page")
+            raise self._not_parlant("JSON, but with a web page")
         try:
             body = (
                 loads(content)
@@ -234,12 +234,12 @@ class ParlantApi:
                     f"{url} needs a key ({status}). Set PARLANT_ADMIN_API_KEY, or the server's `api_key`."
                 )
             else:
-                reason = f"{url} refused the key ({status}). Check PARLANT_ADMIN_API_KEY, or `api_key` and `auth_header`."
+                reason = f"{url} refused the key ({status}). Check PARLANT_ADMIN_API_KEY, or `api_key`."
             return Refused(reason, by_parlant3)
         if 300 <= status < 400:
             return SourceError(f"{url} redirects ({status}). Set `url` to the address that it redirects to.")
         if status == 404:
-            return self._not_parlant("JSON, but a web page (404)")
+            return self._not_parlant("JSON, but with a 404 page")
         return SourceError(f"{url} answered {status}. See Parlant's log, or that of the proxy before it.")
 
     def _not_parlant(self, expected: str) -> SourceError:

@@ -1,4 +1,4 @@
-"""Reads one turn's usage record: Parlant 4's `usage`, or the `metadata.usage` of its alpha and the plug-in."""
+"""Reads one turn's usage record: Parlant 4's `usage`, or `metadata.usage` of its alpha and the plug-in."""
 
 from decimal import Decimal
 from typing import Any, NamedTuple

@@ -1,0 +1,159 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.watching import frame, result_frame, started, usage_frames
+from turnmeter.errors import BadRecord
+from turnmeter.facts import Channel, Finding, FindingKind, Lifespan, Outcome, Sighting
+from turnmeter.sources.parlant.frames import FrameReader, is_prompt
+from turnmeter.sources.parlant.signals import Mark, Started, dump_signal, fold, load_signal
+
+READER = FrameReader(len, 1000)
+CAP = """Tool error (tool='pay'): url='http://t', arguments='{"card":"4111"}', Response exceeds 64KB limit"""
+CHUNKED = [
+    "json.decoder.JSONDecodeError: Unterminated string starting at: line 1\n",
+    "parlant.core.tools.ToolExecutionError: Tool error (tool='pay')\n",
+]
+TEMPLATES = [
+    (
+        "WARNING",
+        "Tool local:a returned a session-lifespan result with 3,400 tokens. Consider compacting it, or",
+        Sighting(Channel.WARNING, "local:a", 7, lifespan=Lifespan.SESSION, tokens=3400),
+    ),
+    (
+        "WARNING",
+        "Tool local:a returned a auto-lifespan result with 2640 tokens. Consider compacting it.",
+        Sighting(Channel.WARNING, "local:a", 7, lifespan=Lifespan.AUTO, tokens=2640),
+    ),
+    (
+        "WARNING",
+        "Tool result for a exceeds 1,000 tokens; defaulting to response lifespan.",
+        Sighting(Channel.DEMOTION, "a", 7, lifespan=Lifespan.AUTO),
+    ),
+    (
+        "WARNING",
+        "Tool-enabled context variable 'plan' produced 1500 tokens for key '4111'. Consider compacting it",
+        Finding(FindingKind.OVERSIZED_VARIABLE, "plan", 1500, 1000),
+    ),
+    (
+        "ERROR",
+        f"Tool call failed (local:pay): {CAP}",
+        Sighting(Channel.RESULT, "local:pay", 7, Outcome.PAYLOAD_CAP, limit=64),
+    ),
+    (
+        "ERROR",
+        'Tool call failed (local:pay): arguments=\'{"a": "Response exceeds 1KB limit"}\', error: 4111',
+        Sighting(Channel.RESULT, "local:pay", 7, Outcome.ERROR),
+    ),
+    (
+        "ERROR",
+        f"Execution::Result: Tool call failed (built-in:pay/Xy1)\n{[CAP + chr(10)]}",
+        Sighting(Channel.RESULT, "built-in:pay", 7, Outcome.PAYLOAD_CAP, limit=64),
+    ),
+    (
+        "ERROR",
+        f"Execution::Result: Tool call failed (built-in:pay/Xy1)\n{CHUNKED}",
+        Sighting(Channel.RESULT, "built-in:pay", 7, Outcome.PAYLOAD_CAP),
+    ),
+    (
+        "ERROR",
+        f"Execution::Result: Tool call failed (built-in:pay/Xy1)\n{CHUNKED[::-1]}",
+        Sighting(Channel.RESULT, "built-in:pay", 7, Outcome.ERROR),
+    ),
+    (
+        "ERROR",
+        "Tool call timed out after 180.0s (local:slow)",
+        Sighting(Channel.RESULT, "local:slow", 7, Outcome.TIMEOUT, limit=180),
+    ),
+    (
+        "DEBUG",
+        'Tool local:a completed with result {\n  "data": "4111",\n  "control": {}\n}',
+        Sighting(Channel.RESULT, "local:a", 7, lifespan=Lifespan.AUTO, tokens=6, payload_bytes=21),
+    ),
+    ("TRACE", "Histogram 'eng.process' recorded duration=2.5 attributes=None", Mark.END),
+]
+
+
+def read(sent):
+    return READER.read(json.dumps(sent), 7).signal
+
+
+@pytest.mark.parametrize(("level", "text", "signal"), TEMPLATES)
+def test_each_template_gives_its_signal_and_no_content(level, text, signal):
+    assert read(frame(level, "t", text)) == signal
+    assert read({"level": level, "trace_id": "t", "message": f" {text}"}) == signal
+    stored = json.dumps(dump_signal(signal))
+    assert load_signal(json.loads(stored)) == signal
+    assert "4111" not in stored
+
+
+@pytest.mark.parametrize(("level", "text"), [template[:2] for template in TEMPLATES])
+def test_quoted_text_is_never_a_signal(level, text):
+    for quoting in (f"Prompt:\n{text}", f"Customer said: [T+1s][Engine] {text}", f"[Scope] {text}"):
+        assert read(frame(level, "t", quoting)) is None
+    assert read(frame("INFO", "t", text)) is None
+
+
+def test_a_start_frame_names_its_session():
+    assert read(started("Ab1")) == Started("Ab1")
+
+
+def test_a_response_lifespan_result_of_many_megabytes_is_measured():
+    signal = read(result_frame("t", "docs", "x" * 5_000_000, lifespan="response"))
+    assert (signal.lifespan, signal.tokens) == (Lifespan.RESPONSE, 5_000_002)
+
+
+def test_only_long_trace_frames_are_dropped_unread():
+    long = "x" * 20_000
+    dropped = [
+        is_prompt(json.dumps(frame(*sent)))
+        for sent in (("TRACE", "t", long), ("DEBUG", "t", long), ("TRACE", "t", "x"))
+    ]
+    assert dropped == [True, False, False]
+
+
+def test_a_model_frame_names_only_the_request_just_before_it():
+    streamed, named = (
+        usage_frames("t", 10, model=None, seconds=1),
+        usage_frames("t", 20, model="m", seconds=3),
+    )
+    failed_request = usage_frames("t", 0, model="other", seconds=2)[1:]
+    signals = [load_signal(dump_signal(read(sent))) for sent in (*streamed, *failed_request, *named)]
+    readings = fold("t", signals, None, with_usage=True).readings
+    assert [(reading.model, reading.usage.input_tokens) for reading in readings] == [
+        ("unknown", 10),
+        ("m", 20),
+    ]
+
+
+@pytest.mark.parametrize(
+    "raw", ["", "[]", "{}", b"\xff", "[" * 100_000, '{"level": 1, "trace_id": "t", "message": ""}']
+)
+def test_a_malformed_frame_is_a_bad_record(raw):
+    with pytest.raises(BadRecord):
+        READER.read(raw, 0)
+
+
+@given(
+    st.sampled_from(TEMPLATES),
+    st.integers(0, 120),
+    st.text(st.characters(codec=None), max_size=30),
+    st.integers(0, 9),
+)
+def test_no_mangled_frame_does_worse_than_be_refused(template, position, noise, cut):
+    level, text, _ = template
+    message = f"[T+1s][Engine] {text}"
+    try:
+        signal = read(
+            {
+                "level": level,
+                "trace_id": "t",
+                "message": message[:position] + noise + message[position + cut :],
+            }
+        )
+    except BadRecord:
+        return
+    if signal is not None:
+        assert "\x00" not in json.dumps(dump_signal(signal), ensure_ascii=False).encode().decode()

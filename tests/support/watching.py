@@ -1,0 +1,207 @@
+"""A Watcher that is driven a step at a time on a fake clock, and a scripted Parlant 3 for it to watch."""
+
+import json
+from collections import Counter
+
+import httpx
+from sqlalchemy import select
+
+from tests.support import facts
+from turnmeter.analysis.tokens import TokenCounter
+from turnmeter.demo.simulation import stamp
+from turnmeter.ingest.bookkeeper import Bookkeeper
+from turnmeter.ingest.parlant.listener import Connection
+from turnmeter.ingest.parlant.source import Source
+from turnmeter.ingest.parlant.watcher import Watcher
+from turnmeter.ledger import servers
+from turnmeter.ledger.rows import TurnRow
+from turnmeter.ledger.schema.usage import charges, finding_totals, sessions, tools, turns
+from turnmeter.sources.parlant.api import ParlantApi
+
+COUNTER = TokenCounter()
+
+
+class Books:
+    """What a ledger holds."""
+
+    def __init__(self, ledger):
+        self.ledger = ledger
+
+    def rows(self, table, *order):
+        with self.ledger.read() as tx:
+            return tx.execute(select(table).order_by(*order)).all()
+
+    @property
+    def server(self):
+        with self.ledger.read() as tx:
+            return servers.all_servers(tx)["main"]
+
+    @property
+    def totals(self):
+        return self.server.totals
+
+    @property
+    def sessions(self):
+        return {row.id: row for row in self.rows(sessions)}
+
+    @property
+    def turns(self):
+        return {row.id: TurnRow.of(row) for row in self.rows(turns, turns.c.session_pk, turns.c.number)}
+
+    @property
+    def charges(self):
+        return self.rows(charges, charges.c.pk)
+
+    @property
+    def tools(self):
+        return {row.tool: row for row in self.rows(tools)}
+
+    @property
+    def findings(self):
+        """The observed ones, by kind and tool."""
+        diagnosed = ("replay_growth", "cache_break")
+        return {
+            (row.kind, row.tool): row.count for row in self.rows(finding_totals) if row.kind not in diagnosed
+        }
+
+
+class Watching(Books):
+    def __init__(self, ledger, clock, transport, **server):
+        super().__init__(ledger)
+        self.clock, self.transport = clock, transport
+        self.settings = facts.settings(servers=[{"url": "http://parlant", **server}])
+        self.watcher = self.connection = None
+
+    async def start(self):
+        """Also a restart: nothing is kept but the ledger."""
+        api = ParlantApi(self.settings.servers[0], self.clock, self.transport)
+        bookkeeper = Bookkeeper(self.ledger, self.settings, self.clock)
+        self.watcher = await Watcher.resume(Source(api, bookkeeper, self.settings, COUNTER, self.clock))
+        self.connection = Connection(self.clock())
+        await self.watcher.flush()
+        return self
+
+    def hear(self, frame):
+        self.watcher.listener.receive(self.connection, json.dumps(frame))
+
+    def reconnect(self):
+        self.watcher.listener.interrupt(self.connection)
+        self.connection = Connection(self.clock())
+
+    async def step(self, seconds=2, sweep=True):
+        self.clock.advance(seconds)
+        await self.watcher.flush()
+        await self.watcher.poll()
+        if sweep:
+            await self.watcher.sweep()
+        await self.watcher.settle()
+
+    async def wait(self, seconds, **options):
+        for _ in range(0, seconds, 2):
+            await self.step(**options)
+
+
+def frame(level, trace, text, seconds=0.1):
+    return {"level": level, "trace_id": trace, "message": f"[T+{seconds}s][Engine] {text}"}
+
+
+def started(session):
+    text = f" BackgroundTaskService: Starting task 'process-session({session})'"
+    return {"level": "TRACE", "trace_id": "<main>", "message": text}
+
+
+def usage_frames(trace, input, output=0, cached=0, model="large", seconds=0.1):
+    """A request as the OpenAI adapter logs it. A streamed one has `model=None`."""
+    usage = {"completion_tokens": output, "prompt_tokens": input, "total_tokens": input + output}
+    usage["prompt_tokens_details"] = {"cached_tokens": cached}
+    frames = [frame("TRACE", trace, json.dumps(usage, indent=2), seconds)]
+    if model:
+        attributes = {"class.name": "Custom", "model.name": model, "schema.name": "Reply"}
+        text = f"Histogram 'gen' recorded duration=0.09 attributes={attributes}"
+        frames.append(frame("TRACE", trace, text, seconds + 0.001))
+    return frames
+
+
+def result_frame(trace, tool, data, call="c1", **control):
+    result = json.dumps({"data": data, "metadata": {}, "control": control}, indent=2)
+    return frame("DEBUG", trace, f"Execution::Result: Tool call succeeded (built-in:{tool}/{call})\n{result}")
+
+
+class ScriptedParlant3(httpx.MockTransport):
+    def __init__(self, clock, production=False):
+        super().__init__(self._answer)
+        self.clock, self.production = clock, production
+        self.sessions, self.events, self.log = {}, {}, []
+
+    def open(self, session):
+        body = {
+            "id": session,
+            "agent_id": "support",
+            "customer_id": "guest",
+            "creation_utc": stamp(self.clock()),
+        }
+        self.sessions[session] = body | {"metadata": {}, "labels": [], "consumption_offsets": {"client": 0}}
+        self.events[session] = []
+
+    def emit(self, session, trace, kind, data, source="ai_agent"):
+        event = {"offset": len(self.events[session]), "creation_utc": stamp(self.clock()), "trace_id": trace}
+        self.events[session].append(event | {"kind": kind, "source": source, "data": data, "metadata": {}})
+
+    def begin(self, session, trace):
+        self.emit(session, "<main>", "message", {"message": "Where is my order?"}, "customer")
+        self.status(session, trace, "acknowledged")
+
+    def status(self, session, trace, status, **data):
+        self.emit(session, trace, "status", {"status": status, "data": data})
+
+    def tool(self, session, trace, tool, data, **metadata):
+        result = {"data": data, "metadata": metadata, "control": {}}
+        self.emit(
+            session,
+            trace,
+            "tool",
+            {"tool_calls": [{"tool_id": f"built-in:{tool}", "result": result}]},
+            "system",
+        )
+
+    def end(self, session, trace):
+        self.emit(session, trace, "message", {"message": "It is on its way."})
+        self.status(session, trace, "ready", stage="completed")
+
+    def record(self, session, trace, input, output=0, cached=0, requests=1, unmetered=0, model="acme:large"):
+        """As the plug-in does."""
+        entry = {"input_tokens": input, "cached_input_tokens": cached, "output_tokens": output}
+        usage = self.sessions[session]["metadata"].setdefault("usage", {})
+        usage.setdefault(trace, {})[model] = entry | {"requests": requests, "unmetered": unmetered}
+
+    def counts(self, since=0):
+        return Counter(route for time, route, _ in self.log if time >= since)
+
+    def _answer(self, request):
+        parts, query = request.url.path.strip("/").split("/"), request.url.params
+        route = {1: parts[0], 2: "session", 3: "events"}[len(parts)]
+        self.log.append((self.clock(), route, request.headers.get("authorization")))
+        if self.production and route in ("sessions", "agents"):
+            detail = f"Authorization failed: OPERATION=list_{route}, HEADERS={dict(request.headers)}"
+            return httpx.Response(403, json={"detail": detail})
+        if self.production and self.counts(self.clock() - 60)[route] > {"session": 30, "events": 240}.get(
+            route, 99
+        ):
+            return httpx.Response(429, json={"detail": "Rate limit exceeded"})
+        if route == "sessions":
+            first, everything = int(query.get("cursor", 0)), list(self.sessions.values())
+            more = len(everything) > first + 100
+            page = {"items": everything[first : first + 100], "total_count": len(everything) - first}
+            return httpx.Response(
+                200, json=page | {"has_more": more, "next_cursor": str(first + 100) if more else None}
+            )
+        if route in ("agents", "healthz"):
+            return httpx.Response(
+                200, json=[{"id": "support", "name": "Support"}] if route == "agents" else {}
+            )
+        if parts[1] not in self.sessions:
+            return httpx.Response(404, json={"detail": "Not found"})
+        if route == "session":
+            return httpx.Response(200, json=self.sessions[parts[1]])
+        assert query["wait_for_data"] == "0"
+        return httpx.Response(200, json=self.events[parts[1]][int(query["min_offset"]) :])
