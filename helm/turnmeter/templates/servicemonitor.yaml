@@ -11,9 +11,6 @@ spec:
     - port: http
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
-      {{- /* The rules look for this job, whatever the release is called. */}}
-      relabelings:
-        - {action: replace, targetLabel: job, replacement: turnmeter}
       {{- if include "turnmeter.protectsMetrics" . }}
       authorization:
         credentials:

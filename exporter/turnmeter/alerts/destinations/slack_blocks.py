@@ -71,7 +71,7 @@ def _in_brief(notice: Notice, worst: Notice) -> dict[str, Any]:
 
 
 def _count(rest: Sequence[Notice]) -> str:
-    states = Counter(notice.state for notice in rest)
+    states: Counter[str] = Counter(notice.state for notice in rest)
     words = {"firing": "firing", "resolved": "resolved", "fired_and_resolved": "fired and now resolved"}
     return "And " + ", ".join(f"{states[s]:,} more {word}" for s, word in words.items() if states[s]) + "."
 
