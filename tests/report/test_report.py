@@ -9,7 +9,6 @@ import pytest
 import typer
 from hypothesis import given
 from hypothesis import strategies as st
-from sqlalchemy import delete, update
 from typer.testing import CliRunner
 
 from tests.support.facts import reading, session, turn
@@ -17,7 +16,7 @@ from tests.support.web import Site, runaway
 from turnmeter.cli.report import report
 from turnmeter.clock import DAY, HOUR, iso
 from turnmeter.errors import UserError
-from turnmeter.ledger.schema import usage as tables
+from turnmeter.ledger import retention
 from turnmeter.report.contents import parse_since
 
 NEW_YORK = ZoneInfo("America/New_York")
@@ -80,8 +79,7 @@ def test_since_says_when_retention_has_taken_turns_that_it_would_count(site):
     now = time.time()
     site.book(session("s", *(turn(now - days * DAY, reading(cost="1")) for days in (100, 10, 1))))
     with site.ledger.write("test") as tx:
-        tx.execute(delete(tables.turns).where(tables.turns.c.number == 1))
-        tx.execute(update(tables.sessions).values(retired_turns=1))
+        retention.retire_turns(tx, server="main", before=now - 90 * DAY, limit=100)
     assert "Retention" in run(site, "--since", "200d").stderr
     assert as_json(site, "--since", "5d")["notes"] == as_json(site)["notes"] == []
 
@@ -127,6 +125,14 @@ def test_the_table_names_the_tool_and_the_fix(quick):
     )
     assert "turnmeter doctor" in result.stderr
     assert run(quick, "--since", "1h").stdout.startswith("2 sessions and 11 turns since ")
+
+
+def test_a_stock_parlant_3_is_said_to_have_no_usage(quick):
+    quick.book(session("s", turn(time.time())))
+    quick.set_status(kind="parlant3")
+    result = run(quick)
+    assert result.stdout.startswith("1 session and 1 turn: unmetered")
+    assert "stock Parlant 3, which stores no usage" in result.stderr
 
 
 def test_an_empty_ledger_gives_an_empty_report(quick):

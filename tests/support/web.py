@@ -1,7 +1,6 @@
 """The web application on a ledger of the test's own, in process or on a loopback port."""
 
 import contextlib
-import socket
 import threading
 
 import uvicorn
@@ -9,8 +8,10 @@ from fastapi.testclient import TestClient
 
 from tests.support import facts
 from tests.support.programs import eventually, program
+from turnmeter.config.values import Address
 from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger import servers
+from turnmeter.service.listening import open_socket
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
 
@@ -51,7 +52,7 @@ def runaway(id, end, tool="local:fetch_report", turns=10, model="acme:large", **
 @contextlib.contextmanager
 def serving(app):
     """Yields the address."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with open_socket(Address("127.0.0.1", 0)) as listener:
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

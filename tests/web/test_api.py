@@ -195,6 +195,7 @@ def test_tools_are_ranked_by_waste_with_advice(site, clock):
 def test_probes_and_metrics(site, clock):
     site.book(session("s", turn(clock(), reading(1000, 50))))
     assert site.client.get("/healthz").json() == site.client.get("/readyz").json() == {"status": "ok"}
+    assert site.client.head("/healthz").status_code == site.client.head("/readyz").status_code == 200
     response = site.client.get("/metrics")
     assert response.headers["content-type"].startswith("text/plain")
     assert "turnmeter_tokens_total{" in response.text

@@ -1,14 +1,18 @@
+import asyncio
 import re
 from html import unescape
 
 import pytest
-from sqlalchemy import delete, event, update
+from sqlalchemy import event
 
-from tests.support.facts import reading, session, turn
+from tests.support.facts import reading, result, session, turn
+from tests.support.receivers import Answer, Receiver
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
+from turnmeter.alerts.jobs import Alerting
 from turnmeter.clock import DAY, HOUR
-from turnmeter.ledger.schema import usage as tables
+from turnmeter.facts import Channel, Outcome, Sighting
+from turnmeter.ledger import exports, retention
 
 BUDGET = {"name": "cap", "kind": "spend", "per": "session", "limit": "0.20"}
 
@@ -35,6 +39,50 @@ def test_the_overview_opens_with_the_tool_to_blame(site, clock):
     places = [page.index(words) for words in order]
     assert places == sorted(places)
     assert "simulated" not in page
+
+
+def test_a_tool_that_only_fails_is_blamed_without_a_price(sqlite_ledger, clock):
+    site = Site(sqlite_ledger, clock)
+    capped = Sighting(Channel.EVENT, "local:export", clock(), Outcome.PAYLOAD_CAP, limit=16)
+    site.book(session("s", turn(clock(), reading(), sightings=(capped,))))
+    assert "Tool to blame local:export Fix: 1 call failed at the payload cap" in text(site.get("/"))
+
+
+def test_long_lists_lead_on_to_their_end(sqlite_ledger, clock):
+    site, now = Site(sqlite_ledger, clock), clock()
+    turns = [turn(now, reading(), sightings=(result(f"t{n}", 5, now),)) for n in range(130)]
+    site.book(*(session(f"s{n}", each) for n, each in enumerate(turns)))
+    for path in ("/sessions", "/tools"):
+        first = site.get(path)
+        second = site.get(re.search(r'rel="next" href="([^"]*)', first)[1])
+        assert len(set(re.findall(r">[st]\d+<", first + second))) == 130
+        assert 'rel="next"' not in second
+
+
+def test_a_failing_export_is_shown(sqlite_ledger, clock):
+    with sqlite_ledger.write("test") as tx:
+        exports.count(tx, "traces", accepted=7, refused=2)
+        exports.note_attempt(tx, "traces", clock(), "The receiver answered 401.")
+    page = text(Site(sqlite_ledger, clock).get("/"))
+    assert "OTLP traces failing 7 accepted, 2 refused, 0 expired The receiver answered 401." in page
+
+
+def test_a_failing_destination_is_shown_with_the_alert_that_waits(sqlite_ledger, clock):
+    async def deliver():
+        alerting = Alerting(sqlite_ledger, site.settings, clock)
+        for job in alerting.jobs():
+            await job.run()
+        await alerting.aclose()
+
+    with Receiver() as slack:
+        slack.default = Answer(503)
+        destination = {"name": "ops", "type": "slack", "webhook_url": f"{slack.url}/secret", "group_wait": 0}
+        site = Site(sqlite_ledger, clock, rules=[BUDGET], destinations=[destination])
+        site.book(runaway("s", clock()))
+        asyncio.run(deliver())
+    page = text(site.get("/"))
+    assert "Not delivered to ops" in page and "Alerts to ops failing 1 waiting" in page
+    assert "secret" not in page
 
 
 def test_empty_pages_say_what_to_do(sqlite_ledger, clock):
@@ -106,10 +154,9 @@ def test_a_long_session_is_paged_and_its_running_total_carries_over(site, clock)
 
 @pytest.mark.parametrize("removed", [4, 10])
 def test_a_session_thinned_by_retention_keeps_its_totals_and_says_so(site, clock, removed):
-    site.book(session("s", *(turn(clock(), reading(cost="1")) for _ in range(10))))
+    site.book(session("s", *(turn(clock() - (10 - n) * DAY, reading(cost="1")) for n in range(10))))
     with site.ledger.write("test") as tx:
-        tx.execute(delete(tables.turns).where(tables.turns.c.number <= removed))
-        tx.execute(update(tables.sessions).values(retired_turns=removed))
+        retention.retire_turns(tx, server="main", before=clock() - (10.5 - removed) * DAY, limit=100)
     page = site.get("/sessions/main/s")
     assert f"removed the detail of {removed} turns" in page and "Cost $10.00" in text(page)
     assert tooltips(page)[10 - removed :] == [f"${n}.00 after turn {n}" for n in range(removed + 1, 11)]

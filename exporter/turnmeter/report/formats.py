@@ -8,6 +8,7 @@ from typing import Any
 
 from turnmeter.config.settings import Settings
 from turnmeter.report.contents import Report
+from turnmeter.terminal import printable
 from turnmeter.web import models, wording
 
 _FIRST_COLUMNS = ("type", "server", "id", "tool", "agent", "cost", "replay_cost", "currency")
@@ -15,11 +16,6 @@ COLUMNS = tuple(dict.fromkeys([*_FIRST_COLUMNS, *models.Session.model_fields, *m
 
 # Where commas are decimal marks, a spreadsheet starts a new cell at each semicolon.
 _FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+@\uff1d\uff0b\uff0d\uff20-])""")
-
-
-def printable(text: str) -> str:
-    """Spells out control characters, which a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def _document(report: Report, settings: Settings) -> dict[str, Any]:

@@ -12,12 +12,12 @@ from rich.text import Text
 from turnmeter.analysis.advice import advise
 from turnmeter.config.settings import Settings
 from turnmeter.report.contents import Report
-from turnmeter.report.formats import printable
+from turnmeter.terminal import printable
 from turnmeter.web import wording
 from turnmeter.web.models import known_replay_cost
 from turnmeter.web.wording import NOTHING, compact, cost_text, estimate_text, percent, plural
 
-_ADVISED_TOOLS = 5
+_ADVISED_TOOLS = 3
 
 
 def _heading(text: str) -> Text:
@@ -96,7 +96,8 @@ def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
         yield from (_heading("Dearest sessions"), _sessions(report, currency, with_server))
     advised = [(t, advice) for t in report.tools if (advice := advise(t, settings.thresholds, currency))]
     for tool, advice in advised[:_ADVISED_TOOLS]:
-        yield _heading(f"What to change in {printable(tool.tool)}")
+        name = f"{tool.server}/{tool.tool}" if with_server else tool.tool
+        yield _heading(f"What to change in {printable(name)}")
         bullets = Table.grid(padding=(0, 1))
         for item in advice:
             bullets.add_row("-", Text(printable(item.text)))

@@ -61,7 +61,7 @@ class Chart(NamedTuple):
 def _step(peak: float) -> int:
     """The smallest round number that reaches the peak in a few steps."""
     sizes = (tenths * 10**power // 10 for power in itertools.count() for tenths in (10, 20, 25, 50))
-    return next(size for size in sizes if size * _MAX_STEPS >= peak)
+    return int(next(size for size in sizes if size * _MAX_STEPS >= peak))
 
 
 def _tick(value: int, step: int, unit: str) -> str:

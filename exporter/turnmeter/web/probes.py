@@ -17,6 +17,7 @@ class Status(BaseModel):
     status: Literal["ok"]
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def healthz() -> Status:
     """The process is alive."""
@@ -24,6 +25,7 @@ async def healthz() -> Status:
     return Status(status="ok")
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses={503: {"model": Problem}})
 def readyz(context: Ctx) -> Status:
     """The ledger can be read. A server that is down does not change this."""

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context as Variables
 from markupsafe import Markup
 
+from turnmeter import __version__
 from turnmeter.alerts.wording import severity, title
 from turnmeter.analysis.advice import explain
 from turnmeter.clock import iso
@@ -94,6 +95,7 @@ def page(context: Context, template: str, status: int = 200, **variables: object
         currency=settings.currency,
         zone=settings.zone,
         now=context.clock(),
+        version=__version__,
         demo=context.demo,
         guarded=settings.api_token is not None,
         nothing=wording.NOTHING,

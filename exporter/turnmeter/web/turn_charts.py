@@ -15,12 +15,7 @@ from turnmeter.web.charts import TOKENS, Chart, Slot, lay_out
 
 def budget_of(settings: Settings, session: Session) -> SpendRule | None:
     """The lowest limit on the whole session; one in money if there is a choice."""
-    budgets = (
-        rule
-        for rule in settings.rules
-        if isinstance(rule, SpendRule) and rule.per == "session" and not (rule.period or rule.window)
-        if rule.match.covers_session(session)
-    )
+    budgets = (rule for rule in settings.rules if isinstance(rule, SpendRule) and rule.caps(session))
     return min(budgets, key=lambda rule: (rule.unit != "money", rule.ceiling), default=None)
 
 
