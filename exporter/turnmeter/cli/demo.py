@@ -1,5 +1,6 @@
 """`turnmeter demo`."""
 
+import asyncio
 from functools import partial
 
 from turnmeter.cli.common import ListenOption, out
@@ -7,8 +8,12 @@ from turnmeter.cli.common import ListenOption, out
 
 def demo(listen: ListenOption = None) -> None:
     """Run the service against a simulated Parlant, on a temporary ledger and with no network."""
-    from turnmeter.service.demo import run_demo
     from turnmeter.service.process import run_until_signalled, start_logging
 
+    async def main(stop: asyncio.Event) -> None:
+        from turnmeter.service.demo import run_demo
+
+        await run_demo(listen, partial(out.print, soft_wrap=True), stop)
+
     start_logging("warning")
-    run_until_signalled(partial(run_demo, listen, partial(out.print, soft_wrap=True)))
+    run_until_signalled(main)

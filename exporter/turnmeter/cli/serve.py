@@ -28,11 +28,13 @@ def serve(
         config, parlant_url=parlant_url, session_budget=session_budget, listen=listen, database=database
     )
 
-    from turnmeter.service.listening import open_socket
     from turnmeter.service.process import run_until_signalled, start_logging
-    from turnmeter.service.wiring import running
 
     async def main(stop: asyncio.Event) -> None:
+        # These take a while, and by now a signal means a clean stop.
+        from turnmeter.service.listening import open_socket
+        from turnmeter.service.wiring import running
+
         with open_socket(settings.listen) as listener:
             async with running(settings, listener):
                 await stop.wait()

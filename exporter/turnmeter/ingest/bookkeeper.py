@@ -149,8 +149,9 @@ class _SessionWork:
         )
 
     def _new_turn(self, update: SessionUpdate, turn: TurnUpdate) -> TurnRow:
-        end = min(turn.end or turn.start or update.time or self._now, self._now)
-        finished_before = end < self._first_seen and (turn.ended or turn.close)
+        stated = turn.end or turn.start or update.time
+        end = min(stated or self._now, self._now)
+        finished_before = stated is not None and stated < self._first_seen and (turn.ended or turn.close)
         history = update.imported or (finished_before and turn.source is not UsageSource.PUSH)
         self._row.last_turn_number += 1
         return TurnRow(

@@ -293,10 +293,10 @@ async def test_the_feed_follows_a_server_whose_clock_is_set_back(rig, sim, sessi
 
 
 async def test_a_streamed_message_is_measured_once_it_is_whole(rig, sim, session):
-    turn = Turn(sim, session).begin(10)
+    turn = Turn(sim, session).begin(0)
     event = sim.emit(session, turn.trace, "message", "ai_agent", {"message": "the", "chunks": ["the"]})
     await rig.step()
     event["data"] = {"message": "the box was sent", "chunks": ["the", " box was sent", None]}
     turn.status("ready", stage="completed").save()
     await rig.step()
-    assert rig.turns[turn.trace].message_tokens == 14
+    assert rig.turns[turn.trace].message_tokens == 4

@@ -88,7 +88,7 @@ def test_a_running_total_sets_unmetered_requests_apart():
     )
     assert [(reading.model, reading.usage.requests) for reading in record.readings] == [
         ("a", 1),
-        ("alpha", 1),
+        ("alpha", 0),
     ]
     assert record.unmetered_requests == 9
 

@@ -10,6 +10,7 @@ from turnmeter.sources.parlant.api import SourceError
 OVERLAP = (
     5  # Seconds. A change is stamped a little before it is stored, so it can show up behind a later one.
 )
+_LONGEST_SLIP = 120
 _TICK = 1e-6
 
 
@@ -43,8 +44,11 @@ class Feed:
 
     def _since(self) -> float:
         """Once a whole poll has begun an overlap after the last change, nothing can show up behind it."""
-        watermark = self._source.progress.watermark or 0
-        settled = self._source.last_poll - self._moved >= OVERLAP
+        source, watermark = self._source, self._source.progress.watermark or 0
+        unseen = abs(source.clock() - (source.last_poll or source.last_poll_before_start or source.clock()))
+        if unseen > 3 * source.server.poll_interval + OVERLAP:  # Parlant's clock may have slipped meanwhile.
+            return watermark - min(unseen, _LONGEST_SLIP)
+        settled = source.last_poll - self._moved >= OVERLAP
         return watermark + _TICK if settled else watermark - OVERLAP
 
     def _advance(self, latest: float, server_time: float | None) -> None:

@@ -50,6 +50,7 @@ class Source:
         self.usage_source: UsageSource | None = None
         self.progress = Progress()
         self.last_poll = 0.0  # When the latest poll that worked began.
+        self.last_poll_before_start: float | None = None
         self.listing_refused = False  # Parlant 3 in production.
         self.skipped = 0  # Bad records that the ledger has not been told of yet.
         self._bookkeeper = bookkeeper
@@ -77,6 +78,7 @@ class Source:
         self.kind = Kind(row.kind) if row.kind else None
         self.usage_source = UsageSource(row.usage_source) if row.usage_source else None
         self.progress = Progress(**(row.progress or {}))
+        self.last_poll_before_start = row.last_poll
         return row
 
     def set_kind(self, kind: Kind) -> None:

@@ -9,6 +9,7 @@ from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
 
 NO_TRACE = "<main>"
+_SHORT_MESSAGE = 1000  # Characters. Messages only explain growth, and for these a rough size will do.
 _AGENT_SIDE = ("ai_agent", "system")
 _ENDINGS = ("stage", "cost_control", "session_mode")  # A bare `ready` only follows a preamble.
 
@@ -115,7 +116,9 @@ class EventReader:
 
     def _message_tokens(self, data: dict[str, Any]) -> int:
         text = data.get("message")
-        return self._count(text) if isinstance(text, str) else 0
+        if not isinstance(text, str):
+            return 0
+        return self._count(text) if len(text) > _SHORT_MESSAGE else len(text.encode(errors="replace")) // 4
 
 
 def _is_offset(value: object) -> bool:

@@ -51,9 +51,7 @@ def read_running_total(record: object) -> Record:
     for key, entry in record.items():
         reading = _reading(key, entry, "requests")
         missed = fields.count(entry.get("unmetered"), "unmetered")
-        usage = reading.usage._replace(
-            requests=max(reading.usage.requests - missed, bool(reading.usage.tokens))
-        )
+        usage = reading.usage._replace(requests=max(reading.usage.requests - missed, 0))
         unmetered += missed
         if any(usage):
             readings.append(reading._replace(usage=usage))
@@ -94,7 +92,7 @@ def _reading(key: str, entry: object, requests_key: str) -> Reading:
         reasoning = min(count(extra.get("reasoning_tokens"), "reasoning_tokens"), outputs)
         if extra.get("reported_cost") is not None:
             reported = Money(fields.amount(extra["reported_cost"], "reported_cost"), "USD")
-    # The alpha counts no requests, and there was at least one.
-    requests = count(entry.get(requests_key, 1), requests_key)
+    # The alpha counts none. Calling it one would make a turn's sum pass for the size of a prompt.
+    requests = count(entry.get(requests_key), requests_key)
     usage = Usage(requests, inputs, reads, writes, long_writes, outputs, reasoning)
     return Reading(*split_model(fields.name(key, "a model's name")), usage, reported)

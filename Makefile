@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint tools bench generate
+
+demo: .venv/.runtime
+	@$(BIN)/turnmeter demo
+
+# Tests that need a program which `make tools` has not installed are skipped, and say so.
+test: .venv/.dev
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+tools:
+	.ci/tools
+
+BENCHMARKS ?= first_read steady_state footprint checks pages loops telemetry analysis overhead faults
+bench: .venv/.dev
+	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+# The dashboards, docs/telemetry.md and the snapshots of the public surface.
+generate: .venv/.dev
+	$(BIN)/python -m dashboards
+	$(BIN)/python -m tests.surface.snapshots
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/.runtime
