@@ -42,14 +42,14 @@ def _unheard(name: str, now: float) -> ServerRow:
     return ServerRow(Totals(), name, now, 0, 0, 0, None, None, None, None, False, 0, 0, None, None, 0, None)
 
 
-def _misses(row: ServerRow, server: Server | None) -> tuple[str, ...]:
-    source = UsageSource.PUSH if row.name == PUSH_SERVER else row.usage_source
-    misses: tuple[str, ...] = ()
+def misses(source: str | None, kind: str | None, logs: bool) -> tuple[str, ...]:
+    """What the figures of such a server leave out. `logs` is the setting."""
+    missed: tuple[str, ...] = ()
     if source:
-        misses = _MISSES[UsageSource(source)]
-    elif row.kind == "parlant3":
-        misses = (_NO_USAGE,)
-    return (*misses, _NO_LOGS) if server and not server.logs else misses
+        missed = _MISSES[UsageSource(source)]
+    elif kind == "parlant3":
+        missed = (_NO_USAGE,)
+    return missed if logs else (*missed, _NO_LOGS)
 
 
 def _poll_problem(row: ServerRow, server: Server, now: float) -> str | None:
@@ -63,9 +63,10 @@ def _poll_problem(row: ServerRow, server: Server, now: float) -> str | None:
 
 
 def _status(row: ServerRow, server: Server | None, now: float) -> ServerStatus:
-    misses = _misses(row, server)
+    source = UsageSource.PUSH if row.name == PUSH_SERVER else row.usage_source
+    missed = misses(source, row.kind, server is None or server.logs)
     if server is None:
-        return ServerStatus(row, misses, True if row.name == PUSH_SERVER else None)
+        return ServerStatus(row, missed, True if row.name == PUSH_SERVER else None)
     problem = _poll_problem(row, server, now)
     fresh = row.log_checked is not None and now - row.log_checked < STALE_AFTER
     log_problem = None
@@ -74,7 +75,7 @@ def _status(row: ServerRow, server: Server | None, now: float) -> ServerStatus:
         if row.usage_source == UsageSource.LOGS:
             problem = problem or "Usage comes from the log stream, so it is being missed."
     connected = row.log_streams_connected if fresh else 0
-    return ServerStatus(row, misses, problem is None, problem, connected, log_problem)
+    return ServerStatus(row, missed, problem is None, problem, connected, log_problem)
 
 
 def server_statuses(tx: Transaction, settings: Settings, now: float) -> list[ServerStatus]:

@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from turnmeter.analysis.wording import counted
 from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.facts import Totals
 from turnmeter.money import money_text
 
 NOTHING = "\N{EN DASH}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+plural = counted
 
 
 def compact(count: int) -> str:
