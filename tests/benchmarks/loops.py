@@ -4,7 +4,6 @@ python -m tests.benchmarks.loops [--records N] [--requests N] [--database URL]
 """
 
 import argparse
-import contextlib
 import json
 import os
 import statistics
@@ -12,16 +11,14 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx
 import httpx2
 
 from tests.support.loops import ChatLoop, report
-from tests.support.models import MODEL
-from tests.support.push import USAGE, app_for, lines, record, totals
+from tests.support.models import MODEL, PRICES
+from tests.support.push import USAGE, lines, record
 from tests.support.receivers import Answer, Receiver
-from tests.support.web import serving
+from tests.support.service import Turnmeter
 from turnmeter.client import Meter
-from turnmeter.ledger.database import Ledger
 
 MESSAGES = 100
 BATCH = 500
@@ -94,21 +91,17 @@ def client_record(number):
     }
 
 
-def endpoint_rate(records, database):
+def endpoint_rate(http, records):
     print(f"{records:,} records in batches of {BATCH}, from one sender")
     run = os.urandom(4).hex()
-    with contextlib.closing(Ledger.open(database, "USD")) as ledger, serving(app_for(ledger)) as url:
-        for label, make in (("usage alone", plain_record), ("with the client's evidence", client_record)):
-            made = [each | {"session": f"{run}-{each['session']}"} for each in map(make, range(records))]
-            bodies = [lines(*made[start : start + BATCH]) for start in range(0, records, BATCH)]
-            before = totals(ledger).turns
-            with httpx.Client(timeout=120, trust_env=False) as http:
-                started = time.perf_counter()
-                for body in bodies:
-                    http.post(f"{url}/api/v1/usage", content=body).raise_for_status()
-                rate = records / (time.perf_counter() - started)
-            assert totals(ledger).turns - before == records
-            print(f"  {label:27} {rate:8,.0f} a second   target: 2,000")
+    for label, make in (("usage alone", plain_record), ("with the client's evidence", client_record)):
+        made = [each | {"session": f"{run}-{each['session']}"} for each in map(make, range(records))]
+        bodies = [lines(*made[start : start + BATCH]) for start in range(0, records, BATCH)]
+        started = time.perf_counter()
+        accepted = sum(http.post("/api/v1/usage", content=body).json()["accepted"] for body in bodies)
+        rate = records / (time.perf_counter() - started)
+        assert accepted == records
+        print(f"  {label:27} {rate:8,.0f} a second   target: 2,000")
 
 
 def main():
@@ -118,8 +111,9 @@ def main():
     parser.add_argument("--database", help="A scratch ledger. The default is a temporary SQLite file.")
     options = parser.parse_args()
     client_overhead(options.requests)
-    with tempfile.TemporaryDirectory() as folder:
-        endpoint_rate(options.records, options.database or str(Path(folder) / "ledger.db"))
+    config = {"prices": {MODEL: PRICES}, "database": options.database or "ledger.db"}
+    with tempfile.TemporaryDirectory() as folder, Turnmeter(Path(folder), config=config) as turnmeter:
+        endpoint_rate(turnmeter.http, options.records)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@ import json
 import os
 import pty
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,12 +10,12 @@ import typer
 from typer.testing import CliRunner
 
 from tests.support.push import USAGE, lines, record, rows, totals
+from tests.support.service import COMMAND
 from turnmeter.cli.imports import import_usage
 from turnmeter.errors import UserError
 
 TEN = 1764583200  # 2025-12-01T10:00:00Z
 RECORDS = [record(n, time=TEN + n, agent="Zoë") for n in range(3)]
-COMMAND = [sys.executable, "-c", "from turnmeter.cli import main; main()", "import"]
 
 
 @pytest.fixture
@@ -104,7 +103,7 @@ def test_a_wrong_name_makes_no_ledger(run, tmp_path, name, error):
 
 def test_two_imports_at_once_from_standard_input(sqlite_ledger, sqlite_url):
     body = lines(*(record(n, time=TEN + n, session=n % 9) for n in range(2000))).encode()
-    command = [*COMMAND, "-", "--database", sqlite_url]
+    command = [*COMMAND, "import", "-", "--database", sqlite_url]
     processes = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(2)]
     for process in processes:
         process.stdin.write(body)
@@ -115,7 +114,7 @@ def test_two_imports_at_once_from_standard_input(sqlite_ledger, sqlite_url):
 def test_a_terminal_gets_a_progress_bar(tmp_path, sqlite_url):
     (tmp_path / "usage").write_text(lines(*RECORDS))
     screen, terminal = pty.openpty()
-    command = [*COMMAND, tmp_path / "usage", "--database", sqlite_url]
+    command = [*COMMAND, "import", tmp_path / "usage", "--database", sqlite_url]
     subprocess.run(command, stderr=terminal, env={"TERM": "xterm", "COLUMNS": "200"}, check=True)
     os.close(terminal)
     with os.fdopen(screen, "rb", buffering=0) as shown:

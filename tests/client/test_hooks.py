@@ -1,6 +1,7 @@
 """Every way into the SDKs is metered once, and the application notices nothing."""
 
 import asyncio
+import contextvars
 import gc
 
 import anthropic
@@ -206,6 +207,16 @@ def test_a_stream_belongs_to_the_session_that_began_it(model, meter, sent):
     inner, outer, unnamed = sent()
     assert (inner["session"], outer["session"], unnamed["session"][:4]) == ("inner", "outer", "run-")
     assert inner["prompt"]["message_count"] == 1
+
+
+def test_a_session_in_a_generator_may_end_in_another_context():
+    def chunks():
+        with session("a"):
+            yield "first"
+        yield "last"
+
+    reply = chunks()
+    assert [contextvars.Context().run(next, reply) for _ in range(2)] == ["first", "last"]
 
 
 async def test_tasks_keep_their_own_sessions(model, meter, sent):

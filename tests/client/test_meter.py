@@ -11,7 +11,9 @@ from tests.support.push import app_for, totals
 from tests.support.receivers import DROP, HANG, Answer
 from tests.support.web import serving
 from turnmeter.client import Meter, pipeline, session
+from turnmeter.client.exchanges import Exchange
 from turnmeter.client.sending import Address
+from turnmeter.client.sessions import Session
 
 
 @pytest.fixture
@@ -60,7 +62,7 @@ def test_a_silent_service_holds_nothing_up_and_the_queue_is_bounded(work, sink, 
         work(meter, 7)
         assert meter.dropped == 5
     assert caplog.text.count("is full") == 1
-    assert "did not get the usage of 8 requests" in caplog.text
+    assert "did not get the usage of 8 request(s)" in caplog.text
 
 
 @pytest.mark.parametrize("limit", ["MAX_RECORD_BYTES", "BATCH_BYTES"])
@@ -81,6 +83,17 @@ def test_batches_shrink_to_what_a_proxy_allows(work, meter, sink, sent):
     sink.default = lambda request: Answer(413) if request.body.count(b"\n") > 1 else taken
     eventually(meter.flush)
     assert len({record["id"] for record in sent()}) == 7
+
+
+def test_a_backlog_of_content_is_let_go(monkeypatch):
+    monkeypatch.setattr(pipeline, "MAX_EXCHANGE_BYTES", 1000)
+    stalled = pipeline.Pipeline(None, b"key", queue_size=100)
+    exchanges = [Exchange(Session("s"), "p", None, b"x" * 300, reply=bytearray(100)) for _ in range(9)]
+    for exchange in exchanges:
+        stalled.begin(exchange)
+        stalled.finish(exchange)
+    assert [len(exchange.request) for exchange in exchanges[:3]] == [300, 300, 0]
+    assert (stalled.pending, stalled.dropped) == (5, 4)
 
 
 def test_the_token_and_a_rejection(work, sqlite_ledger, monkeypatch, caplog):

@@ -25,7 +25,7 @@ _STDIN = Path("-")
 
 FilesArgument = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE...", help="JSON or JSON Lines, plain or gzip. - is standard input."),
+    typer.Argument(metavar="FILE", help="JSON or JSON Lines, plain or gzip. - is standard input."),
 ]
 
 

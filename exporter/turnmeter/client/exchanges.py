@@ -39,6 +39,11 @@ class Exchange:
     def size(self) -> int:
         return len(self.request) + len(self.reply)
 
+    @property
+    def forgot_usage_option(self) -> bool:
+        is_chat_stream = self.endpoint.api is Api.CHAT and "event-stream" in self.content_type
+        return is_chat_stream and b'"include_usage":true' not in self.request.replace(b" ", b"")
+
     def feed(self, chunk: bytes) -> None:
         if len(self.reply) < MAX_REPLY_BYTES:
             self.reply += chunk

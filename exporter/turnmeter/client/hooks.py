@@ -48,7 +48,7 @@ class Listener:
             session._replace(agent=session.agent or self._agent),
             self._provider or provider_of(request.url.host, self._sdk),
             endpoint,
-            getattr(request, "content", b""),
+            _body(request),
         )
         watch = _Watch(self._pipeline(), exchange, request.extensions.get("trace"))
         request.extensions[_EXTENSION] = watch
@@ -77,6 +77,13 @@ class Listener:
 
     async def _on_async_response(self, response: Any) -> None:
         self._on_response(response)
+
+
+def _body(request: Any) -> bytes:
+    try:
+        return bytes(request.content)
+    except RuntimeError:  # It is streamed, and reading it here would use it up.
+        return b""
 
 
 def _decode(response_class: Any, encoding: str, data: bytes) -> Iterator[bytes]:

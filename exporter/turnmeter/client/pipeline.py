@@ -11,7 +11,6 @@ from collections.abc import Callable
 from itertools import islice
 from queue import SimpleQueue
 
-from turnmeter.client.endpoints import Api
 from turnmeter.client.exchanges import Exchange, record_of
 from turnmeter.client.log import Warnings
 from turnmeter.client.prompts import Describer
@@ -24,6 +23,7 @@ BATCH_BYTES = 900_000  # Within what a proxy lets through by default, and Turnme
 LINGER = 0.2  # Seconds that a record waits for company.
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 15
 
+_chance = random.Random()  # The shared one may have been seeded by the application.
 _encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
 
 
@@ -91,7 +91,7 @@ class Pipeline:
             self._exchanges.put(None)
             self._changed.notify_all()
         if self.pending or self.dropped:
-            self._warn("Turnmeter did not get the usage of %d requests.", self.pending + self.dropped)
+            self._warn("Turnmeter did not get the usage of %d request(s).", self.pending + self.dropped)
 
     def forsake(self) -> None:
         """Makes the streams that a forked child inherits leave this pipeline, and its lock, alone."""
@@ -105,7 +105,7 @@ class Pipeline:
         while item := self._exchanges.get():
             exchange, size = item
             line = self._line(exchange)
-            del item, exchange  # Or its content would be held until the next request.
+            exchange.request, exchange.reply = b"", bytearray()  # The application's reply may outlive them.
             with self._changed:
                 self._exchange_bytes -= size
                 if self._record_bytes <= MAX_RECORD_BYTES:
@@ -118,11 +118,7 @@ class Pipeline:
 
     def _line(self, exchange: Exchange) -> bytes:
         record = record_of(exchange, self._describer)
-        if (
-            record["usage"] is None
-            and exchange.endpoint.api is Api.CHAT
-            and b"[DONE]" in exchange.reply[-20:]
-        ):
+        if record["usage"] is None and exchange.forgot_usage_option:
             self._warn(
                 "A chat stream had no usage, so Turnmeter shows it as unmetered. "
                 'Pass stream_options={"include_usage": True}.'
@@ -142,11 +138,11 @@ class Pipeline:
                 if refusal.status == 413 and len(batch) > 1:
                     pause, limit = 0, len(batch) // 2
                     continue
-                if refusal.status not in (400, 413):
+                if refusal.status != 413:
                     self._note_failure(refusal)
-                    pause = min(max(pause * random.uniform(1.5, 2.5), FIRST_PAUSE), LONGEST_PAUSE)
+                    pause = min(max(pause * _chance.uniform(1.5, 2.5), FIRST_PAUSE), LONGEST_PAUSE)
                     continue
-                errors = [str(refusal)] * len(batch)
+                errors = [str(refusal)]
             self._settle(batch, errors)
             pause = 0 if self._records else LINGER
 
@@ -171,7 +167,7 @@ class Pipeline:
         return any(attempts >= self._failed_attempt for attempts in self._flushes)
 
     def _note_failure(self, refusal: NotTaken) -> None:
-        self._warn("Turnmeter is not taking usage (%s). It is kept and will be sent again.", refusal)
+        self._warn(f"Turnmeter is not taking usage ({refusal}). It is kept and will be sent again.")
         with self._changed:
             self._failed_attempt = self._attempts
             self._changed.notify_all()

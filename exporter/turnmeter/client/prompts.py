@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import marshal
 from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import takewhile
@@ -13,6 +14,7 @@ from turnmeter.client.sizes import estimate_tokens
 
 MAX_MESSAGES = 4000  # A longer history is only counted, so that its record stays within the limit.
 MAX_TOOL_NAME = 128
+_SYSTEM_ROLES = ("system", "developer")
 _MARKERS = ("cache_control", "prompt_cache_breakpoint")
 _sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
@@ -43,7 +45,8 @@ class Describer:
 
     def __init__(self, key: bytes) -> None:
         self._key = key
-        self._tokens, self._reported, self._sessions, self._tools = Recent(), Recent(), Recent(), Recent()
+        self._fingerprints, self._tokens = Recent(), Recent()
+        self._reported, self._sessions, self._tools = Recent(), Recent(), Recent()
 
     def note_calls(self, calls: Mapping[str, str]) -> None:
         """Where the provider keeps the history, only a reply says which tool a call id stands for."""
@@ -53,25 +56,16 @@ class Describer:
     def describe(self, session: str, api: Api, request: Json, request_bytes: int) -> Json:
         """The `prompt` and `tool_results` of a record."""
         messages = _messages(api, request)
-        salt = hashlib.blake2b(session.encode(errors="replace"), digest_size=16).digest()
-        keyed = hashlib.blake2b(key=self._key, salt=salt, digest_size=8)
-
-        def fingerprint(text: str) -> str:
-            state = keyed.copy()
-            state.update(text.encode())
-            return state.hexdigest()
-
-        plain = [_plain(message) for message in messages]
-        leading = list(takewhile(lambda message: message.get("role") in ("system", "developer"), plain))
-        system = [_blocks(request.get("system") or request.get("instructions") or []), leading]
+        fingerprints = [self._message_fingerprint(session, message) for message in messages]
+        leading = sum(1 for _ in takewhile(lambda each: each.get("role") in _SYSTEM_ROLES, messages))
+        system = [_blocks(request.get("system") or request.get("instructions") or []), fingerprints[:leading]]
         tools = [_plain(tool) for tool in objects(request.get("tools") or request.get("functions"))]
-        fingerprints = [fingerprint(_sorted_json(message)) for message in plain]
         results = list(self._results(messages))
         sizes = [self._size(result, fingerprints[result.message]) for result in results]
         prompt: Json = {
             "request_bytes": request_bytes,
-            "system": fingerprint(_sorted_json(system)),
-            "tools": fingerprint(json.dumps(tools)),  # The model reads a schema's keys in the order sent.
+            "system": self._fingerprint(session, _sorted_json(system)),
+            "tools": self._fingerprint(session, json.dumps(tools)),  # The order of a schema's keys counts.
         }
         if not (request.get("previous_response_id") or request.get("conversation")):
             prompt["message_count"] = len(messages)
@@ -83,6 +77,19 @@ class Describer:
                 ]
         new = [{"tool": results[n].tool, "tokens": sizes[n]} for n in self._new(session, messages, results)]
         return {"prompt": prompt, "tool_results": new[-MAX_MESSAGES:]}
+
+    def _fingerprint(self, session: str, text: str) -> str:
+        data = f"{session}\0{text}".encode(errors="replace")
+        return hashlib.blake2b(data, key=self._key, digest_size=8).hexdigest()
+
+    def _message_fingerprint(self, session: str, message: Json) -> str:
+        """Most messages were in the last request too, and are quicker to recognise than to hash again."""
+        key = hash((session, marshal.dumps(message, 2)))
+        fingerprint: str | None = self._fingerprints.get(key)
+        if fingerprint is None:
+            fingerprint = self._fingerprint(session, _sorted_json(_plain(message)))
+            self._fingerprints.store(key, fingerprint)
+        return fingerprint
 
     def _results(self, messages: list[Json]) -> Iterator[_Result]:
         tools: dict[str, object] = {}
@@ -113,7 +120,7 @@ class Describer:
         tokens: int | None = self._tokens.get(key)
         if tokens is None:
             tokens = estimate_tokens(_text(result.content))
-        self._tokens.store(key, tokens)
+            self._tokens.store(key, tokens)
         return tokens
 
     def _new(self, session: str, messages: list[Json], results: list[_Result]) -> list[int]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -45,4 +45,5 @@ def session(
     try:
         yield
     finally:
-        _current.reset(token)
+        with suppress(ValueError):  # A generator may be finished in another context than it began in.
+            _current.reset(token)

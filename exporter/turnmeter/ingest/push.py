@@ -1,5 +1,6 @@
 """Books pushed and imported records, a batch to a transaction."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,6 +19,8 @@ BATCH_RECORDS = 500
 BATCH_LENGTH = 2**20
 
 _CONFLICT = "this id is already booked in this session with other usage"
+# Parsed JSON can take thirty times its text's room, and threads would parse no faster together.
+_parsing = threading.Lock()
 
 
 class Rejection(NamedTuple):
@@ -56,14 +59,22 @@ class Intake:
             raise
         yield self._book(batch)
 
+    def _parse(
+        self, batch: list[Entry], now: float
+    ) -> tuple[list[tuple[Entry, SessionUpdate]], list[Rejection]]:
+        good, rejected = [], []
+        with _parsing:
+            for entry in batch:
+                try:
+                    good.append((entry, read_record(entry.text, now, imported=self._imported)))
+                except BadRecord as error:
+                    rejected.append(Rejection(entry.position, entry.line, str(error)))
+        return good, rejected
+
     def _book(self, batch: list[Entry]) -> Tally:
-        tally, now = Tally(), self._clock()
-        good: list[tuple[Entry, SessionUpdate]] = []
-        for entry in batch:
-            try:
-                good.append((entry, read_record(entry.text, now, imported=self._imported)))
-            except BadRecord as error:
-                tally.rejected.append(Rejection(entry.position, entry.line, str(error)))
+        now = self._clock()
+        good, rejected = self._parse(batch, now)
+        tally = Tally(rejected=rejected)
         receipts = self._bookkeeper.book(PUSH_SERVER, [update for _, update in good]).receipts if good else []
         for (entry, update), receipt in zip(good, receipts, strict=True):
             if receipt is Receipt.BOOKED:

@@ -1,6 +1,7 @@
 """Takes pushed usage."""
 
 import asyncio
+import io
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -10,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from turnmeter.ingest.push import Intake
 from turnmeter.sources.push.bodies import ENCODINGS, TooLarge, check_size, read_body
-from turnmeter.sources.push.entries import Unreadable
+from turnmeter.sources.push.entries import Entry, Unreadable
 from turnmeter.web.context import Context, Ctx
 
 BODIES_AT_ONCE = 4  # The others wait unread, so memory stays flat however many senders there are.
@@ -64,7 +65,8 @@ async def push_usage(request: Request, context: Ctx) -> UsageReceipt:
     try:
         check_size(int(request.headers.get("content-length", 0)))
         async with _place(request):
-            return await asyncio.to_thread(_book, context, await _receive(request), encoding)
+            entries = await asyncio.to_thread(read_body, await _receive(request), encoding)
+            return await asyncio.to_thread(_book, context, entries)
     except TooLarge as error:
         raise HTTPException(413, f"The body is too large: {error}. Send it in parts.") from None
     except Unreadable as error:
@@ -88,20 +90,20 @@ async def _place(request: Request) -> AsyncIterator[None]:
 
 
 async def _receive(request: Request) -> bytes:
-    body = bytearray()
+    body = io.BytesIO()
     try:
         async with asyncio.timeout(UPLOAD_TIMEOUT):
             async for chunk in request.stream():
-                body += chunk
-                check_size(len(body))
+                body.write(chunk)
+                check_size(body.tell())
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, f"The body did not arrive whole within {UPLOAD_TIMEOUT} seconds.") from None
-    return bytes(body)
+    return body.getvalue()
 
 
-def _book(context: Context, body: bytes, encoding: str) -> UsageReceipt:
+def _book(context: Context, entries: list[Entry]) -> UsageReceipt:
     receipt = UsageReceipt()
-    for tally in Intake(context.ledger, context.bookkeeper, context.clock).take(read_body(body, encoding)):
+    for tally in Intake(context.ledger, context.bookkeeper, context.clock).take(entries):
         receipt.accepted += tally.accepted
         receipt.duplicates += tally.duplicates
         receipt.rejected += [RejectedRecord(index=each.position, error=each.error) for each in tally.rejected]

@@ -37,6 +37,7 @@ def cost(usage):
         ANTHROPIC | {"cache_creation": None, "input_tokens_details": None, "service_tier": "standard"},
         BEDROCK | {"totalTokens": 150},
         BEDROCK | {"totalTokens": 1050},
+        {key: str(tokens) for key, tokens in ANTHROPIC.items()},
         CHAT
         | {
             "prompt_tokens_details": {"cached_tokens": 800, "cache_creation_tokens": 100},
@@ -49,7 +50,17 @@ def cost(usage):
             "promptTokensDetails": {"cachedTokens": 800, "cacheWriteTokens": 100},
         },
     ],
-    ids=["chat", "responses", "anthropic", "nulls", "bedrock", "bedrock total", "litellm", "camel case"],
+    ids=[
+        "chat",
+        "responses",
+        "anthropic",
+        "nulls",
+        "bedrock",
+        "total",
+        "text",
+        "litellm",
+        "camel case",
+    ],
 )
 def test_the_cache_is_counted_once_whatever_the_shape(usage):
     assert read(usage).usage == Usage(1, 1000, 800, 100, 0, 50)

@@ -16,8 +16,8 @@ _BLANKS = " \t\n\ufeff"  # Files that were joined have byte-order marks inside.
 _FILLED = re.compile(f"[^{_BLANKS}]")
 _SPREAD = re.compile(r"\[|\{[ \t]*\n")
 _EMPTY_ARRAYS = re.compile(rf"(?:\[[{_BLANKS}]*+\][{_BLANKS}]*+)++")
-# Only the end of a value is wanted here. Its numbers are judged with the rest of its record.
-_scan = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
+# Only the end of a value is wanted here, so its numbers are not judged and its objects not kept.
+_scan = json.JSONDecoder(parse_int=len, parse_float=len, object_hook=len).raw_decode
 
 
 class Unreadable(Exception):

@@ -1,5 +1,6 @@
 """Turns one pushed record into news of one turn. Fields that are not named here are dropped unread."""
 
+import contextlib
 import re
 from decimal import Decimal
 from typing import Any
@@ -18,7 +19,7 @@ from turnmeter.facts import (
 )
 from turnmeter.sources import fields
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
-from turnmeter.sources.push.usage import read_usage
+from turnmeter.sources.push.usage import count, read_usage
 
 MAX_DEPTH = 32
 MAX_LABELS = 50
@@ -70,7 +71,7 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         readings=() if usage is None else read_usage(usage, provider, model),
         unmetered_requests=int(usage is None),
         sightings=tuple(
-            Sighting(Channel.EVENT, tool, end, lifespan=Lifespan.SESSION, tokens=tokens)
+            Sighting(Channel.EVENT, tool, end, lifespan=Lifespan.SESSION, tokens=tokens or None)
             for tool, tokens, _ in _results(record.get("tool_results"), "tool_results")
         ),
         prompt=_prompt(record.get("prompt")),
@@ -85,7 +86,7 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
 def _is_too_deep(record: dict[str, Any]) -> bool:
     level: list[Any] = [record]
     for _ in range(MAX_DEPTH):
-        contents = (part.values() if isinstance(part, dict) else part for part in level)
+        contents = (part.values() if type(part) is dict else part for part in level if part)
         level = [item for items in contents for item in items if type(item) in (dict, list)]
         if not level:
             return False
@@ -158,31 +159,28 @@ def _labels(value: object) -> tuple[str, ...] | None:
     return tuple(sorted({_name(label, "a label") for label in _list(value, "labels", MAX_LABELS)}))
 
 
-def _results(value: object, field: str) -> list[tuple[str, int | None, int]]:
-    """Each one's tool, tokens and message."""
+def _results(value: object, field: str) -> tuple[PromptResult, ...]:
     results = []
     for index, item in enumerate(_list(value, field)):
         if not isinstance(item, dict):
             raise BadRecord(f"{field}[{index}] must be an object")
         try:
-            tool, message = (
-                fields.name(item.get("tool"), "tool"),
-                fields.count(item.get("message"), "message"),
-            )
-            results.append((tool, _optional_count(item.get("tokens"), "tokens"), message))
+            tool, tokens = fields.name(item.get("tool"), "tool"), count(item.get("tokens"), "tokens")
+            results.append(PromptResult(tool, tokens, count(item.get("message"), "message")))
         except BadRecord as error:
             raise BadRecord(f"{field}[{index}].{error}") from None
-    return results
+    return tuple(results)
 
 
 def _optional_count(value: object, field: str) -> int | None:
-    return None if value is None else fields.count(value, field)
+    return None if value is None else count(value, field)
 
 
-def _fingerprint(value: object, field: str) -> str:
-    """Its form is checked so that a prompt's text, sent by mistake, is never stored."""
-    if isinstance(value, str) and _FINGERPRINT.fullmatch(value):
-        return value
+def _fingerprints(values: list[Any], field: str) -> tuple[str, ...]:
+    """Their form is checked, so that a sender learns if it is sending a prompt's text."""
+    with contextlib.suppress(TypeError):
+        if all(map(_FINGERPRINT.fullmatch, values)):
+            return tuple(values)
     raise BadRecord(f"{field} must be a hash of up to 64 hex or base64 characters")
 
 
@@ -190,7 +188,7 @@ def _prompt(value: object) -> Prompt | None:
     if not isinstance(value, dict):  # Logs often keep the prompt's text under this name.
         return None
     system, tools = (
-        None if value.get(key) is None else _fingerprint(value[key], f"prompt.{key}")
+        None if value.get(key) is None else _fingerprints([value[key]], f"prompt.{key}")[0]
         for key in ("system", "tools")
     )
     messages = _list(value.get("messages"), "prompt.messages")
@@ -199,9 +197,6 @@ def _prompt(value: object) -> Prompt | None:
         message_count=_optional_count(value.get("message_count"), "prompt.message_count"),
         system=system,
         tools=tools,
-        messages=tuple(_fingerprint(item, "each of prompt.messages") for item in messages),
-        results=tuple(
-            PromptResult(tool, tokens or 0, message)
-            for tool, tokens, message in _results(value.get("results"), "prompt.results")
-        ),
+        messages=_fingerprints(messages, "each of prompt.messages"),
+        results=_results(value.get("results"), "prompt.results"),
     )

@@ -13,12 +13,18 @@ from turnmeter.facts import MAX_TOKENS, Money, Reading, Usage
 from turnmeter.sources import fields
 
 MAX_ITERATIONS = 100
+_DIGITS = re.compile("[0-9]{1,20}")
 _CAPITAL = re.compile("(?=[A-Z])")
 
 
 @lru_cache(maxsize=256)
 def _snake_case(key: str) -> str:
     return _CAPITAL.sub("_", key).lower()
+
+
+def count(value: object, field: str) -> int:
+    """Also from digits in quotes, as protobuf's JSON and data warehouses write 64-bit numbers."""
+    return fields.count(int(value) if type(value) is str and _DIGITS.fullmatch(value) else value, field)
 
 
 class _Counts:
@@ -36,7 +42,7 @@ class _Counts:
         return key in self._given
 
     def __getitem__(self, key: str) -> int:
-        return fields.count(*self.field(key)) if key in self._given else 0
+        return count(*self.field(key)) if key in self._given else 0
 
     def get(self, key: str) -> Any:
         return self._given.get(key, (key, None))[1]
