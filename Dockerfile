@@ -7,8 +7,9 @@ COPY pyproject.toml README.md ./
 COPY exporter exporter
 RUN python -m venv --without-pip /opt/turnmeter \
     && python -m pip --python /opt/turnmeter/bin/python install '.[postgres]'
+ARG ENCODING_URL
 # Fetched now, so that a running container contacts only the addresses that it is given.
-RUN /opt/turnmeter/bin/turnmeter doctor --fetch-encoding
+RUN /opt/turnmeter/bin/turnmeter doctor --fetch-encoding ${ENCODING_URL:+--encoding-url "$ENCODING_URL"}
 
 FROM ${PYTHON_IMAGE}
 LABEL org.opencontainers.image.title="Turnmeter" \
