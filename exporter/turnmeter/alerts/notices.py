@@ -10,9 +10,9 @@ from turnmeter.alerts.stories import Story, story_of
 from turnmeter.analysis import lifecycle
 from turnmeter.analysis.lifecycle import Alert, Subject
 from turnmeter.config.settings import Settings
+from turnmeter.facts import load_finding
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState
-from turnmeter.ledger.rows import load_finding
 
 
 def worst_first(alerts: Iterable[Alert]) -> list[Alert]:

@@ -7,7 +7,7 @@ from turnmeter.alerts.message import Memos, Message, State, Traits
 from turnmeter.alerts.notices import compose, news_of
 from turnmeter.analysis import lifecycle
 from turnmeter.analysis.lifecycle import Alert
-from turnmeter.clock import HOUR, Clock
+from turnmeter.clock import Clock
 from turnmeter.config.destinations import Destination, HttpDestination
 from turnmeter.config.settings import Settings
 from turnmeter.ledger import alerts, deliveries, silences
@@ -45,7 +45,7 @@ class Outbox:
             now = self._clock()
             with self._ledger.read() as tx:
                 health = deliveries.health(tx).get(self._name)
-                if health is None or now < health.retry_at <= now + HOUR + self._longest_send:
+                if health is None or health.paused_at - _CLOCK_SKEW <= now < health.retry_at:
                     return None
                 due, ends_group = self._due(tx, health, now)
                 if not due:
@@ -67,8 +67,8 @@ class Outbox:
             if passed(since, self._config.group_wait) and passed(last_sent, self._config.group_interval):
                 waiting = deliveries.waiting(tx, self._name, rule, self._size + 1)
                 return waiting[: self._size], len(waiting) <= self._size
-        if self._traits.resend_every:
-            return deliveries.to_resend(tx, self._name, now, self._size), False
+        if resend_at := self._resend_at(now):
+            return deliveries.to_resend(tx, self._name, now, resend_at + _CLOCK_SKEW, self._size), False
         return [], False
 
     def _sort(self, tx: Transaction, due: list[Delivery], now: float) -> tuple[list[Owed], list[Delivery]]:
@@ -98,7 +98,7 @@ class Outbox:
         if self._ledger.is_sqlite:  # It has one process, and a claim would only delay a restart.
             return True
         with self._ledger.write(alerts.SCOPE) as tx:
-            return deliveries.claim(tx, health, now + self._longest_send)
+            return deliveries.claim(tx, health, now, now + self._longest_send)
 
     def sent(self, parcel: Parcel, memos: Memos, now: float) -> None:
         settled = [
@@ -155,6 +155,7 @@ class Outbox:
             tx,
             self._name,
             failures=health.failures + 1,
+            paused_at=now,
             retry_at=retry_at,
             failing_since=since,
             problem=problem,

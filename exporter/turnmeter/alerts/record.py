@@ -2,7 +2,6 @@
 
 import logging
 
-from turnmeter.alerts.destinations.text import clip
 from turnmeter.alerts.message import WORST_FEW
 from turnmeter.alerts.notices import worst_first
 from turnmeter.alerts.stories import story_of
@@ -35,12 +34,13 @@ def record(tx: Transaction, docket: Docket, settings: Settings, now: float) -> N
 
 def log_changes(ledger: Ledger, docket: Docket, settings: Settings, now: float) -> None:
     for alert in docket.stopped.values():
-        words = clip(title(alert, settings.currency)), ending(alert, settings.currency)
+        words = title(alert, settings.currency), ending(alert, settings.currency)
         log.info("Alert %s is now %s: %s. %s", alert.rule, alert.state, *words)
     for rank, alert in enumerate(worst_first(docket.fired.values())):
         advice = ""
-        if rank < WORST_FEW:
+        # Finding a shared budget's cause reads all its sessions, which a check must not wait for.
+        if rank < WORST_FEW and (alert.kind != "spend" or alert.subject.session_pk):
             with ledger.read() as tx:
                 story = story_of(tx, alert, settings, now)
-            advice = "".join(f" {clip(text)}" for text in (story.cause, story.fix) if text)
-        log.warning("Alert %s: %s.%s", alert.rule, clip(title(alert, settings.currency)), advice)
+            advice = "".join(f" {text}" for text in (story.cause, story.fix) if text)
+        log.warning("Alert %s: %s.%s", alert.rule, title(alert, settings.currency), advice)

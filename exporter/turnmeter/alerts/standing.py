@@ -22,9 +22,10 @@ def blind_servers(settings: Settings, rows: dict[str, ServerRow], now: float) ->
     for server in settings.servers:
         row = rows.get(server.name)
         if row is not None and row.last_poll is not None:
-            stale = now - row.last_poll > STALE_AFTER + server.poll_interval
+            # A problem alone is not enough: one unreadable session is a problem too, and may last.
+            patience = 2 * server.poll_interval if row.problem else STALE_AFTER + server.poll_interval
             deaf = row.usage_source == UsageSource.LOGS and not row.logs_connected(now)
-            if row.problem or stale or deaf:
+            if deaf or now - row.last_poll > patience:
                 blind.add(server.name)
     return blind
 
@@ -65,7 +66,7 @@ class Watch:
             subject = Subject("server", server.name, server.name)
             verdict = _verdict("silent_server", subject, "seconds", _minutes(silence), now, problem)
             verdict.limit = round(grace)
-            verdict.clear = last_poll is not None and silence < grace and not problem
+            verdict.clear = last_poll is not None and silence < grace
             if min(silence, now - (self._started if problem else self._awake)) >= grace:
                 verdict.level = BREACH
             yield verdict

@@ -14,10 +14,10 @@ from turnmeter.analysis.trend import Trend
 from turnmeter.analysis.wording import counted, named
 from turnmeter.config.rules import Match, SpendRule
 from turnmeter.config.settings import Settings
-from turnmeter.facts import PUSH_SERVER
+from turnmeter.facts import PUSH_SERVER, load_finding
 from turnmeter.ledger import evidence
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.rows import SessionRow, load_finding
+from turnmeter.ledger.rows import SessionRow
 from turnmeter.money import money_text
 
 _NO_BLAME = {
@@ -65,35 +65,38 @@ def story_of(tx: Transaction, alert: Alert, settings: Settings, now: float) -> S
 
 
 def _spend(tx: Transaction, alert: Alert, settings: Settings, now: float) -> Story:
-    story, currency, subject = Story(), settings.currency, alert.subject
+    story, currency, subject = Story(_figures(tx, alert, settings)), settings.currency, alert.subject
     rule = next((rule for rule in settings.rules if rule.name == alert.rule), None)
     match = rule.match if rule and subject.per != "session" else Match()
     times = times_of(alert.period, alert.window, now if alert.live else alert.fired_at)
-    remaining = (alert.limit or 0) - alert.value
+    if evidence.has_gaps(tx, subject, match, times):
+        story.lines.append("The figure is a lower bound: some turns were cut short or came without usage.")
+    row: SessionRow | None
     if subject.session_pk:
-        row: SessionRow | None = evidence.session_row(tx, subject.session_pk)
+        row = evidence.session_row(tx, subject.session_pk)
+        turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
+        story.cause = f"No tool stands out in its {turns} and {requests}."
+        story.fix = "Look for a loop or an unusually long conversation, or raise the limit."
     elif row := evidence.dearest_session(tx, subject, match, times):
         cost = money_text(row.totals.known_cost, currency)
         dearest = f"{named(row.session.id)} of agent {named(row.session.agent)}"
         story.lines.append(f"Its dearest session is {dearest} ({cost} in all).")
-    if alert.live and alert.value != alert.worst:
-        story.lines.append(f"It is now at {amount(alert.unit, alert.value, currency)}.")
-    if alert.live and alert.cumulative and subject.session_pk:
-        story.lines += _outlook(tx, subject.session_pk, alert.unit, remaining, "the budget")
-    if alert.live and alert.period:
-        story.lines += _period(alert, alert.period.end, settings)
-    if unpriced := alert.detail.get("unpriced_tokens"):
-        story.lines.append(f"The figure leaves out {counted(unpriced, 'token')} with no price.")
-    if evidence.has_gaps(tx, subject, match, times):
-        story.lines.append("The figure is a lower bound: some turns were cut short or came without usage.")
     if row and (found := blame(Trend.load(row.trend), row.totals, currency)):
-        story.cause = found.cause if subject.session_pk else f"In that session: {found.cause}"
-        story.fix = found.fix
-    elif row and subject.session_pk:
-        turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
-        story.cause = f"No tool stands out in its {turns} and {requests}."
-        story.fix = "Look for a loop or an unusually long conversation, or raise the limit."
+        story.cause, story.fix = found.cause, found.fix
     return story
+
+
+def _figures(tx: Transaction, alert: Alert, settings: Settings) -> list[str]:
+    lines = []
+    if alert.live and alert.value != alert.worst:
+        lines.append(f"It is now at {amount(alert.unit, alert.value, settings.currency)}.")
+    if alert.live and alert.cumulative and (pk := alert.subject.session_pk):
+        lines += _outlook(tx, pk, alert.unit, (alert.limit or 0) - alert.value, "the budget")
+    if alert.live and alert.period:
+        lines += _period(alert, alert.period.end, settings)
+    if unpriced := alert.detail.get("unpriced_tokens"):
+        lines.append(f"The figure leaves out {counted(unpriced, 'token')} with no price.")
+    return lines
 
 
 def _period(alert: Alert, end: float, settings: Settings) -> list[str]:

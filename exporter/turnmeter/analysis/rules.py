@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from fractions import Fraction
+from decimal import Decimal
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -21,7 +21,7 @@ from turnmeter.config.rules import (
 from turnmeter.facts import Finding, FindingKind, Session
 from turnmeter.money import BILLION
 
-MARGIN = Fraction(4, 5)  # An alert resolves only below this much of its limit, so that it does not flap.
+MARGIN = Decimal("0.8")  # An alert resolves only below this much of its limit, so that it does not flap.
 
 
 class Used(NamedTuple):
@@ -114,7 +114,7 @@ def judge_spend(
     forecast = pace is not None and value < limit < pace
     if rule.window:
         unknown = blind or 2 * unpriced > used.tokens
-        clear = not unknown and value * 100 < limit * Fraction(rule.levels[0]) * MARGIN
+        clear = not unknown and value * 100 < limit * rule.levels[0] * MARGIN
     else:
         clear = level is None and (pace is None or pace < limit * MARGIN)
     return Verdict(

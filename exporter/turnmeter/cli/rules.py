@@ -10,6 +10,7 @@ import typer
 
 from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
 from turnmeter.clock import iso
+from turnmeter.terminal import printable
 
 if TYPE_CHECKING:
     from turnmeter.alerts.rehearsal import Outcome
@@ -87,7 +88,6 @@ def _as_json(outcome: "Outcome", settings: "Settings", start: float) -> dict[str
 def _print_tables(outcome: "Outcome", settings: "Settings", start: float, limit: int) -> None:
     from rich.table import Column, Table
 
-    from turnmeter.alerts.destinations.text import clip
     from turnmeter.alerts.wording import amount, title
     from turnmeter.analysis.wording import counted
 
@@ -110,7 +110,7 @@ def _print_tables(outcome: "Outcome", settings: "Settings", start: float, limit:
         )
         listing = Table(*columns, box=None, pad_edge=False)
         for when, alert in shown:
-            listing.add_row(local(when), alert.rule, clip(title(alert, settings.currency)))
+            listing.add_row(local(when), alert.rule, printable(title(alert, settings.currency)))
         out.print("", listing)
     if earlier := len(outcome.firings) - len(shown):
         out.print(f"\n{earlier:,} earlier not listed; raise --limit or use --format json.")

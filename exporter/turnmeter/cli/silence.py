@@ -35,10 +35,10 @@ def add(
     """Silence a rule, a subject, or one rule for one subject. Its alerts are still recorded and logged."""
     from turnmeter.alerts.silencing import add_silence
     from turnmeter.config.load import load_settings
-    from turnmeter.config.values import parse_duration
+    from turnmeter.config.values import parse_long_duration
 
     try:
-        seconds = parse_duration(duration)
+        seconds = parse_long_duration(duration)
     except ValueError as error:
         raise UserError(f"duration: {error}") from None
     settings = load_settings(config, database=database)

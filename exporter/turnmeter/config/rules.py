@@ -20,7 +20,7 @@ from turnmeter.config.destinations import Destination
 from turnmeter.config.values import (
     Amount,
     Count,
-    Duration,
+    LongDuration,
     Name,
     Percent,
     Ratio,
@@ -99,7 +99,7 @@ class SpendRule(_Rule):
     kind: Literal["spend"] = "spend"
     per: Annotated[Per, BeforeValidator(lower_case)]
     period: Annotated[Period, BeforeValidator(lower_case)] | None = None
-    window: Duration | None = None
+    window: LongDuration | None = None
     unit: Annotated[Literal["money", "tokens"], BeforeValidator(lower_case)] = "money"
     limit: Amount
     levels: Annotated[tuple[Percent, ...], BeforeValidator(as_list), AfterValidator(_some)] = (Decimal(100),)
@@ -145,7 +145,7 @@ class SpendRule(_Rule):
     @classmethod
     def _in_range(cls, window: float | None) -> float | None:
         if window is not None and not 10 <= window <= _LONGEST_WINDOW:
-            raise ValueError("must be between 10s and 366d (a bare number is seconds)")
+            raise ValueError("must be between 10s and 366d")
         return window
 
     @model_validator(mode="after")

@@ -128,7 +128,7 @@ def list_alerts(
         query = query.where(tuple_(alerts.c.fired_at, alerts.c.id) < after)
     rows = tx.execute(query.order_by(alerts.c.fired_at.desc(), alerts.c.id.desc()).limit(limit)).all()
     statuses: dict[str, list[DeliveryStatus]] = {row.id: [] for row in rows}
-    problems = dict(tx.execute(select(destinations.c.name, destinations.c.problem)).tuples().all())
+    problems = dict(tx.execute(select(destinations.c.name, destinations.c.problem)).all())
     for ids in chunks(statuses):
         found = select(deliveries).where(deliveries.c.alert_id.in_(ids)).order_by(deliveries.c.destination)
         for row in tx.execute(found):
@@ -166,7 +166,7 @@ def alert_gauges(tx: Connection) -> AlertGauges:
     )
     queues = {name: (count, oldest) for name, count, oldest in tx.execute(waiting)}
     return AlertGauges(
-        dict.fromkeys([*(row.name for row in known), *STANDING], 0) | dict(tx.execute(firing).tuples().all()),
+        dict.fromkeys([*(row.name for row in known), *STANDING], 0) | dict(tx.execute(firing).all()),
         {row.name: row.budget_use for row in known if row.budget_use is not None},
         {
             row.name: DestinationGauges(

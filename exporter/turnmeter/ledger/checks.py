@@ -37,7 +37,7 @@ def advance_version(tx: Connection, expected: int) -> bool:
 
 def queued_changes(tx: Connection, limit: int) -> dict[int, int]:
     """Session keys, by the key of their place in the queue."""
-    return dict(tx.execute(select(changes).order_by(changes.c.pk).limit(limit)).tuples().all())
+    return dict(tx.execute(select(changes).order_by(changes.c.pk).limit(limit)).all())
 
 
 def queued_findings(tx: Connection, limit: int) -> dict[int, Sighted]:
@@ -84,7 +84,7 @@ def set_rules(tx: Connection, current: Mapping[str, KnownRule]) -> None:
 
 
 def budget_use(tx: Connection) -> dict[str, float | None]:
-    return dict(tx.execute(select(rules.c.name, rules.c.budget_use)).tuples().all())
+    return dict(tx.execute(select(rules.c.name, rules.c.budget_use)).all())
 
 
 def set_budget_use(tx: Connection, shares: Mapping[str, float | None]) -> None:

@@ -44,6 +44,7 @@ class Health(NamedTuple):
     name: str
     failures: int
     claims: int
+    paused_at: float
     retry_at: float
     failing_since: float | None
     problem: str | None
@@ -144,12 +145,12 @@ def set_health(tx: Connection, name: str, **columns: object) -> None:
     tx.execute(update(destinations).where(destinations.c.name == name).values(columns))
 
 
-def claim(tx: Connection, seen: Health, until: float) -> bool:
+def claim(tx: Connection, seen: Health, now: float, until: float) -> bool:
     """Keeps other replicas from sending until then. False if one has got to it since `seen` was read."""
     unclaimed = update(destinations).where(
         destinations.c.name == seen.name, destinations.c.claims == seen.claims
     )
-    return tx.execute(unclaimed.values(claims=seen.claims + 1, retry_at=until)).rowcount > 0
+    return tx.execute(unclaimed.values(claims=seen.claims + 1, paused_at=now, retry_at=until)).rowcount > 0
 
 
 def queues(tx: Connection, destination: str) -> list[Queue]:
@@ -168,9 +169,10 @@ def waiting(tx: Connection, destination: str, rule: str, limit: int) -> list[Del
     return [Delivery(*row) for row in tx.execute(query.order_by(*order).limit(limit))]
 
 
-def to_resend(tx: Connection, destination: str, now: float, limit: int) -> list[Delivery]:
-    """Those of one rule."""
-    due = _delivery.where(deliveries.c.destination == destination, deliveries.c.resend_at <= now, ~_waiting)
+def to_resend(tx: Connection, destination: str, now: float, horizon: float, limit: int) -> list[Delivery]:
+    """Those of one rule. A time beyond `horizon` was set before the clock went back, and is due too."""
+    ripe = or_(deliveries.c.resend_at <= now, deliveries.c.resend_at > horizon)
+    due = _delivery.where(deliveries.c.destination == destination, ripe, ~_waiting)
     first = tx.execute(due.order_by(deliveries.c.resend_at).limit(1)).first()
     if first is None:
         return []
@@ -187,7 +189,7 @@ def _each(tx: Connection, destination: str, rows: Sequence[Delivery], values: Ma
 def settle(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
     """Stores these as they are given, except that one with further news goes on waiting."""
     unchanged: ColumnElement[bool] = deliveries.c.news == bindparam("its_news")
-    values = {name: bindparam(f"its_{name}") for name in Delivery._fields[4:]}
+    values: dict[str, Any] = {name: bindparam(f"its_{name}") for name in Delivery._fields[4:]}
     state = case((unchanged, bindparam("its_state")), else_=deliveries.c.state)
     _each(tx, destination, rows, {**values, "state": state})
 

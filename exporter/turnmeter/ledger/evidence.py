@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, or_, select
 
 from turnmeter.analysis.lifecycle import Subject
 from turnmeter.analysis.rules import Step, Used
@@ -71,7 +71,7 @@ def _spenders() -> Select[Any]:
     return select(sessions.c.pk, *SESSION_COLUMNS, sessions.c.first_time, sessions.c.last_time, *_OF_SESSION)
 
 
-def _spender(row: Row[Any]) -> Spender:
+def _spender(row: Sequence[Any]) -> Spender:
     return Spender(row[0], session_of(row[1:7]), row[7], row[8], _used(row[9:]))
 
 

@@ -58,13 +58,6 @@ def quarter_hour_of(time: float) -> int:
     return int(time // QUARTER_HOUR) * QUARTER_HOUR
 
 
-def spend_between(
-    tx: Connection, start: float, end: float | None = None, *, match: Match = EVERYTHING
-) -> Spend:
-    """What was spent from `start` until before `end`, or since `start`."""
-    return spend_by(tx, (), start, end, match=match).get((), Spend())
-
-
 def spend_by(
     tx: Connection,
     by: Sequence[Dimension],
@@ -73,7 +66,7 @@ def spend_by(
     *,
     match: Match = EVERYTHING,
 ) -> dict[tuple[str, ...], Spend]:
-    """The same for each combination of the `by` columns."""
+    """What was spent from `start` until before `end`, or since `start`, by these columns."""
     names = [*by, *(() if match == EVERYTHING else ("server", "agent", "agent_id", "labels"))]
     sums: defaultdict[tuple[str, ...], Spend] = defaultdict(Spend)
     for width, first, last in _pieces(start, _END_OF_TIME if end is None else end, (DAY, QUARTER_HOUR)):

@@ -11,7 +11,7 @@ from turnmeter.alerts.message import Severity
 from turnmeter.alerts.silencing import add_silence, remove_silence
 from turnmeter.analysis.lifecycle import Reason, State
 from turnmeter.clock import iso
-from turnmeter.config.values import Duration, Section
+from turnmeter.config.values import LongDuration, Section
 from turnmeter.errors import UserError
 from turnmeter.ledger import alerts, silences
 from turnmeter.ledger.database import LedgerUnavailable
@@ -93,7 +93,7 @@ class Alerts(BaseModel):
 class NewSilence(Section):
     rule: str | None = None
     subject: str | None = None
-    duration: Duration = Field(examples=["2h"])
+    duration: LongDuration = Field(examples=["2h"])
     comment: str = ""
 
 

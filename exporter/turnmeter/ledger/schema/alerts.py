@@ -83,7 +83,9 @@ destinations = Table(
     Column("name", Text, primary_key=True),
     *counters("failures", "refused", "expired"),  # Failures are those in a row; the others never fall.
     *counters("claims"),  # Rises whenever a replica sets out to send.
-    Column("retry_at", Double, nullable=False, server_default="0"),  # Nobody sends before this.
+    # Nobody sends between these two times. With the first, a clock that is set back makes no pause longer.
+    Column("paused_at", Double, nullable=False, server_default="0"),
+    Column("retry_at", Double, nullable=False, server_default="0"),
     Column("failing_since", Double),
     Column("problem", Text),
     Column("last_sent", JSON, nullable=False),  # {rule: time}, for `group_interval`.
