@@ -50,8 +50,8 @@ def test_a_record_is_sent_again_with_its_id(work, meter, sink, monkeypatch, faul
     monkeypatch.setattr(pipeline, "FIRST_PAUSE", 0.01)
     sink.answer(fault)
     work(meter, 1)
-    eventually(lambda: len(sink.requests) == 2, every=0.01)
-    assert sink.requests[0].body == sink.requests[1].body
+    first, second = eventually(lambda: sink.requests[1:] and sink.requests[:2], every=0.01)
+    assert (first.path, first.body) == (second.path, second.body)
 
 
 def test_a_silent_service_holds_nothing_up_and_the_queue_is_bounded(work, sink, caplog):
