@@ -20,7 +20,7 @@ def money_text(billionths: int | None, currency: str) -> str:
     if billionths is None:
         return "unpriced"
     amount = Decimal(billionths).scaleb(-9)
-    places = 2 if amount == round(amount, 2) or amount >= Decimal("0.1") else 1 - amount.adjusted()
+    places = 2 if amount == round(amount, 2) or amount >= Decimal("0.0995") else 1 - amount.adjusted()
     digits = f"{amount:,.{places}f}"
     return f"{_SYMBOLS[currency]}{digits}" if currency in _SYMBOLS else f"{digits} {currency}"
 

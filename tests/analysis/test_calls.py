@@ -36,6 +36,7 @@ def test_a_measured_result_meets_parlants_thresholds(tokens, lifespan, found):
 
 def test_thresholds_can_be_changed():
     assert kinds(logged(600, SESSION), session_result_tokens=500) == ["oversized_result"]
+    assert kinds(result("local:a", 3400, 0, SESSION, Channel.WARNING), session_result_tokens=5000) == []
 
 
 def test_a_stored_result_was_not_demoted_whatever_we_measure():

@@ -1,4 +1,4 @@
-"""A first read of a server, from starting the process until the last span is accepted, beside the baseline."""
+"""A first read, from starting the process until the last span is accepted, beside the baseline."""
 
 import argparse
 import asyncio

@@ -1,4 +1,4 @@
-"""Memory, scrape time, start time and ledger size, as one process takes in more and more turns. Needs Linux."""
+"""Memory, scrape time, start time and ledger size, as one process takes in ever more turns. Needs Linux."""
 
 import argparse
 import asyncio

@@ -1,4 +1,4 @@
-"""A large server: the time from a saved record to Slack, during the first read and after it, and what a poll costs."""
+"""A large server: the time from a record to Slack, during the first read and after, and what polls cost."""
 
 import argparse
 import asyncio

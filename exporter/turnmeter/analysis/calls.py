@@ -4,6 +4,7 @@ The channels share no id, so sightings pair up by tool and outcome, and then by 
 depend on the order in which they came.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -12,7 +13,6 @@ from turnmeter.facts import Channel, Finding, FindingKind, Lifespan, Outcome, Si
 
 _Call = dict[Channel, Sighting]
 _PAIRING_ORDER = (Channel.RESULT, Channel.WARNING, Channel.EVENT, Channel.DEMOTION)
-_CANDIDATES = 16  # Calls looked at for each sighting, which keeps a turn of very many calls linear.
 
 
 def bare_name(tool: str) -> str:
@@ -40,18 +40,37 @@ def _pair(group: list[Sighting]) -> list[_Call]:
         return [{group[0].channel: group[0]}]
     calls: list[_Call] = []
     for channel in _PAIRING_ORDER:
-        free = sorted(calls, key=lambda call: (_first(call).outcome, -_size(call)))
+        free = _alike(calls)
         of_channel = (sighting for sighting in group if sighting.channel is channel)
-        for sighting in sorted(
-            of_channel, key=lambda s: (s.outcome, -(s.tokens or 0), s.tool, s.lifespan or "")
-        ):
-            fitting = [index for index, call in enumerate(free[:_CANDIDATES]) if _fits(sighting, call)]
-            if fitting:
-                nearest = min(fitting, key=lambda index: _distance(sighting, free[index]))
-                free.pop(nearest)[channel] = sighting
+        for sighting in sorted(of_channel, key=_rank):
+            nearby = [(alike, index) for alike in free for index in _neighbours(sighting, alike)]
+            if nearby:
+                alike, index = min(nearby, key=lambda place: _distance(sighting, place[0][place[1]]))
+                alike.pop(index)[channel] = sighting
             else:
                 calls.append({channel: sighting})
     return calls
+
+
+def _rank(sighting: Sighting) -> tuple[str, int, str, str]:
+    return sighting.outcome, -(sighting.tokens or 0), sighting.tool, sighting.lifespan or ""
+
+
+def _alike(calls: list[_Call]) -> list[list[_Call]]:
+    """Calls that differ only in size, smallest first, so that a turn of very many is not searched through."""
+    kinds = defaultdict(list)
+    for call in sorted(calls, key=_size):
+        first = _first(call)
+        kinds[first.tool, first.outcome, first.lifespan, Channel.EVENT in call].append(call)
+    return list(kinds.values())
+
+
+def _neighbours(sighting: Sighting, alike: list[_Call]) -> range:
+    """Where the calls nearest in size are. A sighting that has no size is of one of the largest."""
+    if not alike or not _fits(sighting, alike[0]):
+        return range(0)
+    at = len(alike) if sighting.tokens is None else bisect_left(alike, sighting.tokens, key=_size)
+    return range(max(at - 1, 0), min(at + 1, len(alike)))
 
 
 def _first(call: _Call) -> Sighting:
@@ -105,7 +124,7 @@ def _findings(call: ToolCall, seen: _Call, thresholds: Thresholds, loop: bool) -
     limit = (
         thresholds.session_result_tokens if call.lifespan is Lifespan.SESSION else thresholds.result_tokens
     )
-    if Channel.WARNING in seen or (call.tokens or 0) > limit:
+    if (call.tokens or 0) > limit:
         found.append(Finding(FindingKind.OVERSIZED_RESULT, call.tool, call.tokens, limit, detail=detail))
     if call.lifespan is Lifespan.AUTO and not call.kept:
         limit = thresholds.auto_result_tokens

@@ -96,6 +96,10 @@ def test_quoted_text_is_never_a_signal(level, text):
     assert read(frame("INFO", "t", text)) is None
 
 
+def test_a_raised_threshold_passes_over_parlants_warning_of_a_variable():
+    assert FrameReader(len, 2000).read(json.dumps(frame("WARNING", "t", TEMPLATES[3][1])), 0).signal is None
+
+
 def test_a_start_frame_names_its_session():
     assert read(started("Ab1")) == Started("Ab1")
 

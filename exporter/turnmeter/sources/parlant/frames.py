@@ -42,7 +42,7 @@ def is_prompt(raw: str | bytes) -> bool:
 class FrameReader:
     def __init__(self, count: CountTokens, variable_threshold: int) -> None:
         self._count, self._variable_threshold = count, variable_threshold
-        readers: list[tuple[str, str, Callable[[re.Match[str], float], Signal]]] = [
+        readers: list[tuple[str, str, Callable[[re.Match[str], float], Signal | None]]] = [
             ("TRACE", r"BackgroundTaskService: Starting task 'process-session\((.{1,256})\)'\Z", _started),
             ("TRACE", r"Histogram 'eng\.process' ", lambda *_: Mark.END),
             ("DEBUG", rf"Execution::Result: Tool call succeeded {_WITH_CALL_ID}\n", self._session_result),
@@ -103,8 +103,11 @@ class FrameReader:
         bare = read_result(Channel.RESULT, _tool(match), time, {"data": result}, default, self._count)
         return bare._replace(lifespan=None)
 
-    def _variable(self, match: re.Match[str], _time: float) -> Signal:
-        return Finding(FindingKind.OVERSIZED_VARIABLE, _tool(match), _tokens(match), self._variable_threshold)
+    def _variable(self, match: re.Match[str], _time: float) -> Signal | None:
+        tokens, limit = _tokens(match), self._variable_threshold
+        return (
+            Finding(FindingKind.OVERSIZED_VARIABLE, _tool(match), tokens, limit) if tokens > limit else None
+        )
 
 
 def _tool(match: re.Match[str]) -> str:

@@ -1,0 +1,76 @@
+"""A ledger of every released format opens whole, and work goes on where it stopped."""
+
+import json
+import sqlite3
+from contextlib import aclosing, closing
+
+import pytest
+
+from tests.conftest import FakeClock
+from tests.support.backends import OtlpSink, span_usage
+from tests.support.facts import reading, session, turn
+from tests.support.watching import Watching
+from tests.support.web import Site
+from tests.surface.sample_ledger import FOLDER, PUSHED, SETTINGS, parlant_in_mid_turn, retired_session
+from turnmeter.alerts.checks import Checker
+from turnmeter.ledger.database import Ledger
+from turnmeter.ledger.migrate import FORMATS
+from turnmeter.telemetry.exporter import Exporter
+
+
+@pytest.fixture(params=FORMATS)
+def site(request, tmp_path, clock):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
+        connection.executescript((FOLDER / f"{request.param}.sql").read_text())
+    expected = json.loads((FOLDER / f"{request.param}.json").read_text())
+    clock.now = expected["time"]
+    with closing(Ledger.open(str(tmp_path / "old.db"), "USD")) as ledger:
+        site = Site(ledger, clock, **SETTINGS)
+        site.expected = expected["routes"]
+        yield site
+
+
+def as_then(now, then):
+    """Leaves out the fields that later versions added, and sentences, whose wording may change."""
+    if isinstance(then, dict):
+        prose = ("text", "cause", "fix", "title", "misses", "problem")
+        return {key: None if key in prose else as_then(now[key], then[key]) for key in then}
+    return [as_then(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
+def test_the_api_gives_what_it_gave(site):
+    for route, then in site.expected.items():
+        assert as_then(site.get(f"/api/v1/{route}"), then) == as_then(then, then), route
+
+
+def test_nothing_is_booked_or_alerted_again(site, clock):
+    site.book(retired_session(clock()), server="east")
+    assert site.client.post("/api/v1/usage", json=PUSHED).json()["duplicates"] == 1
+    site.book(session("runaway", turn(clock(), reading(24_000, requests=4), id="next")), server="east")
+    Checker(site.ledger, site.settings, clock).check()
+
+    before, after = site.expected["summary"], site.get("/api/v1/summary")
+    assert (after["turns"], after["replayed_tokens"]) == (
+        before["turns"] + 1,
+        before["replayed_tokens"] + 4 * 3400,
+    )
+    (alert,) = site.get("/api/v1/alerts")["items"]
+    assert alert["id"] == site.expected["alerts"]["items"][0]["id"]
+
+
+async def test_a_turn_that_was_under_way_is_finished(site, clock):
+    parlant = parlant_in_mid_turn(FakeClock())
+    parlant.end("open", "unfinished")
+    rig = await Watching(site.ledger, clock, parlant).start()
+    await rig.wait(10)
+    assert (rig.totals.turns, rig.totals.input_tokens, rig.tools["built-in:docs"].calls) == (1, 700, 1)
+
+
+async def test_the_spans_that_were_owed_are_sent(site, clock, monkeypatch):
+    with OtlpSink() as sink:
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", sink.url)
+        async with aclosing(Exporter(site.ledger, site.settings, clock)) as exporter:
+            for job in exporter.jobs():
+                await job.run()
+        retired = 500
+        assert span_usage(sink.spans)["input_tokens"] == site.expected["summary"]["input_tokens"] - retired

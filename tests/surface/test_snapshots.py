@@ -1,0 +1,9 @@
+import pytest
+
+from tests.surface.snapshots import FOLDER, PARTS, text_of
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_the_public_surface_is_as_pinned(part):
+    """After an addition, run `make generate`. What a release had must not change or go."""
+    assert text_of(part) == (FOLDER / f"{part.__name__}.json").read_text()
