@@ -1,19 +1,36 @@
-"""Reads the YAML file, and fills in `${NAME}` and `${file:PATH}`."""
+"""Reads YAML within limits, and fills in `${NAME}` and `${file:PATH}`."""
 
 import os
 import re
-from collections.abc import Hashable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
 
+from turnmeter.config.problems import shown_key
 from turnmeter.errors import UserError
 
-MAX_BYTES = 2**18
+MAX_BYTES = 2**18  # Of a file, and of all that its references fill in.
 MAX_DEPTH = 16
-MAX_VALUES = 50_000  # After aliases are expanded.
+MAX_VALUES = 20_000  # After aliases are expanded.
+_CHARACTERS_A_VALUE = 50  # A longer text counts as several, or aliases could multiply it for nothing.
 _REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+_QUOTE_IT = "Put a value in quotes if it holds `: ` or ` #`, or starts with one of ! & * @ % [ {."
+_HINTS = {
+    "\\t": "Indent with spaces, not tabs.",
+    "but got '{'": 'Inside {...} or [...], write "${NAME}" in quotes.',
+    "another document": "Remove the `---`.",
+    "escape": "In double quotes a backslash starts an escape. Use single quotes.",
+    "end of stream": "Close the quotes that were opened before it.",
+    "given twice": "Merge the two.",
+    "too ": "",
+}
+
+
+def _refusal(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
 class _Loader(yaml.SafeLoader):
@@ -24,89 +41,122 @@ class _Loader(yaml.SafeLoader):
         for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
         for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"the key {key.value!r} is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
+            if not isinstance(key, yaml.ScalarNode):
+                raise _refusal("a key must be a name, not a list or a group", key.start_mark)
+            if key.value in seen:
+                raise _refusal(f"the key `{shown_key(key.value)}` is given twice", key.start_mark)
+            seen.add(key.value)
+        return node
 
 
 def read_file(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"Cannot read the configuration {path}: {error.strerror}.") from None
-    if len(content) > MAX_BYTES:
-        raise UserError(f"{path} is over {MAX_BYTES // 1024} KiB, which is too large for a configuration.")
-    try:
-        _check_size(content)
-        document = yaml.load(content, _Loader)
-    except yaml.MarkedYAMLError as error:  # Its own text would quote the line, which may hold a secret.
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{path}{line}: {error.problem}.{_hint(error)}") from None
-    except yaml.YAMLError:
-        raise UserError(f"{path} is not text. Save it as UTF-8.") from None
-    except (ValueError, TypeError, LookupError, AttributeError):
-        raise UserError(f"{path}: a value does not fit its !!tag. Leave the tag out.") from None
+    document = parse(_read(path, "Cannot read the configuration"), str(path))
     if not isinstance(document, dict | None):
         raise UserError(f"{path} must hold settings, like `listen: 127.0.0.1:9464`.")
-    filled: dict[str, Any] = _fill(document or {}, "")
-    return filled
+    return document or {}
 
 
-def _hint(error: yaml.MarkedYAMLError) -> str:
-    problem = error.problem or ""
-    if "\\t" in problem:
-        return " Indent with spaces, not tabs."
-    return ' Inside {...} or [...], write "${NAME}" in quotes.' if "but got '{'" in problem else ""
+def _read(path: Path, failure: str) -> bytes:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:  # noqa: PTH111, PTH123 (Path's own can raise.)
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"{failure} {path}: {error.strerror}.") from None
+    except ValueError:
+        raise UserError(f"{failure}: its name is no path.") from None
+    if len(content) > MAX_BYTES:
+        raise UserError(f"{failure} {path}: it is over {MAX_BYTES // 1024} KiB.")
+    return content
 
 
-def _check_size(content: bytes) -> None:
+def parse(content: bytes | str, origin: str) -> Any:
+    try:
+        _measure(content)
+        return yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:  # Its own text would quote the line, which may hold a secret.
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        problem = (error.problem or "").removeprefix("but ")
+        hints = (hint for words, hint in _HINTS.items() if words in problem)
+        hint = next(hints, f"Check the indentation and brackets. {_QUOTE_IT}")
+        if isinstance(content, bytes) and "\N{NO-BREAK SPACE}".encode() in content:
+            hint += " The file holds a no-break space, which YAML does not take for a space."
+        raise UserError(f"{origin}{line}: {problem}. {hint}".strip()) from None
+    except (yaml.YAMLError, ValueError, OverflowError):  # The last two are escapes that name no character.
+        raise UserError(f"{origin} holds something that is not text. Save it as UTF-8.") from None
+
+
+@dataclass(slots=True)
+class _Extent:
+    anchor: str | None = None
+    values: int = 1
+    depth: int = 0
+
+
+def _measure(content: bytes | str) -> None:
     """Measures the document as its aliases would expand it, before anything is built."""
-    anchored: dict[str, tuple[int, int]] = {}  # An anchor's size and height.
-    stack: list[list[Any]] = [[None, 0, 0]]  # The anchor, size and height of each open collection.
+    anchored: dict[str | None, _Extent] = {}
+    stack = [_Extent()]  # The collections that are open.
     for event in yaml.parse(content, _Loader):
-        anchor, size, height = getattr(event, "anchor", None), 1, 0
-        if isinstance(event, yaml.CollectionStartEvent):
-            stack.append([anchor, 0, 0])
-            anchor = None
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, size, height = stack.pop()
-            height += 1
-        elif isinstance(event, yaml.AliasEvent):
-            if anchor not in anchored:
-                raise yaml.MarkedYAMLError(
-                    problem="an alias has no anchor before it", problem_mark=event.start_mark
-                )  # type: ignore[arg-type]
-            size, height = anchored[anchor]
-        if anchor:
-            anchored[anchor] = size, height
-        stack[-1][1:] = stack[-1][1] + size, max(stack[-1][2], height)
-        if len(stack) + height > MAX_DEPTH or stack[-1][1] > MAX_VALUES:
-            problem = f"over {MAX_DEPTH} levels of nesting or {MAX_VALUES:,} values"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
+        if getattr(event, "tag", None):
+            raise _refusal("YAML tags are not read", event.start_mark)
+        match event:
+            case yaml.CollectionStartEvent():
+                stack.append(_Extent(event.anchor))
+                done = _Extent(values=0)
+            case yaml.CollectionEndEvent():
+                done = stack.pop()
+                done.depth += 1
+            case yaml.ScalarEvent() if event.anchor and not event.value:  # A secret that starts with `&`.
+                raise _refusal("an anchor has no value", event.start_mark)
+            case yaml.ScalarEvent():
+                done = _Extent(event.anchor, 1 + len(event.value) // _CHARACTERS_A_VALUE)
+            case yaml.AliasEvent() if event.anchor in anchored:
+                done = anchored[event.anchor]
+            case yaml.AliasEvent():
+                raise _refusal("an alias has no anchor before it", event.start_mark)
+            case _:
+                continue
+        anchored[done.anchor] = done
+        stack[-1].values += done.values
+        stack[-1].depth = max(stack[-1].depth, done.depth)
+        if len(stack) - 1 + done.depth > MAX_DEPTH:
+            raise _refusal(f"too deep; the limit is {MAX_DEPTH} levels of nesting", event.start_mark)
+        if stack[-1].values > MAX_VALUES:
+            raise _refusal(f"too large; the limit is {MAX_VALUES:,} values", event.start_mark)
 
 
-def _fill(value: Any, field: str) -> Any:
+def fill_in(document: dict[str, Any]) -> dict[str, Any]:
     """References are filled in after parsing, so that a secret's text is never read as YAML."""
-    if isinstance(value, dict):
-        return {key: _fill(item, f"{field}.{key}".lstrip(".")) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_fill(item, f"{field}[{index}]") for index, item in enumerate(value)]
-    if isinstance(value, str):
-        return _REFERENCE.sub(lambda match: match[0][1:] if match[1] else _resolve(match[2], field), value)
-    return value
+    room = MAX_BYTES
+
+    def replace(match: re.Match[str], field: str) -> str:
+        nonlocal room
+        text = match[0][1:] if match[1] else _resolve(match[2], field)
+        if (room := room - len(text)) < 0:
+            raise UserError(f"{field}: references fill in over {MAX_BYTES // 1024} KiB in all.")
+        return text
+
+    def fill(value: Any, field: str) -> Any:
+        if isinstance(value, dict):
+            return {key: fill(item, f"{field}.{shown_key(key)}".lstrip(".")) for key, item in value.items()}
+        if isinstance(value, list):
+            return [fill(item, f"{field}[{index}]") for index, item in enumerate(value)]
+        return _REFERENCE.sub(lambda match: replace(match, field), value) if isinstance(value, str) else value
+
+    return dict(fill(document, ""))
 
 
 def _resolve(reference: str, field: str) -> str:
     if reference.startswith("file:"):
         return _secret_file(reference.removeprefix("file:"), field)
-    name, has_default, default = reference.partition(":-")
+    name, has_default, default = reference.strip().partition(":-")
+    if not _VARIABLE.fullmatch(name):
+        raise UserError(
+            f"{field}: write ${{NAME}}, ${{NAME:-default}} or ${{file:PATH}}, or $${{ for a plain ${{."
+        )
     value = variable(name)
     if value is None and not has_default:
         raise UserError(f"{field}: the environment variable {name} is not set. Set it, or {name}_FILE.")
@@ -123,9 +173,6 @@ def variable(name: str) -> str | None:
 
 def _secret_file(path: str, field: str) -> str:
     try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            return file.read(MAX_BYTES).strip()
-    except OSError as error:
-        raise UserError(f"{field}: cannot read the file {path}: {error.strerror}.") from None
-    except ValueError:
-        raise UserError(f"{field}: the file {path!r} is not UTF-8 text.") from None
+        return _read(Path(path), f"{field}: cannot read the file").decode("utf-8-sig").strip()
+    except UnicodeError:
+        raise UserError(f"{field}: the file {path} is not text. Save it as UTF-8.") from None

@@ -1,24 +1,31 @@
 """Puts the settings together: flags override `TURNMETER_*` variables, which override the file."""
 
+import difflib
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from pydantic import ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
-from turnmeter.config.files import read_file, variable
+from turnmeter.config.files import fill_in, parse, read_file, variable
 from turnmeter.config.problems import describe_problems
 from turnmeter.config.rules import DEFAULT_RULES
 from turnmeter.config.settings import Settings
+from turnmeter.config.values import Section
 from turnmeter.errors import UserError
 
 SESSION_BUDGET_RULE = "session-budget"
 _PREFIX = "TURNMETER_"
+_STRUCTURED = {
+    key
+    for key, field in Settings.model_fields.items()
+    if get_origin(field.annotation) in (tuple, dict) or isinstance(field.default, Section)
+}
 
 
-class _Variables(BaseSettings, Settings):
-    """Tells pydantic-settings which variables to look for."""
+def config_path(flag: Path | None) -> Path | None:
+    named = os.environ.get(f"{_PREFIX}CONFIG")
+    return flag or (Path(named) if named else None)
 
 
 def load_settings(
@@ -29,14 +36,10 @@ def load_settings(
     listen: str | None = None,
     database: str | None = None,
 ) -> Settings:
-    if path is None and (named := os.environ.get(f"{_PREFIX}CONFIG")):
-        path = Path(named)
-    given = {key: value for key, value in (read_file(path) if path else {}).items() if _is_set(key, value)}
+    path = config_path(path)
+    given = fill_in(_without_empty(read_file(path))) if path else {}
     origins: dict[str, str] = {}
-    for key, value in _environment().items():
-        nested = isinstance(value, dict) and isinstance(given.get(key), dict)
-        given[key] = given[key] | value if nested else value
-        origins[key] = _PREFIX + key.upper()
+    _apply_variables(given, origins)
     for key, value in {"listen": listen, "database": database}.items():
         if value is not None:
             given[key], origins[key] = value, f"--{key}"
@@ -44,6 +47,9 @@ def load_settings(
         _set_server(given, origins, parlant_url)
     if session_budget is not None:
         _add_budget(given, origins, session_budget)
+    server = _only_server(given)
+    if server is not None and "api_key" not in server and (api_key := variable("PARLANT_ADMIN_API_KEY")):
+        server["api_key"], origins["servers[0].api_key"] = api_key, "PARLANT_ADMIN_API_KEY"
     if "destinations" not in given and (webhook := variable("SLACK_WEBHOOK_URL")):
         given["destinations"] = [{"name": "slack", "type": "slack", "webhook_url": webhook}]
         origins["destinations[0].webhook_url"] = "SLACK_WEBHOOK_URL"
@@ -52,51 +58,74 @@ def load_settings(
 
 def validate(given: dict[str, Any], origins: dict[str, str], path: Path | None = None) -> Settings:
     """`origins` names the flag or variable behind each field that did not come from the file at `path`."""
+    currency = str(given.get("currency", "USD")).strip().upper()
     try:
-        return Settings.model_validate(given, context={"currency": str(given.get("currency", "USD")).upper()})
+        return Settings.model_validate(given, context={"currency": currency})
     except ValidationError as error:
         lines = describe_problems(error, given, origins)
-        heading = f"The configuration in {path} is not valid:" if path else "The configuration is not valid:"
-        raise UserError("\n  ".join([heading, *lines])) from None
+    except OSError as error:
+        lines = [f"ca_file: cannot be read: {error.strerror}"]
+    heading = f"The configuration in {path} is not valid:" if path else "The configuration is not valid:"
+    raise UserError("\n  ".join([heading, *lines]))
 
 
-def _is_set(key: str, value: object) -> bool:
-    """A section with nothing under it, such as one whose lines are all commented out, is as if absent."""
-    return value is not None or key not in Settings.model_fields or key == "api_token"
+def misspelt_variables() -> dict[str, str]:
+    """Each with what was probably meant. They cannot be refused: Kubernetes adds its own with our prefix."""
+    known = [name.upper() + end for name in Settings.model_fields for end in ("", "_FILE")] + ["CONFIG"]
+    found = {}
+    for name in sorted(os.environ):
+        setting = name[len(_PREFIX) :].partition("__")[0]
+        if name.upper().startswith(_PREFIX) and "_PORT" not in name and "_SERVICE_" not in name:
+            close = difflib.get_close_matches(setting.upper(), known, 1, 0.8)
+            if close and not (name.startswith(_PREFIX) and setting == close[0]):
+                found[name] = _PREFIX + close[0]
+    return found
 
 
-def _environment() -> dict[str, Any]:
-    source = EnvSettingsSource(
-        _Variables, env_prefix=_PREFIX, env_nested_delimiter="__", env_ignore_empty=True
-    )
-    for key in ("listen", "api_token", "database"):  # Plain text, which may also come from a file.
-        source.env_vars = {
-            name: value for name, value in source.env_vars.items() if name != _PREFIX.lower() + key
-        }
-    try:
-        found = source()
-    except SettingsError as error:
-        name = _PREFIX + str(error).split('"')[1].upper()
-        raise UserError(f"{name} must hold JSON, since this setting is a list or a group.") from None
-    plain = {key: variable(_PREFIX + key.upper()) for key in ("listen", "api_token", "database")}
-    return found | {key: value for key, value in plain.items() if value is not None}
+def _without_empty(document: dict[str, Any]) -> dict[str, Any]:
+    """A section whose lines are all commented out is as if absent. A blank token must not open the API."""
+    return {
+        key: "" if value is None else value
+        for key, value in document.items()
+        if value is not None or key not in Settings.model_fields or key == "api_token"
+    }
+
+
+def _apply_variables(given: dict[str, Any], origins: dict[str, str]) -> None:
+    """`TURNMETER_THRESHOLDS` replaces a setting, and `TURNMETER_THRESHOLDS__RESULT_TOKENS` one key."""
+    for key in Settings.model_fields:
+        name = _PREFIX + key.upper()
+        if (text := variable(name)) is not None:
+            given[key], origins[key] = parse(text, name) if key in _STRUCTURED else text, name
+        for longer, text in os.environ.items():
+            if text and longer.startswith(f"{name}__"):
+                if not isinstance(Settings.model_fields[key].default, Section):
+                    raise UserError(f"{longer}: `{key}` can only be set as a whole, with {name}.")
+                inner = longer.removeprefix(f"{name}__").lower()
+                if isinstance(group := given.setdefault(key, {}), dict):
+                    group[inner], origins[f"{key}.{inner}"] = text, longer
+
+
+def _only_server(given: dict[str, Any]) -> dict[str, Any] | None:
+    match given.get("servers"):
+        case [dict() as server]:
+            return server
+    return None
 
 
 def _set_server(given: dict[str, Any], origins: dict[str, str], url: str) -> None:
     """The flag names the only server. It keeps the other settings of a file's single server."""
-    servers = given.get("servers")
-    single = isinstance(servers, list) and len(servers) == 1 and isinstance(servers[0], dict)
-    if servers and not single:
+    server = _only_server(given)
+    if server is None and given.get("servers"):
         raise UserError(
             "--parlant-url cannot be combined with several `servers`. Leave out one or the other."
         )
-    server = {**(servers[0] if servers else {}), "url": url}
-    if "api_key" not in server and (key := variable("PARLANT_ADMIN_API_KEY")):
-        server["api_key"], origins["servers[0].api_key"] = key, "PARLANT_ADMIN_API_KEY"
-    given["servers"], origins["servers[0].url"] = [server], "--parlant-url"
+    given["servers"], origins["servers[0].url"] = [{**(server or {}), "url": url}], "--parlant-url"
 
 
 def _add_budget(given: dict[str, Any], origins: dict[str, str], limit: str) -> None:
+    if limit[:1] in ("", "."):  # What a shell leaves of $2 and of $2.50.
+        raise UserError("--session-budget: write it like 2.50. A shell swallows `$2` unless it is in '...'.")
     rules = given.get("rules", list(DEFAULT_RULES))
     if isinstance(rules, list):
         budget = {"name": SESSION_BUDGET_RULE, "kind": "spend", "per": "session", "limit": limit}

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints, model_validator
 
 from turnmeter.clock import DAY
 from turnmeter.config.destinations import Destination
@@ -19,6 +19,7 @@ from turnmeter.config.values import (
     Count,
     Duration,
     Listen,
+    LongDuration,
     Secret,
     Section,
     lower_case,
@@ -30,7 +31,7 @@ def _timezone(name: str) -> str:
         return "UTC"
     known = {zone.lower(): zone for zone in available_timezones()}.get(name.lower().replace(" ", "_"))
     if known is None:
-        raise ValueError(f"{name!r} is not a time zone; write it like Europe/Berlin")
+        raise ValueError("is not a time zone; write it like Europe/Berlin")
     return known
 
 
@@ -42,11 +43,12 @@ def _currency(code: str) -> str:
 
 def _retention(seconds: float) -> float:
     if seconds < DAY:
-        raise ValueError("must be at least 1d (a bare number is seconds)")
+        raise ValueError("must be at least 1d")
     return seconds
 
 
 Currency = Annotated[str, AfterValidator(_currency)]
+ModelKey = Annotated[str, StringConstraints(strip_whitespace=False)]  # As a source spells it.
 
 
 class Settings(Section):
@@ -59,14 +61,14 @@ class Settings(Section):
     exchange_rates: dict[Currency, Annotated[Decimal, Field(gt=0, le=10**6)]] = {}
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     check_interval: Duration = 2
-    retention: Annotated[Duration, AfterValidator(_retention)] = 90 * DAY
+    retention: Annotated[LongDuration, AfterValidator(_retention)] = 90 * DAY
     label_limit: Count = 50
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
     servers: tuple[Server, ...] = ()
-    prices: dict[str, Price] = {}
+    prices: dict[ModelKey, Price] = {}
     providers: dict[str, str] = {}  # A custom provider name, and the provider whose prices it has.
     thresholds: Thresholds = Thresholds()
-    context_limits: dict[str, ContextLimit] = {}  # By `provider:model`, bare model or `default`.
+    context_limits: dict[ModelKey, ContextLimit] = {}  # By `provider:model`, bare model or `default`.
     rules: tuple[Rule, ...] = DEFAULT_RULES
     standing_alerts: StandingAlerts = StandingAlerts()
     destinations: tuple[Destination, ...] = ()
@@ -81,6 +83,8 @@ class Settings(Section):
             "servers": [server.name for server in self.servers],
             "rules": [rule.name for rule in self.rules],
             "destinations": [destination.name for destination in self.destinations],
+            "prices": [key.lower() for key in self.prices],
+            "context_limits": [key.lower() for key in self.context_limits],
         }
         for section, used in names.items():
             for name, count in Counter(used).items():

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit, urlunsplit
 
+from httpx import URL, InvalidURL
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
 
 from turnmeter.clock import DAY, HOUR, MINUTE
@@ -20,8 +21,8 @@ _NUMBER = r"-?(?:[1-9]\d{0,2}(?:[,_ ]\d{3}){1,5}|\d{1,18})(?:\.\d{0,18})?|-?\.\d
 _QUANTITY = re.compile(rf"({_NUMBER})(e[+-]?\d{{1,2}})? ?([a-z%]*)", re.ASCII)
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "million": 10**6, "b": 10**9}
 _BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
-_SECONDS: dict[str, Decimal | int] = {"": 1, "ms": Decimal("0.001")} | {
-    name: seconds
+_SECONDS = {"": Decimal(1), "ms": Decimal("0.001")} | {
+    name: Decimal(seconds)
     for seconds, names in {
         1: "s sec secs second seconds",
         MINUTE: "m min mins minute minutes",
@@ -32,12 +33,13 @@ _SECONDS: dict[str, Decimal | int] = {"": 1, "ms": Decimal("0.001")} | {
     }.items()
     for name in names.split()
 }
+_HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-f.]*:[0-9a-f:.]+")
 _CURRENCY_MARK = re.compile(r"^(?:[$€£¥₹]|[a-z]{3}(?= ?[\d.]))|(?:[$€£¥₹]|(?<=[\d ])[a-z]{3})$")
 
 
 def _text(value: object) -> str:
     text = " ".join(str(value).lower().split())
-    if isinstance(value, bool) or len(text) > 64:
+    if isinstance(value, bool | list | dict) or len(text) > 64:
         raise ValueError("is not a number")
     return text
 
@@ -46,14 +48,30 @@ def _quantity(text: str, units: dict[str, Any], example: str) -> Decimal:
     match = _QUANTITY.fullmatch(text)
     if match is None or match[3] not in units:
         hint = " (decimals take a point, not a comma)" if re.search(r"\d,\d", text) else ""
-        raise ValueError(f"cannot read {text!r}{hint}; write it like {example}")
+        shown = repr(text) if len(text) <= 12 else "it"  # A longer text could be a misplaced secret.
+        raise ValueError(f"cannot read {shown}{hint}; write it like {example}")
     return Decimal(re.sub("[,_ ]", "", match[1]) + (match[2] or "")) * Decimal(units[match[3]])
 
 
 def parse_duration(value: object) -> float:
     """Seconds, from `30`, `5 min` or `1h30m`."""
-    parts = re.split(r"(?<=[a-z]) ?(?=\d)", _text(value))
-    return float(sum(_quantity(part, _SECONDS, "30s, 5m, 2h or 7d") for part in parts))
+    text = _text(value)
+    parts = re.split(r"(?<=[a-z]) ?(?=\d)", text) if text[:1].isdigit() else [text]
+    seconds = float(sum(_quantity(part, _SECONDS, "30s, 5m, 2h or 7d") for part in parts))
+    if len(parts) > 1 and not parts[-1][-1].isalpha():
+        raise ValueError("needs a unit after each number, like 1h30m")
+    return seconds
+
+
+def parse_long_duration(value: object) -> float:
+    """For what people think of in minutes, days or months, where `30` or `1M` could mean several things."""
+    seconds = parse_duration(value)
+    if isinstance(value, str):
+        if not value.strip()[-1].isalpha():
+            raise ValueError("needs a unit, like 30s, 30m, 30h or 30d")
+        if value.strip().endswith("M"):
+            raise ValueError("`M` could be minutes or months; write it like 5m or 30d")
+    return seconds
 
 
 def _whole(number: Decimal) -> int:
@@ -74,7 +92,7 @@ def _amount(value: object, info: ValidationInfo) -> Decimal:
     if mark := _CURRENCY_MARK.search(text):
         currency = (info.context or {}).get("currency", "USD")
         if currency not in currencies_of(mark[0]):
-            raise ValueError(f"{text!r} is not in {currency}, the ledger's `currency`")
+            raise ValueError(f"is not in {currency}, the ledger's `currency`")
         text = (text[: mark.start()] + text[mark.end() :]).strip()
     return _quantity(text, _MULTIPLES, "2.00")
 
@@ -93,6 +111,12 @@ def _ratio(value: object) -> float:
 
 def _size(value: object) -> int:
     return _whole(_quantity(_text(value), _BYTES, "2MB"))
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w .-]*", text):
+        raise ValueError("must start with a letter or digit, and hold only those, spaces, `_`, `.` and `-`")
+    return text
 
 
 def lower_case(value: object) -> object:
@@ -119,9 +143,11 @@ def parse_url(text: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
     try:
         parts = urlsplit(text if "://" in text else f"//{text}")
         host, port = parts.hostname, parts.port
-    except ValueError:
-        host = port = None
-    if not host or not text.isprintable() or " " in text:
+        usable = _HOST.fullmatch(URL(host=host or "").raw_host.decode()) and port != 0
+    except (ValueError, InvalidURL):
+        host, port, usable = None, None, False
+    # `http:/host` and `http://http://host` would both pass for a host named http.
+    if not (host and usable and text.isprintable()) or " " in text or parts.netloc.endswith(":"):
         raise ValueError(f"is not a URL; write it like {schemes[0]}://localhost:8800")
     plain = port not in (None, 443) or (port is None and _is_local(host))
     scheme = parts.scheme or schemes[0 if plain else 1]
@@ -170,7 +196,8 @@ def _address(value: object) -> Address:
         return value
     text = str(value).strip().lower().removeprefix("http://").rstrip("/")
     host, colon, port = text.rpartition(":")
-    if not re.fullmatch(r"[0-9]{1,5}", port) or int(port) > 65535 or re.search(r"[\s/]", host):
+    plain_host = re.fullmatch(r"[a-z0-9_.-]*|\[[0-9a-f:.]+\]", host)
+    if not (plain_host and re.fullmatch(r"[0-9]{1,5}", port)) or int(port) > 65535:
         raise ValueError("must be HOST:PORT, like 127.0.0.1:9464")
     return Address(host.strip("[]") or ("0.0.0.0" if colon else "127.0.0.1"), int(port))
 
@@ -180,13 +207,14 @@ def _typed(parse: Any) -> BeforeValidator:
 
 
 Duration = Annotated[float, Field(gt=0, le=100 * 365 * DAY), _typed(parse_duration)]
+LongDuration = Annotated[float, Field(gt=0, le=100 * 365 * DAY), _typed(parse_long_duration)]
 Delay = Annotated[float, Field(ge=0, le=7 * DAY), _typed(parse_duration)]
 Count = Annotated[int, Field(gt=0, le=10**15), _typed(_count)]
 Size = Annotated[int, Field(gt=0, le=10**15), _typed(_size)]
 Amount = Annotated[Decimal, Field(ge=0, le=10**15), _typed(_amount)]
 Percent = Annotated[Decimal, Field(gt=0, le=10**5), _typed(_percent)]
 Ratio = Annotated[float, Field(gt=0, le=1), _typed(_ratio)]
-Name = Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=64)]
+Name = Annotated[str, Field(max_length=64), AfterValidator(_name)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 SecretUrl = Annotated[Secret, AfterValidator(_secret_url)]
