@@ -1,14 +1,16 @@
 """The `turnmeter` command. Each subcommand imports what it needs when it runs, so that help is quick."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
 from turnmeter import __version__
-from turnmeter.cli import db, demo, imports, plugin, report, rules, serve, silence
+from turnmeter.cli import db, demo, doctor, imports, plugin, report, rules, serve, silence
 from turnmeter.cli.common import err, out
 from turnmeter.errors import UserError
+from turnmeter.terminal import printable
 
 app = typer.Typer(
     name="turnmeter",
@@ -18,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They show local variables, which hold secrets.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve.serve, demo.demo, report.report, plugin.plugin):
+for command in (serve.serve, demo.demo, doctor.doctor, report.report, plugin.plugin):
     app.command()(command)
 app.command("import")(imports.import_usage)
 app.add_typer(rules.app, name="rules")
@@ -42,8 +44,11 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not end a command in an ASCII locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except UserError as error:
-        err.print(f"Error: {error}", soft_wrap=True)
+        for line in f"Error: {error}".split("\n"):
+            err.print(printable(line), soft_wrap=True)
         sys.exit(1)

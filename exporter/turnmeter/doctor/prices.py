@@ -1,0 +1,97 @@
+"""Finds the models that have no price, and writes the YAML that would give them one."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+import yaml
+
+from turnmeter.analysis import catalog
+from turnmeter.analysis.pricing import Pricer
+from turnmeter.config.settings import Settings
+from turnmeter.facts import TOOL_PROVIDER, UNKNOWN, Reading, Usage, is_embedder
+from turnmeter.jobs import Probe
+from turnmeter.ledger.checkup import Use
+from turnmeter.sources.parlant.records import split_model
+from turnmeter.web.wording import plural
+
+PLACEHOLDER = "FILL_IN"  # No number, so the configuration is refused until it is replaced. Zero means free.
+_MOST_LISTED = 50
+
+
+def check_prices(
+    settings: Settings, sampled: list[Use], booked: list[Use], now: float
+) -> tuple[list[Probe], str]:
+    """`sampled` is what the servers showed just now, and `booked` what the ledger holds without a cost."""
+    pricer = Pricer(settings)
+    defaults = [
+        Use(Reading(*split_model(server.default_model), Usage(1, 1, output_tokens=1)), now)
+        for server in settings.servers
+        if server.default_model
+    ]
+    uses = [use for use in (*booked, *sampled, *defaults) if use.reading.usage.tokens]
+    lacking = [use for use in uses if pricer.charge(*use).cost is None]
+    unpriced = _by_key(pricer, lacking)
+    priced = _by_key(pricer, uses).keys() - unpriced.keys()
+    probes = [Probe("ok", f"Priced: {_names(sorted(priced))}.")] if priced else []
+    if waiting := _by_key(pricer, booked).keys() - unpriced.keys():
+        text = f"The ledger has charges of {_names(sorted(waiting))} from before there was a price."
+        probes.append(Probe("warning", text, "Restart the service, which then fills them in."))
+    if unnamed := sum(use.reading.usage.tokens for use in lacking if not _can_be_priced(use.reading)):
+        text = f"{plural(unnamed, 'token')} cannot be priced, since the source named no model."
+        probes.append(Probe("warning", text, "For new turns, install the plug-in or set `default_model`."))
+    if unpriced:
+        text = f"No price for {_names(list(unpriced))}. Costs and money budgets leave out such usage."
+        probes.append(Probe("problem", text, " ".join(_fixes(settings))))
+    nothing = Probe("ok", "Neither the ledger nor a recent usage record names a model without a price.")
+    return probes or [nothing], _as_yaml(unpriced, heading=not settings.prices) if unpriced else ""
+
+
+def _can_be_priced(reading: Reading) -> bool:
+    return reading.model != UNKNOWN and reading.provider != TOOL_PROVIDER
+
+
+def _by_key(pricer: Pricer, uses: Iterable[Use]) -> dict[str, Usage]:
+    """By the key that `prices` would need, the most used first."""
+    sums: dict[str, Usage] = {}
+    for reading, _ in uses:
+        if _can_be_priced(reading):
+            key = next(pricer.setting_keys(reading.provider, reading.model))
+            sums[key] = sums.get(key, Usage()).plus(reading.usage)
+    return dict(sorted(sums.items(), key=lambda item: (-item[1].tokens, item[0])))
+
+
+def _names(keys: list[str]) -> str:
+    # A line break in a name must not start a line of the checkup.
+    shown = ", ".join(key if key.isprintable() else json.dumps(key) for key in keys[:_MOST_LISTED])
+    return f"{shown} and {len(keys) - _MOST_LISTED:,} more" if len(keys) > _MOST_LISTED else shown
+
+
+def _fixes(settings: Settings) -> Iterator[str]:
+    place = (
+        "under `prices`, in place of any entry of the same name,"
+        if settings.prices
+        else "to the configuration,"
+    )
+    yield f"Add the lines below {place} and replace each {PLACEHOLDER}"
+    yield f"with {settings.currency} per million tokens (0 if it is free)."
+    if catalog.CURRENCY not in (settings.currency, *settings.exchange_rates):
+        yield f"Or give `exchange_rates` a rate for {catalog.CURRENCY}, which brings in the list prices."
+    else:
+        yield "For a proxy that charges a known provider's prices, use `providers` instead (docs/pricing.md)."
+
+
+def _as_yaml(unpriced: dict[str, Usage], *, heading: bool) -> str:
+    lines = ["prices:"] if heading else []
+    for key, usage in list(unpriced.items())[:_MOST_LISTED]:
+        wanted = {
+            "input": True,
+            "cache_read": usage.cache_read_tokens,
+            "cache_write": usage.cache_write_tokens,
+            "cache_write_1h": usage.cache_write_1h_tokens,
+            "output": usage.output_tokens or not is_embedder(key),
+        }
+        rates = ", ".join(f"{name}: {PLACEHOLDER}" for name, used in wanted.items() if used)
+        name = yaml.safe_dump(key, default_style='"', width=10**6).strip()
+        # YAML allows a key of over 1,024 characters only in its long form.
+        lines += [f"  {name}: {{{rates}}}"] if len(name) < 1000 else [f"  ? {name}", f"  : {{{rates}}}"]
+    return "\n".join(lines)
