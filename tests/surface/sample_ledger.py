@@ -76,8 +76,9 @@ def main():
         with closing(Ledger.open(f"{folder}/sample.db", "USD")) as ledger:
             expected = asyncio.run(fill(ledger, FakeClock()))
         with closing(sqlite3.connect(f"{folder}/sample.db")) as connection:
-            with (FOLDER / f"{FORMATS[-1]}.sql").open("x") as file:
-                file.writelines(f"{line}\n" for line in connection.iterdump())
+            dump = list(connection.iterdump())
+    with (FOLDER / f"{FORMATS[-1]}.sql").open("x") as file:
+        file.writelines(f"{line}\n" for line in dump)
     (FOLDER / f"{FORMATS[-1]}.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
 
 

@@ -40,7 +40,7 @@ def configuration():
 
 def telemetry():
     metrics = {
-        metric.name: f"{metric.prometheus_name} {metric.kind} [{metric.unit}] {' '.join(metric.labels)}".strip()
+        metric.name: " ".join([metric.prometheus_name, metric.kind, f"[{metric.unit}]", *metric.labels])
         for metric in METRICS.values()
     }
     buckets = {metric.name: " ".join(map(str, metric.bounds)) for metric in METRICS.values() if metric.bounds}

@@ -22,20 +22,21 @@ class ServerRow:
     totals: Totals
     name: str
     first_seen: float
-    sessions: int
-    skipped_records: int
-    unattributed_tokens: int
-    kind: str | None
-    usage_source: str | None
-    last_poll: float | None
-    problem: str | None
-    reading_history: bool
-    log_streams: int
-    log_streams_connected: int
-    log_problem: str | None
-    log_checked: float | None
-    log_disconnected_seconds: float
-    progress: dict[str, Any] | None
+    sessions: int = 0
+    skipped_records: int = 0
+    unattributed_tokens: int = 0
+    kind: str | None = None
+    usage_source: str | None = None
+    last_poll: float | None = None
+    problem: str | None = None
+    reading_history: bool = False
+    log_streams: int = 0
+    log_streams_connected: int = 0
+    log_problem: str | None = None
+    log_checked: float | None = None
+    log_disconnected_seconds: float = 0
+    progress: dict[str, Any] | None = None
+    listing_refused: bool = False
 
     def logs_connected(self, now: float) -> bool:
         fresh = self.log_checked is not None and now - self.log_checked < STALE_AFTER

@@ -19,6 +19,7 @@ _TURN = select(
     turns.c.warmup,
     turns.c.cancelled,
     turns.c.source,
+    turns.c.number < sessions.c.last_turn_number,
 ).join_from(turns, sessions, sessions.c.pk == turns.c.session_pk)
 
 
@@ -37,6 +38,7 @@ class TurnState(NamedTuple):
     warmup: bool
     cancelled: bool
     source: str | None
+    followed: bool  # Its session has a later turn.
 
 
 def stage(tx: Connection, server: str, rows: Iterable[tuple[str, int, float, list[Any]]]) -> None:

@@ -25,6 +25,7 @@ _NO_USAGE = (
     "All usage so far. Parlant 3 gives it only on the log stream, with some adapters, "
     "or through the plug-in that `turnmeter plugin` prints."
 )
+_NO_LISTING = "Sessions that have no turn while the log stream is connected: listing them is refused."
 _NO_LOGS = "What only the log stream tells, such as results that last for one response: `logs` is off."
 
 
@@ -36,10 +37,6 @@ class ServerStatus:
     problem: str | None = None
     log_streams_connected: int = 0
     log_problem: str | None = None
-
-
-def _unheard(name: str, now: float) -> ServerRow:
-    return ServerRow(Totals(), name, now, 0, 0, 0, None, None, None, None, False, 0, 0, None, None, 0, None)
 
 
 def misses(source: str | None, kind: str | None, logs: bool) -> tuple[str, ...]:
@@ -65,6 +62,7 @@ def _poll_problem(row: ServerRow, server: Server, now: float) -> str | None:
 def _status(row: ServerRow, server: Server | None, now: float) -> ServerStatus:
     source = UsageSource.PUSH if row.name == PUSH_SERVER else row.usage_source
     missed = misses(source, row.kind, server is None or server.logs)
+    missed += (_NO_LISTING,) if row.listing_refused else ()
     if server is None:
         return ServerStatus(row, missed, True if row.name == PUSH_SERVER else None)
     problem = _poll_problem(row, server, now)
@@ -81,7 +79,7 @@ def _status(row: ServerRow, server: Server | None, now: float) -> ServerStatus:
 def server_statuses(tx: Transaction, settings: Settings, now: float) -> list[ServerStatus]:
     """Each server that is configured or has anything in the ledger."""
     configured = {server.name: server for server in settings.servers}
-    rows = {name: _unheard(name, now) for name in configured} | all_servers(tx)
+    rows = {name: ServerRow(Totals(), name, now) for name in configured} | all_servers(tx)
     return [
         _status(row, configured.get(name), now)
         for name, row in rows.items()

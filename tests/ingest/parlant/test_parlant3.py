@@ -130,6 +130,18 @@ async def test_a_cancelled_turn_is_a_lower_bound(rig, parlant):
     assert (rig.totals.input_tokens, rig.totals.lower_bound_turns) == (978, 1)
 
 
+async def test_a_turn_that_never_ends_is_a_lower_bound_once_another_follows_it(rig, parlant):
+    parlant.begin("s", "cut")
+    for heard in (started("s"), *usage_frames("cut", 100)):
+        rig.hear(heard)
+    await rig.wait(20)
+    assert rig.totals.turns == 0
+    converse(rig, parlant, "next", *usage_frames("next", 50))
+    await rig.wait(30)
+    assert usage(rig) == (2, 2, 150, 0, 0)
+    assert [turn.lower_bound for turn in rig.turns.values()] == [True, False]
+
+
 @pytest.mark.parametrize("fault", ["disconnect", "restart", "joined late", "overflow"])
 async def test_a_turn_that_may_have_lost_frames_is_a_lower_bound(rig, parlant, fault, monkeypatch):
     converse(rig, parlant, "t", *usage_frames("t", 100, seconds=60 if fault == "joined late" else 0.1))
@@ -240,6 +252,7 @@ async def test_production_stays_within_the_rate_limits_and_sends_a_refused_key_o
     assert [key for *_, key in parlant.log if key] == ["Bearer secret-key"]
     reads = [time for time, route, _ in parlant.log if route == "session"]
     assert all(later - earlier > 60 for earlier, later in zip(reads, reads[30:], strict=False))
+    assert rig.server.listing_refused
     assert "broadcast" in rig.server.problem
     assert "secret-key" not in caplog.text + rig.server.problem
 

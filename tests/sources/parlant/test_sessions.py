@@ -128,6 +128,13 @@ def test_what_ends_a_turn(data, ended, failed):
     assert (turn.ended, turn.failed) == (ended, failed)
 
 
+@pytest.mark.parametrize(("tags", "ended"), [(["__preamble__"], False), ([], True)])
+def test_a_bare_ready_ends_a_turn_only_after_a_real_reply(tags, ended):
+    said = {"kind": "message", "data": {"message": "One moment.", "tags": tags}}
+    (turn,) = turns_of(said, {"kind": "status", "data": {"status": "ready", "data": {}}})
+    assert turn.ended is ended
+
+
 def test_messages_that_no_agent_answers_make_no_turn():
     said = {"kind": "message", "data": {"message": "Hello"}}
     assert turns_of(said | {"source": "customer"}, said | {"source": "human_agent"}) == ()

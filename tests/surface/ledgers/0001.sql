@@ -286,6 +286,7 @@ CREATE TABLE servers (
 	last_poll DOUBLE, 
 	problem TEXT, 
 	reading_history BOOLEAN DEFAULT 0 NOT NULL, 
+	listing_refused BOOLEAN DEFAULT 0 NOT NULL, 
 	log_streams BIGINT DEFAULT '0' NOT NULL, 
 	log_streams_connected BIGINT DEFAULT '0' NOT NULL, 
 	log_problem TEXT, 
@@ -294,9 +295,9 @@ CREATE TABLE servers (
 	progress JSON, 
 	CONSTRAINT pk_servers PRIMARY KEY (name)
 );
-INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,160595600,3,0,0,NULL,NULL,NULL,NULL,0,0,0,NULL,NULL,0.0,NULL);
-INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"retry":{}}');
-INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,NULL,NULL,0.0,NULL);
+INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,160595600,3,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL);
+INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"retry":{}}');
+INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL);
 CREATE TABLE sessions (
 	pk INTEGER NOT NULL, 
 	server TEXT NOT NULL, 
@@ -361,7 +362,7 @@ CREATE TABLE silences (
 	expires_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_silences PRIMARY KEY (id)
 );
-INSERT INTO "silences" VALUES('01caabf6',NULL,'agent:other','',1796119902.0,1796123502.0);
+INSERT INTO "silences" VALUES('eb1c21e7',NULL,'agent:other','',1796119902.0,1796123502.0);
 CREATE TABLE span_outbox (
 	pk INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	queued DOUBLE NOT NULL, 

@@ -102,22 +102,22 @@ class Settler:
 
         def close_quiet(update: SessionUpdate) -> SessionUpdate:
             news = {turn.id: turn for turn in update.turns}
-            quiet = [
-                key for key, t in due.get(update.id, {}).items() if self._may_close(t, news.get(key), now)
-            ]
-            return replace(update, turns=(*update.turns, *(TurnUpdate(key, close=True) for key in quiet)))
+            closings = (self._closing(t, news.get(key), now) for key, t in due.get(update.id, {}).items())
+            return replace(update, turns=(*update.turns, *filter(None, closings)))
 
         for group in chunks({**due, **starts}, SESSIONS_PER_BOOKING):
             targets = await self._targets(group[: max(api.event_reads.left(), 0)], due)
             done = await self._reader.read(targets, at_once=source.server.max_requests, amend=close_quiet)
             self._looked |= {trace: now for target in targets for trace in due.get(target.id, ())}
-            patience = now - source.server.quiet_period * _END_WAIT
+            # The frame can come before the first event. A session that failed is the reader's to retry.
+            over = [session for session, read in done.items() if not read.awaiting_agent]
+            over += [session for session in group if session in source.progress.retry]
+            stale = now - source.server.quiet_period * _END_WAIT
             answered = [
                 row
-                for session, read in done.items()
+                for session in group
                 for row in starts.get(session, ())
-                if not read.awaiting_agent
-                or row.time < patience  # The frame can come before the first event.
+                if session in over or (session in done and row.time < stale)
             ]
             if answered:
                 await source.write(partial(signals.release, staged=answered, booked=True))
@@ -141,23 +141,25 @@ class Settler:
                 targets.append(Target(session, body={}))
         return targets
 
-    def _may_close(self, trace: _Trace, news: TurnUpdate | None, now: float) -> bool:
+    def _closing(self, trace: _Trace, news: TurnUpdate | None, now: float) -> TurnUpdate | None:
+        """The update that closes a turn which is due, unless its session's `news` says to wait."""
         source, turn, quiet = self._source, trace.turn, abs(now - trace.active)
         assert turn is not None
-        if turn.open_since is None or (quiet >= ABANDONED_AFTER and news is None):
-            return True
+        if turn.open_since is None:
+            return TurnUpdate(turn.id, close=True)
         if news is not None and not trace.heard:
-            return False  # Nothing but these reads shows whether it is still spending.
-        if not (
-            turn.ended or (turn.warmup and news is None) or (news and news.ended) or Mark.END in trace.heard
-        ):
-            return False
+            return None  # Nothing but these reads shows whether it is still spending.
+        ended = turn.ended or (news.ended if news else turn.warmup) or Mark.END in trace.heard
+        # Parlant 3 runs one turn of a session at a time, so a later one shows that this one was cut off.
+        cut_off = news is None and (quiet >= ABANDONED_AFTER or (turn.followed and not source.has_feed))
+        if not (ended or cut_off):
+            return None
         frames_only = turn.source is None and not (news and news.source) and Used in map(type, trace.heard)
         if frames_only and source.usage_source is UsageSource.METADATA and not source.has_feed:
             if quiet < source.server.quiet_period * _END_WAIT:
-                return False
+                return None
             source.usage_source = UsageSource.LOGS  # The plug-in is gone.
-        return True
+        return TurnUpdate(turn.id, cancelled=not (ended or source.has_feed), close=True)
 
     async def _place(self, traces: dict[str, _Trace], now: float) -> None:
         """Looks for the sessions of these traces, and in the end counts them without one."""

@@ -93,6 +93,7 @@ class Source:
         status |= {
             "kind": self.kind and self.kind.value,
             "usage_source": self.usage_source and self.usage_source.value,
+            "listing_refused": self.listing_refused,
             "progress": asdict(self.progress),
             "reading_history": bool(self.kind) and not (self.progress.history_read or self.listing_refused),
         }

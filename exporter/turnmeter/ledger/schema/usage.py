@@ -26,6 +26,7 @@ servers = Table(
     Column("last_poll", Double),  # The last one that worked.
     Column("problem", Text),  # Why the latest poll failed, with the fix.
     Column("reading_history", Boolean, nullable=False, server_default=false()),
+    Column("listing_refused", Boolean, nullable=False, server_default=false()),  # Parlant 3 in production.
     *counters("log_streams", "log_streams_connected"),
     Column("log_problem", Text),
     Column("log_checked", Double),  # When its worker last wrote the log columns.

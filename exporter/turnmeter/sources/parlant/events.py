@@ -11,7 +11,7 @@ from turnmeter.sources.parlant.results import CountTokens, read_failure, read_re
 NO_TRACE = "<main>"
 _SHORT_MESSAGE = 1000  # Characters. Messages only explain growth, and for these a rough size will do.
 _AGENT_SIDE = ("ai_agent", "system")
-_ENDINGS = ("stage", "cost_control", "session_mode")  # A bare `ready` only follows a preamble.
+_ENDINGS = ("stage", "cost_control", "session_mode")  # A bare `ready` may only follow a preamble.
 
 
 @dataclass(slots=True)
@@ -21,6 +21,7 @@ class TurnEvents:
     sightings: list[Sighting] = field(default_factory=list)
     message_tokens: int = 0
     conversational: bool = False
+    replied: bool = False
     ended: bool = False
     cancelled: bool = False
     failed: bool = False
@@ -76,6 +77,7 @@ class EventReader:
             turn.compacted = True
         elif kind == "message":
             turn.conversational = True
+            turn.replied = not (isinstance(tags := data.get("tags"), list) and "__preamble__" in tags)
             turn.message_tokens += self.spare + self._message_tokens(data)
             self.spare = 0
 
@@ -86,7 +88,9 @@ class EventReader:
             turn.message_tokens += self.spare
             self.spare = 0
         elif status == "ready":
-            turn.ended |= isinstance(detail, dict) and any(key in detail for key in _ENDINGS)
+            turn.ended |= turn.replied or (
+                isinstance(detail, dict) and any(key in detail for key in _ENDINGS)
+            )
         elif status == "cancelled":
             turn.cancelled = turn.ended = True
         elif status == "error":

@@ -73,7 +73,7 @@ def _usage() -> None:
         _optional(Text, "kind usage_source"),
         _optional(Double, "last_poll"),
         _optional(Text, "problem"),
-        _required(Boolean, "reading_history", false()),
+        _required(Boolean, "reading_history listing_refused", false()),
         _counters("log_streams log_streams_connected"),
         _optional(Text, "log_problem"),
         _optional(Double, "log_checked"),
