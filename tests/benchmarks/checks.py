@@ -1,6 +1,7 @@
 """How long a check takes in a large ledger: `python -m tests.benchmarks.checks`."""
 
 import argparse
+import gc
 import logging
 import random
 import statistics
@@ -75,6 +76,8 @@ def main():
     parser.add_argument("--database", help="An empty database. The default is a temporary SQLite file.")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
+    gc.freeze()  # The collector is set as in the service.
+    gc.set_threshold(20_000, 20, 20)
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Ledger.open(options.database or f"{folder}/ledger.db", "USD")) as ledger,
