@@ -218,11 +218,14 @@ async def test_a_clock_that_is_far_out():
     assert "2 hours ahead" in probes[1].text
 
 
-def test_an_adapter_that_logs_no_usage_is_a_problem(doctor, sqlite_ledger, clock):
-    keeper, statuses = Bookkeeper(sqlite_ledger, facts.settings(), clock), []
+def test_an_adapter_that_logs_no_usage_is_a_problem(doctor, ledger, database_url, clock):
+    keeper, outcomes = Bookkeeper(ledger, facts.settings(), clock), []
+    history, live = facts.turn(clock() - 600), facts.turn(clock() + 1)
     with parlant3({}) as server, log_stream() as (address, _):
-        for readings in ([], [facts.reading()]):
-            keeper.book("main", [facts.session("s", facts.turn(clock(), *readings))])
-            done = doctor("--database", sqlite_ledger.name, config=config(server, log_urls=address))
-            statuses.append((done.exit_code, "None of its turns" in done.output))
-    assert statuses == [(1, True), (0, False)]
+        for turn in (history, live, facts.turn(clock() + 2, facts.reading())):
+            keeper.book("main", [facts.session("s", turn)])
+            with ledger.write("server:main") as tx:
+                servers.set_status(tx, "main", usage_source="logs")
+            done = doctor("--database", database_url, config=config(server, log_urls=address))
+            outcomes.append((done.exit_code, "no turn has any usage" in done.output))
+    assert outcomes == [(0, False), (1, True), (0, False)]

@@ -11,7 +11,7 @@ from turnmeter.errors import UserError
 from turnmeter.facts import PUSH_SERVER, UsageSource
 from turnmeter.jobs import Probe
 from turnmeter.ledger.alerts import DestinationGauges, alert_gauges
-from turnmeter.ledger.checkup import Use, unpriced_use
+from turnmeter.ledger.checkup import Use, has_live_turn, unpriced_use
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.migrate import check
@@ -58,10 +58,20 @@ def _read(tx: Transaction, name: str, settings: Settings, now: float) -> Books:
     turns, sessions = grand_total(statuses).turns, sum(status.row.sessions for status in statuses)
     probes = [Probe("ok", f"{name} holds {plural(turns, 'turn')} of {plural(sessions, 'session')}.")]
     for status in statuses:
+        probes += _no_usage(tx, status)
         found = [*_health(status, now), *_gaps(status.row)]
         probes += [Probe("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
     probes += [Probe("warning", text, fix) for text, fix in _undelivered(tx, now)]
     return Books(probes, {status.row.name: status.row for status in statuses}, unpriced_use(tx))
+
+
+def _no_usage(tx: Transaction, status: ServerStatus) -> Iterator[Probe]:
+    """Only the ledger can show that an adapter logs no usage. History never has any."""
+    row, configured = status.row, status.healthy is not None
+    blind = configured and row.usage_source == UsageSource.LOGS and not row.totals.input_tokens
+    if blind and has_live_turn(tx, row.name):
+        causes = "Its adapter logs none, like Ollama's and Bedrock's, or the log stream was not connected."
+        yield Probe("problem", f"{row.name}: no turn has any usage. {causes}", _PLUG_IN)
 
 
 def _health(status: ServerStatus, now: float) -> Iterator[tuple[str, str]]:

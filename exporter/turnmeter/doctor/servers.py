@@ -59,7 +59,6 @@ async def check_server(
             return [*probes, Probe("problem", f"A session cannot be read. {error}"), *_leak(api)], []
         source = _usage_source(sample)
         probes += [*_describe(server, sample.kind, source), *_check_records(sample, now)]
-        probes += _check_frames(known, source)
         probes += await _check_streams(api, source)
         probes += await _check_agents(api)  # Last, since a refusal must be the key's last outing.
     return probes, [Use(reading, turn.end or now) for turn in sample.turns for reading in turn.readings]
@@ -85,7 +84,7 @@ async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[Probe
         text = "Whether the plug-in is installed cannot be told without a session."
         unknown = Probe("warning", text, "Run the doctor again once the service has booked a turn.")
         return [*probes, unknown, *streams]
-    return [*probes, *_describe(api.server, Kind.PARLANT3, source), *_check_frames(known, source), *streams]
+    return [*probes, *_describe(api.server, Kind.PARLANT3, source), *streams]
 
 
 def _leak(api: ParlantApi) -> list[Probe]:
@@ -141,14 +140,6 @@ def _check_records(sample: Sample, now: float) -> Iterator[Probe]:
             f"{plural(sample.bad_records, 'record')} of recent sessions made no sense, and would be skipped."
         )
         yield Probe("warning", text, "Check that your application does not write to `metadata.usage`.")
-
-
-def _check_frames(known: ServerRow | None, source: UsageSource | None) -> Iterator[Probe]:
-    """Only the ledger can show that an adapter logs no usage."""
-    if source is UsageSource.LOGS and known and known.totals.turns and not known.totals.input_tokens:
-        text = "None of its turns in the ledger has usage."
-        causes = "They ran while the service was away, or its adapter logs none, like Ollama's and Bedrock's."
-        yield Probe("problem", f"{text} {causes}", "The plug-in meters both.")
 
 
 async def _check_streams(api: ParlantApi, source: UsageSource | None) -> list[Probe]:

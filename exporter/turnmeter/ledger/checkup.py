@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from turnmeter.facts import Reading, Usage
-from turnmeter.ledger.schema.usage import charges
+from turnmeter.ledger.schema.usage import charges, sessions, turns
 
 
 class Use(NamedTuple):
@@ -13,6 +13,13 @@ class Use(NamedTuple):
 
     reading: Reading
     time: float
+
+
+def has_live_turn(tx: Connection, server: str) -> bool:
+    """Whether a turn has closed that is neither history nor a warm-up."""
+    live = turns.c.turns > 0, ~turns.c.history, ~turns.c.warmup, sessions.c.server == server
+    query = select(turns.c.number).join(sessions, sessions.c.pk == turns.c.session_pk).where(*live)
+    return tx.scalar(query.limit(1)) is not None
 
 
 def unpriced_use(tx: Connection) -> list[Use]:
