@@ -3,8 +3,10 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +15,10 @@ from typing import Any
 
 from turnmeter.terminal import printable
 
+log = logging.getLogger(__name__)
+
 _THREADS = 16  # Writers wait for each other in threads, and must leave some for the routes.
+_LONGEST_STOP = 15  # Seconds. Kubernetes waits for 30.
 
 
 class _Formatter(logging.Formatter):
@@ -32,15 +37,36 @@ def start_logging(level: str) -> None:
     logging.getLogger("turnmeter").setLevel(level.upper())
 
 
+def _stop_signals() -> list[int]:
+    """A terminal that closes sends SIGHUP, except under `nohup`."""
+    hangup = getattr(signal, "SIGHUP", None)
+    heeded = [hangup] if hangup and signal.getsignal(hangup) != signal.SIG_IGN else []
+    return [signal.SIGTERM, signal.SIGINT, *heeded]
+
+
+def _leave() -> None:
+    """A thread that waits for the database cannot be cancelled. All that is unfinished rolls back."""
+    log.warning("Stopped without waiting any longer for the ledger. The next start takes up what is left.")
+    os._exit(0)
+
+
+def _begin_stop(stop: asyncio.Event) -> None:
+    if not stop.is_set():
+        stop.set()
+        deadline = threading.Timer(_LONGEST_STOP, _leave)
+        deadline.daemon = True
+        deadline.start()
+
+
 def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
-    """Runs `main`, and sets its event on SIGTERM or SIGINT."""
+    """Runs `main`, and sets its event when the process is asked to stop."""
 
     async def run() -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
         loop.set_default_executor(ThreadPoolExecutor(_THREADS))
-        for number in (signal.SIGTERM, signal.SIGINT):
+        for number in _stop_signals():
             with suppress(NotImplementedError):  # On Windows, Ctrl-C cancels `main` instead.
-                loop.add_signal_handler(number, stop.set)
+                loop.add_signal_handler(number, _begin_stop, stop)
         await main(stop)
 
     # A thread that comes back from the database waits this long for a busy one to let go of the interpreter.

@@ -82,7 +82,7 @@ def _announce(settings: Settings, ledger: Ledger, url: str, counter: TokenCounte
         log.info("No Parlant is configured (--parlant-url), so only pushed usage is counted.")
     elif not counter.exact:
         log.info(
-            "Tool results are sized by an estimate. `turnmeter doctor --fetch-encoding` gets tiktoken's count."
+            "Sizes of tool results are estimates. For tiktoken's, run `turnmeter doctor --fetch-encoding`."
         )
     if not settings.destinations:
         log.info("Alerts go to this log only. Set SLACK_WEBHOOK_URL to get them in Slack.")
