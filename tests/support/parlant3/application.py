@@ -22,12 +22,12 @@ async def get_balance(context: p.ToolContext, account: str) -> p.ToolResult:
 
 @p.tool
 async def fetch_report(context: p.ToolContext, account: str) -> p.ToolResult:
-    return p.ToolResult({"card": SECRET, "rows": rows(178)})  # About 3,400 tokens.
+    return p.ToolResult({"card": SECRET, "rows": rows(188)})  # About 3,400 tokens.
 
 
 @p.tool
 async def search_docs(context: p.ToolContext, account: str) -> p.ToolResult:
-    return p.ToolResult({"card": SECRET, "rows": rows(140)}, control={"lifespan": "response"})
+    return p.ToolResult({"card": SECRET, "rows": rows(188)}, control={"lifespan": "response"})
 
 
 @p.tool

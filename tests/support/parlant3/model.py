@@ -6,6 +6,7 @@ turn's first draft fail validation, and `!stall` holds its requests, already bil
 """
 
 import json
+import os
 import re
 import threading
 import time
@@ -61,7 +62,7 @@ def reply(prompt, script):
 
 class Model:
     def __init__(self, latency=0.0):
-        tool("tiktoken")
+        os.environ["TIKTOKEN_CACHE_DIR"] = str(tool("tiktoken"))  # Or tiktoken would try to download it.
         self.latency = latency
         self.stalled = threading.Event()
         self._released = threading.Event()

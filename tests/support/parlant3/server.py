@@ -61,7 +61,7 @@ class Parlant:
             OLLAMA_MODEL=OLLAMA_MODEL,
             OLLAMA_EMBEDDING_MODEL="nomic-embed-text",
             OLLAMA_API_TIMEOUT="120",
-            PARLANT_SDK_MODULE="turnmeter_plugin" if plugin else "",
+            **({"PARLANT_SDK_MODULE": "turnmeter_plugin"} if plugin else {}),
             **variables,
         )
         self._running = contextlib.ExitStack()
