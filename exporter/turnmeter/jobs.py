@@ -22,6 +22,12 @@ class Job:
     endless: bool = False  # `run` returns only if it fails, so there is no use in waiting for it.
 
 
+def fault_report(error: BaseException) -> str:
+    """For a fault of ours: its kind and its place. Its message could quote anything."""
+    place = "".join(traceback.format_tb(error.__traceback__, -6))
+    return f"{type(error).__name__}. Please report this:\n{place.rstrip()}"
+
+
 class Failures:
     """Logs the failures of something that is tried again and again, each kind once until it works."""
 
@@ -33,10 +39,7 @@ class Failures:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         self.count += 1
-        text = str(error)
-        if not isinstance(error, UserError):  # A fault of ours, whose message could quote anything.
-            place = "".join(traceback.format_tb(error.__traceback__, -6))
-            text = f"{type(error).__name__}. Please report this:\n{place.rstrip()}"
+        text = str(error) if isinstance(error, UserError) else fault_report(error)
         if text != self._last:
             log.error("%s failed and will be tried again. %s", self._name, text)
         self._last = text

@@ -1,4 +1,5 @@
 import signal
+import socket
 import sqlite3
 from contextlib import closing
 
@@ -73,6 +74,16 @@ def test_it_stops_while_the_ledger_is_locked(tmp_path, parlant):
             assert turnmeter.stop() == 0
         assert "Traceback" not in turnmeter.log
         wait_for_bill(turnmeter.start(), parlant.bill)
+
+
+def test_it_stops_while_a_push_is_half_sent(tmp_path):
+    head = "POST /api/v1/usage HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
+    with Turnmeter(tmp_path) as turnmeter, socket.create_connection(turnmeter.address.split(":")) as client:
+        client.sendall(f"{head}Content-Length: 99\r\nExpect: 100-continue\r\n\r\n".encode())
+        assert b"100 Continue" in client.recv(99)
+        assert turnmeter.stop() == 0
+        assert b" 200 " not in client.recv(99)
+    assert turnmeter.log.endswith(" Stopped.\n") and len(complaints(turnmeter)) <= 1, turnmeter.log
 
 
 def test_a_second_process_is_refused_and_ctrl_c_stops_the_first(tmp_path):

@@ -43,11 +43,15 @@ async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio
         ledger = await parts.enter_async_context(running(settings, listener, demo=True))
         parts.callback(asyncio.create_task(story.play_live(simulation)).cancel)
         pause = 3.0
-        while not stop.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stop.wait(), pause)
+        while not await _stops_within(pause, stop):
             say(await asyncio.to_thread(_spend_so_far, ledger))
             pause = min(pause * 1.5, 30)
+
+
+async def _stops_within(seconds: float, stop: asyncio.Event) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(stop.wait(), seconds)
+    return stop.is_set()
 
 
 def _spend_so_far(ledger: Ledger) -> str:

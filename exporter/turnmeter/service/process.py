@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+from turnmeter.jobs import fault_report
 from turnmeter.terminal import printable
 
 log = logging.getLogger(__name__)
@@ -28,9 +29,18 @@ class _Formatter(logging.Formatter):
         """Names come from outside, and must neither steer a terminal nor forge a line."""
         return "\n    ".join(map(printable, super().formatMessage(record).split("\n")))
 
+    def formatException(self, exc_info: Any) -> str:
+        return fault_report(exc_info[1]) if exc_info[1] else ""
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """uvicorn takes each request that a stop cuts short for a fault."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
 
 def start_logging(level: str) -> None:
     handler = logging.StreamHandler()
+    handler.addFilter(_is_news)
     handler.setFormatter(_Formatter("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%dT%H:%M:%SZ"))
     # Libraries stay at WARNING whatever the level: below it, httpx logs URLs that are secrets.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
