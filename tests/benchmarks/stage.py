@@ -89,7 +89,7 @@ class Stage:
             await asyncio.to_thread(service.stop)
 
 
-async def until(condition, timeout=900, every=0.02):
+async def until(condition, timeout=300, every=0.02):
     async with asyncio.timeout(timeout):
         while not condition():
             await asyncio.sleep(every)

@@ -209,7 +209,7 @@ class DatadogAgent(_Decoded):
 
     def messages(self, signal):
         found = httpx.get(f"{self.url}/test/session/{signal}", timeout=30).raise_for_status().json()
-        return [ParseDict(message, REQUESTS[signal]()) for message in found]
+        return [ParseDict(message, REQUESTS[signal]()) for message in reversed(found)]  # Oldest first.
 
     def clear(self):
         httpx.get(f"{self.url}/test/session/clear").raise_for_status()

@@ -17,8 +17,22 @@ from turnmeter.ledger import servers
 from turnmeter.ledger.rows import TurnRow
 from turnmeter.ledger.schema.usage import charges, finding_totals, sessions, tools, turns
 from turnmeter.sources.parlant.api import ParlantApi
+from turnmeter.sources.parlant.transport import Reply
 
 COUNTER = TokenCounter()
+
+
+class InProcess:
+    """Hands Parlant's requests to an httpx transport, such as a mock or an ASGI application."""
+
+    def __init__(self, transport):
+        self._transport = transport
+
+    async def send(self, method, url, headers, json, limit):
+        response = await self._transport.handle_async_request(
+            httpx.Request(method, url, headers=headers, json=json)
+        )
+        return Reply(response.status_code, response.headers.get("date", ""), await response.aread())
 
 
 class Books:
@@ -74,7 +88,7 @@ class Watching(Books):
 
     async def start(self):
         """Also a restart: nothing is kept but the ledger."""
-        api = ParlantApi(self.settings.servers[0], self.clock, self.transport)
+        api = ParlantApi(self.settings.servers[0], self.clock, InProcess(self.transport))
         bookkeeper = Bookkeeper(self.ledger, self.settings, self.clock)
         self.watcher = await Watcher.resume(Source(api, bookkeeper, self.settings, COUNTER, self.clock))
         self.connection = Connection(self.clock())

@@ -168,12 +168,13 @@ def test_no_attribute_is_declared_twice():
     st.text(min_size=1),
     st.booleans()
     | st.integers(-(2**63), 2**63 - 1)
+    | st.sampled_from([127, 128, 2**14 - 1, 2**14, 2**21 - 1, 2**21])
     | st.floats(allow_nan=False)
     | st.text(max_size=300)
     | st.lists(st.text(), min_size=1).map(tuple),
 )
 def test_protobufs_own_parser_reads_back_any_attribute(key, value):
-    (pair,) = Span.FromString(wire.attribute(9, key, value)).attributes
+    (pair,) = Span.FromString(wire.attribute_encoder(9, key)(value)).attributes
     decoded = getattr(pair.value, pair.value.WhichOneof("value"))
     if isinstance(value, tuple):
         decoded = tuple(item.string_value for item in decoded.values)

@@ -18,6 +18,7 @@ _SMALLEST_CACHED_PROMPT = 1024
 _ROUNDING = 256  # Caches work in blocks, so this much of a prompt can be missed with nothing wrong.
 _MAX_MESSAGES = 512
 _RECENT_ROUNDS = 6
+_NO_PROMPT = Prompt()
 
 
 class Cause(StrEnum):
@@ -38,7 +39,7 @@ def check_cache(
     trend: Trend, baseline: Baseline, step: Step, change: TurnChange, pricer: Pricer
 ) -> Finding | None:
     """Compares the turn with its model's last one. Each cause is reported once in a session."""
-    edit = _first_edit(baseline, step, change.prompt or Prompt())
+    edit = _first_edit(baseline, step, change.prompt or _NO_PROMPT)
     if edit is None or change.start - baseline.end >= _CACHE_LIFETIME:
         return None
     cause, message, routine = edit
@@ -81,6 +82,8 @@ def _digests(prompt: Prompt) -> bytes:
 
 def _first_edit(baseline: Baseline, step: Step, prompt: Prompt) -> _Edit | None:
     """None if nothing at all is the same: another conversation, or a client with a new key."""
+    if prompt is _NO_PROMPT:
+        return _Edit(Cause.UNKNOWN)
     before, now = base64.b64decode(baseline.messages), _digests(prompt)
     if not (before and now):
         before = now = b""

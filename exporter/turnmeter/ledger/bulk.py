@@ -7,12 +7,14 @@ SQLAlchemy process each value. JSON columns are encoded here.
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from sqlalchemy import JSON, Connection, Table, bindparam, case
 from sqlalchemy.dialects import postgresql, sqlite
 
+# SQLite's driver gives up the interpreter for each statement, and then queues behind other threads for it.
+_ROWS_AT_ONCE = 25
 _T = TypeVar("_T")
 Names = tuple[str, ...]
 to_json = json.JSONEncoder(separators=(",", ":")).encode
@@ -53,8 +55,13 @@ class Writer:
         self._sql = cache(self._compile)
 
     def __call__(self, tx: Connection, rows: Iterable[Sequence[Any]]) -> None:
-        if prepared := [self._prepare(row) for row in rows]:
-            tx.exec_driver_sql(self._sql(tx.dialect.name), prepared)
+        prepared, dialect = [self._prepare(row) for row in rows], tx.dialect.name
+        if dialect == "sqlite" and (whole := len(prepared) // _ROWS_AT_ONCE * _ROWS_AT_ONCE):
+            groups = [tuple(chain(*group)) for group in chunks(prepared[:whole], _ROWS_AT_ONCE)]
+            tx.exec_driver_sql(self._sql(dialect, _ROWS_AT_ONCE), groups)
+            prepared = prepared[whole:]
+        if prepared:
+            tx.exec_driver_sql(self._sql(dialect, 1), prepared)
 
     def _prepare(self, row: Sequence[Any]) -> tuple[Any, ...]:
         if not self._json:
@@ -65,7 +72,7 @@ class Writer:
                 values[index] = to_json(values[index])
         return tuple(values)
 
-    def _compile(self, dialect: str) -> str:
+    def _compile(self, dialect: str, rows: int) -> str:
         old = self._table.c
         insert = upsert(dialect, self._table).values({name: bindparam(name) for name in self.columns})
         new = insert.excluded
@@ -82,4 +89,5 @@ class Writer:
         compiled = insert.inline().compile(dialect=target)
         if tuple(compiled.positiontup or ()) != self.columns:
             raise ValueError(f"columns are not in the order of the table {self._table.name}")
-        return str(compiled)
+        places = f"({', '.join('?' * len(self.columns))})"
+        return str(compiled).replace(places, ", ".join([places] * rows))

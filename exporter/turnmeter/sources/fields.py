@@ -2,9 +2,12 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
+
+from pydantic_core import from_json
 
 from turnmeter.errors import BadRecord
 from turnmeter.facts import MAX_AMOUNT, MAX_NAME_LENGTH, MAX_TOKENS
@@ -15,6 +18,9 @@ _LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
 def loads(data: str | bytes, *, exact: bool = False) -> Any:
     """Parses JSON. With `exact`, fractions are Decimals, as money needs."""
+    if not exact:
+        with suppress(ValueError, TypeError):  # This is quicker, but refuses more and explains less.
+            return from_json(data)
     try:
         return json.loads(data, parse_float=Decimal) if exact else json.loads(data)
     except json.JSONDecodeError as error:

@@ -1,7 +1,6 @@
 """Every span attribute, declared once. The `gen_ai` names follow OpenTelemetry's GenAI conventions."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from turnmeter.telemetry.otlp import wire
@@ -22,7 +21,7 @@ ATTRIBUTES: list[Attribute] = []
 def _declare(name: str, on: str, help: str) -> Callable[[wire.Value | None], bytes]:
     """Returns what encodes a value of the attribute."""
     ATTRIBUTES.append(Attribute(name, on, help))
-    return partial(wire.attribute, _EVENT_ATTRIBUTES if on == "finding" else _SPAN_ATTRIBUTES, name)
+    return wire.attribute_encoder(_EVENT_ATTRIBUTES if on == "finding" else _SPAN_ATTRIBUTES, name)
 
 
 OPERATION = _declare("gen_ai.operation.name", "all", "`invoke_agent`, `chat`, `embeddings` or `execute_tool`")

@@ -1,17 +1,22 @@
 import asyncio
 import gzip
+from contextlib import aclosing
 
 import httpx
 import pytest
 
 from tests.support.programs import free_port
+from tests.support.receivers import Receiver
+from tests.support.watching import InProcess
 from turnmeter.config.servers import Server
 from turnmeter.sources.parlant import api
 from turnmeter.sources.parlant.api import ParlantApi, SourceError, Unreadable
 
 
 def client(handler, **server):
-    return ParlantApi(Server(**{"url": "http://parlant", **server}), transport=httpx.MockTransport(handler))
+    return ParlantApi(
+        Server(**{"url": "http://parlant", **server}), transport=InProcess(httpx.MockTransport(handler))
+    )
 
 
 @pytest.mark.parametrize(
@@ -49,22 +54,23 @@ async def test_a_proxys_own_404_is_not_a_deleted_session():
 
 async def test_a_reply_is_limited_after_decompression(monkeypatch):
     monkeypatch.setattr(api, "MAX_REPLY_BYTES", 1000)
-    packed = httpx.Response(200, content=gzip.compress(b" " * 5000), headers={"content-encoding": "gzip"})
-    with pytest.raises(Unreadable, match="over"):
-        await client(lambda _: packed).events("s", 0)
+    with Receiver() as server:
+        server.answer(200, gzip.compress(b" " * 50_000_000), {"Content-Encoding": "gzip"})
+        async with aclosing(ParlantApi(Server(url=server.url))) as parlant:
+            with pytest.raises(Unreadable, match="over"):
+                await parlant.events("s", 0)
 
 
-async def test_the_base_path_the_id_and_a_custom_header_are_sent_as_meant():
-    seen = []
-    parlant = client(
-        lambda request: seen.append(request) or httpx.Response(200, json=[]),
-        url="http://gateway/agents/",
-        api_key="k",
-        auth_header="X-Key",
-    )
-    await parlant.events("../a?b", 4)
-    assert seen[0].url.raw_path == b"/agents/sessions/%2E%2E%2Fa%3Fb/events?min_offset=4&wait_for_data=0"
-    assert (seen[0].headers["x-key"], seen[0].headers.get("authorization")) == ("k", None)
+async def test_the_base_path_the_id_and_a_custom_header_are_sent_as_meant_and_no_further():
+    with Receiver() as server:
+        server.answer(307, b"", {"Location": f"{server.url}/elsewhere"})
+        settings = Server(url=f"{server.url}/agents/", api_key="k", auth_header="X-Key")
+        async with aclosing(ParlantApi(settings)) as parlant:
+            with pytest.raises(SourceError, match="redirects"):
+                await parlant.events("../a?b", 4)
+    (request,) = server.requests
+    assert request.path == "/agents/sessions/%2E%2E%2Fa%3Fb/events?min_offset=4&wait_for_data=0"
+    assert (request.headers["x-key"], request.headers.get("authorization")) == ("k", None)
 
 
 async def test_no_more_requests_are_in_flight_than_allowed():

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -28,6 +29,9 @@ SESSIONS_PER_BOOKING = 25
 _REMEMBERED_RECORDS = 100_000
 _MOST_RETRIES = 5000
 _EVENT_ATTEMPTS = 3  # After these, a session's usage is booked without its events.
+
+
+_Fetched = tuple[list[SessionRead], dict[str, SourceError]]
 
 
 class Target(NamedTuple):
@@ -73,14 +77,31 @@ class Reader:
         positions = await source.read(lambda tx: find_positions(tx, source.name, wanted))
         due = [t for t in wanted.values() if t.version is None or t.version != positions[t.id].version]
         booked: dict[str, SessionRead] = {}
-        for group in chunks(due, SESSIONS_PER_BOOKING):
-            reads, errors = await self._fetch_all(group, positions, at_once)
-            booked = await self._book(reads, remember, amend)
-            for session_id, error in errors.items():
-                self._postpone(session_id, str(error))
-            if len(errors) == len(group) and (len(errors) > 3 or isinstance(error, Unreachable | Refused)):
-                raise error
+        async with aclosing(self._fetch_ahead(due, positions, at_once)) as fetched:
+            async for reads, errors in fetched:
+                booked = await self._book(reads, remember, amend)
+                for session_id, error in errors.items():
+                    self._postpone(session_id, str(error))
+                if not reads and (len(errors) > 3 or isinstance(error, Unreachable | Refused)):
+                    raise error
         return booked
+
+    async def _fetch_ahead(
+        self, targets: list[Target], positions: dict[str, Position], at_once: int
+    ) -> AsyncGenerator[_Fetched, None]:
+        """Yields a group at a time, and fetches the next while the caller books it."""
+        tasks = (
+            asyncio.create_task(self._fetch_all(group, positions, at_once))
+            for group in chunks(targets, SESSIONS_PER_BOOKING)
+        )
+        ahead = next(tasks, None)
+        try:
+            while ahead:
+                fetched, ahead = await ahead, next(tasks, None)
+                yield fetched
+        finally:
+            if ahead:
+                ahead.cancel()
 
     async def retry(self) -> None:
         waiting = self._source.progress.retry
@@ -96,7 +117,7 @@ class Reader:
 
     async def _fetch_all(
         self, group: Sequence[Target], positions: dict[str, Position], at_once: int
-    ) -> tuple[list[SessionRead], dict[str, SourceError]]:
+    ) -> _Fetched:
         reads: list[SessionRead] = []
         errors: dict[str, SourceError] = {}
         remaining = iter(group)

@@ -8,15 +8,17 @@ from collections import deque
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import httpx
+from yarl import URL
 
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.servers import Server
 from turnmeter.errors import BadRecord, TryLater, UserError
 from turnmeter.outbound import USER_AGENT, describe
 from turnmeter.sources.fields import loads
+from turnmeter.sources.parlant.transport import HttpTransport, Reply, Transport
 
 log = logging.getLogger(__name__)
 
@@ -89,9 +91,7 @@ def tls_context(server: Server) -> ssl.SSLContext:
 
 
 class ParlantApi:
-    def __init__(
-        self, server: Server, clock: Clock = time.time, transport: httpx.AsyncBaseTransport | None = None
-    ) -> None:
+    def __init__(self, server: Server, clock: Clock = time.time, transport: Transport | None = None) -> None:
         self.server = server
         self.key_withdrawn = False
         self.tls = tls_context(server)
@@ -99,8 +99,8 @@ class ParlantApi:
         self.session_reads = Allowance(28, clock)
         self.event_reads = Allowance(230, clock)
         self._slots = asyncio.Semaphore(server.max_requests)
-        # The bare transport follows no redirect, uses no proxy and keeps no cookie.
-        self._transport = transport or httpx.AsyncHTTPTransport(verify=self.tls)
+        self._transport = transport or HttpTransport(self.tls)
+        self._base = str(URL(server.url)).rstrip("/")
 
     async def aclose(self) -> None:
         await self._transport.aclose()
@@ -151,7 +151,7 @@ class ParlantApi:
         return reply if isinstance(reply, dict) else None
 
     async def _listing(self, query: dict[str, str]) -> tuple[Page, bool]:
-        body, headers = await self._request("GET", "/sessions", query)
+        body, date = await self._request("GET", "/sessions", query)
         if isinstance(body, list):
             body = {"items": body, "total_count": len(body)}
         if not isinstance(body, dict) or not isinstance(body.get("items"), list):
@@ -159,7 +159,7 @@ class ParlantApi:
         more, cursor, total = bool(body.get("has_more")), body.get("next_cursor"), body.get("total_count")
         usable = more and isinstance(cursor, str) and cursor.isascii() and 0 < len(cursor) < 4096
         page = Page(
-            body["items"], cursor if usable else None, total if type(total) is int else None, _date(headers)
+            body["items"], cursor if usable else None, total if type(total) is int else None, _date(date)
         )
         return page, more
 
@@ -170,51 +170,42 @@ class ParlantApi:
         query: dict[str, str] | None = None,
         json: object = None,
         allowance: Allowance | None = None,
-    ) -> tuple[Any, httpx.Headers]:
-        """The parsed body, or None for a 404."""
+    ) -> tuple[Any, str]:
+        """The parsed body, or None for a 404, and the reply's date."""
         async with self._slots:
             if allowance:
                 allowance.spend()
-            headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **self.auth_headers()}
-            request = httpx.Request(method, self.server.url + path, params=query, json=json, headers=headers)
-            response, content = await self._exchange(request)
-        if response.status_code == 404 and (content.startswith(b"{") or path == "/agents"):  # Not a proxy's.
-            return None, response.headers
-        if response.status_code != 200:
-            raise self._failure(response.status_code, content, allowance)
-        if _is_html(content):
+            status, date, content = await self._exchange(
+                method, f"{path}?{urlencode(query)}" if query else path, json
+            )
+        if status == 404 and (content.startswith(b"{") or path == "/agents"):  # Not a proxy's own.
+            return None, date
+        if status != 200:
+            raise self._failure(status, content, allowance)
+        if content[:100].lstrip().startswith(b"<"):
             raise self._not_parlant("JSON, but with a web page")
         try:
-            body = (
-                loads(content)
-                if len(content) < _PARSE_INLINE_BYTES
-                else await asyncio.to_thread(loads, content)
-            )
+            if len(content) < _PARSE_INLINE_BYTES:
+                return loads(content), date
+            return await asyncio.to_thread(loads, content), date
         except BadRecord as error:
             raise Unreadable(f"{self.server.url} sent a reply that is {error}.") from None
-        return body, response.headers
 
-    async def _exchange(self, request: httpx.Request) -> tuple[httpx.Response, bytes]:
-        content = bytearray()
+    async def _exchange(self, method: str, target: str, json: object) -> Reply:
+        url = self.server.url
+        headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **self.auth_headers()}
         try:
             async with asyncio.timeout(TIMEOUT):
-                response = await self._transport.handle_async_request(request)
-                try:
-                    async for chunk in response.aiter_bytes():
-                        content += chunk
-                        if len(content) > MAX_REPLY_BYTES:
-                            raise Unreadable(f"{self.server.url} sent a reply of over 64 MiB.")
-                finally:
-                    await response.aclose()
-        except (httpx.HTTPError, OSError) as error:
+                reply = await self._transport.send(
+                    method, self._base + target, headers, json, MAX_REPLY_BYTES
+                )
+        except OSError as error:
             reason = describe(error)
-            fix = (
-                "Set `ca_file` to its CA."
-                if "certificate" in reason
-                else "Check `url`, and that Parlant is up."
-            )
-            raise Unreachable(f"Cannot read {self.server.url}: {reason}. {fix}") from None
-        return response, bytes(content)
+            fix = "Set `ca_file`." if "certificate" in reason else "Check `url`, and that Parlant is up."
+            raise Unreachable(f"Cannot read {url}: {reason}. {fix}") from None
+        if len(reply.content) > MAX_REPLY_BYTES:
+            raise Unreadable(f"{url} sent a reply of over 64 MiB.")
+        return reply
 
     def _failure(self, status: int, content: bytes, allowance: Allowance | None) -> SourceError:
         url = self.server.url
@@ -250,8 +241,8 @@ class ParlantApi:
 
 
 KEY_WITHDRAWN = (
-    "Parlant 3 refused the key and has broadcast it on /logs, so it is no longer sent. Change the key, "
-    "install the read policy from docs/parlant.md and restart Turnmeter."
+    "Parlant 3 refused the key and has broadcast it on /logs, so it is not sent again. Change the key, "
+    "install the read policy from docs/parlant.md and start Turnmeter again."
 )
 
 
@@ -259,12 +250,8 @@ def _session_path(session_id: str) -> str:
     return "/sessions/" + quote(session_id, safe="").replace(".", "%2E")
 
 
-def _is_html(content: bytes) -> bool:
-    return content[:100].lstrip().startswith(b"<")
-
-
-def _date(headers: httpx.Headers) -> float | None:
+def _date(header: str) -> float | None:
     try:
-        return parsedate_to_datetime(headers.get("date", "")).timestamp()
+        return parsedate_to_datetime(header).timestamp()
     except (ValueError, OverflowError):
         return None

@@ -10,7 +10,7 @@ from opentelemetry.sdk.resources import Resource
 from turnmeter import __version__
 from turnmeter.telemetry.metrics import Metric
 from turnmeter.telemetry.otlp.environment import resource_attributes
-from turnmeter.telemetry.otlp.wire import Value, attribute, field, nanoseconds
+from turnmeter.telemetry.otlp.wire import Value, attribute_encoder, field, nanoseconds
 
 MAX_METRIC_BYTES = 450_000  # Datadog takes 512 KiB.
 _SCOPE = field(1, InstrumentationScope(name="turnmeter", version=__version__).SerializeToString())
@@ -45,7 +45,8 @@ class Envelope:
         }
         resource = Resource.create(ours | resource_attributes())
         self._resource = field(
-            1, b"".join(attribute(1, key, _plain(value)) for key, value in resource.attributes.items())
+            1,
+            b"".join(attribute_encoder(1, key)(_plain(value)) for key, value in resource.attributes.items()),
         )
 
     def wrap(self, payload: bytes) -> bytes:

@@ -5,10 +5,11 @@ That is several times faster than building message objects.
 """
 
 import struct
+from collections.abc import Callable
 from functools import lru_cache
 
 _BYTES = [bytes((number,)) for number in range(128)]
-_double = struct.Struct("<d").pack
+_double, _two_bytes, _three_bytes = (struct.Struct(layout).pack for layout in ("<d", "2B", "3B"))
 
 
 def nanoseconds(time: float) -> int:
@@ -52,15 +53,23 @@ def any_value(value: Value) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def _head(number: int, key: str, size: int) -> bytes:
-    """All of an attribute but the `size` bytes of its value."""
-    return field(number, text(1, key) + field(2, bytes(size)))[:-size]
+def attribute_encoder(number: int, key: str) -> Callable[[Value | None], bytes]:
+    """What encodes a KeyValue as field `number` of a message, or as nothing if there is no value."""
 
+    @lru_cache(maxsize=256, typed=True)
+    def encode_any(value: Value) -> bytes:
+        return field(number, text(1, key) + field(2, any_value(value)))
 
-@lru_cache(maxsize=4096, typed=True)
-def attribute(number: int, key: str, value: Value | None) -> bytes:
-    """A KeyValue as field `number` of a message, or nothing if there is no value."""
-    if value is None:
-        return b""
-    encoded = any_value(value)
-    return _head(number, key, len(encoded)) + encoded
+    # Most values are counts and amounts that never repeat, and differ from these only in their last bytes.
+    two, three, fraction = encode_any(2**7)[:-2], encode_any(2**14)[:-3], encode_any(0.5)[:-8]
+
+    def encode(value: Value | None) -> bytes:
+        if value is None:
+            return b""
+        if type(value) is int and 2**7 <= value < 2**21:
+            if value < 2**14:
+                return two + _two_bytes(value & 127 | 128, value >> 7)
+            return three + _three_bytes(value & 127 | 128, value >> 7 & 127 | 128, value >> 14)
+        return fraction + _double(value) if type(value) is float else encode_any(value)
+
+    return encode
