@@ -9,6 +9,7 @@ from turnmeter.facts import Charge, Finding, FindingKind
 _TURN_OVERHEAD = 100  # Tokens that a framework wraps around a turn's messages; Parlant 3 adds about 50.
 _UNEXPLAINED_TURNS = 3
 _RANKED_TOOLS = 3
+_MANY_RESULTS = 5
 
 
 class Step(NamedTuple):
@@ -87,7 +88,7 @@ def check_growth(trend: Trend, baseline: Baseline, step: Step, least: int) -> Fi
     if from_tools >= limit:
         baseline.expected += from_tools
         baseline.held = held
-        return _name_tools(trend, step, from_tools, limit)
+        return _name_tools(trend, step, from_tools, limit, least)
     if baseline.unexplained_turns == _UNEXPLAINED_TURNS:
         baseline.expected += climb
         detail = {"prompt_tokens": step.prompt_tokens}
@@ -95,13 +96,16 @@ def check_growth(trend: Trend, baseline: Baseline, step: Step, least: int) -> Fi
     return None
 
 
-def _name_tools(trend: Trend, step: Step, climb: int, limit: int) -> Finding | None:
+def _name_tools(trend: Trend, step: Step, climb: int, limit: int, least: int) -> Finding | None:
     """A tool is named once until compaction, and a further one only if it matters by itself."""
     ranked = sorted(step.held.keys() & trend.holdings.keys(), key=lambda tool: (-step.held[tool], tool))
     tool = next((tool for tool in ranked if not trend.holdings[tool].reported), None)
     if tool is None or (tool != ranked[0] and step.held[tool] < limit):
         return None
     holding = trend.holdings[tool]
+    # A loop keeps every result by design, so modest ones are no fault until there are a great many.
+    if trend.loop and holding.added <= least * holding.results and step.held[tool] < least * _MANY_RESULTS:
+        return None
     holding.reported = True
     detail: dict[str, str | int] = {"prompt_tokens": step.prompt_tokens, "first_turn": holding.first_turn}
     for rank, name in enumerate([tool, *(other for other in ranked if other != tool)][:_RANKED_TOOLS], 1):
