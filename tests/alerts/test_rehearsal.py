@@ -6,7 +6,7 @@ from tests.support import facts
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.rehearsal import rehearse
 from turnmeter.clock import HOUR
-from turnmeter.ledger import replay
+from turnmeter.ledger import rehearsal
 
 RULES = [
     {"name": "cap", "kind": "spend", "per": "session", "limit": 2, "levels": [50, 100]},
@@ -38,7 +38,7 @@ def random_turn(rng, t):
 
 
 def test_a_rehearsal_fires_what_the_live_checks_fire(t, monkeypatch):
-    monkeypatch.setattr(replay, "PAGE", 7)
+    monkeypatch.setattr(rehearsal, "PAGE", 7)
     rng = random.Random(3)
     for _ in range(20):  # These count toward the budgets, and are not replayed.
         t.clock.advance(rng.choice([7, 70, 700]))

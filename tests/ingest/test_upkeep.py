@@ -9,7 +9,7 @@ from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ingest.upkeep import Upkeep
 from turnmeter.ledger import signals
 from turnmeter.ledger.schema import usage
-from turnmeter.ledger.spend import spend_between
+from turnmeter.ledger.spend import spend_by
 from turnmeter.telemetry.scrape import scrape
 
 
@@ -90,6 +90,6 @@ async def test_a_new_price_fills_in_the_ledger_and_budgets_but_no_counter(ledger
     assert sum(row.cost for row in books.sessions.values()) == books.totals.cost
     assert {turn.totals.cost for turn in books.turns.values()} == {1_002_000_000}
     with ledger.read() as tx:
-        spent = spend_between(tx, clock() - 3 * DAY)
+        spent = spend_by(tx, (), clock() - 3 * DAY)[()]
     assert (spent.cost, spent.unpriced_tokens) == (books.totals.cost, 35)
     assert counters(ledger, clock) == before

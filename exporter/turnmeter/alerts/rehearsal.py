@@ -17,10 +17,10 @@ from turnmeter.analysis.lifecycle import Alert, Docket, Subject, Unit, Verdict
 from turnmeter.analysis.rules import Sighted, Used
 from turnmeter.config.rules import FindingRule, PromptRule, SpendRule
 from turnmeter.config.settings import Settings
-from turnmeter.ledger import evidence, replay
+from turnmeter.ledger import evidence, rehearsal
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.evidence import Spender, Times
-from turnmeter.ledger.replay import Charged, Closed, Event, Found
+from turnmeter.ledger.rehearsal import Charged, Closed, Event, Found
 
 
 @dataclass(slots=True)
@@ -89,7 +89,7 @@ class _Rehearsal:
             if isinstance(rule, SpendRule)
         ]
         older = [pk for pk, spender in self._sessions.items() if spender.first_time < since]
-        self._steps = replay.steps_before(tx, older, since, rules.steps_needed(settings.rules))
+        self._steps = rehearsal.steps_before(tx, older, since, rules.steps_needed(settings.rules))
 
     def take(self, now: float, events: Iterable[Event]) -> None:
         """Events of one moment, such as a turn's charges, are judged together, as a check would."""
@@ -155,7 +155,7 @@ def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float]
     position = start
     while position < end:
         with ledger.read() as tx:
-            events, position = replay.page(tx, position, end)
+            events, position = rehearsal.page(tx, position, end)
         yield from events
         progress((position - start) / (end - start))
 

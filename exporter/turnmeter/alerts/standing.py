@@ -61,7 +61,7 @@ class Watch:
         for server in self._settings.servers:
             row = rows.get(server.name)
             last_poll, problem = (row.last_poll, row.problem) if row else (None, None)
-            grace = max(GRACE, 3 * server.poll_interval)
+            grace = server.silent_after
             silence = now - (last_poll or self._started)
             subject = Subject("server", server.name, server.name)
             verdict = _verdict("silent_server", subject, "seconds", _minutes(silence), now, problem)

@@ -7,7 +7,10 @@ from turnmeter.cli.common import ListenOption, out
 
 
 def demo(listen: ListenOption = None) -> None:
-    """Run the service against a simulated Parlant, on a temporary ledger and with no network."""
+    """Run the service against a simulated Parlant.
+
+    The ledger is temporary, and nothing leaves this machine.
+    """
     from turnmeter.service.process import run_until_signalled, start_logging
 
     async def main(stop: asyncio.Event) -> None:

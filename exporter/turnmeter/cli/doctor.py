@@ -23,7 +23,7 @@ def doctor(
         str | None, typer.Option(metavar="URL", help="Download the encoding from this mirror instead.")
     ] = None,
 ) -> None:
-    """Check servers, prices, ledger and destinations, and say how to fix each problem.
+    """Check the set-up, and say how to fix each problem.
 
     It changes no ledger and can run beside the service. The exit status is 1 if there is a problem;
     warnings leave it at 0.

@@ -44,7 +44,10 @@ def report(
     since: SinceOption = None,
     limit: LimitOption = 20,
 ) -> None:
-    """List the dearest sessions and tools, from the ledger or from one read of a server."""
+    """List the dearest sessions and tools.
+
+    They come from the ledger or, with --parlant-url, from one read of a server.
+    """
     from turnmeter.config.load import load_settings
     from turnmeter.report import contents, formats, terminal
 

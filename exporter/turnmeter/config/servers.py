@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, FilePath, field_validator
 
+from turnmeter.clock import MINUTE
 from turnmeter.config.values import BaseUrl, Duration, Name, Secret, Section, as_list, parse_url
 from turnmeter.facts import PUSH_SERVER
 
@@ -34,6 +35,11 @@ class Server(Section):
     logs: bool = True
     log_urls: Annotated[tuple[LogUrl, ...], BeforeValidator(as_list)] = ()
     log_dns: LogUrl | None = None
+
+    @property
+    def silent_after(self) -> float:
+        """Seconds without a good poll after which the server counts as not being read."""
+        return max(MINUTE, 3 * self.poll_interval)
 
     @field_validator("name")
     @classmethod

@@ -65,14 +65,14 @@ def _any_conversation(simulation: Simulation) -> Iterator[Session]:
 
 
 def play_history(simulation: Simulation) -> None:
-    """A week of working days, ending two hours ago."""
+    """A week of working days, ending long enough ago to raise no alert."""
     clock, now = simulation.clock, simulation.clock()
     time = now - 7 * DAY
     simulation.clock = lambda: time
-    while time < now - 2 * HOUR:
+    while time < now - 1.25 * HOUR:
         for _ in _any_conversation(simulation):
             time += simulation.random.uniform(20, 90)
-        time += simulation.random.expovariate(1 / HOUR) * (0.5 if 7 <= time % DAY / HOUR < 19 else 2)
+        time += simulation.random.expovariate(1 / HOUR) * (0.15 if 7 <= time % DAY / HOUR < 19 else 0.6)
     simulation.clock = clock
 
 

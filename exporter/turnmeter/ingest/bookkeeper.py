@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from turnmeter.analysis.advice import blame
 from turnmeter.analysis.diagnosis import Analyst
+from turnmeter.analysis.lifecycle import IDLE_AFTER
 from turnmeter.analysis.pricing import Pricer
 from turnmeter.analysis.trend import Trend
-from turnmeter.clock import HOUR, Clock
+from turnmeter.clock import Clock
 from turnmeter.config.settings import Settings
 from turnmeter.facts import (
     Booking,
@@ -25,8 +26,6 @@ from turnmeter.ledger.booking import Batch, find_retired, find_turns, open_sessi
 from turnmeter.ledger.database import Ledger, Transaction, server_scope
 from turnmeter.ledger.rows import SessionRow, TurnRow
 from turnmeter.telemetry.recorder import Recorder
-
-IDLE_AFTER = HOUR  # History older than this is not put before the rules.
 
 
 class Bookkeeper:

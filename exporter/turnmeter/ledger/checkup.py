@@ -6,6 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from turnmeter.facts import Reading, Usage
 from turnmeter.ledger.schema.usage import charges, sessions, turns
+from turnmeter.ledger.unpriced import UNPRICED
 
 
 class Use(NamedTuple):
@@ -25,8 +26,7 @@ def has_live_turn(tx: Connection, server: str) -> bool:
 def unpriced_use(tx: Connection) -> list[Use]:
     keys = charges.c.provider, charges.c.model
     query = select(*keys, func.max(charges.c.time), *(func.sum(charges.c[name]) for name in Usage._fields))
-    unpriced = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
     return [
         Use(Reading(provider, model, Usage._make(map(int, sums))), time)
-        for provider, model, time, *sums in tx.execute(query.where(*unpriced).group_by(*keys))
+        for provider, model, time, *sums in tx.execute(query.where(*UNPRICED).group_by(*keys))
     ]

@@ -58,10 +58,6 @@ def quarter_hour_of(time: float) -> int:
     return int(time // QUARTER_HOUR) * QUARTER_HOUR
 
 
-def spend_between(tx: Connection, start: float, end: float | None = None) -> Spend:
-    return spend_by(tx, (), start, end).get((), Spend())
-
-
 def spend_by(
     tx: Connection,
     by: Sequence[Dimension],

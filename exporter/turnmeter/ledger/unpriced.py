@@ -8,7 +8,7 @@ from turnmeter.facts import Charge
 from turnmeter.ledger.rows import SessionRow, TurnRow, charge_of
 from turnmeter.ledger.schema.usage import charges, sessions, turns
 
-_UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
+UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
 
 
 class Entry(NamedTuple):
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 def latest_of_each_model(tx: Connection) -> list[Entry]:
-    latest = select(func.max(charges.c.pk)).where(*_UNPRICED).group_by(charges.c.provider, charges.c.model)
+    latest = select(func.max(charges.c.pk)).where(*UNPRICED).group_by(charges.c.provider, charges.c.model)
     return _entries(tx, select(charges).where(charges.c.pk.in_(latest)))
 
 
@@ -28,7 +28,7 @@ def entries(tx: Connection, server: str, provider: str, model: str, after: int, 
     query = (
         select(charges)
         .join(sessions, sessions.c.pk == charges.c.session_pk)
-        .where(*_UNPRICED, charges.c.provider == provider, charges.c.model == model, charges.c.pk > after)
+        .where(*UNPRICED, charges.c.provider == provider, charges.c.model == model, charges.c.pk > after)
         .where(sessions.c.server.concat("") == server)
     )
     return _entries(tx, query.order_by(charges.c.pk).limit(limit))

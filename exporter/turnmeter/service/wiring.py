@@ -45,11 +45,12 @@ async def running(
         bookkeeper, counter = Bookkeeper(ledger, settings, time.time), TokenCounter()
         exporter = await parts.enter_async_context(aclosing(Exporter(ledger, settings, time.time)))
         alerting = await parts.enter_async_context(aclosing(Alerting(ledger, settings, time.time)))
+        listening = {server.name: asyncio.Event() for server in settings.servers}
         watchers = [
             Job(
                 f"server:{server.name}",
                 1,
-                partial(_watch, server, bookkeeper, settings, counter),
+                partial(_watch, server, bookkeeper, settings, counter, listening[server.name]),
                 endless=True,
             )
             for server in settings.servers
@@ -59,14 +60,23 @@ async def running(
             _announce(settings, ledger, url_of(listener), counter)
         parts.push_async_callback(_cancel, asyncio.create_task(Scheduler(jobs, leases).run()))
         app = create_app(Context(ledger, settings, time.time, bookkeeper, demo))
+        # Ready should mean that log frames are heard. Another replica may have the server, so this is brief.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(event.wait() for event in listening.values())), 1)
         await parts.enter_async_context(serving(app, listener))
         yield ledger
 
 
-async def _watch(server: Server, bookkeeper: Bookkeeper, settings: Settings, counter: TokenCounter) -> None:
+async def _watch(
+    server: Server,
+    bookkeeper: Bookkeeper,
+    settings: Settings,
+    counter: TokenCounter,
+    listening: asyncio.Event,
+) -> None:
     async with aclosing(ParlantApi(server)) as api:
         watcher = await Watcher.resume(Source(api, bookkeeper, settings, counter, time.time))
-        await watcher.run()
+        await watcher.run(listening)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -24,7 +24,8 @@ def loads(data: str | bytes, *, exact: bool = False) -> Any:
     try:
         return json.loads(data, parse_float=Decimal) if exact else json.loads(data)
     except json.JSONDecodeError as error:
-        raise BadRecord(f"not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at {place}") from None
     except UnicodeError:
         raise BadRecord("not valid JSON: the text is not UTF-8") from None
     except RecursionError:

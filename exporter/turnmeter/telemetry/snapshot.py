@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from turnmeter import __version__
 from turnmeter.analysis.periods import period_of
-from turnmeter.clock import MINUTE
 from turnmeter.config.rules import Period
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import Settings
@@ -103,7 +102,7 @@ def _health(server: Server, row: ServerRow | None, now: float) -> Iterator[Point
     if row is None:
         yield _point(m.SERVER_UP, 0, server.name)
         return
-    recent = row.last_poll is not None and now - row.last_poll < max(MINUTE, 3 * server.poll_interval)
+    recent = row.last_poll is not None and now - row.last_poll < server.silent_after
     yield _point(m.SERVER_UP, recent and row.problem is None, server.name)
     yield _point(m.SERVER_READING_HISTORY, row.reading_history, server.name)
     if row.last_poll is not None:

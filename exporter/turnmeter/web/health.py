@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import reduce
 
-from turnmeter.clock import MINUTE
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import Settings
 from turnmeter.facts import PUSH_SERVER, Totals, UsageSource
@@ -54,7 +53,7 @@ def _poll_problem(row: ServerRow, server: Server, now: float) -> str | None:
         return row.problem
     if row.last_poll is None:
         return "It has not answered yet."
-    if now - row.last_poll > max(MINUTE, 3 * server.poll_interval):
+    if now - row.last_poll > server.silent_after:
         return "It is no longer being polled. Look at Turnmeter's log."
     return None
 

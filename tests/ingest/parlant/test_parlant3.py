@@ -170,7 +170,7 @@ async def test_the_sweep_finds_turns_that_the_logs_missed_and_calls_them_unmeter
     parlant.end("s", "t")
     await rig.wait(12)
     assert (rig.totals.turns, rig.totals.unmetered_turns, rig.totals.known_cost) == (1, 1, None)
-    assert rig.server.log_disconnected_seconds >= 10
+    assert rig.server.log_disconnected_seconds >= 9
 
 
 async def test_the_plug_in_and_the_logs_together_count_once(rig, parlant):

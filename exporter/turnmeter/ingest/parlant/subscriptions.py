@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 RESOLVE_EVERY = 5  # Seconds between looks at `log_dns`.
 _SAVE_EVERY = 5
+_TIME_TO_CONNECT = 1  # Before its first start, a ledger was missing nothing.
 
 
 class Subscriptions:
@@ -25,13 +26,14 @@ class Subscriptions:
         self._saved_at = last_saved or source.clock()
         self._saved: tuple[object, ...] = ()
         # Time while Turnmeter was stopped is time without the stream.
-        self._missed, self._missed_until = 0.0, self._saved_at
+        self._missed, self._missed_until = 0.0, last_saved or source.clock() + _TIME_TO_CONNECT
 
     def whole_since(self) -> float | None:
         """Since when no frame has been missed. None while one may be."""
         return self._whole_since
 
-    async def run(self) -> None:
+    async def run(self, tried: asyncio.Event) -> None:
+        """Sets `tried` once a stream has connected or failed to, or if there is none."""
         tasks: dict[Stream, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
             while True:
@@ -48,11 +50,13 @@ class Subscriptions:
                         self._problems.pop(stream, None)
                 for stream in wanted - tasks.keys():
                     self._connections[stream] = None
-                    tasks[stream] = group.create_task(self._follow(stream))
+                    tasks[stream] = group.create_task(self._follow(stream, tried))
+                if not tasks:
+                    tried.set()
                 self._account()
                 await asyncio.sleep(RESOLVE_EVERY)
 
-    async def _follow(self, stream: Stream) -> None:
+    async def _follow(self, stream: Stream, tried: asyncio.Event) -> None:
         def on_frame(raw: str | bytes) -> None:
             if connection := self._connections[stream]:
                 self._listener.receive(connection, raw)
@@ -62,6 +66,7 @@ class Subscriptions:
                 self._listener.interrupt(old)
             self._connections[stream] = None if problem else Connection(self._source.clock())
             self._report(stream, problem)
+            tried.set()
             self._account()
 
         await follow(self._source.api, stream, on_frame, on_state)
@@ -80,7 +85,8 @@ class Subscriptions:
         now = self._source.clock()
         if self._whole_since is None and self._source.server.logs:
             self._missed += max(now - self._missed_until, 0)
-        self._missed_until = now
+        if not 0 < self._missed_until - now <= _TIME_TO_CONNECT:
+            self._missed_until = now
         whole = bool(self._connections) and all(self._connections.values())
         self._whole_since = (self._whole_since or now) if whole else None
 

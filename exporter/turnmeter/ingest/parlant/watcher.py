@@ -45,11 +45,11 @@ class Watcher:
     async def resume(cls, source: Source) -> "Watcher":
         return cls(source, (await source.resume()).log_checked)
 
-    async def run(self) -> None:
+    async def run(self, listening: asyncio.Event) -> None:
         interval = self.source.server.poll_interval
         try:
             async with asyncio.TaskGroup() as group:
-                group.create_task(self._subscriptions.run())
+                group.create_task(self._subscriptions.run(listening))
                 group.create_task(self._repeat(self.flush, lambda _: _FLUSH_EVERY))
                 group.create_task(self._repeat(self.poll, lambda took: max(interval - took, interval / 10)))
                 group.create_task(self._repeat(self.sweep, self._sweep_pause))

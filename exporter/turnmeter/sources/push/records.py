@@ -39,7 +39,7 @@ def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpda
     try:
         record = fields.loads(text, exact=True)
     except BadRecord as error:  # Its line within the record would be taken for one of the file.
-        raise BadRecord(str(error).replace(" at at ", " at ").replace("line 1, ", "")) from None
+        raise BadRecord(str(error).replace("line 1, ", "")) from None
     if not isinstance(record, dict):
         raise BadRecord("a record must be a JSON object")
     if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(record):
