@@ -12,6 +12,7 @@ from tests.support.faults.traffic import LOG_ONLY
 from tests.support.programs import eventually
 from tests.support.receivers import DROP
 from turnmeter.alerts.message import WORST_FEW
+from turnmeter.demo.simulation import stamp
 from turnmeter.money import BILLION, to_billionths
 
 _TOTALS = ("turns", "requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
@@ -39,10 +40,21 @@ def _same(what, found, truth):
     assert found == truth, f"{what}: {found}, but the truth is {truth}"
 
 
+def _differences(scene, replica):
+    booked = {item["id"]: item for item in replica.get("sessions", limit=1000)["items"]}
+    wrong = [
+        f"{session.id} of {name} (last changed {stamp(session.changed)})"
+        for name, parlant in scene.parlants.items()
+        for session in parlant.simulation.sessions.values()
+        if booked.get(session.id, {}).get("turns") != len(session.usage)
+    ]
+    return f"the ledger: {totals_of(replica.get('summary'))}, but the truth is {scene.bill}. See {wrong[:5]}"
+
+
 def _ledger(scene):
     for replica in scene.replicas:
         summary = replica.get("summary")
-        _same("the ledger", totals_of(summary), scene.bill)
+        assert totals_of(summary) == scene.bill, _differences(scene, replica)
         for kind, count in scene.findings.items():
             found = summary["findings"].get(kind, 0)
             _same(kind, found, min(found, count) if kind in LOG_ONLY else count)
