@@ -21,6 +21,7 @@ tools:
 
 BENCHMARKS ?= first_read steady_state footprint checks pages loops telemetry analysis overhead faults
 bench: .venv/.dev
+	@$(BIN)/python -m compileall -q exporter  # As installing a wheel does.
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 # The dashboards, docs/telemetry.md and the snapshots of the public surface.

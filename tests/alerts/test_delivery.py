@@ -134,6 +134,16 @@ def test_what_is_refused_or_expires_is_counted_and_logged(t, caplog):
     assert "Gave up on 1 of the deliveries to ops" in caplog.text
 
 
+def test_a_refusal_that_is_recorded_twice_counts_once(t, monkeypatch):
+    """As happens when the reply to its commit is lost."""
+    refused = Outbox.refused
+    monkeypatch.setattr(Outbox, "refused", lambda *arguments: [refused(*arguments) for _ in range(2)])
+    t.configure(CAP, standing_alerts=QUIET)
+    t.slack.answer(404, "no_service")
+    t.spend("s1", 2)
+    assert t.gauges().destinations["ops"].refused == 1
+
+
 def test_removing_a_destination_cancels_what_it_was_owed(t):
     t.configure(CAP, hook=True)
     t.hook.default = Answer(503)

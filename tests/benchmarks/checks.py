@@ -1,7 +1,6 @@
 """How long a check takes in a large ledger: `python -m tests.benchmarks.checks`."""
 
 import argparse
-import gc
 import logging
 import random
 import statistics
@@ -18,6 +17,7 @@ from turnmeter.config.settings import Settings
 from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Ledger
+from turnmeter.service.process import settle_memory
 
 TARGET_MS = 100
 RULES = [
@@ -76,8 +76,7 @@ def main():
     parser.add_argument("--database", help="An empty database. The default is a temporary SQLite file.")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    gc.freeze()  # The collector is set as in the service.
-    gc.set_threshold(20_000, 20, 20)
+    settle_memory()  # As the service does.
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Ledger.open(options.database or f"{folder}/ledger.db", "USD")) as ledger,

@@ -52,7 +52,9 @@ async def polls(stage, count):
 
 
 async def count_requests(stage, played):
-    await polls(stage, 8)
+    await asyncio.sleep(15)  # The feed looks at the last changes again for a while.
+    await polls(stage, 1)
+    await asyncio.sleep(1)  # Between two polls.
     stage.parlant.requests.clear()
     await asyncio.sleep(20)
     show("Requests for each idle poll, of 2 s", f"{stage.parlant.requests.total() / 10:.1f}", "1")

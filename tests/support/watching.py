@@ -90,7 +90,9 @@ class Watching(Books):
         """Also a restart: nothing is kept but the ledger."""
         api = ParlantApi(self.settings.servers[0], self.clock, InProcess(self.transport))
         bookkeeper = Bookkeeper(self.ledger, self.settings, self.clock)
-        self.watcher = await Watcher.resume(Source(api, bookkeeper, self.settings, COUNTER, self.clock))
+        self.watcher = await Watcher.resume(
+            Source(api, bookkeeper, self.settings, COUNTER, self.clock, self.clock)
+        )
         self.connection = Connection(self.clock())
         await self.watcher.flush()
         return self

@@ -140,8 +140,8 @@ class Outbox:
             for _, delivery, news in parcel.owed
         ]
         with self._ledger.write(alerts.SCOPE) as tx:
+            deliveries.count_refused(tx, self._name, [delivery for _, delivery, _ in parcel.owed])
             deliveries.settle(tx, self._name, settled)
-            deliveries.count_refused(tx, self._name, len(settled))
             self._note_failure(tx, parcel.health, problem, now, 0)
 
     def _resend_at(self, now: float) -> float | None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from turnmeter.analysis import wording
 from turnmeter.analysis.explanations import Explanation, explain
-from turnmeter.analysis.trend import Culprit, Trend
+from turnmeter.analysis.trend import Culprit, Holding, Trend
 from turnmeter.analysis.wording import counted, named
 from turnmeter.config.limits import Thresholds
 from turnmeter.facts import PUSH_SERVER, FindingKind, Totals
@@ -58,7 +58,8 @@ class Advice(NamedTuple):
 
 def blame(trend: Trend, totals: Totals, currency: str) -> Blame | None:
     """The likeliest cause of a session's cost or growth. None if nothing stands out."""
-    culprit = next((c for c in trend.culprits() if _is_notable(trend, c, totals)), None)
+    notable = [tool for tool, holding in trend.holdings.items() if _is_notable(holding, totals)]
+    culprit = next(c for c in trend.culprits() if c.tool in notable) if notable else None
     reported = [(cause, breaks) for cause, breaks in trend.breaks.items() if breaks.reported]
     if reported:
         cause, b = max(reported, key=lambda item: (item[1].cost or 0, item[1].tokens))
@@ -74,9 +75,11 @@ def _share(cost: int | None, tokens: int, totals: Totals) -> float:
     return min(cost / totals.cost if cost and totals.cost else tokens / max(totals.input_tokens, 1), 1)
 
 
-def _is_notable(trend: Trend, culprit: Culprit, totals: Totals) -> bool:
-    share = _share(culprit.cost, culprit.replayed_tokens, totals)
-    return share >= _NOTABLE_SHARE or trend.holdings[culprit.tool].held > _NOTABLE_TOKENS
+def _is_notable(holding: Holding, totals: Totals) -> bool:
+    return (
+        holding.held > _NOTABLE_TOKENS
+        or _share(holding.cost, holding.replayed_tokens, totals) >= _NOTABLE_SHARE
+    )
 
 
 def _story(culprit: Culprit, totals: Totals, currency: str) -> str:

@@ -1,6 +1,6 @@
 """What a turn spent on re-reading kept tool results."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 
 from turnmeter.analysis.pricing import Pricer
@@ -42,8 +42,8 @@ def attribute(
     size = total if room is None else min(total, room)
     # In a tool loop the new results are the end of the prompt, which no cache can hold yet.
     new = sum(call.tokens or 0 for call in change.calls) if trend.loop else 0
-    tokens: Counter[tuple[str, bool]] = Counter()
-    costs: Counter[str] = Counter()
+    tokens: dict[tuple[str, bool], int] = defaultdict(int)
+    costs: dict[str, int] = defaultdict(int)
     requests = 0
     for charge in change.charges:
         usage = charge.usage

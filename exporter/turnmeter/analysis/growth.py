@@ -25,14 +25,19 @@ class Step(NamedTuple):
 def main_charge(charges: Iterable[Charge]) -> Charge | None:
     """All that the model with most input used, embedders aside. None if its requests were not counted."""
     by_model: dict[tuple[str, str], Charge] = {}
+    main = None
     for charge in charges:
         if charge.usage.input_tokens and charge.reads_history:
             if earlier := by_model.get(charge[:2]):
                 cost = None if earlier.cost is None or charge.cost is None else earlier.cost + charge.cost
                 charge = charge._replace(usage=earlier.usage.plus(charge.usage), cost=cost)
             by_model[charge[:2]] = charge
-    main = max(by_model.values(), key=lambda c: (c.usage.input_tokens, c.model, c.provider), default=None)
+            main = charge if main is None else max(main, charge, key=_by_input)
     return main if main and main.usage.requests else None
+
+
+def _by_input(charge: Charge) -> tuple[int, str, str]:
+    return charge.usage.input_tokens, charge.model, charge.provider
 
 
 def main_prompt(charges: Iterable[Charge]) -> tuple[str, int] | None:

@@ -20,7 +20,7 @@ from turnmeter.facts import (
     TurnUpdate,
     UsageSource,
 )
-from turnmeter.ingest.draft import Draft
+from turnmeter.ingest.draft import Draft, replay_sums
 from turnmeter.ledger import servers
 from turnmeter.ledger.booking import Batch, find_retired, find_turns, open_sessions
 from turnmeter.ledger.database import Ledger, Transaction, server_scope
@@ -102,10 +102,8 @@ class Bookkeeper:
 def _add_replays(turn: TurnRow, change: TurnChange) -> None:
     if change.replays:
         turn.tools.replays += change.replays
-        change.totals = turn.totals = turn.totals._replace(
-            replayed_tokens=turn.totals.replayed_tokens + sum(replay.tokens for replay in change.replays),
-            replay_cost=turn.totals.replay_cost + sum(replay.cost or 0 for replay in change.replays),
-        )
+        tokens, cost = replay_sums(turn.tools.replays)
+        change.totals = turn.totals = turn.totals._replace(replayed_tokens=tokens, replay_cost=cost)
 
 
 class _SessionWork:

@@ -18,6 +18,7 @@ from turnmeter.facts import (
     Prompt,
     Reading,
     Receipt,
+    Replay,
     Session,
     ToolCall,
     Totals,
@@ -29,6 +30,14 @@ from turnmeter.ledger.rows import TurnRow
 
 _T = TypeVar("_T")
 _WRITTEN_ONCE = (UsageSource.RECORD, UsageSource.PUSH)
+
+
+def replay_sums(replays: Iterable[Replay]) -> tuple[int, int]:
+    tokens = cost = 0
+    for replay in replays:
+        tokens += replay.tokens
+        cost += replay.cost or 0
+    return tokens, cost
 
 
 def turn_totals(turn: TurnRow, charges: Sequence[Charge], *, closed: bool, unmetered_requests: int) -> Totals:
@@ -49,12 +58,11 @@ def turn_totals(turn: TurnRow, charges: Sequence[Charge], *, closed: bool, unmet
             estimated += charge.cost
         elif charge.origin is Origin.REPORTED:
             reported += charge.cost
-    replays = turn.tools.replays
     return Totals(
         *(int(closed), requests, inputs, reads, writes, outputs),
         *(cost, reported, estimated, cost if turn.lower_bound else 0, priced, unpriced),
         *(int(closed and turn.source is None), unmetered_requests, int(closed and turn.lower_bound)),
-        *(sum(replay.tokens for replay in replays), sum(replay.cost or 0 for replay in replays)),
+        *(replay_sums(turn.tools.replays) if turn.tools.replays else (0, 0)),
     )
 
 
@@ -76,7 +84,7 @@ class Draft:
         if update.source is UsageSource.PUSH and (self.touched or not self.new):
             had = [charge[:3] for charge in (*self._booked, *self._added)]
             return Receipt.DUPLICATE if had == [r[:3] for r in update.readings] else Receipt.CONFLICT
-        was = self._state()
+        was = None if self.new else self._state()
         if self.before.turns == 0:  # A closed turn's span may have been sent, so its times stand.
             turn.start = min(turn.start, update.start or turn.start)
             turn.time = min(max(turn.time, update.end or turn.time), now)

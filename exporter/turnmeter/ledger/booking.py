@@ -1,9 +1,7 @@
 """Loads the sessions and turns that a booking touches, and writes back all that it changed."""
 
-import operator
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
@@ -14,10 +12,13 @@ from turnmeter.ledger.bulk import Writer, chunks, to_json
 from turnmeter.ledger.database import digest
 from turnmeter.ledger.rows import SessionRow, TurnRow, charge_of
 from turnmeter.ledger.schema import usage as tables
-from turnmeter.ledger.schema.usage import SPEND_SUMS, SPEND_WIDTHS, TOOL_PEAKS, TOOL_SUMS
+from turnmeter.ledger.schema.usage import QUARTER_HOUR, SPEND_SUMS, SPEND_WIDTHS, TOOL_PEAKS, TOOL_SUMS
 
 _sessions, _turns, _charges = tables.sessions, tables.turns, tables.charges
 _ALL_TOOL_SUMS = (*TOOL_SUMS, "unpriced_replayed_tokens")
+
+_TOOL_COLUMNS = (*_ALL_TOOL_SUMS, *TOOL_PEAKS)
+_Spender = tuple[Session, str, str]  # With a provider and a model.
 
 _new_session = Writer(_sessions, ("server", "id", "agent", "agent_id", "customer", "labels", "findings"))
 _save_session = Writer(_sessions, replace=tuple(_sessions.c.keys()[3:]))
@@ -112,11 +113,6 @@ def find_retired(tx: Connection, session: SessionRow, ids: Iterable[str]) -> set
     }
 
 
-@lru_cache(maxsize=1024)
-def _labels_key(labels: tuple[str, ...]) -> str:
-    return to_json(labels)
-
-
 class Batch:
     """Collects one server's changes, and writes each table once."""
 
@@ -129,8 +125,8 @@ class Batch:
         self._charges: list[tuple[object, ...]] = []
         self._findings: list[tuple[object, ...]] = []
         self._finding_totals: Counter[tuple[str, str]] = Counter()
-        self._spend: dict[tuple[object, ...], Sequence[int]] = {}
-        self._tools: dict[str, Counter[str]] = defaultdict(Counter)
+        self._spend: dict[tuple[int, _Spender], list[Sequence[int]]] = defaultdict(list)
+        self._tools: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_TOOL_COLUMNS, 0))
 
     def add_session(self, session: SessionRow, *, check: bool) -> None:
         """`check` queues it for the rules."""
@@ -157,11 +153,17 @@ class Batch:
         self, session: Session, time: float, charge: Charge, usage: Usage, cost: int | None, unpriced: int
     ) -> None:
         sums = (*usage[:4], usage.output_tokens, cost or 0, int(cost is not None), unpriced)
-        subject = session.agent, session.agent_id, _labels_key(session.labels), charge.provider, charge.model
-        for width in SPEND_WIDTHS:
-            key = (width, int(time // width) * width, self._server, *subject)
-            old = self._spend.get(key)
-            self._spend[key] = sums if old is None else tuple(map(operator.add, old, sums))
+        self._spend[
+            int(time // QUARTER_HOUR) * QUARTER_HOUR, (session, charge.provider, charge.model)
+        ].append(sums)
+
+    def _spend_rows(self) -> Iterator[tuple[object, ...]]:
+        rows: dict[tuple[object, ...], list[Sequence[int]]] = defaultdict(list)
+        for (start, (session, provider, model)), amounts in self._spend.items():
+            subject = self._server, session.agent, session.agent_id, to_json(session.labels), provider, model
+            for width in SPEND_WIDTHS:
+                rows[width, start // width * width, *subject] += amounts
+        return ((*key, *map(sum, zip(*amounts, strict=True))) for key, amounts in rows.items())
 
     def add_finding(
         self, session: SessionRow | None, number: int | None, time: float, finding: Finding, *, check: bool
@@ -190,17 +192,15 @@ class Batch:
         sums["unpriced_replayed_tokens"] += replay.tokens if replay.cost is None else 0
 
     def save(self, tx: Connection) -> None:
-        server, tool_columns = self._server, (*_ALL_TOOL_SUMS, *TOOL_PEAKS)
+        server = self._server
         _save_session(tx, map(_session_values, self._sessions))
         _new_turn(tx, map(_turn_values, self._turns[True]))
         _save_turn(tx, map(_turn_values, self._turns[False]))
         _new_charge(tx, self._charges)
-        _add_spend(tx, [(*key, *sums) for key, sums in self._spend.items()])
+        _add_spend(tx, self._spend_rows())
         _new_finding(tx, self._findings)
         _add_findings(tx, [(server, *key, count) for key, count in self._finding_totals.items()])
-        _add_tools(
-            tx, [(server, tool, *(sums[c] for c in tool_columns)) for tool, sums in self._tools.items()]
-        )
+        _add_tools(tx, [(server, tool, *sums.values()) for tool, sums in self._tools.items()])
         _queue_change(tx, self._changed)
         if self._totals:
             servers.add(tx, server, **Totals._make(map(sum, zip(*self._totals, strict=True)))._asdict())

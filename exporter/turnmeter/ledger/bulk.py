@@ -4,20 +4,23 @@ Statements are compiled once and rows go to the driver as tuples, which is about
 SQLAlchemy process each value. JSON columns are encoded here.
 """
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from sqlalchemy import JSON, Connection, Table, bindparam, case
+import pydantic_core
+from sqlalchemy import JSON, Boolean, Connection, Table, bindparam, case
 from sqlalchemy.dialects import postgresql, sqlite
 
 # SQLite's driver gives up the interpreter for each statement, and then queues behind other threads for it.
 _ROWS_AT_ONCE = 25
 _T = TypeVar("_T")
 Names = tuple[str, ...]
-to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def to_json(value: object) -> str:
+    return pydantic_core.to_json(value).decode()
 
 
 def chunks(items: Iterable[_T], size: int = 500) -> Iterator[list[_T]]:
@@ -51,11 +54,15 @@ class Writer:
     ) -> None:
         self.columns = columns or tuple(table.columns.keys())
         self._table, self._add, self._peak, self._replace, self._skip = table, add, peak, replace, skip
-        self._json = [i for i, name in enumerate(self.columns) if isinstance(table.c[name].type, JSON)]
+        self._json, self._flags = (
+            [index for index, name in enumerate(self.columns) if isinstance(table.c[name].type, kind)]
+            for kind in (JSON, Boolean)
+        )
         self._sql = cache(self._compile)
 
     def __call__(self, tx: Connection, rows: Iterable[Sequence[Any]]) -> None:
-        prepared, dialect = [self._prepare(row) for row in rows], tx.dialect.name
+        dialect = tx.dialect.name
+        prepared = self._prepare(rows, dialect)
         if dialect == "sqlite" and (whole := len(prepared) // _ROWS_AT_ONCE * _ROWS_AT_ONCE):
             groups = [tuple(chain(*group)) for group in chunks(prepared[:whole], _ROWS_AT_ONCE)]
             tx.exec_driver_sql(self._sql(dialect, _ROWS_AT_ONCE), groups)
@@ -63,14 +70,13 @@ class Writer:
         if prepared:
             tx.exec_driver_sql(self._sql(dialect, 1), prepared)
 
-    def _prepare(self, row: Sequence[Any]) -> tuple[Any, ...]:
-        if not self._json:
-            return tuple(row)
-        values = list(row)
-        for index in self._json:
-            if values[index] is not None:
-                values[index] = to_json(values[index])
-        return tuple(values)
+    def _prepare(self, rows: Iterable[Sequence[Any]], dialect: str) -> list[tuple[Any, ...]]:
+        columns: list[Iterable[Any]] = list(zip(*rows, strict=True))
+        for index in self._json if columns else ():
+            columns[index] = [None if value is None else to_json(value) for value in columns[index]]
+        for index in self._flags if columns and dialect == "sqlite" else ():
+            columns[index] = map(int, columns[index])  # Its driver looks for an adapter for every boolean.
+        return list(zip(*columns, strict=True))
 
     def _compile(self, dialect: str, rows: int) -> str:
         old = self._table.c

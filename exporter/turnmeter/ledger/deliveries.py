@@ -198,5 +198,13 @@ def count_attempt(tx: Connection, destination: str, rows: Sequence[Delivery]) ->
     _each(tx, destination, rows, {"attempts": deliveries.c.attempts + 1})
 
 
-def count_refused(tx: Connection, destination: str, count: int) -> None:
+def count_refused(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
+    """Leaves out those that were waiting and have been settled since: an outcome can be recorded twice."""
+    stored = select(deliveries.c.alert_id, deliveries.c.state).where(deliveries.c.destination == destination)
+    count = 0
+    for chunk in chunks(rows):
+        states = dict(
+            tx.execute(stored.where(deliveries.c.alert_id.in_([row.alert_id for row in chunk]))).all()
+        )
+        count += sum(states.get(row.alert_id) == row.state for row in chunk)
     set_health(tx, destination, refused=destinations.c.refused + count)

@@ -25,6 +25,7 @@ from turnmeter.facts import (
     load_sighting,
 )
 
+_NOTHING = Totals()
 _totals = itemgetter(*Totals._fields)
 _usage = itemgetter(*Usage._fields)
 
@@ -77,7 +78,7 @@ class SessionRow:
     session: Session
     first_time: float | None = None
     last_time: float | None = None
-    totals: Totals = field(default_factory=Totals)
+    totals: Totals = _NOTHING
     findings: dict[str, int] = field(default_factory=dict)
     trend: dict[str, Any] | None = None
     last_turn_number: int = 0
@@ -111,7 +112,7 @@ class TurnRow:
     id: str
     start: float
     time: float
-    totals: Totals = field(default_factory=Totals)
+    totals: Totals = _NOTHING
     source: UsageSource | None = None
     main_model: str | None = None
     prompt_tokens: int | None = None

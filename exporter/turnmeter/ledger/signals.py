@@ -77,13 +77,13 @@ def release(tx: Connection, staged: Iterable[Staged], *, booked: bool) -> None:
 
 
 def unsettled_turns(tx: Connection, server: str, traces: Iterable[str]) -> dict[str, TurnState]:
-    """The server's open turns, and those of `traces` that it has."""
+    """The server's open turns, and those of `traces` that it has and that are not history."""
     query = _TURN.where(
         sessions.c.server.concat("") == server
     )  # Start from the turns, not from every session.
     rows = list(tx.execute(query.where(turns.c.open_since > 0).order_by(turns.c.open_since).limit(5000)))
     for chunk in chunks(traces):
-        rows += tx.execute(query.where(turns.c.id.in_(chunk)))
+        rows += tx.execute(query.where(turns.c.id.in_(chunk), turns.c.history == false()))
     return {row[0]: TurnState(*row) for row in rows}
 
 

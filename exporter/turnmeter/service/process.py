@@ -68,6 +68,13 @@ def _begin_stop(stop: asyncio.Event) -> None:
         deadline.start()
 
 
+def settle_memory() -> None:
+    """What exists by now is here to stay. From here on, bookings make many short-lived objects and few cycles."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
+    gc.enable()
+
+
 def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
     """Runs `main`, and sets its event when the process is asked to stop."""
 
@@ -80,8 +87,6 @@ def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None
         await main(stop)
 
     # A thread that comes back from the database waits this long for a busy one to let go of the interpreter.
-    sys.setswitchinterval(0.001)
-    # Bookings make many short-lived objects and few cycles, and what is imported by now is here to stay.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    sys.setswitchinterval(0.002)
+    gc.disable()  # Until `settle_memory`: imports make no garbage, and are a fifth quicker without the search.
     asyncio.run(run())

@@ -65,8 +65,9 @@ class Tally:
                 self._observe(metrics.TOOL_RESULT_TOKENS, (tool, call.lifespan or UNKNOWN), sizes)
         for replay in change.replays:
             tool = self._tool(replay.tool)
-            self._count(metrics.REPLAYED_TOKENS, (tool,), live * replay.tokens)
-            self._count(metrics.REPLAY_COST, (tool,), live * (replay.cost or 0))
+            if live:
+                self._count(metrics.REPLAYED_TOKENS, (tool,), replay.tokens)
+                self._count(metrics.REPLAY_COST, (tool,), replay.cost or 0)
         for finding in change.findings:
             self.add_finding(finding, live)
 

@@ -283,12 +283,14 @@ async def test_a_change_that_is_stored_behind_a_later_one_is_seen(rig, sim, sess
     assert_equals_bill(rig, sim)
 
 
-async def test_the_feed_follows_a_server_whose_clock_is_set_back(rig, sim, session, clock):
+@pytest.mark.parametrize(("back", "next_poll"), [(HOUR, 2), (16, 8)])
+async def test_the_feed_follows_a_server_whose_clock_is_set_back(rig, sim, session, clock, back, next_poll):
     play(sim, session)
-    await rig.wait(20)
-    sim.clock = lambda: clock() - HOUR
+    await rig.wait(12)
+    sim.clock = lambda: clock() - back
     play(sim, session)
-    await rig.wait(6)
+    await rig.step(next_poll)  # In the second case, its clock has passed the watermark again by then.
+    await rig.wait(4)
     assert_equals_bill(rig, sim)
 
 

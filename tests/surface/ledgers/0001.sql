@@ -362,7 +362,7 @@ CREATE TABLE silences (
 	expires_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_silences PRIMARY KEY (id)
 );
-INSERT INTO "silences" VALUES('eb1c21e7',NULL,'agent:other','',1796119902.0,1796123502.0);
+INSERT INTO "silences" VALUES('a313040c',NULL,'agent:other','',1796119902.0,1796123502.0);
 CREATE TABLE span_outbox (
 	pk INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	queued DOUBLE NOT NULL, 
@@ -483,8 +483,9 @@ CREATE INDEX ix_sessions_cost_pk ON sessions (cost, pk);
 CREATE INDEX ix_sessions_customer_last_time ON sessions (customer, last_time);
 CREATE INDEX ix_sessions_last_time ON sessions (last_time);
 CREATE UNIQUE INDEX ix_sessions_server_id ON sessions (server, id);
-CREATE UNIQUE INDEX ix_turns_id_session_pk ON turns (id, session_pk);
+CREATE INDEX ix_turns_live ON turns (id) WHERE history = 0;
 CREATE INDEX ix_turns_open ON turns (open_since) WHERE open_since IS NOT NULL;
+CREATE UNIQUE INDEX ix_turns_session_pk_id ON turns (session_pk, id);
 CREATE INDEX ix_turns_time ON turns (time);
 CREATE INDEX ix_charges_session_pk_turn_number ON charges (session_pk, turn_number);
 CREATE INDEX ix_charges_time ON charges (time);

@@ -25,7 +25,7 @@ from turnmeter.sources.parlant.sessions import (
     read_session,
 )
 
-SESSIONS_PER_BOOKING = 25
+SESSIONS_PER_BOOKING = 34  # A third of a page of the listing.
 _REMEMBERED_RECORDS = 100_000
 _MOST_RETRIES = 5000
 _EVENT_ATTEMPTS = 3  # After these, a session's usage is booked without its events.

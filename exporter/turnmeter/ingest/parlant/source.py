@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TypeVar
@@ -41,11 +42,17 @@ class Progress:
 
 class Source:
     def __init__(
-        self, api: ParlantApi, bookkeeper: Bookkeeper, settings: Settings, counter: TokenCounter, clock: Clock
+        self,
+        api: ParlantApi,
+        bookkeeper: Bookkeeper,
+        settings: Settings,
+        counter: TokenCounter,
+        clock: Clock,
+        steady: Clock = time.monotonic,
     ) -> None:
         self.api, self.server, self.settings = api, api.server, settings
         self.name = api.server.name
-        self.counter, self.clock = counter, clock
+        self.counter, self.clock, self.steady = counter, clock, steady
         self.kind: Kind | None = None
         self.usage_source: UsageSource | None = None
         self.progress = Progress()

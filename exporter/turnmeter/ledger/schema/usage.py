@@ -79,10 +79,13 @@ turns = Table(
     Column("open_since", Double),  # When news of it last came, by our clock; null once it is closed.
     Column("tools", JSON(none_as_null=True)),  # A ledger.rows.TurnTools.
     Column("cancelled", Boolean, nullable=False, server_default=false()),
-    Index(None, "id", "session_pk", unique=True),  # The id comes first, as a log frame has nothing else.
+    Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
     sqlite_with_rowid=False,
 )
+# A log frame has nothing but the id. Ids are random, so this index is dear, and history is left out of it.
+_live = turns.c.history == false()
+Index("ix_turns_live", turns.c.id, sqlite_where=_live, postgresql_where=_live)
 _open = turns.c.open_since.is_not(None)
 Index("ix_turns_open", turns.c.open_since, sqlite_where=_open, postgresql_where=_open)
 

@@ -1,6 +1,7 @@
 """Reads a session's events into news of its turns."""
 
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from turnmeter.errors import BadRecord
@@ -40,9 +41,11 @@ class EventReader:
         self._default, self._count = default, count
 
     def read(self, events: list[Any], streams_finished_before: float) -> None:
-        ordered = [event for event in events if isinstance(event, dict) and _is_offset(event.get("offset"))]
+        ordered = [
+            e for e in events if type(e) is dict and type(at := e.get("offset")) is int and 0 <= at < 2**53
+        ]
         self.skipped += len(events) - len(ordered)
-        for event in sorted(ordered, key=lambda event: event["offset"]):
+        for event in sorted(ordered, key=itemgetter("offset")):
             if event["offset"] < self.next_offset:
                 continue
             try:
@@ -56,24 +59,25 @@ class EventReader:
             self.next_offset = event["offset"] + 1
 
     def _take(self, event: dict[str, Any], data: dict[str, Any], time: float) -> None:
-        kind, trace = event.get("kind"), event.get("trace_id")
+        kind, trace, source = event.get("kind"), event.get("trace_id"), event.get("source")
         if event.get("deleted") or kind == "custom":
             return
-        self.awaiting_agent = event.get("source") == "customer"
-        if event.get("source") not in _AGENT_SIDE or trace == NO_TRACE:
+        self.awaiting_agent = source == "customer"
+        if source not in _AGENT_SIDE or trace == NO_TRACE:
             # Parlant 3 may give a customer's message no trace, and in manual mode no turn follows it.
             self.spare += self._message_tokens(data) if kind == "message" else 0
             return
         turn = self.turns.get(trace) if isinstance(trace, str) else None
         if turn is None:
             turn = self.turns[fields.name(trace, "trace_id")] = TurnEvents(time, time)
-        turn.end = max(turn.end, time)
+        elif time > turn.end:
+            turn.end = time
         if kind == "status":
             self._take_status(turn, data)
         elif kind == "tool":
             turn.conversational = True
             self._take_calls(turn, data.get("tool_calls"), time)
-        elif _private(event.get("metadata")).get("source") == "compacter":
+        elif source == "system" and _private(event.get("metadata")).get("source") == "compacter":
             turn.compacted = True
         elif kind == "message":
             turn.conversational = True
@@ -123,10 +127,6 @@ class EventReader:
         if not isinstance(text, str):
             return 0
         return self._count(text) if len(text) > _SHORT_MESSAGE else len(text.encode(errors="replace")) // 4
-
-
-def _is_offset(value: object) -> bool:
-    return type(value) is int and 0 <= value < 2**53
 
 
 def _is_streaming(event: dict[str, Any], last: dict[str, Any]) -> bool:

@@ -19,6 +19,8 @@ def nanoseconds(time: float) -> int:
 def varint(number: int) -> bytes:
     if 0 <= number < 128:
         return _BYTES[number]
+    if 0 <= number < 2**14:
+        return _two_bytes(number & 127 | 128, number >> 7)
     number &= 2**64 - 1
     encoded = bytearray()
     while number > 127:

@@ -114,8 +114,9 @@ def _usage() -> None:
         _required(Boolean, "cancelled", false()),
         sqlite_with_rowid=False,
     )
-    _index("turns", "id session_pk", unique=True)
+    _partial_index("ix_turns_live", "turns", "id", "history = 0", "history = false")
     _partial_index("ix_turns_open", "turns", "open_since", "open_since IS NOT NULL")
+    _index("turns", "session_pk id", unique=True)
     _index("turns", "time")
     _table(
         "retired_turns",
