@@ -17,7 +17,7 @@ from turnmeter.config.settings import Settings
 from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Ledger
-from turnmeter.service.process import settle_memory
+from turnmeter.service import memory
 
 TARGET_MS = 100
 RULES = [
@@ -76,7 +76,7 @@ def main():
     parser.add_argument("--database", help="An empty database. The default is a temporary SQLite file.")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    settle_memory()  # As the service does.
+    memory.after_start()  # As the service does.
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Ledger.open(options.database or f"{folder}/ledger.db", "USD")) as ledger,

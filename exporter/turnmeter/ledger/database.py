@@ -20,7 +20,6 @@ Transaction = Connection  # For other packages, which pass it on and run no SQL 
 
 _SQLITE_PRAGMAS = (
     "synchronous=FULL",  # What was acknowledged or exported must survive a power cut too.
-    "cache_size=-4000",
     "journal_size_limit=67108864",
 )
 # A frozen replica must not keep its locks, and nobody waits for ever on one.

@@ -1,7 +1,6 @@
 """Sets up the process: its log, its threads and its signals."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -14,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from turnmeter.jobs import fault_report
+from turnmeter.service import memory
 from turnmeter.terminal import printable
 
 log = logging.getLogger(__name__)
@@ -68,13 +68,6 @@ def _begin_stop(stop: asyncio.Event) -> None:
         deadline.start()
 
 
-def settle_memory() -> None:
-    """What exists by now is here to stay. From here on, bookings make many short-lived objects and few cycles."""
-    gc.freeze()
-    gc.set_threshold(50_000, 10, 10)
-    gc.enable()
-
-
 def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
     """Runs `main`, and sets its event when the process is asked to stop."""
 
@@ -88,5 +81,5 @@ def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None
 
     # A thread that comes back from the database waits this long for a busy one to let go of the interpreter.
     sys.setswitchinterval(0.002)
-    gc.disable()  # Until `settle_memory`: imports make no garbage, and are a fifth quicker without the search.
+    memory.before_start()
     asyncio.run(run())

@@ -20,8 +20,8 @@ from turnmeter.ingest.upkeep import Upkeep
 from turnmeter.jobs import Job
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
+from turnmeter.service import memory
 from turnmeter.service.listening import serving, url_of
-from turnmeter.service.process import settle_memory
 from turnmeter.service.scheduling import Scheduler
 from turnmeter.sources.parlant.api import ParlantApi, tls_context
 from turnmeter.telemetry.exporter import Exporter
@@ -61,7 +61,8 @@ async def running(
             _announce(settings, ledger, url_of(listener), counter)
         parts.push_async_callback(_cancel, asyncio.create_task(Scheduler(jobs, leases).run()))
         app = create_app(Context(ledger, settings, time.time, bookkeeper, demo))
-        settle_memory()
+        memory.after_start()
+        parts.push_async_callback(_cancel, asyncio.create_task(memory.keep_tidy()))
         # Ready should mean that log frames are heard. Another replica may have the server, so this is brief.
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*(event.wait() for event in listening.values())), 1)

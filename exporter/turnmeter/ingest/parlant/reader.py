@@ -25,8 +25,8 @@ from turnmeter.sources.parlant.sessions import (
     read_session,
 )
 
-SESSIONS_PER_BOOKING = 34  # A third of a page of the listing.
-_REMEMBERED_RECORDS = 100_000
+SESSIONS_PER_BOOKING = 25
+_REMEMBERED_RECORDS = 50_000
 _MOST_RETRIES = 5000
 _EVENT_ATTEMPTS = 3  # After these, a session's usage is booked without its events.
 

@@ -1,0 +1,32 @@
+"""Keeps the process's memory close to what it really holds."""
+
+import asyncio
+import ctypes
+import gc
+import platform
+
+_TIDY_EVERY = 2
+_M_ARENA_MAX = -8
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def before_start() -> None:
+    gc.disable()  # Imports make little garbage, and searching for it slows them.
+    if _glibc:
+        _glibc.mallopt(_M_ARENA_MAX, 1)  # Otherwise each thread keeps its own largest heap.
+
+
+def after_start() -> None:
+    """What exists by now is here to stay, so the collector need never look at it again."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)  # Bookings make many short-lived objects, and few cycles.
+    gc.enable()
+
+
+async def keep_tidy() -> None:
+    """The collector counts objects, not bytes, and an HTTP exchange is a cycle that can hold megabytes."""
+    while True:
+        await asyncio.sleep(_TIDY_EVERY)
+        gc.collect()
+        if _glibc:
+            _glibc.malloc_trim(0)
