@@ -34,6 +34,14 @@ def loads(data: str | bytes, *, exact: bool = False) -> Any:
         raise BadRecord("not valid JSON: a number is too long") from None
 
 
+def outline(value: object) -> str:
+    """Text that changes when the value does, for hashing. A value can be too deep to print."""
+    try:
+        return ascii(value)
+    except RecursionError:
+        return ""
+
+
 def mapping(value: object, field: str) -> dict[str, Any]:
     """An object; missing or null is an empty one."""
     if value is None:

@@ -211,6 +211,15 @@ async def test_the_plug_ins_history_is_read_with_what_it_could_not_meter(sqlite_
     assert parlant.counts(since) == {"sessions": 4}  # A page for each step, and no session is read again.
 
 
+async def test_sweeps_take_a_page_at_a_time_and_slow_down_as_pages_get_dearer(rig, parlant, clock):
+    for number in range(250):
+        parlant.open(f"s{number}")
+    since = clock() + 1
+    await rig.step()
+    assert parlant.counts(since)["sessions"] == 1
+    assert [rig.watcher.sweeper.pause(took) for took in (0.01, 0.5, 3)] == [2, 10, 60]
+
+
 async def test_usage_outside_any_session_is_shown_and_is_no_turn(rig):
     for heard in (*usage_frames("<main>", 800, 10), *usage_frames("nowhere", 100)):
         rig.hear(heard)

@@ -13,6 +13,7 @@ from turnmeter.facts import Receipt, SessionUpdate, UsageSource
 from turnmeter.ingest.parlant.source import Source
 from turnmeter.ledger.booking import Position, find_positions
 from turnmeter.ledger.bulk import chunks
+from turnmeter.sources.fields import outline
 from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, Unreadable
 from turnmeter.sources.parlant.sessions import (
     Kind,
@@ -58,7 +59,7 @@ class Reader:
             try:
                 items.append(read_listed(item))
             except BadRecord:
-                self._count_bad("", {hash(ascii(item))})
+                self._count_bad("", {hash(outline(item))})
         return items
 
     async def read(

@@ -47,7 +47,7 @@ class Listed(NamedTuple):
     def content_digest(self) -> str:
         """Of all that a Parlant 3 listing can show to have changed."""
         shown = _running_totals(self.body), *map(self.body.get, ("agent_id", "customer_id", "labels"))
-        return hashlib.blake2b(ascii(shown).encode(), digest_size=8).hexdigest()
+        return hashlib.blake2b(fields.outline(shown).encode(), digest_size=8).hexdigest()
 
 
 def read_listed(item: object) -> Listed:
@@ -133,7 +133,7 @@ def _new_records(body: dict[str, Any], known: Container[int]) -> tuple[dict[str,
         written_once, bad = {}, {hash("usage")}
     for trace, record in (_running_totals(body) | written_once).items():
         final = trace in written_once
-        mark = hash(trace) if final else hash((trace, repr(record)))
+        mark = hash(trace) if final else hash((trace, fields.outline(record)))
         marks.add(mark)
         if mark not in known and trace != NO_TRACE:
             try:
