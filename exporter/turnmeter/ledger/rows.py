@@ -30,7 +30,7 @@ _totals = itemgetter(*Totals._fields)
 _usage = itemgetter(*Usage._fields)
 
 
-def totals_of(row: Row[Any]) -> Totals:
+def totals_of(row: "Row[*tuple[Any, ...]]") -> Totals:
     return Totals._make(map(int, _totals(row._mapping)))
 
 
