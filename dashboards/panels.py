@@ -104,7 +104,7 @@ SECTIONS: dict[str, list[Panel]] = {
         Panel("Time without the log stream", "bars", "seconds", 4, Rise(m.LOG_STREAM_DISCONNECTED, SERVER),
               "Time in which log frames may have been missed."),
         Panel("Skipped records", "bars", "count", 4, Rise(m.SKIPPED_RECORDS, SERVER),
-              "Records that made no sense. Turnmeter's log says why."),
+              "Records and log frames that made no sense, or did not fit in the queue."),
         Panel("Spans waiting", "lines", "count", 3, Level(m.OUTBOX_SPANS),
               "Spans wait in the ledger until the OTLP receiver accepts them."),
         Panel("Longest wait of a span", "lines", "seconds", 3, Level(m.OUTBOX_AGE),
