@@ -34,7 +34,7 @@ ALARMS = (
           "Turnmeter is missing the log frames of {server}.",
           "Check that `/logs` accepts its key and that any proxy passes WebSockets."),
     Alarm("TurnmeterRecordsSkipped", "warning", Rise(m.SKIPPED_RECORDS, ("server",)), ">", 0, 15,
-          "Turnmeter skipped records of {server}, so its totals may be too low.", "Run turnmeter doctor."),
+          "Turnmeter skipped records of {server}, so its totals may be too low.", _DOCTOR),
     Alarm("TurnmeterUsageUnpriced", "warning", Rise(m.UNPRICED_TOKENS, ("server", "model")), ">", 0, 60,
           "The model {model} has no price, so budgets miss its cost.", "Add it to `prices`."),
     Alarm("TurnmeterSpansStuck", "warning", Level(m.OUTBOX_AGE), ">", 900, 5,

@@ -43,7 +43,7 @@ groups:
       severity: warning
     annotations:
       summary: Turnmeter skipped records of {{ $labels.server }}, so its totals may be too low.
-      description: Run turnmeter doctor.
+      description: Run `turnmeter doctor`.
   - alert: TurnmeterUsageUnpriced
     expr: |-
       sum by (job, namespace, server, model) (clamp_min(
