@@ -23,6 +23,7 @@ from turnmeter.client import Meter
 MESSAGES = 100
 BATCH = 500
 ROUNDS = 25  # In each session.
+SESSIONS_AT_ONCE = 400
 
 
 def history():
@@ -91,10 +92,23 @@ def client_record(number):
     }
 
 
+def interleaved_record(number):
+    """The same records as live traffic brings them: each of 400 sessions has its next round in turn."""
+    wave, place = divmod(number, SESSIONS_AT_ONCE * ROUNDS)
+    round, session = divmod(place, SESSIONS_AT_ONCE)
+    session += wave * SESSIONS_AT_ONCE
+    return client_record(session * ROUNDS + round) | {"session": f"live-{session}"}
+
+
 def endpoint_rate(http, records):
     print(f"{records:,} records in batches of {BATCH}, from one sender")
     run = os.urandom(4).hex()
-    for label, make in (("usage alone", plain_record), ("with the client's evidence", client_record)):
+    kinds = {
+        "usage alone": plain_record,
+        "with the client's evidence": client_record,
+        "the same, interleaved": interleaved_record,
+    }
+    for label, make in kinds.items():
         made = [each | {"session": f"{run}-{each['session']}"} for each in map(make, range(records))]
         bodies = [lines(*made[start : start + BATCH]) for start in range(0, records, BATCH)]
         started = time.perf_counter()
