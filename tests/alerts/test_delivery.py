@@ -10,9 +10,9 @@ from tests.support.receivers import HANG, Answer
 from tests.support.timeline import says, timeline
 from turnmeter.alerts import checks
 from turnmeter.alerts.checks import Checker
+from turnmeter.alerts.delivery import Outbox
 from turnmeter.alerts.destinations.webhook import Webhook
 from turnmeter.alerts.jobs import Alerting
-from turnmeter.alerts.outbox import Outbox
 from turnmeter.alerts.record import recipients
 from turnmeter.alerts.silencing import add_silence, remove_silence
 from turnmeter.clock import DAY, HOUR, MINUTE

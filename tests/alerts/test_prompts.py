@@ -6,8 +6,9 @@ from tests.support.facts import reading, result
 from tests.support.timeline import says
 from tests.support.web import runaway
 from turnmeter.clock import HOUR, MINUTE
-from turnmeter.facts import Finding, FindingKind, Outcome
 from turnmeter.ledger.database import server_scope
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.tools import Outcome
 
 GROWTH = {"name": "growth", "kind": "prompt_growth", "tokens_per_turn": 1000, "turns": 3}
 SIZE = {"name": "big", "kind": "prompt_size", "limit": "150k"}

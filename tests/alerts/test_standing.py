@@ -8,8 +8,8 @@ from tests.support.facts import reading
 from tests.support.receivers import Answer
 from tests.support.timeline import says
 from turnmeter.alerts.checks import Checker
+from turnmeter.booking.upkeep import Upkeep
 from turnmeter.clock import DAY, HOUR, MINUTE
-from turnmeter.ingest.upkeep import Upkeep
 from turnmeter.ledger import exports, servers
 
 MAIN = {"name": "main", "url": "http://127.0.0.1:8800"}

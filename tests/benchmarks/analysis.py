@@ -6,8 +6,8 @@ import time
 
 from tests.support import planted
 from tests.support.turns import START
-from turnmeter.analysis.trend import Trend
-from turnmeter.facts import Reading, Usage
+from turnmeter.diagnosis.state import Trend
+from turnmeter.model.usage import Reading, Usage
 
 
 def microseconds(work, items):

@@ -10,24 +10,16 @@ import time
 
 from sqlalchemy import Text, cast, func, insert, literal, select, true, update
 
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.clock import DAY
 from turnmeter.config.settings import Settings
-from turnmeter.facts import (
-    Channel,
-    Lifespan,
-    Reading,
-    SessionUpdate,
-    Sighting,
-    Totals,
-    TurnUpdate,
-    Usage,
-    UsageSource,
-)
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger.bulk import Writer, chunks
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.schema import usage as tables
 from turnmeter.ledger.servers import register
+from turnmeter.model.tools import Channel, Lifespan, Sighting
+from turnmeter.model.turns import SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.usage import Reading, Totals, Usage
 
 SERVER = "main"
 LONG_SESSION = "long"  # It has a hundredth of all the turns.

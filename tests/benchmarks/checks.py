@@ -10,11 +10,11 @@ from contextlib import closing
 from dataclasses import replace
 
 from tests.benchmarks import big_ledger
+from turnmeter.alerts.backtest import rehearse
 from turnmeter.alerts.checks import Checker
-from turnmeter.alerts.rehearsal import rehearse
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.clock import DAY
 from turnmeter.config.settings import Settings
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Ledger
 from turnmeter.service import memory

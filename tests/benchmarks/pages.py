@@ -12,9 +12,9 @@ import httpx
 from tests.benchmarks import big_ledger
 from tests.support.web import serving
 from turnmeter.alerts.checks import Checker
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.config.rules import DEFAULT_RULES
 from turnmeter.config.settings import Settings
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger.database import Ledger
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context

@@ -10,8 +10,8 @@ import time
 
 from tests.benchmarks import big_ledger
 from tests.support.backends import OtlpSink
-from turnmeter.ingest.bookkeeper import Bookkeeper
-from turnmeter.ledger import outbox
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.ledger import span_outbox
 from turnmeter.ledger.database import Ledger, server_scope
 from turnmeter.telemetry.exporter import Exporter
 from turnmeter.telemetry.recorder import Recorder
@@ -52,7 +52,7 @@ async def time_drain(ledger, settings, turns):
     await exporter.jobs()[0].run()
     seconds = time.perf_counter() - started
     with ledger.read() as tx:
-        assert outbox.backlog(tx)[0] == 0
+        assert span_outbox.backlog(tx)[0] == 0
     await exporter.aclose()
     print(f"draining the outbox        {turns / seconds:,.0f} turns a second (target: over 3,000)")
 

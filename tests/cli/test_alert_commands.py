@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 
 from tests.support import facts
 from tests.support.receivers import Receiver
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.cli import rules, silence
 from turnmeter.errors import UserError
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger.schema import metadata
 
 

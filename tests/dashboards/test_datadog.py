@@ -15,7 +15,7 @@ from datadog_api_client.v1.model.dashboard import Dashboard
 from datadog_api_client.v1.model.monitor import Monitor
 
 from dashboards.files import ROOT
-from turnmeter.facts import FindingKind
+from turnmeter.model.findings import FindingKind
 from turnmeter.telemetry.metrics import METRICS, TOKEN_KINDS
 
 FOLDER = ROOT / "dashboards/datadog"

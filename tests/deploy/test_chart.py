@@ -9,7 +9,7 @@ from tests.support.programs import ROOT
 from turnmeter import __version__
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
-PLUGIN = "exporter/turnmeter/sources/parlant/plugin.py"
+PLUGIN = "exporter/turnmeter/plugins/parlant3.py"
 SLACK = {"name": "ops", "type": "slack"}
 
 

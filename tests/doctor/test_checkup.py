@@ -7,10 +7,10 @@ from rich.console import Console
 from tests.support.backends import OtlpSink
 from tests.support.programs import tool
 from tests.support.receivers import Answer, Receiver
-from turnmeter.analysis.tokens import encoding_is_cached, encoding_path
 from turnmeter.doctor.checkup import Topic
 from turnmeter.doctor.printing import print_checkup
 from turnmeter.jobs import Probe
+from turnmeter.sources.tokenizer import encoding_is_cached, encoding_path
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.support import facts
-from turnmeter.analysis.pricing import Pricer
 from turnmeter.config.files import fill_in, parse
 from turnmeter.config.load import validate
 from turnmeter.doctor.prices import PLACEHOLDER, check_prices
 from turnmeter.errors import UserError
-from turnmeter.facts import UNKNOWN, Origin, Reading, Usage
 from turnmeter.ledger.checkup import Use
+from turnmeter.model.usage import UNKNOWN, Origin, Reading, Usage
+from turnmeter.pricing.pricer import Pricer
 
 NOW = 1_796_119_200
 names = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1, max_size=256)

@@ -5,9 +5,9 @@ import pytest
 from sqlalchemy import JSON, Text, cast, insert, null, select
 
 from tests.support import facts
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.cli import db
 from turnmeter.errors import UserError
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger import copy
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases

@@ -2,9 +2,9 @@ import random
 from collections import Counter
 
 from tests.support import facts
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.clock import DAY, HOUR
 from turnmeter.config.rules import Match
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger.spend import Spend, spend_by
 
 

@@ -61,10 +61,7 @@ def test_the_installed_package_runs_the_demo_and_prints_the_plugin(tmp_path, mon
     (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert call(python, "-c", "import turnmeter; print(turnmeter.__file__)", cwd=home).startswith(str(home))
 
-    assert (
-        call(command, "plugin", cwd=home)
-        == (ROOT / "exporter/turnmeter/sources/parlant/plugin.py").read_text()
-    )
+    assert call(command, "plugin", cwd=home) == (ROOT / "exporter/turnmeter/plugins/parlant3.py").read_text()
     monkeypatch.setattr(service, "COMMAND", [str(command)])
     with Turnmeter(tmp_path / "elsewhere", command="demo") as demo:
         eventually(lambda: demo.get("summary")["turns"])

@@ -1,8 +1,8 @@
 """A ledger with a Bookkeeper and an Exporter, set up from `OTEL_*` variables as the service would be."""
 
 from tests.support import facts
-from turnmeter.ingest.bookkeeper import Bookkeeper
-from turnmeter.ledger import outbox, servers
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.ledger import servers, span_outbox
 from turnmeter.ledger.database import server_scope
 from turnmeter.ledger.exports import export_health
 from turnmeter.telemetry.exporter import Exporter
@@ -54,7 +54,7 @@ class Rig:
     @property
     def waiting(self):
         with self.ledger.read() as tx:
-            return outbox.backlog(tx)[0]
+            return span_outbox.backlog(tx)[0]
 
     async def aclose(self):
         self.clock.advance(10**6)  # So that nothing is flushed to a receiver that has gone.

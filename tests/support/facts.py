@@ -4,17 +4,9 @@ import itertools
 from decimal import Decimal
 
 from turnmeter.config.settings import Settings
-from turnmeter.facts import (
-    Channel,
-    Lifespan,
-    Money,
-    Reading,
-    SessionUpdate,
-    Sighting,
-    TurnUpdate,
-    Usage,
-    UsageSource,
-)
+from turnmeter.model.tools import Channel, Lifespan, Sighting
+from turnmeter.model.turns import SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.usage import Money, Reading, Usage
 
 PRICES = {
     "acme:large": {"input": 2, "cache_read": "0.2", "cache_write": "2.5", "cache_write_1h": 4, "output": 10}

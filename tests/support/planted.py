@@ -9,7 +9,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tests.support.turns import Watched, dropped, kept
-from turnmeter.facts import Prompt, PromptResult, Reading, Usage
+from turnmeter.model.turns import Prompt, PromptResult
+from turnmeter.model.usage import Reading, Usage
 
 ENGINES = ("parlant3", "parlant4", "loop")
 INNOCENT = ("long_chat", "pasted_text", "more_requests", "model_switch", "compaction", "idle", "not_kept")

@@ -6,11 +6,12 @@ import time
 from sqlalchemy import select
 
 from tests.support.models import MODEL, PRICES
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.config.settings import Settings
-from turnmeter.facts import PUSH_SERVER, Totals
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger import servers
 from turnmeter.ledger.schema import usage
+from turnmeter.model.turns import PUSH_SERVER
+from turnmeter.model.usage import Totals
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
 

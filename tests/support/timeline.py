@@ -12,7 +12,7 @@ from unittest import mock
 from tests.support import facts
 from tests.support.receivers import Receiver
 from turnmeter.alerts.jobs import Alerting
-from turnmeter.ingest.bookkeeper import Bookkeeper
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.ledger import alerts, servers
 
 

@@ -2,11 +2,13 @@
 
 import json
 
-from turnmeter.analysis.diagnosis import Analyst
-from turnmeter.analysis.pricing import Pricer
-from turnmeter.analysis.trend import Trend
 from turnmeter.config.settings import Settings
-from turnmeter.facts import Reading, Session, ToolCall, Totals, TurnChange, Usage
+from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.diagnosis.state import Trend
+from turnmeter.model.tools import ToolCall
+from turnmeter.model.turns import Session, TurnChange
+from turnmeter.model.usage import Reading, Totals, Usage
+from turnmeter.pricing.pricer import Pricer
 
 START = 1_796_119_200  # 2026-12-01T10:00:00Z
 PRICES = {

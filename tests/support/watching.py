@@ -7,17 +7,17 @@ import httpx
 from sqlalchemy import select
 
 from tests.support import facts
-from turnmeter.analysis.tokens import TokenCounter
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.demo.simulation import stamp
-from turnmeter.ingest.bookkeeper import Bookkeeper
-from turnmeter.ingest.parlant.listener import Connection
-from turnmeter.ingest.parlant.source import Source
-from turnmeter.ingest.parlant.watcher import Watcher
 from turnmeter.ledger import servers
 from turnmeter.ledger.rows import TurnRow
 from turnmeter.ledger.schema.usage import charges, finding_totals, sessions, tools, turns
 from turnmeter.sources.parlant.api import ParlantApi
+from turnmeter.sources.parlant.follower import Watcher
+from turnmeter.sources.parlant.listener import Connection
+from turnmeter.sources.parlant.state import Source
 from turnmeter.sources.parlant.transport import Reply
+from turnmeter.sources.tokenizer import TokenCounter
 
 COUNTER = TokenCounter()
 

@@ -8,8 +8,8 @@ from fastapi.testclient import TestClient
 
 from tests.support import facts
 from tests.support.programs import eventually, program
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.config.values import Address
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger import servers
 from turnmeter.service.listening import open_socket
 from turnmeter.web.app import create_app

@@ -16,9 +16,9 @@ from tests.support.facts import reading, session, settings, turn
 from tests.support.watching import ScriptedParlant3, Watching, result_frame, started, usage_frames
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
+from turnmeter.booking.upkeep import Upkeep
 from turnmeter.clock import DAY
 from turnmeter.demo.turns import prose
-from turnmeter.ingest.upkeep import Upkeep
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.migrate import FORMATS
 

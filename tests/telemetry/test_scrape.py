@@ -6,11 +6,13 @@ import pytest
 from tests.support.backends import promtool, samples, scraped
 from tests.support.facts import reading, result, session, settings, turn
 from turnmeter.alerts.checks import Checker
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.clock import DAY, HOUR
-from turnmeter.facts import Outcome, Reading, Usage, UsageSource
-from turnmeter.ingest.bookkeeper import Bookkeeper
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
+from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import UsageSource
+from turnmeter.model.usage import Reading, Usage
 from turnmeter.telemetry.scrape import scrape
 
 

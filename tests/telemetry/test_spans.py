@@ -6,7 +6,10 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from tests.support.backends import span_usage
 from tests.support.facts import reading, result, turn
 from turnmeter.clock import HOUR
-from turnmeter.facts import Finding, FindingKind, Outcome, Reading, Usage, UsageSource
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import UsageSource
+from turnmeter.model.usage import Reading, Usage
 from turnmeter.telemetry.attributes import ATTRIBUTES
 from turnmeter.telemetry.otlp import wire
 

@@ -6,8 +6,11 @@ import pytest
 
 from tests.support.facts import reading, result, session, turn
 from tests.support.web import Site, runaway, serving
-from turnmeter.facts import Channel, Finding, FindingKind, Outcome, Reading, Sighting, Usage, UsageSource
 from turnmeter.ledger.database import Ledger
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.tools import Channel, Outcome, Sighting
+from turnmeter.model.turns import UsageSource
+from turnmeter.model.usage import Reading, Usage
 
 
 @pytest.fixture

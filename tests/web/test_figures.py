@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnmeter.facts import Totals
-from turnmeter.money import BILLION
+from turnmeter.model.money import BILLION
+from turnmeter.model.usage import Totals
+from turnmeter.views.wording import NOTHING, compact, cost_text
 from turnmeter.web.charts import TOKENS, Slot, lay_out
-from turnmeter.web.wording import NOTHING, compact, cost_text
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 10**15)] * 2), max_size=100), st.integers(1, 10**18))

@@ -11,8 +11,8 @@ from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.clock import DAY, HOUR
-from turnmeter.facts import Channel, Outcome, Sighting
 from turnmeter.ledger import exports, retention
+from turnmeter.model.tools import Channel, Outcome, Sighting
 
 BUDGET = {"name": "cap", "kind": "spend", "per": "session", "limit": "0.20"}
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from turnmeter.analysis.lifecycle import IDLE_AFTER, Subject
-from turnmeter.analysis.periods import Span
-from turnmeter.analysis.rules import Used, shared_subject, subject_of
+from turnmeter.alerts.verdicts import shared_subject, subject_of
 from turnmeter.config.rules import SpendRule
 from turnmeter.ledger import evidence
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.evidence import Spender, Times
 from turnmeter.ledger.spend import quarter_hour_of
+from turnmeter.model.alerts import IDLE_AFTER, Subject
+from turnmeter.model.evidence import Used
+from turnmeter.model.times import Span
 
 
 def times_of(period: Span | None, window: float | None, now: float) -> Times:

@@ -7,18 +7,19 @@ in between, it throws its work away: whatever is left to do is still in the queu
 import logging
 from collections.abc import Iterable, Iterator
 
-from turnmeter.alerts import budgets
-from turnmeter.alerts.adoption import Adoption
+from turnmeter.alerts import budgets, verdicts
+from turnmeter.alerts.lifecycle import Docket
 from turnmeter.alerts.record import log_changes, record
 from turnmeter.alerts.standing import Watch, blind_servers
-from turnmeter.analysis import rules
-from turnmeter.analysis.lifecycle import IDLE_AFTER, Alert, Docket, Reason, State, Subject, Verdict
+from turnmeter.alerts.sync import Adoption
+from turnmeter.alerts.verdicts import finding_key, note_finding
 from turnmeter.clock import MINUTE, Clock
-from turnmeter.config.rules import STANDING, FindingRule, PromptRule, SpendRule, watches_sessions
+from turnmeter.config.rules import FindingRule, PromptRule, SpendRule, watches_sessions
 from turnmeter.config.settings import Settings
 from turnmeter.ledger import alerts, checks, deliveries, evidence, silences
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.servers import all_servers
+from turnmeter.model.alerts import IDLE_AFTER, STANDING, Alert, Reason, State, Subject, Verdict
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +54,9 @@ class Checker:
             shares: dict[str, float | None] = dict.fromkeys(stored)
             for rule in self._settings.rules:
                 if isinstance(rule, SpendRule):
-                    times = budgets.times_of(rules.period_for(rule, now, zone), rule.window, now)
+                    times = budgets.times_of(verdicts.period_for(rule, now, zone), rule.window, now)
                     sums = budgets.measure_all(tx, rule, times, recent).values()
-                    shares[rule.name] = max((used.of(rule) for used in sums), default=0) / rule.ceiling
+                    shares[rule.name] = max((used.of(rule.unit) for used in sums), default=0) / rule.ceiling
         if shares != stored:
             with self._ledger.write(alerts.SCOPE) as tx:
                 checks.set_budget_use(tx, shares)
@@ -114,7 +115,7 @@ class _Round:
     def _spend(self) -> Iterator[Verdict]:
         for rule in self._settings.rules:
             if isinstance(rule, SpendRule):
-                period = rules.period_for(rule, self._now, self._settings.zone)
+                period = verdicts.period_for(rule, self._now, self._settings.zone)
                 seen = budgets.spent_from(self._tx, rule, self._active, self._now)
                 names = set(map(str, seen))
                 for alert in self._due if rule.window else ():
@@ -123,7 +124,7 @@ class _Round:
                 times = budgets.times_of(period, rule.window, self._now)
                 for subject, used in budgets.measure(self._tx, rule, seen, times, self._known).items():
                     blind = self._is_blind(rule.name, subject)
-                    yield rules.judge_spend(
+                    yield verdicts.judge_spend(
                         rule, subject, used, period, seen=seen[subject], now=self._now, blind=blind
                     )
 
@@ -135,25 +136,25 @@ class _Round:
             for spender in self._active
             if rule.match.covers_session(spender.session)
         ]
-        depth = rules.steps_needed(self._settings.rules)
+        depth = verdicts.steps_needed(self._settings.rules)
         steps = evidence.latest_steps(self._tx, {spender.pk for _, spender in wanted}, depth)
         for rule, (pk, session, _, last_time, _) in wanted:
-            if verdict := rules.judge_prompts(rule, Subject.of_session(pk, session), steps[pk], last_time):
+            if verdict := verdicts.judge_prompts(rule, Subject.of_session(pk, session), steps[pk], last_time):
                 yield verdict
 
     def _unmatched(self) -> Iterator[tuple[str, str]]:
         """The rule and key of any alert whose session, or whose rule's `match`, may have changed."""
         for rule in filter(watches_sessions, self._settings.rules):
             zone = self._settings.zone
-            period = rules.period_for(rule, self._now, zone) if isinstance(rule, SpendRule) else None
+            period = verdicts.period_for(rule, self._now, zone) if isinstance(rule, SpendRule) else None
             for spender in self._known.values():
                 if not rule.match.covers_session(spender.session):
-                    yield rule.name, rules.key_of(Subject.of_session(spender.pk, spender.session), period)
+                    yield rule.name, verdicts.key_of(Subject.of_session(spender.pk, spender.session), period)
 
     def _decide(self, verdicts: list[Verdict]) -> Docket:
         unmatched = set(self._unmatched())
         keys = {verdict.key for verdict in verdicts} | {key for _, key in unmatched}
-        keys.update(map(rules.finding_key, self.findings.values()))
+        keys.update(map(finding_key, self.findings.values()))
         docket = Docket([*alerts.with_keys(self._tx, keys), *self._due], salt=str(self.version))
         for verdict in verdicts:
             if (verdict.rule, verdict.key) not in unmatched:
@@ -163,7 +164,7 @@ class _Round:
         for rule in self._settings.rules:
             if isinstance(rule, FindingRule):
                 for sighted in self.findings.values():
-                    rules.note_finding(docket, rule, sighted, self._now)
+                    note_finding(docket, rule, sighted, self._now)
         return docket
 
     def _review(self, standing: Iterable[Alert], judged: set[tuple[str, str]]) -> None:

@@ -4,9 +4,9 @@ import asyncio
 from functools import partial
 
 from turnmeter.alerts.checks import Checker
-from turnmeter.alerts.courier import Courier
+from turnmeter.alerts.delivery import Outbox
 from turnmeter.alerts.destinations import open_sender
-from turnmeter.alerts.outbox import Outbox
+from turnmeter.alerts.dispatcher import Courier
 from turnmeter.clock import Clock
 from turnmeter.config.settings import Settings
 from turnmeter.jobs import Job

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from turnmeter.jobs import Probe
 
-State = Literal["firing", "resolved", "fired_and_resolved"]
+NoticeState = Literal["firing", "resolved", "fired_and_resolved"]
 Severity = Literal["info", "warning", "critical"]
 Memos = Mapping[str, str]  # By `Notice.key`. An alert that is left out keeps the memo it had.
 
@@ -23,7 +23,7 @@ class Notice:
     kind: str  # The rule's kind, or the standing alert's.
     per: str = ""  # What the subject is: `session`, `agent`, `tool` and so on.
     subject: str
-    state: State = "firing"
+    state: NoticeState = "firing"
     severity: Severity = "warning"
     early: bool = False  # A forecast, or a level below both 100% and the rule's highest: too soon to act.
     title: str  # What crossed what.

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import quote
 
 from turnmeter.alerts import wording
-from turnmeter.alerts.message import WORST_FEW, Message, Notice, State, Traits
+from turnmeter.alerts.message import WORST_FEW, Message, Notice, NoticeState, Traits
 from turnmeter.alerts.stories import Story, story_of
-from turnmeter.analysis import lifecycle
-from turnmeter.analysis.lifecycle import Alert, Subject
 from turnmeter.config.settings import Settings
-from turnmeter.facts import load_finding
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState
+from turnmeter.model.alerts import Alert, State, Subject
+from turnmeter.model.findings import load_finding
 
 
 def worst_first(alerts: Iterable[Alert]) -> list[Alert]:
@@ -33,10 +32,10 @@ def _badness(alert: Alert) -> tuple[float, ...]:
     return (-share if alert.unit == "ratio" else share,)
 
 
-def news_of(alert: Alert, delivery: Delivery, traits: Traits) -> State | None:
+def news_of(alert: Alert, delivery: Delivery, traits: Traits) -> NoticeState | None:
     """What the destination is to hear. None if it knows all that it needs to."""
     untold = delivery.told < alert.fires
-    if alert.state is lifecycle.State.FIRING:
+    if alert.state is State.FIRING:
         return "firing" if untold or delivery.state != DeliveryState.WAITING else None
     if not untold:
         return "resolved" if delivery.owes_end else None
@@ -56,12 +55,12 @@ def link_to(subject: Subject, settings: Settings) -> str | None:
 
 def compose(
     tx: Transaction,
-    owed: Sequence[tuple[Alert, Delivery, State]],
+    owed: Sequence[tuple[Alert, Delivery, NoticeState]],
     traits: Traits,
     settings: Settings,
     now: float,
 ) -> Message:
-    by_id: Mapping[str, tuple[Alert, Delivery, State]] = {item[0].id: item for item in owed}
+    by_id: Mapping[str, tuple[Alert, Delivery, NoticeState]] = {item[0].id: item for item in owed}
     notices = []
     for rank, alert in enumerate(worst_first(alert for alert, _, _ in owed)):
         shown = rank < WORST_FEW or not traits.summarises
@@ -70,7 +69,7 @@ def compose(
     return Message(notices[0].rule, tuple(notices))
 
 
-def _notice(alert: Alert, delivery: Delivery, state: State, story: Story, settings: Settings) -> Notice:
+def _notice(alert: Alert, delivery: Delivery, state: NoticeState, story: Story, settings: Settings) -> Notice:
     currency, subject = settings.currency, alert.subject
     return Notice(
         key=alert.id,

@@ -2,14 +2,15 @@
 
 import logging
 
+from turnmeter.alerts.lifecycle import Docket
 from turnmeter.alerts.message import WORST_FEW
 from turnmeter.alerts.notices import worst_first
 from turnmeter.alerts.stories import story_of
 from turnmeter.alerts.wording import ending, title
-from turnmeter.analysis.lifecycle import Alert, Docket
 from turnmeter.config.settings import Settings
 from turnmeter.ledger import alerts, deliveries
 from turnmeter.ledger.database import Ledger, Transaction
+from turnmeter.model.alerts import Alert
 
 log = logging.getLogger("turnmeter.alerts")
 

@@ -4,12 +4,12 @@ import secrets
 from collections.abc import Collection
 
 from turnmeter.clock import DAY
-from turnmeter.config.rules import STANDING
 from turnmeter.errors import UserError
-from turnmeter.facts import MAX_NAME_LENGTH
 from turnmeter.ledger import alerts, checks, silences
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.silences import Silence
+from turnmeter.model.alerts import STANDING
+from turnmeter.model.usage import MAX_NAME_LENGTH
 
 LONGEST = 366 * DAY
 _LONGEST_TEXT = 4 * MAX_NAME_LENGTH

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterator
 
-from turnmeter.analysis.lifecycle import BREACH, IDLE_AFTER, Alert, Subject, Unit, Verdict
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.config.settings import Settings
-from turnmeter.facts import UsageSource
 from turnmeter.ledger import deliveries
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import export_health
 from turnmeter.ledger.servers import STALE_AFTER, ServerRow
 from turnmeter.ledger.spend import Dimension, quarter_hour_of, spend_by
+from turnmeter.model.alerts import BREACH, IDLE_AFTER, Alert, Subject, Unit, Verdict
+from turnmeter.model.turns import UsageSource
 
 GRACE = MINUTE  # Anything may fail for this long: restarts do.
 _BY_MODEL: tuple[Dimension, ...] = ("server", "provider", "model")

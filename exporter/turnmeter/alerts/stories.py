@@ -5,20 +5,22 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from turnmeter.alerts.budgets import times_of
+from turnmeter.alerts.forecast import turns_left
+from turnmeter.alerts.verdicts import since_restart, steps_needed
 from turnmeter.alerts.wording import amount
-from turnmeter.analysis.advice import blame, explain
-from turnmeter.analysis.forecast import turns_left
-from turnmeter.analysis.lifecycle import Alert, State
-from turnmeter.analysis.rules import since_restart, steps_needed
-from turnmeter.analysis.trend import Trend
-from turnmeter.analysis.wording import counted, named
 from turnmeter.config.rules import Match, SpendRule
 from turnmeter.config.settings import Settings
-from turnmeter.facts import PUSH_SERVER, load_finding
+from turnmeter.diagnosis.advice import blame
+from turnmeter.diagnosis.explanations import explain
+from turnmeter.diagnosis.state import Trend
 from turnmeter.ledger import evidence
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.rows import SessionRow
-from turnmeter.money import money_text
+from turnmeter.model.alerts import Alert, State
+from turnmeter.model.findings import load_finding
+from turnmeter.model.money import money_text
+from turnmeter.model.turns import PUSH_SERVER
+from turnmeter.model.wording import counted, named
 
 _NO_BLAME = {
     "prompt_growth": (
@@ -128,7 +130,7 @@ def _prompts(tx: Transaction, alert: Alert, settings: Settings) -> Story:
         story.lines.append(f"That is over {counted(detail['turns'], 'turn')} in a row with {model}.")
     for rule in settings.rules if alert.live else ():
         if isinstance(rule, SpendRule) and rule.caps(row.session):
-            used = evidence.spenders(tx, [row.pk])[row.pk].used.of(rule)
+            used = evidence.spenders(tx, [row.pk])[row.pk].used.of(rule.unit)
             story.lines += _outlook(
                 tx, row.pk, rule.unit, rule.ceiling - used, f"the budget {named(rule.name)}"
             )

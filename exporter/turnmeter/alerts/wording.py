@@ -1,11 +1,11 @@
 """An alert in words, from nothing but its own row: its rule may be gone. Names stand between backticks."""
 
 from turnmeter.alerts.message import Severity
-from turnmeter.analysis.lifecycle import BREACH, Alert, Reason, Subject, Unit
-from turnmeter.analysis.wording import counted, named
 from turnmeter.clock import DAY, HOUR, MINUTE
-from turnmeter.facts import FindingKind
-from turnmeter.money import BILLION, decimal_text, money_text
+from turnmeter.model.alerts import BREACH, Alert, Reason, Subject, Unit
+from turnmeter.model.findings import FindingKind
+from turnmeter.model.money import BILLION, decimal_text, money_text
+from turnmeter.model.wording import counted, named
 
 _BUDGETS = {None: "budget", "day": "daily budget", "week": "weekly budget", "month": "monthly budget"}
 _FINDINGS = {

@@ -10,7 +10,7 @@ from turnmeter import __version__
 from turnmeter.cli import db, demo, doctor, imports, plugin, report, rules, serve, silence
 from turnmeter.cli.common import err, out
 from turnmeter.errors import UserError
-from turnmeter.terminal import printable
+from turnmeter.model.wording import printable
 
 app = typer.Typer(
     name="turnmeter",

@@ -28,8 +28,8 @@ def doctor(
     It changes no ledger and can run beside the service. The exit status is 1 if there is a problem;
     warnings leave it at 0.
     """
-    from turnmeter.analysis.tokens import ENCODING_URL
     from turnmeter.config.load import config_path, load_settings
+    from turnmeter.sources.tokenizer import ENCODING_URL
 
     settings = load_settings(config, parlant_url=parlant_url, database=database)
 

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,10 +16,9 @@ import typer
 
 from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
 from turnmeter.errors import UserError
-from turnmeter.sources.push.entries import Entry, Unreadable, read_entries
 
 if TYPE_CHECKING:
-    from turnmeter.ingest.push import Intake
+    from turnmeter.booking.intake import Entry, Intake
 
 SHOWN_REJECTIONS = 100  # A file of another kind altogether must not flood the terminal.
 _STDIN = Path("-")
@@ -31,9 +31,10 @@ FilesArgument = Annotated[
 
 def import_usage(files: FilesArgument, config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """Book usage records from files. Safe to repeat, and to run beside the service."""
+    from turnmeter.booking.bookkeeper import Bookkeeper
+    from turnmeter.booking.intake import Intake
     from turnmeter.config.load import load_settings
-    from turnmeter.ingest.bookkeeper import Bookkeeper
-    from turnmeter.ingest.push import Intake
+    from turnmeter.sources.push.records import read_record
 
     settings = load_settings(config, database=database)
     for path in files:  # Before a ledger is made for nothing.
@@ -43,7 +44,9 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
             )
     counts: Counter[str] = Counter()
     with open_ledger(settings, create=True) as ledger:
-        intake = Intake(ledger, Bookkeeper(ledger, settings, time.time), time.time, imported=True)
+        intake = Intake(
+            ledger, Bookkeeper(ledger, settings, time.time), time.time, partial(read_record, imported=True)
+        )
         try:
             for path in files:
                 _import_file(intake, path, counts)
@@ -55,6 +58,8 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
 
 def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    from turnmeter.booking.intake import Unreadable
 
     name = "standard input" if path == _STDIN else str(path)
     label = TextColumn("{task.description}", markup=False)
@@ -74,7 +79,10 @@ def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
         err.print(f"{name}: {error}. The rest of the file was not read.", soft_wrap=True)
 
 
-def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator[Entry]:
+def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["Entry"]:
+    from turnmeter.booking.intake import Unreadable
+    from turnmeter.sources.push.entries import read_entries
+
     try:
         with open(sys.stdin.fileno() if path == _STDIN else path, "rb", closefd=path != _STDIN) as file:
             size = os.fstat(file.fileno()).st_size if file.seekable() else 0

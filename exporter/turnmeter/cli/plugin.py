@@ -9,4 +9,4 @@ def plugin() -> None:
 
     Save it beside the application as turnmeter_plugin.py, and set PARLANT_SDK_MODULE=turnmeter_plugin.
     """
-    sys.stdout.buffer.write(files("turnmeter.sources.parlant").joinpath("plugin.py").read_bytes())
+    sys.stdout.buffer.write(files("turnmeter.plugins").joinpath("parlant3.py").read_bytes())

@@ -75,8 +75,8 @@ def _read_server(settings: "Settings") -> Iterator["Ledger"]:
 
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-    from turnmeter.ingest.parlant.once import read_once
     from turnmeter.ledger.database import Ledger
+    from turnmeter.sources.parlant.once import read_once
 
     with ExitStack() as stack:
         # Left to itself, SIGTERM would end the process before the folder is removed.

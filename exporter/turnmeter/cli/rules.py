@@ -10,10 +10,10 @@ import typer
 
 from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
 from turnmeter.clock import iso
-from turnmeter.terminal import printable
+from turnmeter.model.wording import printable
 
 if TYPE_CHECKING:
-    from turnmeter.alerts.rehearsal import Outcome
+    from turnmeter.alerts.backtest import Outcome
     from turnmeter.config.settings import Settings
 
 app = typer.Typer(help="Try rules on past usage.", no_args_is_help=True)
@@ -35,7 +35,7 @@ def try_rules(
     """Replay the ledger through the rules and list what would have fired. Nothing is sent or stored."""
     from rich.progress import Progress
 
-    from turnmeter.alerts.rehearsal import rehearse
+    from turnmeter.alerts.backtest import rehearse
     from turnmeter.config.load import load_settings
     from turnmeter.report.contents import parse_since
 
@@ -89,7 +89,7 @@ def _print_tables(outcome: "Outcome", settings: "Settings", start: float, limit:
     from rich.table import Column, Table
 
     from turnmeter.alerts.wording import amount, title
-    from turnmeter.analysis.wording import counted
+    from turnmeter.model.wording import counted
 
     def local(seconds: float) -> str:
         return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"

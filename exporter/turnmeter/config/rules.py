@@ -28,16 +28,16 @@ from turnmeter.config.values import (
     as_list,
     lower_case,
 )
-from turnmeter.facts import FindingKind, Session
-from turnmeter.money import to_billionths
+from turnmeter.model.alerts import STANDING
+from turnmeter.model.findings import FindingKind
+from turnmeter.model.money import to_billionths
+from turnmeter.model.times import Period
+from turnmeter.model.turns import Session
 
 _T = TypeVar("_T")
 _LARGEST_AMOUNT = 10**9  # In billionths, this still fits the ledger's columns.
 _LONGEST_WINDOW = 366 * DAY
 _count: TypeAdapter[int] = TypeAdapter(Count)
-
-# The rule names of the standing alerts.
-STANDING = ("silent_server", "unpriced_usage", "failing_export", "failing_destination")
 
 
 def _one_or_many(value: object) -> object:
@@ -61,7 +61,6 @@ Choices = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many), AfterValida
 To = Annotated[tuple[str, ...], BeforeValidator(as_list)] | None  # None is everywhere; `[]` only the log.
 Turns = Annotated[Count, Field(le=100)]
 Per = Literal["session", "customer", "agent", "model", "server", "all"]
-Period = Literal["day", "week", "month"]
 
 
 class Match(Section):

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, FilePath, field_val
 
 from turnmeter.clock import MINUTE
 from turnmeter.config.values import BaseUrl, Duration, Name, Secret, Section, as_list, parse_url
-from turnmeter.facts import PUSH_SERVER
+from turnmeter.model.turns import PUSH_SERVER
 
 
 def log_url(text: str) -> str:

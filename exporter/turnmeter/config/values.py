@@ -10,7 +10,7 @@ from httpx import URL, InvalidURL
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
 
 from turnmeter.clock import DAY, HOUR, MINUTE
-from turnmeter.money import currencies_of
+from turnmeter.model.money import currencies_of
 
 
 class Section(BaseModel):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from turnmeter.demo.simulation import Json, Session, Simulation, stamp
-from turnmeter.money import to_billionths
+from turnmeter.model.money import to_billionths
 
 PAYLOAD_CAP_KB = 16
 # The application's own price table, per million tokens: input, cache read, cache write, output.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from turnmeter.alerts.destinations import open_sender
 from turnmeter.config.destinations import Destination
 from turnmeter.config.settings import Settings
-from turnmeter.doctor.books import read_books
+from turnmeter.doctor.ledger import read_books
+from turnmeter.doctor.parlant import check_server
 from turnmeter.doctor.prices import check_prices
-from turnmeter.doctor.servers import check_server
 from turnmeter.doctor.setup import check_settings, check_tokenizer
 from turnmeter.errors import UserError
 from turnmeter.jobs import Probe

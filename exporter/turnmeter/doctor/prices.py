@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 import yaml
 
-from turnmeter.analysis import catalog
-from turnmeter.analysis.pricing import Pricer
 from turnmeter.config.settings import Settings
-from turnmeter.facts import TOOL_PROVIDER, UNKNOWN, Reading, Usage, is_embedder
 from turnmeter.jobs import Probe
 from turnmeter.ledger.checkup import Use
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Reading, Usage, is_embedder
+from turnmeter.pricing import catalog
+from turnmeter.pricing.pricer import Pricer
 from turnmeter.sources.parlant.records import split_model
-from turnmeter.web.wording import plural
+from turnmeter.views.wording import plural
 
 PLACEHOLDER = "FILL_IN"  # No number, so the configuration is refused until it is replaced. Zero means free.
 _MOST_LISTED = 50

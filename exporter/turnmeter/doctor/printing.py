@@ -9,8 +9,8 @@ from rich.text import Text
 
 from turnmeter.doctor.checkup import Topic
 from turnmeter.jobs import Probe
-from turnmeter.terminal import printable
-from turnmeter.web.wording import plural
+from turnmeter.model.wording import printable
+from turnmeter.views.wording import plural
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 _MARGIN = 11

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from turnmeter.errors import BadRecord
-from turnmeter.facts import TurnUpdate
+from turnmeter.model.turns import TurnUpdate
 from turnmeter.sources.parlant.api import Page, ParlantApi
 from turnmeter.sources.parlant.sessions import Kind, Listed, Place, kind_of, read_listed, read_session
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from turnmeter.analysis.tokens import ENCODING, encoding_is_cached, encoding_path
 from turnmeter.config.load import misspelt_variables
 from turnmeter.config.rules import SpendRule
 from turnmeter.config.settings import Settings
-from turnmeter.encoding import fetch_encoding
 from turnmeter.errors import UserError
-from turnmeter.facts import PUSH_SERVER
 from turnmeter.jobs import Probe
+from turnmeter.model.turns import PUSH_SERVER
+from turnmeter.sources.encoding import fetch_encoding
+from turnmeter.sources.tokenizer import ENCODING, encoding_is_cached, encoding_path
 
 
 def check_settings(settings: Settings, path: Path | None) -> list[Probe]:

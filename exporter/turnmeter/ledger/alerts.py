@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tuple_
 
-from turnmeter.analysis.lifecycle import Alert, Reason, State, Subject
-from turnmeter.analysis.periods import Span
-from turnmeter.config.rules import STANDING
 from turnmeter.ledger.bulk import Writer, chunks
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
+from turnmeter.model.alerts import STANDING, Alert, Reason, State, Subject
+from turnmeter.model.times import Span
 
 SCOPE = "alerts"
 

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from turnmeter.facts import UNKNOWN, Charge, Finding, Replay, Session, ToolCall, Totals, Usage
 from turnmeter.ledger import servers
 from turnmeter.ledger.bulk import Writer, chunks, to_json
 from turnmeter.ledger.database import digest
 from turnmeter.ledger.rows import SessionRow, TurnRow, charge_of
 from turnmeter.ledger.schema import usage as tables
 from turnmeter.ledger.schema.usage import QUARTER_HOUR, SPEND_SUMS, SPEND_WIDTHS, TOOL_PEAKS, TOOL_SUMS
+from turnmeter.model.findings import Finding
+from turnmeter.model.tools import Replay, ToolCall
+from turnmeter.model.turns import Session
+from turnmeter.model.usage import UNKNOWN, Charge, Totals, Usage
 
 _sessions, _turns, _charges = tables.sessions, tables.turns, tables.charges
 _ALL_TOOL_SUMS = (*TOOL_SUMS, "unpriced_replayed_tokens")

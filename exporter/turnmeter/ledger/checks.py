@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, false, insert, select, update
 
-from turnmeter.analysis.rules import Sighted
 from turnmeter.ledger.bulk import Writer, chunks
 from turnmeter.ledger.evidence import SESSION_COLUMNS, session_of
 from turnmeter.ledger.rows import finding_of
 from turnmeter.ledger.schema.alerts import rules
 from turnmeter.ledger.schema.usage import changes, findings, properties, sessions
+from turnmeter.model.evidence import Sighted
 
 _VERSION = "alerts_version"
 _set_property = Writer(properties, replace=("value",))

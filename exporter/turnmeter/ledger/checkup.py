@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from turnmeter.facts import Reading, Usage
 from turnmeter.ledger.schema.usage import charges, sessions, turns
 from turnmeter.ledger.unpriced import UNPRICED
+from turnmeter.model.usage import Reading, Usage
 
 
 class Use(NamedTuple):

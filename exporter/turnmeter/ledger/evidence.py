@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, or_, select
 
-from turnmeter.analysis.lifecycle import Subject
-from turnmeter.analysis.rules import Step, Used
 from turnmeter.config.rules import Match
-from turnmeter.facts import Session
 from turnmeter.ledger.bulk import chunks
 from turnmeter.ledger.rows import SessionRow
 from turnmeter.ledger.schema.usage import charges, sessions, turns
 from turnmeter.ledger.spend import SESSION_LABELS, UNPRICED_TOKENS, Dimension, spend_by
+from turnmeter.model.alerts import Subject
+from turnmeter.model.evidence import Step, Used
+from turnmeter.model.turns import Session
 
 SESSION_COLUMNS = tuple(sessions.c[name] for name in Session._fields)
 STEP_COLUMNS = (turns.c.main_model, *(turns.c[name] for name in Step._fields[1:]))

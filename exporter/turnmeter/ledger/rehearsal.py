@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from turnmeter.analysis.rules import Step, Used
-from turnmeter.facts import Finding
 from turnmeter.ledger.bulk import chunks
 from turnmeter.ledger.evidence import STEP_COLUMNS, USED_BY_CHARGE, Times
 from turnmeter.ledger.rows import finding_of
 from turnmeter.ledger.schema.usage import charges, findings, turns
+from turnmeter.model.evidence import Step, Used
+from turnmeter.model.findings import Finding
 
 PAGE = 5000  # Turns.
 

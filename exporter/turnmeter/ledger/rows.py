@@ -7,23 +7,10 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from turnmeter.facts import (
-    Charge,
-    Finding,
-    FindingKind,
-    Lifespan,
-    Origin,
-    Outcome,
-    Replay,
-    Session,
-    Sighting,
-    ToolCall,
-    Totals,
-    Usage,
-    UsageSource,
-    load_finding,
-    load_sighting,
-)
+from turnmeter.model.findings import Finding, FindingKind, load_finding
+from turnmeter.model.tools import Lifespan, Outcome, Replay, Sighting, ToolCall, load_sighting
+from turnmeter.model.turns import Session, UsageSource
+from turnmeter.model.usage import Charge, Origin, Totals, Usage
 
 _NOTHING = Totals()
 _totals = itemgetter(*Totals._fields)

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from turnmeter.facts import Totals
 from turnmeter.ledger.bulk import Writer
 from turnmeter.ledger.rows import totals_of
 from turnmeter.ledger.schema.usage import servers
+from turnmeter.model.usage import Totals
 
 STALE_AFTER = 30  # Seconds. A worker that has not written for this long is not running.
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from turnmeter.analysis.lifecycle import Alert
 from turnmeter.ledger.schema.alerts import silences
+from turnmeter.model.alerts import Alert
 
 
 class Silence(NamedTuple):

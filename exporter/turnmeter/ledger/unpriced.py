@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, func, select, update
 
-from turnmeter.facts import Charge
 from turnmeter.ledger.rows import SessionRow, TurnRow, charge_of
 from turnmeter.ledger.schema.usage import charges, sessions, turns
+from turnmeter.model.usage import Charge
 
 UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
 

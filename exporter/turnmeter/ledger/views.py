@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select, tuple_
 
-from turnmeter.analysis.advice import ToolEvidence
-from turnmeter.facts import Charge, Finding, FindingKind, Totals
+from turnmeter.diagnosis.advice import ToolEvidence
 from turnmeter.ledger.rows import SessionRow, TurnRow, charge_of, finding_of
 from turnmeter.ledger.schema.usage import (
     SPEND_SUMS,
@@ -19,6 +18,8 @@ from turnmeter.ledger.schema.usage import (
     tools,
     turns,
 )
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.usage import Charge, Totals
 
 
 class TurnDetail(NamedTuple):

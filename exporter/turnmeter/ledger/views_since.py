@@ -6,12 +6,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from turnmeter.analysis.advice import ToolEvidence
-from turnmeter.facts import Totals
+from turnmeter.diagnosis.advice import ToolEvidence
 from turnmeter.ledger.bulk import chunks
 from turnmeter.ledger.rows import SessionRow, TurnTools, totals_of
 from turnmeter.ledger.schema.usage import findings, sessions, turns
 from turnmeter.ledger.views import rank_tools
+from turnmeter.model.usage import Totals
 
 _ToolSums = dict[tuple[str, str], dict[str, Any]]
 

@@ -8,15 +8,15 @@ from functools import reduce
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from turnmeter.analysis.advice import ToolEvidence
 from turnmeter.config.values import parse_duration
+from turnmeter.diagnosis.advice import ToolEvidence
 from turnmeter.errors import UserError
-from turnmeter.facts import Totals
 from turnmeter.ledger import views, views_since
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.rows import SessionRow
 from turnmeter.ledger.servers import ServerRow, all_servers
-from turnmeter.web.wording import plural
+from turnmeter.model.usage import Totals
+from turnmeter.views.wording import plural
 
 
 class Report(NamedTuple):

@@ -7,9 +7,9 @@ import re
 from typing import Any
 
 from turnmeter.config.settings import Settings
+from turnmeter.model.wording import printable
 from turnmeter.report.contents import Report
-from turnmeter.terminal import printable
-from turnmeter.web import models, wording
+from turnmeter.views import models, wording
 
 _FIRST_COLUMNS = ("type", "server", "id", "tool", "agent", "cost", "replay_cost", "currency")
 COLUMNS = tuple(dict.fromkeys([*_FIRST_COLUMNS, *models.Session.model_fields, *models.Tool.model_fields]))

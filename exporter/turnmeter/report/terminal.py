@@ -9,13 +9,13 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from turnmeter.analysis.advice import advise
 from turnmeter.config.settings import Settings
+from turnmeter.diagnosis.advice import advise
+from turnmeter.model.wording import printable
 from turnmeter.report.contents import Report
-from turnmeter.terminal import printable
-from turnmeter.web import wording
-from turnmeter.web.models import known_replay_cost
-from turnmeter.web.wording import NOTHING, compact, cost_text, estimate_text, percent, plural
+from turnmeter.views import wording
+from turnmeter.views.models import known_replay_cost
+from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent, plural
 
 _ADVISED_TOOLS = 3
 

@@ -14,7 +14,7 @@ from turnmeter.demo.server import SimulatedParlant
 from turnmeter.demo.simulation import Simulation
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger
-from turnmeter.money import money_text
+from turnmeter.model.money import money_text
 from turnmeter.service.listening import open_socket, serving, url_of
 from turnmeter.service.wiring import running
 

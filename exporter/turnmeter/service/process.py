@@ -13,8 +13,8 @@ from contextlib import suppress
 from typing import Any
 
 from turnmeter.jobs import fault_report
+from turnmeter.model.wording import printable
 from turnmeter.service import memory
-from turnmeter.terminal import printable
 
 log = logging.getLogger(__name__)
 

@@ -10,13 +10,10 @@ from functools import partial
 
 from turnmeter import __version__
 from turnmeter.alerts.jobs import Alerting
-from turnmeter.analysis.tokens import TokenCounter
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.booking.upkeep import Upkeep
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import Settings
-from turnmeter.ingest.bookkeeper import Bookkeeper
-from turnmeter.ingest.parlant.source import Source
-from turnmeter.ingest.parlant.watcher import Watcher
-from turnmeter.ingest.upkeep import Upkeep
 from turnmeter.jobs import Job
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
@@ -24,6 +21,9 @@ from turnmeter.service import memory
 from turnmeter.service.listening import serving, url_of
 from turnmeter.service.scheduling import Scheduler
 from turnmeter.sources.parlant.api import ParlantApi, tls_context
+from turnmeter.sources.parlant.follower import Watcher
+from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.tokenizer import TokenCounter
 from turnmeter.telemetry.exporter import Exporter
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from turnmeter.errors import BadRecord
-from turnmeter.facts import MAX_AMOUNT, MAX_NAME_LENGTH, MAX_TOKENS
+from turnmeter.model.usage import MAX_AMOUNT, MAX_NAME_LENGTH, MAX_TOKENS
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp()

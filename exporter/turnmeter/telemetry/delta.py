@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from turnmeter.clock import MINUTE
-from turnmeter.ledger.marks import Mark
+from turnmeter.ledger.delta_checkpoints import Mark
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.telemetry.otlp.messages import DataPoint
 

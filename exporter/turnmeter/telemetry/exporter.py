@@ -11,10 +11,11 @@ from turnmeter import __version__
 from turnmeter.clock import Clock
 from turnmeter.config.settings import Settings
 from turnmeter.errors import UserError
-from turnmeter.facts import Session, Totals, TurnChange
 from turnmeter.jobs import Job, Probe
 from turnmeter.ledger import exports
 from turnmeter.ledger.database import Ledger
+from turnmeter.model.turns import Session, TurnChange
+from turnmeter.model.usage import Totals
 from turnmeter.telemetry.metric_sender import MetricSender
 from turnmeter.telemetry.metrics import BUILD_INFO
 from turnmeter.telemetry.otlp.environment import SIGNALS, Target, targets

@@ -6,7 +6,7 @@ from functools import partial
 from turnmeter.clock import Clock
 from turnmeter.config.settings import Settings
 from turnmeter.errors import TryLater
-from turnmeter.ledger import exports, marks
+from turnmeter.ledger import delta_checkpoints, exports
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.telemetry import delta
@@ -50,9 +50,9 @@ class MetricSender(Sender):
             if not self.target.delta:
                 return totals
             plan = delta.plan(
-                totals, marks.all_marks(tx), float(exports.lasting(tx, "deltas_since", str(now)))
+                totals, delta_checkpoints.all_marks(tx), float(exports.lasting(tx, "deltas_since", str(now)))
             )
-            marks.store(tx, plan.marks)
+            delta_checkpoints.store(tx, plan.marks)
             self._expire(tx, plan.expired)
             return plan.points
 
@@ -63,9 +63,11 @@ class MetricSender(Sender):
         if not self.target.delta:
             return
         if isinstance(outcome, Reply):
-            marks.accept(tx, _offers(batch))
+            delta_checkpoints.accept(tx, _offers(batch))
         else:
-            marks.withdraw(tx, _offers(unsent if isinstance(outcome, Unanswered) else batch + unsent))
+            delta_checkpoints.withdraw(
+                tx, _offers(unsent if isinstance(outcome, Unanswered) else batch + unsent)
+            )
 
 
 def _offers(points: list[DataPoint]) -> list[tuple[SeriesKey, float]]:

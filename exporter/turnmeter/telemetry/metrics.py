@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from turnmeter.money import BILLION
+from turnmeter.model.money import BILLION
 
 MONEY = "{currency}"  # Stands for the ledger's currency, as in `{USD}`.
 OTHER = "other"

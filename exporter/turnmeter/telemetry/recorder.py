@@ -5,10 +5,10 @@ from operator import attrgetter
 
 from turnmeter.clock import HOUR
 from turnmeter.config.settings import Settings
-from turnmeter.facts import Booking
-from turnmeter.ledger import outbox, series
+from turnmeter.ledger import series, span_outbox
 from turnmeter.ledger.bulk import chunks
 from turnmeter.ledger.database import Transaction
+from turnmeter.model.turns import Booking
 from turnmeter.telemetry.otlp.environment import is_exported
 from turnmeter.telemetry.spans import encode_turn
 from turnmeter.telemetry.tally import LabelCap, Tally
@@ -37,9 +37,9 @@ class Recorder:
         series.add_to_series(tx, tally.finish(), booking.time)
         series.admit_labels(tx, booking.server, cap.new)
         if self._traced:
-            outbox.enqueue(tx, self._bundles(booking))
+            span_outbox.enqueue(tx, self._bundles(booking))
 
-    def _bundles(self, booking: Booking) -> Iterator[outbox.Bundle]:
+    def _bundles(self, booking: Booking) -> Iterator[span_outbox.Bundle]:
         # A live turn is queued however old it is, so that it is counted when it expires.
         owed = [
             change
@@ -51,4 +51,4 @@ class Recorder:
         for changes in chunks(sorted(owed, key=attrgetter("end")), _TURNS_PER_BUNDLE):
             if spans := [span for change in changes for span in encode_turn(change, currency)]:
                 ends = [changes[0].end, changes[-1].end, *(call.time for c in changes for call in c.calls)]
-                yield outbox.Bundle(booking.time, min(ends), max(ends), len(spans), b"".join(spans))
+                yield span_outbox.Bundle(booking.time, min(ends), max(ends), len(spans), b"".join(spans))

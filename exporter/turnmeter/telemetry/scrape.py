@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from turnmeter.config.settings import Settings
 from turnmeter.ledger.database import Ledger
-from turnmeter.money import decimal_text
+from turnmeter.model.money import decimal_text
 from turnmeter.telemetry.metrics import METRICS, Metric
 from turnmeter.telemetry.snapshot import Point, snapshot
 

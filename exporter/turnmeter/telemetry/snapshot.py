@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from turnmeter import __version__
-from turnmeter.analysis.periods import period_of
-from turnmeter.config.rules import Period
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import Settings
-from turnmeter.ledger import outbox
+from turnmeter.ledger import span_outbox
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.series import SeriesKey, admitted_labels, all_series
 from turnmeter.ledger.servers import ServerRow, all_servers
 from turnmeter.ledger.spend import spend_by
+from turnmeter.model.times import Period, period_of
 from turnmeter.telemetry import metrics as m
 from turnmeter.telemetry.metrics import METRICS, Metric
 from turnmeter.telemetry.otlp.environment import SIGNALS
@@ -116,7 +115,7 @@ def _health(server: Server, row: ServerRow | None, now: float) -> Iterator[Point
 
 
 def _exports(tx: Transaction, now: float) -> Iterator[Point]:
-    spans, since = outbox.backlog(tx)
+    spans, since = span_outbox.backlog(tx)
     yield _point(m.OUTBOX_SPANS, spans)
     yield _point(m.OUTBOX_AGE, _age(since, now))
     known = {health.signal: health for health in export_health(tx)}

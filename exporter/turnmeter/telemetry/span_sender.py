@@ -7,9 +7,9 @@ from functools import partial
 from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span
 
 from turnmeter.errors import TryLater
-from turnmeter.ledger import outbox
+from turnmeter.ledger import span_outbox
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.outbox import Bundle
+from turnmeter.ledger.span_outbox import Bundle
 from turnmeter.telemetry.otlp.transport import Reply, TooLarge
 from turnmeter.telemetry.recorder import MAX_SPAN_AGE
 from turnmeter.telemetry.sender import Outcome, Sender
@@ -27,7 +27,7 @@ class SpanSender(Sender):
         cutoff = self._clock() - MAX_SPAN_AGE
         expired, bundles, more = await asyncio.to_thread(self._read, cutoff)
         if expired:
-            await self._write(lambda tx: self._expire(tx, outbox.remove(tx, expired)))
+            await self._write(lambda tx: self._expire(tx, span_outbox.remove(tx, expired)))
             return True
         if stale := {key: bundle for key, bundle in bundles.items() if bundle.oldest < cutoff}:
             await self._write(partial(self._trim, stale, cutoff))
@@ -46,13 +46,13 @@ class SpanSender(Sender):
 
     def _read(self, cutoff: float) -> tuple[Sequence[int], dict[int, Bundle], bool]:
         with self._ledger.read() as tx:
-            if expired := outbox.older_than(tx, cutoff):
+            if expired := span_outbox.older_than(tx, cutoff):
                 return expired, {}, True
             # Less after each failure, in case the link is too slow for a full request.
-            return (), *outbox.next_bundles(tx, self._max_bytes >> min(self._failures, 4))
+            return (), *span_outbox.next_bundles(tx, self._max_bytes >> min(self._failures, 4))
 
     def _settle(self, keys: list[int], outcome: Outcome, tx: Transaction) -> None:
-        self._account(tx, outcome, 0 if isinstance(outcome, TryLater) else outbox.remove(tx, keys))
+        self._account(tx, outcome, 0 if isinstance(outcome, TryLater) else span_outbox.remove(tx, keys))
         if isinstance(outcome, TooLarge):  # One span was to blame, and says nothing of the usual limit.
             self._max_bytes = SpanSender._max_bytes
 
@@ -60,15 +60,15 @@ class SpanSender(Sender):
         """Drops the spans that are too old from bundles that hold younger ones too."""
         for key, bundle in bundles.items():
             young = [span for span in _spans(bundle) if _end(span) >= cutoff]
-            if outbox.remove(tx, [key]):
-                outbox.enqueue(tx, [_rebundle(bundle, young)] if young else [])
+            if span_outbox.remove(tx, [key]):
+                span_outbox.enqueue(tx, [_rebundle(bundle, young)] if young else [])
                 self._expire(tx, bundle.spans - len(young))
 
 
 def _halve(key: int, bundle: Bundle, tx: Transaction) -> None:
     spans, middle = _spans(bundle), bundle.spans // 2
-    if outbox.remove(tx, [key]):
-        outbox.enqueue(tx, [_rebundle(bundle, spans[:middle]), _rebundle(bundle, spans[middle:])])
+    if span_outbox.remove(tx, [key]):
+        span_outbox.enqueue(tx, [_rebundle(bundle, spans[:middle]), _rebundle(bundle, spans[middle:])])
 
 
 def _spans(bundle: Bundle) -> list[Span]:

@@ -6,21 +6,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
 
-from turnmeter.analysis.advice import explain
-from turnmeter.facts import (
-    PUSH_SERVER,
-    TOOL_PROVIDER,
-    UNKNOWN,
-    Charge,
-    Finding,
-    Origin,
-    Outcome,
-    Session,
-    ToolCall,
-    TurnChange,
-    is_embedder,
-)
-from turnmeter.money import BILLION
+from turnmeter.diagnosis.explanations import explain
+from turnmeter.model.findings import Finding
+from turnmeter.model.money import BILLION
+from turnmeter.model.tools import Outcome, ToolCall
+from turnmeter.model.turns import PUSH_SERVER, Session, TurnChange
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Origin, is_embedder
 from turnmeter.telemetry import attributes as a
 from turnmeter.telemetry.otlp.wire import field, nanoseconds, text
 

@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 
-from turnmeter.facts import TOOL_PROVIDER, UNKNOWN, Finding, FindingKind, TurnChange, Usage
 from turnmeter.ledger.series import SeriesKey
-from turnmeter.money import BILLION
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.money import BILLION
+from turnmeter.model.turns import TurnChange
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Usage
 from turnmeter.telemetry import metrics
 from turnmeter.telemetry.metrics import OTHER, TOKEN_KINDS, Metric
 

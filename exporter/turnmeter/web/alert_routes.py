@@ -9,15 +9,15 @@ from pydantic import BaseModel, Field
 from turnmeter.alerts import wording
 from turnmeter.alerts.message import Severity
 from turnmeter.alerts.silencing import add_silence, remove_silence
-from turnmeter.analysis.lifecycle import Reason, State
 from turnmeter.clock import iso
 from turnmeter.config.values import LongDuration, Section
 from turnmeter.errors import UserError
 from turnmeter.ledger import alerts, silences
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.ledger.deliveries import DeliveryState
+from turnmeter.model.alerts import Reason, State
+from turnmeter.views.models import Time, time
 from turnmeter.web.context import Ctx
-from turnmeter.web.models import Time, time
 
 router = APIRouter(tags=["alerts"])
 

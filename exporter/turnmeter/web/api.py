@@ -5,12 +5,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from turnmeter.analysis.advice import blame
-from turnmeter.analysis.trend import Trend
+from turnmeter.diagnosis.advice import blame
+from turnmeter.diagnosis.state import Trend
 from turnmeter.ledger import views
-from turnmeter.web import lookups, models
+from turnmeter.views import models
+from turnmeter.views.health import grand_total, server_statuses
+from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
-from turnmeter.web.health import grand_total, server_statuses
 
 router = APIRouter()
 

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
+from turnmeter.views.models import Problem
 from turnmeter.web import alert_routes, api, pages, probes, sign_in, usage_routes
 from turnmeter.web.access import Guard
 from turnmeter.web.context import Context
 from turnmeter.web.failures import explain_failures
 from turnmeter.web.links import StripPrefix
-from turnmeter.web.models import Problem
 
 _FAILURES = {
     401: "The token is missing or wrong",

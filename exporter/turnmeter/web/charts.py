@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
-from turnmeter.money import BILLION, money_text
-from turnmeter.web.wording import compact
+from turnmeter.model.money import BILLION, money_text
+from turnmeter.views.wording import compact
 
 TOKENS, PERCENT = "tokens", "% of input"  # Any other unit is a currency, counted in billionths.
 

@@ -10,7 +10,7 @@ from turnmeter.config.settings import Settings
 from turnmeter.ledger.database import Ledger
 
 if TYPE_CHECKING:
-    from turnmeter.ingest.bookkeeper import Bookkeeper
+    from turnmeter.booking.bookkeeper import Bookkeeper
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from turnmeter.analysis.advice import Advice, ToolEvidence, advise, blame
-from turnmeter.analysis.lifecycle import State
-from turnmeter.analysis.trend import Trend
 from turnmeter.config.settings import Settings
+from turnmeter.diagnosis.advice import Advice, ToolEvidence, advise, blame
+from turnmeter.diagnosis.state import Trend
 from turnmeter.ledger import views
 from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.exports import export_health
+from turnmeter.model.alerts import State
+from turnmeter.views.health import grand_total, server_statuses
 from turnmeter.web import lookups, turn_charts
 from turnmeter.web.context import Ctx
-from turnmeter.web.health import grand_total, server_statuses
 from turnmeter.web.rendering import page
 from turnmeter.web.spend_charts import RANGES, RangeName, spend_charts
 

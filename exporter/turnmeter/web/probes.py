@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from turnmeter.ledger.servers import all_servers
 from turnmeter.telemetry.scrape import CONTENT_TYPE, scrape
+from turnmeter.views.models import Problem
 from turnmeter.web.context import Ctx
-from turnmeter.web.models import Problem
 
 router = APIRouter()
 

@@ -12,10 +12,10 @@ from markupsafe import Markup
 
 from turnmeter import __version__
 from turnmeter.alerts.wording import severity, title
-from turnmeter.analysis.advice import explain
 from turnmeter.clock import iso
-from turnmeter.money import money_text
-from turnmeter.web import models, wording
+from turnmeter.diagnosis.explanations import explain
+from turnmeter.model.money import money_text
+from turnmeter.views import models, wording
 from turnmeter.web.context import Context
 from turnmeter.web.links import link, session_link
 

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 from turnmeter.clock import DAY, HOUR
 from turnmeter.config.settings import Settings
-from turnmeter.facts import Totals
 from turnmeter.ledger import views
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.schema.usage import QUARTER_HOUR
-from turnmeter.web import wording
+from turnmeter.model.usage import Totals
+from turnmeter.views import wording
 from turnmeter.web.charts import PERCENT, TOKENS, Chart, Slot, lay_out
 
 RangeName = Literal["6h", "24h", "7d", "30d", "90d"]

@@ -6,10 +6,11 @@ from itertools import accumulate
 
 from turnmeter.config.rules import SpendRule
 from turnmeter.config.settings import Settings
-from turnmeter.facts import Session, Totals
 from turnmeter.ledger.views import TurnDetail
-from turnmeter.money import money_text
-from turnmeter.web import wording
+from turnmeter.model.money import money_text
+from turnmeter.model.turns import Session
+from turnmeter.model.usage import Totals
+from turnmeter.views import wording
 from turnmeter.web.charts import TOKENS, Chart, Slot, lay_out
 
 

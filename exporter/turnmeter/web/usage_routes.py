@@ -9,9 +9,9 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
-from turnmeter.ingest.push import Intake
+from turnmeter.booking.intake import Entry, Intake, Unreadable
 from turnmeter.sources.push.bodies import ENCODINGS, TooLarge, check_size, read_body
-from turnmeter.sources.push.entries import Entry, Unreadable
+from turnmeter.sources.push.records import read_record
 from turnmeter.web.context import Context, Ctx
 
 BODIES_AT_ONCE = 4  # The others wait unread, so memory stays flat however many senders there are.
@@ -103,7 +103,7 @@ async def _receive(request: Request) -> bytes:
 
 def _book(context: Context, entries: list[Entry]) -> UsageReceipt:
     receipt = UsageReceipt()
-    for tally in Intake(context.ledger, context.bookkeeper, context.clock).take(entries):
+    for tally in Intake(context.ledger, context.bookkeeper, context.clock, read_record).take(entries):
         receipt.accepted += tally.accepted
         receipt.duplicates += tally.duplicates
         receipt.rejected += [RejectedRecord(index=each.position, error=each.error) for each in tally.rejected]

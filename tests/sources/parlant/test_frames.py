@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tests.support.watching import frame, result_frame, started, usage_frames
 from turnmeter.errors import BadRecord
-from turnmeter.facts import Channel, Finding, FindingKind, Lifespan, Outcome, Sighting
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources.parlant.frames import FrameReader, is_prompt
 from turnmeter.sources.parlant.signals import Mark, Started, dump_signal, fold, load_signal
 

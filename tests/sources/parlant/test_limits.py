@@ -9,15 +9,15 @@ import subprocess
 import sys
 
 from tests.support.programs import ROOT
-from turnmeter.analysis.calls import read_calls
-from turnmeter.analysis.tokens import TokenCounter
 from turnmeter.config.limits import Thresholds
+from turnmeter.diagnosis.calls import read_calls
 from turnmeter.errors import BadRecord
-from turnmeter.facts import Channel
+from turnmeter.model.tools import Channel
 from turnmeter.sources.fields import loads
 from turnmeter.sources.parlant.frames import FrameReader
 from turnmeter.sources.parlant.sessions import Kind, Place, read_listed, read_session
 from turnmeter.sources.parlant.streams import MAX_FRAME_BYTES
+from turnmeter.sources.tokenizer import TokenCounter
 
 SIZE = 2_000_000
 STARTS = (

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.facts import settings
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.demo.simulation import Agent, Simulation
 from turnmeter.demo.turns import Tool, play
 from turnmeter.errors import BadRecord
-from turnmeter.facts import Money, Outcome, Usage
-from turnmeter.ingest.bookkeeper import Bookkeeper
+from turnmeter.model.tools import Outcome
+from turnmeter.model.usage import Money, Usage
 from turnmeter.sources.parlant.records import read_record, read_running_total, split_model
 from turnmeter.sources.parlant.sessions import Kind, Place, kind_of, read_session
 

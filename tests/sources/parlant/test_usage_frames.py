@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnmeter.errors import BadRecord
-from turnmeter.facts import UNKNOWN, Money, Reading, Usage
-from turnmeter.sources.parlant import plugin
+from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
+from turnmeter.plugins import parlant3
 from turnmeter.sources.parlant.usage_frames import read_model, read_usage
 
 PLAIN = {"completion_tokens": 50, "prompt_tokens": 1000, "prompt_tokens_details": None}
@@ -106,9 +106,9 @@ def test_each_adapters_frame_is_read(adapter, text, provider, usage, dollars):
 
 @pytest.mark.parametrize(("text", "usage", "dollars"), [(row[1], *row[3:]) for row in OBJECTS])
 def test_the_plugin_hears_the_same_usage_in_parlants_terms(text, usage, dollars):
-    request = plugin.Request("session", "trace", "model")
-    with plugin._current(request):
-        plugin.Listener().trace(text)
+    request = parlant3.Request("session", "trace", "model")
+    with parlant3._current(request):
+        parlant3.Listener().trace(text)
     assert request.usages == [
         Counter(
             requests=1,

@@ -10,11 +10,10 @@ import pytest
 
 from tests.support.facts import settings
 from tests.support.push import record, totals
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.booking.intake import Intake, Unreadable
 from turnmeter.errors import BadRecord
-from turnmeter.ingest.bookkeeper import Bookkeeper
-from turnmeter.ingest.push import Intake
 from turnmeter.sources.push.bodies import read_body
-from turnmeter.sources.push.entries import Unreadable
 from turnmeter.sources.push.records import read_record
 
 RESULTS = [{"tool": "grep", "tokens": 3000, "message": 1}]
@@ -86,7 +85,7 @@ def sample(chance):
 def test_odd_values_are_booked_or_rejected(ledger, clock):
     chance = random.Random(6)
     body = "{}\n" + "\n".join(mutated(chance, sample(chance)) for _ in range(2500))
-    intake = Intake(ledger, Bookkeeper(ledger, settings(), clock), clock)
+    intake = Intake(ledger, Bookkeeper(ledger, settings(), clock), clock, read_record)
     tallies = list(intake.take(read_body(body.encode())))
     assert sum(tally.accepted + tally.duplicates + len(tally.rejected) for tally in tallies) == 2501
     assert 500 < totals(ledger).turns == sum(tally.accepted for tally in tallies) < 2000
@@ -112,7 +111,8 @@ CAPPED = """
 import contextlib, gzip, resource
 from turnmeter.errors import BadRecord
 from turnmeter.sources.push.bodies import MAX_BODY_BYTES as SIZE, TooLarge, read_body
-from turnmeter.sources.push.entries import Unreadable
+from turnmeter.sources.push.entries import read_entries
+from turnmeter.booking.intake import Entry, Unreadable
 from turnmeter.sources.push.records import read_record
 
 resource.setrlimit(resource.RLIMIT_AS, (160 * 2**20,) * 2)

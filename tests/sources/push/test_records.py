@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.push import USAGE, record
 from turnmeter.errors import BadRecord
-from turnmeter.facts import Lifespan, Prompt, PromptResult
+from turnmeter.model.tools import Lifespan
+from turnmeter.model.turns import Prompt, PromptResult
 from turnmeter.sources.push.records import MAX_DEPTH, read_record
 
 TEN = 1796119200  # 2026-12-01T10:00:00Z

@@ -13,7 +13,7 @@ from tests.support.programs import eventually
 from tests.support.receivers import DROP
 from turnmeter.alerts.message import WORST_FEW
 from turnmeter.demo.simulation import stamp
-from turnmeter.money import BILLION, to_billionths
+from turnmeter.model.money import BILLION, to_billionths
 
 _TOTALS = ("turns", "requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 _TAKEN_UNANSWERED = (DROP.status, 504)  # The receiver had these, although the sender cannot know.

@@ -9,7 +9,7 @@ import httpx
 
 from turnmeter.demo.simulation import Agent
 from turnmeter.demo.turns import Tool, Turn, warm_up
-from turnmeter.money import to_billionths
+from turnmeter.model.money import to_billionths
 
 PRICES = {"acme:large": {"input": 2, "cache_read": 0.2, "output": 10}}
 LOG_ONLY = ("demoted_result", "oversized_variable")  # These findings leave no event.

@@ -13,7 +13,7 @@ from tests.support.parlant3.model import OLLAMA_MODEL, Model
 from tests.support.programs import ROOT, eventually, free_port, running, tool
 
 SECRET = "4111-1111-planted"  # It is in every message, tool argument, tool result and tool error.
-PLUGIN = ROOT / "exporter/turnmeter/sources/parlant/plugin.py"
+PLUGIN = ROOT / "exporter/turnmeter/plugins/parlant3.py"
 POLICY = ROOT / "examples/parlant3/turnmeter_access.py"
 
 _numbers = itertools.count(1)

@@ -3,8 +3,8 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
 from turnmeter.clock import DAY, MINUTE
-from turnmeter.facts import Totals, Usage
 from turnmeter.ledger.schema.base import counters, metadata, serial
+from turnmeter.model.usage import Totals, Usage
 
 # Facts about the ledger itself, such as its currency.
 properties = Table(

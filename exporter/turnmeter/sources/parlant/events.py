@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from turnmeter.errors import BadRecord
-from turnmeter.facts import Channel, Lifespan, Outcome, Sighting
+from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
 

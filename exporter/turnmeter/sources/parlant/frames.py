@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from turnmeter.errors import BadRecord
-from turnmeter.facts import Channel, Finding, FindingKind, Lifespan, Outcome, Sighting
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
 from turnmeter.sources.parlant.signals import Mark, Named, Signal, Started, Used

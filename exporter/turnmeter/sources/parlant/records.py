@@ -4,7 +4,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from turnmeter.errors import BadRecord
-from turnmeter.facts import TOOL_PROVIDER, Money, Reading, Usage, UsageSource
+from turnmeter.model.turns import UsageSource
+from turnmeter.model.usage import TOOL_PROVIDER, Money, Reading, Usage
 from turnmeter.sources import fields
 
 

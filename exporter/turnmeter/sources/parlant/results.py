@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from turnmeter.facts import Channel, Lifespan, Outcome, Sighting
+from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 
 CountTokens = Callable[[str], int]
 

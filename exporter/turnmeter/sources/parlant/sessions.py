@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from turnmeter.clock import MINUTE
 from turnmeter.errors import BadRecord
-from turnmeter.facts import EventRange, Lifespan, SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.tools import Lifespan
+from turnmeter.model.turns import EventRange, SessionUpdate, TurnUpdate, UsageSource
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.events import NO_TRACE, EventReader, TurnEvents
 from turnmeter.sources.parlant.records import Record, read_record, read_running_total

@@ -5,18 +5,10 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from turnmeter.facts import (
-    UNKNOWN,
-    Finding,
-    Money,
-    Reading,
-    Sighting,
-    TurnUpdate,
-    Usage,
-    UsageSource,
-    load_finding,
-    load_sighting,
-)
+from turnmeter.model.findings import Finding, load_finding
+from turnmeter.model.tools import Sighting, load_sighting
+from turnmeter.model.turns import TurnUpdate, UsageSource
+from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
 from turnmeter.sources.parlant.records import split_model
 
 _SAME_REQUEST = 0.5  # Seconds. A model frame follows its usage frame with no request in between.

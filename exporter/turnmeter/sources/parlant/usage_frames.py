@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from turnmeter.errors import BadRecord
-from turnmeter.facts import UNKNOWN, Money, Reading, Usage
+from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
 from turnmeter.sources.fields import amount, count, loads, name
 
 USAGE_LEVELS = frozenset({"TRACE"})

@@ -5,9 +5,10 @@ import io
 import zlib
 from itertools import islice
 
+from turnmeter.booking.intake import Entry, Unreadable
 from turnmeter.errors import BadRecord
 from turnmeter.sources import fields
-from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, Entry, Unreadable, read_entries
+from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, read_entries
 
 MAX_BODY_BYTES = 10 * 2**20  # As sent, and again after decompression.
 MAX_RECORDS = 10_000

@@ -7,7 +7,9 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+from turnmeter.booking.intake import Entry, Unreadable
 
 MAX_RECORD_LENGTH = 2**20  # Characters.
 TOO_LONG = f"a record is longer than {MAX_RECORD_LENGTH:,} characters"
@@ -18,16 +20,6 @@ _SPREAD = re.compile(r"\[|\{[ \t]*\n")
 _EMPTY_ARRAYS = re.compile(rf"(?:\[[{_BLANKS}]*+\][{_BLANKS}]*+)++")
 # Only the end of a value is wanted here, so its numbers are not judged and its objects not kept.
 _scan = json.JSONDecoder(parse_int=len, parse_float=len, object_hook=len).raw_decode
-
-
-class Unreadable(Exception):
-    """From here on there is no telling where a record begins."""
-
-
-class Entry(NamedTuple):
-    position: int  # Among the records, from 0.
-    line: int  # Where it starts, from 1.
-    text: str  # Perhaps cut short, if it is over the limit.
 
 
 class _Window:

@@ -7,19 +7,11 @@ from typing import Any
 
 from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord
-from turnmeter.facts import (
-    Channel,
-    Lifespan,
-    Prompt,
-    PromptResult,
-    SessionUpdate,
-    Sighting,
-    TurnUpdate,
-    UsageSource,
-)
+from turnmeter.model.tools import Channel, Lifespan, Sighting
+from turnmeter.model.turns import Prompt, PromptResult, SessionUpdate, TurnUpdate, UsageSource
 from turnmeter.sources import fields
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
-from turnmeter.sources.push.usage import count, read_usage
+from turnmeter.sources.usage import count, read_usage
 
 MAX_DEPTH = 32
 MAX_LABELS = 50

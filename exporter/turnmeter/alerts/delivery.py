@@ -1,0 +1,161 @@
+"""One destination's side of the ledger: what to send next, and what came of it. Everything here blocks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from turnmeter.alerts.message import Memos, Message, NoticeState, Traits
+from turnmeter.alerts.notices import compose, news_of
+from turnmeter.clock import Clock
+from turnmeter.config.destinations import Destination, HttpDestination
+from turnmeter.config.settings import Settings
+from turnmeter.ledger import alerts, deliveries, silences
+from turnmeter.ledger.database import Ledger, Transaction
+from turnmeter.ledger.deliveries import Delivery, DeliveryState, Health
+from turnmeter.model.alerts import Alert, State
+from turnmeter.outbound import backoff
+
+_LARGEST_SUMMARY = 10_000
+_CLOCK_SKEW = 5  # Seconds. A stored time further ahead than this shows that the clock was set back.
+
+Owed = tuple[Alert, Delivery, NoticeState]
+
+
+@dataclass(frozen=True, slots=True)
+class Parcel:
+    message: Message
+    owed: Sequence[Owed]
+    health: Health  # Before this attempt.
+    ends_group: bool  # Its rule has nothing more waiting, so `group_interval` starts.
+
+
+class Outbox:
+    def __init__(
+        self, ledger: Ledger, settings: Settings, config: Destination, traits: Traits, clock: Clock
+    ) -> None:
+        self._ledger, self._settings, self._config = ledger, settings, config
+        self._traits, self._clock, self._name = traits, clock, config.name
+        self._size = _LARGEST_SUMMARY if traits.summarises else traits.batch
+        # One message can take three requests.
+        self._longest_send = 5 + 3 * (config.timeout if isinstance(config, HttpDestination) else 10)
+
+    def take(self) -> Parcel | None:
+        """The next message that is due, if any. Report what came of it with one of the methods below."""
+        while True:
+            now = self._clock()
+            with self._ledger.read() as tx:
+                health = deliveries.health(tx).get(self._name)
+                if health is None or health.paused_at - _CLOCK_SKEW <= now < health.retry_at:
+                    return None
+                due, ends_group = self._due(tx, health, now)
+                if not due:
+                    return None
+                owed, unsent = self._sort(tx, due, now)
+                message = compose(tx, owed, self._traits, self._settings, now) if not unsent else None
+            if message is not None:
+                return Parcel(message, owed, health, ends_group) if self._claim(health, now) else None
+            # Sorted again under the lock: a silence that has just ended must not hold one back for good.
+            with self._ledger.write(alerts.SCOPE) as tx:
+                deliveries.settle(tx, self._name, self._sort(tx, due, self._clock())[1])
+
+    def _due(self, tx: Transaction, health: Health, now: float) -> tuple[list[Delivery], bool]:
+        def passed(since: float, wait: float) -> bool:
+            return not -_CLOCK_SKEW < now - since < wait
+
+        for _, since, rule in deliveries.queues(tx, self._name):
+            last_sent = health.last_sent.get(rule, 0)
+            if passed(since, self._config.group_wait) and passed(last_sent, self._config.group_interval):
+                waiting = deliveries.waiting(tx, self._name, rule, self._size + 1)
+                return waiting[: self._size], len(waiting) <= self._size
+        if resend_at := self._resend_at(now):
+            return deliveries.to_resend(tx, self._name, now, resend_at + _CLOCK_SKEW, self._size), False
+        return [], False
+
+    def _sort(self, tx: Transaction, due: list[Delivery], now: float) -> tuple[list[Owed], list[Delivery]]:
+        """Those to send, and those to settle without sending."""
+        by_id = alerts.with_ids(tx, [delivery.alert_id for delivery in due])
+        active = silences.active(tx, now)
+        owed: list[Owed] = []
+        unsent = []
+        for delivery in due:
+            alert = by_id[delivery.alert_id]
+            news = news_of(alert, delivery, self._traits)
+            if news and delivery.state == DeliveryState.WAITING and any(s.covers(alert) for s in active):
+                # A silence must not leave an incident open.
+                closing = self._traits.every_resolve and delivery.owes_end and news != "firing"
+                if not closing:
+                    unsent.append(delivery._replace(state=DeliveryState.SILENCED.value, resend_at=None))
+                    continue
+                news = "resolved"
+            if news:
+                owed.append((alert, delivery, news))
+            else:
+                resend_at = delivery.resend_at if alert.state is State.FIRING else None
+                unsent.append(delivery._replace(state=DeliveryState.SENT.value, resend_at=resend_at))
+        return owed, unsent
+
+    def _claim(self, health: Health, now: float) -> bool:
+        if self._ledger.is_sqlite:  # It has one process, and a claim would only delay a restart.
+            return True
+        with self._ledger.write(alerts.SCOPE) as tx:
+            return deliveries.claim(tx, health, now, now + self._longest_send)
+
+    def sent(self, parcel: Parcel, memos: Memos, now: float) -> None:
+        settled = [
+            delivery._replace(
+                state=DeliveryState.SENT.value,
+                told=alert.fires,
+                owes_end=news == "firing" and (self._traits.every_resolve or alert.announces_end),
+                sent_at=now,
+                resend_at=self._resend_at(now) if news == "firing" else None,
+                problem=None,
+                memo=memos.get(alert.id, delivery.memo),
+            )
+            for alert, delivery, news in parcel.owed
+        ]
+        interval = self._config.group_interval
+        last_sent = {rule: time for rule, time in parcel.health.last_sent.items() if now - time < interval}
+        if parcel.ends_group:
+            last_sent[parcel.message.rule] = now
+        with self._ledger.write(alerts.SCOPE) as tx:
+            deliveries.settle(tx, self._name, settled)
+            deliveries.set_health(
+                tx, self._name, failures=0, retry_at=0, failing_since=None, problem=None, last_sent=last_sent
+            )
+
+    def postponed(self, parcel: Parcel, problem: str, at_least: float | None, now: float) -> None:
+        """The whole destination waits, since what failed for one message would fail for the next."""
+        wait = max(at_least or 0, backoff(parcel.health.failures + 1))
+        with self._ledger.write(alerts.SCOPE) as tx:
+            deliveries.count_attempt(tx, self._name, [delivery for _, delivery, _ in parcel.owed])
+            self._note_failure(tx, parcel.health, problem, now, now + wait)
+
+    def refused(self, parcel: Parcel, problem: str, now: float) -> None:
+        settled = [
+            delivery._replace(
+                state=DeliveryState.REFUSED.value,
+                problem=problem,
+                resend_at=self._resend_at(now) if delivery.resend_at and news == "firing" else None,
+            )
+            for _, delivery, news in parcel.owed
+        ]
+        with self._ledger.write(alerts.SCOPE) as tx:
+            deliveries.count_refused(tx, self._name, [delivery for _, delivery, _ in parcel.owed])
+            deliveries.settle(tx, self._name, settled)
+            self._note_failure(tx, parcel.health, problem, now, 0)
+
+    def _resend_at(self, now: float) -> float | None:
+        return self._traits.resend_every and now + self._traits.resend_every
+
+    def _note_failure(
+        self, tx: Transaction, health: Health, problem: str, now: float, retry_at: float
+    ) -> None:
+        since = health.failing_since or now
+        deliveries.set_health(
+            tx,
+            self._name,
+            failures=health.failures + 1,
+            paused_at=now,
+            retry_at=retry_at,
+            failing_since=since,
+            problem=problem,
+        )

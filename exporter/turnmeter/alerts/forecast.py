@@ -1,0 +1,37 @@
+"""Where spending is heading."""
+
+import math
+import statistics
+from collections.abc import Sequence
+
+from turnmeter.model.times import Span
+
+# Any less, and one early burst would be taken for the pace.
+_LEAST_TIME = 0.1  # Of the period.
+_LEAST_SPEND = 0.2  # Of the limit.
+_LEAST_REQUESTS = 10
+
+_RECENT_TURNS = 6
+_LEAST_TURNS = 3
+
+
+def projected(value: int, requests: int, limit: int, period: Span, now: float) -> int | None:
+    """The period's total at the pace so far. None until there is enough to go on."""
+    elapsed = (now - period.start) / (period.end - period.start)
+    if elapsed < _LEAST_TIME or value < limit * _LEAST_SPEND or requests < _LEAST_REQUESTS:
+        return None
+    return round(value / elapsed)
+
+
+def turns_left(amounts: Sequence[int], remaining: int) -> int | None:
+    """How many more turns use up `remaining`, if each is dearer than the last by as much as lately."""
+    amounts = amounts[-_RECENT_TURNS:]
+    if len(amounts) < _LEAST_TURNS or remaining <= 0 or not any(amounts):
+        return None
+    growth, latest = statistics.linear_regression(range(1 - len(amounts), 1), amounts)
+    if growth <= 0:  # Turns do not go on getting cheaper.
+        growth, latest = 0, statistics.fmean(amounts)
+    # Solves n * latest + growth * n * (n + 1) / 2 = remaining, in the form that allows no growth.
+    linear = latest + growth / 2
+    turns = 2 * remaining / (linear + math.sqrt(linear**2 + 2 * growth * remaining))
+    return max(math.ceil(round(turns, 6)), 1)

@@ -1,0 +1,91 @@
+"""An alert's life: it fires, rises through levels, and then resolves, goes idle or ends.
+
+Nothing here knows where the evidence comes from, so live checks and `rules test` share it.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+from turnmeter.model.alerts import IDLE_AFTER, Alert, Reason, State, Verdict
+
+
+class Docket:
+    """The live alerts that a check has in hand, and what it did to them."""
+
+    def __init__(self, alerts: Iterable[Alert] = (), salt: str = "") -> None:
+        self.live = {(alert.rule, alert.key): alert for alert in alerts}
+        self.changed: dict[str, Alert] = {}
+        self.fired: dict[str, Alert] = {}
+        self.woken: dict[str, Alert] = {}
+        self.stopped: dict[str, Alert] = {}
+        self._salt = salt
+
+    def apply(self, verdict: Verdict, now: float) -> None:
+        alert = self.live.get((verdict.rule, verdict.key))
+        breached = (verdict.level is not None or verdict.forecast) and now - verdict.seen < IDLE_AFTER
+        if alert is None and not breached:
+            return
+        alert = alert or self._open(verdict, now)
+        self._measure(alert, verdict)
+        if verdict.clear:
+            self.stop(alert, State.IDLE if alert.cumulative else State.RESOLVED, Reason.CLEARED, now)
+        elif breached:
+            higher = (verdict.level or 0) > (alert.level or 0)
+            if higher or (verdict.forecast and not alert.forecast):
+                alert.level = verdict.level if higher else alert.level
+                alert.forecast |= verdict.forecast
+                alert.fires += 1
+                self.fired[alert.id] = self.changed[alert.id] = alert
+            if alert.state is State.IDLE:
+                alert.state, alert.reason, alert.ended_at = State.FIRING, None, None
+                self.woken[alert.id] = self.changed[alert.id] = alert
+
+    def review(self, alert: Alert, now: float, *, blind: bool) -> None:
+        """Applies what time alone does. While its server cannot be read, a subject only seems idle."""
+        if alert.period and now >= alert.period.end:
+            self.stop(alert, State.ENDED, Reason.PERIOD_OVER, now)
+        elif alert.state is State.FIRING and alert.lapses and not alert.announces_end:
+            state = State.ENDED if alert.kind == "finding" else State.IDLE
+            if not blind and now - alert.seen_at >= IDLE_AFTER:
+                self.stop(alert, state, Reason.INACTIVE, now)
+
+    def stop(self, alert: Alert, state: State, reason: Reason, now: float) -> None:
+        if not alert.live or alert.state is state:
+            return
+        if alert.state is State.FIRING:
+            self.stopped[alert.id] = alert
+        alert.state, alert.reason, alert.ended_at = state, reason, now
+        self.changed[alert.id] = alert
+        if not alert.live:
+            del self.live[alert.rule, alert.key]
+
+    def forget_news(self) -> None:
+        for news in (self.changed, self.fired, self.woken, self.stopped):
+            news.clear()
+
+    def _open(self, verdict: Verdict, now: float) -> Alert:
+        identity = repr((self._salt, verdict.rule, verdict.key, verdict.seen, now))
+        alert = self.live[verdict.rule, verdict.key] = Alert(
+            id=hashlib.blake2b(identity.encode(), digest_size=8).hexdigest(),
+            rule=verdict.rule,
+            kind=verdict.kind,
+            subject=verdict.subject,
+            key=verdict.key,
+            unit=verdict.unit,
+            value=verdict.value,
+            worst=verdict.value,
+            limit=verdict.limit,
+            period=verdict.period,
+            window=verdict.window,
+            fired_at=now,
+            seen_at=verdict.seen,
+        )
+        return alert
+
+    def _measure(self, alert: Alert, verdict: Verdict) -> None:
+        seen = max(alert.seen_at, verdict.seen)
+        latest = (verdict.subject, verdict.value, seen, {**alert.detail, **verdict.detail})
+        if latest != (alert.subject, alert.value, alert.seen_at, alert.detail):
+            alert.subject, alert.value, alert.seen_at, alert.detail = latest
+            alert.worst = (min if alert.unit == "ratio" else max)(alert.worst, alert.value)
+            self.changed[alert.id] = alert

@@ -1,0 +1,1 @@
+"""Books what the sources report: load, decide, write."""

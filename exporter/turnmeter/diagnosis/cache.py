@@ -1,0 +1,143 @@
+"""Whether a turn lost its prompt cache, and to what."""
+
+import base64
+import struct
+import zlib
+from enum import StrEnum
+from typing import NamedTuple
+
+from turnmeter.clock import MINUTE
+from turnmeter.diagnosis.attribution import cost_of_part
+from turnmeter.diagnosis.growth import Step
+from turnmeter.diagnosis.state import Baseline, Breaks, Trend
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.turns import Prompt, TurnChange
+from turnmeter.model.usage import Usage
+from turnmeter.pricing.pricer import Pricer
+
+_CACHE_LIFETIME = 5 * MINUTE  # The shortest that providers promise.
+_SMALLEST_CACHED_PROMPT = 1024
+_ROUNDING = 256  # Caches work in blocks, so this much of a prompt can be missed with nothing wrong.
+_MAX_MESSAGES = 512
+_RECENT_ROUNDS = 6
+_NO_PROMPT = Prompt()
+
+
+class Cause(StrEnum):
+    SYSTEM = "system"
+    TOOLS = "tools"
+    MESSAGE = "message"
+    TRIMMING = "trimming"
+    UNKNOWN = "unknown"
+
+
+class _Edit(NamedTuple):
+    cause: Cause
+    message: int = 0  # Counted from 1.
+    routine: bool = False  # It is good practice now and then, and a fault only on most rounds.
+
+
+def check_cache(
+    trend: Trend, baseline: Baseline, step: Step, change: TurnChange, pricer: Pricer
+) -> Finding | None:
+    """Compares the turn with its model's last one. Each cause is reported once in a session."""
+    edit = _first_edit(baseline, step, change.prompt or _NO_PROMPT)
+    if edit is None or change.start - baseline.end >= _CACHE_LIFETIME:
+        return None
+    cause, message, routine = edit
+    lost = _lost_tokens(trend, baseline, step, cause)
+    baseline.rewrites = (baseline.rewrites << 1 | (routine and lost is not None)) % (1 << _RECENT_ROUNDS)
+    if lost is None:
+        return None
+    breaks = trend.breaks.setdefault(cause, Breaks())
+    breaks.count += 1
+    breaks.tokens += lost
+    breaks.message = message
+    if (cost := _extra_cost(step, lost, pricer, change.end)) is not None:
+        breaks.cost = (breaks.cost or 0) + cost
+    if breaks.reported or (routine and baseline.rewrites.bit_count() <= _RECENT_ROUNDS // 2):
+        return None
+    breaks.reported = True
+    detail: dict[str, str | int] = {"cause": cause.value, "breaks": breaks.count}
+    if message:
+        detail["message"] = message
+    if trend.loop:
+        detail["loop"] = 1
+    return Finding(FindingKind.CACHE_BREAK, tokens=breaks.tokens, cost=breaks.cost, detail=detail)
+
+
+def remember_prompt(baseline: Baseline, prompt: Prompt | None) -> None:
+    prompt = prompt or Prompt()
+    baseline.system, baseline.tools = _short(prompt.system), _short(prompt.tools)
+    baseline.messages = base64.b64encode(_digests(prompt)).decode() if prompt.messages else ""
+
+
+def _short(fingerprint: str | None) -> int | None:
+    return None if fingerprint is None else zlib.crc32(fingerprint.encode(errors="replace"))
+
+
+def _digests(prompt: Prompt) -> bytes:
+    """Two bytes a message. A collision only makes the next changed message take the blame."""
+    marks = [zlib.crc32(mark.encode(errors="replace")) & 0xFFFF for mark in prompt.messages[:_MAX_MESSAGES]]
+    return struct.pack(f">{len(marks)}H", *marks)
+
+
+def _first_edit(baseline: Baseline, step: Step, prompt: Prompt) -> _Edit | None:
+    """None if nothing at all is the same: another conversation, or a client with a new key."""
+    if prompt is _NO_PROMPT:
+        return _Edit(Cause.UNKNOWN)
+    before, now = base64.b64decode(baseline.messages), _digests(prompt)
+    if not (before and now):
+        before = now = b""
+    system = _differ(baseline.system, prompt.system)
+    tools = _differ(baseline.tools, prompt.tools)
+    shorter = len(now) < len(before)  # After a summary, or a fresh start.
+    if system and tools and (not now or now[:2] != before[:2]):
+        return None
+    if system or tools:
+        return _Edit(Cause.SYSTEM if system else Cause.TOOLS, routine=shorter)
+    if now.startswith(before):
+        return _Edit(Cause.UNKNOWN)
+    number = next(at for at in range(len(before)) if before[at : at + 1] != now[at : at + 1]) // 2 + 1
+    if sum(step.held.values()) < baseline.result_tokens:
+        return _Edit(Cause.TRIMMING, number, routine=True)
+    retried = number == len(before) // 2
+    return _Edit(Cause.MESSAGE, number, routine=shorter or retried)
+
+
+def _differ(before: int | None, now: str | None) -> bool:
+    return before is not None and now is not None and before != _short(now)
+
+
+def _lost_tokens(trend: Trend, baseline: Baseline, step: Step, cause: Cause) -> int | None:
+    """Input that the cache would have served. None if there was no break."""
+    usage = step.charge.usage
+    cached = usage.cache_read_tokens // usage.requests
+    if cause is not Cause.UNKNOWN:
+        # An edit alone proves nothing: the provider may have the new text cached as well.
+        reusable = min(baseline.prompt_tokens, step.prompt_tokens)
+        if baseline.prompt_tokens < _SMALLEST_CACHED_PROMPT or reusable - cached <= _ROUNDING:
+            return None
+        return max(min(reusable, step.prompt_tokens - step.new_tokens) - cached, 0)
+    same_model = next(reversed(trend.baselines.values())) is baseline
+    was_warm = baseline.cached_tokens * 2 >= baseline.prompt_tokens
+    trimmed = trend.loop and step.prompt_tokens - step.new_tokens < baseline.prompt_tokens
+    # New input lowers the ratio but not the tokens read, and a smaller prompt does the reverse.
+    expected = (
+        baseline.cached_tokens * min(step.prompt_tokens, baseline.prompt_tokens) // baseline.prompt_tokens
+    )
+    lost = (expected - cached) * usage.requests
+    fell = cached * 2 < expected and lost >= _SMALLEST_CACHED_PROMPT
+    return lost if fell and was_warm and same_model and not trimmed else None
+
+
+def _extra_cost(step: Step, lost: int, pricer: Pricer, time: float) -> int | None:
+    """What the lost tokens cost as they were billed, less what they would have cost as cache reads."""
+    usage = step.charge.usage
+    missed = max(usage.input_tokens - usage.cache_read_tokens, 1)
+    written, written_1h = (
+        n * lost // missed for n in (usage.cache_write_tokens, usage.cache_write_1h_tokens)
+    )
+    paid = cost_of_part(step.charge, Usage(0, lost, 0, written, written_1h), pricer, time)
+    cached = cost_of_part(step.charge, Usage(0, lost, lost), pricer, time)
+    return None if paid is None or cached is None else max(paid - cached, 0)

@@ -1,0 +1,133 @@
+"""Puts a turn's tool calls together from their sightings, and says what is wrong with them.
+
+The channels share no id, so sightings pair up by tool and outcome, and then by size. The result does not
+depend on the order in which they came.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+
+from turnmeter.config.limits import Thresholds
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting, ToolCall
+
+_Call = dict[Channel, Sighting]
+_PAIRING_ORDER = (Channel.RESULT, Channel.WARNING, Channel.EVENT, Channel.DEMOTION)
+
+
+def bare_name(tool: str) -> str:
+    return tool.rpartition(":")[2]
+
+
+def read_calls(
+    sightings: Iterable[Sighting], thresholds: Thresholds, *, loop: bool = False
+) -> tuple[list[ToolCall], list[Finding]]:
+    """`loop` says that the calls come from a tool loop and not from Parlant."""
+    groups: dict[tuple[str, bool], list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        groups[bare_name(sighting.tool), sighting.outcome is Outcome.OK].append(sighting)
+    calls, findings = [], []
+    for group in groups.values():
+        for seen in _pair(group):
+            call = _merge(seen, thresholds)
+            calls.append(call)
+            findings += _findings(call, seen, thresholds, loop)
+    return sorted(calls, key=lambda call: call.time), findings
+
+
+def _pair(group: list[Sighting]) -> list[_Call]:
+    if len(group) == 1:
+        return [{group[0].channel: group[0]}]
+    calls: list[_Call] = []
+    for channel in _PAIRING_ORDER:
+        free = _alike(calls)
+        of_channel = (sighting for sighting in group if sighting.channel is channel)
+        for sighting in sorted(of_channel, key=_rank):
+            nearby = [(alike, index) for alike in free for index in _neighbours(sighting, alike)]
+            if nearby:
+                alike, index = min(nearby, key=lambda place: _distance(sighting, place[0][place[1]]))
+                alike.pop(index)[channel] = sighting
+            else:
+                calls.append({channel: sighting})
+    return calls
+
+
+def _rank(sighting: Sighting) -> tuple[str, int, str, str]:
+    return sighting.outcome, -(sighting.tokens or 0), sighting.tool, sighting.lifespan or ""
+
+
+def _alike(calls: list[_Call]) -> list[list[_Call]]:
+    """Calls that differ only in size, smallest first, so that a turn of very many is not searched through."""
+    kinds = defaultdict(list)
+    for call in sorted(calls, key=_size):
+        first = _first(call)
+        kinds[first.tool, first.outcome, first.lifespan, Channel.EVENT in call].append(call)
+    return list(kinds.values())
+
+
+def _neighbours(sighting: Sighting, alike: list[_Call]) -> range:
+    """Where the calls nearest in size are. A sighting that has no size is of one of the largest."""
+    if not alike or not _fits(sighting, alike[0]):
+        return range(0)
+    at = len(alike) if sighting.tokens is None else bisect_left(alike, sighting.tokens, key=_size)
+    return range(max(at - 1, 0), min(at + 1, len(alike)))
+
+
+def _first(call: _Call) -> Sighting:
+    return next(iter(call.values()))
+
+
+def _size(call: _Call) -> int:
+    return _first(call).tokens or 0
+
+
+def _fits(sighting: Sighting, call: _Call) -> bool:
+    other = _first(call)
+    if sighting.tool != other.tool and ":" in sighting.tool and ":" in other.tool:
+        return False
+    if sighting.channel is Channel.DEMOTION and Channel.EVENT in call:
+        return False  # A demoted result is never stored.
+    return sighting.lifespan is None or other.lifespan in (None, sighting.lifespan)
+
+
+def _distance(sighting: Sighting, call: _Call) -> tuple[bool, int]:
+    # Failures of different kinds can pair as a last resort: an event read without admin rights has no reason.
+    apart = -_size(call) if sighting.tokens is None else abs(sighting.tokens - _size(call))
+    return sighting.outcome is not _first(call).outcome, apart
+
+
+def _merge(seen: _Call, thresholds: Thresholds) -> ToolCall:
+    # Parlant's own count is the best, and the log's result is whole where an event may be redacted.
+    ranked = sorted(seen.values(), key=lambda sighting: sighting.channel is not Channel.WARNING)
+    tokens = next((sighting.tokens for sighting in ranked if sighting.tokens is not None), None)
+    lifespan = next((sighting.lifespan for sighting in ranked if sighting.lifespan), None)
+    outcome = next((s.outcome for s in ranked if s.outcome is not Outcome.ERROR), Outcome.ERROR)
+    small = tokens is not None and tokens <= thresholds.auto_result_tokens and Channel.DEMOTION not in seen
+    stays = Channel.EVENT in seen or lifespan is Lifespan.SESSION or (lifespan is Lifespan.AUTO and small)
+    return ToolCall(
+        tool=max((sighting.tool for sighting in ranked), key=len),
+        time=seen.get(Channel.EVENT, ranked[0]).time,
+        outcome=outcome,
+        lifespan=lifespan,
+        tokens=tokens,
+        payload_bytes=next((sighting.payload_bytes for sighting in ranked if sighting.payload_bytes), None),
+        limit=next((sighting.limit for sighting in ranked if sighting.limit), None),
+        kept=outcome is Outcome.OK and stays and lifespan is not Lifespan.RESPONSE,
+    )
+
+
+def _findings(call: ToolCall, seen: _Call, thresholds: Thresholds, loop: bool) -> list[Finding]:
+    if call.outcome is not Outcome.OK:
+        return [Finding(FindingKind(call.outcome.value), call.tool, limit=call.limit)]
+    found = []
+    detail: dict[str, str | int] = {"lifespan": str(call.lifespan or ""), **({"loop": 1} if loop else {})}
+    limit = (
+        thresholds.session_result_tokens if call.lifespan is Lifespan.SESSION else thresholds.result_tokens
+    )
+    if (call.tokens or 0) > limit:
+        found.append(Finding(FindingKind.OVERSIZED_RESULT, call.tool, call.tokens, limit, detail=detail))
+    if call.lifespan is Lifespan.AUTO and not call.kept:
+        limit = thresholds.auto_result_tokens
+        found.append(Finding(FindingKind.DEMOTED_RESULT, call.tool, call.tokens, limit, detail=detail))
+    return found

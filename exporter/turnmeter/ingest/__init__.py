@@ -1,1 +1,0 @@
-"""Takes facts from the sources and books them in the ledger."""

@@ -1,0 +1,14 @@
+"""Small phrases that messages, pages and logs share. In a sentence, a name stands between backticks."""
+
+
+def named(name: str) -> str:
+    return "`" + name.replace("`", "'") + "`"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Shows control characters as escapes, so that a name from outside cannot steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

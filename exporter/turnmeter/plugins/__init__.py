@@ -1,0 +1,1 @@
+"""Files that run inside an agent server. They import nothing from Turnmeter."""

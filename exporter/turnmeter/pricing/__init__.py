@@ -1,0 +1,1 @@
+"""Puts a cost on usage, from the configured prices or the catalog."""

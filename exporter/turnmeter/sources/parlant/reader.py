@@ -1,0 +1,221 @@
+"""Reads sessions with their new events, and books them."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from turnmeter.clock import HOUR
+from turnmeter.errors import BadRecord
+from turnmeter.ledger.booking import Position, find_positions
+from turnmeter.ledger.bulk import chunks
+from turnmeter.model.turns import Receipt, SessionUpdate, UsageSource
+from turnmeter.sources.fields import outline
+from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, Unreadable
+from turnmeter.sources.parlant.sessions import (
+    Kind,
+    Listed,
+    Place,
+    SessionRead,
+    kind_of,
+    read_agents,
+    read_listed,
+    read_session,
+)
+from turnmeter.sources.parlant.state import Source
+
+SESSIONS_PER_BOOKING = 25
+_REMEMBERED_RECORDS = 50_000
+_MOST_RETRIES = 5000
+_EVENT_ATTEMPTS = 3  # After these, a session's usage is booked without its events.
+
+
+_Fetched = tuple[list[SessionRead], dict[str, SourceError]]
+
+
+class Target(NamedTuple):
+    id: str
+    version: str | None = None  # It is passed over if the ledger has this version.
+    body: dict[str, Any] | None = None  # Saves asking for the session.
+
+
+class Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.problem: str | None = None  # Why a session that is waiting for a retry could not be read.
+        self._agents: dict[str, str] = {}
+        self._agents_read = -float("inf")
+        self._agent_failures = 0
+        # Which records of the busiest sessions are booked, so that a long session is not gone through again.
+        self._known: OrderedDict[str, set[int]] = OrderedDict()
+        self._known_count = 0
+        self._bad: set[tuple[str, int]] = set()
+
+    def listed(self, page: Page) -> list[Listed]:
+        items = []
+        for item in page.items:
+            try:
+                items.append(read_listed(item))
+            except BadRecord:
+                self._count_bad("", {hash(outline(item))})
+        return items
+
+    async def read(
+        self,
+        targets: Iterable[Target],
+        *,
+        at_once: int,
+        remember: bool = True,
+        amend: Callable[[SessionUpdate], SessionUpdate] | None = None,
+    ) -> dict[str, SessionRead]:
+        """Returns the last few that were booked. A session that fails is put up for `retry`."""
+        source = self._source
+        wanted = {target.id: target for target in targets}
+        if not wanted:
+            return {}
+        positions = await source.read(lambda tx: find_positions(tx, source.name, wanted))
+        due = [t for t in wanted.values() if t.version is None or t.version != positions[t.id].version]
+        booked: dict[str, SessionRead] = {}
+        async with aclosing(self._fetch_ahead(due, positions, at_once)) as fetched:
+            async for reads, errors in fetched:
+                booked = await self._book(reads, remember, amend)
+                for session_id, error in errors.items():
+                    self._postpone(session_id, str(error))
+                if not reads and (len(errors) > 3 or isinstance(error, Unreachable | Refused)):
+                    raise error
+        return booked
+
+    async def _fetch_ahead(
+        self, targets: list[Target], positions: dict[str, Position], at_once: int
+    ) -> AsyncGenerator[_Fetched, None]:
+        """Yields a group at a time, and fetches the next while the caller books it."""
+        tasks = (
+            asyncio.create_task(self._fetch_all(group, positions, at_once))
+            for group in chunks(targets, SESSIONS_PER_BOOKING)
+        )
+        ahead = next(tasks, None)
+        try:
+            while ahead:
+                fetched, ahead = await ahead, next(tasks, None)
+                yield fetched
+        finally:
+            if ahead:
+                ahead.cancel()
+
+    async def retry(self) -> None:
+        waiting = self._source.progress.retry
+        due = list(waiting)[: min(SESSIONS_PER_BOOKING, max(self._source.api.session_reads.left(), 0))]
+        await self.read(map(Target, due), at_once=self._source.server.max_requests)
+
+    def _postpone(self, session_id: str, problem: str | None) -> None:
+        waiting = self._source.progress.retry
+        self.problem = problem or self.problem
+        if session_id not in waiting and len(waiting) >= _MOST_RETRIES:
+            raise SourceError(self.problem or "Too many sessions could not be read.")
+        waiting[session_id] = waiting.pop(session_id, 0) + 1  # To the back of the queue.
+
+    async def _fetch_all(
+        self, group: Sequence[Target], positions: dict[str, Position], at_once: int
+    ) -> _Fetched:
+        reads: list[SessionRead] = []
+        errors: dict[str, SourceError] = {}
+        remaining = iter(group)
+
+        async def work() -> None:
+            for target in remaining:
+                down = next((error for error in errors.values() if isinstance(error, Unreachable)), None)
+                if down and not reads:
+                    errors[target.id] = down
+                    continue
+                try:
+                    reads.append(await self._fetch(target, positions[target.id], errors))
+                except SourceError as error:
+                    errors[target.id] = error
+
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(min(at_once, len(group))):
+                workers.create_task(work())
+        return reads, errors
+
+    async def _fetch(self, target: Target, position: Position, errors: dict[str, SourceError]) -> SessionRead:
+        source = self._source
+        body = await source.api.session(target.id) if target.body is None else target.body
+        if body is None:  # Deleted. What it spent stays in the ledger.
+            return SessionRead(SessionUpdate(target.id), gone=not position.known)
+        if target.body is None and source.has_feed and (kind := kind_of(body)).has_feed:
+            source.set_kind(kind)
+        try:
+            events = await source.api.events(target.id, position.next_offset) or []
+        except Unreadable:
+            events = []
+            self._count_bad(target.id, {position.next_offset})
+        except SourceError as error:
+            if source.progress.retry.get(target.id, 0) < _EVENT_ATTEMPTS:
+                raise
+            events, errors[target.id] = [], error
+        place = Place(*position[:3], self._known.get(target.id, frozenset()))
+        arguments = target.id, body, events, place, source.kind or Kind.PARLANT3, source.counter.count
+        read = await asyncio.to_thread(read_session, *arguments, source.clock())
+        read.update, read.whole = replace(read.update, version=target.version), target.id not in errors
+        return read
+
+    async def _book(
+        self, reads: list[SessionRead], remember: bool, amend: Callable[[SessionUpdate], SessionUpdate] | None
+    ) -> dict[str, SessionRead]:
+        source = self._source
+        await self._learn_names({read.update.agent_id for read in reads if read.update.agent_id})
+        present = [read for read in reads if not read.gone]
+        updates = [
+            replace(read.update, agent=self._agents.get(read.update.agent_id or "") or None)
+            for read in present
+        ]
+        if source.kind is Kind.PARLANT3 and any(turn.source for update in updates for turn in update.turns):
+            source.usage_source = UsageSource.METADATA
+        receipts = await source.book([amend(update) for update in updates] if amend else updates)
+        done = {read.update.id: read for read in reads}
+        for read, receipt in zip(present, receipts, strict=True):
+            if receipt is Receipt.STALE:
+                self._postpone(done.pop(read.update.id).update.id, None)
+                continue
+            source.skipped += read.bad_events
+            self._count_bad(read.update.id, read.bad_marks)
+            if remember and read.marks:
+                self._remember(read.update.id, read.marks)
+        for session_id, read in done.items():
+            if read.whole:
+                source.progress.retry.pop(session_id, None)
+        return done
+
+    def _remember(self, session_id: str, marks: set[int]) -> None:
+        self._known_count += (
+            len(marks) + 5 - (len(old) + 5 if (old := self._known.pop(session_id, None)) else 0)
+        )
+        self._known[session_id] = marks
+        while self._known_count > _REMEMBERED_RECORDS:
+            self._known_count -= len(self._known.popitem(last=False)[1]) + 5
+
+    def _count_bad(self, session_id: str, marks: set[int]) -> None:
+        """A bad record stays on the server, and is counted once however often it is read."""
+        fresh = {(session_id, mark) for mark in marks} - self._bad
+        self._source.skipped += len(fresh)
+        if fresh and len(self._bad) > 10_000:
+            self._bad.clear()
+        self._bad |= fresh
+
+    async def _learn_names(self, agent_ids: set[str]) -> None:
+        source = self._source
+        fresh = abs(source.clock() - self._agents_read) < HOUR
+        if not agent_ids or source.listing_refused or (fresh and agent_ids <= self._agents.keys()):
+            return
+        names = {}
+        try:
+            names = read_agents(await source.api.agents())
+        except SourceError as error:
+            # Booking under the id and then under the name would split the agent's budget, so try again first.
+            self._agent_failures += 1
+            if self._agent_failures < 3 and not isinstance(error, Refused):
+                raise
+        self._agents = dict.fromkeys(agent_ids, "") | self._agents | names  # Empty: do not ask again yet.
+        self._agents_read, self._agent_failures = source.clock(), 0

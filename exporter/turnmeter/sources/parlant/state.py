@@ -1,0 +1,171 @@
+"""What the workers of one server share: its API, what is known of it, and the way into the ledger."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TypeVar
+
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.clock import Clock
+from turnmeter.config.settings import Settings
+from turnmeter.diagnosis.calls import read_calls
+from turnmeter.ledger import servers, signals
+from turnmeter.ledger.database import Transaction, server_scope
+from turnmeter.ledger.signals import Staged
+from turnmeter.model.findings import Finding
+from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.sources.parlant.api import ParlantApi
+from turnmeter.sources.parlant.sessions import Kind
+from turnmeter.sources.parlant.signals import fold, load_signal
+from turnmeter.sources.tokenizer import TokenCounter
+
+log = logging.getLogger(__name__)
+_T = TypeVar("_T")
+
+_KIND_NOTES = {
+    Kind.PARLANT4: "Parlant 4; usage comes from its sessions' records",
+    Kind.PARLANT4_ALPHA: "an early alpha of Parlant 4; usage comes from metadata.usage",
+    Kind.PARLANT3: "Parlant 3; usage comes from the plug-in where it is installed, and otherwise from /logs",
+}
+
+
+@dataclass(slots=True)
+class Progress:
+    """A worker's place in its server. It may lag behind the bookings, since reading again changes nothing."""
+
+    watermark: float | None = None  # The latest change that the feed has shown, by Parlant's clock.
+    cursor: str | None = None  # Of the sweep that is under way.
+    history_read: bool = False
+    retry: dict[str, int] = field(default_factory=dict)  # Sessions that could not be read, and how often.
+
+
+class Source:
+    def __init__(
+        self,
+        api: ParlantApi,
+        bookkeeper: Bookkeeper,
+        settings: Settings,
+        counter: TokenCounter,
+        clock: Clock,
+        steady: Clock = time.monotonic,
+    ) -> None:
+        self.api, self.server, self.settings = api, api.server, settings
+        self.name = api.server.name
+        self.counter, self.clock, self.steady = counter, clock, steady
+        self.kind: Kind | None = None
+        self.usage_source: UsageSource | None = None
+        self.progress = Progress()
+        self.last_poll = 0.0  # When the latest poll that worked began.
+        self.last_poll_before_start: float | None = None
+        self.listing_refused = False  # Parlant 3 in production.
+        self.skipped = 0  # Bad records that the ledger has not been told of yet.
+        self._bookkeeper = bookkeeper
+
+    @property
+    def has_feed(self) -> bool:
+        return self.kind is not None and self.kind.has_feed
+
+    async def read(self, query: Callable[[Transaction], _T]) -> _T:
+        def run() -> _T:
+            with self._bookkeeper.ledger.read() as tx:
+                return query(tx)
+
+        return await asyncio.to_thread(run)
+
+    async def write(self, change: Callable[[Transaction], _T]) -> _T:
+        def run() -> _T:
+            with self._bookkeeper.ledger.write(server_scope(self.name)) as tx:
+                return change(tx)
+
+        return await asyncio.to_thread(run)
+
+    async def resume(self) -> servers.ServerRow:
+        row = await self.write(lambda tx: servers.register(tx, self.name, self.clock()))
+        self.kind = Kind(row.kind) if row.kind else None
+        self.usage_source = UsageSource(row.usage_source) if row.usage_source else None
+        self.progress = Progress(**(row.progress or {}))
+        self.last_poll_before_start = row.last_poll
+        return row
+
+    def set_kind(self, kind: Kind) -> None:
+        if kind is not self.kind:
+            log.info("%s: %s is %s.", self.name, self.server.url, _KIND_NOTES[kind])
+            self.kind = kind
+            sources = {Kind.PARLANT4: UsageSource.RECORD, Kind.PARLANT4_ALPHA: UsageSource.METADATA}
+            self.usage_source = sources.get(kind, UsageSource.LOGS)
+
+    async def save(self, **status: object) -> None:
+        skipped = self.skipped
+        status |= {
+            "kind": self.kind and self.kind.value,
+            "usage_source": self.usage_source and self.usage_source.value,
+            "listing_refused": self.listing_refused,
+            "progress": asdict(self.progress),
+            "reading_history": bool(self.kind) and not (self.progress.history_read or self.listing_refused),
+        }
+
+        def change(tx: Transaction) -> None:
+            servers.set_status(tx, self.name, **status)
+            servers.add(tx, self.name, skipped_records=skipped)
+
+        self.skipped = 0
+        try:
+            await self.write(change)
+        except Exception:
+            self.skipped += skipped
+            raise
+
+    async def book(self, updates: Sequence[SessionUpdate]) -> list[Receipt]:
+        """A turn that closes takes its log signals along, in the same transaction."""
+
+        def change(tx: Transaction) -> list[Receipt]:
+            closing = [turn.id for update in updates for turn in update.turns if turn.close]
+            staged = signals.unbooked(tx, self.name, closing)
+            whole, taken = [], []
+            for update in updates:
+                own = {
+                    turn.id: staged.pop(turn.id) for turn in update.turns if turn.close and turn.id in staged
+                }
+                # Last, so that a record in the same update outranks the frames.
+                heard = [self._adopt(trace, rows) for trace, rows in own.items()]
+                whole.append(replace(update, turns=(*update.turns, *heard)) if heard else update)
+                taken.append([row for rows in own.values() for row in rows])
+            receipts = self._bookkeeper.book_in(tx, self.name, whole).receipts
+            booked = (
+                rows for rows, receipt in zip(taken, receipts, strict=True) if receipt is Receipt.BOOKED
+            )
+            signals.release(tx, [row for rows in booked for row in rows], booked=True)
+            return receipts
+
+        return await self.write(change) if updates else []
+
+    async def book_strays(self, traces: Sequence[str]) -> None:
+        """Counts what belongs to no known session. The signals stay, in case that their turn shows up."""
+
+        def change(tx: Transaction) -> None:
+            findings, tokens = [], 0
+            for trace, rows in signals.unbooked(tx, self.name, traces).items():
+                fresh = [row for row in rows if row.waiting]
+                update = self._fold(trace, fresh)
+                findings += self._findings(update)
+                tokens += sum(reading.usage.tokens for reading in update.readings)
+                signals.release(tx, fresh, booked=False)
+            self._bookkeeper.book_in(tx, self.name, [], findings)
+            servers.add(tx, self.name, unattributed_tokens=tokens)
+
+        if traces:
+            await self.write(change)
+
+    def _fold(self, trace: str, rows: Sequence[Staged]) -> TurnUpdate:
+        heard = [load_signal(row.signal) for row in rows]
+        return fold(trace, heard, self.server.default_model, with_usage=not self.has_feed)
+
+    def _adopt(self, trace: str, rows: Sequence[Staged]) -> TurnUpdate:
+        strays = [row for row in rows if not row.waiting]
+        counted = self._findings(self._fold(trace, strays)) if strays else ()
+        return replace(self._fold(trace, rows), counted=tuple(counted))
+
+    def _findings(self, update: TurnUpdate) -> list[Finding]:
+        return [*read_calls(update.sightings, self.settings.thresholds)[1], *update.findings]

@@ -1,0 +1,108 @@
+"""Keeps a subscription to each of a server's log streams, and accounts for the time without one."""
+
+import asyncio
+import logging
+
+from turnmeter.ledger import servers
+from turnmeter.ledger.database import Transaction
+from turnmeter.sources.parlant.api import SourceError
+from turnmeter.sources.parlant.listener import Connection, Listener
+from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.streams import Stream, find_streams, follow
+
+log = logging.getLogger(__name__)
+
+RESOLVE_EVERY = 5  # Seconds between looks at `log_dns`.
+_SAVE_EVERY = 5
+_TIME_TO_CONNECT = 1  # Before its first start, a ledger was missing nothing.
+
+
+class Subscriptions:
+    def __init__(self, source: Source, listener: Listener, last_saved: float | None) -> None:
+        self._source, self._listener = source, listener
+        self._connections: dict[Stream, Connection | None] = {}
+        self._problems: dict[Stream | None, str] = {}  # None stands for finding the streams.
+        self._whole_since: float | None = None
+        self._saved_at = last_saved or source.clock()
+        self._saved: tuple[object, ...] = ()
+        # Time while Turnmeter was stopped is time without the stream.
+        self._missed, self._missed_until = 0.0, last_saved or source.clock() + _TIME_TO_CONNECT
+
+    def whole_since(self) -> float | None:
+        """Since when no frame has been missed. None while one may be."""
+        return self._whole_since
+
+    async def run(self, tried: asyncio.Event) -> None:
+        """Sets `tried` once a stream has connected or failed to, or if there is none."""
+        tasks: dict[Stream, asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as group:
+            while True:
+                try:
+                    wanted = await find_streams(self._source.api)
+                    self._report(None, None)
+                except SourceError as error:
+                    wanted = set(tasks)
+                    self._report(None, str(error))
+                for stream in tasks.keys() - wanted:
+                    if self._connections[stream] is None:  # A pod leaves DNS before it finishes its turns.
+                        tasks.pop(stream).cancel()
+                        del self._connections[stream]
+                        self._problems.pop(stream, None)
+                for stream in wanted - tasks.keys():
+                    self._connections[stream] = None
+                    tasks[stream] = group.create_task(self._follow(stream, tried))
+                if not tasks:
+                    tried.set()
+                self._account()
+                await asyncio.sleep(RESOLVE_EVERY)
+
+    async def _follow(self, stream: Stream, tried: asyncio.Event) -> None:
+        def on_frame(raw: str | bytes) -> None:
+            if connection := self._connections[stream]:
+                self._listener.receive(connection, raw)
+
+        def on_state(problem: str | None) -> None:
+            if old := self._connections[stream]:
+                self._listener.interrupt(old)
+            self._connections[stream] = None if problem else Connection(self._source.clock())
+            self._report(stream, problem)
+            tried.set()
+            self._account()
+
+        await follow(self._source.api, stream, on_frame, on_state)
+
+    def _report(self, stream: Stream | None, problem: str | None) -> None:
+        if problem is None:
+            if self._problems.pop(stream, None) and stream:
+                log.info("%s: subscribed to %s.", self._source.name, stream)
+            return
+        # While the server itself is down, the poll has said so.
+        if stream not in self._problems and (self._source.last_poll or "answered" in problem or not stream):
+            log.warning("%s: %s Log frames are missed until it is back.", self._source.name, problem)
+        self._problems[stream] = problem
+
+    def _account(self) -> None:
+        now = self._source.clock()
+        if self._whole_since is None and self._source.server.logs:
+            self._missed += max(now - self._missed_until, 0)
+        if not 0 < self._missed_until - now <= _TIME_TO_CONNECT:
+            self._missed_until = now
+        whole = bool(self._connections) and all(self._connections.values())
+        self._whole_since = (self._whole_since or now) if whole else None
+
+    async def save(self) -> None:
+        self._account()
+        now, missed, name = self._source.clock(), self._missed, self._source.name
+        streams = max(len(self._connections), int(self._source.server.logs))
+        state = streams, sum(map(bool, self._connections.values())), next(iter(self._problems.values()), None)
+        if state == self._saved and 0 <= now - self._saved_at < _SAVE_EVERY:
+            return
+
+        def change(tx: Transaction) -> None:
+            columns = dict(zip(("log_streams", "log_streams_connected", "log_problem"), state, strict=True))
+            servers.set_status(tx, name, log_checked=now, **columns)
+            servers.add(tx, name, log_disconnected_seconds=missed)
+
+        await self._source.write(change)
+        self._missed -= missed
+        self._saved, self._saved_at = state, now

@@ -1,0 +1,1 @@
+"""What the API, the pages, the report and the doctor show."""

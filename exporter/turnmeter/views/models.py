@@ -1,0 +1,256 @@
+"""The JSON of the API and of `turnmeter report`. Fields may be added, but never changed or removed."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field
+
+from turnmeter.clock import iso
+from turnmeter.config.settings import Settings
+from turnmeter.diagnosis.advice import ToolEvidence, advise
+from turnmeter.ledger.rows import SessionRow
+from turnmeter.ledger.views import TurnDetail
+from turnmeter.model import tools, usage
+from turnmeter.model.money import decimal_text
+from turnmeter.model.turns import UsageSource
+from turnmeter.views.health import ServerStatus
+
+Money = Annotated[str, Field(pattern=r"^-?\d+(\.\d+)?$", examples=["0.00111"])]
+Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+
+
+def money(billionths: int | None) -> str | None:
+    return None if billionths is None else decimal_text(billionths)
+
+
+def time(seconds: float | None) -> str | None:
+    return None if seconds is None else iso(seconds)
+
+
+def known_replay_cost(sums: usage.Totals | ToolEvidence) -> int | None:
+    unpriced = sums.unpriced_replayed_tokens if isinstance(sums, ToolEvidence) else sums.unpriced_tokens
+    return None if unpriced and sums.replayed_tokens and not sums.replay_cost else sums.replay_cost
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class Totals(BaseModel):
+    turns: int = Field(description="Closed turns. An open turn may already have added to the rest.")
+    requests: int = Field(description="Metered model requests.")
+    input_tokens: int = Field(description="Includes cache reads and cache writes.")
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int = Field(description="Includes reasoning.")
+    cached_ratio: float | None = Field(description="Cache reads over input; null if there is no input.")
+    currency: str
+    cost: Money | None = Field(description="Of what is priced; null if nothing is.")
+    reported_cost: Money = Field(description="The part of `cost` that the source gave.")
+    computed_cost: Money = Field(description="The part of `cost` that is tokens times a price.")
+    estimated_cost: Money = Field(description="The part of `cost` that rests on an assumption.")
+    lower_bound_cost: Money = Field(description="How much of `cost` belongs to lower-bound turns.")
+    unpriced_tokens: int = Field(description="Tokens of models with no price, which `cost` leaves out.")
+    unmetered_turns: int = Field(description="Turns for which the source gave no usage.")
+    unmetered_requests: int = Field(description="Requests known to be missing from the other figures.")
+    lower_bound_turns: int = Field(description="Turns that may have used more, such as cancelled ones.")
+    replayed_tokens: int = Field(description="Input spent on re-reading kept tool results. An estimate.")
+    replay_cost: Money | None = Field(description="What those tokens cost; null if they are unpriced.")
+    findings: dict[str, int] = Field(description="Counts by kind.")
+
+    @classmethod
+    def build(cls, totals: usage.Totals, findings: Mapping[str, int], currency: str, **more: Any) -> Self:
+        figures = totals._asdict() | {
+            "cached_ratio": totals.cached_ratio,
+            "cost": money(totals.known_cost),
+            "reported_cost": money(totals.reported_cost),
+            "computed_cost": money(totals.cost - totals.reported_cost - totals.estimated_cost),
+            "estimated_cost": money(totals.estimated_cost),
+            "lower_bound_cost": money(totals.lower_bound_cost),
+            "replay_cost": money(known_replay_cost(totals)),
+        }
+        return cls(**figures, currency=currency, findings=dict(sorted(findings.items())), **more)
+
+
+class Session(Totals):
+    server: str
+    id: str
+    agent: str
+    agent_id: str
+    customer: str | None
+    labels: list[str]
+    first_time: Time | None
+    last_time: Time | None
+
+    @classmethod
+    def of(cls, row: SessionRow, currency: str, **more: Any) -> Self:
+        names = row.session._asdict() | {"customer": row.session.customer or None}
+        times = {"first_time": time(row.first_time), "last_time": time(row.last_time)}
+        return cls.build(row.totals, row.findings, currency, **names, **times, **more)
+
+
+class Sessions(BaseModel):
+    items: list[Session]
+    next_cursor: str | None
+
+
+class Charge(BaseModel):
+    provider: str = Field(description="Empty if the source does not say.")
+    model: str
+    requests: int
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int = Field(description="Part of `cache_write_tokens`.")
+    output_tokens: int
+    reasoning_tokens: int = Field(description="Part of `output_tokens`.")
+    cost: Money | None = Field(description="Null if unpriced.")
+    origin: usage.Origin
+    estimated: bool
+
+    @classmethod
+    def of(cls, charge: usage.Charge) -> Self:
+        return cls(**charge._asdict() | charge.usage._asdict() | {"cost": money(charge.cost)})
+
+
+class ToolCall(BaseModel):
+    tool: str
+    time: Time
+    outcome: tools.Outcome
+    lifespan: tools.Lifespan | None
+    tokens: int | None = Field(description="Of the result; null if its size is not known.")
+    payload_bytes: int | None
+    kept: bool = Field(description="The result stays in the history for later turns.")
+
+
+class Replay(BaseModel):
+    tool: str
+    tokens: int
+    cost: Money | None
+
+
+class Turn(Totals):
+    id: str
+    number: int = Field(description="Counts from 1 in its session.")
+    start: Time
+    time: Time = Field(description="When it ended.")
+    usage_source: UsageSource | None = Field(description="Null if it is unmetered.")
+    main_model: str | None = Field(description="The `provider:model` with most input.")
+    prompt_tokens: int | None = Field(description="That model's mean input per request.")
+    closed: bool
+    history: bool
+    warmup: bool
+    lower_bound: bool
+    failed: bool
+    compacted: bool
+    charges: list[Charge]
+    tool_calls: list[ToolCall]
+    replays: list[Replay]
+
+    @classmethod
+    def of(cls, detail: TurnDetail, currency: str) -> Self:
+        turn = detail.turn
+        copied = ("id", "number", "main_model", "prompt_tokens")
+        flags = ("closed", "history", "warmup", "lower_bound", "failed", "compacted")
+        return cls.build(
+            turn.totals,
+            Counter(finding.kind.value for finding in detail.findings),
+            currency,
+            **{name: getattr(turn, name) for name in copied + flags},
+            start=iso(turn.start),
+            time=iso(turn.time),
+            usage_source=turn.source,
+            charges=[Charge.of(charge) for charge in detail.charges],
+            tool_calls=[call._asdict() | {"time": iso(call.time)} for call in turn.tools.calls],
+            replays=[replay._asdict() | {"cost": money(replay.cost)} for replay in turn.tools.replays],
+        )
+
+
+class Blame(BaseModel):
+    tool: str = Field(description="Empty if a broken prompt cache cost more than any tool.")
+    cause: str
+    fix: str
+
+
+class SessionDetail(Session):
+    blame: Blame | None = Field(description="The tool whose kept results cost this session most.")
+    retired_turns: int = Field(description="Turns that retention has removed from `timeline`.")
+    timeline: list[Turn] = Field(description="Oldest first.")
+    next_cursor: str | None = Field(description="For the rest of `timeline`.")
+
+
+class Server(Totals):
+    name: str
+    sessions: int
+    kind: str | None = Field(description="parlant4, parlant4_alpha, parlant3 or push; null until it answers.")
+    usage_source: UsageSource | None
+    misses: list[str] = Field(description="What this server's figures leave out.")
+    healthy: bool | None = Field(description="Null if the server is no longer configured.")
+    problem: str | None = Field(description="Why it is not healthy.")
+    last_poll: Time | None = Field(description="The last one that worked.")
+    reading_history: bool = Field(description="The first read is under way, so totals are still catching up.")
+    log_streams: int
+    log_streams_connected: int
+    log_problem: str | None
+    log_disconnected_seconds: float = Field(description="In all. Parlant does not send missed frames again.")
+    skipped_records: int = Field(description="Malformed records that were left out.")
+    unattributed_tokens: int = Field(description="Seen on the log stream, but in no session and no total.")
+
+    @classmethod
+    def of(cls, status: ServerStatus, findings: Mapping[str, int], currency: str) -> Self:
+        row = status.row
+        copied = ("name", "sessions", "kind", "usage_source", "reading_history", "log_streams")
+        losses = ("log_disconnected_seconds", "skipped_records", "unattributed_tokens")
+        judged = ("misses", "healthy", "problem", "log_streams_connected", "log_problem")
+        return cls.build(
+            row.totals,
+            findings,
+            currency,
+            **{name: getattr(row, name) for name in copied + losses},
+            **{name: getattr(status, name) for name in judged},
+            last_poll=time(row.last_poll),
+        )
+
+
+class Summary(Totals):
+    sessions: int
+    servers: list[Server]
+
+
+class Advice(BaseModel):
+    code: str
+    text: str
+    saved_tokens: int | None = Field(description="What it would have saved so far. An estimate.")
+    saved_cost: Money | None
+
+
+class Tool(BaseModel):
+    server: str
+    tool: str
+    calls: int
+    kept_calls: int = Field(description="Those whose result stayed in the history.")
+    result_tokens: int
+    kept_tokens: int
+    max_tokens: int = Field(description="Of its largest result.")
+    max_payload_bytes: int
+    replayed_tokens: int = Field(description="Input spent on re-reading its results. An estimate.")
+    currency: str
+    replay_cost: Money | None = Field(description="Of the replayed tokens that are priced; null if none is.")
+    unpriced_replayed_tokens: int
+    findings: dict[str, int]
+    advice: list[Advice]
+
+    @classmethod
+    def of(cls, tool: ToolEvidence, settings: Settings) -> Self:
+        advice = advise(tool, settings.thresholds, settings.currency)
+        worked_out = {
+            "currency": settings.currency,
+            "replay_cost": money(known_replay_cost(tool)),
+            "advice": [item._asdict() | {"saved_cost": money(item.saved_cost)} for item in advice],
+        }
+        return cls(**tool._asdict() | worked_out)
+
+
+class Tools(BaseModel):
+    items: list[Tool]

@@ -1,0 +1,76 @@
+"""Figures as people read them, on the pages and in the terminal."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.model.money import money_text
+from turnmeter.model.usage import Totals
+from turnmeter.model.wording import counted
+
+NOTHING = "\N{EN DASH}"
+plural = counted
+
+
+def compact(count: int) -> str:
+    """Three significant digits at most: `950`, `12.3k`, `4M`."""
+    rounded = Decimal(f"{count:.3g}")
+    for size, suffix in ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if rounded >= size:
+            return f"{(rounded / size).normalize():f}{suffix}"
+    return str(count)
+
+
+def percent(ratio: float | None) -> str:
+    if ratio is None:
+        return NOTHING
+    return "<1%" if 0 < ratio < 0.005 else f"{ratio:.0%}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")):
+        if seconds >= 2 * size:
+            return plural(int(seconds // size), unit)
+    return plural(max(0, int(seconds)), "second")
+
+
+def kind_text(kind: str) -> str:
+    return kind.replace("_", " ")
+
+
+def findings_text(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{kind_text(kind)} ({count:,})" for kind, count in sorted(counts.items()))
+
+
+def gaps(totals: Totals) -> list[str]:
+    """What the cost leaves out."""
+    counts = {
+        "unpriced token": totals.unpriced_tokens,
+        "unmetered turn": totals.unmetered_turns,
+        "unmetered request": totals.unmetered_requests,
+        "lower-bound turn": totals.lower_bound_turns,
+    }
+    return [plural(count, noun) for noun, count in counts.items() if count]
+
+
+def cost_text(totals: Totals, currency: str) -> str:
+    """Never a zero for what is unknown."""
+    if totals.known_cost is None:
+        return "unpriced" if totals.unpriced_tokens else "unmetered" if totals.unmetered_turns else NOTHING
+    mark = "≥" if gaps(totals) else "≈" if totals.estimated_cost else ""
+    return mark + money_text(totals.cost, currency)
+
+
+def cost_parts(totals: Totals, currency: str) -> list[str]:
+    parts = {
+        "reported": totals.reported_cost,
+        "computed": totals.cost - totals.reported_cost - totals.estimated_cost,
+        "estimated": totals.estimated_cost,
+    }
+    return [f"{money_text(amount, currency)} {name}" for name, amount in parts.items() if amount]
+
+
+def estimate_text(cost: int | None, currency: str) -> str:
+    if cost is None:
+        return "unpriced"
+    return f"≈{money_text(cost, currency)}" if cost else NOTHING

@@ -1,0 +1,95 @@
+import pytest
+
+from tests.support.facts import PRICES, reading, result, session, settings, turn
+from tests.support.watching import Books
+from turnmeter.booking import upkeep
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.booking.upkeep import Upkeep
+from turnmeter.clock import DAY
+from turnmeter.ledger import signals
+from turnmeter.ledger.schema import usage
+from turnmeter.ledger.spend import spend_by
+from turnmeter.model.turns import Receipt, UsageSource
+from turnmeter.telemetry.scrape import scrape
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(upkeep, "BATCH", 3)
+
+
+def counters(ledger, clock):
+    lines = scrape(ledger, settings(), clock()).decode().splitlines()
+    return [line for line in lines if line.split("{")[0].endswith(("_total", "_count", "_bucket"))]
+
+
+async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger, clock):
+    books, bookkeeper = Books(ledger), Bookkeeper(ledger, settings(), clock)
+    large = (result("local:report", 3400, clock()),)
+    old = [session("s", turn(clock(), reading(), sightings=large)) for _ in range(7)]
+    pushed = session("p", turn(clock(), reading(), source=UsageSource.PUSH))
+    bookkeeper.book("main", [*old, pushed])
+    clock.advance(91 * DAY)
+    bookkeeper.book("main", [session("s", turn(clock(), reading(), id="new"))])
+    before = books.totals, books.findings, books.rows(usage.spend), books.tools, counters(ledger, clock)
+
+    await Upkeep(ledger, settings(), clock).retire()
+    again = bookkeeper.book("main", [*old, pushed])
+
+    assert (list(books.turns), len(books.charges)) == (["new"], 1)
+    assert all(row.time == clock() for row in books.rows(usage.findings))
+    assert (again.turns, again.receipts[-1]) == ([], Receipt.DUPLICATE)
+    assert (
+        books.totals,
+        books.findings,
+        books.rows(usage.spend),
+        books.tools,
+        counters(ledger, clock),
+    ) == before
+    assert books.sessions["s"].turns == 8
+
+
+async def test_retention_spares_what_an_open_budget_needs(ledger, clock):
+    monthly = {"name": "monthly", "kind": "spend", "per": "customer", "period": "month", "limit": 5}
+    short = settings(retention="1d", rules=[monthly])
+    Bookkeeper(ledger, short, clock).book("main", [session("s", turn(clock(), reading()))])
+    clock.advance(29 * DAY)
+    await Upkeep(ledger, short, clock).retire()
+    assert len(Books(ledger).charges) == 1
+
+
+async def test_signals_go_once_they_can_be_of_no_more_use(ledger, clock):
+    with ledger.write("test") as tx:
+        signals.stage(tx, "main", [(trace, 1, clock(), ["end"]) for trace in ("booked", "stray", "owed")])
+        staged = signals.waiting(tx, "main")
+        signals.release(tx, staged["booked"], booked=True)
+        signals.release(tx, staged["stray"], booked=False)
+    left = []
+    for seconds in (60, 3600, DAY):
+        clock.advance(seconds)
+        await Upkeep(ledger, settings(), clock).retire()
+        left.append({row.trace for row in Books(ledger).rows(usage.signals)})
+    assert left == [{"booked", "stray", "owed"}, {"stray", "owed"}, {"owed"}]
+
+
+async def test_a_new_price_fills_in_the_ledger_and_budgets_but_no_counter(ledger, clock):
+    books, both = (
+        Books(ledger),
+        (reading(1000), reading(1_000_000, model="acme:new"), reading(5, model="acme:other")),
+    )
+    Bookkeeper(ledger, settings(), clock).book(
+        "main", [session(f"s{n % 2}", turn(clock(), *both)) for n in range(7)]
+    )
+    before = counters(ledger, clock)
+    dearer = settings(prices={"acme:large": PRICES["acme:large"] | {"input": 99}, "new": {"input": 1}})
+
+    for _ in range(2):
+        await Upkeep(ledger, dearer, clock).fill_in_prices()
+
+    assert (books.totals.cost, books.totals.unpriced_tokens) == (7 * 1_002_000_000, 35)
+    assert sum(row.cost for row in books.sessions.values()) == books.totals.cost
+    assert {turn.totals.cost for turn in books.turns.values()} == {1_002_000_000}
+    with ledger.read() as tx:
+        spent = spend_by(tx, (), clock() - 3 * DAY)[()]
+    assert (spent.cost, spent.unpriced_tokens) == (books.totals.cost, 35)
+    assert counters(ledger, clock) == before

@@ -1,0 +1,141 @@
+import pytest
+
+from tests.support.turns import Watched, kept, reading
+from turnmeter.config.limits import Thresholds
+from turnmeter.diagnosis.advice import ToolEvidence, advise, blame
+from turnmeter.diagnosis.explanations import explain
+from turnmeter.ledger.schema.usage import tools
+from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.turns import Prompt
+
+REPORT = ToolEvidence("main", "report", 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
+
+
+def blame_of(session):
+    return blame(session.trend, session.totals, "USD")
+
+
+def advice_for(evidence):
+    return {advice.code: advice for advice in advise(evidence, Thresholds(), "USD")}
+
+
+def session_keeping(tokens, later_turns, server="main", model="large"):
+    session = Watched(server)
+    session.turn(reading(2000, model=model))
+    session.turn(reading(2000, model=model), calls=[kept("local:fetch_report", tokens)])
+    for _ in range(later_turns):
+        session.turn(reading(2000 + tokens, 8, model=model))
+    return session
+
+
+def test_blame_tells_what_a_tool_has_cost():
+    assert blame_of(session_keeping(3400, 5)) == (
+        "local:fetch_report",
+        "`local:fetch_report` put 3,400 tokens in the history at turn 2. "
+        "They have been re-read by 40 requests since, for about $0.27, 62% of this session.",
+        "Return fewer fields, or set its lifespan to `response`.",
+    )
+
+
+def test_blame_without_a_price_speaks_of_tokens():
+    cause = blame_of(session_keeping(3400, 5, model="new")).cause
+    assert cause.endswith("for about 136,000 tokens, 62% of this session's input.")
+
+
+def test_a_large_result_is_blamed_at_once_and_a_small_one_never():
+    assert blame_of(session_keeping(3400, 0)).cause.endswith("Every later request will pay for them again.")
+    assert blame_of(session_keeping(30, 20)) is None
+    assert blame_of(Watched()) is None
+
+
+def test_a_cache_that_keeps_breaking_takes_the_blame_with_its_whole_cost():
+    session = Watched("push")
+    for number in range(11):
+        session.turn(reading(10_000), prompt=Prompt(system=f"at {number}", tools="t", messages=("m",)))
+    assert blame_of(session)[:2] == (
+        "",
+        "The system message changed: 100,000 tokens missed the prompt cache over 10 breaks, "
+        "for about $0.18 extra.",
+    )
+
+
+def test_a_large_kept_result_gets_each_remedy_with_its_saving():
+    advice = advice_for(REPORT)
+    assert list(advice) == ["return_reference", "response_lifespan", "fewer_fields", "use_metadata"]
+    assert advice["response_lifespan"][2:] == (80_000, 160_000_000)
+    assert advice["fewer_fields"][2:] == (66_000, 120_000_000)
+    assert advice["fewer_fields"].text.endswith("That would have saved about 66,000 tokens ($0.12).")
+    assert "payload cap" in advice["use_metadata"].text
+
+
+def test_a_result_that_is_not_kept_needs_no_other_lifespan():
+    search = ToolEvidence("main", "search", calls=10, result_tokens=30_000, max_tokens=3000)
+    assert list(advice_for(search)) == ["fewer_fields", "use_metadata"]
+    assert advice_for(search)["fewer_fields"][2:] == (10_000, None)
+
+
+def test_small_results_get_advice_only_once_they_pile_up():
+    lookup = ToolEvidence("main", "lookup", 50, 50, 20_000, 20_000, 900_000, 10**9, 0, 500, 2000)
+    assert advice_for(lookup) == {}
+    assert list(advice_for(lookup._replace(findings={"replay_growth": 1}))) == ["response_lifespan"]
+
+
+def test_the_payload_cap_comes_first():
+    near = advice_for(REPORT._replace(max_payload_bytes=14_000))
+    assert next(iter(near.values())).text.startswith(
+        "Its largest result was 13.7 KB, and calls fail above 16 KB."
+    )
+    assert list(advice_for(ToolEvidence("main", "dump", 2, findings={"payload_cap": 2}))) == [
+        "over_payload_cap"
+    ]
+
+
+def test_a_loop_is_never_told_of_parlants_features():
+    advice = advice_for(REPORT._replace(server="push", max_payload_bytes=10**6))
+    session = session_keeping(3400, 2, "push")
+    findings = [*session.findings(), Finding(FindingKind.OVERSIZED_RESULT, "t", detail={"loop": 1})]
+    said = str([advice, blame_of(session), [explain(finding, "USD") for finding in findings]])
+    assert "trim_results" in advice
+    assert not any(word in said for word in ("lifespan", "metadata", "payload", "Parlant"))
+
+
+def test_evidence_is_built_from_a_row_of_the_ledger():
+    row = dict.fromkeys(tools.c.keys(), 7) | {"server": "main", "tool": "t"}
+    assert ToolEvidence.from_row(row, {"tool_error": 1}) == ("main", "t", *[7] * 9, {"tool_error": 1})
+
+
+@pytest.mark.parametrize("kind", FindingKind)
+@pytest.mark.parametrize("fields", [(), ("a`b", 3400, 1000, 10**7)])
+def test_every_kind_is_explained_with_or_without_evidence(kind, fields):
+    for text in explain(Finding(kind, *fields), "USD"):
+        assert text.endswith(".")
+        assert "None" not in text
+        assert text.count("`") % 2 == 0
+
+
+@pytest.mark.parametrize(
+    ("finding", "cause"),
+    [
+        (
+            Finding(FindingKind.PAYLOAD_CAP, "dump", limit=64),
+            "`dump` returned more than the 64 KB payload cap, so the call failed.",
+        ),
+        (
+            Finding(FindingKind.CACHE_BREAK, "", 5000, None, 9_000_000, {"cause": "message", "message": 4}),
+            "Message 4 changed: 5,000 tokens missed the prompt cache, for about $0.0090 extra.",
+        ),
+        (
+            Finding(
+                FindingKind.CONTEXT_LIMIT,
+                "",
+                9,
+                500,
+                None,
+                {"measure": "messages", "size": 400, "rounds_left": 50},
+            ),
+            "A request holds 400 messages of the 500 allowed: about 50 rounds left at its present growth.",
+        ),
+    ],
+)
+def test_an_explanation_gives_the_evidence(finding, cause):
+    assert explain(finding, "USD").cause == cause

@@ -1,0 +1,186 @@
+from decimal import Decimal
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import planted
+from tests.support.turns import Watched, dropped, kept, reading
+from turnmeter.diagnosis.state import MAX_TOOLS, Culprit
+from turnmeter.model.tools import Replay
+from turnmeter.model.turns import Prompt, PromptResult
+from turnmeter.model.usage import Money
+
+
+def with_report(server="main"):
+    """A session whose second turn kept 3,000 tokens."""
+    session = Watched(server)
+    session.turn(reading(2000, 8))
+    session.turn(reading(2400, 8) if server == "main" else reading(5000), calls=[kept("report", 3000)])
+    return session
+
+
+def test_a_kept_result_is_replayed_by_each_request_of_later_turns():
+    session = with_report()
+    assert session.changes[1].replays == []
+    change = session.turn(
+        reading(5100, 7), reading(5000, model="small"), reading(9000, model="text-embedding")
+    )
+    assert change.replays == [Replay("report", 24_000, 21_000 * 2000 + 3000 * 500)]
+    session.turn(reading(5200, 2))
+    assert session.trend.culprits() == [Culprit("report", 3000, 1, 2, 10, 30_000, 55_500_000)]
+
+
+def test_cache_reads_are_replayed_at_the_cache_price():
+    change = with_report().turn(reading(5000, cached=4000, written=500, output=900))
+    assert change.replays == [Replay("report", 3000, 2400 * 200 + 300 * 2500 + 300 * 2000)]
+
+
+def test_a_reported_cost_is_shared_out():
+    cent = Money(Decimal("0.01"), "USD")
+    assert with_report().turn(reading(6000, reported=cent)).replays[0].cost == 5_000_000
+    assert with_report().turn(reading(6000, model="new", reported=cent)).replays[0].cost == 5_000_000
+
+
+def test_unpriced_requests_are_replayed_apart():
+    session = with_report()
+    change = session.turn(reading(5000, 2), reading(5000, model="new"))
+    assert change.replays == [Replay("report", 6000, 12_000_000), Replay("report", 3000, None)]
+    assert session.trend.culprits()[0].requests == 3
+
+
+def test_a_result_that_was_not_kept_is_not_replayed():
+    session = Watched()
+    session.turn(reading(5000), calls=[dropped("search", 3000)])
+    assert session.turn(reading(5000)).replays == []
+    assert session.trend.culprits() == []
+
+
+def test_replay_ends_with_the_turn_that_compacts():
+    session = with_report()
+    assert session.turn(reading(5000), calls=[kept("other", 500)], compacted=True).replays
+    assert session.turn(reading(5000)).replays == []
+
+
+def test_a_late_compaction_spares_what_came_after_it():
+    session = with_report()
+    session.turn(reading(3000), calls=[kept("other", 500)])
+    session.turn(number=2, late=1, compacted=True)
+    session.turn(number=2, late=2, compacted=True, calls=[kept("report", 900)])
+    assert [replay[:2] for replay in session.turn(reading(3000)).replays] == [("other", 500)]
+
+
+def test_no_more_is_replayed_than_the_prompt_grew():
+    session = Watched()
+    session.turn(reading(2000, 8))
+    session.turn(reading(3500, 8), calls=[kept("report", 3000)])
+    allowance_for_noise = 2000 // 4
+    assert session.turn(reading(2300, 8)).replays[0].tokens == (300 + allowance_for_noise) * 8
+
+
+def test_a_mean_that_dips_with_the_mix_of_requests_is_not_capped():
+    assert with_report().turn(reading(4600, 8)).replays[0].tokens == 3000 * 8
+
+
+def test_a_small_request_replays_at_most_its_input():
+    assert with_report().turn(reading(5000), reading(300, model="small")).replays[0].tokens == 3300
+
+
+def test_late_requests_replay_only_what_was_kept_before_their_turn():
+    session = with_report()
+    session.turn(reading(5500, 4), calls=[kept("report", 700), kept("other", 400)])
+    session.turn(reading(6200, 4), calls=[kept("other", 100)])
+    assert session.turn(reading(9000), number=2, late=1).replays == []
+    assert session.turn(reading(9000, 2), number=3, late=1).replays == [Replay("report", 6000, 12_000_000)]
+
+
+def test_a_turn_too_late_to_place_replays_nothing():
+    session = with_report()
+    for number in range(20):
+        session.turn(reading(6000 + 100 * number), calls=[kept("other", 100)])
+    assert session.turn(reading(9000), number=4, late=1).replays == []
+
+
+def test_uncounted_requests_are_taken_as_one():
+    uncounted = reading(11_000)._replace(usage=reading(11_000).usage._replace(requests=0))
+    assert with_report().turn(uncounted).replays[0].tokens == 3000
+
+
+def test_a_loop_replays_what_its_request_still_holds():
+    def prompt(*sizes):
+        return Prompt(results=tuple(PromptResult("read", size, at) for at, size in enumerate(sizes)))
+
+    session = Watched("push")
+    session.turn(reading(5000), calls=[kept("read", 3000)], prompt=prompt(3000))
+    second = session.turn(reading(7000, cached=5000), calls=[kept("read", 2000)], prompt=prompt(3000, 2000))
+    trimmed = session.turn(reading(4010), prompt=prompt(10, 2000))
+    assert session.changes[0].replays == []
+    assert second.replays == [Replay("read", 3000, 3000 * 200)]
+    assert trimmed.replays[0].tokens == 2010
+
+
+def test_trimming_that_a_loop_does_not_report_shows_in_its_input():
+    assert with_report("push").turn(reading(2400)).replays[0].tokens == 400
+
+
+def test_a_pushed_turn_out_of_order_replays_only_earlier_results():
+    session = with_report("push")
+    session.turn(reading(5600), calls=[kept("other", 600)], gap=100)
+    change = session.turn(reading(5000), gap=-50)
+    assert ([replay.tool for replay in change.replays], change.findings) == (["report"], [])
+
+
+def test_a_result_seen_before_its_call_is_counted_once():
+    session, prompt = Watched("push"), Prompt(results=(PromptResult("read", 3000, 2),))
+    session.turn(reading(5100), prompt=prompt)
+    session.turn(reading(5000), prompt=prompt, calls=[kept("read", 3000)], gap=-5)
+    assert session.trend.culprits()[0][:3] == ("read", 3000, 1)
+
+
+def test_the_trend_of_a_long_session_stays_small_and_keeps_the_dearest():
+    session = with_report()
+    for number in range(1000):
+        session.turn(reading(9000 + 20 * number, model=f"m{number % 7}"), calls=[kept(f"tool_{number}", 20)])
+    assert len(session.stored) < 2000
+    assert len(session.trend.culprits()) == MAX_TOOLS
+    assert session.trend.culprits()[0].tool == "report"
+
+
+@st.composite
+def turns(draw):
+    prompt = draw(st.integers(0, 300_000))
+    cached = draw(st.integers(0, prompt))
+    model = draw(st.sampled_from(["large", "small", "new"]))
+    results = st.tuples(st.sampled_from("abc"), st.integers(0, 50_000))
+    marks = st.sampled_from([None, "x", "\ud800"])
+    listed = Prompt(
+        system=draw(marks),
+        tools=draw(marks),
+        messages=tuple(draw(st.lists(st.sampled_from("xy"), max_size=4))),
+        results=tuple(PromptResult(*result, 0) for result in draw(st.lists(results, max_size=3))),
+    )
+    written = draw(st.integers(0, prompt - cached))
+    return reading(prompt, draw(st.integers(1, 9)), cached, model, written), {
+        "calls": [kept(*result) for result in draw(st.lists(results, max_size=3))],
+        "gap": draw(st.integers(-100, 400)),
+        "late": draw(st.integers(0, 1)),
+        "compacted": draw(st.integers(0, 9)) == 9,
+        "prompt": draw(st.sampled_from([None, listed])),
+    }
+
+
+@given(st.sampled_from(["main", "push"]), st.lists(turns(), max_size=10))
+def test_no_more_is_ever_attributed_than_was_billed(server, script):
+    session = Watched(server)
+    for one, fields in script:
+        change = session.turn(one, **fields)
+        assert all(replay.tokens > 0 and (replay.cost or 0) >= 0 for replay in change.replays)
+        assert sum(replay.tokens for replay in change.replays) <= change.totals.input_tokens
+        assert sum(replay.cost or 0 for replay in change.replays) <= change.totals.cost
+
+
+def test_planted_causes_are_found_and_innocent_sessions_left_alone():
+    sessions = 210
+    score = planted.score(sessions)
+    assert score["ranked_first"] >= 0.95 * sessions
+    assert score["named"] >= 0.95 * sessions
+    assert score["accused"] <= 0.02 * sessions
