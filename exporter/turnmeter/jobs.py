@@ -51,7 +51,7 @@ class Failures:
 
 
 @dataclass(frozen=True, slots=True)
-class Probe:
+class CheckResult:
     """One line of `turnmeter doctor`."""
 
     status: Literal["ok", "warning", "problem"]

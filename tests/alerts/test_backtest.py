@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tests.support import facts
-from turnmeter.alerts.backtest import rehearse
+from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
 from turnmeter.clock import HOUR
 from turnmeter.ledger import rehearsal
@@ -53,7 +53,7 @@ def test_a_rehearsal_fires_what_the_live_checks_fire(t, monkeypatch):
         checker.check()
     t.clock.advance(1)
 
-    firings = rehearse(t.ledger, t.settings, since, t.clock(), lambda _: None).firings
+    firings = backtest(t.ledger, t.settings, since, t.clock(), lambda _: None).firings
     final = {alert.id: alert for _, alert in firings}.values()
 
     def summary(alerts):
@@ -68,5 +68,5 @@ def test_the_spread_covers_subjects_that_did_not_fire(quick, rule, spread):
     quick.configure(RULES[0] | {"limit": 1000}, RULES[-1])
     for cost in range(1, 21):
         quick.book(f"s{cost}", facts.reading(cost=cost), ago=5)
-    outcome = rehearse(quick.ledger, quick.settings, 0, quick.clock(), lambda _: None)
+    outcome = backtest(quick.ledger, quick.settings, 0, quick.clock(), lambda _: None)
     assert (outcome.firings, outcome.spread(rule)) == ([], [value * 10**9 for value in spread])

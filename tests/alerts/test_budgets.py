@@ -152,7 +152,7 @@ def test_a_customer_budget_with_no_period_is_for_life(t):
     t.configure({"name": "trial", "kind": "spend", "per": "customer", "limit": 5})
     t.book("s1", reading(cost=4), ago=400 * DAY, customer="ada")
     assert t.spend("anonymous", 9) == []
-    says(t.spend("s2", 1, customer="ada"), "Customer `ada` has spent $5.00", "dearest session is `s1`")
+    says(t.spend("s2", 1, customer="ada"), "Customer `ada` has spent $5.00", "most expensive session is `s1`")
 
 
 @pytest.mark.parametrize("match", [{"server": "eu"}, {"agent": "Sales"}, {"agent": "a7"}, {"label": "vïp"}])

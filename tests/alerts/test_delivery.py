@@ -10,7 +10,7 @@ from tests.support.receivers import HANG, Answer
 from tests.support.timeline import says, timeline
 from turnmeter.alerts import checks
 from turnmeter.alerts.checks import Checker
-from turnmeter.alerts.delivery import Outbox
+from turnmeter.alerts.delivery import DeliveryQueue
 from turnmeter.alerts.destinations.webhook import Webhook
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.alerts.record import recipients
@@ -136,8 +136,8 @@ def test_what_is_refused_or_expires_is_counted_and_logged(t, caplog):
 
 def test_a_refusal_that_is_recorded_twice_counts_once(t, monkeypatch):
     """As happens when the reply to its commit is lost."""
-    refused = Outbox.refused
-    monkeypatch.setattr(Outbox, "refused", lambda *arguments: [refused(*arguments) for _ in range(2)])
+    refused = DeliveryQueue.refused
+    monkeypatch.setattr(DeliveryQueue, "refused", lambda *arguments: [refused(*arguments) for _ in range(2)])
     t.configure(CAP, standing_alerts=QUIET)
     t.slack.answer(404, "no_service")
     t.spend("s1", 2)
@@ -234,8 +234,8 @@ async def test_a_ledger_that_cannot_be_written_causes_no_flood(quick, monkeypatc
     def until_mended(*arguments):
         (sent if mended else full)(*arguments)
 
-    sent, mended = Outbox.sent, False
-    monkeypatch.setattr(Outbox, "sent", until_mended)
+    sent, mended = DeliveryQueue.sent, False
+    monkeypatch.setattr(DeliveryQueue, "sent", until_mended)
     quick.configure(CAP)
     quick.book("s1", facts.reading(cost=2))
     alerting = Alerting(quick.ledger, quick.settings, quick.clock)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnmeter.alerts.forecast import projected, turns_left
-from turnmeter.model.times import Span, period_of
+from turnmeter.model.times import TimeRange, period_of
 
 
 def at(text):
@@ -44,7 +44,7 @@ def test_periods_hold_their_time_and_leave_no_gap(period, zone, time):
     [(30, 10, 25, 120), (30, 10, 9, None), (19, 10, 10, None), (30, 9, 25, None)],
 )
 def test_a_forecast_needs_enough_to_go_on(value, requests, now, expected):
-    assert projected(value, requests, 100, Span(0, 100), now) == expected
+    assert projected(value, requests, 100, TimeRange(0, 100), now) == expected
 
 
 @pytest.mark.parametrize(

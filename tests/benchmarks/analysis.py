@@ -6,7 +6,7 @@ import time
 
 from tests.support import planted
 from tests.support.turns import START
-from turnmeter.diagnosis.state import Trend
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.model.usage import Reading, Usage
 
 
@@ -37,7 +37,7 @@ def main():
     pricer.charge(reading, START)
     turns = [
         (trend, dataclasses.replace(change, findings=[], replays=[]))
-        for session, trend in ((session, Trend()) for session in watched)
+        for session, trend in ((session, SessionState()) for session in watched)
         for change in session.changes
     ]
     charging = microseconds(lambda one: pricer.charge(one, START), [reading] * 20_000)

@@ -10,7 +10,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from tests.benchmarks import big_ledger
-from turnmeter.alerts.backtest import rehearse
+from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
 from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.clock import DAY
@@ -41,7 +41,7 @@ def timed(work):
 
 
 def measure(ledger, turns, active, rounds):
-    destination = {"name": "ops", "type": "webhook", "url": "127.0.0.1:9"}  # Owed, but no courier runs.
+    destination = {"name": "ops", "type": "webhook", "url": "127.0.0.1:9"}  # Owed, but no dispatcher runs.
     settings = Settings.model_validate(
         {"prices": big_ledger.PRICES, "rules": RULES, "destinations": [destination]}
     )
@@ -64,7 +64,7 @@ def measure(ledger, turns, active, rounds):
     idle = statistics.median(timed(checker.check) for _ in range(10))
     print(f"check with no change and {firing} alerts firing: {idle:.0f} ms")
     print(f"budget gauges: {timed(checker.gauge_budgets):.0f} ms")
-    week = timed(lambda: rehearse(ledger, settings, now - 7 * DAY, now, lambda _: None))
+    week = timed(lambda: backtest(ledger, settings, now - 7 * DAY, now, lambda _: None))
     print(f"rules test --since 7d: {week / 1000:.1f} s")
 
 

@@ -29,7 +29,11 @@ async def traffic(stage, active, probes):
             play(simulation, simulation.random.choice(active), *[Tool("lookup", 90)][: number % 5 == 0])
         else:
             name = probes[number // every]
-            play(simulation, simulation.open_session(AGENTS[0], labels=(name,)), Tool("dear", charge="600"))
+            play(
+                simulation,
+                simulation.open_session(AGENTS[0], labels=(name,)),
+                Tool("expensive", charge="600"),
+            )
             saved[name] = time.time()
 
     def arrivals():

@@ -81,10 +81,10 @@ async def test_a_new_price_fills_in_the_ledger_and_budgets_but_no_counter(ledger
         "main", [session(f"s{n % 2}", turn(clock(), *both)) for n in range(7)]
     )
     before = counters(ledger, clock)
-    dearer = settings(prices={"acme:large": PRICES["acme:large"] | {"input": 99}, "new": {"input": 1}})
+    raised = settings(prices={"acme:large": PRICES["acme:large"] | {"input": 99}, "new": {"input": 1}})
 
     for _ in range(2):
-        await Upkeep(ledger, dearer, clock).fill_in_prices()
+        await Upkeep(ledger, raised, clock).fill_in_prices()
 
     assert (books.totals.cost, books.totals.unpriced_tokens) == (7 * 1_002_000_000, 35)
     assert sum(row.cost for row in books.sessions.values()) == books.totals.cost

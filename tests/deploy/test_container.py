@@ -26,7 +26,7 @@ COMPOSE = ROOT / "examples/compose"
 TOKEN = {"Authorization": "Bearer secret-api-token"}
 DEAR_REQUEST = {  # Over the examples' session budget.
     "id": "1",
-    "session": "dear",
+    "session": "expensive",
     "provider": "openai",
     "model": "gpt-4o",
     "usage": {"prompt_tokens": 1000, "completion_tokens": 1_000_000},
@@ -86,7 +86,7 @@ class Node:
     def assert_alerts(self, http):
         assert http.get("/api/v1/summary").status_code == 401
         assert http.post("/api/v1/usage", json=DEAR_REQUEST, headers=TOKEN).json()["accepted"] == 1
-        eventually(lambda: any(b"dear" in request.body for request in self.slack.requests), timeout=60)
+        eventually(lambda: any(b"expensive" in request.body for request in self.slack.requests), timeout=60)
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@ import pytest
 
 from tests.support.turns import Watched, kept, reading
 from turnmeter.config.limits import Thresholds
-from turnmeter.diagnosis.advice import ToolEvidence, advise, blame
+from turnmeter.diagnosis.advice import ToolStats, advise, blame
 from turnmeter.diagnosis.explanations import explain
 from turnmeter.ledger.schema.usage import tools
 from turnmeter.model.findings import Finding, FindingKind
 from turnmeter.model.turns import Prompt
 
-REPORT = ToolEvidence("main", "report", 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
+REPORT = ToolStats("main", "report", 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
 
 
 def blame_of(session):
@@ -69,13 +69,13 @@ def test_a_large_kept_result_gets_each_remedy_with_its_saving():
 
 
 def test_a_result_that_is_not_kept_needs_no_other_lifespan():
-    search = ToolEvidence("main", "search", calls=10, result_tokens=30_000, max_tokens=3000)
+    search = ToolStats("main", "search", calls=10, result_tokens=30_000, max_tokens=3000)
     assert list(advice_for(search)) == ["fewer_fields", "use_metadata"]
     assert advice_for(search)["fewer_fields"][2:] == (10_000, None)
 
 
 def test_small_results_get_advice_only_once_they_pile_up():
-    lookup = ToolEvidence("main", "lookup", 50, 50, 20_000, 20_000, 900_000, 10**9, 0, 500, 2000)
+    lookup = ToolStats("main", "lookup", 50, 50, 20_000, 20_000, 900_000, 10**9, 0, 500, 2000)
     assert advice_for(lookup) == {}
     assert list(advice_for(lookup._replace(findings={"replay_growth": 1}))) == ["response_lifespan"]
 
@@ -85,9 +85,7 @@ def test_the_payload_cap_comes_first():
     assert next(iter(near.values())).text.startswith(
         "Its largest result was 13.7 KB, and calls fail above 16 KB."
     )
-    assert list(advice_for(ToolEvidence("main", "dump", 2, findings={"payload_cap": 2}))) == [
-        "over_payload_cap"
-    ]
+    assert list(advice_for(ToolStats("main", "dump", 2, findings={"payload_cap": 2}))) == ["over_payload_cap"]
 
 
 def test_a_loop_is_never_told_of_parlants_features():
@@ -101,7 +99,7 @@ def test_a_loop_is_never_told_of_parlants_features():
 
 def test_evidence_is_built_from_a_row_of_the_ledger():
     row = dict.fromkeys(tools.c.keys(), 7) | {"server": "main", "tool": "t"}
-    assert ToolEvidence.from_row(row, {"tool_error": 1}) == ("main", "t", *[7] * 9, {"tool_error": 1})
+    assert ToolStats.from_row(row, {"tool_error": 1}) == ("main", "t", *[7] * 9, {"tool_error": 1})
 
 
 @pytest.mark.parametrize("kind", FindingKind)

@@ -136,7 +136,7 @@ def test_a_result_seen_before_its_call_is_counted_once():
     assert session.trend.culprits()[0][:3] == ("read", 3000, 1)
 
 
-def test_the_trend_of_a_long_session_stays_small_and_keeps_the_dearest():
+def test_the_trend_of_a_long_session_stays_small_and_keeps_the_most_expensive():
     session = with_report()
     for number in range(1000):
         session.turn(reading(9000 + 20 * number, model=f"m{number % 7}"), calls=[kept(f"tool_{number}", 20)])

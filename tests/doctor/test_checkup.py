@@ -9,7 +9,7 @@ from tests.support.programs import tool
 from tests.support.receivers import Answer, Receiver
 from turnmeter.doctor.checkup import Topic
 from turnmeter.doctor.printing import print_checkup
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 from turnmeter.sources.tokenizer import encoding_is_cached, encoding_path
 
 
@@ -70,7 +70,7 @@ async def test_a_terminal_gets_wrapped_text_and_nothing_from_outside_steers_it()
     yaml = "  " + "x " * 80 + "y"
 
     async def topics():
-        yield Topic("T", [Probe("problem", "[red]\x1b[2J " + "word " * 30, "Mend it.")], yaml)
+        yield Topic("T", [CheckResult("problem", "[red]\x1b[2J " + "word " * 30, "Mend it.")], yaml)
 
     console = Console(file=io.StringIO(), force_terminal=True, color_system=None, width=60, markup=False)
     assert await print_checkup(topics(), console) == 1

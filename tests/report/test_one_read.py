@@ -27,9 +27,9 @@ def folder(tmp_path):
 def test_one_read_shows_progress_and_sends_nothing(folder):
     simulation = Simulation(time.time)
     agent = Agent("support", "Support", "openai:gpt-4.1")
-    dear, cheap = simulation.open_session(agent), simulation.open_session(agent)
+    expensive, cheap = simulation.open_session(agent), simulation.open_session(agent)
     for tools in ([], [Tool("fetch_report", 3400, "session")], [], []):
-        play(simulation, dear, *tools)
+        play(simulation, expensive, *tools)
     play(simulation, cheap)
     with serving(SimulatedParlant(simulation, "key")) as url, Receiver() as receiver:
         env = {"TMPDIR": str(folder), "PARLANT_ADMIN_API_KEY": "key", "TTY_COMPATIBLE": "1", "TERM": "xterm"}
@@ -37,7 +37,10 @@ def test_one_read_shows_progress_and_sends_nothing(folder):
         done = run("report", "--parlant-url", url, "--format", "json", cwd=folder, env=env)
     assert done.returncode == 0, done.stderr
     document = json.loads(done.stdout)
-    assert [(item["id"], item["turns"]) for item in document["sessions"]] == [(dear.id, 4), (cheap.id, 1)]
+    assert [(item["id"], item["turns"]) for item in document["sessions"]] == [
+        (expensive.id, 4),
+        (cheap.id, 1),
+    ]
     assert document["tools"][0]["tool"].endswith(":fetch_report")
     assert document["tools"][0]["replayed_tokens"] > 0
     assert "Reading sessions" in done.stderr and "2/2" in done.stderr

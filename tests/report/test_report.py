@@ -44,14 +44,14 @@ def as_json(site, *flags):
 
 
 def test_json_has_the_figures_of_the_api(site):
-    site.book(runaway("dear", time.time()), session("cheap", turn(time.time(), reading())))
+    site.book(runaway("expensive", time.time()), session("cheap", turn(time.time(), reading())))
     document, summary = as_json(site), site.get("/api/v1/summary")
     assert document["sessions"] == site.get("/api/v1/sessions")["items"]
     assert document["tools"] == site.get("/api/v1/tools")["items"]
     assert document["summary"] | {"servers": summary["servers"]} == summary
     limited = as_json(site, "--limit", "1")
     assert ([item["id"] for item in limited["sessions"]], limited["summary"]) == (
-        ["dear"],
+        ["expensive"],
         document["summary"],
     )
     assert as_json(site, "--since", "1h") | {"since": None} == document
@@ -117,7 +117,9 @@ def test_since_is_a_past_time_or_a_clear_error(text):
 
 
 def test_the_table_names_the_tool_and_the_fix(quick):
-    quick.book(runaway("dear", time.time()), session("new", turn(time.time(), reading(model="acme:new"))))
+    quick.book(
+        runaway("expensive", time.time()), session("new", turn(time.time(), reading(model="acme:new")))
+    )
     result = run(quick)
     assert result.stdout.startswith("2 sessions and 11 turns: ≥$")
     assert all(

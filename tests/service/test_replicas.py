@@ -74,7 +74,11 @@ def test_two_replicas_that_both_see_11_of_10_send_one_message(tmp_path, own_post
             return replica.http.post("/api/v1/usage", json=record).raise_for_status().json()["accepted"]
 
         first, second = scene.replicas
-        assert [push(first, "a", "dear", 5), push(second, "b", "dear", 6), push(first, "b", "dear", 6)] == [
+        assert [
+            push(first, "a", "expensive", 5),
+            push(second, "b", "expensive", 6),
+            push(first, "b", "expensive", 6),
+        ] == [
             1,
             1,
             0,
@@ -85,7 +89,7 @@ def test_two_replicas_that_both_see_11_of_10_send_one_message(tmp_path, own_post
         # The other replica gets its turn at the check and at Slack, and a later alert shows that it had it.
         assert eventually(lambda: scene.holder("checks")).stop() == 0
         (other,) = (replica for replica in scene.replicas if replica.process.poll() is None)
-        push(other, "c", "dear", 1)
+        push(other, "c", "expensive", 1)
         push(other, "d", "later", 11)
         eventually(lambda: "`later`" in scene.slack.accepted[-1].json["text"])
-        assert [b"`dear`" in request.body for request in scene.slack.requests] == [True, False]
+        assert [b"`expensive`" in request.body for request in scene.slack.requests] == [True, False]

@@ -4,7 +4,7 @@ import json
 
 from turnmeter.config.settings import Settings
 from turnmeter.diagnosis.analyst import Analyst
-from turnmeter.diagnosis.state import Trend
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import Session, TurnChange
 from turnmeter.model.usage import Reading, Totals, Usage
@@ -47,7 +47,7 @@ class Watched:
 
     @property
     def trend(self):
-        return Trend.load(json.loads(self.stored))
+        return SessionState.load(json.loads(self.stored))
 
     def findings(self, kind=None):
         return [f for change in self.changes for f in change.findings if kind in (None, f.kind)]

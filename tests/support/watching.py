@@ -1,4 +1,4 @@
-"""A Watcher that is driven a step at a time on a fake clock, and a scripted Parlant 3 for it to watch."""
+"""A Follower that is driven a step at a time on a fake clock, and a scripted Parlant 3 for it to watch."""
 
 import json
 from collections import Counter
@@ -13,9 +13,9 @@ from turnmeter.ledger import servers
 from turnmeter.ledger.rows import TurnRow
 from turnmeter.ledger.schema.usage import charges, finding_totals, sessions, tools, turns
 from turnmeter.sources.parlant.api import ParlantApi
-from turnmeter.sources.parlant.follower import Watcher
+from turnmeter.sources.parlant.follower import Follower
 from turnmeter.sources.parlant.listener import Connection
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.parlant.transport import Reply
 from turnmeter.sources.tokenizer import TokenCounter
 
@@ -84,33 +84,33 @@ class Watching(Books):
         super().__init__(ledger)
         self.clock, self.transport = clock, transport
         self.settings = facts.settings(servers=[{"url": "http://parlant", **server}])
-        self.watcher = self.connection = None
+        self.follower = self.connection = None
 
     async def start(self):
         """Also a restart: nothing is kept but the ledger."""
         api = ParlantApi(self.settings.servers[0], self.clock, InProcess(self.transport))
         bookkeeper = Bookkeeper(self.ledger, self.settings, self.clock)
-        self.watcher = await Watcher.resume(
-            Source(api, bookkeeper, self.settings, COUNTER, self.clock, self.clock)
+        self.follower = await Follower.resume(
+            ServerState(api, bookkeeper, self.settings, COUNTER, self.clock, self.clock)
         )
         self.connection = Connection(self.clock())
-        await self.watcher.flush()
+        await self.follower.flush()
         return self
 
     def hear(self, frame):
-        self.watcher.listener.receive(self.connection, json.dumps(frame))
+        self.follower.listener.receive(self.connection, json.dumps(frame))
 
     def reconnect(self):
-        self.watcher.listener.interrupt(self.connection)
+        self.follower.listener.interrupt(self.connection)
         self.connection = Connection(self.clock())
 
     async def step(self, seconds=2, sweep=True):
         self.clock.advance(seconds)
-        await self.watcher.flush()
-        await self.watcher.poll()
+        await self.follower.flush()
+        await self.follower.poll()
         if sweep:
-            await self.watcher.sweep()
-        await self.watcher.settle()
+            await self.follower.sweep()
+        await self.follower.settle()
 
     async def wait(self, seconds, **options):
         for _ in range(0, seconds, 2):

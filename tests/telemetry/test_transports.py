@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportM
 from tests.support.backends import GrpcSink, OtlpSink, datadog_agent, span_usage, total
 from tests.support.facts import reading, result, turn
 from tests.support.receivers import Answer
-from turnmeter.telemetry.exporter import probe
+from turnmeter.telemetry.exporter import check_receivers
 
 
 async def export_both(rig):
@@ -58,7 +58,7 @@ async def test_datadogs_agent_reads_everything_back(rig, datadog, protocol, temp
     assert_arrived(datadog)
     assert datadog.spans[0].resource == datadog.points[0].resource
     assert datadog.spans[0].resource["deployment.environment.name"] == "test"
-    assert [found.status for found in await probe(send_test=False)] == ["ok", "ok"]
+    assert [found.status for found in await check_receivers(send_test=False)] == ["ok", "ok"]
 
 
 @pytest.mark.parametrize(("protocol", "compression"), [("http/json", "gzip"), ("http/protobuf", "deflate")])
@@ -177,11 +177,11 @@ def test_grpc_is_not_loaded_unless_it_is_used():
 
 
 async def test_the_probe_sends_data_only_when_asked_and_never_usage(rig, sink):
-    assert "is off" in (await probe(send_test=True))[0].text
+    assert "is off" in (await check_receivers(send_test=True))[0].text
     rig.start(sink.url)
-    assert [found.status for found in await probe(send_test=False)] == ["ok", "ok"]
+    assert [found.status for found in await check_receivers(send_test=False)] == ["ok", "ok"]
     assert (sink.spans, sink.points) == ([], [])
-    await probe(send_test=True)
+    await check_receivers(send_test=True)
     assert [item.name for item in sink.spans + sink.points] == [
         "invoke_agent turnmeter-doctor",
         "turnmeter.build_info",
@@ -193,10 +193,10 @@ async def test_the_probe_sends_data_only_when_asked_and_never_usage(rig, sink):
 async def test_the_probe_says_what_to_fix(rig, sink, monkeypatch):
     rig.start(f"{sink.url}/s3cr3t", HEADERS="dd-api-key=s3cr3t")
     sink.default = Answer(403)
-    probes = await probe(send_test=False)
+    probes = await check_receivers(send_test=False)
     assert [found.status for found in probes] == ["problem"] * 3
     assert "OTEL_EXPORTER_OTLP_HEADERS" in probes[0].text
     assert "=delta" in probes[2].fix
     assert "s3cr3t" not in repr(probes)
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "udp")
-    assert (await probe(send_test=False))[0].text.startswith("OTEL_EXPORTER_OTLP_PROTOCOL: must be")
+    assert (await check_receivers(send_test=False))[0].text.startswith("OTEL_EXPORTER_OTLP_PROTOCOL: must be")

@@ -93,10 +93,10 @@ def test_an_open_turn_has_charges_but_is_not_counted(site, clock):
     assert [(c["input_tokens"], c["cost"]) for c in detail["timeline"][0]["charges"]] == [(3000, "0.006")]
 
 
-def test_pages_of_sessions_are_dearest_first_and_repeat_nothing(site, clock):
+def test_pages_of_sessions_are_most_expensive_first_and_repeat_nothing(site, clock):
     site.book(*(session(f"s{n}", turn(clock(), reading(1000 * (n % 4)))) for n in range(12)))
     pages = [site.get("/api/v1/sessions", limit=4)]
-    site.book(session("dearer", turn(clock(), reading(10**6))))  # An offset would now repeat a session.
+    site.book(session("larger", turn(clock(), reading(10**6))))  # An offset would now repeat a session.
     while cursor := pages[-1]["next_cursor"]:
         pages.append(site.get("/api/v1/sessions", limit=4, cursor=cursor))
     items = [item for page in pages for item in page["items"]]

@@ -38,7 +38,7 @@ def page(browser):
     assert trouble == []
 
 
-def filled(ledger, clock, id="dear", tool="local:fetch_report", agent="support", **settings):
+def filled(ledger, clock, id="expensive", tool="local:fetch_report", agent="support", **settings):
     site = Site(ledger, clock, rules=RULES, **settings)
     site.book(runaway(id, clock() - 60, tool, agent=agent, customer=agent, labels=(agent,)))
     site.book(session(id, turn(clock() - 30, reading(), compacted=True), turn(clock()), agent=agent))
@@ -95,12 +95,12 @@ def test_a_session_named_like_a_folder_can_be_opened(page, sqlite_ledger, clock)
 def test_signing_in_and_out_behind_a_prefix(page, sqlite_ledger, clock):
     site = filled(sqlite_ledger, clock, api_token=TOKEN, public_url="https://example.com/meter")
     with serving(site.app) as url:
-        page.goto(f"{url}/meter/sessions/main/dear")
+        page.goto(f"{url}/meter/sessions/main/expensive")
         for token in ("wrong", TOKEN):
             expect(page.get_by_role("alert")).to_have_count(0 if token == "wrong" else 1)
             page.get_by_label("API token").fill(token)
             page.get_by_role("button", name="Sign in").click()
-        expect(page).to_have_url(f"{url}/meter/sessions/main/dear")
+        expect(page).to_have_url(f"{url}/meter/sessions/main/expensive")
         assert page.evaluate("document.cookie") == ""
         links = page.eval_on_selector_all("[href], [src]", "all => all.map(each => each.href || each.src)")
         assert links and all(link.startswith(f"{url}/meter/") for link in links)
@@ -137,7 +137,7 @@ CONTRAST = """() => {
 def test_text_is_legible_in_both_schemes(page, sqlite_ledger, clock, scheme):
     page.emulate_media(color_scheme=scheme)
     with serving(filled(sqlite_ledger, clock, servers=[{"url": "localhost:8800"}]).app) as url:
-        for path in ("/", "/sessions/main/dear"):
+        for path in ("/", "/sessions/main/expensive"):
             page.goto(url + path)
             contrast, lightness = page.evaluate(CONTRAST)
             assert contrast >= 4.5

@@ -31,7 +31,7 @@ def tooltips(html):
 
 
 def test_the_overview_opens_with_the_tool_to_blame(site, clock):
-    site.book(runaway("dear", clock()), session("cheap", turn(clock(), reading())))
+    site.book(runaway("expensive", clock()), session("cheap", turn(clock(), reading())))
     Checker(site.ledger, site.settings, clock).check()
     page = text(site.get("/"))
     cost = float(site.get("/api/v1/tools")["items"][0]["replay_cost"])

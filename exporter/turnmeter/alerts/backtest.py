@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from turnmeter.alerts import verdicts
 from turnmeter.alerts.budgets import measure_all
-from turnmeter.alerts.lifecycle import Docket
+from turnmeter.alerts.lifecycle import AlertSet
 from turnmeter.config.rules import FindingRule, PromptRule, SpendRule
 from turnmeter.config.settings import Settings
 from turnmeter.ledger import evidence, rehearsal
@@ -21,11 +21,11 @@ from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.evidence import Spender, Times
 from turnmeter.ledger.rehearsal import Charged, Closed, Event, Found
 from turnmeter.model.alerts import Alert, Subject, Unit, Verdict
-from turnmeter.model.evidence import Sighted, Used
+from turnmeter.model.evidence import LocatedFinding, Used
 
 
 @dataclass(slots=True)
-class Outcome:
+class BacktestResult:
     turns: int = 0
     # Each time that an alert fired or rose a level, with the alert as it was then.
     firings: list[tuple[float, Alert]] = field(default_factory=list)
@@ -78,9 +78,9 @@ class _Meter:
         return verdicts.judge_spend(self.rule, subject, used, self._period, seen=seen, now=now, blind=False)
 
 
-class _Rehearsal:
+class _Backtest:
     def __init__(self, tx: Transaction, settings: Settings, since: float, start: float) -> None:
-        self.outcome, self._docket, self._since = Outcome(), Docket(), since
+        self.result, self._alert_set, self._since = BacktestResult(), AlertSet(), since
         self._sessions = {spender.pk: spender for spender in evidence.latest_spenders(tx, start)}
         self._prompt_rules = [rule for rule in settings.rules if isinstance(rule, PromptRule)]
         self._finding_rules = [rule for rule in settings.rules if isinstance(rule, FindingRule)]
@@ -115,17 +115,17 @@ class _Rehearsal:
         for charge in charges:
             if subject := meter.subject(charge, self._sessions[charge.session_pk]):
                 firing = (
-                    meter.rule.window and (meter.rule.name, verdicts.key_of(subject)) in self._docket.live
+                    meter.rule.window and (meter.rule.name, verdicts.key_of(subject)) in self._alert_set.live
                 )
                 if firing and subject not in touched:  # Its sum is at its lowest since it last spent.
-                    self._docket.apply(meter.judge(subject, 0, now), now)
+                    self._alert_set.apply(meter.judge(subject, 0, now), now)
                 meter.add(subject, charge)
                 touched[subject] = None
         for subject in touched if now >= self._since else ():
             self._apply(meter.judge(subject, now, now), now)
 
     def _close(self, event: Closed) -> None:
-        self.outcome.turns += 1
+        self.result.turns += 1
         session, steps = self._sessions[event.session_pk].session, self._steps[event.session_pk]
         steps.append(event.step)
         subject = Subject.of_session(event.session_pk, session)
@@ -136,21 +136,21 @@ class _Rehearsal:
 
     def _find(self, event: Found) -> None:
         session = None if event.session_pk is None else self._sessions[event.session_pk].session
-        sighted = Sighted(event.server, event.time, event.finding, event.session_pk, session)
+        sighted = LocatedFinding(event.server, event.time, event.finding, event.session_pk, session)
         for rule in self._finding_rules:
-            verdicts.note_finding(self._docket, rule, sighted, event.time)
+            verdicts.note_finding(self._alert_set, rule, sighted, event.time)
         self._collect(event.time)
 
     def _apply(self, verdict: Verdict, now: float) -> None:
-        figures, pick = self.outcome.worst[verdict.rule], min if verdict.unit == "ratio" else max
+        figures, pick = self.result.worst[verdict.rule], min if verdict.unit == "ratio" else max
         figures[verdict.key] = pick(figures.get(verdict.key, verdict.value), verdict.value)
-        self.outcome.units[verdict.rule] = verdict.unit
-        self._docket.apply(verdict, now)
+        self.result.units[verdict.rule] = verdict.unit
+        self._alert_set.apply(verdict, now)
         self._collect(now)
 
     def _collect(self, now: float) -> None:
-        self.outcome.firings += ((now, replace(alert)) for alert in self._docket.fired.values())
-        self._docket.forget_news()
+        self.result.firings += ((now, replace(alert)) for alert in self._alert_set.fired.values())
+        self._alert_set.forget_news()
 
 
 def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float], object]) -> Iterator[Event]:
@@ -163,15 +163,15 @@ def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float]
         progress((position - start) / (end - start))
 
 
-def rehearse(
+def backtest(
     ledger: Ledger, settings: Settings, since: float, until: float, progress: Callable[[float], object]
-) -> Outcome:
+) -> BacktestResult:
     """`progress` is told the share that is done."""
     start = since - max(
         (rule.window or 0 for rule in settings.rules if isinstance(rule, SpendRule)), default=0
     )
     with ledger.read() as tx:
-        rehearsal = _Rehearsal(tx, settings, since, start)
+        rehearsal = _Backtest(tx, settings, since, start)
     for time, events in groupby(_events(ledger, start, until, progress), attrgetter("time")):
         rehearsal.take(time, events)
-    return rehearsal.outcome
+    return rehearsal.result

@@ -10,10 +10,10 @@ from turnmeter.ledger.evidence import Spender, Times
 from turnmeter.ledger.spend import quarter_hour_of
 from turnmeter.model.alerts import IDLE_AFTER, Subject
 from turnmeter.model.evidence import Used
-from turnmeter.model.times import Span
+from turnmeter.model.times import TimeRange
 
 
-def times_of(period: Span | None, window: float | None, now: float) -> Times:
+def times_of(period: TimeRange | None, window: float | None, now: float) -> Times:
     return Times(*period) if period else Times(now - window) if window else Times()
 
 

@@ -8,10 +8,10 @@ import logging
 from collections.abc import Iterable, Iterator
 
 from turnmeter.alerts import budgets, verdicts
-from turnmeter.alerts.lifecycle import Docket
+from turnmeter.alerts.lifecycle import AlertSet
 from turnmeter.alerts.record import log_changes, record
 from turnmeter.alerts.standing import Watch, blind_servers
-from turnmeter.alerts.sync import Adoption
+from turnmeter.alerts.sync import RuleSync
 from turnmeter.alerts.verdicts import finding_key, note_finding
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.rules import FindingRule, PromptRule, SpendRule, watches_sessions
@@ -32,16 +32,16 @@ _MOST_GAUGED = 2000
 class Checker:
     def __init__(self, ledger: Ledger, settings: Settings, clock: Clock) -> None:
         self._ledger, self._settings, self._clock = ledger, settings, clock
-        self._adoption = Adoption(ledger, settings)
+        self._sync = RuleSync(ledger, settings)
         self._watch = Watch(settings)
 
     def check(self) -> None:
         for _ in range(_MOST_ROUNDS):
             now = self._clock()
             with self._ledger.read() as tx:
-                work = _Round(tx, self._settings, self._watch, now) if self._adoption.is_done(tx) else None
+                work = _Round(tx, self._settings, self._watch, now) if self._sync.is_done(tx) else None
             if work is None:
-                self._adoption.step(now)
+                self._sync.step(now)
             elif self._commit(work, now) and work.caught_up:
                 return
 
@@ -62,19 +62,19 @@ class Checker:
                 checks.set_budget_use(tx, shares)
 
     def _commit(self, work: "_Round", now: float) -> bool:
-        if not (work.changes or work.findings or work.docket.changed or work.something_expired):
+        if not (work.changes or work.findings or work.alert_set.changed or work.something_expired):
             return True
         with self._ledger.write(alerts.SCOPE) as tx:
             if not checks.advance_version(tx, work.version):
                 return False
             checks.dequeue(tx, work.changes, work.findings)
-            record(tx, work.docket, self._settings, now)
+            record(tx, work.alert_set, self._settings, now)
             expired = deliveries.expire(tx, now) if work.something_expired else {}
             if work.something_expired and silences.remove_expired(tx, now):
                 deliveries.unsilence(tx, now)
         for name, count in expired.items():
             log.error("Gave up on %d of the deliveries to %s, after a day of waiting", count, name)
-        log_changes(self._ledger, work.docket, self._settings, now)
+        log_changes(self._ledger, work.alert_set, self._settings, now)
         return True
 
 
@@ -103,7 +103,7 @@ class _Round:
         standing = [alert for alert in self._due if alert.rule in STANDING]
         if self.caught_up:
             verdicts.extend(watch.verdicts(tx, servers, standing, now))
-        self.docket = self._decide(verdicts)
+        self.alert_set = self._decide(verdicts)
         self._review(standing, {(verdict.rule, verdict.key) for verdict in verdicts})
 
     def _is_blind(self, rule_name: str, subject: Subject) -> bool:
@@ -151,27 +151,27 @@ class _Round:
                 if not rule.match.covers_session(spender.session):
                     yield rule.name, verdicts.key_of(Subject.of_session(spender.pk, spender.session), period)
 
-    def _decide(self, verdicts: list[Verdict]) -> Docket:
+    def _decide(self, verdicts: list[Verdict]) -> AlertSet:
         unmatched = set(self._unmatched())
         keys = {verdict.key for verdict in verdicts} | {key for _, key in unmatched}
         keys.update(map(finding_key, self.findings.values()))
-        docket = Docket([*alerts.with_keys(self._tx, keys), *self._due], salt=str(self.version))
+        alert_set = AlertSet([*alerts.with_keys(self._tx, keys), *self._due], salt=str(self.version))
         for verdict in verdicts:
             if (verdict.rule, verdict.key) not in unmatched:
-                docket.apply(verdict, self._now)
-        for key in unmatched & docket.live.keys():
-            docket.stop(docket.live[key], State.ENDED, Reason.NO_LONGER_MATCHES, self._now)
+                alert_set.apply(verdict, self._now)
+        for key in unmatched & alert_set.live.keys():
+            alert_set.stop(alert_set.live[key], State.ENDED, Reason.NO_LONGER_MATCHES, self._now)
         for rule in self._settings.rules:
             if isinstance(rule, FindingRule):
                 for sighted in self.findings.values():
-                    note_finding(docket, rule, sighted, self._now)
-        return docket
+                    note_finding(alert_set, rule, sighted, self._now)
+        return alert_set
 
     def _review(self, standing: Iterable[Alert], judged: set[tuple[str, str]]) -> None:
         for alert in self._due:
-            self.docket.review(alert, self._now, blind=self._is_blind(alert.rule, alert.subject))
+            self.alert_set.review(alert, self._now, blind=self._is_blind(alert.rule, alert.subject))
         for alert in standing:
             if (alert.rule, alert.key) not in judged:
                 unused = alert.rule == "unpriced_usage" and self._settings.standing_alerts.unpriced_usage
                 reason = Reason.INACTIVE if unused else Reason.RULE_CHANGED
-                self.docket.stop(alert, State.ENDED, reason, self._now)
+                self.alert_set.stop(alert, State.ENDED, reason, self._now)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnmeter.alerts.message import Memos, Message, NoticeState, Traits
+from turnmeter.alerts.message import ExternalRefs, Message, NoticeState, Traits
 from turnmeter.alerts.notices import compose, news_of
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import Destination, HttpDestination
 from turnmeter.config.settings import Settings
 from turnmeter.ledger import alerts, deliveries, silences
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.ledger.deliveries import Delivery, DeliveryState, Health
+from turnmeter.ledger.deliveries import Delivery, DeliveryState, DestinationHealth
 from turnmeter.model.alerts import Alert, State
 from turnmeter.outbound import backoff
 
@@ -21,14 +21,14 @@ Owed = tuple[Alert, Delivery, NoticeState]
 
 
 @dataclass(frozen=True, slots=True)
-class Parcel:
+class Attempt:
     message: Message
     owed: Sequence[Owed]
-    health: Health  # Before this attempt.
+    health: DestinationHealth  # Before this attempt.
     ends_group: bool  # Its rule has nothing more waiting, so `group_interval` starts.
 
 
-class Outbox:
+class DeliveryQueue:
     def __init__(
         self, ledger: Ledger, settings: Settings, config: Destination, traits: Traits, clock: Clock
     ) -> None:
@@ -38,7 +38,7 @@ class Outbox:
         # One message can take three requests.
         self._longest_send = 5 + 3 * (config.timeout if isinstance(config, HttpDestination) else 10)
 
-    def take(self) -> Parcel | None:
+    def take(self) -> Attempt | None:
         """The next message that is due, if any. Report what came of it with one of the methods below."""
         while True:
             now = self._clock()
@@ -52,12 +52,12 @@ class Outbox:
                 owed, unsent = self._sort(tx, due, now)
                 message = compose(tx, owed, self._traits, self._settings, now) if not unsent else None
             if message is not None:
-                return Parcel(message, owed, health, ends_group) if self._claim(health, now) else None
+                return Attempt(message, owed, health, ends_group) if self._claim(health, now) else None
             # Sorted again under the lock: a silence that has just ended must not hold one back for good.
             with self._ledger.write(alerts.SCOPE) as tx:
                 deliveries.settle(tx, self._name, self._sort(tx, due, self._clock())[1])
 
-    def _due(self, tx: Transaction, health: Health, now: float) -> tuple[list[Delivery], bool]:
+    def _due(self, tx: Transaction, health: DestinationHealth, now: float) -> tuple[list[Delivery], bool]:
         def passed(since: float, wait: float) -> bool:
             return not -_CLOCK_SKEW < now - since < wait
 
@@ -93,13 +93,13 @@ class Outbox:
                 unsent.append(delivery._replace(state=DeliveryState.SENT.value, resend_at=resend_at))
         return owed, unsent
 
-    def _claim(self, health: Health, now: float) -> bool:
+    def _claim(self, health: DestinationHealth, now: float) -> bool:
         if self._ledger.is_sqlite:  # It has one process, and a claim would only delay a restart.
             return True
         with self._ledger.write(alerts.SCOPE) as tx:
             return deliveries.claim(tx, health, now, now + self._longest_send)
 
-    def sent(self, parcel: Parcel, memos: Memos, now: float) -> None:
+    def sent(self, attempt: Attempt, refs: ExternalRefs, now: float) -> None:
         settled = [
             delivery._replace(
                 state=DeliveryState.SENT.value,
@@ -108,46 +108,46 @@ class Outbox:
                 sent_at=now,
                 resend_at=self._resend_at(now) if news == "firing" else None,
                 problem=None,
-                memo=memos.get(alert.id, delivery.memo),
+                memo=refs.get(alert.id, delivery.memo),
             )
-            for alert, delivery, news in parcel.owed
+            for alert, delivery, news in attempt.owed
         ]
         interval = self._config.group_interval
-        last_sent = {rule: time for rule, time in parcel.health.last_sent.items() if now - time < interval}
-        if parcel.ends_group:
-            last_sent[parcel.message.rule] = now
+        last_sent = {rule: time for rule, time in attempt.health.last_sent.items() if now - time < interval}
+        if attempt.ends_group:
+            last_sent[attempt.message.rule] = now
         with self._ledger.write(alerts.SCOPE) as tx:
             deliveries.settle(tx, self._name, settled)
             deliveries.set_health(
                 tx, self._name, failures=0, retry_at=0, failing_since=None, problem=None, last_sent=last_sent
             )
 
-    def postponed(self, parcel: Parcel, problem: str, at_least: float | None, now: float) -> None:
+    def postponed(self, attempt: Attempt, problem: str, at_least: float | None, now: float) -> None:
         """The whole destination waits, since what failed for one message would fail for the next."""
-        wait = max(at_least or 0, backoff(parcel.health.failures + 1))
+        wait = max(at_least or 0, backoff(attempt.health.failures + 1))
         with self._ledger.write(alerts.SCOPE) as tx:
-            deliveries.count_attempt(tx, self._name, [delivery for _, delivery, _ in parcel.owed])
-            self._note_failure(tx, parcel.health, problem, now, now + wait)
+            deliveries.count_attempt(tx, self._name, [delivery for _, delivery, _ in attempt.owed])
+            self._note_failure(tx, attempt.health, problem, now, now + wait)
 
-    def refused(self, parcel: Parcel, problem: str, now: float) -> None:
+    def refused(self, attempt: Attempt, problem: str, now: float) -> None:
         settled = [
             delivery._replace(
                 state=DeliveryState.REFUSED.value,
                 problem=problem,
                 resend_at=self._resend_at(now) if delivery.resend_at and news == "firing" else None,
             )
-            for _, delivery, news in parcel.owed
+            for _, delivery, news in attempt.owed
         ]
         with self._ledger.write(alerts.SCOPE) as tx:
-            deliveries.count_refused(tx, self._name, [delivery for _, delivery, _ in parcel.owed])
+            deliveries.count_refused(tx, self._name, [delivery for _, delivery, _ in attempt.owed])
             deliveries.settle(tx, self._name, settled)
-            self._note_failure(tx, parcel.health, problem, now, 0)
+            self._note_failure(tx, attempt.health, problem, now, 0)
 
     def _resend_at(self, now: float) -> float | None:
         return self._traits.resend_every and now + self._traits.resend_every
 
     def _note_failure(
-        self, tx: Transaction, health: Health, problem: str, now: float, retry_at: float
+        self, tx: Transaction, health: DestinationHealth, problem: str, now: float, retry_at: float
     ) -> None:
         since = health.failing_since or now
         deliveries.set_health(

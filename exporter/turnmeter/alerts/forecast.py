@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from turnmeter.model.times import Span
+from turnmeter.model.times import TimeRange
 
 # Any less, and one early burst would be taken for the pace.
 _LEAST_TIME = 0.1  # Of the period.
@@ -15,7 +15,7 @@ _RECENT_TURNS = 6
 _LEAST_TURNS = 3
 
 
-def projected(value: int, requests: int, limit: int, period: Span, now: float) -> int | None:
+def projected(value: int, requests: int, limit: int, period: TimeRange, now: float) -> int | None:
     """The period's total at the pace so far. None until there is enough to go on."""
     elapsed = (now - period.start) / (period.end - period.start)
     if elapsed < _LEAST_TIME or value < limit * _LEAST_SPEND or requests < _LEAST_REQUESTS:
@@ -24,7 +24,7 @@ def projected(value: int, requests: int, limit: int, period: Span, now: float) -
 
 
 def turns_left(amounts: Sequence[int], remaining: int) -> int | None:
-    """How many more turns use up `remaining`, if each is dearer than the last by as much as lately."""
+    """How many more turns use up `remaining`, if each is more expensive than the last by as much as lately."""
     amounts = amounts[-_RECENT_TURNS:]
     if len(amounts) < _LEAST_TURNS or remaining <= 0 or not any(amounts):
         return None

@@ -4,9 +4,9 @@ import asyncio
 from functools import partial
 
 from turnmeter.alerts.checks import Checker
-from turnmeter.alerts.delivery import Outbox
+from turnmeter.alerts.delivery import DeliveryQueue
 from turnmeter.alerts.destinations import open_sender
-from turnmeter.alerts.dispatcher import Courier
+from turnmeter.alerts.dispatcher import Dispatcher
 from turnmeter.clock import Clock
 from turnmeter.config.settings import Settings
 from turnmeter.jobs import Job
@@ -20,11 +20,11 @@ class Alerting:
     def __init__(self, ledger: Ledger, settings: Settings, clock: Clock) -> None:
         self._check_interval = settings.check_interval
         self._checker = Checker(ledger, settings, clock)
-        self._couriers = []
+        self._dispatchers = []
         for config in settings.destinations:
             sender = open_sender(config, settings, clock)
-            outbox = Outbox(ledger, settings, config, sender.traits, clock)
-            self._couriers.append(Courier(config.name, sender, outbox, clock))
+            outbox = DeliveryQueue(ledger, settings, config, sender.traits, clock)
+            self._dispatchers.append(Dispatcher(config.name, sender, outbox, clock))
 
     def jobs(self) -> list[Job]:
         """Each destination has its own, so that one which hangs holds up no other."""
@@ -36,9 +36,9 @@ class Alerting:
                 partial(asyncio.to_thread, self._checker.gauge_budgets),
                 "checks",
             ),
-            *(Job(f"destination:{c.name}", _OUTBOX_INTERVAL, c.deliver) for c in self._couriers),
+            *(Job(f"destination:{c.name}", _OUTBOX_INTERVAL, c.deliver) for c in self._dispatchers),
         ]
 
     async def aclose(self) -> None:
-        for courier in self._couriers:
-            await courier.sender.aclose()
+        for dispatcher in self._dispatchers:
+            await dispatcher.sender.aclose()

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from turnmeter.model.alerts import IDLE_AFTER, Alert, Reason, State, Verdict
 
 
-class Docket:
+class AlertSet:
     """The live alerts that a check has in hand, and what it did to them."""
 
     def __init__(self, alerts: Iterable[Alert] = (), salt: str = "") -> None:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 
 NoticeState = Literal["firing", "resolved", "fired_and_resolved"]
 Severity = Literal["info", "warning", "critical"]
-Memos = Mapping[str, str]  # By `Notice.key`. An alert that is left out keeps the memo it had.
+ExternalRefs = Mapping[str, str]  # By `Notice.key`. An alert that is left out keeps the memo it had.
 
 WORST_FEW = 5  # A summary shows this many notices and counts the rest, which need no cause or fix.
 
@@ -64,10 +64,10 @@ class Sender(Protocol):
     @property
     def traits(self) -> Traits: ...
 
-    async def send(self, message: Message) -> Memos:
+    async def send(self, message: Message) -> ExternalRefs:
         """Makes one attempt, for the whole message. Raises `TryLater` or `Rejected`."""
 
-    async def probe(self, send_test: bool) -> list[Probe]:
+    async def check(self, send_test: bool) -> list[CheckResult]:
         """Checks what can be checked. Nobody is disturbed unless `send_test` is set."""
 
     async def aclose(self) -> None: ...

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from turnmeter.alerts import wording
 from turnmeter.alerts.message import WORST_FEW, Message, Notice, NoticeState, Traits
-from turnmeter.alerts.stories import Story, story_of
+from turnmeter.alerts.stories import AlertDetails, story_of
 from turnmeter.config.settings import Settings
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState
@@ -64,12 +64,14 @@ def compose(
     notices = []
     for rank, alert in enumerate(worst_first(alert for alert, _, _ in owed)):
         shown = rank < WORST_FEW or not traits.summarises
-        story = story_of(tx, alert, settings, now) if shown else Story()
+        story = story_of(tx, alert, settings, now) if shown else AlertDetails()
         notices.append(_notice(*by_id[alert.id], story, settings))
     return Message(notices[0].rule, tuple(notices))
 
 
-def _notice(alert: Alert, delivery: Delivery, state: NoticeState, story: Story, settings: Settings) -> Notice:
+def _notice(
+    alert: Alert, delivery: Delivery, state: NoticeState, story: AlertDetails, settings: Settings
+) -> Notice:
     currency, subject = settings.currency, alert.subject
     return Notice(
         key=alert.id,

@@ -2,7 +2,7 @@
 
 import logging
 
-from turnmeter.alerts.lifecycle import Docket
+from turnmeter.alerts.lifecycle import AlertSet
 from turnmeter.alerts.message import WORST_FEW
 from turnmeter.alerts.notices import worst_first
 from turnmeter.alerts.stories import story_of
@@ -25,19 +25,19 @@ def recipients(alert: Alert, settings: Settings) -> list[str]:
     ]
 
 
-def record(tx: Transaction, docket: Docket, settings: Settings, now: float) -> None:
-    alerts.save(tx, docket.changed.values())
-    owed = [(a.id, name, a.rule) for a in docket.fired.values() for name in recipients(a, settings)]
+def record(tx: Transaction, alert_set: AlertSet, settings: Settings, now: float) -> None:
+    alerts.save(tx, alert_set.changed.values())
+    owed = [(a.id, name, a.rule) for a in alert_set.fired.values() for name in recipients(a, settings)]
     deliveries.owe(tx, owed, now)
-    deliveries.unsilence(tx, now, docket.woken)
-    deliveries.owe_ends(tx, docket.stopped, now)
+    deliveries.unsilence(tx, now, alert_set.woken)
+    deliveries.owe_ends(tx, alert_set.stopped, now)
 
 
-def log_changes(ledger: Ledger, docket: Docket, settings: Settings, now: float) -> None:
-    for alert in docket.stopped.values():
+def log_changes(ledger: Ledger, alert_set: AlertSet, settings: Settings, now: float) -> None:
+    for alert in alert_set.stopped.values():
         words = title(alert, settings.currency), ending(alert, settings.currency)
         log.info("Alert %s is now %s: %s. %s", alert.rule, alert.state, *words)
-    for rank, alert in enumerate(worst_first(docket.fired.values())):
+    for rank, alert in enumerate(worst_first(alert_set.fired.values())):
         advice = ""
         # Finding a shared budget's cause reads all its sessions, which a check must not wait for.
         if rank < WORST_FEW and (alert.kind != "spend" or alert.subject.session_pk):

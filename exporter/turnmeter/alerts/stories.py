@@ -12,7 +12,7 @@ from turnmeter.config.rules import Match, SpendRule
 from turnmeter.config.settings import Settings
 from turnmeter.diagnosis.advice import blame
 from turnmeter.diagnosis.explanations import explain
-from turnmeter.diagnosis.state import Trend
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import evidence
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.rows import SessionRow
@@ -44,13 +44,13 @@ _CONSEQUENCES = {
 
 
 @dataclass(slots=True)
-class Story:
+class AlertDetails:
     lines: list[str] = field(default_factory=list)
     cause: str | None = None
     fix: str | None = None
 
 
-def story_of(tx: Transaction, alert: Alert, settings: Settings, now: float) -> Story:
+def story_of(tx: Transaction, alert: Alert, settings: Settings, now: float) -> AlertDetails:
     if alert.kind == "spend":
         return _spend(tx, alert, settings, now)
     if alert.kind == "finding":
@@ -58,16 +58,18 @@ def story_of(tx: Transaction, alert: Alert, settings: Settings, now: float) -> S
     if alert.kind in _NO_BLAME:
         return _prompts(tx, alert, settings)
     if alert.kind == "unpriced_usage":
-        return _unpriced(alert, settings) if alert.state is not State.RESOLVED else Story()
+        return _unpriced(alert, settings) if alert.state is not State.RESOLVED else AlertDetails()
     problem = alert.detail.get("problem", "No poll has finished")
     cause = f"{problem[:1].upper()}{problem[1:].removesuffix('.')}."
     if not alert.live:
-        return Story(cause=cause)
-    return Story([_CONSEQUENCES[alert.kind]], cause, "Run `turnmeter doctor`, which says what to change.")
+        return AlertDetails(cause=cause)
+    return AlertDetails(
+        [_CONSEQUENCES[alert.kind]], cause, "Run `turnmeter doctor`, which says what to change."
+    )
 
 
-def _spend(tx: Transaction, alert: Alert, settings: Settings, now: float) -> Story:
-    story, currency, subject = Story(_figures(tx, alert, settings)), settings.currency, alert.subject
+def _spend(tx: Transaction, alert: Alert, settings: Settings, now: float) -> AlertDetails:
+    story, currency, subject = AlertDetails(_figures(tx, alert, settings)), settings.currency, alert.subject
     rule = next((rule for rule in settings.rules if rule.name == alert.rule), None)
     match = rule.match if rule and subject.per != "session" else Match()
     times = times_of(alert.period, alert.window, now if alert.live else alert.fired_at)
@@ -79,11 +81,11 @@ def _spend(tx: Transaction, alert: Alert, settings: Settings, now: float) -> Sto
         turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
         story.cause = f"No tool stands out in its {turns} and {requests}."
         story.fix = "Look for a loop or an unusually long conversation, or raise the limit."
-    elif row := evidence.dearest_session(tx, subject, match, times):
+    elif row := evidence.most_expensive_session(tx, subject, match, times):
         cost = money_text(row.totals.known_cost, currency)
-        dearest = f"{named(row.session.id)} of agent {named(row.session.agent)}"
-        story.lines.append(f"Its dearest session is {dearest} ({cost} in all).")
-    if row and (found := blame(Trend.load(row.trend), row.totals, currency)):
+        expensive = f"{named(row.session.id)} of agent {named(row.session.agent)}"
+        story.lines.append(f"Its most expensive session is {expensive} ({cost} in all).")
+    if row and (found := blame(SessionState.load(row.trend), row.totals, currency)):
         story.cause, story.fix = found.cause, found.fix
     return story
 
@@ -118,9 +120,9 @@ def _outlook(tx: Transaction, pk: int, unit: str, remaining: int, budget: str) -
     return [f"At its present growth it reaches {budget} in about {counted(left, 'turn')}."] if left else []
 
 
-def _prompts(tx: Transaction, alert: Alert, settings: Settings) -> Story:
+def _prompts(tx: Transaction, alert: Alert, settings: Settings) -> AlertDetails:
     row, detail = evidence.session_row(tx, alert.subject.session_pk or 0), alert.detail
-    story, model = Story([], *_NO_BLAME[alert.kind]), named(detail["model"])
+    story, model = AlertDetails([], *_NO_BLAME[alert.kind]), named(detail["model"])
     if alert.kind == "prompt_growth":
         span = f"from {detail['first']:,} to {detail['last']:,} tokens in {counted(detail['turns'], 'turn')}"
         story.lines.append(f"Each request to {model} went {span}.")
@@ -134,28 +136,30 @@ def _prompts(tx: Transaction, alert: Alert, settings: Settings) -> Story:
             story.lines += _outlook(
                 tx, row.pk, rule.unit, rule.ceiling - used, f"the budget {named(rule.name)}"
             )
-    found = blame(Trend.load(row.trend), row.totals, settings.currency)
+    found = blame(SessionState.load(row.trend), row.totals, settings.currency)
     if found and not (alert.kind == "cached_ratio" and found.tool):  # A kept result does not cool the cache.
         story.cause, story.fix = found.cause, found.fix
     return story
 
 
-def _finding(alert: Alert, settings: Settings) -> Story:
+def _finding(alert: Alert, settings: Settings) -> AlertDetails:
     subject = alert.subject
     where = f"on {named(subject.server or '')}"
     if subject.session:
         where = f"in session {named(subject.session)} of agent {named(subject.agent or '')}, {where}"
-    return Story([f"Last seen {where}."], *explain(load_finding(alert.detail["finding"]), settings.currency))
+    return AlertDetails(
+        [f"Last seen {where}."], *explain(load_finding(alert.detail["finding"]), settings.currency)
+    )
 
 
-def _unpriced(alert: Alert, settings: Settings) -> Story:
+def _unpriced(alert: Alert, settings: Settings) -> AlertDetails:
     model = alert.subject.name
     entry = named(f"{json.dumps(model, ensure_ascii=False)}: {{input: 2, cache_read: 0.2, output: 10}}")
     fix = f"Add it under `prices`, in {settings.currency} per million tokens, like {entry}, and restart."
     if settings.currency != "USD" and "USD" not in settings.exchange_rates:
         fix += " The built-in prices are in USD, and apply once `exchange_rates` has a rate for it."
     source = "the pushed records" if alert.subject.server == PUSH_SERVER else "the server"
-    return Story(
+    return AlertDetails(
         ["Costs and money budgets leave these tokens out. A new price fills them in."],
         f"Neither {source}, `prices` nor the built-in list gives a price for it.",
         fix,

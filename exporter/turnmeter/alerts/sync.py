@@ -2,7 +2,7 @@
 
 import logging
 
-from turnmeter.alerts.lifecycle import Docket
+from turnmeter.alerts.lifecycle import AlertSet
 from turnmeter.alerts.record import log_changes, record
 from turnmeter.config.rules import Rule, SpendRule
 from turnmeter.config.settings import Settings
@@ -29,7 +29,7 @@ def _describe(rule: Rule, timezone: str) -> KnownRule:
     return KnownRule(to_json(sorted(basis.items())), to_json(sorted(whole.items())))
 
 
-class Adoption:
+class RuleSync:
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
         self._ledger, self._settings = ledger, settings
         self._rules = {rule.name: _describe(rule, settings.timezone) for rule in settings.rules}
@@ -46,14 +46,14 @@ class Adoption:
             known = checks.known_rules(tx)
             bases = {name: rule.basis for name, rule in self._rules.items()}
             outdated = [name for name, rule in known.items() if bases.get(name) != rule.basis]
-            docket = Docket(alerts.live_of(tx, outdated, _BATCH))
-            for alert in list(docket.live.values()):
-                docket.stop(alert, State.ENDED, Reason.RULE_CHANGED, now)
-            record(tx, docket, self._settings, now)
-            if len(docket.changed) < _BATCH:
+            alert_set = AlertSet(alerts.live_of(tx, outdated, _BATCH))
+            for alert in list(alert_set.live.values()):
+                alert_set.stop(alert, State.ENDED, Reason.RULE_CHANGED, now)
+            record(tx, alert_set, self._settings, now)
+            if len(alert_set.changed) < _BATCH:
                 checks.set_rules(tx, self._rules)
                 if any(known.get(name) != rule for name, rule in self._rules.items()):
                     checks.queue_active(tx, now - IDLE_AFTER)
         for name, count in cancelled.items():
             log.warning("Destination %s was removed while %d deliveries were waiting for it", name, count)
-        log_changes(self._ledger, docket, self._settings, now)
+        log_changes(self._ledger, alert_set, self._settings, now)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from turnmeter.alerts.forecast import projected
-from turnmeter.alerts.lifecycle import Docket
+from turnmeter.alerts.lifecycle import AlertSet
 from turnmeter.config.rules import (
     CachedRatioRule,
     FindingRule,
@@ -16,10 +16,10 @@ from turnmeter.config.rules import (
     SpendRule,
 )
 from turnmeter.model.alerts import BREACH, IDLE_AFTER, Reason, State, Subject, Unit, Verdict
-from turnmeter.model.evidence import Sighted, Step, Used
+from turnmeter.model.evidence import LocatedFinding, TurnStats, Used
 from turnmeter.model.findings import FindingKind
 from turnmeter.model.money import BILLION
-from turnmeter.model.times import Span, period_of
+from turnmeter.model.times import TimeRange, period_of
 from turnmeter.model.turns import Session
 
 MARGIN = Decimal("0.8")  # An alert resolves only below this much of its limit, so that it does not flap.
@@ -28,11 +28,11 @@ MARGIN = Decimal("0.8")  # An alert resolves only below this much of its limit, 
 # --- Spend
 
 
-def period_for(rule: SpendRule, now: float, zone: ZoneInfo) -> Span | None:
+def period_for(rule: SpendRule, now: float, zone: ZoneInfo) -> TimeRange | None:
     return period_of(rule.period, now, zone) if rule.period else None
 
 
-def key_of(subject: Subject, period: Span | None = None) -> str:
+def key_of(subject: Subject, period: TimeRange | None = None) -> str:
     return f"{period.start:.0f} {subject}" if period else str(subject)
 
 
@@ -56,7 +56,7 @@ def judge_spend(
     rule: SpendRule,
     subject: Subject,
     used: Used,
-    period: Span | None,
+    period: TimeRange | None,
     *,
     seen: float,
     now: float,
@@ -104,9 +104,9 @@ def steps_needed(rules: Sequence[Rule]) -> int:
     return 3 * max(turns, default=1) + 5
 
 
-def since_restart(steps: Sequence[Step]) -> tuple[list[Step], bool]:
+def since_restart(steps: Sequence[TurnStats]) -> tuple[list[TurnStats], bool]:
     """The turns that count since the last compaction or change of main model, and whether there was one."""
-    run: list[Step] = []
+    run: list[TurnStats] = []
     restarted = False
     for step in steps:
         if step.counts:
@@ -118,7 +118,9 @@ def since_restart(steps: Sequence[Step]) -> tuple[list[Step], bool]:
     return run, restarted
 
 
-def judge_prompts(rule: PromptRule, subject: Subject, steps: Sequence[Step], seen: float) -> Verdict | None:
+def judge_prompts(
+    rule: PromptRule, subject: Subject, steps: Sequence[TurnStats], seen: float
+) -> Verdict | None:
     """`steps` are oldest first. None if they are too few to say anything."""
     if isinstance(rule, PromptGrowthRule):
         return _growth(rule, subject, steps, seen)
@@ -140,7 +142,9 @@ def _verdict(rule: Rule, subject: Subject, unit: Unit, value: int, limit: int | 
     )
 
 
-def _growth(rule: PromptGrowthRule, subject: Subject, steps: Sequence[Step], seen: float) -> Verdict | None:
+def _growth(
+    rule: PromptGrowthRule, subject: Subject, steps: Sequence[TurnStats], seen: float
+) -> Verdict | None:
     run, restarted = since_restart(steps)
     verdict = _verdict(rule, subject, "tokens", 0, rule.tokens_per_turn, seen)
     if len(run) <= rule.turns:
@@ -156,7 +160,7 @@ def _growth(rule: PromptGrowthRule, subject: Subject, steps: Sequence[Step], see
     return verdict
 
 
-def _size(rule: PromptSizeRule, subject: Subject, steps: Sequence[Step], seen: float) -> Verdict | None:
+def _size(rule: PromptSizeRule, subject: Subject, steps: Sequence[TurnStats], seen: float) -> Verdict | None:
     for step in reversed(steps):
         size = step.prompt_tokens or 0
         if step.counts or size >= rule.limit:  # A turn that was cut short can show only that it is large.
@@ -168,7 +172,9 @@ def _size(rule: PromptSizeRule, subject: Subject, steps: Sequence[Step], seen: f
     return None
 
 
-def _ratio(rule: CachedRatioRule, subject: Subject, steps: Sequence[Step], seen: float) -> Verdict | None:
+def _ratio(
+    rule: CachedRatioRule, subject: Subject, steps: Sequence[TurnStats], seen: float
+) -> Verdict | None:
     run = [step for step in steps if step.counts][-rule.turns :]
     if len(run) < rule.turns:
         return None
@@ -186,7 +192,7 @@ def _ratio(rule: CachedRatioRule, subject: Subject, steps: Sequence[Step], seen:
 # --- Findings
 
 
-def finding_subject(sighted: Sighted) -> Subject:
+def finding_subject(sighted: LocatedFinding) -> Subject:
     server, _, finding, pk, session = sighted
     where = (server, session.agent, session.id, pk) if session else (server, None, None, None)
     if finding.tool:
@@ -195,23 +201,23 @@ def finding_subject(sighted: Sighted) -> Subject:
     return Subject("agent", session.agent, *where) if session else Subject("server", server, *where)
 
 
-def finding_key(sighted: Sighted) -> str:
+def finding_key(sighted: LocatedFinding) -> str:
     return f"{sighted.finding.kind} {sighted.server} {finding_subject(sighted)}"
 
 
-def note_finding(docket: Docket, rule: FindingRule, sighted: Sighted, now: float) -> None:
+def note_finding(alert_set: AlertSet, rule: FindingRule, sighted: LocatedFinding, now: float) -> None:
     """Counts a finding toward its alert, or starts another if that was last seen over an hour before."""
     session, finding = sighted.session, sighted.finding
     covered = rule.match.covers_session(session) if session else rule.match.covers(sighted.server, "", "", ())
     if not covered or finding.kind not in rule.findings or now - sighted.time >= IDLE_AFTER:
         return
     key, count = finding_key(sighted), 1
-    if alert := docket.live.get((rule.name, key)):
+    if alert := alert_set.live.get((rule.name, key)):
         if sighted.time - alert.seen_at >= IDLE_AFTER:
-            docket.stop(alert, State.ENDED, Reason.INACTIVE, now)
+            alert_set.stop(alert, State.ENDED, Reason.INACTIVE, now)
         else:
             count += alert.value
     verdict = _verdict(rule, finding_subject(sighted), "findings", count, None, sighted.time)
     verdict.key, verdict.level = key, BREACH
     verdict.detail = {"finding": [finding.kind.value, *finding[1:-1], dict(finding.detail)]}
-    docket.apply(verdict, now)
+    alert_set.apply(verdict, now)

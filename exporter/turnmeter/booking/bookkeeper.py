@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from turnmeter.booking.draft import Draft, replay_sums
+from turnmeter.booking.draft import TurnDraft, replay_sums
 from turnmeter.clock import Clock
 from turnmeter.config.settings import Settings
 from turnmeter.diagnosis.advice import blame
 from turnmeter.diagnosis.analyst import Analyst
-from turnmeter.diagnosis.state import Trend
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import servers
 from turnmeter.ledger.booking import Batch, find_retired, find_turns, open_sessions
 from turnmeter.ledger.database import Ledger, Transaction, server_scope
@@ -67,14 +67,14 @@ class Bookkeeper:
             self._recorder.record(tx, booking)
         return booking
 
-    def _finish(self, row: SessionRow, drafts: list[Draft], batch: Batch, booking: Booking) -> None:
+    def _finish(self, row: SessionRow, drafts: list[TurnDraft], batch: Batch, booking: Booking) -> None:
         now, trend = booking.time, None
         check = False
         for draft in drafts:
             turn = draft.turn
             change = draft.finish(row.session, self._settings.thresholds, now)
             if change.closing or change.late:
-                trend = trend or Trend.load(row.trend)
+                trend = trend or SessionState.load(row.trend)
                 self._analyst.observe(trend, change)
                 _add_replays(turn, change)
             batch.add_turn(row, turn, draft.before, new=draft.new)
@@ -115,7 +115,7 @@ class _SessionWork:
         self._row, self._first_seen, self._now = row, first_seen, now
         ids = {turn.id for update in updates for turn in update.turns}
         self._drafts = {
-            turn.id: Draft(turn, charges, new=False) for turn, charges in find_turns(tx, row, ids)
+            turn.id: TurnDraft(turn, charges, new=False) for turn, charges in find_turns(tx, row, ids)
         }
         self._retired = find_retired(tx, row, ids - self._drafts.keys())
         self._stale = False
@@ -131,7 +131,7 @@ class _SessionWork:
                 receipt = Receipt.DUPLICATE if turn.source is UsageSource.PUSH else receipt
                 continue
             if turn.id not in self._drafts:
-                self._drafts[turn.id] = Draft(self._new_turn(update, turn), [], new=True)
+                self._drafts[turn.id] = TurnDraft(self._new_turn(update, turn), [], new=True)
             receipt = self._drafts[turn.id].take(turn, pricer, self._now)
         if receipt is Receipt.BOOKED:
             row.session = _described(row.session, update)
@@ -140,7 +140,7 @@ class _SessionWork:
                 _, row.next_offset, row.spare_message_tokens = update.events
         return receipt
 
-    def touched(self) -> list[Draft]:
+    def touched(self) -> list[TurnDraft]:
         return sorted(
             (draft for draft in self._drafts.values() if draft.touched), key=lambda d: d.turn.number
         )

@@ -53,7 +53,7 @@ def turn_totals(turn: TurnRow, charges: Sequence[Charge], *, closed: bool, unmet
     )
 
 
-class Draft:
+class TurnDraft:
     def __init__(self, turn: TurnRow, charges: list[Charge], *, new: bool) -> None:
         self.turn = turn
         self.new = new

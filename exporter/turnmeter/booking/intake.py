@@ -38,7 +38,7 @@ class Rejection(NamedTuple):
 
 
 @dataclass(slots=True)
-class Tally:
+class IntakeResult:
     """What became of one batch, which is committed."""
 
     accepted: int = 0
@@ -57,7 +57,7 @@ class Intake:
     ):
         self._ledger, self._bookkeeper, self._clock, self._read = ledger, bookkeeper, clock, parse
 
-    def take(self, entries: Iterable[Entry]) -> Iterator[Tally]:
+    def take(self, entries: Iterable[Entry]) -> Iterator[IntakeResult]:
         """Blocks. If the entries become unreadable, those before that point are booked first."""
         batch: list[Entry] = []
         length = 0
@@ -85,22 +85,22 @@ class Intake:
                     rejected.append(Rejection(entry.position, entry.line, str(error)))
         return good, rejected
 
-    def _book(self, batch: list[Entry]) -> Tally:
+    def _book(self, batch: list[Entry]) -> IntakeResult:
         now = self._clock()
         good, rejected = self._parse(batch, now)
-        tally = Tally(rejected=rejected)
+        result = IntakeResult(rejected=rejected)
         receipts = self._bookkeeper.book(PUSH_SERVER, [update for _, update in good]).receipts if good else []
         for (entry, update), receipt in zip(good, receipts, strict=True):
             if receipt is Receipt.BOOKED:
-                tally.accepted += 1
-                tally.undated += update.time is None
+                result.accepted += 1
+                result.undated += update.time is None
             elif receipt is Receipt.CONFLICT:
-                tally.rejected.append(Rejection(entry.position, entry.line, _CONFLICT))
+                result.rejected.append(Rejection(entry.position, entry.line, _CONFLICT))
             else:
-                tally.duplicates += 1
-        if tally.rejected:
-            tally.rejected.sort()
+                result.duplicates += 1
+        if result.rejected:
+            result.rejected.sort()
             with self._ledger.write(server_scope(PUSH_SERVER)) as tx:
                 servers.register(tx, PUSH_SERVER, now)
-                servers.add(tx, PUSH_SERVER, skipped_records=len(tally.rejected))
-        return tally
+                servers.add(tx, PUSH_SERVER, skipped_records=len(result.rejected))
+        return result

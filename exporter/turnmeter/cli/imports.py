@@ -68,12 +68,12 @@ def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
         with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
             task = progress.add_task(name, total=None)
             entries = _entries(path, lambda done, size: progress.update(task, completed=done, total=size))
-            for tally in intake.take(entries):
-                for rejection in tally.rejected[: max(SHOWN_REJECTIONS - counts["rejected"], 0)]:
+            for result in intake.take(entries):
+                for rejection in result.rejected[: max(SHOWN_REJECTIONS - counts["rejected"], 0)]:
                     place = f"line {rejection.line} (record {rejection.position + 1})"
                     err.print(f"{name}: {place}: {rejection.error}", soft_wrap=True)
-                counts.update(accepted=tally.accepted, duplicates=tally.duplicates, undated=tally.undated)
-                counts["rejected"] += len(tally.rejected)
+                counts.update(accepted=result.accepted, duplicates=result.duplicates, undated=result.undated)
+                counts["rejected"] += len(result.rejected)
     except Unreadable as error:
         counts["unreadable"] += 1
         err.print(f"{name}: {error}. The rest of the file was not read.", soft_wrap=True)

@@ -1,4 +1,4 @@
-"""`turnmeter report`: the dearest sessions and tools."""
+"""`turnmeter report`: the most expensive sessions and tools."""
 
 import signal
 import sys
@@ -44,7 +44,7 @@ def report(
     since: SinceOption = None,
     limit: LimitOption = 20,
 ) -> None:
-    """List the dearest sessions and tools.
+    """List the most expensive sessions and tools.
 
     They come from the ledger or, with --parlant-url, from one read of a server.
     """

@@ -13,7 +13,7 @@ from turnmeter.clock import iso
 from turnmeter.model.wording import printable
 
 if TYPE_CHECKING:
-    from turnmeter.alerts.backtest import Outcome
+    from turnmeter.alerts.backtest import BacktestResult
     from turnmeter.config.settings import Settings
 
 app = typer.Typer(help="Try rules on past usage.", no_args_is_help=True)
@@ -35,7 +35,7 @@ def try_rules(
     """Replay the ledger through the rules and list what would have fired. Nothing is sent or stored."""
     from rich.progress import Progress
 
-    from turnmeter.alerts.backtest import rehearse
+    from turnmeter.alerts.backtest import backtest
     from turnmeter.config.load import load_settings
     from turnmeter.report.contents import parse_since
 
@@ -46,29 +46,29 @@ def try_rules(
         Progress(console=err, transient=True, disable=not err.is_terminal) as bar,
     ):
         task = bar.add_task("Replaying", total=1)
-        outcome = rehearse(ledger, settings, start, now, lambda done: bar.update(task, completed=done))
+        result = backtest(ledger, settings, start, now, lambda done: bar.update(task, completed=done))
     if format is Format.JSON:
-        print(json.dumps(_as_json(outcome, settings, start), indent=2))
+        print(json.dumps(_as_json(result, settings, start), indent=2))
     else:
-        _print_tables(outcome, settings, start, limit)
+        _print_tables(result, settings, start, limit)
     if now - start > settings.retention:
         err.print("Turns older than `retention` are no longer in the ledger, and were not replayed.")
 
 
-def _counts(outcome: "Outcome", rule: str) -> tuple[int, int]:
+def _counts(result: "BacktestResult", rule: str) -> tuple[int, int]:
     """How often the rule fired, and for how many subjects."""
-    subjects = [str(alert.subject) for _, alert in outcome.firings if alert.rule == rule]
+    subjects = [str(alert.subject) for _, alert in result.firings if alert.rule == rule]
     return len(subjects), len(set(subjects))
 
 
-def _as_json(outcome: "Outcome", settings: "Settings", start: float) -> dict[str, Any]:
+def _as_json(result: "BacktestResult", settings: "Settings", start: float) -> dict[str, Any]:
     from turnmeter.alerts.wording import exact, title, unit_name
 
     summaries = []
     for rule in settings.rules:
-        unit = outcome.units.get(rule.name)
-        spread = [exact(unit, value) for value in outcome.spread(rule.name)] if unit else [None] * 3
-        values = rule.name, *_counts(outcome, rule.name), unit and unit_name(unit, settings.currency), *spread
+        unit = result.units.get(rule.name)
+        spread = [exact(unit, value) for value in result.spread(rule.name)] if unit else [None] * 3
+        values = rule.name, *_counts(result, rule.name), unit and unit_name(unit, settings.currency), *spread
         names = "rule", "fired", "subjects", "unit", "median", "p95", "worst"
         summaries.append(dict(zip(names, values, strict=True)))
     firings = [
@@ -80,12 +80,12 @@ def _as_json(outcome: "Outcome", settings: "Settings", start: float) -> dict[str
             "value": exact(alert.unit, alert.value),
             "title": title(alert, settings.currency),
         }
-        for when, alert in outcome.firings
+        for when, alert in result.firings
     ]
-    return {"since": iso(start), "turns": outcome.turns, "rules": summaries, "alerts": firings}
+    return {"since": iso(start), "turns": result.turns, "rules": summaries, "alerts": firings}
 
 
-def _print_tables(outcome: "Outcome", settings: "Settings", start: float, limit: int) -> None:
+def _print_tables(result: "BacktestResult", settings: "Settings", start: float, limit: int) -> None:
     from rich.table import Column, Table
 
     from turnmeter.alerts.wording import amount, title
@@ -94,15 +94,15 @@ def _print_tables(outcome: "Outcome", settings: "Settings", start: float, limit:
     def local(seconds: float) -> str:
         return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"
 
-    turns = counted(outcome.turns, "turn")
+    turns = counted(result.turns, "turn")
     out.print(f"Replayed {turns} since {local(start)} {settings.timezone}. Nothing was sent.\n")
     figures = (Column(name, justify="right") for name in ("Fired", "Subjects", "Median", "95%", "Worst"))
     summary = Table(Column("Rule", overflow="fold"), *figures, box=None, pad_edge=False)
     for rule in settings.rules:
-        spread = [amount(outcome.units[rule.name], v, settings.currency) for v in outcome.spread(rule.name)]
-        summary.add_row(rule.name, *(f"{count:,}" for count in _counts(outcome, rule.name)), *spread)
+        spread = [amount(result.units[rule.name], v, settings.currency) for v in result.spread(rule.name)]
+        summary.add_row(rule.name, *(f"{count:,}" for count in _counts(result, rule.name)), *spread)
     out.print(summary if settings.rules else "There are no rules.")
-    if shown := outcome.firings[max(len(outcome.firings) - limit, 0) :]:
+    if shown := result.firings[max(len(result.firings) - limit, 0) :]:
         columns = (
             Column("Time", no_wrap=True),
             Column("Rule", overflow="fold"),
@@ -112,5 +112,5 @@ def _print_tables(outcome: "Outcome", settings: "Settings", start: float, limit:
         for when, alert in shown:
             listing.add_row(local(when), alert.rule, printable(title(alert, settings.currency)))
         out.print("", listing)
-    if earlier := len(outcome.firings) - len(shown):
+    if earlier := len(result.firings) - len(shown):
         out.print(f"\n{earlier:,} earlier not listed; raise --limit or use --format json.")

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Self
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis import wording
 from turnmeter.diagnosis.explanations import Explanation, explain
-from turnmeter.diagnosis.state import Culprit, Holding, Trend
+from turnmeter.diagnosis.state import Culprit, KeptResults, SessionState
 from turnmeter.model.findings import FindingKind
 from turnmeter.model.money import money_text
 from turnmeter.model.turns import PUSH_SERVER
 from turnmeter.model.usage import Totals
 from turnmeter.model.wording import counted, named
 
-__all__ = ["Advice", "Blame", "Explanation", "ToolEvidence", "advise", "blame", "explain"]
+__all__ = ["Advice", "Blame", "Explanation", "ToolStats", "advise", "blame", "explain"]
 
 _NOTABLE_SHARE = 0.05
 _NOTABLE_TOKENS = 1000
@@ -27,7 +27,7 @@ class Blame(NamedTuple):
     fix: str
 
 
-class ToolEvidence(NamedTuple):
+class ToolStats(NamedTuple):
     """All that one server has seen of one tool."""
 
     server: str
@@ -58,30 +58,27 @@ class Advice(NamedTuple):
     saved_cost: int | None = None
 
 
-def blame(trend: Trend, totals: Totals, currency: str) -> Blame | None:
+def blame(state: SessionState, totals: Totals, currency: str) -> Blame | None:
     """The likeliest cause of a session's cost or growth. None if nothing stands out."""
-    notable = [tool for tool, holding in trend.holdings.items() if _is_notable(holding, totals)]
-    culprit = next(c for c in trend.culprits() if c.tool in notable) if notable else None
-    reported = [(cause, breaks) for cause, breaks in trend.breaks.items() if breaks.reported]
+    notable = [tool for tool, kept in state.kept_results.items() if _is_notable(kept, totals)]
+    culprit = next(c for c in state.culprits() if c.tool in notable) if notable else None
+    reported = [(cause, breaks) for cause, breaks in state.breaks.items() if breaks.reported]
     if reported:
         cause, b = max(reported, key=lambda item: (item[1].cost or 0, item[1].tokens))
-        dearer = culprit is None or (b.cost or 0, b.tokens) > (culprit.cost or 0, culprit.replayed_tokens)
-        if dearer and _share(b.cost, b.tokens, totals) >= _NOTABLE_SHARE:
+        costs_more = culprit is None or (b.cost or 0, b.tokens) > (culprit.cost or 0, culprit.replayed_tokens)
+        if costs_more and _share(b.cost, b.tokens, totals) >= _NOTABLE_SHARE:
             return Blame("", *wording.cache_break(cause, b.message, b.count, b.tokens, b.cost, currency))
     if culprit is None:
         return None
-    return Blame(culprit.tool, _story(culprit, totals, currency), wording.shrink_results(loop=trend.loop))
+    return Blame(culprit.tool, _story(culprit, totals, currency), wording.shrink_results(loop=state.loop))
 
 
 def _share(cost: int | None, tokens: int, totals: Totals) -> float:
     return min(cost / totals.cost if cost and totals.cost else tokens / max(totals.input_tokens, 1), 1)
 
 
-def _is_notable(holding: Holding, totals: Totals) -> bool:
-    return (
-        holding.held > _NOTABLE_TOKENS
-        or _share(holding.cost, holding.replayed_tokens, totals) >= _NOTABLE_SHARE
-    )
+def _is_notable(kept: KeptResults, totals: Totals) -> bool:
+    return kept.held > _NOTABLE_TOKENS or _share(kept.cost, kept.replayed_tokens, totals) >= _NOTABLE_SHARE
 
 
 def _story(culprit: Culprit, totals: Totals, currency: str) -> str:
@@ -100,13 +97,13 @@ def _story(culprit: Culprit, totals: Totals, currency: str) -> str:
     return f"{story} They have been re-read by {counted(culprit.requests, 'request')} since, for {spent}."
 
 
-def advise(evidence: ToolEvidence, thresholds: Thresholds, currency: str) -> list[Advice]:
+def advise(evidence: ToolStats, thresholds: Thresholds, currency: str) -> list[Advice]:
     """What makes calls fail comes first, then the savings, largest first. Empty for a sound tool."""
     savings = sorted(_savings(evidence, thresholds, currency), key=lambda advice: -(advice.saved_tokens or 0))
     return [*_cap_warnings(evidence, thresholds), *savings]
 
 
-def _cap_warnings(evidence: ToolEvidence, thresholds: Thresholds) -> Iterator[Advice]:
+def _cap_warnings(evidence: ToolStats, thresholds: Thresholds) -> Iterator[Advice]:
     fix = "Return a page of the data or a reference to it; metadata counts toward the cap too."
     kilobytes, cap = evidence.max_payload_bytes / 1024, thresholds.payload_cap_kb
     if failures := evidence.findings.get(FindingKind.PAYLOAD_CAP):
@@ -116,7 +113,7 @@ def _cap_warnings(evidence: ToolEvidence, thresholds: Thresholds) -> Iterator[Ad
         yield Advice("near_payload_cap", text)
 
 
-def _savings(evidence: ToolEvidence, thresholds: Thresholds, currency: str) -> Iterator[Advice]:
+def _savings(evidence: ToolStats, thresholds: Thresholds, currency: str) -> Iterator[Advice]:
     def advice(code: str, text: str, tokens: int, cost: int | None) -> Advice:
         money = f" ({money_text(cost, currency)})" if cost else ""
         saving = f" That would have saved about {counted(tokens, 'token')}{money}." if tokens else ""
@@ -152,7 +149,7 @@ def _savings(evidence: ToolEvidence, thresholds: Thresholds, currency: str) -> I
         yield advice("return_reference", text, *_saving_at(_REFERENCE_TOKENS, evidence))
 
 
-def _saving_at(size: int, evidence: ToolEvidence) -> tuple[int, int]:
+def _saving_at(size: int, evidence: ToolStats) -> tuple[int, int]:
     """If no result had been above `size`: the excess once, and its share of the replays, which is priced."""
     excess = max(evidence.result_tokens - evidence.calls * size, evidence.max_tokens - size, 0)
     whole = max(evidence.result_tokens, excess, 1)

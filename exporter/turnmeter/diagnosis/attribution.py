@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from turnmeter.diagnosis.state import Trend
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.model.tools import Replay
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Charge, Usage
@@ -34,7 +34,7 @@ def part_of_input(usage: Usage, tokens: int, first: int) -> Usage:
 
 
 def attribute(
-    trend: Trend, change: TurnChange, held: Mapping[str, int], room: int | None, pricer: Pricer
+    state: SessionState, change: TurnChange, held: Mapping[str, int], room: int | None, pricer: Pricer
 ) -> list[Replay]:
     """Charges the turn's requests to the tools in `held`, at no more than `room` tokens a request.
 
@@ -43,7 +43,7 @@ def attribute(
     total = sum(held.values())
     size = total if room is None else min(total, room)
     # In a tool loop the new results are the end of the prompt, which no cache can hold yet.
-    new = sum(call.tokens or 0 for call in change.calls) if trend.loop else 0
+    new = sum(call.tokens or 0 for call in change.calls) if state.loop else 0
     tokens: dict[tuple[str, bool], int] = defaultdict(int)
     costs: dict[str, int] = defaultdict(int)
     requests = 0
@@ -61,17 +61,17 @@ def attribute(
             tokens[tool, cost is not None] += replayed * share // total
             costs[tool] += (cost or 0) * share // total
     replays = [Replay(tool, n, costs[tool] if priced else None) for (tool, priced), n in tokens.items() if n]
-    _add_up(trend, replays, requests)
+    _add_up(state, replays, requests)
     return replays
 
 
-def _add_up(trend: Trend, replays: list[Replay], requests: int) -> None:
+def _add_up(state: SessionState, replays: list[Replay], requests: int) -> None:
     counted = set()
     for tool, tokens, cost in replays:
-        if holding := trend.holdings.get(tool):
-            holding.replayed_tokens += tokens
+        if kept := state.kept_results.get(tool):
+            kept.replayed_tokens += tokens
             if cost is not None:
-                holding.cost = (holding.cost or 0) + cost
+                kept.cost = (kept.cost or 0) + cost
             if tool not in counted:
-                holding.requests += requests
+                kept.requests += requests
                 counted.add(tool)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from turnmeter.clock import MINUTE
 from turnmeter.diagnosis.attribution import cost_of_part
-from turnmeter.diagnosis.growth import Step
-from turnmeter.diagnosis.state import Baseline, Breaks, Trend
+from turnmeter.diagnosis.growth import PromptSample
+from turnmeter.diagnosis.state import Breaks, PromptBaseline, SessionState
 from turnmeter.model.findings import Finding, FindingKind
 from turnmeter.model.turns import Prompt, TurnChange
 from turnmeter.model.usage import Usage
@@ -38,22 +38,22 @@ class _Edit(NamedTuple):
 
 
 def check_cache(
-    trend: Trend, baseline: Baseline, step: Step, change: TurnChange, pricer: Pricer
+    state: SessionState, baseline: PromptBaseline, sample: PromptSample, change: TurnChange, pricer: Pricer
 ) -> Finding | None:
     """Compares the turn with its model's last one. Each cause is reported once in a session."""
-    edit = _first_edit(baseline, step, change.prompt or _NO_PROMPT)
+    edit = _first_edit(baseline, sample, change.prompt or _NO_PROMPT)
     if edit is None or change.start - baseline.end >= _CACHE_LIFETIME:
         return None
     cause, message, routine = edit
-    lost = _lost_tokens(trend, baseline, step, cause)
+    lost = _lost_tokens(state, baseline, sample, cause)
     baseline.rewrites = (baseline.rewrites << 1 | (routine and lost is not None)) % (1 << _RECENT_ROUNDS)
     if lost is None:
         return None
-    breaks = trend.breaks.setdefault(cause, Breaks())
+    breaks = state.breaks.setdefault(cause, Breaks())
     breaks.count += 1
     breaks.tokens += lost
     breaks.message = message
-    if (cost := _extra_cost(step, lost, pricer, change.end)) is not None:
+    if (cost := _extra_cost(sample, lost, pricer, change.end)) is not None:
         breaks.cost = (breaks.cost or 0) + cost
     if breaks.reported or (routine and baseline.rewrites.bit_count() <= _RECENT_ROUNDS // 2):
         return None
@@ -61,12 +61,12 @@ def check_cache(
     detail: dict[str, str | int] = {"cause": cause.value, "breaks": breaks.count}
     if message:
         detail["message"] = message
-    if trend.loop:
+    if state.loop:
         detail["loop"] = 1
     return Finding(FindingKind.CACHE_BREAK, tokens=breaks.tokens, cost=breaks.cost, detail=detail)
 
 
-def remember_prompt(baseline: Baseline, prompt: Prompt | None) -> None:
+def remember_prompt(baseline: PromptBaseline, prompt: Prompt | None) -> None:
     prompt = prompt or Prompt()
     baseline.system, baseline.tools = _short(prompt.system), _short(prompt.tools)
     baseline.messages = base64.b64encode(_digests(prompt)).decode() if prompt.messages else ""
@@ -82,7 +82,7 @@ def _digests(prompt: Prompt) -> bytes:
     return struct.pack(f">{len(marks)}H", *marks)
 
 
-def _first_edit(baseline: Baseline, step: Step, prompt: Prompt) -> _Edit | None:
+def _first_edit(baseline: PromptBaseline, sample: PromptSample, prompt: Prompt) -> _Edit | None:
     """None if nothing at all is the same: another conversation, or a client with a new key."""
     if prompt is _NO_PROMPT:
         return _Edit(Cause.UNKNOWN)
@@ -99,7 +99,7 @@ def _first_edit(baseline: Baseline, step: Step, prompt: Prompt) -> _Edit | None:
     if now.startswith(before):
         return _Edit(Cause.UNKNOWN)
     number = next(at for at in range(len(before)) if before[at : at + 1] != now[at : at + 1]) // 2 + 1
-    if sum(step.held.values()) < baseline.result_tokens:
+    if sum(sample.held.values()) < baseline.result_tokens:
         return _Edit(Cause.TRIMMING, number, routine=True)
     retried = number == len(before) // 2
     return _Edit(Cause.MESSAGE, number, routine=shorter or retried)
@@ -109,35 +109,37 @@ def _differ(before: int | None, now: str | None) -> bool:
     return before is not None and now is not None and before != _short(now)
 
 
-def _lost_tokens(trend: Trend, baseline: Baseline, step: Step, cause: Cause) -> int | None:
+def _lost_tokens(
+    state: SessionState, baseline: PromptBaseline, sample: PromptSample, cause: Cause
+) -> int | None:
     """Input that the cache would have served. None if there was no break."""
-    usage = step.charge.usage
+    usage = sample.charge.usage
     cached = usage.cache_read_tokens // usage.requests
     if cause is not Cause.UNKNOWN:
         # An edit alone proves nothing: the provider may have the new text cached as well.
-        reusable = min(baseline.prompt_tokens, step.prompt_tokens)
+        reusable = min(baseline.prompt_tokens, sample.prompt_tokens)
         if baseline.prompt_tokens < _SMALLEST_CACHED_PROMPT or reusable - cached <= _ROUNDING:
             return None
-        return max(min(reusable, step.prompt_tokens - step.new_tokens) - cached, 0)
-    same_model = next(reversed(trend.baselines.values())) is baseline
+        return max(min(reusable, sample.prompt_tokens - sample.new_tokens) - cached, 0)
+    same_model = next(reversed(state.baselines.values())) is baseline
     was_warm = baseline.cached_tokens * 2 >= baseline.prompt_tokens
-    trimmed = trend.loop and step.prompt_tokens - step.new_tokens < baseline.prompt_tokens
+    trimmed = state.loop and sample.prompt_tokens - sample.new_tokens < baseline.prompt_tokens
     # New input lowers the ratio but not the tokens read, and a smaller prompt does the reverse.
     expected = (
-        baseline.cached_tokens * min(step.prompt_tokens, baseline.prompt_tokens) // baseline.prompt_tokens
+        baseline.cached_tokens * min(sample.prompt_tokens, baseline.prompt_tokens) // baseline.prompt_tokens
     )
     lost = (expected - cached) * usage.requests
     fell = cached * 2 < expected and lost >= _SMALLEST_CACHED_PROMPT
     return lost if fell and was_warm and same_model and not trimmed else None
 
 
-def _extra_cost(step: Step, lost: int, pricer: Pricer, time: float) -> int | None:
+def _extra_cost(sample: PromptSample, lost: int, pricer: Pricer, time: float) -> int | None:
     """What the lost tokens cost as they were billed, less what they would have cost as cache reads."""
-    usage = step.charge.usage
+    usage = sample.charge.usage
     missed = max(usage.input_tokens - usage.cache_read_tokens, 1)
     written, written_1h = (
         n * lost // missed for n in (usage.cache_write_tokens, usage.cache_write_1h_tokens)
     )
-    paid = cost_of_part(step.charge, Usage(0, lost, 0, written, written_1h), pricer, time)
-    cached = cost_of_part(step.charge, Usage(0, lost, lost), pricer, time)
+    paid = cost_of_part(sample.charge, Usage(0, lost, 0, written, written_1h), pricer, time)
+    cached = cost_of_part(sample.charge, Usage(0, lost, lost), pricer, time)
     return None if paid is None or cached is None else max(paid - cached, 0)

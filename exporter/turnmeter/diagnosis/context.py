@@ -1,8 +1,8 @@
 """Whether a tool loop is nearing what one request may hold."""
 
 from turnmeter.config.limits import ContextLimit
-from turnmeter.diagnosis.growth import Step
-from turnmeter.diagnosis.state import Baseline
+from turnmeter.diagnosis.growth import PromptSample
+from turnmeter.diagnosis.state import PromptBaseline
 from turnmeter.model.findings import Finding, FindingKind
 from turnmeter.model.turns import Prompt
 
@@ -12,11 +12,11 @@ _PACE_UNIT = 16  # Paces are in sixteenths, since a round adds only two or three
 
 
 def check_context(
-    baseline: Baseline, step: Step, prompt: Prompt | None, limits: ContextLimit
+    baseline: PromptBaseline, sample: PromptSample, prompt: Prompt | None, limits: ContextLimit
 ) -> Finding | None:
     """Warns once for each measure, and again only after it has fallen well back."""
     prompt = prompt or Prompt()
-    sizes = [step.prompt_tokens, prompt.request_bytes or 0, prompt.message_count or len(prompt.messages)]
+    sizes = [sample.prompt_tokens, prompt.request_bytes or 0, prompt.message_count or len(prompt.messages)]
     paces = list(map(_pace, baseline.paces, baseline.sizes, sizes)) or [0] * len(sizes)
     warned = list(baseline.warned) or [False] * len(sizes)
     near = []
@@ -26,7 +26,7 @@ def check_context(
         left = max(limit - size, 0) * _PACE_UNIT // pace if pace else None
         if size >= level or (size * 2 >= limit and left is not None and left <= _FEW_ROUNDS):
             if not warned[index]:
-                near.append(_finding(step, _MEASURES[index], size, limit, left))
+                near.append(_finding(sample, _MEASURES[index], size, limit, left))
             warned[index] = True
         elif size < min(level * 4 // 5, limit // 2):
             warned[index] = False
@@ -42,13 +42,13 @@ def _pace(pace: int, before: int, now: int) -> int:
     return (3 * pace + growth) // 4 if pace else growth
 
 
-def _finding(step: Step, measure: str, size: int, limit: int, rounds_left: int | None) -> Finding:
+def _finding(sample: PromptSample, measure: str, size: int, limit: int, rounds_left: int | None) -> Finding:
     detail: dict[str, str | int] = {"measure": measure, "size": size, "loop": 1}
     if rounds_left is not None:
         detail["rounds_left"] = rounds_left
-    tool = max(step.held, key=step.held.__getitem__, default="")
-    if measure == "messages" or step.held.get(tool, 0) * 4 < step.prompt_tokens:
+    tool = max(sample.held, key=sample.held.__getitem__, default="")
+    if measure == "messages" or sample.held.get(tool, 0) * 4 < sample.prompt_tokens:
         tool = ""
     else:
-        detail["tool_tokens"] = step.held[tool]
-    return Finding(FindingKind.CONTEXT_LIMIT, tool, step.prompt_tokens, limit, detail=detail)
+        detail["tool_tokens"] = sample.held[tool]
+    return Finding(FindingKind.CONTEXT_LIMIT, tool, sample.prompt_tokens, limit, detail=detail)

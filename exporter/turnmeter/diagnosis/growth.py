@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from turnmeter.diagnosis.state import Baseline, Trend
+from turnmeter.diagnosis.state import PromptBaseline, SessionState
 from turnmeter.model.findings import Finding, FindingKind
 from turnmeter.model.usage import Charge
 
@@ -13,7 +13,7 @@ _RANKED_TOOLS = 3
 _MANY_RESULTS = 5
 
 
-class Step(NamedTuple):
+class PromptSample(NamedTuple):
     """A metered turn of the conversation, as its main model saw it."""
 
     charge: Charge
@@ -52,21 +52,21 @@ def allowance(message_tokens: int) -> int:
     return message_tokens * 5 // 4 + _TURN_OVERHEAD
 
 
-def _without_own_results(step: Step, *, loop: bool) -> int:
+def _without_own_results(sample: PromptSample, *, loop: bool) -> int:
     """Some of a Parlant turn's requests come before its tool calls, so the mean holds only a part."""
-    return max(step.prompt_tokens - (step.new_tokens if loop else step.new_tokens // 2), 0)
+    return max(sample.prompt_tokens - (sample.new_tokens if loop else sample.new_tokens // 2), 0)
 
 
-def start_baseline(step: Step, *, loop: bool) -> Baseline:
-    held = sum(step.held.values())
-    return Baseline(
-        floor=max(step.prompt_tokens - held - step.new_tokens, 0),
-        expected=_without_own_results(step, loop=loop) + allowance(step.message_tokens),
+def start_baseline(sample: PromptSample, *, loop: bool) -> PromptBaseline:
+    held = sum(sample.held.values())
+    return PromptBaseline(
+        floor=max(sample.prompt_tokens - held - sample.new_tokens, 0),
+        expected=_without_own_results(sample, loop=loop) + allowance(sample.message_tokens),
         held=held,
     )
 
 
-def room_for_results(baseline: Baseline, prompt_tokens: int, *, loop: bool) -> int:
+def room_for_results(baseline: PromptBaseline, prompt_tokens: int, *, loop: bool) -> int:
     """The most that kept results can be adding to each request, by the growth seen.
 
     A Parlant turn mixes prompts of several shapes, so its mean can dip by a quarter for no reason.
@@ -74,48 +74,54 @@ def room_for_results(baseline: Baseline, prompt_tokens: int, *, loop: bool) -> i
     return max(prompt_tokens - (baseline.floor if loop else baseline.floor * 3 // 4), 0)
 
 
-def check_growth(trend: Trend, baseline: Baseline, step: Step, least: int) -> Finding | None:
+def check_growth(
+    state: SessionState, baseline: PromptBaseline, sample: PromptSample, least: int
+) -> Finding | None:
     """`baseline.expected` already allows for this turn's messages. No climb under `least` is reported."""
-    held = sum(step.held.values())
+    held = sum(sample.held.values())
     if not held:
-        baseline.floor = min(baseline.floor, _without_own_results(step, loop=trend.loop))
-    level = step.prompt_tokens + allowance(step.message_tokens)
+        baseline.floor = min(baseline.floor, _without_own_results(sample, loop=state.loop))
+    level = sample.prompt_tokens + allowance(sample.message_tokens)
     if level < baseline.expected:
         baseline.expected, baseline.held = level, held
     baseline.held = min(baseline.held, held)
 
-    climb = step.prompt_tokens - step.new_tokens - baseline.expected
+    climb = sample.prompt_tokens - sample.new_tokens - baseline.expected
     from_tools = min(climb, held - baseline.held)
-    limit = max(least, (step.prompt_tokens - step.new_tokens - from_tools) // 10)
+    limit = max(least, (sample.prompt_tokens - sample.new_tokens - from_tools) // 10)
     # With no tool to confirm it, a climb must be large and lasting, and the messages' sizes known.
-    unexplained = step.message_tokens and climb - from_tools >= max(2 * least, baseline.expected // 2)
-    baseline.unexplained_turns = baseline.unexplained_turns + 1 if unexplained and not trend.loop else 0
+    unexplained = sample.message_tokens and climb - from_tools >= max(2 * least, baseline.expected // 2)
+    baseline.unexplained_turns = baseline.unexplained_turns + 1 if unexplained and not state.loop else 0
 
     if from_tools >= limit:
         baseline.expected += from_tools
         baseline.held = held
-        return _name_tools(trend, step, from_tools, limit, least)
+        return _name_tools(state, sample, from_tools, limit, least)
     if baseline.unexplained_turns == _UNEXPLAINED_TURNS:
         baseline.expected += climb
-        detail = {"prompt_tokens": step.prompt_tokens}
+        detail = {"prompt_tokens": sample.prompt_tokens}
         return Finding(FindingKind.REPLAY_GROWTH, tokens=climb, limit=limit, detail=detail)
     return None
 
 
-def _name_tools(trend: Trend, step: Step, climb: int, limit: int, least: int) -> Finding | None:
+def _name_tools(
+    state: SessionState, sample: PromptSample, climb: int, limit: int, least: int
+) -> Finding | None:
     """A tool is named once until compaction, and a further one only if it matters by itself."""
-    ranked = sorted(step.held.keys() & trend.holdings.keys(), key=lambda tool: (-step.held[tool], tool))
-    tool = next((tool for tool in ranked if not trend.holdings[tool].reported), None)
-    if tool is None or (tool != ranked[0] and step.held[tool] < limit):
+    ranked = sorted(
+        sample.held.keys() & state.kept_results.keys(), key=lambda tool: (-sample.held[tool], tool)
+    )
+    tool = next((tool for tool in ranked if not state.kept_results[tool].reported), None)
+    if tool is None or (tool != ranked[0] and sample.held[tool] < limit):
         return None
-    holding = trend.holdings[tool]
+    kept = state.kept_results[tool]
     # A loop keeps every result by design, so modest ones are no fault until there are a great many.
-    if trend.loop and holding.added <= least * holding.results and step.held[tool] < least * _MANY_RESULTS:
+    if state.loop and kept.added <= least * kept.results and sample.held[tool] < least * _MANY_RESULTS:
         return None
-    holding.reported = True
-    detail: dict[str, str | int] = {"prompt_tokens": step.prompt_tokens, "first_turn": holding.first_turn}
+    kept.reported = True
+    detail: dict[str, str | int] = {"prompt_tokens": sample.prompt_tokens, "first_turn": kept.first_turn}
     for rank, name in enumerate([tool, *(other for other in ranked if other != tool)][:_RANKED_TOOLS], 1):
-        detail |= {f"tool_{rank}": name, f"tokens_{rank}": step.held[name]}
-    if trend.loop:
+        detail |= {f"tool_{rank}": name, f"tokens_{rank}": sample.held[name]}
+    if state.loop:
         detail["loop"] = 1
-    return Finding(FindingKind.REPLAY_GROWTH, tool, climb, limit, holding.cost, detail)
+    return Finding(FindingKind.REPLAY_GROWTH, tool, climb, limit, kept.cost, detail)

@@ -13,7 +13,7 @@ MAX_ADDITIONS = 8
 
 
 @dataclass
-class Holding:
+class KeptResults:
     """One tool's results in the session's history."""
 
     first_turn: int
@@ -27,7 +27,7 @@ class Holding:
 
 
 @dataclass
-class Baseline:
+class PromptBaseline:
     """The turns so far in which one model was the main one."""
 
     floor: int  # Its prompt without kept results.
@@ -79,16 +79,16 @@ class Culprit(NamedTuple):
 
 
 @dataclass(slots=True)
-class Trend:
+class SessionState:
     """A turn's position is its number, or its time in a tool loop, whose turns can arrive in any order."""
 
     loop: bool = False
     latest: float = 0  # The position of the latest turn seen.
     compacted: float = 0  # The position of the latest compaction.
     forgotten: float = 0  # The latest position that has dropped out of `additions`.
-    holdings: dict[str, Holding] = field(default_factory=dict)
+    kept_results: dict[str, KeptResults] = field(default_factory=dict)
     additions: list[Addition] = field(default_factory=list)  # The latest, to wind back for a late turn.
-    baselines: dict[str, Baseline] = field(default_factory=dict)  # The latest main model comes last.
+    baselines: dict[str, PromptBaseline] = field(default_factory=dict)  # The latest main model comes last.
     breaks: dict[str, Breaks] = field(default_factory=dict)
 
     @classmethod
@@ -101,16 +101,16 @@ class Trend:
             latest,
             compacted,
             forgotten,
-            {tool: Holding(*values) for tool, *values in stored.get("holdings", ())},
+            {tool: KeptResults(*values) for tool, *values in stored.get("holdings", ())},
             [Addition(*values) for values in stored.get("additions", ())],
-            {model: Baseline(*values) for model, *values in stored.get("baselines", ())},
+            {model: PromptBaseline(*values) for model, *values in stored.get("baselines", ())},
             {cause: Breaks(*values) for cause, *values in stored.get("breaks", ())},
         )
 
     def dump(self) -> dict[str, Any]:
         parts = {
             "state": [self.loop, self.latest, self.compacted, self.forgotten],
-            "holdings": _rows(self.holdings),
+            "holdings": _rows(self.kept_results),
             "additions": [list(addition) for addition in self.additions],
             "baselines": _rows(self.baselines),
             "breaks": _rows(self.breaks),
@@ -118,10 +118,10 @@ class Trend:
         return {name: part for name, part in parts.items() if part}
 
     def culprits(self) -> list[Culprit]:
-        """Dearest first; by replayed tokens, and then by size, where costs do not decide."""
+        """Most expensive first; by replayed tokens, and then by size, where costs do not decide."""
         culprits = (
             Culprit(tool, h.added, h.results or 1, h.first_turn, h.requests, h.replayed_tokens, h.cost)
-            for tool, h in self.holdings.items()
+            for tool, h in self.kept_results.items()
         )
         return sorted(culprits, key=lambda c: (-(c.cost or 0), -c.replayed_tokens, -c.tokens, c.tool))
 
@@ -129,18 +129,18 @@ class Trend:
         """Tokens by tool that a turn found in the history. Nothing, if that can no longer be told."""
         if position < max(self.compacted, self.forgotten) or (late and position == self.forgotten):
             return {}
-        held = {tool: holding.held for tool, holding in self.holdings.items()}
+        held = {tool: kept.held for tool, kept in self.kept_results.items()}
         for at, tool, tokens in self.additions:
             if tool in held and (at > position or (late and at == position)):
                 held[tool] -= tokens
         return {tool: tokens for tool, tokens in held.items() if tokens > 0}
 
     def keep(self, position: float, turn: int, tool: str, tokens: int) -> None:
-        holding = self.holdings.setdefault(tool, Holding(turn))
-        holding.added = holding.added + tokens if holding.results else tokens
-        holding.results += 1
+        kept = self.kept_results.setdefault(tool, KeptResults(turn))
+        kept.added = kept.added + tokens if kept.results else tokens
+        kept.results += 1
         if position > self.compacted:
-            holding.held += tokens
+            kept.held += tokens
             if self.additions and self.additions[-1][:2] == (position, tool):
                 tokens += self.additions.pop().tokens
             self.additions.append(Addition(position, tool, tokens))
@@ -151,10 +151,10 @@ class Trend:
     def hold_only(self, turn: int, held: Mapping[str, int]) -> None:
         """Takes a request's own word for what the history holds."""
         for tool, tokens in held.items():
-            if tool not in self.holdings:
-                self.holdings[tool] = Holding(turn, added=tokens)  # Its call may yet arrive.
-        for tool, holding in self.holdings.items():
-            holding.held = held.get(tool, 0)
+            if tool not in self.kept_results:
+                self.kept_results[tool] = KeptResults(turn, added=tokens)  # Its call may yet arrive.
+        for tool, kept in self.kept_results.items():
+            kept.held = held.get(tool, 0)
         self.additions.clear()
         self.forgotten = self.latest
         self._drop_least()
@@ -163,12 +163,12 @@ class Trend:
         """A summary replaced the history up to and including that turn."""
         self.compacted = position
         self.additions = [addition for addition in self.additions if addition.position > position]
-        for tool, holding in self.holdings.items():
-            holding.held = sum(addition.tokens for addition in self.additions if addition.tool == tool)
-            holding.reported = False
+        for tool, kept in self.kept_results.items():
+            kept.held = sum(addition.tokens for addition in self.additions if addition.tool == tool)
+            kept.reported = False
         self.baselines.clear()
 
-    def follow(self, model: str, baseline: Baseline) -> None:
+    def follow(self, model: str, baseline: PromptBaseline) -> None:
         """Makes `model` the latest main model."""
         self.baselines.pop(model, None)
         self.baselines[model] = baseline
@@ -176,14 +176,16 @@ class Trend:
             del self.baselines[next(iter(self.baselines))]
 
     def _drop_least(self) -> None:
-        if len(self.holdings) <= MAX_TOOLS:
+        if len(self.kept_results) <= MAX_TOOLS:
             return
-        # The dearest stay for the blame, and the largest for what they are about to cost.
-        dearest = {culprit.tool for culprit in self.culprits()[: MAX_TOOLS // 4]}
-        others = sorted(self.holdings.keys() - dearest, key=lambda tool: (self.holdings[tool].held, tool))
-        for tool in others[: len(self.holdings) - MAX_TOOLS]:
-            del self.holdings[tool]
+        # The most expensive stay for the blame, and the largest for what they are about to cost.
+        expensive = {culprit.tool for culprit in self.culprits()[: MAX_TOOLS // 4]}
+        others = sorted(
+            self.kept_results.keys() - expensive, key=lambda tool: (self.kept_results[tool].held, tool)
+        )
+        for tool in others[: len(self.kept_results) - MAX_TOOLS]:
+            del self.kept_results[tool]
 
 
-def _rows(records: Mapping[str, Holding | Baseline | Breaks]) -> list[list[Any]]:
+def _rows(records: Mapping[str, KeptResults | PromptBaseline | Breaks]) -> list[list[Any]]:
     return [[name, *vars(record).values()] for name, record in records.items()]

@@ -10,18 +10,18 @@ from typing import NamedTuple
 from turnmeter.alerts.destinations import open_sender
 from turnmeter.config.destinations import Destination
 from turnmeter.config.settings import Settings
-from turnmeter.doctor.ledger import read_books
+from turnmeter.doctor.ledger import check_ledger
 from turnmeter.doctor.parlant import check_server
 from turnmeter.doctor.prices import check_prices
 from turnmeter.doctor.setup import check_settings, check_tokenizer
 from turnmeter.errors import UserError
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 from turnmeter.telemetry import exporter
 
 
 class Topic(NamedTuple):
     title: str
-    probes: list[Probe]
+    results: list[CheckResult]
     yaml: str = ""  # To paste into the configuration.
 
 
@@ -29,28 +29,30 @@ async def examine(
     settings: Settings, path: Path | None, *, send_test: bool, fetch_from: str | None
 ) -> AsyncIterator[Topic]:
     yield Topic("Configuration", check_settings(settings, path))
-    books = await asyncio.to_thread(read_books, settings, time.time())
+    ledger = await asyncio.to_thread(check_ledger, settings, time.time())
     visits = [
-        asyncio.create_task(check_server(server, books.servers.get(server.name), time.time))
+        asyncio.create_task(check_server(server, ledger.servers.get(server.name), time.time))
         for server in settings.servers
     ]
     sampled = []
     for server, visit in zip(settings.servers, visits, strict=True):
-        probes, uses = await visit
+        results, uses = await visit
         sampled += uses
-        yield Topic(f"Server {server.name} ({server.url})", probes)
-    yield Topic("Ledger", books.probes)
-    yield Topic("Prices", *check_prices(settings, sampled, books.unpriced, time.time()))
+        yield Topic(f"Server {server.name} ({server.url})", results)
+    yield Topic("Ledger", ledger.results)
+    yield Topic("Prices", *check_prices(settings, sampled, ledger.unpriced, time.time()))
     yield Topic("Tokenizer", [await asyncio.to_thread(check_tokenizer, fetch_from)])
-    yield Topic("Telemetry", await exporter.probe(send_test))
+    yield Topic("Telemetry", await exporter.check_receivers(send_test))
     tried = await asyncio.gather(*(_try(config, settings, send_test) for config in settings.destinations))
-    nowhere = Probe("warning", "Alerts go to the log only.", "Set SLACK_WEBHOOK_URL, or add `destinations`.")
-    yield Topic("Destinations", [probe for probes in tried for probe in probes] or [nowhere])
+    nowhere = CheckResult(
+        "warning", "Alerts go to the log only.", "Set SLACK_WEBHOOK_URL, or add `destinations`."
+    )
+    yield Topic("Destinations", [result for results in tried for result in results] or [nowhere])
 
 
-async def _try(config: Destination, settings: Settings, send_test: bool) -> list[Probe]:
+async def _try(config: Destination, settings: Settings, send_test: bool) -> list[CheckResult]:
     try:
         async with aclosing(open_sender(config, settings, time.time)) as sender:
-            return await sender.probe(send_test)
+            return await sender.check(send_test)
     except UserError as error:
-        return [Probe("problem", str(error))]
+        return [CheckResult("problem", str(error))]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from turnmeter.config.settings import Settings
 from turnmeter.errors import UserError
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 from turnmeter.ledger.alerts import DestinationGauges, alert_gauges
 from turnmeter.ledger.checkup import Use, has_live_turn, unpriced_use
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
@@ -16,62 +16,67 @@ from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.migrate import check
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.turns import PUSH_SERVER, UsageSource
+from turnmeter.model.wording import counted
 from turnmeter.views.health import ServerStatus, grand_total, server_statuses
-from turnmeter.views.wording import duration, plural
+from turnmeter.views.wording import duration
 
 _BRIEF_GAP = 5  # Seconds. Every start takes a moment to subscribe.
 _PLUG_IN = "Install the plug-in (docs/parlant.md#the-plug-in)."
 
 
 @dataclass(frozen=True, slots=True)
-class Books:
-    probes: list[Probe]
+class LedgerCheck:
+    results: list[CheckResult]
     servers: dict[str, ServerRow] = field(default_factory=dict)
     unpriced: list[Use] = field(default_factory=list)
 
 
-def read_books(settings: Settings, now: float) -> Books:
+def check_ledger(settings: Settings, now: float) -> LedgerCheck:
     try:
         with closing(Ledger(settings.database.get_secret_value())) as ledger:
             ledger.check_file(create=True)
             if ledger.is_sqlite and not Path(ledger.name).exists():
-                return Books([_no_file(Path(ledger.name).absolute())])
+                return LedgerCheck([_no_file(Path(ledger.name).absolute())])
             with ledger.read() as tx:
                 return _read(tx, ledger.name, settings, now)
     except LedgerUnavailable as error:
-        return Books([Probe("problem", str(error), "Check `database`, and that this user may use it.")])
+        return LedgerCheck(
+            [CheckResult("problem", str(error), "Check `database`, and that this user may use it.")]
+        )
     except UserError as error:
-        return Books([Probe("problem", str(error))])
+        return LedgerCheck([CheckResult("problem", str(error))])
 
 
-def _no_file(path: Path) -> Probe:
+def _no_file(path: Path) -> CheckResult:
     if os.access(path.parent, os.W_OK):
-        return Probe("ok", f"There is none at {path} yet; `turnmeter serve` creates it.")
+        return CheckResult("ok", f"There is none at {path} yet; `turnmeter serve` creates it.")
     text = f"There is none at {path}, and this user may not create it."
-    return Probe("warning", text, "Name another place with --database or `database`.")
+    return CheckResult("warning", text, "Name another place with --database or `database`.")
 
 
-def _read(tx: Transaction, name: str, settings: Settings, now: float) -> Books:
+def _read(tx: Transaction, name: str, settings: Settings, now: float) -> LedgerCheck:
     if not check(tx, name, settings.currency):
-        return Books([Probe("ok", f"{name} is empty or of an older format; `turnmeter serve` prepares it.")])
+        return LedgerCheck(
+            [CheckResult("ok", f"{name} is empty or of an older format; `turnmeter serve` prepares it.")]
+        )
     statuses = server_statuses(tx, settings, now)
     turns, sessions = grand_total(statuses).turns, sum(status.row.sessions for status in statuses)
-    probes = [Probe("ok", f"{name} holds {plural(turns, 'turn')} of {plural(sessions, 'session')}.")]
+    results = [CheckResult("ok", f"{name} holds {counted(turns, 'turn')} of {counted(sessions, 'session')}.")]
     for status in statuses:
-        probes += _no_usage(tx, status)
+        results += _no_usage(tx, status)
         found = [*_health(status, now), *_gaps(status.row)]
-        probes += [Probe("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
-    probes += [Probe("warning", text, fix) for text, fix in _undelivered(tx, now)]
-    return Books(probes, {status.row.name: status.row for status in statuses}, unpriced_use(tx))
+        results += [CheckResult("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
+    results += [CheckResult("warning", text, fix) for text, fix in _undelivered(tx, now)]
+    return LedgerCheck(results, {status.row.name: status.row for status in statuses}, unpriced_use(tx))
 
 
-def _no_usage(tx: Transaction, status: ServerStatus) -> Iterator[Probe]:
+def _no_usage(tx: Transaction, status: ServerStatus) -> Iterator[CheckResult]:
     """Only the ledger can show that an adapter logs no usage. History never has any."""
     row, configured = status.row, status.healthy is not None
     blind = configured and row.usage_source == UsageSource.LOGS and not row.totals.input_tokens
     if blind and has_live_turn(tx, row.name):
         causes = "Its adapter logs none, like Ollama's and Bedrock's, or the log stream was not connected."
-        yield Probe("problem", f"{row.name}: no turn has any usage. {causes}", _PLUG_IN)
+        yield CheckResult("problem", f"{row.name}: no turn has any usage. {causes}", _PLUG_IN)
 
 
 def _health(status: ServerStatus, now: float) -> Iterator[tuple[str, str]]:
@@ -94,21 +99,21 @@ def _gaps(row: ServerRow) -> Iterator[tuple[str, str]]:
         )
     if totals.unmetered_turns:
         fix = "Send `usage` with each record." if row.name == PUSH_SERVER else "Only new turns can have it."
-        yield f"{plural(totals.unmetered_turns, 'turn')} without usage.", _PLUG_IN if from_logs else fix
+        yield f"{counted(totals.unmetered_turns, 'turn')} without usage.", _PLUG_IN if from_logs else fix
     if totals.lower_bound_turns:
         requests = totals.unmetered_requests
-        detail = f", with {plural(requests, 'unmetered request')}" if requests else ""
+        detail = f", with {counted(requests, 'unmetered request')}" if requests else ""
         yield (
-            f"{plural(totals.lower_bound_turns, 'lower-bound turn')}{detail}: the bill can be higher.",
+            f"{counted(totals.lower_bound_turns, 'lower-bound turn')}{detail}: the bill can be higher.",
             "Leave room in budgets. A request that is cancelled or cut off is billed, but reports no usage.",
         )
     if row.skipped_records:
         fix = (
             "The sender is told why, under `rejected`." if row.name == PUSH_SERVER else "See Parlant's data."
         )
-        yield f"{plural(row.skipped_records, 'record')} skipped as malformed.", fix
+        yield f"{counted(row.skipped_records, 'record')} skipped as malformed.", fix
     if row.unattributed_tokens:
-        tokens = plural(row.unattributed_tokens, "token")
+        tokens = counted(row.unattributed_tokens, "token")
         yield (
             f"{tokens} on the log stream had no session, so no total has them.",
             "Parlant's start-up work causes some. If the figure grows with traffic, check the key's access.",

@@ -8,15 +8,16 @@ from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.servers import Server
 from turnmeter.doctor.sample import Sample, take_sample
 from turnmeter.errors import UserError
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 from turnmeter.ledger.checkup import Use
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.turns import UsageSource
+from turnmeter.model.wording import counted
 from turnmeter.sources.parlant.api import ParlantApi, Refused, SourceError
-from turnmeter.sources.parlant.sessions import Kind
+from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.streams import Stream, find_streams, open_stream
 from turnmeter.views.health import misses
-from turnmeter.views.wording import duration, plural
+from turnmeter.views.wording import duration
 
 _SAVED_AFTER = 30  # Seconds. A turn's usage is saved a little after the turn has ended.
 _PLUG_IN = (
@@ -25,101 +26,120 @@ _PLUG_IN = (
 )
 _POLICY = "Install the read policy (docs/parlant.md#production-mode), and set `api_key` to its key."
 _SET_UPS = {
-    (Kind.PARLANT4, UsageSource.RECORD): "Parlant 4. Usage comes from each session's `usage` records.",
     (
-        Kind.PARLANT4_ALPHA,
+        ParlantVersion.PARLANT4,
+        UsageSource.RECORD,
+    ): "Parlant 4. Usage comes from each session's `usage` records.",
+    (
+        ParlantVersion.PARLANT4_ALPHA,
         UsageSource.METADATA,
     ): "An early alpha of Parlant 4. Usage comes from `metadata.usage`.",
-    (Kind.PARLANT3, UsageSource.METADATA): "Parlant 3 with the plug-in. Usage comes from `metadata.usage`.",
-    (Kind.PARLANT3, UsageSource.LOGS): "Parlant 3 without the plug-in. Usage comes from the log stream.",
+    (
+        ParlantVersion.PARLANT3,
+        UsageSource.METADATA,
+    ): "Parlant 3 with the plug-in. Usage comes from `metadata.usage`.",
+    (
+        ParlantVersion.PARLANT3,
+        UsageSource.LOGS,
+    ): "Parlant 3 without the plug-in. Usage comes from the log stream.",
 }
 
 
 async def check_server(
     server: Server, known: ServerRow | None, clock: Clock
-) -> tuple[list[Probe], list[Use]]:
+) -> tuple[list[CheckResult], list[Use]]:
     """Also gives the usage that it saw. `known` is what the ledger has of the server."""
     try:
         api = ParlantApi(server, clock)
     except UserError as error:
-        return [Probe("problem", str(error), "Give it the certificate of the CA that signed Parlant's.")], []
+        return [
+            CheckResult("problem", str(error), "Give it the certificate of the CA that signed Parlant's.")
+        ], []
     async with aclosing(api):
         try:
             page = await api.page(sort="desc")
         except SourceError as error:
             if isinstance(error, Refused) and error.by_parlant3:
                 return await _in_production(api, known), []
-            return [Probe("problem", str(error))], []
+            return [CheckResult("problem", str(error))], []
         now = page.server_time or clock()
-        probes = [Probe("ok", f"It lists sessions {'with the key' if server.api_key else 'without a key'}.")]
-        probes += _check_clock(now - clock())
+        results = [
+            CheckResult("ok", f"It lists sessions {'with the key' if server.api_key else 'without a key'}.")
+        ]
+        results += _check_clock(now - clock())
         try:
             sample = await take_sample(api, page, now)
         except SourceError as error:
-            return [*probes, Probe("problem", f"A session cannot be read. {error}"), *_leak(api)], []
+            return [*results, CheckResult("problem", f"A session cannot be read. {error}"), *_leak(api)], []
         source = _usage_source(sample)
-        probes += [*_describe(server, sample.kind, source), *_check_records(sample, now)]
-        probes += await _check_streams(api, source)
-        probes += await _check_agents(api)  # Last, since a refusal must be the key's last outing.
-    return probes, [Use(reading, turn.end or now) for turn in sample.turns for reading in turn.readings]
+        results += [*_describe(server, sample.kind, source), *_check_records(sample, now)]
+        results += await _check_streams(api, source)
+        results += await _check_agents(api)  # Last, since a refusal must be the key's last outing.
+    return results, [Use(reading, turn.end or now) for turn in sample.turns for reading in turn.readings]
 
 
-async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[Probe]:
+async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[CheckResult]:
     """No session can be found without the listing, so only the ledger can tell of the plug-in."""
     cost = "Only sessions that show on the log stream are read, about 30 a minute, and agents have no names."
     if api.server.api_key is None:
         text = f"Parlant 3 in production refuses to list sessions. {cost}"
-        probes = [Probe("warning", text, _POLICY)]
+        results = [CheckResult("warning", text, _POLICY)]
     else:
         fix = "Set `api_key` to Parlant's PARLANT_MONITOR_KEY (docs/parlant.md#production-mode)."
-        probes = _leak(api) or [Probe("problem", f"Parlant 3 in production refused the key. {cost}", fix)]
+        results = _leak(api) or [
+            CheckResult("problem", f"Parlant 3 in production refused the key. {cost}", fix)
+        ]
     api.key_withdrawn = True
-    has_turns = known is not None and known.kind == Kind.PARLANT3 and known.totals.turns
+    has_turns = known is not None and known.kind == ParlantVersion.PARLANT3 and known.totals.turns
     source = UsageSource(known.usage_source) if known and has_turns and known.usage_source else None
     streams = await _check_streams(api, UsageSource.LOGS)
-    if api.server.logs and any(probe.status == "ok" for probe in streams):
+    if api.server.logs and any(result.status == "ok" for result in streams):
         text = "The log stream needs no key, and it carries prompts and tool results."
-        streams.append(Probe("warning", text, "Keep /logs off public networks."))
+        streams.append(CheckResult("warning", text, "Keep /logs off public networks."))
     if source is None:
         text = "Whether the plug-in is installed cannot be told without a session."
-        unknown = Probe("warning", text, "Run the doctor again once the service has booked a turn.")
-        return [*probes, unknown, *streams]
-    return [*probes, *_describe(api.server, Kind.PARLANT3, source), *streams]
+        unknown = CheckResult("warning", text, "Run the doctor again once the service has booked a turn.")
+        return [*results, unknown, *streams]
+    return [*results, *_describe(api.server, ParlantVersion.PARLANT3, source), *streams]
 
 
-def _leak(api: ParlantApi) -> list[Probe]:
+def _leak(api: ParlantApi) -> list[CheckResult]:
     if not api.key_withdrawn:
         return []
     text = "Parlant 3 refused the key, and has broadcast it on /logs. The doctor did not send it again."
-    return [Probe("problem", text, f"Change the key. {_POLICY}")]
+    return [CheckResult("problem", text, f"Change the key. {_POLICY}")]
 
 
-def _check_clock(ahead: float) -> Iterator[Probe]:
+def _check_clock(ahead: float) -> Iterator[CheckResult]:
     if abs(ahead) > MINUTE:
         text = f"Its clock is {duration(abs(ahead))} {'ahead of' if ahead > 0 else 'behind'} this machine's."
-        yield Probe("warning", f"{text} Windows and periods go by its times.", "Synchronise the two clocks.")
+        yield CheckResult(
+            "warning", f"{text} Windows and periods go by its times.", "Synchronise the two clocks."
+        )
 
 
 def _usage_source(sample: Sample) -> UsageSource | None:
-    if sample.kind is Kind.PARLANT4:
+    if sample.kind is ParlantVersion.PARLANT4:
         return UsageSource.RECORD
-    if sample.kind is Kind.PARLANT4_ALPHA or any(turn.source for turn in sample.turns):
+    if sample.kind is ParlantVersion.PARLANT4_ALPHA or any(turn.source for turn in sample.turns):
         return UsageSource.METADATA
     return UsageSource.LOGS if any(turn.ended for turn in sample.turns) else None
 
 
-def _describe(server: Server, kind: Kind | None, source: UsageSource | None) -> Iterator[Probe]:
+def _describe(
+    server: Server, kind: ParlantVersion | None, source: UsageSource | None
+) -> Iterator[CheckResult]:
     if kind is None or source is None:
         text = "Parlant 3, with no recent turn to show" if kind else "It has no session to show"
         what = "whether the plug-in is installed" if kind else "its version, or where usage comes from"
-        yield Probe("warning", f"{text} {what}.", "Hold a conversation, and run the doctor again.")
+        yield CheckResult("warning", f"{text} {what}.", "Hold a conversation, and run the doctor again.")
         return
     missed = "".join(f"\n- {sentence}" for sentence in misses(source, kind, server.logs))
     text = f"{_SET_UPS[kind, source]} It misses:{missed}"
-    yield Probe("warning", text, _PLUG_IN) if source is UsageSource.LOGS else Probe("ok", text)
+    yield CheckResult("warning", text, _PLUG_IN) if source is UsageSource.LOGS else CheckResult("ok", text)
 
 
-def _check_records(sample: Sample, now: float) -> Iterator[Probe]:
+def _check_records(sample: Sample, now: float) -> Iterator[CheckResult]:
     settled = [
         turn
         for turn in sample.turns
@@ -128,26 +148,26 @@ def _check_records(sample: Sample, now: float) -> Iterator[Probe]:
     ]
     expected = _usage_source(sample) not in (None, UsageSource.LOGS)
     if expected and settled and max(settled, key=lambda turn: turn.end or 0).source is None:
-        if sample.kind is Kind.PARLANT3:
+        if sample.kind is ParlantVersion.PARLANT3:
             fix = (
                 "Check that every process has PARLANT_SDK_MODULE, and look for `turnmeter` in Parlant's log."
             )
         else:
             fix = "Look in Parlant's log for a failure to save the session."
-        yield Probe("warning", "The latest finished turn that was read has no usage record.", fix)
+        yield CheckResult("warning", "The latest finished turn that was read has no usage record.", fix)
     if sample.bad_records:
         text = (
-            f"{plural(sample.bad_records, 'record')} of recent sessions made no sense, and would be skipped."
+            f"{counted(sample.bad_records, 'record')} of recent sessions made no sense, and would be skipped."
         )
-        yield Probe("warning", text, "Check that your application does not write to `metadata.usage`.")
+        yield CheckResult("warning", text, "Check that your application does not write to `metadata.usage`.")
 
 
-async def _check_streams(api: ParlantApi, source: UsageSource | None) -> list[Probe]:
+async def _check_streams(api: ParlantApi, source: UsageSource | None) -> list[CheckResult]:
     needed = source is UsageSource.LOGS
     if not api.server.logs:
         if needed:
-            return [Probe("problem", "`logs` is off, so no usage is counted.", "Remove `logs: false`.")]
-        return [Probe("ok", "`logs` is off, so the log stream was not tried.")]
+            return [CheckResult("problem", "`logs` is off, so no usage is counted.", "Remove `logs: false`.")]
+        return [CheckResult("ok", "`logs` is off, so the log stream was not tried.")]
     try:
         streams = await find_streams(api)
     except SourceError as error:
@@ -155,26 +175,26 @@ async def _check_streams(api: ParlantApi, source: UsageSource | None) -> list[Pr
     return list(await asyncio.gather(*(_subscribe(api, one, needed) for one in sorted(streams, key=str))))
 
 
-async def _subscribe(api: ParlantApi, stream: Stream, needed: bool) -> Probe:
+async def _subscribe(api: ParlantApi, stream: Stream, needed: bool) -> CheckResult:
     try:
         connection = await open_stream(api, stream)
     except SourceError as error:
         return _no_stream(error, needed)
     await connection.close()  # At once: a subscriber that does not read holds up Parlant's others.
-    return Probe("ok", f"The log stream {stream} accepts a subscriber.")
+    return CheckResult("ok", f"The log stream {stream} accepts a subscriber.")
 
 
-def _no_stream(error: SourceError, needed: bool) -> Probe:
+def _no_stream(error: SourceError, needed: bool) -> CheckResult:
     lost = "usage is missed" if needed else "size warnings and results that last one response are missed"
     fix = "Let WebSockets reach /logs, or name it in `log_urls`."
     otherwise = "" if needed else " To do without, set `logs: false`."
-    return Probe("problem", f"{error} Without it, {lost}.", fix + otherwise)
+    return CheckResult("problem", f"{error} Without it, {lost}.", fix + otherwise)
 
 
-async def _check_agents(api: ParlantApi) -> list[Probe]:
+async def _check_agents(api: ParlantApi) -> list[CheckResult]:
     try:
         await api.agents()
     except SourceError:
         text = "It does not list its agents, so they go by their ids."
-        return [Probe("warning", text, "Allow the key to list agents."), *_leak(api)]
+        return [CheckResult("warning", text, "Allow the key to list agents."), *_leak(api)]
     return []

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 import yaml
 
 from turnmeter.config.settings import Settings
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 from turnmeter.ledger.checkup import Use
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Reading, Usage, is_embedder
+from turnmeter.model.wording import counted
 from turnmeter.pricing import catalog
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.sources.parlant.records import split_model
-from turnmeter.views.wording import plural
 
 PLACEHOLDER = "FILL_IN"  # No number, so the configuration is refused until it is replaced. Zero means free.
 _MOST_LISTED = 50
@@ -20,7 +20,7 @@ _MOST_LISTED = 50
 
 def check_prices(
     settings: Settings, sampled: list[Use], booked: list[Use], now: float
-) -> tuple[list[Probe], str]:
+) -> tuple[list[CheckResult], str]:
     """`sampled` is what the servers showed just now, and `booked` what the ledger holds without a cost."""
     pricer = Pricer(settings)
     defaults = [
@@ -32,18 +32,20 @@ def check_prices(
     lacking = [use for use in uses if pricer.charge(*use).cost is None]
     unpriced = _by_key(pricer, lacking)
     priced = _by_key(pricer, uses).keys() - unpriced.keys()
-    probes = [Probe("ok", f"Priced: {_names(sorted(priced))}.")] if priced else []
+    results = [CheckResult("ok", f"Priced: {_names(sorted(priced))}.")] if priced else []
     if waiting := _by_key(pricer, booked).keys() - unpriced.keys():
         text = f"The ledger has charges of {_names(sorted(waiting))} from before there was a price."
-        probes.append(Probe("warning", text, "Restart the service, which then fills them in."))
+        results.append(CheckResult("warning", text, "Restart the service, which then fills them in."))
     if unnamed := sum(use.reading.usage.tokens for use in lacking if not _can_be_priced(use.reading)):
-        text = f"{plural(unnamed, 'token')} cannot be priced, since the source named no model."
-        probes.append(Probe("warning", text, "For new turns, install the plug-in or set `default_model`."))
+        text = f"{counted(unnamed, 'token')} cannot be priced, since the source named no model."
+        results.append(
+            CheckResult("warning", text, "For new turns, install the plug-in or set `default_model`.")
+        )
     if unpriced:
         text = f"No price for {_names(list(unpriced))}. Costs and money budgets leave out such usage."
-        probes.append(Probe("problem", text, " ".join(_fixes(settings))))
-    nothing = Probe("ok", "Neither the ledger nor a recent usage record names a model without a price.")
-    return probes or [nothing], _as_yaml(unpriced, heading=not settings.prices) if unpriced else ""
+        results.append(CheckResult("problem", text, " ".join(_fixes(settings))))
+    nothing = CheckResult("ok", "Neither the ledger nor a recent usage record names a model without a price.")
+    return results or [nothing], _as_yaml(unpriced, heading=not settings.prices) if unpriced else ""
 
 
 def _can_be_priced(reading: Reading) -> bool:

@@ -8,9 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from turnmeter.doctor.checkup import Topic
-from turnmeter.jobs import Probe
-from turnmeter.model.wording import printable
-from turnmeter.views.wording import plural
+from turnmeter.jobs import CheckResult
+from turnmeter.model.wording import counted, printable
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 _MARGIN = 11
@@ -21,21 +20,23 @@ async def print_checkup(topics: AsyncIterator[Topic], console: Console) -> int:
     counts: Counter[str] = Counter()
     async for topic in topics:
         console.print(printable(topic.title), style="bold", soft_wrap=True)
-        for probe in topic.probes:
-            counts[probe.status] += 1
-            _print_probe(probe, console)
+        for result in topic.results:
+            counts[result.status] += 1
+            _print_result(result, console)
         if topic.yaml:  # From the first column and never wrapped, so that it can be pasted.
             console.print(f"\n{topic.yaml}", soft_wrap=True)
         console.print()
     problems, warnings = counts["problem"], counts["warning"]
-    verdict = f"{plural(problems, 'problem') if problems else 'No problems'}, {plural(warnings, 'warning')}."
+    verdict = (
+        f"{counted(problems, 'problem') if problems else 'No problems'}, {counted(warnings, 'warning')}."
+    )
     console.print(verdict, style=_STYLES["problem" if problems else "ok"])
     return problems
 
 
-def _print_probe(probe: Probe, console: Console) -> None:
-    paragraphs = [*probe.text.split("\n"), *([f"Fix: {probe.fix}"] if probe.fix else [])]
-    margin = Text(f"  {probe.status}".ljust(_MARGIN), _STYLES[probe.status])
+def _print_result(result: CheckResult, console: Console) -> None:
+    paragraphs = [*result.text.split("\n"), *([f"Fix: {result.fix}"] if result.fix else [])]
+    margin = Text(f"  {result.status}".ljust(_MARGIN), _STYLES[result.status])
     for paragraph in paragraphs:
         for line in _wrap(printable(paragraph), console):
             console.print(Text.assemble(margin, line), soft_wrap=True)

@@ -6,19 +6,26 @@ from typing import Any
 from turnmeter.errors import BadRecord
 from turnmeter.model.turns import TurnUpdate
 from turnmeter.sources.parlant.api import Page, ParlantApi
-from turnmeter.sources.parlant.sessions import Kind, Listed, Place, kind_of, read_listed, read_session
+from turnmeter.sources.parlant.sessions import (
+    ListedSession,
+    ParlantVersion,
+    Place,
+    kind_of,
+    read_listed,
+    read_session,
+)
 
 SESSIONS = 8
 
 
 @dataclass(slots=True)
 class Sample:
-    kind: Kind | None = None  # A server without sessions cannot be told apart.
+    kind: ParlantVersion | None = None  # A server without sessions cannot be told apart.
     turns: list[TurnUpdate] = field(default_factory=list)
     bad_records: int = 0
 
     def add(self, session_id: str, body: dict[str, Any], events: list[Any], now: float) -> None:
-        kind = self.kind or Kind.PARLANT3
+        kind = self.kind or ParlantVersion.PARLANT3
         read = read_session(session_id, body, events, Place(), kind, lambda _text: 0, now)
         self.turns += read.update.turns
         self.bad_records += len(read.bad_marks) + read.bad_events
@@ -35,7 +42,9 @@ async def take_sample(api: ParlantApi, page: Page, now: float) -> Sample:
     if items:
         sample.kind = kind_of(items[0].body, listed=True)
     for position, item in enumerate(_one_of_each_agent_first(items)):
-        if sample.kind is Kind.PARLANT3:  # Its listing holds the plug-in's records, at no further cost.
+        if (
+            sample.kind is ParlantVersion.PARLANT3
+        ):  # Its listing holds the plug-in's records, at no further cost.
             events = await api.events(item.id, 0) if position < SESSIONS else None
             sample.add(item.id, item.body, events or [], now)
         elif position < SESSIONS and (body := await api.session(item.id)):
@@ -44,7 +53,7 @@ async def take_sample(api: ParlantApi, page: Page, now: float) -> Sample:
     return sample
 
 
-def _one_of_each_agent_first(items: list[Listed]) -> list[Listed]:
+def _one_of_each_agent_first(items: list[ListedSession]) -> list[ListedSession]:
     """Agents can differ in their models."""
     newest = {str(item.body.get("agent_id")): item.id for item in reversed(items)}
     firsts = set(newest.values())

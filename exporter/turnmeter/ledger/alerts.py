@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tup
 from turnmeter.ledger.bulk import Writer, chunks
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
 from turnmeter.model.alerts import STANDING, Alert, Reason, State, Subject
-from turnmeter.model.times import Span
+from turnmeter.model.times import TimeRange
 
 SCOPE = "alerts"
 
@@ -33,7 +33,7 @@ def alert_of(row: Row[Any]) -> Alert:
         value=row.value,
         worst=row.worst,
         limit=row.limit,
-        period=None if row.period_start is None else Span(row.period_start, row.period_end),
+        period=None if row.period_start is None else TimeRange(row.period_start, row.period_end),
         window=row.window,
         fired_at=row.fired_at,
         seen_at=row.seen_at,
@@ -105,7 +105,7 @@ class DeliveryStatus(NamedTuple):
     problem: str | None
 
 
-class Listed(NamedTuple):
+class ListedAlert(NamedTuple):
     alert: Alert
     deliveries: tuple[DeliveryStatus, ...]
 
@@ -119,7 +119,7 @@ def list_alerts(
     session_pk: int | None = None,
     after: tuple[float, str] | None = None,
     limit: int = 50,
-) -> list[Listed]:
+) -> list[ListedAlert]:
     """Newest first. `after` is the `fired_at` and `id` of the last one on the page before."""
     wanted = {"state": state and state.value, "rule": rule, "subject": subject, "session_pk": session_pk}
     query = select(alerts).where(*(alerts.c[name] == value for name, value in wanted.items() if value))
@@ -133,7 +133,7 @@ def list_alerts(
         for row in tx.execute(found):
             problem = problems.get(row.destination) if row.state == "waiting" else row.problem
             statuses[row.alert_id].append(DeliveryStatus(row.destination, row.state, row.sent_at, problem))
-    return [Listed(alert_of(row), tuple(statuses[row.id])) for row in rows]
+    return [ListedAlert(alert_of(row), tuple(statuses[row.id])) for row in rows]
 
 
 # --- For telemetry

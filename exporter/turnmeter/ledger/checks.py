@@ -10,7 +10,7 @@ from turnmeter.ledger.evidence import SESSION_COLUMNS, session_of
 from turnmeter.ledger.rows import finding_of
 from turnmeter.ledger.schema.alerts import rules
 from turnmeter.ledger.schema.usage import changes, findings, properties, sessions
-from turnmeter.model.evidence import Sighted
+from turnmeter.model.evidence import LocatedFinding
 
 _VERSION = "alerts_version"
 _set_property = Writer(properties, replace=("value",))
@@ -40,7 +40,7 @@ def queued_changes(tx: Connection, limit: int) -> dict[int, int]:
     return dict(tx.execute(select(changes).order_by(changes.c.pk).limit(limit)).all())
 
 
-def queued_findings(tx: Connection, limit: int) -> dict[int, Sighted]:
+def queued_findings(tx: Connection, limit: int) -> dict[int, LocatedFinding]:
     some = (
         select(findings).where(findings.c.checked == false()).order_by(findings.c.pk).limit(limit).subquery()
     )
@@ -50,7 +50,7 @@ def queued_findings(tx: Connection, limit: int) -> dict[int, Sighted]:
         .order_by(some.c.time, some.c.pk)
     )
     return {
-        row.pk: Sighted(
+        row.pk: LocatedFinding(
             row.server,
             row.time,
             finding_of(row),

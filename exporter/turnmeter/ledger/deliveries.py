@@ -38,7 +38,7 @@ class Delivery(NamedTuple):
     memo: str | None
 
 
-class Health(NamedTuple):
+class DestinationHealth(NamedTuple):
     """See the `destinations` table."""
 
     name: str
@@ -133,19 +133,19 @@ def set_destinations(tx: Connection, names: Collection[str]) -> Counter[str]:
     return cancelled
 
 
-# --- For the couriers
+# --- For the dispatchers
 
 
-def health(tx: Connection) -> dict[str, Health]:
-    rows = tx.execute(select(*(destinations.c[name] for name in Health._fields)))
-    return {row.name: Health(*row) for row in rows}
+def health(tx: Connection) -> dict[str, DestinationHealth]:
+    rows = tx.execute(select(*(destinations.c[name] for name in DestinationHealth._fields)))
+    return {row.name: DestinationHealth(*row) for row in rows}
 
 
 def set_health(tx: Connection, name: str, **columns: object) -> None:
     tx.execute(update(destinations).where(destinations.c.name == name).values(columns))
 
 
-def claim(tx: Connection, seen: Health, now: float, until: float) -> bool:
+def claim(tx: Connection, seen: DestinationHealth, now: float, until: float) -> bool:
     """Keeps other replicas from sending until then. False if one has got to it since `seen` was read."""
     unclaimed = update(destinations).where(
         destinations.c.name == seen.name, destinations.c.claims == seen.claims

@@ -11,7 +11,7 @@ from turnmeter.ledger.schema.telemetry import delta_marks
 from turnmeter.ledger.series import SeriesKey
 
 
-class Mark(NamedTuple):
+class Checkpoint(NamedTuple):
     """See the `delta_marks` table."""
 
     accepted: list[float]
@@ -21,33 +21,37 @@ class Mark(NamedTuple):
     attempts: int = 0
 
 
-_store = Writer(delta_marks, replace=Mark._fields)
-_marks = delta_marks.c
+_store = Writer(delta_marks, replace=Checkpoint._fields)
+_columns = delta_marks.c
 _offer = update(delta_marks).where(
-    _marks.metric == bindparam("name"),
-    _marks.labels == bindparam("values"),
-    _marks.offered_time == bindparam("time"),
+    _columns.metric == bindparam("name"),
+    _columns.labels == bindparam("values"),
+    _columns.offered_time == bindparam("time"),
 )
 _CLEARED: dict[str, Any] = {"offered": null(), "offered_time": null(), "attempts": 0}
 
 
-def all_marks(tx: Connection) -> dict[SeriesKey, Mark]:
+def all_checkpoints(tx: Connection) -> dict[SeriesKey, Checkpoint]:
     rows = tx.execute(select(delta_marks)).all()
-    return {(metric, tuple(json.loads(labels))): Mark(*rest) for metric, labels, *rest in rows}
+    return {(metric, tuple(json.loads(labels))): Checkpoint(*rest) for metric, labels, *rest in rows}
 
 
-def store(tx: Connection, marks: Mapping[SeriesKey, Mark]) -> None:
-    _store(tx, ((metric, to_json(labels), *mark) for (metric, labels), mark in marks.items()))
+def store(tx: Connection, checkpoints: Mapping[SeriesKey, Checkpoint]) -> None:
+    _store(
+        tx, ((metric, to_json(labels), *checkpoint) for (metric, labels), checkpoint in checkpoints.items())
+    )
 
 
 def accept(tx: Connection, offers: Collection[tuple[SeriesKey, float]]) -> None:
     """An offer is a series and the time of its point. One that was settled already is left alone."""
-    _settle(tx, _offer.values(accepted=_marks.offered, accepted_time=_marks.offered_time, **_CLEARED), offers)
+    _settle(
+        tx, _offer.values(accepted=_columns.offered, accepted_time=_columns.offered_time, **_CLEARED), offers
+    )
 
 
 def withdraw(tx: Connection, offers: Collection[tuple[SeriesKey, float]]) -> None:
     """For offers that surely did not arrive. One that was made before may have arrived then, and stays."""
-    _settle(tx, _offer.where(_marks.attempts == 1).values(**_CLEARED), offers)
+    _settle(tx, _offer.where(_columns.attempts == 1).values(**_CLEARED), offers)
 
 
 def _settle(tx: Connection, statement: Update, offers: Collection[tuple[SeriesKey, float]]) -> None:

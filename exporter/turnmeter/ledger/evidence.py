@@ -13,11 +13,11 @@ from turnmeter.ledger.rows import SessionRow
 from turnmeter.ledger.schema.usage import charges, sessions, turns
 from turnmeter.ledger.spend import SESSION_LABELS, UNPRICED_TOKENS, Dimension, spend_by
 from turnmeter.model.alerts import Subject
-from turnmeter.model.evidence import Step, Used
+from turnmeter.model.evidence import TurnStats, Used
 from turnmeter.model.turns import Session
 
 SESSION_COLUMNS = tuple(sessions.c[name] for name in Session._fields)
-STEP_COLUMNS = (turns.c.main_model, *(turns.c[name] for name in Step._fields[1:]))
+STEP_COLUMNS = (turns.c.main_model, *(turns.c[name] for name in TurnStats._fields[1:]))
 
 _CANDIDATES = 200  # Labels are matched outside SQL, so this many sessions are read to find one that fits.
 _DIMENSIONS: dict[str, tuple[Dimension, ...]] = {
@@ -133,9 +133,9 @@ def used_by_all(tx: Connection, per: str, times: Times, match: Match) -> dict[st
     return dict(used)
 
 
-def latest_steps(tx: Connection, pks: Collection[int], count: int) -> dict[int, list[Step]]:
+def latest_steps(tx: Connection, pks: Collection[int], count: int) -> dict[int, list[TurnStats]]:
     """The closed ones among each session's last `count` turns, oldest first."""
-    steps: dict[int, list[Step]] = {pk: [] for pk in pks}
+    steps: dict[int, list[TurnStats]] = {pk: [] for pk in pks}
     recent = and_(turns.c.session_pk == sessions.c.pk, turns.c.number > sessions.c.last_turn_number - count)
     for some in chunks(pks):
         query = (
@@ -147,7 +147,7 @@ def latest_steps(tx: Connection, pks: Collection[int], count: int) -> dict[int, 
         )
         for row in tx.execute(query):
             if row[-1]:
-                steps[row[0]].append(Step._make(row[1:-1]))
+                steps[row[0]].append(TurnStats._make(row[1:-1]))
     return steps
 
 
@@ -158,7 +158,7 @@ def session_row(tx: Connection, pk: int) -> SessionRow:
     return SessionRow.of(tx.execute(select(sessions).where(sessions.c.pk == pk)).one())
 
 
-def dearest_session(tx: Connection, subject: Subject, match: Match, times: Times) -> SessionRow | None:
+def most_expensive_session(tx: Connection, subject: Subject, match: Match, times: Times) -> SessionRow | None:
     """Of those that spent from a shared budget in this time, by their whole cost."""
     order = (sessions.c.cost + 0).desc(), sessions.c.input_tokens.desc()
     spender = _first(tx, _members(subject, match, times).order_by(*order), match)

@@ -50,7 +50,7 @@ def switch_off(tx: Connection, signal: str) -> None:
     tx.execute(update(exports).where(exports.c.signal == signal).values(failing_since=None, problem=None))
 
 
-def lasting(tx: Connection, name: str, value: str) -> str:
+def setdefault_property(tx: Connection, name: str, value: str) -> str:
     """A property of the ledger, which takes `value` only if it has none."""
     _set_once(tx, [(name, value)])
     return str(tx.scalar(select(properties.c.value).where(properties.c.name == name)))

@@ -11,7 +11,7 @@ from turnmeter.ledger.bulk import chunks
 from turnmeter.ledger.evidence import STEP_COLUMNS, USED_BY_CHARGE, Times
 from turnmeter.ledger.rows import finding_of
 from turnmeter.ledger.schema.usage import charges, findings, turns
-from turnmeter.model.evidence import Step, Used
+from turnmeter.model.evidence import TurnStats, Used
 from turnmeter.model.findings import Finding
 
 PAGE = 5000  # Turns.
@@ -27,7 +27,7 @@ class Charged(NamedTuple):
 class Closed(NamedTuple):
     time: float
     session_pk: int
-    step: Step
+    step: TurnStats
 
 
 class Found(NamedTuple):
@@ -52,7 +52,7 @@ def page(tx: Connection, start: float, end: float) -> tuple[list[Event], float]:
         for time, pk, provider, model, *used in tx.execute(paid.where(times.hold(charges.c.time)))
     ]
     events += (
-        Closed(time, pk, Step(*step))
+        Closed(time, pk, TurnStats(*step))
         for time, pk, *step in tx.execute(
             closed.where(times.hold(turns.c.time)).order_by(turns.c.time, turns.c.number)
         )
@@ -66,12 +66,12 @@ def page(tx: Connection, start: float, end: float) -> tuple[list[Event], float]:
 
 def steps_before(
     tx: Connection, pks: Collection[int], time: float, count: int
-) -> defaultdict[int, deque[Step]]:
+) -> defaultdict[int, deque[TurnStats]]:
     """Each session's last `count` turns before then, with room for no more."""
-    steps: defaultdict[int, deque[Step]] = defaultdict(lambda: deque(maxlen=count))
+    steps: defaultdict[int, deque[TurnStats]] = defaultdict(lambda: deque(maxlen=count))
     query = select(turns.c.session_pk, *STEP_COLUMNS).where(turns.c.time + 0 < time, turns.c.turns > 0)
     for some in chunks(pks):
         in_order = query.where(turns.c.session_pk.in_(some)).order_by(turns.c.session_pk, turns.c.number)
         for pk, *step in tx.execute(in_order):
-            steps[pk].append(Step(*step))
+            steps[pk].append(TurnStats(*step))
     return steps

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select, tuple_
 
-from turnmeter.diagnosis.advice import ToolEvidence
+from turnmeter.diagnosis.advice import ToolStats
 from turnmeter.ledger.rows import SessionRow, TurnRow, charge_of, finding_of
 from turnmeter.ledger.schema.usage import (
     SPEND_SUMS,
@@ -28,7 +28,9 @@ class TurnDetail(NamedTuple):
     findings: list[Finding]
 
 
-def dearest_sessions(tx: Connection, limit: int, after: tuple[int, int] | None = None) -> list[SessionRow]:
+def most_expensive_sessions(
+    tx: Connection, limit: int, after: tuple[int, int] | None = None
+) -> list[SessionRow]:
     """`after` is the cost and `pk` of the last session on the page before."""
     query = select(sessions).order_by(sessions.c.cost.desc(), sessions.c.pk.desc()).limit(limit)
     if after:
@@ -104,18 +106,18 @@ def finding_counts(tx: Connection) -> dict[str, Counter[str]]:
     return counts
 
 
-def wasteful_tools(tx: Connection) -> list[ToolEvidence]:
+def wasteful_tools(tx: Connection) -> list[ToolStats]:
     """Every tool, the most wasteful first."""
-    rows = [ToolEvidence.from_row(row._mapping, {}) for row in tx.execute(select(tools))]
+    rows = [ToolStats.from_row(row._mapping, {}) for row in tx.execute(select(tools))]
     return rank_tools(rows, tx.execute(select(finding_totals)))
 
 
-def rank_tools(rows: Iterable[ToolEvidence], counts: Iterable[Sequence[Any]]) -> list[ToolEvidence]:
+def rank_tools(rows: Iterable[ToolStats], counts: Iterable[Sequence[Any]]) -> list[ToolStats]:
     """Adds `counts` of findings, each a server, kind, tool and number, and sorts by waste."""
     known = {(row.server, row.tool): row for row in rows}
     for server, kind, tool, count in counts:
         if tool and kind != FindingKind.OVERSIZED_VARIABLE:
-            row = known.get((server, tool)) or ToolEvidence(server, tool)
+            row = known.get((server, tool)) or ToolStats(server, tool)
             known[server, tool] = row._replace(findings={**row.findings, kind: count})
     return sorted(
         known.values(),

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from turnmeter.diagnosis.advice import ToolEvidence
+from turnmeter.diagnosis.advice import ToolStats
 from turnmeter.ledger.bulk import chunks
 from turnmeter.ledger.rows import SessionRow, TurnTools, totals_of
 from turnmeter.ledger.schema.usage import findings, sessions, turns
@@ -45,7 +45,7 @@ def sessions_since(tx: Connection, since: float, limit: int) -> list[SessionRow]
     return [replace(rows[pk], totals=sums, findings=found[pk]) for pk, sums in totals.items()]
 
 
-def tools_since(tx: Connection, since: float) -> list[ToolEvidence]:
+def tools_since(tx: Connection, since: float) -> list[ToolStats]:
     """The tools of that time, the most wasteful first."""
     sums: _ToolSums = defaultdict(lambda: defaultdict(int))
     query = select(sessions.c.server, turns.c.tools).join(sessions, sessions.c.pk == turns.c.session_pk)
@@ -54,7 +54,7 @@ def tools_since(tx: Connection, since: float) -> list[ToolEvidence]:
         _add_turn(sums, server, TurnTools.load(stored))
     keys = (findings.c.server, findings.c.kind, findings.c.tool)
     counts = select(*keys, func.count()).where(findings.c.time >= since).group_by(*keys)
-    rows = (ToolEvidence(*key)._replace(**figures) for key, figures in sums.items())
+    rows = (ToolStats(*key)._replace(**figures) for key, figures in sums.items())
     return rank_tools(rows, tx.execute(counts))
 
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.clock import HOUR
-from turnmeter.model.times import Span
+from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import Session
 
 # The rule names of the standing alerts.
@@ -74,7 +74,7 @@ class Verdict:
     level: Decimal | None = None  # The highest that is reached.
     forecast: bool = False  # The pace will pass the limit.
     clear: bool = False
-    period: Span | None = None
+    period: TimeRange | None = None
     window: float | None = None
     detail: Mapping[str, Any] = field(default_factory=dict)  # For the message: names and numbers only.
 
@@ -97,7 +97,7 @@ class Alert:
     value: int
     worst: int
     limit: int | None
-    period: Span | None = None
+    period: TimeRange | None = None
     window: float | None = None
     fired_at: float
     seen_at: float

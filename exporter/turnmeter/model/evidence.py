@@ -25,7 +25,7 @@ class Used(NamedTuple):
         return self.tokens if unit == "tokens" else self.cost
 
 
-class Step(NamedTuple):
+class TurnStats(NamedTuple):
     """A closed turn, as the rules see it."""
 
     model: str | None  # Its main model. None if it has no usage.
@@ -43,7 +43,7 @@ class Step(NamedTuple):
         return bool(self.prompt_tokens) and not (self.warmup or self.lower_bound)
 
 
-class Sighted(NamedTuple):
+class LocatedFinding(NamedTuple):
     """A finding, and where it was seen."""
 
     server: str

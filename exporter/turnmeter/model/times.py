@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 Period = Literal["day", "week", "month"]
 
 
-class Span(NamedTuple):
+class TimeRange(NamedTuple):
     start: float
     end: float  # The next one's start.
 
 
-def period_of(period: Period, time: float, zone: ZoneInfo) -> Span:
+def period_of(period: Period, time: float, zone: ZoneInfo) -> TimeRange:
     """The day, week (from Monday) or month that holds `time`."""
     day = datetime.fromtimestamp(time, zone).date()
     # Where clocks go back across midnight, the wall shows yesterday again after today has begun.
@@ -26,7 +26,7 @@ def period_of(period: Period, time: float, zone: ZoneInfo) -> Span:
     else:
         first = day.replace(day=1)
         following = (first + timedelta(days=31)).replace(day=1)
-    return Span(_midnight(first, zone), _midnight(following, zone))
+    return TimeRange(_midnight(first, zone), _midnight(following, zone))
 
 
 def _midnight(day: date, zone: ZoneInfo) -> float:

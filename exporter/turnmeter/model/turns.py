@@ -116,7 +116,9 @@ class TurnChange:
     replays: list[Replay] = field(default_factory=list)
     prompt: Prompt | None = None
     message_tokens: int = 0
-    blame: tuple[str, str, str] | None = None  # The session's dearest tool so far, the cause and the fix.
+    blame: tuple[str, str, str] | None = (
+        None  # The session's most expensive tool so far, the cause and the fix.
+    )
 
 
 class Receipt(StrEnum):

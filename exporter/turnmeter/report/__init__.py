@@ -1,1 +1,1 @@
-"""The dearest sessions and tools, as a table, JSON or CSV."""
+"""The most expensive sessions and tools, as a table, JSON or CSV."""

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from turnmeter.config.values import parse_duration
-from turnmeter.diagnosis.advice import ToolEvidence
+from turnmeter.diagnosis.advice import ToolStats
 from turnmeter.errors import UserError
 from turnmeter.ledger import views, views_since
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.rows import SessionRow
 from turnmeter.ledger.servers import ServerRow, all_servers
 from turnmeter.model.usage import Totals
-from turnmeter.views.wording import plural
+from turnmeter.model.wording import counted
 
 
 class Report(NamedTuple):
@@ -25,7 +25,7 @@ class Report(NamedTuple):
     session_count: int
     findings: Mapping[str, int]
     sessions: list[SessionRow]
-    tools: list[ToolEvidence]
+    tools: list[ToolStats]
     notes: list[str]  # Why the figures may be short.
 
 
@@ -57,7 +57,7 @@ def gather(ledger: Ledger, since: float | None, limit: int) -> Report:
             totals = reduce(Totals.plus, (server.totals for server in servers), Totals())
             count = sum(server.sessions for server in servers)
             findings: Mapping[str, int] = sum(views.finding_counts(tx).values(), Counter())
-            sessions, tools = views.dearest_sessions(tx, limit), views.wasteful_tools(tx)
+            sessions, tools = views.most_expensive_sessions(tx, limit), views.wasteful_tools(tx)
         else:
             totals, count, findings = views_since.totals_since(tx, since)
             sessions, tools = views_since.sessions_since(tx, since, limit), views_since.tools_since(tx, since)
@@ -80,4 +80,4 @@ def _notes(server: ServerRow) -> Iterator[str]:
     if server.reading_history:
         yield f"The history of {server.name} has not all been read yet."
     if server.skipped_records:
-        yield f"{plural(server.skipped_records, 'malformed record')} from {server.name} could not be counted."
+        yield f"{counted(server.skipped_records, 'malformed record')} from {server.name} could not be counted."

@@ -11,11 +11,11 @@ from rich.text import Text
 
 from turnmeter.config.settings import Settings
 from turnmeter.diagnosis.advice import advise
-from turnmeter.model.wording import printable
+from turnmeter.model.wording import counted, printable
 from turnmeter.report.contents import Report
 from turnmeter.views import wording
 from turnmeter.views.models import known_replay_cost
-from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent, plural
+from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent
 
 _ADVISED_TOOLS = 3
 
@@ -42,7 +42,7 @@ def _summary(report: Report, settings: Settings) -> Iterator[RenderableType]:
     when = ""
     if report.since is not None:
         when = f" since {datetime.fromtimestamp(report.since, settings.zone):%Y-%m-%d %H:%M %Z}"
-    counts = f"{plural(report.session_count, 'session')} and {plural(totals.turns, 'turn')}{when}"
+    counts = f"{counted(report.session_count, 'session')} and {counted(totals.turns, 'turn')}{when}"
     yield Text(f"{counts}: {cost_text(totals, currency)}" if report.sessions else counts, style="bold")
     if totals.input_tokens:
         yield Text(
@@ -93,7 +93,7 @@ def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
     if report.tools:
         yield from (_heading("Tools by waste"), _tools(report, currency, with_server))
     if report.sessions:
-        yield from (_heading("Dearest sessions"), _sessions(report, currency, with_server))
+        yield from (_heading("Most expensive sessions"), _sessions(report, currency, with_server))
     advised = [(t, advice) for t in report.tools if (advice := advise(t, settings.thresholds, currency))]
     for tool, advice in advised[:_ADVISED_TOOLS]:
         name = f"{tool.server}/{tool.tool}" if with_server else tool.tool

@@ -21,8 +21,8 @@ from turnmeter.service import memory
 from turnmeter.service.listening import serving, url_of
 from turnmeter.service.scheduling import Scheduler
 from turnmeter.sources.parlant.api import ParlantApi, tls_context
-from turnmeter.sources.parlant.follower import Watcher
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.follower import Follower
+from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.tokenizer import TokenCounter
 from turnmeter.telemetry.exporter import Exporter
 from turnmeter.web.app import create_app
@@ -47,7 +47,7 @@ async def running(
         exporter = await parts.enter_async_context(aclosing(Exporter(ledger, settings, time.time)))
         alerting = await parts.enter_async_context(aclosing(Alerting(ledger, settings, time.time)))
         listening = {server.name: asyncio.Event() for server in settings.servers}
-        watchers = [
+        followers = [
             Job(
                 f"server:{server.name}",
                 1,
@@ -56,7 +56,7 @@ async def running(
             )
             for server in settings.servers
         ]
-        jobs = [*watchers, *alerting.jobs(), *exporter.jobs(), *Upkeep(ledger, settings, time.time).jobs()]
+        jobs = [*followers, *alerting.jobs(), *exporter.jobs(), *Upkeep(ledger, settings, time.time).jobs()]
         if not demo:
             _announce(settings, ledger, url_of(listener), counter)
         parts.push_async_callback(_cancel, asyncio.create_task(Scheduler(jobs, leases).run()))
@@ -78,8 +78,8 @@ async def _watch(
     listening: asyncio.Event,
 ) -> None:
     async with aclosing(ParlantApi(server)) as api:
-        watcher = await Watcher.resume(Source(api, bookkeeper, settings, counter, time.time))
-        await watcher.run(listening)
+        follower = await Follower.resume(ServerState(api, bookkeeper, settings, counter, time.time))
+        await follower.run(listening)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -11,7 +11,7 @@ from turnmeter import __version__
 from turnmeter.clock import Clock
 from turnmeter.config.settings import Settings
 from turnmeter.errors import UserError
-from turnmeter.jobs import Job, Probe
+from turnmeter.jobs import CheckResult, Job
 from turnmeter.ledger import exports
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.turns import Session, TurnChange
@@ -37,7 +37,7 @@ class Exporter:
             for signal in SIGNALS:
                 (exports.count if signal in configured else exports.switch_off)(tx, signal)
             # One id for every replica and restart, so that a back end sees one writer of each series.
-            instance_id = exports.lasting(tx, "instance_id", str(uuid.uuid4()))
+            instance_id = exports.setdefault_property(tx, "instance_id", str(uuid.uuid4()))
         self._senders = [
             SpanSender(ledger, target, Envelope(instance_id), clock)
             if signal == "traces"
@@ -62,33 +62,35 @@ class Exporter:
             await sender.aclose()
 
 
-async def probe(send_test: bool) -> list[Probe]:
+async def check_receivers(send_test: bool) -> list[CheckResult]:
     """Sends each receiver an empty request or, with `send_test`, one span and one data point."""
     try:
-        probes = [found for target in targets() for found in await _probe(target, send_test)]
+        results = [found for target in targets() for found in await _check_receiver(target, send_test)]
     except UserError as error:
-        return [Probe("problem", str(error))]
-    return probes or [Probe("ok", "OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")]
+        return [CheckResult("problem", str(error))]
+    return results or [CheckResult("ok", "OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")]
 
 
 def _summary(target: Target) -> str:
     return f"{target.signal} to {target.host} over {target.protocol}{', as deltas' if target.delta else ''}"
 
 
-async def _probe(target: Target, send_test: bool) -> list[Probe]:
+async def _check_receiver(target: Target, send_test: bool) -> list[CheckResult]:
     request = Envelope("doctor").wrap(_sample(target) if send_test else b"")
     async with aclosing(open_transport(target, time.time)) as transport:
         problem = problem_of(await attempt(transport, request), target)
     if problem:
-        probes = [Probe("problem", problem, _port_hint(target))]
+        results = [CheckResult("problem", problem, _port_hint(target))]
     else:
-        probes = [
-            Probe("ok", f"OTLP {_summary(target)}: {'a test was accepted' if send_test else 'it answers'}.")
+        results = [
+            CheckResult(
+                "ok", f"OTLP {_summary(target)}: {'a test was accepted' if send_test else 'it answers'}."
+            )
         ]
     if target.signal == "metrics" and "dd-api-key" in target.headers and not target.delta:
         fix = "Set OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE=delta."
-        probes.append(Probe("problem", "Datadog's intake refuses cumulative metrics.", fix))
-    return probes
+        results.append(CheckResult("problem", "Datadog's intake refuses cumulative metrics.", fix))
+    return results
 
 
 def _port_hint(target: Target) -> str:

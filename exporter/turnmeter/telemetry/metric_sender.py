@@ -12,12 +12,12 @@ from turnmeter.ledger.series import SeriesKey
 from turnmeter.telemetry import delta
 from turnmeter.telemetry.otlp.environment import Target
 from turnmeter.telemetry.otlp.messages import DataPoint, Envelope, batches, encode_points
-from turnmeter.telemetry.otlp.transport import Reply, TooLarge, Unanswered
-from turnmeter.telemetry.sender import Outcome, Sender
+from turnmeter.telemetry.otlp.transport import Accepted, TooLarge, Unanswered
+from turnmeter.telemetry.sender import ExportResult, OtlpSender
 from turnmeter.telemetry.snapshot import snapshot
 
 
-class MetricSender(Sender):
+class MetricSender(OtlpSender):
     def __init__(
         self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock, settings: Settings
     ) -> None:
@@ -39,10 +39,10 @@ class MetricSender(Sender):
             await self._write(partial(self._settle, batch, outcome, unsent))
 
     def _collect(self) -> list[DataPoint]:
-        # A write, so that totals and marks agree even if two replicas both believe that they hold the job.
+        # A write, so that totals and checkpoints agree even if two replicas both believe that they hold the job.
         with self._ledger.write(exports.EXPORT_SCOPE) as tx:
             now = self._clock()
-            began = float(exports.lasting(tx, "metrics_since", str(now)))
+            began = float(exports.setdefault_property(tx, "metrics_since", str(now)))
             totals = [
                 DataPoint(metric, labels, slots, began if since is None else since, now)
                 for metric, labels, slots, since in snapshot(tx, self._settings, now)
@@ -50,19 +50,21 @@ class MetricSender(Sender):
             if not self.target.delta:
                 return totals
             plan = delta.plan(
-                totals, delta_checkpoints.all_marks(tx), float(exports.lasting(tx, "deltas_since", str(now)))
+                totals,
+                delta_checkpoints.all_checkpoints(tx),
+                float(exports.setdefault_property(tx, "deltas_since", str(now))),
             )
-            delta_checkpoints.store(tx, plan.marks)
+            delta_checkpoints.store(tx, plan.checkpoints)
             self._expire(tx, plan.expired)
             return plan.points
 
     def _settle(
-        self, batch: list[DataPoint], outcome: Outcome, unsent: list[DataPoint], tx: Transaction
+        self, batch: list[DataPoint], outcome: ExportResult, unsent: list[DataPoint], tx: Transaction
     ) -> None:
         self._account(tx, outcome, len(batch))
         if not self.target.delta:
             return
-        if isinstance(outcome, Reply):
+        if isinstance(outcome, Accepted):
             delta_checkpoints.accept(tx, _offers(batch))
         else:
             delta_checkpoints.withdraw(

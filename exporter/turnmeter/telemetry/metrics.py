@@ -9,13 +9,13 @@ MONEY = "{currency}"  # Stands for the ledger's currency, as in `{USD}`.
 OTHER = "other"
 TOKEN_KINDS = ("uncached_input", "cache_read", "cache_write", "output")
 
-Kind = Literal["counter", "gauge", "histogram"]
+MetricKind = Literal["counter", "gauge", "histogram"]
 
 
 @dataclass(frozen=True, slots=True)
 class Metric:
     name: str  # As OTLP spells it.
-    kind: Kind
+    kind: MetricKind
     unit: str
     labels: tuple[str, ...]
     help: str
@@ -40,7 +40,7 @@ METRICS: dict[str, Metric] = {}
 
 
 def _declare(
-    name: str, kind: Kind, unit: str, labels: str, help: str, bounds: tuple[int, ...] = ()
+    name: str, kind: MetricKind, unit: str, labels: str, help: str, bounds: tuple[int, ...] = ()
 ) -> Metric:
     metric = Metric(f"turnmeter.{name}", kind, unit, tuple(labels.split()), help, bounds)
     return METRICS.setdefault(metric.name, metric)

@@ -14,11 +14,11 @@ from turnmeter.outbound import backoff
 from turnmeter.telemetry.otlp.environment import Target
 from turnmeter.telemetry.otlp.messages import Envelope
 from turnmeter.telemetry.otlp.over_http import HttpTransport
-from turnmeter.telemetry.otlp.transport import Reply, Transport
+from turnmeter.telemetry.otlp.transport import Accepted, Transport
 
 log = logging.getLogger(__name__)
 
-Outcome = Reply | TryLater | Rejected
+ExportResult = Accepted | TryLater | Rejected
 ITEMS = {"traces": "spans", "metrics": "data points"}
 
 
@@ -30,14 +30,14 @@ def open_transport(target: Target, clock: Clock) -> Transport:
     return GrpcTransport(target)
 
 
-async def attempt(transport: Transport, request: bytes) -> Outcome:
+async def attempt(transport: Transport, request: bytes) -> ExportResult:
     try:
         return await transport.send(request)
     except (TryLater, Rejected) as failure:
         return failure
 
 
-def problem_of(outcome: Outcome, target: Target) -> str | None:
+def problem_of(outcome: ExportResult, target: Target) -> str | None:
     receiver = f"The OTLP receiver {target.host}"
     if isinstance(outcome, TryLater):
         return f"{receiver} is not taking {target.signal}: {outcome}."
@@ -50,7 +50,7 @@ def problem_of(outcome: Outcome, target: Target) -> str | None:
     return None
 
 
-class Sender(ABC):
+class OtlpSender(ABC):
     """Each signal has its own, so one that fails does not hold up the other."""
 
     def __init__(self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock) -> None:
@@ -82,7 +82,7 @@ class Sender(ABC):
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _send(self, payload: bytes) -> Outcome:
+    async def _send(self, payload: bytes) -> ExportResult:
         return await attempt(self._transport, self._envelope.wrap(payload))
 
     async def _write(self, change: Callable[[Transaction], object]) -> None:
@@ -92,10 +92,10 @@ class Sender(ABC):
 
         await asyncio.to_thread(write)
 
-    def _account(self, tx: Transaction, outcome: Outcome, items: int) -> None:
+    def _account(self, tx: Transaction, outcome: ExportResult, items: int) -> None:
         """Counts and logs what came of a request with that many items, and pauses after a failure."""
         now, problem = self._clock(), problem_of(outcome, self.target)
-        if isinstance(outcome, Reply):
+        if isinstance(outcome, Accepted):
             self._failures, refused = 0, min(max(outcome.rejected, 0), items)
         else:
             # After a refusal too, so that a wrong key does not burn a whole backlog at once.
@@ -116,8 +116,8 @@ class Sender(ABC):
             exports.count(tx, self.target.signal, expired=items)
             log.warning("%s %s grew too old to send, and were dropped.", items, ITEMS[self.target.signal])
 
-    def _log(self, outcome: Outcome, problem: str | None, refused: int) -> None:
-        remark = outcome.message if isinstance(outcome, Reply) else None
+    def _log(self, outcome: ExportResult, problem: str | None, refused: int) -> None:
+        remark = outcome.message if isinstance(outcome, Accepted) else None
         news = problem or (f"The OTLP receiver {self.target.host} warns: {remark}" if remark else None)
         if problem and not isinstance(outcome, TryLater):
             log.warning("%s Refused %s: %s.", problem, ITEMS[self.target.signal], refused)

@@ -10,12 +10,12 @@ from turnmeter.errors import TryLater
 from turnmeter.ledger import span_outbox
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.span_outbox import Bundle
-from turnmeter.telemetry.otlp.transport import Reply, TooLarge
+from turnmeter.telemetry.otlp.transport import Accepted, TooLarge
 from turnmeter.telemetry.recorder import MAX_SPAN_AGE
-from turnmeter.telemetry.sender import Outcome, Sender
+from turnmeter.telemetry.sender import ExportResult, OtlpSender
 
 
-class SpanSender(Sender):
+class SpanSender(OtlpSender):
     _max_bytes = 2_000_000  # Half of gRPC's usual limit. It falls if a request proves too large.
 
     async def _export(self) -> None:
@@ -42,7 +42,7 @@ class SpanSender(Sender):
                 await self._write(partial(_halve, *bundles.popitem()))
             return True
         await self._write(partial(self._settle, list(bundles), outcome))
-        return more and isinstance(outcome, Reply)
+        return more and isinstance(outcome, Accepted)
 
     def _read(self, cutoff: float) -> tuple[Sequence[int], dict[int, Bundle], bool]:
         with self._ledger.read() as tx:
@@ -51,7 +51,7 @@ class SpanSender(Sender):
             # Less after each failure, in case the link is too slow for a full request.
             return (), *span_outbox.next_bundles(tx, self._max_bytes >> min(self._failures, 4))
 
-    def _settle(self, keys: list[int], outcome: Outcome, tx: Transaction) -> None:
+    def _settle(self, keys: list[int], outcome: ExportResult, tx: Transaction) -> None:
         self._account(tx, outcome, 0 if isinstance(outcome, TryLater) else span_outbox.remove(tx, keys))
         if isinstance(outcome, TooLarge):  # One span was to blame, and says nothing of the usual limit.
             self._max_bytes = SpanSender._max_bytes

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from turnmeter.clock import iso
 from turnmeter.config.settings import Settings
-from turnmeter.diagnosis.advice import ToolEvidence, advise
+from turnmeter.diagnosis.advice import ToolStats, advise
 from turnmeter.ledger.rows import SessionRow
 from turnmeter.ledger.views import TurnDetail
 from turnmeter.model import tools, usage
@@ -28,8 +28,8 @@ def time(seconds: float | None) -> str | None:
     return None if seconds is None else iso(seconds)
 
 
-def known_replay_cost(sums: usage.Totals | ToolEvidence) -> int | None:
-    unpriced = sums.unpriced_replayed_tokens if isinstance(sums, ToolEvidence) else sums.unpriced_tokens
+def known_replay_cost(sums: usage.Totals | ToolStats) -> int | None:
+    unpriced = sums.unpriced_replayed_tokens if isinstance(sums, ToolStats) else sums.unpriced_tokens
     return None if unpriced and sums.replayed_tokens and not sums.replay_cost else sums.replay_cost
 
 
@@ -242,7 +242,7 @@ class Tool(BaseModel):
     advice: list[Advice]
 
     @classmethod
-    def of(cls, tool: ToolEvidence, settings: Settings) -> Self:
+    def of(cls, tool: ToolStats, settings: Settings) -> Self:
         advice = advise(tool, settings.thresholds, settings.currency)
         worked_out = {
             "currency": settings.currency,

@@ -9,7 +9,6 @@ from turnmeter.model.usage import Totals
 from turnmeter.model.wording import counted
 
 NOTHING = "\N{EN DASH}"
-plural = counted
 
 
 def compact(count: int) -> str:
@@ -30,8 +29,8 @@ def percent(ratio: float | None) -> str:
 def duration(seconds: float) -> str:
     for size, unit in ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")):
         if seconds >= 2 * size:
-            return plural(int(seconds // size), unit)
-    return plural(max(0, int(seconds)), "second")
+            return counted(int(seconds // size), unit)
+    return counted(max(0, int(seconds)), "second")
 
 
 def kind_text(kind: str) -> str:
@@ -50,7 +49,7 @@ def gaps(totals: Totals) -> list[str]:
         "unmetered request": totals.unmetered_requests,
         "lower-bound turn": totals.lower_bound_turns,
     }
-    return [plural(count, noun) for noun, count in counts.items() if count]
+    return [counted(count, noun) for noun, count in counts.items() if count]
 
 
 def cost_text(totals: Totals, currency: str) -> str:

@@ -55,7 +55,7 @@ class Alert(BaseModel):
     deliveries: list[Delivery]
 
     @classmethod
-    def of(cls, listed: alerts.Listed, currency: str) -> Self:
+    def of(cls, listed: alerts.ListedAlert, currency: str) -> Self:
         alert, subject = listed.alert, listed.alert.subject
         period_start, period_end = map(time, alert.period or (None, None))
         return cls(

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from turnmeter.diagnosis.advice import blame
-from turnmeter.diagnosis.state import Trend
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import views
 from turnmeter.views import models
 from turnmeter.views.health import grand_total, server_statuses
@@ -37,7 +37,7 @@ def get_summary(context: Ctx) -> models.Summary:
 
 @router.get("/sessions")
 def list_sessions(context: Ctx, limit: Limit = 100, cursor: lookups.Cursor = "") -> models.Sessions:
-    """Dearest first."""
+    """Most expensive first."""
     with context.ledger.read() as tx:
         rows, next_cursor = lookups.session_page(tx, limit, cursor)
     items = [models.Session.of(row, context.settings.currency) for row in rows]
@@ -54,7 +54,7 @@ def get_session(
     with context.ledger.read() as tx:
         row = lookups.find_session(tx, server, session)
         turns = views.timeline(tx, row.pk, first, limit + 1)
-    blamed = blame(Trend.load(row.trend), row.totals, currency)
+    blamed = blame(SessionState.load(row.trend), row.totals, currency)
     return models.SessionDetail.of(
         row,
         currency,

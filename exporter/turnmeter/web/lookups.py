@@ -42,12 +42,12 @@ def read_cursor(cursor: str, *largest: int) -> list[int]:
 
 
 def session_page(tx: Transaction, limit: int, cursor: str = "") -> tuple[list[SessionRow], str | None]:
-    """The dearest sessions after the cursor, and the cursor of the page after these."""
+    """The most expensive sessions after the cursor, and the cursor of the page after these."""
     after = None
     if cursor:
         cost, pk = read_cursor(cursor, 2**63 - 1, 2**63 - 1)
         after = (cost, pk)
-    rows = views.dearest_sessions(tx, limit + 1, after)
+    rows = views.most_expensive_sessions(tx, limit + 1, after)
     more, rows = len(rows) > limit, rows[:limit]
     return rows, f"{rows[-1].totals.cost}_{rows[-1].pk}" if more else None
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from turnmeter.config.settings import Settings
-from turnmeter.diagnosis.advice import Advice, ToolEvidence, advise, blame
-from turnmeter.diagnosis.state import Trend
+from turnmeter.diagnosis.advice import Advice, ToolStats, advise, blame
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import views
 from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.exports import export_health
@@ -24,7 +24,7 @@ ALERTS = 5
 ROWS = 100
 
 
-def _advised(tools: list[ToolEvidence], settings: Settings) -> list[tuple[ToolEvidence, list[Advice]]]:
+def _advised(tools: list[ToolStats], settings: Settings) -> list[tuple[ToolStats, list[Advice]]]:
     return [(tool, advise(tool, settings.thresholds, settings.currency)) for tool in tools]
 
 
@@ -36,7 +36,7 @@ def overview(context: Ctx, span: Annotated[RangeName | None, Query(alias="range"
         tools = _advised(views.wasteful_tools(tx)[:ROWS], settings)
         variables = {
             "charts": spend_charts(tx, settings, now, span),
-            "sessions": views.dearest_sessions(tx, FEW),
+            "sessions": views.most_expensive_sessions(tx, FEW),
             "alerts": list_alerts(tx, state=State.FIRING, limit=ALERTS),
             "gauges": alert_gauges(tx),
             "exports": export_health(tx),
@@ -87,7 +87,7 @@ def session(
         before = row.totals.minus(views.usage_from(tx, row.pk, first))
         findings = views.first_findings(tx, row.pk)[:ROWS]
         alerts = list_alerts(tx, session_pk=row.pk, limit=ALERTS)
-    trend = Trend.load(row.trend)
+    trend = SessionState.load(row.trend)
     blamed = blame(trend, row.totals, settings.currency)
     budget = turn_charts.budget_of(settings, row.session)
     in_money = budget.unit == "money" if budget else True

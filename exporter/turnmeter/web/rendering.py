@@ -15,6 +15,7 @@ from turnmeter.alerts.wording import severity, title
 from turnmeter.clock import iso
 from turnmeter.diagnosis.explanations import explain
 from turnmeter.model.money import money_text
+from turnmeter.model.wording import counted
 from turnmeter.views import models, wording
 from turnmeter.web.context import Context
 from turnmeter.web.links import link, session_link
@@ -71,7 +72,7 @@ _templates.filters |= {
     "number": "{:,}".format,
     "compact": wording.compact,
     "percent": wording.percent,
-    "plural": wording.plural,
+    "counted": counted,
     "duration": wording.duration,
     "kind": wording.kind_text,
     "kinds": lambda findings: Counter(finding.kind for finding in findings),

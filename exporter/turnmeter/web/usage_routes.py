@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
 from turnmeter.booking.intake import Entry, Intake, Unreadable
-from turnmeter.sources.push.bodies import ENCODINGS, TooLarge, check_size, read_body
+from turnmeter.sources.push.bodies import ENCODINGS, BodyTooLarge, check_size, read_body
 from turnmeter.sources.push.records import read_record
 from turnmeter.web.context import Context, Ctx
 
@@ -67,7 +67,7 @@ async def push_usage(request: Request, context: Ctx) -> UsageReceipt:
         async with _place(request):
             entries = await asyncio.to_thread(read_body, await _receive(request), encoding)
             return await asyncio.to_thread(_book, context, entries)
-    except TooLarge as error:
+    except BodyTooLarge as error:
         raise HTTPException(413, f"The body is too large: {error}. Send it in parts.") from None
     except Unreadable as error:
         raise HTTPException(400, f"The body cannot be read, and nothing was booked: {error}.") from None
@@ -103,8 +103,10 @@ async def _receive(request: Request) -> bytes:
 
 def _book(context: Context, entries: list[Entry]) -> UsageReceipt:
     receipt = UsageReceipt()
-    for tally in Intake(context.ledger, context.bookkeeper, context.clock, read_record).take(entries):
-        receipt.accepted += tally.accepted
-        receipt.duplicates += tally.duplicates
-        receipt.rejected += [RejectedRecord(index=each.position, error=each.error) for each in tally.rejected]
+    for result in Intake(context.ledger, context.bookkeeper, context.clock, read_record).take(entries):
+        receipt.accepted += result.accepted
+        receipt.duplicates += result.duplicates
+        receipt.rejected += [
+            RejectedRecord(index=each.position, error=each.error) for each in result.rejected
+        ]
     return receipt

@@ -38,11 +38,11 @@ def active(url):
 
 async def test_a_real_alertmanager_shows_it_firing_and_then_resolved(sender, alertmanager, receiver, clock):
     destination = sender(type="alertmanager", url=alertmanager, labels={"team": "agents"})
-    assert [probe.status for probe in await destination.probe(False)] == ["ok"]
+    assert [result.status for result in await destination.check(False)] == ["ok"]
     started = clock() - 60
 
-    memos = await destination.send(message(started=started, severity="warning"))
-    await destination.send(message(started=started, memo=memos[notice().key]))
+    refs = await destination.send(message(started=started, severity="warning"))
+    await destination.send(message(started=started, memo=refs[notice().key]))
     await destination.send(message(started=started, memo="critical", value="2.5", agent="sales"))
     (alert,) = active(alertmanager)
     assert alert["labels"] == {
@@ -88,7 +88,7 @@ async def test_every_instance_is_told_and_one_is_enough(sender, receiver, caplog
         await destination.send(message())
         assert [request.body for request in broken.requests] == [r.body for r in receiver.accepted]
         assert caplog.text.count("URL 1: it answered 400") == 1
-        assert [probe.status for probe in await destination.probe(False)] == ["problem", "ok"]
+        assert [result.status for result in await destination.check(False)] == ["problem", "ok"]
         receiver.answer(503)
         with pytest.raises(TryLater, match="503"):
             await destination.send(message())

@@ -66,15 +66,15 @@ async def test_silence_and_refusal_are_tried_later(config, sender, receiver):
 
 async def test_the_doctor_sends_an_alert_only_when_asked(config, sender, receiver):
     destination = sender(**config)
-    assert {probe.status for probe in await destination.probe(False)} == {"ok"}
+    assert {result.status for result in await destination.check(False)} == {"ok"}
     assert not any(b"test alert" in request.body for request in receiver.requests)
-    assert {probe.status for probe in await destination.probe(True)} == {"ok"}
+    assert {result.status for result in await destination.check(True)} == {"ok"}
     assert sum(b"test alert" in request.body for request in receiver.requests) == 1
 
     receiver.default = Answer(403, "")
-    probe = (await destination.probe(True))[-1]
-    assert (probe.status, probe.text) == ("problem", "Destination ops: it answered 403 Forbidden")
-    assert probe.fix.startswith("Check")
+    check = (await destination.check(True))[-1]
+    assert (check.status, check.text) == ("problem", "Destination ops: it answered 403 Forbidden")
+    assert check.fix.startswith("Check")
 
 
 async def test_a_private_authority_is_trusted_through_ca_file(sender, tmp_path):

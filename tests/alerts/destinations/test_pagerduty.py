@@ -29,19 +29,19 @@ async def test_a_trigger_has_the_required_fields_within_their_limits(pagerduty, 
 
 
 async def test_a_resolve_closes_only_its_own_alert(pagerduty, receiver):
-    memos = await pagerduty.send(message())
+    refs = await pagerduty.send(message())
     await pagerduty.send(message(session="s2"))
-    await pagerduty.send(message(state="resolved", memo=memos[notice().key]))
+    await pagerduty.send(message(state="resolved", memo=refs[notice().key]))
     assert events(receiver) == [("trigger", 0), ("trigger", 1), ("resolve", 0)]
 
 
 async def test_a_breach_pages_anew_and_closes_its_early_warning(pagerduty, receiver):
-    memos = await pagerduty.send(message(early=True, severity="warning"))
-    await pagerduty.send(message(memo=memos[notice().key]))
+    refs = await pagerduty.send(message(early=True, severity="warning"))
+    await pagerduty.send(message(memo=refs[notice().key]))
     assert events(receiver) == [("trigger", 0), ("trigger", 1), ("resolve", 0)]
 
 
 async def test_a_short_alert_and_the_doctors_test_leave_nothing_open(pagerduty, receiver):
     await pagerduty.send(message(state="fired_and_resolved"))
-    await pagerduty.probe(True)
+    await pagerduty.check(True)
     assert events(receiver) == [("trigger", 0), ("resolve", 0), ("trigger", 1), ("resolve", 1)]

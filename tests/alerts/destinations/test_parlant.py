@@ -32,9 +32,9 @@ def action(sender, receiver, session):
     ("config", "mode", "labels"),
     [
         ({}, "auto", ["vip", "turnmeter-alert"]),
-        ({"label": "dear"}, "auto", ["vip", "dear"]),
+        ({"label": "expensive"}, "auto", ["vip", "expensive"]),
         ({"action": "manual"}, "manual", ["vip"]),
-        ({"action": "manual", "label": "dear"}, "manual", ["vip", "dear"]),
+        ({"action": "manual", "label": "expensive"}, "manual", ["vip", "expensive"]),
     ],
 )
 async def test_actions(action, session, config, mode, labels):
@@ -44,12 +44,12 @@ async def test_actions(action, session, config, mode, labels):
 
 @pytest.mark.parametrize("crashed", [False, True], ids=["recorded", "crashed before recording"])
 async def test_a_persons_change_is_never_undone(action, session, crashed):
-    memos = await action(action="manual", label="dear").send(message())
+    refs = await action(action="manual", label="expensive").send(message())
     session |= {"mode": "auto", "labels": []}
     if not crashed:
         session["metadata"] = {}
-    again = message(memo=None if crashed else memos[notice().key], delivery="2")
-    await action(action="manual", label="dear").send(again)
+    again = message(memo=None if crashed else refs[notice().key], delivery="2")
+    await action(action="manual", label="expensive").send(again)
     assert (session["mode"], session["labels"]) == ("auto", [])
 
 
@@ -98,5 +98,5 @@ async def test_an_outage_is_tried_later_and_a_wrong_key_is_final(action, receive
 
 async def test_the_doctor_never_acts(action, sender, receiver):
     destinations = action(), action(dry_run=True), sender(type="parlant")
-    assert [(await each.probe(True))[0].status for each in destinations] == ["ok", "warning", "problem"]
+    assert [(await each.check(True))[0].status for each in destinations] == ["ok", "warning", "problem"]
     assert receiver.requests == []

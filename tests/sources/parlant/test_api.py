@@ -10,7 +10,7 @@ from tests.support.receivers import Receiver
 from tests.support.watching import InProcess
 from turnmeter.config.servers import Server
 from turnmeter.sources.parlant import api
-from turnmeter.sources.parlant.api import ParlantApi, SourceError, Unreadable
+from turnmeter.sources.parlant.api import ParlantApi, SourceError, UnreadableReply
 
 
 def client(handler, **server):
@@ -57,7 +57,7 @@ async def test_a_reply_is_limited_after_decompression(monkeypatch):
     with Receiver() as server:
         server.answer(200, gzip.compress(b" " * 50_000_000), {"Content-Encoding": "gzip"})
         async with aclosing(ParlantApi(Server(url=server.url))) as parlant:
-            with pytest.raises(Unreadable, match="over"):
+            with pytest.raises(UnreadableReply, match="over"):
                 await parlant.events("s", 0)
 
 

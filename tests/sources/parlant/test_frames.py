@@ -9,7 +9,7 @@ from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding, FindingKind
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources.parlant.frames import FrameReader, is_prompt
-from turnmeter.sources.parlant.signals import Mark, Started, dump_signal, fold, load_signal
+from turnmeter.sources.parlant.signals import Mark, TurnStarted, dump_signal, fold, load_signal
 
 READER = FrameReader(len, 1000)
 CAP = """Tool error (tool='pay'): url='http://t', arguments='{"card":"4111"}', Response exceeds 64KB limit"""
@@ -102,7 +102,7 @@ def test_a_raised_threshold_passes_over_parlants_warning_of_a_variable():
 
 
 def test_a_start_frame_names_its_session():
-    assert read(started("Ab1")) == Started("Ab1")
+    assert read(started("Ab1")) == TurnStarted("Ab1")
 
 
 def test_a_response_lifespan_result_of_many_megabytes_is_measured():

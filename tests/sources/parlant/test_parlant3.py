@@ -150,7 +150,7 @@ async def test_a_turn_that_may_have_lost_frames_is_a_lower_bound(rig, parlant, f
     elif fault == "overflow":
         monkeypatch.setattr(listener, "MAX_QUEUED_BYTES", 1)
         rig.hear(usage_frames("t", 5)[0])
-    await rig.watcher.flush()
+    await rig.follower.flush()
     if fault == "restart":
         await rig.start()
     await rig.wait(10)
@@ -211,13 +211,13 @@ async def test_the_plug_ins_history_is_read_with_what_it_could_not_meter(sqlite_
     assert parlant.counts(since) == {"sessions": 4}  # A page for each step, and no session is read again.
 
 
-async def test_sweeps_take_a_page_at_a_time_and_slow_down_as_pages_get_dearer(rig, parlant, clock):
+async def test_sweeps_take_a_page_at_a_time_and_slow_down_as_pages_get_slower(rig, parlant, clock):
     for number in range(250):
         parlant.open(f"s{number}")
     since = clock() + 1
     await rig.step()
     assert parlant.counts(since)["sessions"] == 1
-    assert [rig.watcher.sweeper.pause(took) for took in (0.01, 0.5, 3)] == [2, 10, 60]
+    assert [rig.follower.sweeper.pause(took) for took in (0.01, 0.5, 3)] == [2, 10, 60]
 
 
 async def test_usage_outside_any_session_is_shown_and_is_no_turn(rig):

@@ -35,13 +35,13 @@ def parlant(sim):
 @pytest.fixture
 def rig(sqlite_ledger, clock, sim, parlant):
     rig = Watching(sqlite_ledger, clock, Faulty(parlant))
-    sim.subscribers.append(lambda frame: rig.watcher and rig.hear(frame))
+    sim.subscribers.append(lambda frame: rig.follower and rig.hear(frame))
     return rig
 
 
 @pytest.fixture
 async def session(rig, sim):
-    """A session that the watcher already knows."""
+    """A session that the follower already knows."""
     session = sim.open_session(AGENT)
     await rig.start()
     await rig.wait(4)
@@ -254,7 +254,7 @@ async def test_usage_is_booked_even_if_the_events_cannot_be_read(rig, sim, sessi
     rig.transport.fault = lambda request: None
     await rig.wait(4)
     assert rig.findings == {("tool_error", "local:broken"): 1}
-    assert not rig.watcher.source.progress.retry
+    assert not rig.follower.state.progress.retry
 
 
 async def test_an_outage_is_shown_and_loses_nothing(rig, sim, session, caplog):

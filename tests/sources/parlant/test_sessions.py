@@ -13,7 +13,7 @@ from turnmeter.errors import BadRecord
 from turnmeter.model.tools import Outcome
 from turnmeter.model.usage import Money, Usage
 from turnmeter.sources.parlant.records import read_record, read_running_total, split_model
-from turnmeter.sources.parlant.sessions import Kind, Place, kind_of, read_session
+from turnmeter.sources.parlant.sessions import ParlantVersion, Place, kind_of, read_session
 
 
 def entry(input=1000, cached=0, output=50, **extra):
@@ -102,7 +102,11 @@ def test_an_impossible_count_is_a_bad_record(tokens):
 
 def test_servers_are_told_apart_by_shape():
     bodies = {"usage": None, "modified_utc": ""}, {"modified_utc": ""}, {}
-    assert list(map(kind_of, bodies)) == [Kind.PARLANT4, Kind.PARLANT4_ALPHA, Kind.PARLANT3]
+    assert list(map(kind_of, bodies)) == [
+        ParlantVersion.PARLANT4,
+        ParlantVersion.PARLANT4_ALPHA,
+        ParlantVersion.PARLANT3,
+    ]
 
 
 def turns_of(*events):
@@ -111,7 +115,7 @@ def turns_of(*events):
         | event
         for offset, event in enumerate(events)
     ]
-    return read_session("s", {}, full, Place(), Kind.PARLANT4, len, 0).update.turns
+    return read_session("s", {}, full, Place(), ParlantVersion.PARLANT4, len, 0).update.turns
 
 
 @pytest.mark.parametrize(
@@ -186,7 +190,9 @@ def test_no_mangled_reply_stops_the_booking_of_a_sound_turn(ledger, clock):
             holder[key] = copy.deepcopy(junk)
         usage = body["usage"] if isinstance(body["usage"], dict) else {}
         body["usage"] = usage | {"sound": {"requests": {"acme:large": entry()}}}
-        update = read_session(sim.new_trace(), body, events, Place(), Kind.PARLANT4, len, clock()).update
+        update = read_session(
+            sim.new_trace(), body, events, Place(), ParlantVersion.PARLANT4, len, clock()
+        ).update
         booked = {change.id: change.totals.input_tokens for change in bookkeeper.book("main", [update]).turns}
         assert booked["sound"] == 1000
 

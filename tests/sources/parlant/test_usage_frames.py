@@ -108,7 +108,7 @@ def test_each_adapters_frame_is_read(adapter, text, provider, usage, dollars):
 def test_the_plugin_hears_the_same_usage_in_parlants_terms(text, usage, dollars):
     request = parlant3.Request("session", "trace", "model")
     with parlant3._current(request):
-        parlant3.Listener().trace(text)
+        parlant3.FrameListener().trace(text)
     assert request.usages == [
         Counter(
             requests=1,

@@ -110,7 +110,7 @@ def test_damaged_bytes_are_read_or_refused(clock):
 CAPPED = """
 import contextlib, gzip, resource
 from turnmeter.errors import BadRecord
-from turnmeter.sources.push.bodies import MAX_BODY_BYTES as SIZE, TooLarge, read_body
+from turnmeter.sources.push.bodies import MAX_BODY_BYTES as SIZE, BodyTooLarge, read_body
 from turnmeter.sources.push.entries import read_entries
 from turnmeter.booking.intake import Entry, Unreadable
 from turnmeter.sources.push.records import read_record
@@ -125,7 +125,7 @@ def wide(part):
     return fill(b"", b'{"a":[' + part * (10**6 // len(part)) + b'0]}\\n')
 
 def attempt(body, encoding="identity"):
-    with contextlib.suppress(TooLarge, Unreadable):
+    with contextlib.suppress(BodyTooLarge, Unreadable):
         for entry in read_body(body, encoding):
             with contextlib.suppress(BadRecord):
                 read_record(entry.text, 2e9)

@@ -9,11 +9,11 @@ import httpx
 
 from turnmeter.alerts.destinations.http import HttpSender, encode, reveal
 from turnmeter.alerts.destinations.text import clip, details, present
-from turnmeter.alerts.message import Memos, Message, Notice, Severity, Traits
+from turnmeter.alerts.message import ExternalRefs, Message, Notice, Severity, Traits
 from turnmeter.clock import MINUTE, Clock, iso
 from turnmeter.config.destinations import AlertmanagerDestination
 from turnmeter.errors import Rejected, TryLater
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Alertmanager(HttpSender):
         self._config = config
         self._failing: set[int] = set()
 
-    async def send(self, message: Message) -> Memos:
+    async def send(self, message: Message) -> ExternalRefs:
         now = self._clock()
         alerts = [alert for notice in message.notices for alert in self._alerts(notice, now)]
         failures = await self._ask_all("alerts", encode(alerts))
@@ -80,14 +80,14 @@ class Alertmanager(HttpSender):
             **({"generatorURL": notice.link} if notice.link else {}),
         }
 
-    async def probe(self, send_test: bool) -> list[Probe]:
-        probes = [
-            Probe("problem", f"{self._title}, URL {number}: {failure}", self.advice)
+    async def check(self, send_test: bool) -> list[CheckResult]:
+        results = [
+            CheckResult("problem", f"{self._title}, URL {number}: {failure}", self.advice)
             if failure
-            else Probe("ok", f"{self._title}, URL {number}: it answers")
+            else CheckResult("ok", f"{self._title}, URL {number}: it answers")
             for number, failure in enumerate(await self._ask_all("status", None), 1)
         ]
-        return probes + await super().probe(send_test) if send_test else probes
+        return results + await super().check(send_test) if send_test else results
 
     async def _ask_all(self, route: str, body: bytes | None) -> list[TryLater | Rejected | None]:
         async def ask(url: str) -> TryLater | Rejected | None:

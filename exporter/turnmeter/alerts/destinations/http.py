@@ -17,11 +17,11 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
-from turnmeter.alerts.message import Memos, Message, Notice
+from turnmeter.alerts.message import ExternalRefs, Message, Notice
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import HttpDestination
 from turnmeter.errors import Rejected, TryLater, UserError
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 from turnmeter.outbound import USER_AGENT, describe, retry_after
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # At INFO it logs every URL.
@@ -84,19 +84,19 @@ class HttpSender(ABC):
         )
 
     @abstractmethod
-    async def send(self, message: Message) -> Memos: ...
+    async def send(self, message: Message) -> ExternalRefs: ...
 
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def probe(self, send_test: bool) -> list[Probe]:
+    async def check(self, send_test: bool) -> list[CheckResult]:
         try:
             if not send_test:
-                return [Probe("ok", f"{self._title}: {await self._check()}")]
+                return [CheckResult("ok", f"{self._title}: {await self._check()}")]
             await self._send_test(_test_notice(self._clock()))
         except (TryLater, Rejected) as error:
-            return [Probe("problem", f"{self._title}: {error}", self.advice)]
-        return [Probe("ok", f"{self._title}: it accepted a test alert")]
+            return [CheckResult("problem", f"{self._title}: {error}", self.advice)]
+        return [CheckResult("ok", f"{self._title}: it accepted a test alert")]
 
     async def _check(self) -> str:
         """Checks as much as is possible without sending an alert, and says what it found."""

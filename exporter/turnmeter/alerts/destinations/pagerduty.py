@@ -5,7 +5,7 @@ from typing import Any
 
 from turnmeter.alerts.destinations.http import HttpSender, encode
 from turnmeter.alerts.destinations.text import clip, details, present
-from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
 from turnmeter.clock import Clock, iso
 from turnmeter.config.destinations import PagerDutyDestination
 
@@ -37,7 +37,7 @@ class PagerDuty(HttpSender):
         super().__init__(config, clock)
         self._config = config
 
-    async def send(self, message: Message) -> Memos:
+    async def send(self, message: Message) -> ExternalRefs:
         (notice,) = message.notices
         # An event that joins an open alert pages nobody, so an early warning that was acknowledged
         # would swallow the breach. The warning is an alert of its own, which the breach closes.

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from turnmeter.alerts.destinations.text import fingerprint
-from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
 from turnmeter.config.destinations import ParlantDestination
 from turnmeter.config.servers import Server
 from turnmeter.errors import Rejected
-from turnmeter.jobs import Probe
+from turnmeter.jobs import CheckResult
 from turnmeter.sources.parlant.api import ParlantApi, Refused
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class ParlantAction:
             steps.append(f"the label {label!r}")
         self._action = " and ".join(steps)
 
-    async def send(self, message: Message) -> Memos:
+    async def send(self, message: Message) -> ExternalRefs:
         (notice,) = message.notices
         firing = fingerprint(f"{self._config.name} {notice.key}")[:16]
         receipt = f"turnmeter_dry_run_{firing}" if self._config.dry_run else f"turnmeter_acted_{firing}"
@@ -69,15 +69,19 @@ class ParlantAction:
             notice.rule,
         )
 
-    async def probe(self, send_test: bool) -> list[Probe]:
+    async def check(self, send_test: bool) -> list[CheckResult]:
         """Never acts, since a test would have to change a real session."""
         title = f"Destination {self._config.name}"
         if not self._apis:
-            return [Probe("problem", f"{title}: there is no server to act on", "Add one under `servers`.")]
+            return [
+                CheckResult("problem", f"{title}: there is no server to act on", "Add one under `servers`.")
+            ]
         if self._config.dry_run:
             text = f"{title}: a dry run, which only logs where it would set {self._action}"
-            return [Probe("warning", text, "Remove `dry_run` once the log shows what you want.")]
-        return [Probe("ok", f"{title}: sets {self._action}; not tried, since that would change a session")]
+            return [CheckResult("warning", text, "Remove `dry_run` once the log shows what you want.")]
+        return [
+            CheckResult("ok", f"{title}: sets {self._action}; not tried, since that would change a session")
+        ]
 
     async def aclose(self) -> None:
         for api in self._apis.values():

@@ -6,7 +6,7 @@ from typing import Any
 from turnmeter.alerts.destinations.http import HttpSender, encode, error_code
 from turnmeter.alerts.destinations.slack_blocks import render
 from turnmeter.alerts.destinations.text import fingerprint
-from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import SlackDestination
 from turnmeter.errors import Rejected, TryLater
@@ -32,7 +32,7 @@ class SlackBot(HttpSender):
         self._config = config
         self._channel = fingerprint(config.channel or "")[:8]  # A thread is no use once `channel` changes.
 
-    async def send(self, message: Message) -> Memos:
+    async def send(self, message: Message) -> ExternalRefs:
         payload = {"channel": self._config.channel, **render(message)}
         threads = {self._thread(notice) for notice in message.notices}
         if len(threads) == 1 and (thread := threads.pop()):

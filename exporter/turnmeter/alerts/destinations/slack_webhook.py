@@ -4,7 +4,7 @@ from pydantic import SecretStr
 
 from turnmeter.alerts.destinations.http import HttpSender, encode, error_code
 from turnmeter.alerts.destinations.slack_blocks import render
-from turnmeter.alerts.message import Memos, Message, Traits
+from turnmeter.alerts.message import ExternalRefs, Message, Traits
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import SlackDestination
 from turnmeter.errors import TryLater
@@ -18,7 +18,7 @@ class SlackWebhook(HttpSender):
         super().__init__(config, clock)
         self._url = url
 
-    async def send(self, message: Message) -> Memos:
+    async def send(self, message: Message) -> ExternalRefs:
         reply = await self._request(self._url.get_secret_value(), encode(render(message)))
         reply.check(error_code(reply.text.strip()))
         if reply.text.lstrip().startswith("<"):

@@ -6,7 +6,7 @@ from typing import Any
 
 from turnmeter.alerts.destinations.http import HttpSender, encode, reveal
 from turnmeter.alerts.destinations.text import fingerprint
-from turnmeter.alerts.message import Memos, Message, Notice, Traits
+from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
 from turnmeter.clock import Clock, iso
 from turnmeter.config.destinations import WebhookDestination, signing_key
 
@@ -36,7 +36,7 @@ class Webhook(HttpSender):
         self._url = config.url
         self._key = signing_key(config.secret) if config.secret else None
 
-    async def send(self, message: Message) -> Memos:
+    async def send(self, message: Message) -> ExternalRefs:
         (notice,) = message.notices
         now = self._clock()
         body = encode(_event(notice, now))

@@ -48,7 +48,7 @@ sessions = Table(
     Column("last_time", Double),
     *counters(*Totals._fields),
     Column("findings", JSON, nullable=False),  # {kind: count}
-    Column("trend", JSON(none_as_null=True)),  # An analysis.trend.Trend.
+    Column("trend", JSON(none_as_null=True)),  # An analysis.trend.SessionState.
     *counters("last_turn_number", "retired_turns", "next_offset", "spare_message_tokens"),
     Column("version", Text),
     Index(None, "server", "id", unique=True),
@@ -83,7 +83,7 @@ turns = Table(
     Index(None, "time"),
     sqlite_with_rowid=False,
 )
-# A log frame has nothing but the id. Ids are random, so this index is dear, and history is left out of it.
+# A log frame has nothing but the id. Ids are random, so this index is expensive, and history is left out of it.
 _live = turns.c.history == false()
 Index("ix_turns_live", turns.c.id, sqlite_where=_live, postgresql_where=_live)
 _open = turns.c.open_since.is_not(None)

@@ -44,7 +44,7 @@ class Refused(SourceError):
         self.by_parlant3 = by_parlant3
 
 
-class Unreadable(SourceError):
+class UnreadableReply(SourceError):
     """The reply is too large, or is JSON that cannot be parsed."""
 
 
@@ -189,7 +189,7 @@ class ParlantApi:
                 return loads(content), date
             return await asyncio.to_thread(loads, content), date
         except BadRecord as error:
-            raise Unreadable(f"{self.server.url} sent a reply that is {error}.") from None
+            raise UnreadableReply(f"{self.server.url} sent a reply that is {error}.") from None
 
     async def _exchange(self, method: str, target: str, json: object) -> Reply:
         url = self.server.url
@@ -204,7 +204,7 @@ class ParlantApi:
             fix = "Set `ca_file`." if "certificate" in reason else "Check `url`, and that Parlant is up."
             raise Unreachable(f"Cannot read {url}: {reason}. {fix}") from None
         if len(reply.content) > MAX_REPLY_BYTES:
-            raise Unreadable(f"{url} sent a reply of over 64 MiB.")
+            raise UnreadableReply(f"{url} sent a reply of over 64 MiB.")
         return reply
 
     def _failure(self, status: int, content: bytes, allowance: Allowance | None) -> SourceError:

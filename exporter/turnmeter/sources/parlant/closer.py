@@ -12,11 +12,11 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.signals import Staged, TurnState
 from turnmeter.model.turns import SessionUpdate, TurnUpdate, UsageSource
 from turnmeter.sources.parlant.events import NO_TRACE
-from turnmeter.sources.parlant.listener import STARTS, Listener
-from turnmeter.sources.parlant.reader import SESSIONS_PER_BOOKING, Reader, Target
+from turnmeter.sources.parlant.listener import STARTS, FrameListener
+from turnmeter.sources.parlant.reader import SESSIONS_PER_BOOKING, Reader, WantedSession
 from turnmeter.sources.parlant.sessions import ABANDONED_AFTER
-from turnmeter.sources.parlant.signals import Mark, Signal, Started, Used, load_signal
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.signals import Mark, Signal, TurnStarted, UsageFrame, load_signal
+from turnmeter.sources.parlant.state import ServerState
 
 # In quiet periods: how long to wait for something that is known to be coming.
 _RECORD_WAIT = 3  # Parlant 4 saves usage after `ready`.
@@ -32,21 +32,21 @@ class _Trace:
     active: float  # When there was last news of it.
 
 
-class Settler:
-    def __init__(self, source: Source, reader: Reader, listener: Listener) -> None:
-        self._source, self._reader, self._listener = source, reader, listener
+class TurnCloser:
+    def __init__(self, state: ServerState, reader: Reader, listener: FrameListener) -> None:
+        self._state, self._reader, self._listener = state, reader, listener
         self._looked: dict[str, float] = {}  # When each trace's session was last read on its account.
 
     async def settle(self) -> None:
-        source = self._source
-        starts, traces = await source.read(self._load)
-        now = source.clock()
+        state = self._state
+        starts, traces = await state.read(self._load)
+        now = state.clock()
         self._looked = {trace: time for trace, time in self._looked.items() if trace in traces}
         due: dict[str, dict[str, _Trace]] = {}
         for trace_id, trace in traces.items():
             if trace.turn and self._is_due(trace.turn, trace, now):
                 due.setdefault(trace.turn.session, {})[trace_id] = trace
-        if source.has_feed:
+        if state.has_feed:
             await self._book_late_signals(due)
         await self._look(due, starts, now)
         # A session that had not been read when we looked may hold any trace that is younger.
@@ -56,12 +56,12 @@ class Settler:
         )
 
     def _load(self, tx: Transaction) -> tuple[dict[str, list[Staged]], dict[str, _Trace]]:
-        staged = signals.waiting(tx, self._source.name)
+        staged = signals.waiting(tx, self._state.name)
         starts: dict[str, list[Staged]] = {}
         for row in staged.pop(STARTS, ()):
-            if isinstance(signal := load_signal(row.signal), Started):
+            if isinstance(signal := load_signal(row.signal), TurnStarted):
                 starts.setdefault(signal.session, []).append(row)
-        turns = signals.unsettled_turns(tx, self._source.name, staged)
+        turns = signals.unsettled_turns(tx, self._state.name, staged)
         traces = {}
         for trace in {**turns, **staged}:
             turn, rows = turns.get(trace), staged.get(trace, [])
@@ -70,8 +70,8 @@ class Settler:
         return starts, traces
 
     def _is_due(self, turn: TurnState, trace: _Trace, now: float) -> bool:
-        period, quiet = self._source.server.quiet_period, abs(now - trace.active)
-        if self._source.has_feed:
+        period, quiet = self._state.server.quiet_period, abs(now - trace.active)
+        if self._state.has_feed:
             if turn.open_since is None:
                 return True
             return quiet >= (period * _RECORD_WAIT if turn.ended or turn.warmup else ABANDONED_AFTER)
@@ -92,13 +92,13 @@ class Settler:
                 updates.append(
                     SessionUpdate(session, tuple(TurnUpdate(key, close=True) for key in due.pop(session)))
                 )
-        await self._source.book(updates)
+        await self._state.book(updates)
 
     async def _look(
         self, due: dict[str, dict[str, _Trace]], starts: dict[str, list[Staged]], now: float
     ) -> None:
         """Reads the sessions in which a turn has begun, or may have finished."""
-        source, api = self._source, self._source.api
+        state, api = self._state, self._state.api
 
         def close_quiet(update: SessionUpdate) -> SessionUpdate:
             news = {turn.id: turn for turn in update.turns}
@@ -107,12 +107,12 @@ class Settler:
 
         for group in chunks({**due, **starts}, SESSIONS_PER_BOOKING):
             targets = await self._targets(group[: max(api.event_reads.left(), 0)], due)
-            done = await self._reader.read(targets, at_once=source.server.max_requests, amend=close_quiet)
+            done = await self._reader.read(targets, at_once=state.server.max_requests, amend=close_quiet)
             self._looked |= {trace: now for target in targets for trace in due.get(target.id, ())}
             # The frame can come before the first event. A session that failed is the reader's to retry.
             over = [session for session, read in done.items() if not read.awaiting_agent]
-            over += [session for session in group if session in source.progress.retry]
-            stale = now - source.server.quiet_period * _END_WAIT
+            over += [session for session in group if session in state.progress.retry]
+            stale = now - state.server.quiet_period * _END_WAIT
             answered = [
                 row
                 for session in group
@@ -120,30 +120,30 @@ class Settler:
                 if session in over or (session in done and row.time < stale)
             ]
             if answered:
-                await source.write(partial(signals.release, staged=answered, booked=True))
+                await state.write(partial(signals.release, staged=answered, booked=True))
 
-    async def _targets(self, sessions: list[str], due: dict[str, dict[str, _Trace]]) -> list[Target]:
+    async def _targets(self, sessions: list[str], due: dict[str, dict[str, _Trace]]) -> list[WantedSession]:
         """Parlant 3 in production allows few reads of a session, and many more of its events."""
-        source, spare = self._source, self._source.api.session_reads.left()
-        if not source.api.session_reads.enforced:
-            return [Target(session) for session in sessions]
-        positions = await source.read(lambda tx: find_positions(tx, source.name, sessions))
+        state, spare = self._state, self._state.api.session_reads.left()
+        if not state.api.session_reads.enforced:
+            return [WantedSession(session) for session in sessions]
+        positions = await state.read(lambda tx: find_positions(tx, state.name, sessions))
         targets = []
         for session in sessions:
-            has_records = session in due and source.usage_source is UsageSource.METADATA
+            has_records = session in due and state.usage_source is UsageSource.METADATA
             if has_records or not positions[session].known:
-                targets += [Target(session)] if spare > 0 else []
+                targets += [WantedSession(session)] if spare > 0 else []
                 spare -= 1
             elif session in due and spare > _SPARE_READS:
-                targets.append(Target(session))  # It may show that the plug-in has been installed.
+                targets.append(WantedSession(session))  # It may show that the plug-in has been installed.
                 spare -= 1
             else:
-                targets.append(Target(session, body={}))
+                targets.append(WantedSession(session, body={}))
         return targets
 
     def _closing(self, trace: _Trace, news: TurnUpdate | None, now: float) -> TurnUpdate | None:
         """The update that closes a turn which is due, unless its session's `news` says to wait."""
-        source, turn, quiet = self._source, trace.turn, abs(now - trace.active)
+        state, turn, quiet = self._state, trace.turn, abs(now - trace.active)
         assert turn is not None
         if turn.open_since is None:
             return TurnUpdate(turn.id, close=True)
@@ -151,31 +151,33 @@ class Settler:
             return None  # Nothing but these reads shows whether it is still spending.
         ended = turn.ended or (news.ended if news else turn.warmup) or Mark.END in trace.heard
         # Parlant 3 runs one turn of a session at a time, so a later one shows that this one was cut off.
-        cut_off = news is None and (quiet >= ABANDONED_AFTER or (turn.followed and not source.has_feed))
+        cut_off = news is None and (quiet >= ABANDONED_AFTER or (turn.followed and not state.has_feed))
         if not (ended or cut_off):
             return None
-        frames_only = turn.source is None and not (news and news.source) and Used in map(type, trace.heard)
-        if frames_only and source.usage_source is UsageSource.METADATA and not source.has_feed:
-            if quiet < source.server.quiet_period * _END_WAIT:
+        frames_only = (
+            turn.source is None and not (news and news.source) and UsageFrame in map(type, trace.heard)
+        )
+        if frames_only and state.usage_source is UsageSource.METADATA and not state.has_feed:
+            if quiet < state.server.quiet_period * _END_WAIT:
                 return None
-            source.usage_source = UsageSource.LOGS  # The plug-in is gone.
-        return TurnUpdate(turn.id, cancelled=not (ended or source.has_feed), close=True)
+            state.usage_source = UsageSource.LOGS  # The plug-in is gone.
+        return TurnUpdate(turn.id, cancelled=not (ended or state.has_feed), close=True)
 
     async def _place(self, traces: dict[str, _Trace], now: float) -> None:
         """Looks for the sessions of these traces, and in the end counts them without one."""
-        source, period = self._source, self._source.server.quiet_period
+        state, period = self._state, self._state.server.quiet_period
         quiet = [key for key, trace in traces.items() if abs(now - trace.active) >= period]
-        if not source.has_feed and any(
+        if not state.has_feed and any(
             key not in self._looked and _matters(key, traces[key]) for key in quiet
         ):
             # Their first frames were missed, or they began with an utterance, which no frame announces.
-            limit = max(min(SESSIONS_PER_BOOKING, source.api.event_reads.left()), 0)
-            recent = await source.read(lambda tx: signals.recent_sessions(tx, source.name, now - HOUR, limit))
-            await self._reader.read([Target(session, body={}) for session in recent], at_once=1)
+            limit = max(min(SESSIONS_PER_BOOKING, state.api.event_reads.left()), 0)
+            recent = await state.read(lambda tx: signals.recent_sessions(tx, state.name, now - HOUR, limit))
+            await self._reader.read([WantedSession(session, body={}) for session in recent], at_once=1)
             self._looked |= dict.fromkeys(quiet, now)
             return
-        wait = period * (1 if source.has_feed else _SESSION_WAIT)
-        await source.book_strays([key for key in quiet if source.last_poll - traces[key].active >= wait])
+        wait = period * (1 if state.has_feed else _SESSION_WAIT)
+        await state.book_strays([key for key in quiet if state.last_poll - traces[key].active >= wait])
 
 
 def _matters(trace_id: str, trace: _Trace) -> bool:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from turnmeter.clock import HOUR
 from turnmeter.sources.parlant.api import SourceError
-from turnmeter.sources.parlant.reader import Reader, Target
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.reader import Reader, WantedSession
+from turnmeter.sources.parlant.state import ServerState
 
 # In seconds.
 OVERLAP = 5  # A change is stamped a little before it is stored, so it can show up behind a later one.
@@ -17,58 +17,58 @@ _TICK = 1e-6
 class Feed:
     """Times of our own are by the steady clock, so that only Parlant's clock can jump."""
 
-    def __init__(self, source: Source, reader: Reader) -> None:
-        self._source, self._reader = source, reader
-        self._moved = source.steady()  # When the watermark last did.
+    def __init__(self, state: ServerState, reader: Reader) -> None:
+        self._state, self._reader = state, reader
+        self._moved = state.steady()  # When the watermark last did.
         self._scanned: float | None = None  # When the last whole scan began.
         self._lead: float | None = None  # Of Parlant's clock over ours, at that scan.
 
     async def poll(self) -> None:
-        source, progress, began = self._source, self._source.progress, self._source.steady()
+        state, progress, began = self._state, self._state.progress, self._state.steady()
         since = datetime.fromtimestamp(max(self._since(), 0), UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         latest, cursor, cursors = progress.watermark or 0, None, set()
         while True:
-            page = await source.api.page(cursor, min_modified_utc=since, sort="asc")
-            lead = page.server_time and page.server_time - source.steady()
+            page = await state.api.page(cursor, min_modified_utc=since, sort="asc")
+            lead = page.server_time and page.server_time - state.steady()
             items = self._reader.listed(page)
             if items and all(item.modified is None for item in items):
-                source.kind = None  # Another version answers here now.
+                state.kind = None  # Another version answers here now.
                 return
-            changed = [Target(i.id, repr(i.modified)) for i in items if i.id not in progress.retry]
-            await self._reader.read(changed, at_once=source.server.max_requests)
+            changed = [WantedSession(i.id, repr(i.modified)) for i in items if i.id not in progress.retry]
+            await self._reader.read(changed, at_once=state.server.max_requests)
             latest = max([latest, *(item.modified or 0 for item in items)])
             if (cursor := page.next_cursor) is None:
                 break
             if cursor in cursors:
-                raise SourceError(f"{source.server.url} ignores its own cursor, so the listing never ends.")
+                raise SourceError(f"{state.server.url} ignores its own cursor, so the listing never ends.")
             cursors.add(cursor)
         self._advance(latest, lead)
         self._scanned, self._lead = began, lead
 
     def _unseen(self) -> float:
         """Seconds since the last whole scan began."""
-        source = self._source
+        state = self._state
         if self._scanned is not None:
-            return source.steady() - self._scanned
-        stopped = source.last_poll_before_start
-        return 0 if stopped is None else max(source.clock() - stopped, _LONGEST_SLIP)
+            return state.steady() - self._scanned
+        stopped = state.last_poll_before_start
+        return 0 if stopped is None else max(state.clock() - stopped, _LONGEST_SLIP)
 
     def _since(self) -> float:
         """Once a whole scan has begun an overlap after the last change, nothing can show up behind it."""
-        watermark, unseen = self._source.progress.watermark or 0, self._unseen()
-        if unseen > 3 * self._source.server.poll_interval + OVERLAP:
+        watermark, unseen = self._state.progress.watermark or 0, self._unseen()
+        if unseen > 3 * self._state.server.poll_interval + OVERLAP:
             return watermark - min(unseen, _LONGEST_SLIP)
         settled = self._scanned is not None and self._scanned - self._moved >= OVERLAP
         return watermark + _TICK if settled else watermark - OVERLAP
 
     def _advance(self, latest: float, lead: float | None) -> None:
         """Only after a whole scan, since not every store sorts across its pages."""
-        source, progress = self._source, self._source.progress
+        state, progress = self._state, self._state.progress
         if lead is not None:
-            server_time = source.steady() + lead
+            server_time = state.steady() + lead
             fell_back = self._lead is not None and lead < self._lead - _DATE_ERROR
             if fell_back or latest > server_time + _DATE_ERROR:
                 # Parlant's clock has been set back, so new changes are stamped before those we have seen.
                 latest = min(latest, server_time - min(self._unseen(), HOUR))
         if latest != progress.watermark:
-            progress.watermark, self._moved = latest, source.steady()
+            progress.watermark, self._moved = latest, state.steady()

@@ -13,7 +13,7 @@ from turnmeter.model.findings import Finding, FindingKind
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
-from turnmeter.sources.parlant.signals import Mark, Named, Signal, Started, Used
+from turnmeter.sources.parlant.signals import Mark, ModelFrame, Signal, TurnStarted, UsageFrame
 from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model, read_usage
 
 _PREFIX = re.compile(
@@ -85,9 +85,9 @@ class FrameReader:
                 except RecursionError:
                     raise BadRecord("a result is nested too deeply") from None
         if level == "TRACE" and (model := read_model(text)):
-            return Frame(trace, stamp, Named(stamp or 0, *model))
+            return Frame(trace, stamp, ModelFrame(stamp or 0, *model))
         if level in USAGE_LEVELS and (reading := read_usage(_SCOPE.findall(prefix[2]), text)):
-            return Frame(trace, stamp, Used(stamp or 0, reading))
+            return Frame(trace, stamp, UsageFrame(stamp or 0, reading))
         return Frame(trace, stamp, None)
 
     def _session_result(self, match: re.Match[str], time: float) -> Signal:
@@ -124,7 +124,7 @@ def _rest(match: re.Match[str]) -> str:
 
 
 def _started(match: re.Match[str], _time: float) -> Signal:
-    return Started(fields.name(match[1], "a session id"))
+    return TurnStarted(fields.name(match[1], "a session id"))
 
 
 def _large(match: re.Match[str], time: float) -> Signal:

@@ -11,8 +11,8 @@ from turnmeter.ledger import signals
 from turnmeter.ledger.database import Transaction, digest
 from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.frames import Frame, FrameReader, is_prompt
-from turnmeter.sources.parlant.signals import Mark, Named, Started, Used, dump_signal
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.signals import Mark, ModelFrame, TurnStarted, UsageFrame, dump_signal
+from turnmeter.sources.parlant.state import ServerState
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ _REMEMBERED_TRACES = 500
 
 
 @dataclass(slots=True)
-class _Trace:
+class _HeardTrace:
     repeats: Counter[int] = field(default_factory=Counter)
     ended: bool = False
 
@@ -34,13 +34,13 @@ class Connection:
 
     since: float
     saw_start: bool = False
-    traces: OrderedDict[str, _Trace] = field(default_factory=OrderedDict)
+    traces: OrderedDict[str, _HeardTrace] = field(default_factory=OrderedDict)
 
 
-class Listener:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._frames = FrameReader(source.counter.count, source.settings.thresholds.variable_tokens)
+class FrameListener:
+    def __init__(self, state: ServerState) -> None:
+        self._state = state
+        self._frames = FrameReader(state.counter.count, state.settings.thresholds.variable_tokens)
         self._queue: list[tuple[Connection, float, str | bytes | None]] = []  # None marks a break.
         self._queued_bytes = 0
         self._unstored: list[tuple[str, int, float, list[Any]]] = []
@@ -53,39 +53,39 @@ class Listener:
         if is_prompt(raw):
             return
         if self._queued_bytes > MAX_QUEUED_BYTES:
-            self._source.skipped += 1
+            self._state.skipped += 1
             self.interrupt(connection)
         else:
-            self._queue.append((connection, self._source.clock(), raw))
+            self._queue.append((connection, self._state.clock(), raw))
             self._queued_bytes += len(raw) + 200
 
     def interrupt(self, connection: Connection) -> None:
         if not self._queue or self._queue[-1][0] is not connection or self._queue[-1][2] is not None:
-            self._queue.append((connection, self._source.clock(), None))
+            self._queue.append((connection, self._state.clock(), None))
 
     async def flush(self) -> None:
         async with self._flushing:
             if self._broken is None:
-                self._broken = await self._source.read(self._unfinished)
+                self._broken = await self._state.read(self._unfinished)
             if self._queue and len(self._unstored) < MAX_UNSTORED_SIGNALS:
                 queue, self._queue, self._queued_bytes = self._queue, [], 0
-                self._source.skipped += await asyncio.to_thread(self._read, queue, self._broken)
+                self._state.skipped += await asyncio.to_thread(self._read, queue, self._broken)
             if self._unstored or self._broken:
-                await self._source.write(self._store)
+                await self._state.write(self._store)
                 self._unstored, self._broken = [], set()
 
     def _unfinished(self, tx: Transaction) -> set[str]:
         end = dump_signal(Mark.END)
-        found = signals.waiting(tx, self._source.name)
+        found = signals.waiting(tx, self._state.name)
         return {trace for trace, rows in found.items() if all(row.signal != end for row in rows)} - {STARTS}
 
     def _store(self, tx: Transaction) -> None:
-        signals.stage(tx, self._source.name, self._unstored)
+        signals.stage(tx, self._state.name, self._unstored)
         if self._broken:  # A trace that is booked had gone quiet before the break.
-            now, gap = self._source.clock(), dump_signal(Mark.GAP)
+            now, gap = self._state.clock(), dump_signal(Mark.GAP)
             open_traces = self._broken & self._unfinished(tx)
             signals.stage(
-                tx, self._source.name, [(trace, digest(repr(now)), now, gap) for trace in open_traces]
+                tx, self._state.name, [(trace, digest(repr(now)), now, gap) for trace in open_traces]
             )
 
     def _read(self, queue: list[tuple[Connection, float, str | bytes | None]], broken: set[str]) -> int:
@@ -94,39 +94,39 @@ class Listener:
         while queue:
             connection, time, raw = queue.pop()
             if raw is None:
-                broken.update(trace for trace, state in connection.traces.items() if not state.ended)
+                broken.update(trace for trace, seen in connection.traces.items() if not seen.ended)
                 connection.since, connection.saw_start = time, False
                 continue
             try:
                 self._take(connection, time, self._frames.read(raw, time), raw)
             except BadRecord as error:
-                log.debug("%s: skipped a log frame: %s", self._source.name, error)
+                log.debug("%s: skipped a log frame: %s", self._state.name, error)
                 skipped += 1
         return skipped
 
     def _take(self, connection: Connection, time: float, frame: Frame, raw: str | bytes) -> None:
         trace, stamp, signal = frame
-        if self._source.has_feed and isinstance(signal, Started | Used | Named | Mark | None):
+        if self._state.has_feed and isinstance(signal, TurnStarted | UsageFrame | ModelFrame | Mark | None):
             return  # The feed and the records say all of this, and better.
-        if isinstance(signal, Started):
+        if isinstance(signal, TurnStarted):
             connection.saw_start = True
             self._unstored.append((STARTS, digest(f"{signal.session} {time}"), time, dump_signal(signal)))
             return
         if trace == NO_TRACE:  # Never one turn, and it would never go quiet.
             trace = f"{NO_TRACE}{int(time // 10)}"
-        state = connection.traces.get(trace)
-        if state is None:
-            state = connection.traces[trace] = _Trace()
+        seen = connection.traces.get(trace)
+        if seen is None:
+            seen = connection.traces[trace] = _HeardTrace()
             if len(connection.traces) > _REMEMBERED_TRACES:
                 connection.traces.popitem(last=False)
             joined_late = stamp is not None and stamp > time - connection.since + connection.saw_start
-            if joined_late and not self._source.has_feed:
+            if joined_late and not self._state.has_feed:
                 self._unstored.append((trace, digest(repr(time)), time, dump_signal(Mark.GAP)))
         connection.traces.move_to_end(trace)
         if signal is not None:
             # The same frame twice on one connection is two requests. On two connections it is one.
             mark = digest(raw if isinstance(raw, str) else raw.decode(errors="replace")) // 2
-            state.repeats[mark] += 1
-            state.ended |= signal is Mark.END
-            self.marks_ends |= state.ended
-            self._unstored.append((trace, mark + state.repeats[mark], time, dump_signal(signal)))
+            seen.repeats[mark] += 1
+            seen.ended |= signal is Mark.END
+            self.marks_ends |= seen.ended
+            self._unstored.append((trace, mark + seen.repeats[mark], time, dump_signal(signal)))

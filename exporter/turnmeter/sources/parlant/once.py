@@ -12,8 +12,8 @@ from turnmeter.ledger import signals
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
-from turnmeter.sources.parlant.follower import Watcher
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.follower import Follower
+from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.tokenizer import TokenCounter
 
 
@@ -23,33 +23,33 @@ async def read_once(
     """`on_progress` gets the number of sessions read, and of all sessions where the server says."""
     bookkeeper = Bookkeeper(ledger, settings, time.time, export=False)
     async with aclosing(ParlantApi(server)) as api:
-        watcher = await Watcher.resume(Source(api, bookkeeper, settings, TokenCounter(), time.time))
+        follower = await Follower.resume(ServerState(api, bookkeeper, settings, TokenCounter(), time.time))
         try:
-            await _read_all(watcher, on_progress)
+            await _read_all(follower, on_progress)
         except SourceError as error:
             raise UserError(str(error)) from None
-    await _close_open_turns(watcher.source)
-    await watcher.source.save(last_poll=time.time())
+    await _close_open_turns(follower.state)
+    await follower.state.save(last_poll=time.time())
 
 
-async def _read_all(watcher: Watcher, on_progress: Callable[[int, int | None], None]) -> None:
-    source, done, total = watcher.source, 0, None
-    await watcher.detect()
-    if source.listing_refused:
+async def _read_all(follower: Follower, on_progress: Callable[[int, int | None], None]) -> None:
+    state, done, total = follower.state, 0, None
+    await follower.detect()
+    if state.listing_refused:
         raise UserError(
-            f"{source.server.url} is Parlant 3 in production, which refuses to list its sessions. "
+            f"{state.server.url} is Parlant 3 in production, which refuses to list its sessions. "
             "Install the read policy from docs/parlant.md, and set PARLANT_ADMIN_API_KEY."
         )
-    while source.kind is not None and not source.progress.history_read:
-        page = await watcher.sweeper.step()
+    while state.kind is not None and not state.progress.history_read:
+        page = await follower.sweeper.step()
         done, total = done + len(page.items), total or page.total
         on_progress(done, total and max(total, done))
-    while waiting := source.progress.retry:
+    while waiting := state.progress.retry:
         if min(waiting.values()) > 2:
-            raise UserError(f"{len(waiting)} of the sessions could not be read. {watcher.reader.problem}")
-        await watcher.reader.retry()
+            raise UserError(f"{len(waiting)} of the sessions could not be read. {follower.reader.problem}")
+        await follower.reader.retry()
 
 
-async def _close_open_turns(source: Source) -> None:
-    while turns := await source.read(lambda tx: signals.unsettled_turns(tx, source.name, ())):
-        await source.book([SessionUpdate(t.session, (TurnUpdate(t.id, close=True),)) for t in turns.values()])
+async def _close_open_turns(state: ServerState) -> None:
+    while turns := await state.read(lambda tx: signals.unsettled_turns(tx, state.name, ())):
+        await state.book([SessionUpdate(t.session, (TurnUpdate(t.id, close=True),)) for t in turns.values()])

@@ -13,10 +13,10 @@ from turnmeter.ledger.booking import Position, find_positions
 from turnmeter.ledger.bulk import chunks
 from turnmeter.model.turns import Receipt, SessionUpdate, UsageSource
 from turnmeter.sources.fields import outline
-from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, Unreadable
+from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, UnreadableReply
 from turnmeter.sources.parlant.sessions import (
-    Kind,
-    Listed,
+    ListedSession,
+    ParlantVersion,
     Place,
     SessionRead,
     kind_of,
@@ -24,7 +24,7 @@ from turnmeter.sources.parlant.sessions import (
     read_listed,
     read_session,
 )
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.state import ServerState
 
 SESSIONS_PER_BOOKING = 25
 _REMEMBERED_RECORDS = 50_000
@@ -35,15 +35,15 @@ _EVENT_ATTEMPTS = 3  # After these, a session's usage is booked without its even
 _Fetched = tuple[list[SessionRead], dict[str, SourceError]]
 
 
-class Target(NamedTuple):
+class WantedSession(NamedTuple):
     id: str
     version: str | None = None  # It is passed over if the ledger has this version.
     body: dict[str, Any] | None = None  # Saves asking for the session.
 
 
 class Reader:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, state: ServerState) -> None:
+        self._state = state
         self.problem: str | None = None  # Why a session that is waiting for a retry could not be read.
         self._agents: dict[str, str] = {}
         self._agents_read = -float("inf")
@@ -53,7 +53,7 @@ class Reader:
         self._known_count = 0
         self._bad: set[tuple[str, int]] = set()
 
-    def listed(self, page: Page) -> list[Listed]:
+    def listed(self, page: Page) -> list[ListedSession]:
         items = []
         for item in page.items:
             try:
@@ -64,18 +64,18 @@ class Reader:
 
     async def read(
         self,
-        targets: Iterable[Target],
+        targets: Iterable[WantedSession],
         *,
         at_once: int,
         remember: bool = True,
         amend: Callable[[SessionUpdate], SessionUpdate] | None = None,
     ) -> dict[str, SessionRead]:
         """Returns the last few that were booked. A session that fails is put up for `retry`."""
-        source = self._source
+        state = self._state
         wanted = {target.id: target for target in targets}
         if not wanted:
             return {}
-        positions = await source.read(lambda tx: find_positions(tx, source.name, wanted))
+        positions = await state.read(lambda tx: find_positions(tx, state.name, wanted))
         due = [t for t in wanted.values() if t.version is None or t.version != positions[t.id].version]
         booked: dict[str, SessionRead] = {}
         async with aclosing(self._fetch_ahead(due, positions, at_once)) as fetched:
@@ -88,7 +88,7 @@ class Reader:
         return booked
 
     async def _fetch_ahead(
-        self, targets: list[Target], positions: dict[str, Position], at_once: int
+        self, targets: list[WantedSession], positions: dict[str, Position], at_once: int
     ) -> AsyncGenerator[_Fetched, None]:
         """Yields a group at a time, and fetches the next while the caller books it."""
         tasks = (
@@ -105,19 +105,19 @@ class Reader:
                 ahead.cancel()
 
     async def retry(self) -> None:
-        waiting = self._source.progress.retry
-        due = list(waiting)[: min(SESSIONS_PER_BOOKING, max(self._source.api.session_reads.left(), 0))]
-        await self.read(map(Target, due), at_once=self._source.server.max_requests)
+        waiting = self._state.progress.retry
+        due = list(waiting)[: min(SESSIONS_PER_BOOKING, max(self._state.api.session_reads.left(), 0))]
+        await self.read(map(WantedSession, due), at_once=self._state.server.max_requests)
 
     def _postpone(self, session_id: str, problem: str | None) -> None:
-        waiting = self._source.progress.retry
+        waiting = self._state.progress.retry
         self.problem = problem or self.problem
         if session_id not in waiting and len(waiting) >= _MOST_RETRIES:
             raise SourceError(self.problem or "Too many sessions could not be read.")
         waiting[session_id] = waiting.pop(session_id, 0) + 1  # To the back of the queue.
 
     async def _fetch_all(
-        self, group: Sequence[Target], positions: dict[str, Position], at_once: int
+        self, group: Sequence[WantedSession], positions: dict[str, Position], at_once: int
     ) -> _Fetched:
         reads: list[SessionRead] = []
         errors: dict[str, SourceError] = {}
@@ -139,53 +139,57 @@ class Reader:
                 workers.create_task(work())
         return reads, errors
 
-    async def _fetch(self, target: Target, position: Position, errors: dict[str, SourceError]) -> SessionRead:
-        source = self._source
-        body = await source.api.session(target.id) if target.body is None else target.body
+    async def _fetch(
+        self, target: WantedSession, position: Position, errors: dict[str, SourceError]
+    ) -> SessionRead:
+        state = self._state
+        body = await state.api.session(target.id) if target.body is None else target.body
         if body is None:  # Deleted. What it spent stays in the ledger.
             return SessionRead(SessionUpdate(target.id), gone=not position.known)
-        if target.body is None and source.has_feed and (kind := kind_of(body)).has_feed:
-            source.set_kind(kind)
+        if target.body is None and state.has_feed and (kind := kind_of(body)).has_feed:
+            state.set_kind(kind)
         try:
-            events = await source.api.events(target.id, position.next_offset) or []
-        except Unreadable:
+            events = await state.api.events(target.id, position.next_offset) or []
+        except UnreadableReply:
             events = []
             self._count_bad(target.id, {position.next_offset})
         except SourceError as error:
-            if source.progress.retry.get(target.id, 0) < _EVENT_ATTEMPTS:
+            if state.progress.retry.get(target.id, 0) < _EVENT_ATTEMPTS:
                 raise
             events, errors[target.id] = [], error
         place = Place(*position[:3], self._known.get(target.id, frozenset()))
-        arguments = target.id, body, events, place, source.kind or Kind.PARLANT3, source.counter.count
-        read = await asyncio.to_thread(read_session, *arguments, source.clock())
+        arguments = target.id, body, events, place, state.kind or ParlantVersion.PARLANT3, state.counter.count
+        read = await asyncio.to_thread(read_session, *arguments, state.clock())
         read.update, read.whole = replace(read.update, version=target.version), target.id not in errors
         return read
 
     async def _book(
         self, reads: list[SessionRead], remember: bool, amend: Callable[[SessionUpdate], SessionUpdate] | None
     ) -> dict[str, SessionRead]:
-        source = self._source
+        state = self._state
         await self._learn_names({read.update.agent_id for read in reads if read.update.agent_id})
         present = [read for read in reads if not read.gone]
         updates = [
             replace(read.update, agent=self._agents.get(read.update.agent_id or "") or None)
             for read in present
         ]
-        if source.kind is Kind.PARLANT3 and any(turn.source for update in updates for turn in update.turns):
-            source.usage_source = UsageSource.METADATA
-        receipts = await source.book([amend(update) for update in updates] if amend else updates)
+        if state.kind is ParlantVersion.PARLANT3 and any(
+            turn.source for update in updates for turn in update.turns
+        ):
+            state.usage_source = UsageSource.METADATA
+        receipts = await state.book([amend(update) for update in updates] if amend else updates)
         done = {read.update.id: read for read in reads}
         for read, receipt in zip(present, receipts, strict=True):
             if receipt is Receipt.STALE:
                 self._postpone(done.pop(read.update.id).update.id, None)
                 continue
-            source.skipped += read.bad_events
+            state.skipped += read.bad_events
             self._count_bad(read.update.id, read.bad_marks)
             if remember and read.marks:
                 self._remember(read.update.id, read.marks)
         for session_id, read in done.items():
             if read.whole:
-                source.progress.retry.pop(session_id, None)
+                state.progress.retry.pop(session_id, None)
         return done
 
     def _remember(self, session_id: str, marks: set[int]) -> None:
@@ -199,23 +203,23 @@ class Reader:
     def _count_bad(self, session_id: str, marks: set[int]) -> None:
         """A bad record stays on the server, and is counted once however often it is read."""
         fresh = {(session_id, mark) for mark in marks} - self._bad
-        self._source.skipped += len(fresh)
+        self._state.skipped += len(fresh)
         if fresh and len(self._bad) > 10_000:
             self._bad.clear()
         self._bad |= fresh
 
     async def _learn_names(self, agent_ids: set[str]) -> None:
-        source = self._source
-        fresh = abs(source.clock() - self._agents_read) < HOUR
-        if not agent_ids or source.listing_refused or (fresh and agent_ids <= self._agents.keys()):
+        state = self._state
+        fresh = abs(state.clock() - self._agents_read) < HOUR
+        if not agent_ids or state.listing_refused or (fresh and agent_ids <= self._agents.keys()):
             return
         names = {}
         try:
-            names = read_agents(await source.api.agents())
+            names = read_agents(await state.api.agents())
         except SourceError as error:
             # Booking under the id and then under the name would split the agent's budget, so try again first.
             self._agent_failures += 1
             if self._agent_failures < 3 and not isinstance(error, Refused):
                 raise
         self._agents = dict.fromkeys(agent_ids, "") | self._agents | names  # Empty: do not ask again yet.
-        self._agents_read, self._agent_failures = source.clock(), 0
+        self._agents_read, self._agent_failures = state.clock(), 0

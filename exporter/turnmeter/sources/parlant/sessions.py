@@ -21,26 +21,30 @@ _SPENT_AFTER = 2 * MINUTE  # A turn that ended this long ago needs no quiet peri
 _GUEST = "guest"  # Parlant's stand-in for every anonymous customer.
 
 
-class Kind(StrEnum):
+class ParlantVersion(StrEnum):
     PARLANT4 = "parlant4"
     PARLANT4_ALPHA = "parlant4_alpha"
     PARLANT3 = "parlant3"
 
     @property
     def has_feed(self) -> bool:
-        return self is not Kind.PARLANT3
+        return self is not ParlantVersion.PARLANT3
 
 
-def kind_of(session: Mapping[str, Any], *, listed: bool = False) -> Kind:
+def kind_of(session: Mapping[str, Any], *, listed: bool = False) -> ParlantVersion:
     """By the reply's shape, since builds that differ share a version number. A listing has no `usage`."""
     if "usage" in session:
-        return Kind.PARLANT4
+        return ParlantVersion.PARLANT4
     if "modified_utc" not in session:
-        return Kind.PARLANT3
-    return Kind.PARLANT4 if listed and "consumption_offsets" not in session else Kind.PARLANT4_ALPHA
+        return ParlantVersion.PARLANT3
+    return (
+        ParlantVersion.PARLANT4
+        if listed and "consumption_offsets" not in session
+        else ParlantVersion.PARLANT4_ALPHA
+    )
 
 
-class Listed(NamedTuple):
+class ListedSession(NamedTuple):
     id: str
     modified: float | None
     body: dict[str, Any]
@@ -51,11 +55,11 @@ class Listed(NamedTuple):
         return hashlib.blake2b(fields.outline(shown).encode(), digest_size=8).hexdigest()
 
 
-def read_listed(item: object) -> Listed:
+def read_listed(item: object) -> ListedSession:
     body = fields.mapping(item, "a session")
     stamp = body.get("modified_utc")
     modified = None if stamp is None else fields.timestamp(stamp, "modified_utc")
-    return Listed(fields.name(body.get("id"), "id"), modified, body)
+    return ListedSession(fields.name(body.get("id"), "id"), modified, body)
 
 
 def read_agents(items: list[Any]) -> dict[str, str]:
@@ -92,7 +96,7 @@ def read_session(
     body: dict[str, Any],
     events: list[Any],
     place: Place,
-    kind: Kind,
+    kind: ParlantVersion,
     count: CountTokens,
     now: float,
 ) -> SessionRead:

@@ -14,18 +14,18 @@ from turnmeter.sources.parlant.records import split_model
 _SAME_REQUEST = 0.5  # Seconds. A model frame follows its usage frame with no request in between.
 
 
-class Started(NamedTuple):
+class TurnStarted(NamedTuple):
     """A turn has begun in this session. The frame's own trace id may be no turn's."""
 
     session: str
 
 
-class Used(NamedTuple):
+class UsageFrame(NamedTuple):
     stamp: float  # Seconds since the trace began.
     reading: Reading
 
 
-class Named(NamedTuple):
+class ModelFrame(NamedTuple):
     """The model of the request whose usage came just before."""
 
     stamp: float
@@ -38,26 +38,29 @@ class Mark(StrEnum):
     GAP = "gap"  # Some of the trace's frames may have been missed.
 
 
-Signal = Started | Used | Named | Mark | Sighting | Finding
+Signal = TurnStarted | UsageFrame | ModelFrame | Mark | Sighting | Finding
+
+
+_STORED_AS = {ModelFrame: "named", TurnStarted: "started", Sighting: "sighting", Finding: "finding"}
 
 
 def dump_signal(signal: Signal) -> list[Any]:
-    if isinstance(signal, Used):
+    if isinstance(signal, UsageFrame):
         provider, model, usage, money = signal.reading
         return ["used", signal.stamp, provider, model, usage, money and (str(money.amount), money.currency)]
-    return [signal.value] if isinstance(signal, Mark) else [type(signal).__name__.lower(), *signal]
+    return [signal.value] if isinstance(signal, Mark) else [_STORED_AS[type(signal)], *signal]
 
 
 def load_signal(stored: list[Any]) -> Signal:
     match stored:
         case ["used", stamp, provider, model, usage, money]:
-            return Used(
+            return UsageFrame(
                 stamp, Reading(provider, model, Usage(*usage), money and Money(Decimal(money[0]), money[1]))
             )
         case ["named", *values]:
-            return Named(*values)
+            return ModelFrame(*values)
         case ["started", session]:
-            return Started(session)
+            return TurnStarted(session)
         case ["sighting", *values]:
             return load_sighting(values)
         case ["finding", *values]:
@@ -79,14 +82,16 @@ def fold(trace: str, signals: Sequence[Signal], default_model: str | None, *, wi
 
 
 def _readings(signals: Sequence[Signal], default_model: str | None) -> tuple[Reading, ...]:
-    frames = sorted((signal for signal in signals if isinstance(signal, Used | Named)), key=lambda s: s.stamp)
+    frames = sorted(
+        (signal for signal in signals if isinstance(signal, UsageFrame | ModelFrame)), key=lambda s: s.stamp
+    )
     readings = []
     for frame, following in zip(frames, [*frames[1:], None], strict=False):
-        if isinstance(frame, Used):
+        if isinstance(frame, UsageFrame):
             provider, model = "", frame.reading.model
             if (
                 model == UNKNOWN
-                and isinstance(following, Named)
+                and isinstance(following, ModelFrame)
                 and following.stamp - frame.stamp < _SAME_REQUEST
             ):
                 provider, model = following.provider, following.model

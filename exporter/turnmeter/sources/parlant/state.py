@@ -17,7 +17,7 @@ from turnmeter.ledger.signals import Staged
 from turnmeter.model.findings import Finding
 from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate, UsageSource
 from turnmeter.sources.parlant.api import ParlantApi
-from turnmeter.sources.parlant.sessions import Kind
+from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.signals import fold, load_signal
 from turnmeter.sources.tokenizer import TokenCounter
 
@@ -25,9 +25,9 @@ log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 _KIND_NOTES = {
-    Kind.PARLANT4: "Parlant 4; usage comes from its sessions' records",
-    Kind.PARLANT4_ALPHA: "an early alpha of Parlant 4; usage comes from metadata.usage",
-    Kind.PARLANT3: "Parlant 3; usage comes from the plug-in where it is installed, and otherwise from /logs",
+    ParlantVersion.PARLANT4: "Parlant 4; usage comes from its sessions' records",
+    ParlantVersion.PARLANT4_ALPHA: "an early alpha of Parlant 4; usage comes from metadata.usage",
+    ParlantVersion.PARLANT3: "Parlant 3; usage comes from the plug-in where it is installed, and otherwise from /logs",
 }
 
 
@@ -41,7 +41,7 @@ class Progress:
     retry: dict[str, int] = field(default_factory=dict)  # Sessions that could not be read, and how often.
 
 
-class Source:
+class ServerState:
     def __init__(
         self,
         api: ParlantApi,
@@ -54,7 +54,7 @@ class Source:
         self.api, self.server, self.settings = api, api.server, settings
         self.name = api.server.name
         self.counter, self.clock, self.steady = counter, clock, steady
-        self.kind: Kind | None = None
+        self.kind: ParlantVersion | None = None
         self.usage_source: UsageSource | None = None
         self.progress = Progress()
         self.last_poll = 0.0  # When the latest poll that worked began.
@@ -83,17 +83,20 @@ class Source:
 
     async def resume(self) -> servers.ServerRow:
         row = await self.write(lambda tx: servers.register(tx, self.name, self.clock()))
-        self.kind = Kind(row.kind) if row.kind else None
+        self.kind = ParlantVersion(row.kind) if row.kind else None
         self.usage_source = UsageSource(row.usage_source) if row.usage_source else None
         self.progress = Progress(**(row.progress or {}))
         self.last_poll_before_start = row.last_poll
         return row
 
-    def set_kind(self, kind: Kind) -> None:
+    def set_kind(self, kind: ParlantVersion) -> None:
         if kind is not self.kind:
             log.info("%s: %s is %s.", self.name, self.server.url, _KIND_NOTES[kind])
             self.kind = kind
-            sources = {Kind.PARLANT4: UsageSource.RECORD, Kind.PARLANT4_ALPHA: UsageSource.METADATA}
+            sources = {
+                ParlantVersion.PARLANT4: UsageSource.RECORD,
+                ParlantVersion.PARLANT4_ALPHA: UsageSource.METADATA,
+            }
             self.usage_source = sources.get(kind, UsageSource.LOGS)
 
     async def save(self, **status: object) -> None:

@@ -6,8 +6,8 @@ import logging
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Transaction
 from turnmeter.sources.parlant.api import SourceError
-from turnmeter.sources.parlant.listener import Connection, Listener
-from turnmeter.sources.parlant.state import Source
+from turnmeter.sources.parlant.listener import Connection, FrameListener
+from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.parlant.streams import Stream, find_streams, follow
 
 log = logging.getLogger(__name__)
@@ -18,15 +18,15 @@ _TIME_TO_CONNECT = 1  # Before its first start, a ledger was missing nothing.
 
 
 class Subscriptions:
-    def __init__(self, source: Source, listener: Listener, last_saved: float | None) -> None:
-        self._source, self._listener = source, listener
+    def __init__(self, state: ServerState, listener: FrameListener, last_saved: float | None) -> None:
+        self._state, self._listener = state, listener
         self._connections: dict[Stream, Connection | None] = {}
         self._problems: dict[Stream | None, str] = {}  # None stands for finding the streams.
         self._whole_since: float | None = None
-        self._saved_at = last_saved or source.clock()
+        self._saved_at = last_saved or state.clock()
         self._saved: tuple[object, ...] = ()
         # Time while Turnmeter was stopped is time without the stream.
-        self._missed, self._missed_until = 0.0, last_saved or source.clock() + _TIME_TO_CONNECT
+        self._missed, self._missed_until = 0.0, last_saved or state.clock() + _TIME_TO_CONNECT
 
     def whole_since(self) -> float | None:
         """Since when no frame has been missed. None while one may be."""
@@ -38,7 +38,7 @@ class Subscriptions:
         async with asyncio.TaskGroup() as group:
             while True:
                 try:
-                    wanted = await find_streams(self._source.api)
+                    wanted = await find_streams(self._state.api)
                     self._report(None, None)
                 except SourceError as error:
                     wanted = set(tasks)
@@ -64,26 +64,26 @@ class Subscriptions:
         def on_state(problem: str | None) -> None:
             if old := self._connections[stream]:
                 self._listener.interrupt(old)
-            self._connections[stream] = None if problem else Connection(self._source.clock())
+            self._connections[stream] = None if problem else Connection(self._state.clock())
             self._report(stream, problem)
             tried.set()
             self._account()
 
-        await follow(self._source.api, stream, on_frame, on_state)
+        await follow(self._state.api, stream, on_frame, on_state)
 
     def _report(self, stream: Stream | None, problem: str | None) -> None:
         if problem is None:
             if self._problems.pop(stream, None) and stream:
-                log.info("%s: subscribed to %s.", self._source.name, stream)
+                log.info("%s: subscribed to %s.", self._state.name, stream)
             return
         # While the server itself is down, the poll has said so.
-        if stream not in self._problems and (self._source.last_poll or "answered" in problem or not stream):
-            log.warning("%s: %s Log frames are missed until it is back.", self._source.name, problem)
+        if stream not in self._problems and (self._state.last_poll or "answered" in problem or not stream):
+            log.warning("%s: %s Log frames are missed until it is back.", self._state.name, problem)
         self._problems[stream] = problem
 
     def _account(self) -> None:
-        now = self._source.clock()
-        if self._whole_since is None and self._source.server.logs:
+        now = self._state.clock()
+        if self._whole_since is None and self._state.server.logs:
             self._missed += max(now - self._missed_until, 0)
         if not 0 < self._missed_until - now <= _TIME_TO_CONNECT:
             self._missed_until = now
@@ -92,17 +92,21 @@ class Subscriptions:
 
     async def save(self) -> None:
         self._account()
-        now, missed, name = self._source.clock(), self._missed, self._source.name
-        streams = max(len(self._connections), int(self._source.server.logs))
-        state = streams, sum(map(bool, self._connections.values())), next(iter(self._problems.values()), None)
-        if state == self._saved and 0 <= now - self._saved_at < _SAVE_EVERY:
+        now, missed, name = self._state.clock(), self._missed, self._state.name
+        streams = max(len(self._connections), int(self._state.server.logs))
+        status = (
+            streams,
+            sum(map(bool, self._connections.values())),
+            next(iter(self._problems.values()), None),
+        )
+        if status == self._saved and 0 <= now - self._saved_at < _SAVE_EVERY:
             return
 
         def change(tx: Transaction) -> None:
-            columns = dict(zip(("log_streams", "log_streams_connected", "log_problem"), state, strict=True))
+            columns = dict(zip(("log_streams", "log_streams_connected", "log_problem"), status, strict=True))
             servers.set_status(tx, name, log_checked=now, **columns)
             servers.add(tx, name, log_disconnected_seconds=missed)
 
-        await self._source.write(change)
+        await self._state.write(change)
         self._missed -= missed
-        self._saved, self._saved_at = state, now
+        self._saved, self._saved_at = status, now

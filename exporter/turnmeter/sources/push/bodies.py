@@ -15,20 +15,20 @@ MAX_RECORDS = 10_000
 ENCODINGS = ("identity", "gzip", "deflate")
 
 
-class TooLarge(Exception):
+class BodyTooLarge(Exception):
     """The sender should split the body."""
 
 
 def check_size(size: int) -> None:
     if size > MAX_BODY_BYTES:
-        raise TooLarge(f"it is over {MAX_BODY_BYTES // 2**20} MiB")
+        raise BodyTooLarge(f"it is over {MAX_BODY_BYTES // 2**20} MiB")
 
 
 def read_body(body: bytes, encoding: str = "identity") -> list[Entry]:
     body = _decompressed(body, encoding)
     entries = list(islice(read_entries(io.BufferedReader(io.BytesIO(body))), MAX_RECORDS + 1))
     if len(entries) > MAX_RECORDS:
-        raise TooLarge(f"it has more than {MAX_RECORDS:,} records")
+        raise BodyTooLarge(f"it has more than {MAX_RECORDS:,} records")
     if not entries and b"[" not in body:
         raise Unreadable("it is empty")
     if entries and not any(map(_may_be_json, entries)):

@@ -13,8 +13,8 @@ from turnmeter.clock import DAY
 from turnmeter.config.values import parse_url
 from turnmeter.errors import UserError
 
-Signal = Literal["traces", "metrics"]
-SIGNALS: tuple[Signal, ...] = ("traces", "metrics")
+OtlpSignal = Literal["traces", "metrics"]
+SIGNALS: tuple[OtlpSignal, ...] = ("traces", "metrics")
 _HEADER_NAME = re.compile(r"[a-z0-9_.-]+")
 
 
@@ -65,7 +65,7 @@ class Variable(NamedTuple):
 class Target:
     """Where and how one signal is sent."""
 
-    signal: Signal
+    signal: OtlpSignal
     protocol: str
     url: str = field(repr=False)  # For gRPC, its scheme says whether to use TLS.
     headers: dict[str, str] = field(repr=False)
@@ -83,11 +83,11 @@ class Target:
         return _otlp(self.signal, setting)
 
 
-def _otlp(signal: Signal, setting: str) -> Variable:
+def _otlp(signal: OtlpSignal, setting: str) -> Variable:
     return Variable.first(f"OTEL_EXPORTER_OTLP_{signal.upper()}_{setting}", f"OTEL_EXPORTER_OTLP_{setting}")
 
 
-def is_exported(signal: Signal) -> bool:
+def is_exported(signal: OtlpSignal) -> bool:
     if not _otlp(signal, "ENDPOINT").value or Variable.first("OTEL_SDK_DISABLED").value.lower() == "true":
         return False
     variable = Variable.first(f"OTEL_{signal.upper()}_EXPORTER")
@@ -101,7 +101,7 @@ def targets() -> list[Target]:
     return [_target(signal) for signal in SIGNALS if is_exported(signal)]
 
 
-def _target(signal: Signal) -> Target:
+def _target(signal: OtlpSignal) -> Target:
     protocol = _otlp(signal, "PROTOCOL").choice("http/protobuf", "http/json", "grpc")
     if signal == "traces":
         interval, delta = Variable.first("OTEL_BSP_SCHEDULE_DELAY").seconds(1, least=0.01), False
@@ -127,7 +127,7 @@ def _timeout(variable: Variable) -> float:
     return number if number < 100 else number / 1000
 
 
-def _url(signal: Signal, protocol: str) -> str:
+def _url(signal: OtlpSignal, protocol: str) -> str:
     variable = _otlp(signal, "ENDPOINT")
     text = variable.value
     if protocol == "grpc" and "://" not in text:

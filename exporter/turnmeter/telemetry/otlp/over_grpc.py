@@ -12,7 +12,7 @@ from turnmeter.clock import HOUR
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.outbound import USER_AGENT
 from turnmeter.telemetry.otlp.environment import Target
-from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Reply, TooLarge, Unanswered, tls_context
+from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Accepted, TooLarge, Unanswered, tls_context
 
 _SERVICES = {"traces": "trace.v1.TraceService", "metrics": "metrics.v1.MetricsService"}
 _COMPRESSIONS = {"gzip": grpc.Compression.Gzip, "deflate": grpc.Compression.Deflate}
@@ -39,7 +39,7 @@ class GrpcTransport:
         )
         self._channel: grpc.aio.Channel | None = None
 
-    async def send(self, request: bytes) -> Reply:
+    async def send(self, request: bytes) -> Accepted:
         self._channel = self._channel or self._connect()  # Only now: it belongs to the running loop.
         method = f"/opentelemetry.proto.collector.{_SERVICES[self._target.signal]}/Export"
         export: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = self._channel.unary_unary(method)
@@ -47,7 +47,7 @@ class GrpcTransport:
             body = await export(request, timeout=self._target.timeout, metadata=self._metadata)
         except grpc.aio.AioRpcError as error:
             raise _failure(error) from None
-        return Reply.decode(body, self._target)
+        return Accepted.decode(body, self._target)
 
     async def aclose(self) -> None:
         if self._channel:

@@ -13,8 +13,15 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from turnmeter.clock import Clock
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.outbound import USER_AGENT, describe, retry_after
-from turnmeter.telemetry.otlp.environment import Signal, Target
-from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Reply, TooLarge, Unanswered, quoted, tls_context
+from turnmeter.telemetry.otlp.environment import OtlpSignal, Target
+from turnmeter.telemetry.otlp.transport import (
+    CHECK_HEADERS,
+    Accepted,
+    TooLarge,
+    Unanswered,
+    quoted,
+    tls_context,
+)
 
 _MAX_REPLY_BYTES = 2**16
 _WINDOW_BITS = {"gzip": 31, "deflate": 15}
@@ -33,7 +40,7 @@ class HttpTransport:
             headers=headers, verify=tls_context(target) or True, timeout=target.timeout
         )
 
-    async def send(self, request: bytes) -> Reply:
+    async def send(self, request: bytes) -> Accepted:
         content = await asyncio.to_thread(self._encode, request)
         try:
             # The client's own timeouts come first and say more, but a reply that trickles in escapes them.
@@ -75,18 +82,18 @@ class HttpTransport:
         if body.lstrip().startswith(b"<") and b"html" in body.lower():
             raise TryLater(f"it answered with a web page{_CHECK_ENDPOINT}")
 
-    def _reply(self, body: bytes) -> Reply:
+    def _reply(self, body: bytes) -> Accepted:
         if not body.startswith(b"{"):
-            return Reply.decode(body, self._target)
+            return Accepted.decode(body, self._target)
         try:
             partial = json.loads(body)["partialSuccess"]
             rejected = int(partial.get("rejectedSpans") or partial.get("rejectedDataPoints") or 0)
-            return Reply(rejected, quoted(str(partial.get("errorMessage", "")), self._target))
+            return Accepted(rejected, quoted(str(partial.get("errorMessage", "")), self._target))
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
-            return Reply()
+            return Accepted()
 
 
-def _as_json(request: bytes, signal: Signal) -> bytes:
+def _as_json(request: bytes, signal: OtlpSignal) -> bytes:
     kind = ExportTraceServiceRequest if signal == "traces" else ExportMetricsServiceRequest
     document = MessageToDict(kind.FromString(request), use_integers_for_enums=True)
     for group in document.get("resourceSpans", ()):

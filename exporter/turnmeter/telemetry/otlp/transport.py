@@ -23,14 +23,14 @@ class Unanswered(TryLater):
     """The request may have arrived all the same."""
 
 
-class Reply(NamedTuple):
+class Accepted(NamedTuple):
     """The request was accepted, but for `rejected` of its items. Those must not be sent again."""
 
     rejected: int = 0
     message: str = ""
 
     @classmethod
-    def decode(cls, body: bytes, target: Target) -> "Reply":
+    def decode(cls, body: bytes, target: Target) -> "Accepted":
         try:  # The replies of all signals are laid out alike.
             partial = ExportTraceServiceResponse.FromString(body).partial_success
         except DecodeError:
@@ -39,7 +39,7 @@ class Reply(NamedTuple):
 
 
 class Transport(Protocol):
-    async def send(self, request: bytes) -> Reply:
+    async def send(self, request: bytes) -> Accepted:
         """Takes protobuf. Raises TryLater or Rejected, with a reason that is safe to show."""
 
     async def aclose(self) -> None: ...
