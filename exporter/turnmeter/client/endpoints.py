@@ -26,8 +26,8 @@ _PATHS = (
     (Api.PLAIN, re.compile(r"/(embeddings|completions|responses/compact)$")),
 )
 
-# Spelled as the price catalogue spells them.
-_PROVIDERS = {
+# Who owns each host, by its id in the price catalog.
+HOSTS = {
     "amazonaws.com": "aws",
     "api.aws": "aws",
     "anthropic.com": "anthropic",
@@ -56,4 +56,4 @@ def endpoint_of(path: str) -> Endpoint | None:
 
 def provider_of(host: str, sdk: str) -> str:
     """The provider that owns `host`, or else the maker of the SDK."""
-    return _PROVIDERS.get(".".join(host.split(".")[-2:]), sdk)
+    return HOSTS.get(".".join(host.split(".")[-2:]), sdk)

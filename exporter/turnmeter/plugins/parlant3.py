@@ -18,6 +18,7 @@ import importlib
 import json
 import logging
 import os
+import re
 import time
 import traceback
 import weakref
@@ -251,52 +252,94 @@ def _rejected(error: Exception) -> Tally:
 
 def tally(usage: Mapping[str, Any], dollars: Any = None) -> Tally:
     """A provider's usage object in Parlant's terms: input has the cache reads but not the cache writes."""
+    usage = _in_snake_case(usage)
+    counts = _tokens(usage)
+    for step in usage.get("iterations", ()):  # Anthropic bills these beside the counts at the top.
+        if step.get("type") in ("compaction", "advisor_message"):
+            counts.update(_tokens(step))
+    if (dollars := _stated_cost(usage) if dollars is None else dollars) is not None:
+        counts.update(
+            reported_requests=counts["requests"], reported_cost=round(Decimal(str(dollars)).scaleb(9))
+        )
+    # Adapters answer with zeros when the provider gave no usage.
+    if min(counts.values()) < 0 or not any(counts[key] for key in (*_COUNTS[:3], *_EXTRAS)):
+        raise ValueError("no usage")
+    return counts
 
-    def first(*paths: str) -> int:
+
+def _in_snake_case(value: Any) -> Any:
+    """Also leaves out each null, which means the same as an absent key."""
+    if not isinstance(value, Mapping):
+        return list(map(_in_snake_case, value)) if isinstance(value, list) else value
+    present = ((key, item) for key, item in value.items() if item is not None)
+    return {re.sub("(?=[A-Z])", "_", key).lower(): _in_snake_case(item) for key, item in present}
+
+
+def _tokens(usage: Mapping[str, Any]) -> Tally:
+    def count(*paths: str) -> int:
+        """Gateways repeat one count under several names, so this is the largest and never their sum."""
+        found = []
         for path in paths:
-            part, _, key = path.rpartition(".")
-            if value := ((usage.get(part) or {}) if part else usage).get(key):
-                return int(value)
-        return 0
+            *parts, key = path.split(".")
+            holder = functools.reduce(lambda inner, part: inner.get(part, {}), parts, usage)
+            found += [int(holder[key])] if key in holder else []
+        return max(found, default=0)
 
-    read = first(
-        "prompt_tokens_details.cached_tokens",
+    side = "prompt" if "prompt_tokens" in usage else "input"
+    details = f"{side}_tokens_details"
+    read = count(
+        f"{details}.cached_tokens",
         "prompt_cache_hit_tokens",
         "cached_tokens",
         "cache_read_input_tokens",
         "cached_content_token_count",
     )
-    written = first("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
-    written_1h = first("cache_creation.ephemeral_1h_input_tokens")
-    if "input_tokens" in usage and "prompt_tokens" not in usage:
-        sent = first("input_tokens") + read
-    else:
-        sent = first("prompt_tokens", "prompt_token_count", "prompt_eval_count") - written
-    output = first("completion_tokens", "output_tokens", "candidates_token_count", "eval_count")
-    reasoning = first(
+    written_1h = count(
+        "cache_creation.ephemeral_1h_input_tokens",
+        f"{details}.cache_creation_token_details.ephemeral_1h_input_tokens",
+    ) or sum(part["input_tokens"] for part in usage.get("cache_details", ()) if part.get("ttl") == "1h")
+    written = count(
+        f"{details}.cache_write_tokens",
+        f"{details}.cache_creation_tokens",
+        "cache_creation_input_tokens",
+        "cache_write_input_tokens",
+    ) or written_1h + count("cache_creation.ephemeral_5m_input_tokens")
+    sent = count(f"{side}_tokens", "prompt_token_count", "prompt_eval_count")
+    # Anthropic and Bedrock leave the cache out of their input, and the others include it.
+    cache_apart = (
+        side == "input" and "input_tokens" in usage and not usage.keys() & {details, "cached_tokens"}
+    )
+    output = count(
+        "completion_tokens", "output_tokens", "candidates_token_count", "response_token_count", "eval_count"
+    )
+    reasoning = count(
         "completion_tokens_details.reasoning_tokens",
+        "output_tokens_details.reasoning_tokens",
         "output_tokens_details.thinking_tokens",
         "thoughts_token_count",
     )
-    if "thoughts_token_count" in usage or reasoning > output:
+    beside_output = reasoning > output or count("total_tokens") == sent + output + reasoning
+    if "thoughts_token_count" in usage or (beside_output and not cache_apart):
         output += reasoning
-    counts = Counter(
+    return Counter(
         requests=1,
-        input_tokens=sent + first("tool_use_prompt_token_count"),
+        input_tokens=(sent + read if cache_apart else sent - written) + count("tool_use_prompt_token_count"),
         cached_input_tokens=read,
         output_tokens=output,
         reasoning_tokens=reasoning,
         cache_write_5m_input_tokens=written - written_1h,
         cache_write_1h_input_tokens=written_1h,
     )
-    if usage.get("is_byok") is False:  # OpenRouter. With the customer's own key, its cost is only a fee.
-        dollars = usage.get("cost")
-    if dollars is not None:
-        counts.update(reported_requests=1, reported_cost=round(Decimal(str(dollars)).scaleb(9)))
-    # Adapters answer with zeros when the provider gave no usage.
-    if min(counts.values()) < 0 or not (sent or written or output):
-        raise ValueError("no usage")
-    return counts
+
+
+def _stated_cost(usage: Mapping[str, Any]) -> Decimal | None:
+    """OpenRouter's figure. With the customer's own key it is only a fee, and the provider's bill is added."""
+    if isinstance(usage.get("cost", {}), Mapping):
+        return None
+    cost, upstream = Decimal(str(usage["cost"])), usage.get("cost_details", {}).get("upstream_inference_cost")
+    if not usage.get("is_byok", upstream is not None and Decimal(str(upstream)) > cost):
+        return cost
+    return None if upstream is None else cost + Decimal(str(upstream))
 
 
 # --- Saving

@@ -11,7 +11,8 @@ from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from turnmeter.pricing.names import catalog_provider, listed_forms, releases
+from turnmeter.pricing.names import listed_forms, releases
+from turnmeter.pricing.providers import catalog_provider
 from turnmeter.pricing.rates import Rates, Tariff
 
 if TYPE_CHECKING:

@@ -1,27 +1,9 @@
-"""The spellings under which one model or provider is known. A name is never matched by its prefix."""
+"""The spellings under which one model is known. A name is never matched by its prefix."""
 
 import re
 from collections.abc import Iterator
 
-# Spellings of Parlant's adapters, LiteLLM and OpenTelemetry, and the catalog's id for each.
-_PROVIDERS = {
-    alias: provider
-    for provider, aliases in {
-        "aws": "bedrock bedrock-converse aws-bedrock amazon-bedrock amazon",
-        "azure": "azure-openai azure-ai azure-ai-openai azure-ai-inference",
-        "fireworks": "fireworks-ai",
-        "google": "gemini google-genai vertex vertex-ai vertexai gcp-gemini gcp-gen-ai gcp-vertex-ai",
-        "litellm": "litellm-proxy",
-        "mistral": "mistralai mistral-ai",
-        "moonshotai": "moonshot kimi",
-        "together": "together-ai togetherai",
-        "voyageai": "voyage",
-        "x-ai": "xai",
-        "zai": "z-ai",
-        "zhipuai": "zhipu glm",
-    }.items()
-    for alias in aliases.split()
-}
+from turnmeter.pricing.providers import catalog_provider
 
 _DATE = r"[-@]20\d\d-?(?:0[1-9]|1[0-2])-?[0-3]\d"
 # What marks a release of a model, as against another model: a date, `-latest`, Google's `-001`, Bedrock's
@@ -31,11 +13,6 @@ _FINE_TUNE = re.compile(r"(ft:[^:]+):.*")
 # The catalog's own rule must accept the whole name as well, so these looser marks are safe there.
 _LISTED_RELEASE = re.compile(r"(.+?)(?:-preview|-\d\d-(?:20)?\d\d|-\d{4}|(?<=\d)-v1|:\d)")
 _HEAD = re.compile(r".*?/|[a-z-]+\.(?=[a-z])")
-
-
-def catalog_provider(provider: str) -> str:
-    name = re.sub(r"[_. ]", "-", provider).removesuffix("-streaming")
-    return _PROVIDERS.get(name, provider.removesuffix("-streaming"))
 
 
 def releases(model: str) -> Iterator[str]:

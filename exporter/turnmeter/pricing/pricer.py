@@ -10,7 +10,8 @@ from turnmeter.model.money import to_billionths
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Money, Origin, Reading
 from turnmeter.pricing import catalog
 from turnmeter.pricing.catalog import Listing
-from turnmeter.pricing.names import catalog_provider, setting_keys
+from turnmeter.pricing.names import setting_keys
+from turnmeter.pricing.providers import catalog_provider
 from turnmeter.pricing.rates import Rates, Tariff
 
 _REMEMBERED_MODELS = 2048

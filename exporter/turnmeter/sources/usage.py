@@ -1,4 +1,4 @@
-"""Reads a provider's `usage` object. Its shape decides its meaning, whatever provider or model is named.
+"""The one reader of providers' `usage` objects. The shape decides the meaning, whoever is named.
 
 `input_tokens` includes the cache in OpenAI's Responses API and leaves it out in Anthropic's.
 """
@@ -85,6 +85,10 @@ def _usage(counts: _Counts) -> Usage:
         usage = _openai(counts, "prompt_tokens", "completion_tokens")
     elif "prompt_token_count" in counts:
         usage = _gemini(counts)
+    elif "prompt_eval_count" in counts:  # Ollama.
+        usage = Usage(
+            requests=1, input_tokens=counts["prompt_eval_count"], output_tokens=counts["eval_count"]
+        )
     elif "input_tokens" not in counts:
         raise BadRecord(f"{counts.path} has no prompt_tokens, input_tokens, inputTokens or promptTokenCount")
     elif "input_tokens_details" in counts or "cached_tokens" in counts:
@@ -112,7 +116,8 @@ def _openai(counts: _Counts, input_key: str, output_key: str) -> Usage:
     )
     input_tokens, output = counts[input_key], counts[output_key]
     reasoning = counts.part(f"{output_key}_details")["reasoning_tokens"]
-    if counts["total_tokens"] == input_tokens + output + reasoning:  # The server counted it apart.
+    # Some servers count reasoning beside the output, which shows in the total or in its size.
+    if counts["total_tokens"] == input_tokens + output + reasoning or reasoning > output:
         output += reasoning
     return Usage(
         requests=1,

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
 from turnmeter.plugins import parlant3
-from turnmeter.sources.parlant.usage_frames import read_model, read_usage
+from turnmeter.sources.parlant.usage_frames import read_model, read_usage_frame
 
 PLAIN = {"completion_tokens": 50, "prompt_tokens": 1000, "prompt_tokens_details": None}
 CACHED = {**PLAIN, "prompt_tokens_details": {"cached_tokens": 800, "cache_write_tokens": None}}
@@ -101,14 +101,14 @@ SENTENCES = [
 @pytest.mark.parametrize(("adapter", "text", "provider", "usage", "dollars"), OBJECTS + SENTENCES)
 def test_each_adapters_frame_is_read(adapter, text, provider, usage, dollars):
     reported = dollars and Money(Decimal(dollars), "USD")
-    assert read_usage(scopes(adapter), text) == Reading(provider, UNKNOWN, usage, reported)
+    assert read_usage_frame(scopes(adapter), text) == Reading(provider, UNKNOWN, usage, reported)
 
 
 @pytest.mark.parametrize(("text", "usage", "dollars"), [(row[1], *row[3:]) for row in OBJECTS])
 def test_the_plugin_hears_the_same_usage_in_parlants_terms(text, usage, dollars):
     request = parlant3.Request("session", "trace", "model")
     with parlant3._current(request):
-        parlant3.FrameListener().trace(text)
+        parlant3.Listener().trace(text)
     assert request.usages == [
         Counter(
             requests=1,
@@ -125,14 +125,14 @@ def test_the_plugin_hears_the_same_usage_in_parlants_terms(text, usage, dollars)
 
 
 def test_a_scope_left_behind_by_an_exception_names_no_provider():
-    assert read_usage([*scopes("OpenAI"), "MessageEventComposer"], dump(PLAIN)).provider == ""
-    assert read_usage(scopes("Anthropic"), dump(PLAIN)).provider == ""
+    assert read_usage_frame([*scopes("OpenAI"), "MessageEventComposer"], dump(PLAIN)).provider == ""
+    assert read_usage_frame(scopes("Anthropic"), dump(PLAIN)).provider == ""
 
 
 @pytest.mark.parametrize("frame", [row[1] for row in OBJECTS + SENTENCES])
 @pytest.mark.parametrize("quoting", ["Prompt:\n{}", "Completion:\n{}", "Prompt:\nHello\n[OpenAI] {}\nBye"])
 def test_quoted_usage_is_not_usage(frame, quoting):
-    assert read_usage(scopes("OpenAI"), quoting.format(frame)) is None
+    assert read_usage_frame(scopes("OpenAI"), quoting.format(frame)) is None
 
 
 @pytest.mark.parametrize(
@@ -152,13 +152,13 @@ def test_quoted_usage_is_not_usage(frame, quoting):
     ids=lambda text: text[:30],
 )
 def test_other_frames_are_passed_over(text):
-    assert read_usage(scopes("OpenAI"), text) is None
+    assert read_usage_frame(scopes("OpenAI"), text) is None
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        *(dump(PLAIN, prompt_tokens=bad) for bad in (-1, 1.5, None, "1000", True, 10**12, float("nan"))),
+        *(dump(PLAIN, prompt_tokens=bad) for bad in (-1, 1.5, None, "many", True, 10**12, float("nan"))),
         dump(CACHED, prompt_tokens=799),
         dump(PLAIN, cost=-1, is_byok=False),
         dump(GEMINI, prompt_token_count=None),
@@ -173,7 +173,7 @@ def test_other_frames_are_passed_over(text):
 )
 def test_impossible_numbers_are_a_bad_record(text):
     with pytest.raises(BadRecord) as raised:
-        read_usage([], text)
+        read_usage_frame([], text)
     assert "4111" not in str(raised.value)
 
 
@@ -214,7 +214,7 @@ def test_other_histograms_and_quoted_ones_name_no_model():
 def test_a_damaged_frame_is_read_passed_over_or_refused(row, start, length, patch):
     text = row[1][:start] + patch + row[1][start + length :]
     try:
-        reading = read_usage(scopes(row[0]), text)
+        reading = read_usage_frame(scopes(row[0]), text)
     except BadRecord:
         return
     assert reading is None or min(*reading.usage, reading.usage.uncached_input_tokens) >= 0

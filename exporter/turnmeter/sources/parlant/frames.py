@@ -14,7 +14,7 @@ from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
 from turnmeter.sources.parlant.signals import Mark, ModelFrame, Signal, TurnStarted, UsageFrame
-from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model, read_usage
+from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model, read_usage_frame
 
 _PREFIX = re.compile(
     r"(?:\[T\+(\d{1,9}(?:\.\d{1,20})?(?:e-\d\d)?)s\])?((?:\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\])*+) ?"
@@ -86,7 +86,7 @@ class FrameReader:
                     raise BadRecord("a result is nested too deeply") from None
         if level == "TRACE" and (model := read_model(text)):
             return Frame(trace, stamp, ModelFrame(stamp or 0, *model))
-        if level in USAGE_LEVELS and (reading := read_usage(_SCOPE.findall(prefix[2]), text)):
+        if level in USAGE_LEVELS and (reading := read_usage_frame(_SCOPE.findall(prefix[2]), text)):
             return Frame(trace, stamp, UsageFrame(stamp or 0, reading))
         return Frame(trace, stamp, None)
 

@@ -7,11 +7,13 @@ such as `Prompt:` before them, so a frame counts only if its whole text has an a
 import ast
 import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
-from turnmeter.sources.fields import amount, count, loads, name
+from turnmeter.model.usage import UNKNOWN, Reading, Usage
+from turnmeter.sources.fields import loads, name
+from turnmeter.sources.usage import read_usage
 
 USAGE_LEVELS = frozenset({"TRACE"})
 
@@ -21,7 +23,7 @@ _EMCIE_LABELS = ("Emcie usage data:\n", "Emcie streaming usage data:\n")
 _MISTRAL = re.compile(r"Usage: input_tokens=(\S+), output_tokens=(\S+)")
 _ZHIPU = re.compile(r"Token usage - Input: (\S+), Output: (\S+), Total: \S+")
 
-# Provider names are the prefixes of Parlant's own model ids, so that they agree with the plug-in's.
+# An adapter is named by the prefix of its model ids, as the plug-in names it.
 _SCOPE = re.compile(r"(\w+) LLM Request \(")
 _OPENAI_STYLE = {"OpenAI", "Azure", "Cerebras", "DeepSeek", "GLM", "Novita", "Qwen"}
 _GEMINI_STYLE = {"Gemini": "google", "Vertex": "vertex-ai"}
@@ -52,7 +54,7 @@ _CLASSES = re.compile(
 )
 
 
-def read_usage(scopes: Sequence[str], text: str) -> Reading | None:
+def read_usage_frame(scopes: Sequence[str], text: str) -> Reading | None:
     """One request's usage, or None if this is no usage frame. Raises BadRecord on impossible numbers."""
     if len(text) > _MAX_LENGTH:
         return None
@@ -65,7 +67,7 @@ def read_usage(scopes: Sequence[str], text: str) -> Reading | None:
         return _read_emcie(text.partition("\n")[2])
     for provider, pattern in (("mistral", _MISTRAL), ("zhipu", _ZHIPU)):
         if match := pattern.fullmatch(text):
-            return _reading(provider, Usage(1, _digits(match[1]), output_tokens=_digits(match[2])))
+            return _reading(provider, {"prompt_tokens": match[1], "completion_tokens": match[2]})
     return None
 
 
@@ -87,60 +89,24 @@ def _adapter(scopes: Sequence[str]) -> str:
 
 def _read_json(adapter: str, text: str) -> Reading | None:
     try:
-        usage = loads(text)
+        usage = loads(text, exact=True)
     except BadRecord:
         return None
     if "prompt_tokens" in usage and "completion_tokens" in usage:
-        return _read_openai(adapter.lower() if adapter in _OPENAI_STYLE else "", usage)
+        return _reading(adapter.lower() if adapter in _OPENAI_STYLE else "", usage)
     if "prompt_token_count" in usage and "candidates_token_count" in usage:
-        return _read_gemini(_GEMINI_STYLE.get(adapter, ""), usage)
+        return _reading(_GEMINI_STYLE.get(adapter, ""), usage)
     if adapter == "Anthropic" and "input_tokens" in usage and "output_tokens" in usage:
-        return _read_anthropic(usage)
+        return _reading("anthropic", usage)
     return None
 
 
-def _read_openai(provider: str, usage: Mapping[str, Any]) -> Reading:
-    details = _part(usage, "prompt_tokens_details")
-    # Providers and gateways repeat one cache count under several names: take one, never their sum.
-    read = _optional(details, "cached_tokens") or _optional(usage, "prompt_cache_hit_tokens", "cached_tokens")
-    written = _optional(details, "cache_write_tokens") or _optional(usage, "cache_creation_input_tokens")
-    tokens = Usage(
-        requests=1,
-        input_tokens=_required(usage, "prompt_tokens"),
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        output_tokens=_required(usage, "completion_tokens"),
-        reasoning_tokens=_optional(_part(usage, "completion_tokens_details"), "reasoning_tokens"),
-    )
-    # OpenRouter's cost. With the customer's own provider key it is only a fee, not the whole bill.
-    return _reading(provider, tokens, usage.get("cost") if usage.get("is_byok") is False else None)
-
-
-def _read_anthropic(usage: Mapping[str, Any]) -> Reading:
-    read = _optional(usage, "cache_read_input_tokens")
-    written = _optional(usage, "cache_creation_input_tokens")
-    tokens = Usage(
-        requests=1,
-        input_tokens=_required(usage, "input_tokens") + read + written,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        cache_write_1h_tokens=_optional(_part(usage, "cache_creation"), "ephemeral_1h_input_tokens"),
-        output_tokens=_required(usage, "output_tokens"),
-        reasoning_tokens=_optional(_part(usage, "output_tokens_details"), "thinking_tokens"),
-    )
-    return _reading("anthropic", tokens)
-
-
-def _read_gemini(provider: str, usage: Mapping[str, Any]) -> Reading:
-    thoughts = _optional(usage, "thoughts_token_count")
-    tokens = Usage(
-        requests=1,
-        input_tokens=_required(usage, "prompt_token_count") + _optional(usage, "tool_use_prompt_token_count"),
-        cache_read_tokens=_optional(usage, "cached_content_token_count"),
-        output_tokens=_optional(usage, "candidates_token_count") + thoughts,
-        reasoning_tokens=thoughts,
-    )
-    return _reading(provider, tokens)
+def _reading(provider: str, usage: Mapping[str, Any]) -> Reading:
+    """A frame names no model, so all that its request used is one reading."""
+    if any(usage.get(key, 0) is None for key in ("completion_tokens", "output_tokens")):
+        raise BadRecord("a usage frame has no count of its output")
+    first, *others = read_usage(usage, provider, UNKNOWN)
+    return first._replace(usage=reduce(Usage.plus, (other.usage for other in others), first.usage))
 
 
 def _read_emcie(text: str) -> Reading:
@@ -152,38 +118,10 @@ def _read_emcie(text: str) -> Reading:
     if not isinstance(data, dict):
         raise BadRecord("Emcie's usage frame holds no dictionary")
     usage = _part(data, "usage") or data
-    tokens = Usage(
-        requests=1,
-        input_tokens=_required(usage, "input_tokens"),
-        output_tokens=_required(usage, "output_tokens"),
-    )
-    return _reading("emcie", tokens, (_part(data, "cost") or data).get("total_cost"))
-
-
-def _reading(provider: str, usage: Usage, dollars: object = None) -> Reading:
-    if usage.uncached_input_tokens < 0 or usage.cache_write_1h_tokens > usage.cache_write_tokens:
-        raise BadRecord("a usage frame has more cached tokens than input tokens")
-    # Some providers count reasoning beside the output. Both are billed.
-    if usage.reasoning_tokens > usage.output_tokens:
-        usage = usage._replace(output_tokens=usage.output_tokens + usage.reasoning_tokens)
-    reported = None if dollars is None else Money(amount(dollars, "cost"), "USD")
-    return Reading(provider, UNKNOWN, usage, reported)
+    counts = {key: usage.get(key) for key in ("input_tokens", "output_tokens")}
+    return _reading("emcie", counts | {"cost": (_part(data, "cost") or data).get("total_cost")})
 
 
 def _part(usage: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     part = usage.get(key)
     return part if isinstance(part, dict) else {}
-
-
-def _required(usage: Mapping[str, Any], key: str) -> int:
-    if usage.get(key) is None:
-        raise BadRecord(f"a usage frame has no {key}")
-    return count(usage[key], key)
-
-
-def _optional(usage: Mapping[str, Any], *keys: str) -> int:
-    return next((count(usage[key], key) for key in keys if usage.get(key)), 0)
-
-
-def _digits(text: str) -> int:
-    return count(int(text) if re.fullmatch(r"[0-9]{1,18}", text) else text, "a token count")
