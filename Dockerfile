@@ -1,15 +1,12 @@
 ARG PYTHON_IMAGE=python:3.11-slim
 
 FROM ${PYTHON_IMAGE} AS build
-ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 TIKTOKEN_CACHE_DIR=/opt/turnmeter/tiktoken
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY exporter exporter
 RUN python -m venv --without-pip /opt/turnmeter \
     && python -m pip --python /opt/turnmeter/bin/python install '.[postgres]'
-ARG ENCODING_URL
-# Fetched now, so that a running container contacts only the addresses that it is given.
-RUN /opt/turnmeter/bin/turnmeter doctor --fetch-encoding ${ENCODING_URL:+--encoding-url "$ENCODING_URL"}
 
 FROM ${PYTHON_IMAGE}
 LABEL org.opencontainers.image.title="Turnmeter" \
@@ -19,7 +16,6 @@ RUN useradd --uid 10001 --user-group --home-dir /var/lib/turnmeter --shell /usr/
 COPY --from=build /opt/turnmeter /opt/turnmeter
 ENV PATH=/opt/turnmeter/bin:$PATH \
     PYTHONUNBUFFERED=1 \
-    TIKTOKEN_CACHE_DIR=/opt/turnmeter/tiktoken \
     TURNMETER_LISTEN=0.0.0.0:9464
 # A number, since Kubernetes cannot tell from a name that the user is not root.
 USER 10001:10001

@@ -2,24 +2,38 @@
 
 import logging
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Literal
 
-from turnmeter.errors import UserError
+from turnmeter.errors import TryLater, UserError
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """Runs at once and then every `interval` seconds, never overlapping itself. It may be cancelled."""
+    """Runs at once and then every `interval` seconds, never overlapping itself. It may be cancelled.
+
+    A run that fails is logged and followed by a longer pause. A job that has reported its own failure
+    raises `TryLater`, which is not logged again.
+    """
 
     name: str
     interval: float
     run: Callable[[], Awaitable[object]]
-    lease: str = ""  # Jobs that share a lease run on one replica. The default is a lease of its own.
-    endless: bool = False  # `run` returns only if it fails, so there is no use in waiting for it.
+    # Jobs that share a lease run on one replica. The default is a lease of its own, and None is no lease.
+    lease: str | None = ""
+    pause: Callable[[float], float] | None = None  # Given how long a run took, it replaces `interval`.
+
+
+@dataclass(frozen=True, slots=True)
+class JobGroup:
+    """Jobs that share state. `open` makes it when this replica gains the group's lease, and ends it after."""
+
+    name: str
+    open: Callable[[], AbstractAsyncContextManager[Sequence[Job]]]
 
 
 def fault_report(error: BaseException) -> str:
@@ -39,6 +53,8 @@ class Failures:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         self.count += 1
+        if isinstance(error, TryLater):
+            return
         text = str(error) if isinstance(error, UserError) else fault_report(error)
         if text != self._last:
             log.error("%s failed and will be tried again. %s", self._name, text)

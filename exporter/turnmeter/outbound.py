@@ -1,17 +1,64 @@
-"""What everything that calls another server shares: when to try again, and how to name a failure."""
+"""What every call to another server shares: TLS, a bounded request, retries, and the words for a failure."""
 
+import asyncio
+import logging
 import math
 import random
 import socket
 import ssl
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 
 from turnmeter import __version__
 from turnmeter.clock import HOUR
+from turnmeter.errors import UserError
 
 USER_AGENT = f"turnmeter/{__version__}"
+
+logging.getLogger("httpx").setLevel(logging.WARNING)  # At INFO it logs every URL, and some are secrets.
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]  # Looked up by their names in lower case.
+    content: bytes
+
+
+def tls_context(ca_file: Path | None, setting: str) -> ssl.SSLContext:
+    """Trusts `ca_file`, or else the usual authorities. `setting` names the file in the error."""
+    try:
+        return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
+    except OSError:
+        raise UserError(f"{setting} holds no certificate in PEM format") from None
+
+
+async def request(
+    client: httpx.AsyncClient,
+    url: str,
+    body: bytes | None,
+    *,
+    headers: Mapping[str, str] | None = None,
+    seconds: float,
+    max_bytes: int,
+) -> Reply:
+    """Posts `body`, or with none gets `url`. Reading stops soon after `max_bytes`.
+
+    The whole exchange has one deadline, since httpx's own starts again with each byte that trickles in.
+    """
+    content = bytearray()
+    async with (
+        asyncio.timeout(seconds),
+        client.stream("GET" if body is None else "POST", url, content=body, headers=headers) as response,
+    ):
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > max_bytes:
+                break
+    return Reply(response.status_code, response.headers, bytes(content))
 
 
 def backoff(attempt: int, *, first: float = 1, longest: float = 60) -> float:
@@ -19,9 +66,9 @@ def backoff(attempt: int, *, first: float = 1, longest: float = 60) -> float:
     return min(first * 2.0 ** min(attempt - 1, 30), longest) * random.uniform(0.8, 1)
 
 
-def retry_after(header: str | None, now: float) -> float | None:
+def retry_after(reply: Reply, now: float) -> float | None:
     """Seconds from a `Retry-After` header, which holds seconds or a date. At most an hour."""
-    if not header:
+    if not (header := reply.headers.get("retry-after")):
         return None
     try:
         seconds = float(header)

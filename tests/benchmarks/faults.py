@@ -1,7 +1,6 @@
 """The long fault run, and how soon a replica takes over. A seed that fails keeps its logs and its ledger."""
 
 import argparse
-import os
 import shutil
 import signal
 import sys
@@ -15,7 +14,7 @@ from tests.support.faults.audit import audit, totals_of
 from tests.support.faults.run import play_faults
 from tests.support.faults.scene import Scene
 from tests.support.postgres import Postgres
-from tests.support.programs import TOOLS, eventually
+from tests.support.programs import eventually
 
 
 def run_seed(seed, rounds, postgres):
@@ -57,7 +56,6 @@ def main():
     parser.add_argument("--rounds", type=int, default=1, help="how often a seed plays each fault")
     parser.add_argument("--postgres", action="store_true", help="two replicas, and their takeover times")
     options = parser.parse_args()
-    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(TOOLS / "tiktoken"))
     sys.stdout.reconfigure(line_buffering=True)
     with Postgres() if options.postgres else nullcontext() as postgres:
         if postgres:

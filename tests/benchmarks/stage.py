@@ -12,7 +12,6 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tests.support.programs import TOOLS
 from tests.support.service import Turnmeter
 from turnmeter.clock import HOUR
 from turnmeter.config.values import Address
@@ -80,7 +79,6 @@ class Stage:
         env = {
             "OTEL_EXPORTER_OTLP_ENDPOINT": self.receiver_url,
             "SLACK_WEBHOOK_URL": f"{self.receiver_url}/slack",
-            "TIKTOKEN_CACHE_DIR": str(TOOLS / "tiktoken"),
         }
         service = Turnmeter(self.folder / name, "--parlant-url", self.parlant_url, *arguments, env=env)
         try:

@@ -6,7 +6,6 @@ get values, and every address becomes one on loopback.
 
 import contextlib
 import json
-import os
 import re
 import subprocess
 import sys
@@ -67,7 +66,7 @@ class Node:
 
     @contextlib.contextmanager
     def run(self, arguments, variables):
-        image = {"TURNMETER_LISTEN": "0.0.0.0:9464", "TIKTOKEN_CACHE_DIR": os.environ["TIKTOKEN_CACHE_DIR"]}
+        image = {"TURNMETER_LISTEN": "0.0.0.0:9464"}
         variables = {name: self.local(value) for name, value in (image | variables).items()}
         for name in variables:
             if name.endswith("_ENDPOINT"):

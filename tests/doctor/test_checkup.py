@@ -1,38 +1,19 @@
 import io
 import json
 
-import pytest
 from rich.console import Console
 
 from tests.support.backends import OtlpSink
-from tests.support.programs import tool
 from tests.support.receivers import Answer, Receiver
 from turnmeter.doctor.checkup import Topic
 from turnmeter.doctor.printing import print_checkup
 from turnmeter.jobs import CheckResult
-from turnmeter.sources.tokenizer import encoding_is_cached, encoding_path
 
 
-@pytest.fixture
-def encoding(tmp_path, monkeypatch):
-    """The file's content, with the cache empty."""
-    content = tool(f"tiktoken/{encoding_path().name}").read_bytes()
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "cache"))
-    return content
-
-
-def test_with_nothing_configured_fetching_the_encoding_succeeds(doctor, encoding):
-    before = doctor()
-    assert "sized by an estimate" in before.output and before.exit_code == 0
-    with Receiver(Answer(body=encoding)) as mirror:
-        done = doctor("--fetch-encoding", "--encoding-url", f"{mirror.url}/o200k")
-    assert "tiktoken's o200k_base" in done.output and done.exit_code == 0 and encoding_is_cached()
-
-
-def test_a_failed_fetch_is_a_problem(doctor, encoding):
-    with Receiver(Answer(body=encoding[:-1])) as mirror:
+def test_the_flags_that_fetched_the_encoding_are_accepted_and_fetch_nothing(doctor):
+    with Receiver() as mirror:
         done = doctor("--fetch-encoding", "--encoding-url", mirror.url)
-    assert "wrong checksum" in done.output and done.exit_code == 1 and not encoding_is_cached()
+    assert (done.exit_code, mirror.requests) == (0, [])
 
 
 def test_tests_are_sent_only_on_request(doctor, monkeypatch):

@@ -1,13 +1,13 @@
 import asyncio
 import logging
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from datetime import datetime, timedelta
 
 import pytest
 from apscheduler.schedulers import base
 
 from turnmeter.errors import UserError
-from turnmeter.jobs import Job
+from turnmeter.jobs import Job, JobGroup
 from turnmeter.service import scheduling
 from turnmeter.service.scheduling import Scheduler
 
@@ -177,10 +177,10 @@ async def test_jobs_go_on_after_the_clock_goes_back_and_forth_between_two_claims
         await work.runs()
 
 
-async def test_a_stop_cancels_endless_jobs_and_lets_the_others_finish(monkeypatch):
+async def test_a_stop_cancels_a_group_s_jobs_and_lets_the_others_finish(monkeypatch):
     monkeypatch.setattr(scheduling, "_GRACE", 60)
     endless, sending = Work(blocked=True), Work(blocked=True)
-    jobs = Job("server", SOON, endless, endless=True), Job("slack", SOON, sending)
+    jobs = JobGroup("server", lambda: nullcontext([Job("poll", SOON, endless)])), Job("slack", SOON, sending)
     async with scheduled(Leases(), *jobs) as task:
         await until(lambda: endless.started and sending.started)
         task.cancel()
@@ -195,3 +195,30 @@ async def test_a_stop_cancels_a_job_that_hangs():
     async with scheduled(Leases(), Job("slack", SOON, work)):
         await work.runs(1)
     assert work.cancelled == 1
+
+
+async def test_a_group_s_state_lasts_as_long_as_its_lease():
+    leases, work, steps = Leases(), Work(blocked=True), []
+
+    @asynccontextmanager
+    async def following():
+        steps.append("opened")
+        try:
+            yield [Job("poll", NEVER, work)]
+        finally:
+            steps.append(f"closed after {work.cancelled}")
+
+    async with scheduled(leases, JobGroup("server", following)):
+        await work.runs(1)
+        leases.others = {"server"}
+        await until(lambda: len(steps) == 2)
+        leases.others = set()
+        await until(lambda: work.started == 2)
+    assert steps == ["opened", "closed after 1", "opened", "closed after 2"]
+
+
+async def test_a_job_can_choose_its_own_pause_and_can_do_without_a_lease():
+    work = Work()
+    async with scheduled(Leases("job"), Job("job", NEVER, work, lease=None, pause=lambda took: 0)):
+        await work.runs(10)
+    assert work.finished >= 9

@@ -1,6 +1,7 @@
+import base64
+import gzip
 import json
 import random
-import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +11,7 @@ import tiktoken
 
 from tests.support.programs import tool
 from turnmeter.sources import tokenizer
-from turnmeter.sources.tokenizer import TokenCounter
+from turnmeter.sources.tokenizer import count_tokens
 
 _rng = random.Random(1)
 _ROWS = [{"order_id": n, "customerName": "A B", "total": _rng.randint(1, 9999) / 100} for n in range(300)]
@@ -35,44 +36,29 @@ def truth():
 
 @pytest.mark.parametrize("kind", TEXTS)
 def test_counts_agree_with_tiktoken(kind, truth):
-    counter = TokenCounter()
-    assert (counter.exact, counter.name) == (True, "o200k_base")
-    assert counter.count(TEXTS[kind]) == pytest.approx(truth(TEXTS[kind]), rel=0.002)
-
-
-@pytest.mark.parametrize("kind", TEXTS)
-def test_the_estimate_is_close(kind, truth):
-    assert tokenizer.estimate(TEXTS[kind]) == pytest.approx(truth(TEXTS[kind]), rel=0.15)
+    assert count_tokens(TEXTS[kind]) == pytest.approx(truth(TEXTS[kind]), rel=0.002)
 
 
 def test_a_huge_text_is_measured_from_samples(truth):
     text = TEXTS["prose"] * 100 + TEXTS["rows"] * 100
     whole = 100 * (truth(TEXTS["prose"]) + truth(TEXTS["rows"]))
-    assert TokenCounter().count(text) == pytest.approx(whole, rel=0.01)
+    assert count_tokens(text) == pytest.approx(whole, rel=0.01)
 
 
 @pytest.mark.parametrize("unit", ["a", " ", "\n", "!", "字", "\ud800", "<|endoftext|>"], ids=ascii)
 def test_megabytes_of_one_unbroken_run_are_counted(unit):
     text = unit * 3_000_000
-    assert 10_000 < TokenCounter().count(text) <= len(text)
+    assert 10_000 < count_tokens(text) <= len(text)
 
 
-@pytest.mark.parametrize("content", [None, b"damaged"])
-def test_without_a_sound_file_nothing_is_downloaded_or_deleted(content, tmp_path, monkeypatch):
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("it went to the network"))
-    if content:
-        tokenizer.encoding_path().write_bytes(content)
-    counter = TokenCounter()
-    assert (counter.exact, counter.name, counter.count("two words"), counter.count("")) == (
-        False,
-        "estimate",
-        2,
-        0,
-    )
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == ([content] if content else [])
+def test_the_shipped_encoding_is_tiktoken_s_own(truth):
+    folder = Path(tokenizer.__file__).with_name(tokenizer.ENCODING)
+    theirs = tiktoken.get_encoding("o200k_base")
+    lines = map(bytes.split, gzip.decompress((folder / "tokens.gz").read_bytes()).splitlines())
+    assert {base64.b64decode(token): int(rank) for token, rank in lines} == theirs._mergeable_ranks
+    assert (folder / "pattern.txt").read_text().strip() == theirs._pat_str
 
 
 def test_threads_share_a_counter(truth):
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(TokenCounter().count, ["one two three"] * 8)) == {truth("one two three")}
+        assert set(pool.map(count_tokens, ["one two three"] * 8)) == {truth("one two three")}

@@ -12,14 +12,11 @@ from turnmeter.demo.simulation import stamp
 from turnmeter.ledger import servers
 from turnmeter.ledger.rows import TurnRow
 from turnmeter.ledger.schema.usage import charges, finding_totals, sessions, tools, turns
+from turnmeter.outbound import Reply
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.follower import Follower
 from turnmeter.sources.parlant.listener import Connection
 from turnmeter.sources.parlant.state import ServerState
-from turnmeter.sources.parlant.transport import Reply
-from turnmeter.sources.tokenizer import TokenCounter
-
-COUNTER = TokenCounter()
 
 
 class InProcess:
@@ -32,7 +29,7 @@ class InProcess:
         response = await self._transport.handle_async_request(
             httpx.Request(method, url, headers=headers, json=json)
         )
-        return Reply(response.status_code, response.headers.get("date", ""), await response.aread())
+        return Reply(response.status_code, response.headers, await response.aread())
 
 
 class Books:
@@ -91,7 +88,7 @@ class Watching(Books):
         api = ParlantApi(self.settings.servers[0], self.clock, InProcess(self.transport))
         bookkeeper = Bookkeeper(self.ledger, self.settings, self.clock)
         self.follower = await Follower.resume(
-            ServerState(api, bookkeeper, self.settings, COUNTER, self.clock, self.clock)
+            ServerState(api, bookkeeper, self.settings, self.clock, self.clock)
         )
         self.connection = Connection(self.clock())
         await self.follower.flush()
@@ -110,7 +107,7 @@ class Watching(Books):
         await self.follower.poll()
         if sweep:
             await self.follower.sweep()
-        await self.follower.settle()
+        await self.follower.close_turns()
 
     async def wait(self, seconds, **options):
         for _ in range(0, seconds, 2):

@@ -26,7 +26,7 @@ def test_token_kinds_do_not_overlap_and_money_is_exact(both, clock):
     kinds = {"uncached_input": 100, "cache_read": 800, "cache_write": 100, "output": 50}
     assert by("kind", text, "turnmeter_tokens_total") == kinds
     assert (
-        'turnmeter_cost_total{server="main",agent="support",provider="acme",model="large"} 0.00111\n' in text
+        'turnmeter_cost_total{agent="support",model="large",provider="acme",server="main"} 0.00111\n' in text
     )
     assert scraped(text, "turnmeter_requests_total") == 2
     assert scraped(text, "turnmeter_turn_cached_ratio_sum") == 0.8

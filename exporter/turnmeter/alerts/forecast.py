@@ -24,7 +24,7 @@ def projected(value: int, requests: int, limit: int, period: TimeRange, now: flo
 
 
 def turns_left(amounts: Sequence[int], remaining: int) -> int | None:
-    """How many more turns use up `remaining`, if each is more expensive than the last by as much as lately."""
+    """How many more turns use up `remaining`, if each costs more than the last by as much as lately."""
     amounts = amounts[-_RECENT_TURNS:]
     if len(amounts) < _LEAST_TURNS or remaining <= 0 or not any(amounts):
         return None

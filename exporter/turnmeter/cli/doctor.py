@@ -16,12 +16,9 @@ def doctor(
     send_test: Annotated[
         bool, typer.Option("--send-test", help="Send a test to each destination and OTLP receiver.")
     ] = False,
-    fetch_encoding: Annotated[
-        bool, typer.Option("--fetch-encoding", help="Download tiktoken's encoding, for exact sizes.")
-    ] = False,
-    encoding_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Download the encoding from this mirror instead.")
-    ] = None,
+    # The encoding is part of the package. Scripts that pass these two flags still work.
+    fetch_encoding: Annotated[bool, typer.Option("--fetch-encoding", hidden=True)] = False,
+    encoding_url: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Check the set-up, and say how to fix each problem.
 
@@ -29,7 +26,6 @@ def doctor(
     warnings leave it at 0.
     """
     from turnmeter.config.load import config_path, load_settings
-    from turnmeter.sources.tokenizer import ENCODING_URL
 
     settings = load_settings(config, parlant_url=parlant_url, database=database)
 
@@ -37,7 +33,6 @@ def doctor(
     from turnmeter.doctor.printing import print_checkup
 
     logging.getLogger("turnmeter").addHandler(logging.NullHandler())  # The checkup says it all.
-    fetch_from = encoding_url or (ENCODING_URL if fetch_encoding else None)
-    topics = examine(settings, config_path(config), send_test=send_test, fetch_from=fetch_from)
+    topics = examine(settings, config_path(config), send_test=send_test)
     if asyncio.run(print_checkup(topics, out)):
         raise typer.Exit(1)

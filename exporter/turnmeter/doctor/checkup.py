@@ -13,7 +13,7 @@ from turnmeter.config.settings import Settings
 from turnmeter.doctor.ledger import check_ledger
 from turnmeter.doctor.parlant import check_server
 from turnmeter.doctor.prices import check_prices
-from turnmeter.doctor.setup import check_settings, check_tokenizer
+from turnmeter.doctor.setup import check_settings
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
 from turnmeter.telemetry import exporter
@@ -25,9 +25,7 @@ class Topic(NamedTuple):
     yaml: str = ""  # To paste into the configuration.
 
 
-async def examine(
-    settings: Settings, path: Path | None, *, send_test: bool, fetch_from: str | None
-) -> AsyncIterator[Topic]:
+async def examine(settings: Settings, path: Path | None, *, send_test: bool) -> AsyncIterator[Topic]:
     yield Topic("Configuration", check_settings(settings, path))
     ledger = await asyncio.to_thread(check_ledger, settings, time.time())
     visits = [
@@ -41,7 +39,6 @@ async def examine(
         yield Topic(f"Server {server.name} ({server.url})", results)
     yield Topic("Ledger", ledger.results)
     yield Topic("Prices", *check_prices(settings, sampled, ledger.unpriced, time.time()))
-    yield Topic("Tokenizer", [await asyncio.to_thread(check_tokenizer, fetch_from)])
     yield Topic("Telemetry", await exporter.check_receivers(send_test))
     tried = await asyncio.gather(*(_try(config, settings, send_test) for config in settings.destinations))
     nowhere = CheckResult(

@@ -15,7 +15,7 @@ from turnmeter.model.turns import UsageSource
 from turnmeter.model.wording import counted
 from turnmeter.sources.parlant.api import ParlantApi, Refused, SourceError
 from turnmeter.sources.parlant.sessions import ParlantVersion
-from turnmeter.sources.parlant.streams import Stream, find_streams, open_stream
+from turnmeter.sources.parlant.streams import Stream, find_streams, subscription
 from turnmeter.views.health import misses
 from turnmeter.views.wording import duration
 
@@ -177,11 +177,11 @@ async def _check_streams(api: ParlantApi, source: UsageSource | None) -> list[Ch
 
 async def _subscribe(api: ParlantApi, stream: Stream, needed: bool) -> CheckResult:
     try:
-        connection = await open_stream(api, stream)
+        # It is closed at once, since a subscriber that does not read holds up Parlant's others.
+        async with subscription(api, stream):
+            return CheckResult("ok", f"The log stream {stream} accepts a subscriber.")
     except SourceError as error:
         return _no_stream(error, needed)
-    await connection.close()  # At once: a subscriber that does not read holds up Parlant's others.
-    return CheckResult("ok", f"The log stream {stream} accepts a subscriber.")
 
 
 def _no_stream(error: SourceError, needed: bool) -> CheckResult:

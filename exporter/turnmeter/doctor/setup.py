@@ -5,11 +5,8 @@ from pathlib import Path
 from turnmeter.config.load import misspelt_variables
 from turnmeter.config.rules import SpendRule
 from turnmeter.config.settings import Settings
-from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
 from turnmeter.model.turns import PUSH_SERVER
-from turnmeter.sources.encoding import fetch_encoding
-from turnmeter.sources.tokenizer import ENCODING, encoding_is_cached, encoding_path
 
 
 def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
@@ -34,20 +31,3 @@ def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
         text = f"On {settings.listen} only health and /metrics are served: no pages, API or pushed usage."
         results.append(CheckResult("warning", text, "Set TURNMETER_API_TOKEN."))
     return results
-
-
-def check_tokenizer(fetch_from: str | None) -> CheckResult:
-    if fetch_from is not None:
-        try:
-            fetch_encoding(fetch_from)
-        except UserError as error:
-            return CheckResult("problem", str(error), "--encoding-url URL fetches it from a mirror.")
-    if encoding_is_cached():
-        return CheckResult(
-            "ok", f"Tool results are sized with tiktoken's {ENCODING}, from {encoding_path()}."
-        )
-    return CheckResult(
-        "warning",
-        "Tool results are sized by an estimate. Billed tokens and their cost are not affected.",
-        "Run `turnmeter doctor --fetch-encoding` (3.6 MB), then restart the service.",
-    )

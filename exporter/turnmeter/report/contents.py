@@ -80,4 +80,5 @@ def _notes(server: ServerRow) -> Iterator[str]:
     if server.reading_history:
         yield f"The history of {server.name} has not all been read yet."
     if server.skipped_records:
-        yield f"{counted(server.skipped_records, 'malformed record')} from {server.name} could not be counted."
+        skipped = counted(server.skipped_records, "malformed record")
+        yield f"{skipped} from {server.name} could not be counted."

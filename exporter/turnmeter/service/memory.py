@@ -1,11 +1,11 @@
 """Keeps the process's memory close to what it really holds."""
 
-import asyncio
 import ctypes
 import gc
 import platform
 
-_TIDY_EVERY = 2
+from turnmeter.jobs import Job
+
 _M_ARENA_MAX = -8
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
@@ -23,10 +23,11 @@ def after_start() -> None:
     gc.enable()
 
 
-async def keep_tidy() -> None:
+async def _tidy() -> None:
     """The collector counts objects, not bytes, and an HTTP exchange is a cycle that can hold megabytes."""
-    while True:
-        await asyncio.sleep(_TIDY_EVERY)
-        gc.collect()
-        if _glibc:
-            _glibc.malloc_trim(0)
+    gc.collect()
+    if _glibc:
+        _glibc.malloc_trim(0)
+
+
+TIDYING = Job("memory", 2, _tidy, lease=None)

@@ -1,52 +1,48 @@
-"""Runs jobs with APScheduler, each only while this replica holds its lease."""
+"""Runs all periodic work with APScheduler, each job only while this replica holds its lease.
+
+A job's next run is planned when its last one ends. So it never overlaps itself, it can choose its own pause,
+and a clock that jumps ahead leaves no missed runs to catch up on.
+"""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
-from apscheduler.triggers.base import BaseTrigger
+from apscheduler.triggers.date import DateTrigger
 
-from turnmeter.jobs import Failures, Job
+from turnmeter.jobs import Failures, Job, JobGroup
 from turnmeter.ledger.leases import Leases
+from turnmeter.outbound import backoff
 
 _CLAIM_EVERY = 2
 _GRACE = 2  # Seconds for a job to finish on the way out, so that a message in flight is not sent twice.
-
-
-def _lease(job: Job) -> str:
-    return job.lease or job.name
-
-
-class _Every(BaseTrigger):  # type: ignore[misc]
-    """APScheduler's own interval lists each run that a clock jump passed over, which can take hours."""
-
-    def __init__(self, seconds: float) -> None:
-        self._interval = timedelta(seconds=seconds)
-
-    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
-        planned = (previous_fire_time or now) + self._interval
-        return planned if planned > now else now + self._interval
+_LONGEST_BACKOFF = 5
 
 
 class Scheduler:
-    def __init__(self, jobs: Sequence[Job], leases: Leases) -> None:
-        self._jobs, self._leases = jobs, leases
-        self._held: frozenset[str] = frozenset()
+    def __init__(self, jobs: Sequence[Job | JobGroup], leases: Leases) -> None:
+        self._groups = [
+            Job(group.name, 1, partial(self._run_group, group))
+            for group in jobs
+            if isinstance(group, JobGroup)
+        ]
+        self._jobs = [*self._groups, *(job for job in jobs if isinstance(job, Job))]
+        self._leases = leases
+        self._active: dict[Job, Failures] = {}
         self._running: dict[Job, asyncio.Task[None]] = {}
-        self._failures = {job: Failures(job.name) for job in jobs}
+        self._due: dict[Job, float] = {}  # When each waiting job should start, by the steady clock.
         self._claim_failures = Failures("Claiming leases")
-        # `_start` prevents overlaps itself, and without APScheduler's warning.
-        defaults = {"misfire_grace_time": None, "max_instances": 100}
-        self._timer = AsyncIOScheduler(timezone=UTC, job_defaults=defaults)
+        self._timer = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
 
     async def run(self) -> None:
-        """Until it is cancelled."""
-        for job in self._jobs:
-            self._timer.add_job(self._start, _Every(job.interval), [job], id=job.name)
+        """Runs until it is cancelled."""
         self._timer.start()
-        # A thread of its own: a claim that waited behind other work would lose the leases.
+        # Leases are renewed outside APScheduler, and in a thread of their own. A renewal that waited for
+        # the wall clock, or behind other work, would lose them.
         claims = ThreadPoolExecutor(1, "leases")
         try:
             while True:
@@ -57,7 +53,7 @@ class Scheduler:
             await self._stop()
 
     async def _claim(self, claims: ThreadPoolExecutor) -> frozenset[str]:
-        names = sorted(set(map(_lease, self._jobs)))
+        names = sorted({job.lease or job.name for job in self._jobs if job.lease is not None})
         try:
             held = await asyncio.get_running_loop().run_in_executor(claims, self._leases.claim, names)
         except Exception as error:  # Otherwise every job would end, in a process that still looks healthy.
@@ -67,40 +63,78 @@ class Scheduler:
         return held
 
     def _follow(self, held: frozenset[str]) -> None:
-        gained, self._held = held - self._held, held
-        now = datetime.now(UTC)
         for job in self._jobs:
-            timer, task = self._timer.get_job(job.name), self._running.get(job)
-            if _lease(job) not in held:
-                if task and not task.cancelling():
-                    task.cancel()
-            # APScheduler goes by the wall clock, and would wait out a jump backwards.
-            elif _lease(job) in gained or timer.next_run_time > now + timedelta(seconds=job.interval + 1):
-                timer.modify(next_run_time=now)
-        self._timer.wakeup()  # It may have gone to sleep by a clock that has since been put right.
+            if job.lease is None or (job.lease or job.name) in held:
+                self._activate(job)
+            else:
+                self._deactivate(job)
+        # APScheduler goes by the wall clock, and would wait out the whole of a jump backwards.
+        for job, due in list(self._due.items()):
+            if time.monotonic() > due + _CLAIM_EVERY / 4:
+                self._plan(job, 0)
+
+    def _activate(self, job: Job) -> None:
+        if job not in self._active:
+            self._active[job] = Failures(job.name)
+            self._plan(job, 0)
+
+    def _deactivate(self, job: Job) -> None:
+        self._due.pop(job, None)
+        if self._active.pop(job, None) and (task := self._running.get(job)):
+            task.cancel()
+
+    def _plan(self, job: Job, wait: float) -> None:
+        self._due[job] = time.monotonic() + wait
+        trigger = DateTrigger(datetime.now(UTC) + timedelta(seconds=wait), UTC)
+        self._timer.add_job(self._start, trigger, [job], id=job.name, replace_existing=True)
 
     async def _start(self, job: Job) -> None:
-        if _lease(job) in self._held and job not in self._running:
-            self._running[job] = task = asyncio.create_task(self._run(job))
-            task.add_done_callback(lambda _: self._running.pop(job))
+        """A run gets a task of its own, since APScheduler has no way to cancel one job."""
+        if job in self._due and job not in self._running:
+            del self._due[job]
+            self._running[job] = task = asyncio.create_task(self._run(job, self._active[job]))
+            task.add_done_callback(partial(self._finish, job, time.monotonic()))
 
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: Job, failures: Failures) -> None:
         try:
             await job.run()
-            self._failures[job].clear()
+            failures.clear()
         except Exception as error:
-            self._failures[job].add(error)
+            failures.add(error)
+
+    def _finish(self, job: Job, began: float, task: asyncio.Task[None]) -> None:
+        del self._running[job]
+        if failures := self._active.get(job):
+            took = time.monotonic() - began
+            wait = job.pause(took) if job.pause else max(job.interval - took, job.interval / 10)
+            if failures.count:
+                first = min(job.interval, 0.5)
+                wait = max(wait, backoff(failures.count, first=first, longest=_LONGEST_BACKOFF))
+            self._plan(job, 0 if task.cancelled() else wait)  # A cancelled job has its lease back.
+
+    async def _run_group(self, group: JobGroup) -> None:
+        async with group.open() as jobs:
+            try:
+                for job in jobs:
+                    self._activate(job)
+                await asyncio.Event().wait()
+            finally:
+                for job in jobs:
+                    self._deactivate(job)
+                if tasks := [self._running[job] for job in jobs if job in self._running]:
+                    await asyncio.wait(tasks)
 
     async def _stop(self) -> None:
-        self._held = frozenset()
         self._timer.pause()
-        await asyncio.sleep(0)  # Lets the starts that are under way see that they are too late.
-        self._timer.shutdown()
-        for job, task in self._running.items():
-            if job.endless:
-                task.cancel()
+        self._due.clear()
+        for job in self._jobs:
+            if job in self._groups:
+                self._deactivate(job)
+            else:
+                self._active.pop(job, None)
         for timeout in (_GRACE, 3 * _GRACE):
             if self._running:
                 await asyncio.wait(self._running.values(), timeout=timeout)
             for task in self._running.values():
                 task.cancel()
+        self._timer.shutdown()

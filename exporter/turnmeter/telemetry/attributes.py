@@ -1,11 +1,17 @@
-"""Every span attribute, declared once. The `gen_ai` names follow OpenTelemetry's GenAI conventions."""
+"""Every span attribute, declared once.
+
+The `gen_ai` names come from OpenTelemetry's semantic conventions. The two that its Python package does not
+have yet are spelled out.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from opentelemetry.semconv._incubating.attributes import gen_ai_attributes as gen_ai
+from opentelemetry.semconv.attributes import error_attributes
+
 from turnmeter.telemetry.otlp import wire
 
-_SPAN_ATTRIBUTES, _EVENT_ATTRIBUTES = 9, 3  # Field numbers.
 FINDING_EVENT = "turnmeter.finding"
 
 
@@ -21,16 +27,18 @@ ATTRIBUTES: list[Attribute] = []
 def _declare(name: str, on: str, help: str) -> Callable[[wire.Value | None], bytes]:
     """Returns what encodes a value of the attribute."""
     ATTRIBUTES.append(Attribute(name, on, help))
-    return wire.attribute_encoder(_EVENT_ATTRIBUTES if on == "finding" else _SPAN_ATTRIBUTES, name)
+    return wire.attribute_encoder(wire.EVENT_ATTRIBUTES if on == "finding" else wire.SPAN_ATTRIBUTES, name)
 
 
-OPERATION = _declare("gen_ai.operation.name", "all", "`invoke_agent`, `chat`, `embeddings` or `execute_tool`")
-CONVERSATION = _declare("gen_ai.conversation.id", "all", "The session's id")
-AGENT = _declare("gen_ai.agent.name", "all", "The agent's name, or its id if the name cannot be read")
+OPERATION = _declare(
+    gen_ai.GEN_AI_OPERATION_NAME, "all", "`invoke_agent`, `chat`, `embeddings` or `execute_tool`"
+)
+CONVERSATION = _declare(gen_ai.GEN_AI_CONVERSATION_ID, "all", "The session's id")
+AGENT = _declare(gen_ai.GEN_AI_AGENT_NAME, "all", "The agent's name, or its id if the name cannot be read")
 SERVER = _declare("turnmeter.server", "all", "The server's name")
 LATE = _declare("turnmeter.late", "all", "True on a child that was booked after its turn's span")
 
-AGENT_ID = _declare("gen_ai.agent.id", "turn", "The agent's id")
+AGENT_ID = _declare(gen_ai.GEN_AI_AGENT_ID, "turn", "The agent's id")
 COMPACTED = _declare("gen_ai.conversation.compacted", "turn", "True if the history was then compacted")
 CUSTOMER = _declare("turnmeter.customer.id", "turn", "The customer's id")
 LABELS = _declare("turnmeter.session.labels", "turn", "The session's labels")
@@ -57,27 +65,29 @@ BLAME_CAUSE = _declare("turnmeter.blame.cause", "turn", "A sentence on what that
 BLAME_FIX = _declare("turnmeter.blame.fix", "turn", "A sentence on what to change")
 CURRENCY = _declare("turnmeter.currency", "turn model", "Of the costs")
 ERROR_TYPE = _declare(
-    "error.type", "turn tool", "`turn_failed`, `tool_error`, `tool_timeout` or `payload_cap`; never a message"
+    error_attributes.ERROR_TYPE,
+    "turn tool",
+    "`turn_failed`, `tool_error`, `tool_timeout` or `payload_cap`; never a message",
 )
 
-PROVIDER = _declare("gen_ai.provider.name", "model", "`unknown` if the source does not say")
-MODEL = _declare("gen_ai.request.model", "model", "The model's name")
-INPUT = _declare("gen_ai.usage.input_tokens", "model", "Includes cache reads and writes")
-CACHE_READ = _declare("gen_ai.usage.cache_read.input_tokens", "model", "Part of the input")
+PROVIDER = _declare(gen_ai.GEN_AI_PROVIDER_NAME, "model", "`unknown` if the source does not say")
+MODEL = _declare(gen_ai.GEN_AI_REQUEST_MODEL, "model", "The model's name")
+INPUT = _declare(gen_ai.GEN_AI_USAGE_INPUT_TOKENS, "model", "Includes cache reads and writes")
+CACHE_READ = _declare(gen_ai.GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS, "model", "Part of the input")
 CACHE_WRITE = _declare("gen_ai.usage.cache_write.input_tokens", "model", "Part of the input")
 CACHE_CREATION = _declare(
-    "gen_ai.usage.cache_creation.input_tokens",
+    gen_ai.GEN_AI_USAGE_CACHE_CREATION_INPUT_TOKENS,
     "model",
     "Cache writes under their older name, if there are any",
 )
-OUTPUT = _declare("gen_ai.usage.output_tokens", "model", "Includes reasoning")
-REASONING = _declare("gen_ai.usage.reasoning.output_tokens", "model", "Part of the output")
+OUTPUT = _declare(gen_ai.GEN_AI_USAGE_OUTPUT_TOKENS, "model", "Includes reasoning")
+REASONING = _declare(gen_ai.GEN_AI_USAGE_REASONING_OUTPUT_TOKENS, "model", "Part of the output")
 REQUESTS = _declare("turnmeter.requests", "model", "How many requests the span sums")
 COST = _declare("turnmeter.cost", "model", "Absent if unpriced")
 COST_ORIGIN = _declare("turnmeter.cost_origin", "model", "`reported`, `prices`, `catalog` or `unpriced`")
 COST_ESTIMATED = _declare("turnmeter.cost_estimated", "model", "True if the cost rests on an assumption")
 
-TOOL = _declare("gen_ai.tool.name", "tool", "`service:name` on Parlant")
+TOOL = _declare(gen_ai.GEN_AI_TOOL_NAME, "tool", "`service:name` on Parlant")
 RESULT_TOKENS = _declare("turnmeter.tool.result_tokens", "tool", "Size of the data that the model reads")
 PAYLOAD_BYTES = _declare("turnmeter.tool.payload_bytes", "tool", "Size of the whole result")
 LIFESPAN = _declare("turnmeter.tool.lifespan", "tool", "`response`, `session` or `auto`")

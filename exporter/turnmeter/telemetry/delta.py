@@ -10,18 +10,18 @@ from typing import NamedTuple
 from turnmeter.clock import MINUTE
 from turnmeter.ledger.delta_checkpoints import Checkpoint
 from turnmeter.ledger.series import SeriesKey
-from turnmeter.telemetry.otlp.messages import DataPoint
+from turnmeter.telemetry.metrics import Point
 
 MAX_POINT_AGE = 55 * MINUTE  # Datadog takes points of up to an hour.
 
 
 class Plan(NamedTuple):
-    points: list[DataPoint]
+    points: list[Point]
     checkpoints: dict[SeriesKey, Checkpoint]  # To store before sending.
     expired: int  # Points that may or may not have arrived, and are now too old to send again.
 
 
-def plan(totals: Iterable[DataPoint], checkpoints: dict[SeriesKey, Checkpoint], began: float) -> Plan:
+def plan(totals: Iterable[Point], checkpoints: dict[SeriesKey, Checkpoint], began: float) -> Plan:
     """`began` is when this ledger first exported deltas."""
     points, changed, expired = [], {}, 0
     for total in totals:
@@ -40,21 +40,21 @@ def plan(totals: Iterable[DataPoint], checkpoints: dict[SeriesKey, Checkpoint], 
             rise = [
                 max(new - old, 0) for new, old in zip(checkpoint.offered, checkpoint.accepted, strict=True)
             ]
-            points.append(DataPoint(metric, labels, rise, checkpoint.accepted_time, checkpoint.offered_time))
+            points.append(Point(metric, labels, rise, checkpoint.accepted_time, checkpoint.offered_time))
             checkpoint = checkpoint._replace(attempts=checkpoint.attempts + 1)
         if checkpoint != checkpoints.get(key):
             changed[key] = checkpoint
     return Plan(points, changed, expired)
 
 
-def _first_checkpoint(total: DataPoint, began: float) -> Checkpoint:
+def _first_checkpoint(total: Point, began: float) -> Checkpoint:
     """What a series counted long before deltas were switched on stays out: it would show as a spike."""
-    if total.start < began - MAX_POINT_AGE:
+    if (total.start or began) < began - MAX_POINT_AGE:
         return Checkpoint(list(total.slots), total.time)
-    return Checkpoint([0] * len(total.slots), total.start)
+    return Checkpoint([0] * len(total.slots), total.start or began)
 
 
-def _is_due(total: DataPoint, checkpoint: Checkpoint, *, is_new: bool) -> bool:
+def _is_due(total: Point, checkpoint: Checkpoint, *, is_new: bool) -> bool:
     if total.metric.kind == "histogram" and list(total.slots) == checkpoint.accepted:
         return False
     return is_new or int(total.time) != int(

@@ -17,9 +17,9 @@ from turnmeter.ledger.database import Ledger
 from turnmeter.model.turns import Session, TurnChange
 from turnmeter.model.usage import Totals
 from turnmeter.telemetry.metric_sender import MetricSender
-from turnmeter.telemetry.metrics import BUILD_INFO
+from turnmeter.telemetry.metrics import BUILD_INFO, Point
 from turnmeter.telemetry.otlp.environment import SIGNALS, Target, targets
-from turnmeter.telemetry.otlp.messages import DataPoint, Envelope, encode_points
+from turnmeter.telemetry.otlp.messages import Envelope
 from turnmeter.telemetry.sender import attempt, open_transport, problem_of
 from turnmeter.telemetry.span_sender import SpanSender
 from turnmeter.telemetry.spans import encode_turn
@@ -76,7 +76,7 @@ def _summary(target: Target) -> str:
 
 
 async def _check_receiver(target: Target, send_test: bool) -> list[CheckResult]:
-    request = Envelope("doctor").wrap(_sample(target) if send_test else b"")
+    request = _test_request(target, with_sample=send_test)
     async with aclosing(open_transport(target, time.time)) as transport:
         problem = problem_of(await attempt(transport, request), target)
     if problem:
@@ -101,12 +101,12 @@ def _port_hint(target: Target) -> str:
     return f"Check {target.variable('ENDPOINT').name} and the receiver's own log."
 
 
-def _sample(target: Target) -> bytes:
-    """Neither holds usage, so a test changes no sum."""
-    now = time.time()
+def _test_request(target: Target, *, with_sample: bool) -> bytes:
+    """Neither sample holds usage, so a test changes no sum."""
+    now, envelope = time.time(), Envelope("doctor")
     if target.signal == "metrics":
-        point = DataPoint(BUILD_INFO, (__version__, ""), (1,), now, now)
-        return encode_points([point], "", delta=target.delta)
+        point = Point(BUILD_INFO, (__version__, ""), (1,), now, now)
+        return envelope.metrics([point] if with_sample else [], "", delta=target.delta)
     session = Session("doctor", "turnmeter-doctor", "turnmeter-doctor", "", "", ())
     turn = TurnChange(session, uuid.uuid4().hex, 1, now, now, Totals(unmetered_turns=1), closing=True)
-    return b"".join(encode_turn(turn, ""))
+    return envelope.spans(b"".join(encode_turn(turn, "")) if with_sample else b"")

@@ -10,8 +10,9 @@ from turnmeter.ledger import delta_checkpoints, exports
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.telemetry import delta
+from turnmeter.telemetry.metrics import Point
 from turnmeter.telemetry.otlp.environment import Target
-from turnmeter.telemetry.otlp.messages import DataPoint, Envelope, batches, encode_points
+from turnmeter.telemetry.otlp.messages import Envelope, batches
 from turnmeter.telemetry.otlp.transport import Accepted, TooLarge, Unanswered
 from turnmeter.telemetry.sender import ExportResult, OtlpSender
 from turnmeter.telemetry.snapshot import snapshot
@@ -23,7 +24,7 @@ class MetricSender(OtlpSender):
     ) -> None:
         super().__init__(ledger, target, envelope, clock)
         self._settings = settings
-        self._encode = partial(encode_points, currency=settings.currency, delta=target.delta)
+        self._encode = partial(envelope.metrics, currency=settings.currency, delta=target.delta)
 
     async def _export(self) -> None:
         waiting = list(batches(await asyncio.to_thread(self._collect)))
@@ -38,14 +39,14 @@ class MetricSender(OtlpSender):
                 unsent, waiting = [point for rest in waiting for point in rest], []
             await self._write(partial(self._settle, batch, outcome, unsent))
 
-    def _collect(self) -> list[DataPoint]:
-        # A write, so that totals and checkpoints agree even if two replicas both believe that they hold the job.
+    def _collect(self) -> list[Point]:
+        # Under the write lock, totals and checkpoints agree even if two replicas run this job at once.
         with self._ledger.write(exports.EXPORT_SCOPE) as tx:
             now = self._clock()
             began = float(exports.setdefault_property(tx, "metrics_since", str(now)))
             totals = [
-                DataPoint(metric, labels, slots, began if since is None else since, now)
-                for metric, labels, slots, since in snapshot(tx, self._settings, now)
+                point._replace(start=point.start or began, time=now)
+                for point in snapshot(tx, self._settings, now)
             ]
             if not self.target.delta:
                 return totals
@@ -59,7 +60,7 @@ class MetricSender(OtlpSender):
             return plan.points
 
     def _settle(
-        self, batch: list[DataPoint], outcome: ExportResult, unsent: list[DataPoint], tx: Transaction
+        self, batch: list[Point], outcome: ExportResult, unsent: list[Point], tx: Transaction
     ) -> None:
         self._account(tx, outcome, len(batch))
         if not self.target.delta:
@@ -72,7 +73,7 @@ class MetricSender(OtlpSender):
             )
 
 
-def _offers(points: list[DataPoint]) -> list[tuple[SeriesKey, float]]:
+def _offers(points: list[Point]) -> list[tuple[SeriesKey, float]]:
     return [
         ((point.metric.name, point.labels), point.time) for point in points if point.metric.kind != "gauge"
     ]

@@ -1,7 +1,8 @@
 """Every metric, declared once. The scrape, OTLP, the dashboards and the reference all read this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turnmeter.model.money import BILLION
 
@@ -34,6 +35,16 @@ class Metric:
         """What Prometheus makes of the OTLP name too, so one dashboard serves a scrape and a push."""
         unit = "_seconds" if self.unit == "s" else ""
         return self.name.replace(".", "_") + unit + ("_total" if self.kind == "counter" else "")
+
+
+class Point(NamedTuple):
+    """The value of one series."""
+
+    metric: Metric
+    labels: tuple[str, ...]
+    slots: Sequence[float]  # In stored units: the value, or a histogram's sum and then each bucket's count.
+    start: float | None = None  # When it began to count, if the ledger knows.
+    time: float = 0  # When it was read. Only OTLP states that.
 
 
 METRICS: dict[str, Metric] = {}

@@ -1,50 +1,56 @@
-"""`/metrics`, in Prometheus's text format.
+"""`/metrics`: the ledger's snapshot, rendered by prometheus-client."""
 
-The text is written here because prometheus-client turns money into floats, and labels every bucket anew.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate
 
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import Metric as Family
+from prometheus_client.registry import Collector
+
 from turnmeter.config.settings import Settings
 from turnmeter.ledger.database import Ledger
-from turnmeter.model.money import decimal_text
-from turnmeter.telemetry.metrics import METRICS, Metric
-from turnmeter.telemetry.snapshot import Point, snapshot
+from turnmeter.model.money import BILLION, decimal_text
+from turnmeter.telemetry.metrics import METRICS, Metric, Point
+from turnmeter.telemetry.snapshot import snapshot
 
-CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 
 
 def scrape(ledger: Ledger, settings: Settings, now: float) -> bytes:
-    """Blocks. Raises LedgerUnavailable rather than show zeros."""
+    """Blocks. It raises LedgerUnavailable rather than show zeros."""
     with ledger.read() as tx:
         points = snapshot(tx, settings, now)
-    families: dict[str, list[Point]] = {name: [] for name in METRICS}
-    for point in points:
-        families[point.metric.name].append(point)
-    return "".join(line for name in families for line in _family(METRICS[name], families[name])).encode()
+    return generate_latest(_Snapshot(points))
 
 
-def _family(metric: Metric, points: list[Point]) -> Iterator[str]:
-    name = metric.prometheus_name
-    yield f"# HELP {name} {metric.help}\n# TYPE {name} {metric.kind}\n"
-    template = ",".join(f'{label}="{{}}"' for label in metric.labels)
-    for _, values, slots, _ in points:
-        labels = template.format(*[value.translate(_ESCAPES) for value in values])
-        if metric.kind != "histogram":
-            yield f"{name}{labels and f'{{{labels}}}'} {_number(metric, slots[0])}\n"
-            continue
-        for bound, count in zip(_bounds(metric), accumulate(slots[1:]), strict=True):
-            yield f'{name}_bucket{{{labels},le="{bound}"}} {count}\n'
-        yield f"{name}_sum{{{labels}}} {_number(metric, slots[0])}\n{name}_count{{{labels}}} {count}\n"
+class _Snapshot(Collector):
+    def __init__(self, points: list[Point]) -> None:
+        self._points = points
+
+    def collect(self) -> Iterable[Family]:
+        families = {
+            name: Family(metric.prometheus_name.removesuffix("_total"), metric.help, metric.kind)
+            for name, metric in METRICS.items()
+        }
+        for point in self._points:
+            _add_samples(families[point.metric.name], point)
+        return families.values()
+
+
+def _add_samples(family: Family, point: Point) -> None:
+    metric, (value, *buckets) = point.metric, point.slots
+    name, labels = metric.prometheus_name, dict(zip(metric.labels, point.labels, strict=True))
+    if metric.kind != "histogram":
+        family.add_sample(name, labels, value / metric.scale)
+        return
+    for bound, count in zip(_bounds(metric), accumulate(buckets), strict=True):
+        family.add_sample(f"{name}_bucket", labels | {"le": bound}, count)
+    family.add_sample(f"{name}_sum", labels, value / metric.scale)
+    family.add_sample(f"{name}_count", labels, sum(buckets))
 
 
 @cache
 def _bounds(metric: Metric) -> list[str]:
-    return [*(_number(metric, bound) for bound in metric.bounds), "+Inf"]
-
-
-def _number(metric: Metric, stored: float) -> str:
-    return str(stored) if metric.scale == 1 else decimal_text(int(stored))
+    """Queries match `le` as text, so its spelling must never change."""
+    return [*(decimal_text(bound * BILLION // metric.scale) for bound in metric.bounds), "+Inf"]

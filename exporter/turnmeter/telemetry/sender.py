@@ -82,8 +82,8 @@ class OtlpSender(ABC):
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _send(self, payload: bytes) -> ExportResult:
-        return await attempt(self._transport, self._envelope.wrap(payload))
+    async def _send(self, request: bytes) -> ExportResult:
+        return await attempt(self._transport, request)
 
     async def _write(self, change: Callable[[Transaction], object]) -> None:
         def write() -> None:

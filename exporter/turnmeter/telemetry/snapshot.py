@@ -1,8 +1,7 @@
 """Every series as it stands in the ledger. A scrape and an OTLP export show the same snapshot."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from turnmeter import __version__
 from turnmeter.config.servers import Server
@@ -11,27 +10,16 @@ from turnmeter.ledger import span_outbox
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import ExportHealth, export_health
-from turnmeter.ledger.series import SeriesKey, admitted_labels, all_series
+from turnmeter.ledger.series import admitted_labels, all_series
 from turnmeter.ledger.servers import ServerRow, all_servers
 from turnmeter.ledger.spend import spend_by
 from turnmeter.model.times import Period, period_of
 from turnmeter.telemetry import metrics as m
-from turnmeter.telemetry.metrics import METRICS, Metric
+from turnmeter.telemetry.metrics import METRICS, Metric, Point
 from turnmeter.telemetry.otlp.environment import SIGNALS
 from turnmeter.telemetry.tally import LabelCap
 
 _SPEND_GAUGES: dict[Period, Metric] = {"day": m.SPEND_TODAY, "month": m.SPEND_THIS_MONTH}
-
-
-class Point(NamedTuple):
-    metric: Metric
-    labels: tuple[str, ...]
-    slots: Sequence[float]  # In stored units: the value, or a histogram's sum and then each bucket's count.
-    since: float | None = None  # When it began to count, if the ledger knows.
-
-    @property
-    def key(self) -> SeriesKey:
-        return self.metric.name, self.labels
 
 
 def snapshot(tx: Transaction, settings: Settings, now: float) -> list[Point]:

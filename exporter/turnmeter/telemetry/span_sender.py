@@ -35,7 +35,7 @@ class SpanSender(OtlpSender):
         if not bundles:
             return False
         payload = b"".join(bundle.payload for bundle in bundles.values())
-        outcome = await self._send(payload)
+        outcome = await self._send(self._envelope.spans(payload))
         if isinstance(outcome, TooLarge) and sum(bundle.spans for bundle in bundles.values()) > 1:
             self._max_bytes = min(self._max_bytes, len(payload) // 2)
             if len(bundles) == 1:

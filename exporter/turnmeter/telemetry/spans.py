@@ -1,7 +1,6 @@
 """A turn's spans, encoded for OTLP."""
 
 import re
-import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
@@ -12,26 +11,11 @@ from turnmeter.model.money import BILLION
 from turnmeter.model.tools import Outcome, ToolCall
 from turnmeter.model.turns import PUSH_SERVER, Session, TurnChange
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Origin, is_embedder
+from turnmeter.pricing.providers import conventional_name
 from turnmeter.telemetry import attributes as a
-from turnmeter.telemetry.otlp.wire import field, nanoseconds, text
+from turnmeter.telemetry.otlp import wire
 
 _TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
-# Each field of a Span that has a fixed size, after its tag.
-_ids = struct.Struct("<2s16s2s8s").pack
-_times = struct.Struct("<cQcQ").pack
-_PARENT = b"\x22\x08"
-_INTERNAL, _CLIENT = b"\x30\x01", b"\x30\x03"
-_FAILED = field(15, b"\x18\x02")
-_PROVIDERS = {  # Where the GenAI conventions spell it otherwise.
-    "aws": "aws.bedrock",
-    "bedrock": "aws.bedrock",
-    "azure": "azure.ai.openai",
-    "gemini": "gcp.gemini",
-    "google": "gcp.gen_ai",
-    "vertex": "gcp.vertex_ai",
-    "moonshot": "moonshot_ai",
-    "xai": "x_ai",
-}
 
 
 def encode_turn(change: TurnChange, currency: str) -> list[bytes]:
@@ -42,18 +26,16 @@ def encode_turn(change: TurnChange, currency: str) -> list[bytes]:
     digest = blake2b(key, digest_size=24).digest()
     own_trace = session.server != PUSH_SERVER and _TRACE_ID.fullmatch(change.id)
     trace, root = bytes.fromhex(change.id) if own_trace else digest[:16], digest[16:]
-    shared, times = _shared(session), _between(change.start, change.end)
+    shared, times = _shared(session), wire.times(change.start, change.end)
 
     spans = []
     if change.closing:
-        body = (_ids(b"\x0a\x10", trace, b"\x12\x08", root), times, shared, _turn(change, currency))
-        spans.append(field(2, b"".join(body)))
+        spans.append(wire.span(trace, root, b"", times + shared + _turn(change, currency)))
     else:
         shared += a.LATE(True)
     for index, child in enumerate(_children(change, times, currency)):
         span = blake2b(b"%b%d:%d" % (digest, change.late, index), digest_size=8).digest()
-        body = (_ids(b"\x0a\x10", trace, b"\x12\x08", span), _PARENT + root, shared, child)
-        spans.append(field(2, b"".join(body)))
+        spans.append(wire.span(trace, span, root, shared + child))
     return spans
 
 
@@ -68,11 +50,7 @@ def _children(change: TurnChange, times: bytes, currency: str) -> Iterator[bytes
     news = _news(change, currency) + _blame(change)
     if news or (change.compacted and not (change.charges or change.calls)):
         notes = a.CURRENCY(currency) + a.COMPACTED(change.compacted or None) + news
-        yield text(5, "update_turn") + _INTERNAL + times + notes
-
-
-def _between(start: float, end: float) -> bytes:
-    return _times(b"\x39", nanoseconds(min(start, end)), b"\x41", nanoseconds(end))
+        yield wire.name("update_turn") + wire.INTERNAL + times + notes
 
 
 def _money(billionths: int | None) -> float | None:
@@ -87,8 +65,8 @@ def _shared(session: Session) -> bytes:
 @lru_cache(maxsize=256)
 def _turn_head(session: Session, currency: str) -> bytes:
     parts = (
-        text(5, f"invoke_agent {session.agent}"),
-        _INTERNAL,
+        wire.name(f"invoke_agent {session.agent}"),
+        wire.INTERNAL,
         a.OPERATION("invoke_agent"),
         a.AGENT_ID(session.agent_id or None),
         a.CUSTOMER(session.customer or None),
@@ -121,7 +99,7 @@ def _turn(change: TurnChange, currency: str) -> bytes:
     )
     parts += [flag(True) for flag, is_set in flags if is_set]
     if change.failed:
-        parts += a.ERROR_TYPE("turn_failed"), _FAILED
+        parts += a.ERROR_TYPE("turn_failed"), wire.FAILED
     return b"".join(parts)
 
 
@@ -150,8 +128,6 @@ def _blame(change: TurnChange) -> bytes:
 def _finding(finding: Finding, time: float, currency: str) -> bytes:
     cause, fix = explain(finding, currency)
     parts = (
-        struct.pack("<cQ", b"\x09", nanoseconds(time)),
-        text(2, a.FINDING_EVENT),
         a.FINDING_KIND(finding.kind),
         a.FINDING_TOOL(finding.tool or None),
         a.FINDING_TOKENS(finding.tokens),
@@ -160,17 +136,17 @@ def _finding(finding: Finding, time: float, currency: str) -> bytes:
         a.FINDING_CAUSE(cause),
         a.FINDING_FIX(fix),
     )
-    return field(11, b"".join(parts))
+    return wire.event(a.FINDING_EVENT, time, b"".join(parts))
 
 
 @lru_cache(maxsize=256)
 def _model_head(provider: str, model: str, origin: Origin, estimated: bool, currency: str) -> bytes:
     operation = "embeddings" if is_embedder(model) else "chat"
     parts = (
-        text(5, f"{operation} {model}"),
-        _CLIENT,
+        wire.name(f"{operation} {model}"),
+        wire.CLIENT,
         a.OPERATION(operation),
-        a.PROVIDER(_PROVIDERS.get(provider, provider or UNKNOWN)),
+        a.PROVIDER(conventional_name(provider) or UNKNOWN),
         a.MODEL(model),
         a.COST_ORIGIN(origin),
         a.COST_ESTIMATED(estimated or None),
@@ -198,14 +174,14 @@ def _model(charge: Charge, currency: str) -> bytes:
 def _tool(call: ToolCall) -> bytes:
     """Sources give one time for a call, so its span has no duration."""
     parts = (
-        text(5, f"execute_tool {call.tool}"),
-        _INTERNAL,
-        _between(call.time, call.time),
+        wire.name(f"execute_tool {call.tool}"),
+        wire.INTERNAL,
+        wire.times(call.time, call.time),
         a.OPERATION("execute_tool"),
         a.TOOL(call.tool),
         a.RESULT_TOKENS(call.tokens),
         a.PAYLOAD_BYTES(call.payload_bytes),
         a.LIFESPAN(call.lifespan),
-        a.KEPT(call.kept) if call.outcome == Outcome.OK else a.ERROR_TYPE(call.outcome) + _FAILED,
+        a.KEPT(call.kept) if call.outcome == Outcome.OK else a.ERROR_TYPE(call.outcome) + wire.FAILED,
     )
     return b"".join(parts)

@@ -44,6 +44,7 @@ def create_app(context: Context) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context
+    app.state.scrape = None  # The latest rendering of /metrics, which may still be under way.
     for router in (probes.router, _api_routes(), pages.router, sign_in.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

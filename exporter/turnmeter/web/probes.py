@@ -1,8 +1,10 @@
 """The routes for Kubernetes and Prometheus."""
 
+import asyncio
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from turnmeter.ledger.servers import all_servers
@@ -39,6 +41,11 @@ def readyz(context: Ctx) -> Status:
     response_class=Response,
     responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}, 503: {"model": Problem}},
 )
-def metrics(context: Ctx) -> Response:
+async def metrics(request: Request, context: Ctx) -> Response:
     """Prometheus text, from the ledger's stored totals."""
-    return Response(scrape(context.ledger, context.settings, context.clock()), media_type=CONTENT_TYPE)
+    # Scrapes that arrive together share one rendering, so several scrapers cost no more than one.
+    state = request.app.state
+    if state.scrape is None or state.scrape.done():
+        rendering = run_in_threadpool(scrape, context.ledger, context.settings, context.clock())
+        state.scrape = asyncio.create_task(rendering)
+    return Response(await asyncio.shield(state.scrape), media_type=CONTENT_TYPE)

@@ -17,7 +17,7 @@ from turnmeter.sources.fields import loads
 from turnmeter.sources.parlant.frames import FrameReader
 from turnmeter.sources.parlant.sessions import ParlantVersion, Place, read_listed, read_session
 from turnmeter.sources.parlant.streams import MAX_FRAME_BYTES
-from turnmeter.sources.tokenizer import TokenCounter
+from turnmeter.sources.tokenizer import count_tokens
 
 SIZE = 2_000_000
 STARTS = (
@@ -84,5 +84,5 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_DATA, (800 * 2**20,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
     for read_all in (read_frames, read_deep_replies, read_a_turn_of_many_calls):
-        read_all(TokenCounter().count)
+        read_all(count_tokens)
     print("read")

@@ -92,7 +92,7 @@ class Alertmanager(HttpSender):
     async def _ask_all(self, route: str, body: bytes | None) -> list[TryLater | Rejected | None]:
         async def ask(url: str) -> TryLater | Rejected | None:
             try:
-                (await self._request(_api(url, route), body)).check()
+                await self._request(_api(url, route), body)
             except (TryLater, Rejected) as failure:
                 return failure
             return None

@@ -1,17 +1,13 @@
-"""What the HTTP senders share: one bounded request, its verdict, and the doctor's test.
+"""What the HTTP senders share: what a reply means, and the doctor's test.
 
 A URL can be a secret and a reply can echo one, so neither is ever quoted.
 """
 
-import asyncio
 import json
-import logging
 import re
-import ssl
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -20,31 +16,11 @@ from pydantic import SecretStr
 from turnmeter.alerts.message import ExternalRefs, Message, Notice
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import HttpDestination
-from turnmeter.errors import Rejected, TryLater, UserError
+from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
-from turnmeter.outbound import USER_AGENT, describe, retry_after
-
-logging.getLogger("httpx").setLevel(logging.WARNING)  # At INFO it logs every URL.
+from turnmeter.outbound import USER_AGENT, Reply, describe, request, retry_after, tls_context
 
 _LONGEST_REPLY = 1_000_000  # Slack's API repeats the whole message in its answer.
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    status: int
-    text: str
-    retry_after: float | None
-
-    def check(self, detail: str = "") -> None:
-        """Raises unless the status says that the request was accepted."""
-        if 200 <= self.status < 300:
-            return
-        reason = f"it answered {self.status} {detail or httpx.codes.get_reason_phrase(self.status)}".strip()
-        if self.status in (408, 425, 429) or self.status >= 500:
-            raise TryLater(reason, self.retry_after)
-        if 300 <= self.status < 400:
-            reason += ", and redirects are not followed"
-        raise Rejected(reason)
 
 
 def error_code(value: object) -> str:
@@ -60,15 +36,6 @@ def reveal(headers: Mapping[str, SecretStr]) -> dict[str, str]:
     return {name: value.get_secret_value() for name, value in headers.items()}
 
 
-def _trust(config: HttpDestination) -> ssl.SSLContext | bool:
-    try:
-        return ssl.create_default_context(cafile=config.ca_file) if config.ca_file else True
-    except OSError:
-        raise UserError(
-            f"destinations: the ca_file of {config.name!r} cannot be read as PEM certificates"
-        ) from None
-
-
 class HttpSender(ABC):
     advice: str  # What to look at when the doctor's test fails.
 
@@ -78,7 +45,7 @@ class HttpSender(ABC):
         self._clock = clock
         self._client = httpx.AsyncClient(
             headers={"User-Agent": USER_AGENT, "Content-Type": "application/json", **headers},
-            verify=_trust(config),
+            verify=tls_context(config.ca_file, f"destinations: the ca_file of {config.name!r}"),
             timeout=None,
             follow_redirects=False,
         )
@@ -105,25 +72,27 @@ class HttpSender(ABC):
     async def _send_test(self, notice: Notice) -> None:
         await self.send(Message(notice.rule, (notice,)))
 
-    async def _request(self, url: str, body: bytes | None, headers: Mapping[str, str] = {}) -> Reply:
-        """Posts `body`, or with none gets `url`."""
-        method, content = "GET" if body is None else "POST", bytearray()
+    async def _request(self, url: str, body: bytes | None, headers: Mapping[str, str] | None = None) -> Reply:
+        """Posts `body`, or with none gets `url`. Raises unless the status says that it was accepted."""
         try:
-            # One deadline for everything: httpx's own starts again with each byte that trickles in.
-            async with (
-                asyncio.timeout(self._timeout),
-                self._client.stream(method, url, content=body, headers=headers) as response,
-            ):
-                async for chunk in response.aiter_bytes():
-                    content += chunk
-                    if len(content) > _LONGEST_REPLY:
-                        break
+            reply = await request(
+                self._client, url, body, headers=headers, seconds=self._timeout, max_bytes=_LONGEST_REPLY
+            )
         except (httpx.InvalidURL, UnicodeError):
             raise Rejected("its URL is not valid") from None
         except (httpx.HTTPError, OSError) as error:
             raise TryLater(describe(error)) from None
-        wait = retry_after(response.headers.get("Retry-After"), self._clock())
-        return Reply(response.status_code, content.decode(errors="replace"), wait)
+        if 200 <= reply.status < 300:
+            return reply
+        detail = self._error_detail(reply) or httpx.codes.get_reason_phrase(reply.status)
+        reason = f"it answered {reply.status} {detail}".strip()
+        if reply.status in (408, 425, 429) or reply.status >= 500:
+            raise TryLater(reason, retry_after(reply, self._clock()))
+        raise Rejected(f"{reason}, and redirects are not followed" if 300 <= reply.status < 400 else reason)
+
+    def _error_detail(self, reply: Reply) -> str:
+        """What is safe to repeat of a refusal's body."""
+        return ""
 
 
 def _test_notice(now: float) -> Notice:

@@ -57,4 +57,4 @@ class PagerDuty(HttpSender):
     async def _enqueue(self, action: str, key: str, fields: dict[str, Any]) -> None:
         routing_key = self._config.routing_key.get_secret_value()
         event = {"routing_key": routing_key, "event_action": action, "dedup_key": key, **fields}
-        (await self._request(self._config.url, encode(event))).check()
+        await self._request(self._config.url, encode(event))

@@ -10,6 +10,7 @@ from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import SlackDestination
 from turnmeter.errors import Rejected, TryLater
+from turnmeter.outbound import retry_after
 
 _PASSING = ("ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable",
             "request_timeout", "team_added_to_org")  # fmt: skip
@@ -58,9 +59,8 @@ class SlackBot(HttpSender):
 
     async def _call(self, method: str, payload: dict[str, Any]) -> dict[str, Any]:
         reply = await self._request(f"{self._config.api_url}/{method}", encode(payload))
-        reply.check()
         try:
-            answer = json.loads(reply.text)
+            answer = json.loads(reply.content)
         except (ValueError, RecursionError):
             answer = None
         if not isinstance(answer, dict) or "ok" not in answer:
@@ -70,5 +70,5 @@ class SlackBot(HttpSender):
         code = error_code(answer.get("error"))
         reason = f"Slack answered {code or 'with an error'}"
         if code in _PASSING:
-            raise TryLater(reason, reply.retry_after)
+            raise TryLater(reason, retry_after(reply, self._clock()))
         raise _NoThread(reason) if code in _NO_THREAD else Rejected(reason)

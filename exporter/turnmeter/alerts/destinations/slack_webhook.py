@@ -8,6 +8,7 @@ from turnmeter.alerts.message import ExternalRefs, Message, Traits
 from turnmeter.clock import Clock
 from turnmeter.config.destinations import SlackDestination
 from turnmeter.errors import TryLater
+from turnmeter.outbound import Reply
 
 
 class SlackWebhook(HttpSender):
@@ -20,7 +21,9 @@ class SlackWebhook(HttpSender):
 
     async def send(self, message: Message) -> ExternalRefs:
         reply = await self._request(self._url.get_secret_value(), encode(render(message)))
-        reply.check(error_code(reply.text.strip()))
-        if reply.text.lstrip().startswith("<"):
+        if reply.content.lstrip().startswith(b"<"):
             raise TryLater("it answered with a web page, so the message did not reach Slack")
         return {}
+
+    def _error_detail(self, reply: Reply) -> str:
+        return error_code(reply.content.decode(errors="replace").strip())

@@ -47,5 +47,5 @@ class Webhook(HttpSender):
             signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
             signature = base64.b64encode(hmac.digest(self._key, signed, "sha256")).decode()
             headers["webhook-signature"] = f"v1,{signature}"
-        (await self._request(self._url.get_secret_value(), body, headers)).check()
+        await self._request(self._url.get_secret_value(), body, headers)
         return {}

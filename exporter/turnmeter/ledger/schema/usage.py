@@ -83,7 +83,7 @@ turns = Table(
     Index(None, "time"),
     sqlite_with_rowid=False,
 )
-# A log frame has nothing but the id. Ids are random, so this index is expensive, and history is left out of it.
+# A log frame names a turn by its id alone. An index of random ids is slow to write, so it omits history.
 _live = turns.c.history == false()
 Index("ix_turns_live", turns.c.id, sqlite_where=_live, postgresql_where=_live)
 _open = turns.c.open_since.is_not(None)

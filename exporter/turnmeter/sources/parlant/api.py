@@ -10,15 +10,14 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import httpx
 from yarl import URL
 
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.servers import Server
-from turnmeter.errors import BadRecord, TryLater, UserError
-from turnmeter.outbound import USER_AGENT, describe
+from turnmeter.errors import BadRecord, TryLater
+from turnmeter.outbound import USER_AGENT, Reply, describe, tls_context
 from turnmeter.sources.fields import loads
-from turnmeter.sources.parlant.transport import HttpTransport, Reply, Transport
+from turnmeter.sources.parlant.transport import HttpTransport, Transport
 
 log = logging.getLogger(__name__)
 
@@ -79,22 +78,15 @@ class Page:
     server_time: float | None
 
 
-def tls_context(server: Server) -> ssl.SSLContext:
-    try:
-        return (
-            ssl.create_default_context(cafile=server.ca_file)
-            if server.ca_file
-            else httpx.create_ssl_context()
-        )
-    except OSError:
-        raise UserError(f"ca_file: {server.ca_file} holds no certificate in PEM format") from None
+def server_tls(server: Server) -> ssl.SSLContext:
+    return tls_context(server.ca_file, f"ca_file: {server.ca_file}")
 
 
 class ParlantApi:
     def __init__(self, server: Server, clock: Clock = time.time, transport: Transport | None = None) -> None:
         self.server = server
         self.key_withdrawn = False
-        self.tls = tls_context(server)
+        self.tls = server_tls(server)
         # A little under Parlant 3's production limits of 30 and 240.
         self.session_reads = Allowance(28, clock)
         self.event_reads = Allowance(230, clock)
@@ -175,9 +167,10 @@ class ParlantApi:
         async with self._slots:
             if allowance:
                 allowance.spend()
-            status, date, content = await self._exchange(
+            status, headers, content = await self._exchange(
                 method, f"{path}?{urlencode(query)}" if query else path, json
             )
+        date = headers.get("date", "")
         if status == 404 and (content.startswith(b"{") or path == "/agents"):  # Not a proxy's own.
             return None, date
         if status != 200:

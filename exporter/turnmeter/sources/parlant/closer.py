@@ -37,7 +37,7 @@ class TurnCloser:
         self._state, self._reader, self._listener = state, reader, listener
         self._looked: dict[str, float] = {}  # When each trace's session was last read on its account.
 
-    async def settle(self) -> None:
+    async def close_due(self) -> None:
         state = self._state
         starts, traces = await state.read(self._load)
         now = state.clock()

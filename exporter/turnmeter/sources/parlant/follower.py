@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from turnmeter.clock import MINUTE
-from turnmeter.jobs import Failures
+from turnmeter.jobs import Job
 from turnmeter.ledger.database import LedgerUnavailable
-from turnmeter.outbound import backoff
 from turnmeter.sources.parlant.api import KEY_WITHDRAWN, Refused, SourceError
 from turnmeter.sources.parlant.closer import TurnCloser
 from turnmeter.sources.parlant.feed import Feed
@@ -16,7 +15,7 @@ from turnmeter.sources.parlant.listener import FrameListener
 from turnmeter.sources.parlant.reader import Reader
 from turnmeter.sources.parlant.sessions import ParlantVersion, kind_of
 from turnmeter.sources.parlant.state import Progress, ServerState
-from turnmeter.sources.parlant.subscriptions import Subscriptions
+from turnmeter.sources.parlant.subscriptions import RESOLVE_EVERY, Subscriptions
 from turnmeter.sources.parlant.sweep import Sweep
 
 log = logging.getLogger(__name__)
@@ -27,7 +26,7 @@ _ASK_AGAIN_AFTER = 10 * MINUTE  # For a listing that Parlant 3 refused. Each ref
 
 
 class Follower:
-    """`poll`, `sweep`, `settle` and `flush` each do one step. `run` repeats them until it is cancelled."""
+    """`poll`, `sweep`, `close_turns` and `flush` each do one step, which the scheduler repeats."""
 
     def __init__(self, state: ServerState, logs_last_saved: float | None = None) -> None:
         self.state = state
@@ -45,19 +44,22 @@ class Follower:
     async def resume(cls, state: ServerState) -> "Follower":
         return cls(state, (await state.resume()).log_checked)
 
-    async def run(self, listening: asyncio.Event) -> None:
-        interval = self.state.server.poll_interval
-        try:
-            async with asyncio.TaskGroup() as group:
-                group.create_task(self._subscriptions.run(listening))
-                group.create_task(self._repeat(self.flush, lambda _: _FLUSH_EVERY))
-                group.create_task(self._repeat(self.poll, lambda took: max(interval - took, interval / 10)))
-                group.create_task(self._repeat(self.sweep, self._sweep_pause))
-                group.create_task(self._repeat(self.settle, lambda _: min(interval, 1)))
-        finally:
-            with suppress(LedgerUnavailable):
-                await self.flush()
-                await self.state.save()
+    def jobs(self, listening: asyncio.Event) -> list[Job]:
+        """`listening` is set once a log stream has connected or failed to, or if there is none."""
+        name, interval = self.state.name, self.state.server.poll_interval
+        return [
+            Job(f"{name}: subscribe", RESOLVE_EVERY, partial(self._subscriptions.update, listening)),
+            Job(f"{name}: flush", _FLUSH_EVERY, self.flush),
+            Job(f"{name}: poll", interval, self.poll),
+            Job(f"{name}: sweep", interval, self.sweep, pause=self._sweep_pause),
+            Job(f"{name}: close turns", min(interval, 1), self.close_turns),
+        ]
+
+    async def aclose(self) -> None:
+        await self._subscriptions.aclose()
+        with suppress(LedgerUnavailable):
+            await self.flush()
+            await self.state.save()
 
     async def flush(self) -> None:
         await self.listener.flush()
@@ -152,11 +154,11 @@ class Follower:
     def _sweep_pause(self, took: float) -> float:
         return self.sweeper.pause(took) if self._sweeps else _FLUSH_EVERY
 
-    async def settle(self) -> None:
+    async def close_turns(self) -> None:
         # Nothing has gone quiet while the server cannot be heard.
         if self.state.kind is not None and self.state.last_poll and "poll" not in self._problems:
             await self.listener.flush()
-            await self._closer.settle()
+            await self._closer.close_due()
 
     def _report(self, worker: str, problem: str | None) -> None:
         """Logs a problem once, however many workers meet it and however often."""
@@ -167,17 +169,3 @@ class Follower:
         if problem not in self._problems.values():
             log.error("%s: %s Turnmeter keeps trying.", self.state.name, problem)
         self._problems[worker] = problem
-
-    async def _repeat(self, step: Callable[[], Awaitable[None]], pause: Callable[[float], float]) -> None:
-        clock, failures = asyncio.get_running_loop().time, Failures(f"{self.state.name}: {step.__name__}")
-        while True:
-            began = clock()
-            try:
-                await step()
-                failures.clear()
-            except SourceError:
-                failures.count += 1  # The step has reported it.
-            except Exception as error:
-                failures.add(error)
-            wait = backoff(failures.count, first=0.5, longest=5) if failures.count else 0
-            await asyncio.sleep(max(pause(clock() - began), wait))

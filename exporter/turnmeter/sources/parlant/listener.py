@@ -13,6 +13,7 @@ from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.frames import Frame, FrameReader, is_prompt
 from turnmeter.sources.parlant.signals import Mark, ModelFrame, TurnStarted, UsageFrame, dump_signal
 from turnmeter.sources.parlant.state import ServerState
+from turnmeter.sources.tokenizer import count_tokens
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Connection:
 class FrameListener:
     def __init__(self, state: ServerState) -> None:
         self._state = state
-        self._frames = FrameReader(state.counter.count, state.settings.thresholds.variable_tokens)
+        self._frames = FrameReader(count_tokens, state.settings.thresholds.variable_tokens)
         self._queue: list[tuple[Connection, float, str | bytes | None]] = []  # None marks a break.
         self._queued_bytes = 0
         self._unstored: list[tuple[str, int, float, list[Any]]] = []

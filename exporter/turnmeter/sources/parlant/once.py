@@ -14,7 +14,6 @@ from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
 from turnmeter.sources.parlant.follower import Follower
 from turnmeter.sources.parlant.state import ServerState
-from turnmeter.sources.tokenizer import TokenCounter
 
 
 async def read_once(
@@ -23,7 +22,7 @@ async def read_once(
     """`on_progress` gets the number of sessions read, and of all sessions where the server says."""
     bookkeeper = Bookkeeper(ledger, settings, time.time, export=False)
     async with aclosing(ParlantApi(server)) as api:
-        follower = await Follower.resume(ServerState(api, bookkeeper, settings, TokenCounter(), time.time))
+        follower = await Follower.resume(ServerState(api, bookkeeper, settings, time.time))
         try:
             await _read_all(follower, on_progress)
         except SourceError as error:

@@ -25,6 +25,7 @@ from turnmeter.sources.parlant.sessions import (
     read_session,
 )
 from turnmeter.sources.parlant.state import ServerState
+from turnmeter.sources.tokenizer import count_tokens
 
 SESSIONS_PER_BOOKING = 25
 _REMEMBERED_RECORDS = 50_000
@@ -158,7 +159,7 @@ class Reader:
                 raise
             events, errors[target.id] = [], error
         place = Place(*position[:3], self._known.get(target.id, frozenset()))
-        arguments = target.id, body, events, place, state.kind or ParlantVersion.PARLANT3, state.counter.count
+        arguments = target.id, body, events, place, state.kind or ParlantVersion.PARLANT3, count_tokens
         read = await asyncio.to_thread(read_session, *arguments, state.clock())
         read.update, read.whole = replace(read.update, version=target.version), target.id not in errors
         return read

@@ -19,7 +19,6 @@ from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate, UsageSourc
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.signals import fold, load_signal
-from turnmeter.sources.tokenizer import TokenCounter
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
@@ -27,7 +26,9 @@ _T = TypeVar("_T")
 _KIND_NOTES = {
     ParlantVersion.PARLANT4: "Parlant 4; usage comes from its sessions' records",
     ParlantVersion.PARLANT4_ALPHA: "an early alpha of Parlant 4; usage comes from metadata.usage",
-    ParlantVersion.PARLANT3: "Parlant 3; usage comes from the plug-in where it is installed, and otherwise from /logs",
+    ParlantVersion.PARLANT3: (
+        "Parlant 3; usage comes from the plug-in where it is installed, and otherwise from /logs"
+    ),
 }
 
 
@@ -47,13 +48,12 @@ class ServerState:
         api: ParlantApi,
         bookkeeper: Bookkeeper,
         settings: Settings,
-        counter: TokenCounter,
         clock: Clock,
         steady: Clock = time.monotonic,
     ) -> None:
         self.api, self.server, self.settings = api, api.server, settings
         self.name = api.server.name
-        self.counter, self.clock, self.steady = counter, clock, steady
+        self.clock, self.steady = clock, steady
         self.kind: ParlantVersion | None = None
         self.usage_source: UsageSource | None = None
         self.progress = Progress()

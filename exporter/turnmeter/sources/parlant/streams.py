@@ -1,23 +1,23 @@
 """Subscribes to `/logs`: one WebSocket for each of a server's processes."""
 
 import asyncio
-import logging
 import socket
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlsplit
 
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+import aiohttp
+from aiohttp import WSCloseCode, WSMsgType
+from yarl import URL
 
 from turnmeter.config.servers import log_url
 from turnmeter.outbound import USER_AGENT, backoff, describe
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
 
 MAX_FRAME_BYTES = 64 * 2**20
-
-_silent = logging.Logger("websockets", logging.CRITICAL + 1)  # Its debug lines quote frames and headers.
+_TIME_TO_CONNECT = 10
+_PING_AFTER = 60  # Seconds of silence. aiohttp then waits half as long for the answer.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,34 +48,42 @@ async def find_streams(api: ParlantApi) -> set[Stream]:
     return streams or {Stream(log_url(server.url))}
 
 
-class _Direct(connect):
-    def process_redirect(self, exc: Exception) -> Exception | str:
-        return exc  # Following one would hand the key to an address that we were not given.
+async def _refuse_redirects(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """Following a redirect would hand the key to an address that we were not given."""
+    response = await send(request)
+    if 300 <= response.status < 400:
+        response.close()
+        raise aiohttp.ClientResponseError(response.request_info, (), status=response.status)
+    return response
 
 
-async def open_stream(api: ParlantApi, stream: Stream) -> ClientConnection:
-    options: dict[str, Any] = {"ssl": api.tls} if stream.url.startswith("wss:") else {}
-    if stream.address:
-        options["host"] = stream.address
-    try:
-        return await _Direct(
-            stream.url,
-            additional_headers=api.auth_headers(),
-            user_agent_header=USER_AGENT,
-            proxy=None,
-            compression=None,  # Parlant would do the compressing, on its agents' event loop.
-            max_size=MAX_FRAME_BYTES,
-            ping_timeout=60,
-            close_timeout=1,
-            logger=_silent,
-            **options,
-        )
-    except InvalidStatus as error:
-        status = error.response.status_code
-        fix = "Check `api_key`." if status in (401, 403) else "Check that a proxy lets WebSockets through."
-        raise SourceError(f"{stream} answered {status}. {fix}") from None
-    except (WebSocketException, OSError, ValueError) as error:
-        raise SourceError(f"Cannot subscribe to {stream}: {describe(error)}.") from None
+@asynccontextmanager
+async def subscription(api: ParlantApi, stream: Stream) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+    """Frames are not compressed, since Parlant would do that work on its agents' event loop."""
+    url = URL(stream.url)
+    headers = {"User-Agent": USER_AGENT, "Host": url.host_port_subcomponent or "", **api.auth_headers()}
+    async with aiohttp.ClientSession(middlewares=[_refuse_redirects]) as client:
+        try:
+            async with asyncio.timeout(_TIME_TO_CONNECT):
+                connection = await client.ws_connect(
+                    url.with_host(stream.address) if stream.address else url,
+                    headers=headers,
+                    ssl=api.tls,
+                    server_hostname=url.raw_host if url.scheme == "wss" else None,
+                    max_msg_size=MAX_FRAME_BYTES + 1,
+                    heartbeat=_PING_AFTER,
+                    timeout=aiohttp.ClientWSTimeout(ws_close=1),
+                )
+        except aiohttp.ClientResponseError as error:
+            refused = error.status in (401, 403)
+            fix = "Check `api_key`." if refused else "Check that a proxy lets WebSockets through."
+            raise SourceError(f"{stream} answered {error.status}. {fix}") from None
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise SourceError(f"Cannot subscribe to {stream}: {describe(error)}.") from None
+        async with connection:
+            yield connection
 
 
 async def follow(
@@ -92,19 +100,15 @@ async def follow(
     while True:
         began = clock()
         try:
-            connection = await open_stream(api, stream)
-            try:
+            async with subscription(api, stream) as connection:
                 on_state(None)
-                while True:
-                    on_frame(await connection.recv())
-            finally:
-                await connection.close()
-        except SourceError as error:
-            on_state(str(error))
-        except ConnectionClosed as error:
-            too_big = error.sent is not None and error.sent.code == 1009
+                while (frame := await connection.receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
+                    on_frame(frame.data)
+            too_big = getattr(frame.data, "code", None) == WSCloseCode.MESSAGE_TOO_BIG
             on_state(
                 f"{stream} sent a frame of over 64 MiB." if too_big else f"{stream} closed the connection."
             )
+        except SourceError as error:
+            on_state(str(error))
         failures = 1 if clock() - began > 30 else failures + 1
         await asyncio.sleep(backoff(failures, first=0.2, longest=5))

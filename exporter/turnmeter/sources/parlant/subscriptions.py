@@ -21,6 +21,7 @@ class Subscriptions:
     def __init__(self, state: ServerState, listener: FrameListener, last_saved: float | None) -> None:
         self._state, self._listener = state, listener
         self._connections: dict[Stream, Connection | None] = {}
+        self._tasks: dict[Stream, asyncio.Task[None]] = {}
         self._problems: dict[Stream | None, str] = {}  # None stands for finding the streams.
         self._whole_since: float | None = None
         self._saved_at = last_saved or state.clock()
@@ -32,29 +33,34 @@ class Subscriptions:
         """Since when no frame has been missed. None while one may be."""
         return self._whole_since
 
-    async def run(self, tried: asyncio.Event) -> None:
-        """Sets `tried` once a stream has connected or failed to, or if there is none."""
-        tasks: dict[Stream, asyncio.Task[None]] = {}
-        async with asyncio.TaskGroup() as group:
-            while True:
-                try:
-                    wanted = await find_streams(self._state.api)
-                    self._report(None, None)
-                except SourceError as error:
-                    wanted = set(tasks)
-                    self._report(None, str(error))
-                for stream in tasks.keys() - wanted:
-                    if self._connections[stream] is None:  # A pod leaves DNS before it finishes its turns.
-                        tasks.pop(stream).cancel()
-                        del self._connections[stream]
-                        self._problems.pop(stream, None)
-                for stream in wanted - tasks.keys():
-                    self._connections[stream] = None
-                    tasks[stream] = group.create_task(self._follow(stream, tried))
-                if not tasks:
-                    tried.set()
-                self._account()
-                await asyncio.sleep(RESOLVE_EVERY)
+    async def update(self, tried: asyncio.Event) -> None:
+        """Follows the streams that there are now. Sets `tried` once one has answered, or if there is none."""
+        try:
+            wanted = await find_streams(self._state.api)
+            self._report(None, None)
+        except SourceError as error:
+            wanted = set(self._tasks)
+            self._report(None, str(error))
+        for stream, task in list(self._tasks.items()):
+            # A pod leaves DNS before it finishes its turns, so its stream stays for as long as it is open.
+            if task.done() or (stream not in wanted and self._connections[stream] is None):
+                del self._tasks[stream]
+                if connection := self._connections.pop(stream):
+                    self._listener.interrupt(connection)
+                self._problems.pop(stream, None)
+                if not task.cancel():
+                    task.result()  # Only a fault of ours ends the task. The next update starts it again.
+        for stream in wanted - self._tasks.keys():
+            self._connections[stream] = None
+            self._tasks[stream] = asyncio.create_task(self._follow(stream, tried))
+        if not self._tasks:
+            tried.set()
+        self._account()
+
+    async def aclose(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     async def _follow(self, stream: Stream, tried: asyncio.Event) -> None:
         def on_frame(raw: str | bytes) -> None:

@@ -1,16 +1,12 @@
 """Carries requests to Parlant. A first read makes thousands, and aiohttp takes a fifth of httpx's time."""
 
 import ssl
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import aiohttp
 from yarl import URL
 
-
-class Reply(NamedTuple):
-    status: int
-    date: str  # The header.
-    content: bytes
+from turnmeter.outbound import Reply
 
 
 class Transport(Protocol):
@@ -45,7 +41,7 @@ class HttpTransport:
                         break
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise ConnectionError from error
-        return Reply(response.status, response.headers.get("Date", ""), bytes(content))
+        return Reply(response.status, response.headers, bytes(content))
 
     async def aclose(self) -> None:
         if self._session:

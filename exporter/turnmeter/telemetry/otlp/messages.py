@@ -1,61 +1,57 @@
-"""Export requests."""
+"""Export requests. Metrics go through the SDK's data model and encoder; spans arrive already encoded."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, InstrumentationScope, KeyValue
-from opentelemetry.proto.metrics.v1 import metrics_pb2
+from opentelemetry.exporter.otlp.proto.common.metrics_encoder import encode_metrics
+from opentelemetry.sdk.metrics import export as sdk
 from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from opentelemetry.semconv.attributes.service_attributes import SERVICE_NAME, SERVICE_VERSION
 
 from turnmeter import __version__
-from turnmeter.telemetry.metrics import Metric
+from turnmeter.telemetry.metrics import Metric, Point
+from turnmeter.telemetry.otlp import wire
 from turnmeter.telemetry.otlp.environment import resource_attributes
-from turnmeter.telemetry.otlp.wire import Value, attribute_encoder, field, nanoseconds
+from turnmeter.telemetry.otlp.wire import nanoseconds
 
 MAX_METRIC_BYTES = 450_000  # Datadog takes 512 KiB.
-_SCOPE = field(1, InstrumentationScope(name="turnmeter", version=__version__).SerializeToString())
-
-
-class DataPoint(NamedTuple):
-    metric: Metric
-    labels: tuple[str, ...]
-    slots: Sequence[float]
-    start: float
-    time: float
-
-
-def _pairs(attributes: Iterable[tuple[str, str]]) -> list[KeyValue]:
-    return [KeyValue(key=key, value=AnyValue(string_value=value)) for key, value in attributes]
-
-
-def _plain(value: object) -> Value:
-    if isinstance(value, list | tuple):
-        return tuple(map(str, value))
-    return value if isinstance(value, int | float) else str(value)
+_SCOPE = InstrumentationScope("turnmeter", __version__)
 
 
 class Envelope:
-    """Wraps spans or metrics in their resource and scope, which both signals lay out alike."""
+    """Puts spans or metrics in a request, under this ledger's resource and scope."""
 
     def __init__(self, instance_id: str) -> None:
-        ours = {
-            "service.name": "turnmeter",
-            "service.version": __version__,
-            "service.instance.id": instance_id,
-        }
-        resource = Resource.create(ours | resource_attributes())
-        self._resource = field(
-            1,
-            b"".join(attribute_encoder(1, key)(_plain(value)) for key, value in resource.attributes.items()),
+        ours = {SERVICE_NAME: "turnmeter", SERVICE_VERSION: __version__, "service.instance.id": instance_id}
+        self._resource = Resource.create(ours | resource_attributes())
+        (empty,) = encode_metrics(self._data([])).resource_metrics
+        self._encoded = empty.resource.SerializeToString(), empty.scope_metrics[0].scope.SerializeToString()
+
+    def spans(self, encoded: bytes) -> bytes:
+        return wire.trace_request(*self._encoded, encoded)
+
+    def metrics(self, points: Iterable[Point], currency: str, *, delta: bool) -> bytes:
+        by_metric: dict[Metric, list[Point]] = defaultdict(list)
+        for point in points:
+            by_metric[point.metric].append(point)
+        metrics = [
+            sdk.Metric(metric.name, metric.help, metric.unit_in(currency), _aggregate(metric, own, delta))
+            for metric, own in by_metric.items()
+        ]
+        return encode_metrics(self._data(metrics)).SerializeToString()
+
+    def _data(self, metrics: list[sdk.Metric]) -> sdk.MetricsData:
+        scope = sdk.ScopeMetrics(scope=_SCOPE, metrics=metrics, schema_url="")
+        return sdk.MetricsData(
+            [sdk.ResourceMetrics(resource=self._resource, scope_metrics=[scope], schema_url="")]
         )
 
-    def wrap(self, payload: bytes) -> bytes:
-        return field(1, self._resource + field(2, _SCOPE + payload))
 
-
-def batches(points: Iterable[DataPoint]) -> Iterator[list[DataPoint]]:
+def batches(points: Iterable[Point]) -> Iterator[list[Point]]:
     """Each is sure to encode to less than MAX_METRIC_BYTES, descriptions aside."""
-    batch: list[DataPoint] = []
+    batch: list[Point] = []
     size = 0
     for point in points:
         most = 50 + 16 * len(point.slots) + sum(25 + len(value.encode()) for value in point.labels)
@@ -68,51 +64,39 @@ def batches(points: Iterable[DataPoint]) -> Iterator[list[DataPoint]]:
         yield batch
 
 
-def encode_points(points: Iterable[DataPoint], currency: str, *, delta: bool) -> bytes:
-    """A ScopeMetrics with no scope."""
-    scope = metrics_pb2.ScopeMetrics()
-    messages: dict[str, metrics_pb2.Metric] = {}
-    for point in points:
-        metric = point.metric
-        if metric.name not in messages:
-            messages[metric.name] = _describe(scope, metric, currency, delta)
-        _add(messages[metric.name], point)
-    return scope.SerializeToString()
-
-
-def _describe(
-    scope: metrics_pb2.ScopeMetrics, metric: Metric, currency: str, delta: bool
-) -> metrics_pb2.Metric:
-    message = scope.metrics.add(name=metric.name, description=metric.help, unit=metric.unit_in(currency))
-    if metric.kind == "counter":
-        message.sum.is_monotonic = True
-    if metric.kind != "gauge":
-        (message.sum if metric.kind == "counter" else message.histogram).aggregation_temporality = (
-            metrics_pb2.AGGREGATION_TEMPORALITY_DELTA
-            if delta
-            else metrics_pb2.AGGREGATION_TEMPORALITY_CUMULATIVE
-        )
-    return message
-
-
-def _add(message: metrics_pb2.Metric, point: DataPoint) -> None:
-    metric, labels, (value, *counts), start, time = point
-    data: metrics_pb2.HistogramDataPoint | metrics_pb2.NumberDataPoint
+def _aggregate(metric: Metric, points: list[Point], delta: bool) -> sdk.Gauge | sdk.Sum | sdk.Histogram:
+    temporality = sdk.AggregationTemporality.DELTA if delta else sdk.AggregationTemporality.CUMULATIVE
     if metric.kind == "histogram":
-        data = message.histogram.data_points.add(
-            count=int(sum(counts)),
-            sum=value / metric.scale,
-            bucket_counts=map(int, counts),
-            explicit_bounds=[bound / metric.scale for bound in metric.bounds],
-        )
-    else:
-        data = (message.sum if metric.kind == "counter" else message.gauge).data_points.add()
-        if metric.scale > 1 or metric.unit in ("s", "1"):  # A series must keep one type.
-            data.as_double = value / metric.scale
-        else:
-            data.as_int = int(value)
+        return sdk.Histogram([_histogram_point(point) for point in points], temporality)
+    numbers = [_number_point(point) for point in points]
+    return sdk.Gauge(numbers) if metric.kind == "gauge" else sdk.Sum(numbers, temporality, is_monotonic=True)
+
+
+def _place(point: Point) -> dict[str, Any]:
     # To Prometheus an empty label is no label, and Datadog would make a tag of it.
-    data.attributes.extend(_pairs(pair for pair in zip(metric.labels, labels, strict=True) if pair[1]))
-    data.time_unix_nano = nanoseconds(time)
-    if metric.kind != "gauge":
-        data.start_time_unix_nano = nanoseconds(min(start, time))
+    labels = zip(point.metric.labels, point.labels, strict=True)
+    return {
+        "attributes": {name: value for name, value in labels if value},
+        "start_time_unix_nano": nanoseconds(min(point.start or point.time, point.time)),
+        "time_unix_nano": nanoseconds(point.time),
+    }
+
+
+def _number_point(point: Point) -> sdk.NumberDataPoint:
+    metric, value = point.metric, point.slots[0]
+    fractional = metric.scale > 1 or metric.unit in ("s", "1")  # A series must keep one type of number.
+    return sdk.NumberDataPoint(**_place(point), value=value / metric.scale if fractional else int(value))
+
+
+def _histogram_point(point: Point) -> sdk.HistogramDataPoint:
+    metric, (total, *buckets) = point.metric, point.slots
+    unknown: Any = None  # The ledger keeps no extremes, and the encoder leaves out what is None.
+    return sdk.HistogramDataPoint(
+        **_place(point),
+        count=int(sum(buckets)),
+        sum=total / metric.scale,
+        bucket_counts=list(map(int, buckets)),
+        explicit_bounds=[bound / metric.scale for bound in metric.bounds],
+        min=unknown,
+        max=unknown,
+    )

@@ -12,7 +12,7 @@ from turnmeter.clock import HOUR
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.outbound import USER_AGENT
 from turnmeter.telemetry.otlp.environment import Target
-from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Accepted, TooLarge, Unanswered, tls_context
+from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Accepted, TooLarge, Unanswered, target_tls
 
 _SERVICES = {"traces": "trace.v1.TraceService", "metrics": "metrics.v1.MetricsService"}
 _COMPRESSIONS = {"gzip": grpc.Compression.Gzip, "deflate": grpc.Compression.Deflate}
@@ -30,7 +30,7 @@ _HINTS = {StatusCode.UNAUTHENTICATED: CHECK_HEADERS, StatusCode.PERMISSION_DENIE
 
 class GrpcTransport:
     def __init__(self, target: Target) -> None:
-        tls_context(target)
+        target_tls(target)  # This checks the files, which gRPC would only do on connecting.
         self._target = target
         self._credentials = _credentials(target) if target.url.startswith("https:") else None
         self._metadata = tuple(

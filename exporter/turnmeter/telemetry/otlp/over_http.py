@@ -10,6 +10,7 @@ from google.protobuf.json_format import MessageToDict
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from turnmeter import outbound
 from turnmeter.clock import Clock
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.outbound import USER_AGENT, describe, retry_after
@@ -20,7 +21,7 @@ from turnmeter.telemetry.otlp.transport import (
     TooLarge,
     Unanswered,
     quoted,
-    tls_context,
+    target_tls,
 )
 
 _MAX_REPLY_BYTES = 2**16
@@ -36,28 +37,25 @@ class HttpTransport:
         headers["content-type"] = f"application/{'json' if target.protocol == 'http/json' else 'x-protobuf'}"
         if target.compression != "none":
             headers["content-encoding"] = target.compression
-        self._client = httpx.AsyncClient(
-            headers=headers, verify=tls_context(target) or True, timeout=target.timeout
-        )
+        self._client = httpx.AsyncClient(headers=headers, verify=target_tls(target), timeout=target.timeout)
 
     async def send(self, request: bytes) -> Accepted:
         content = await asyncio.to_thread(self._encode, request)
         try:
             # The client's own timeouts come first and say more, but a reply that trickles in escapes them.
-            async with (
-                asyncio.timeout(self._target.timeout + 1),
-                self._client.stream("POST", self._target.url, content=content) as response,
-            ):
-                body = b""
-                async for chunk in response.aiter_bytes():
-                    if len(body := body + chunk) > _MAX_REPLY_BYTES:
-                        break
+            reply = await outbound.request(
+                self._client,
+                self._target.url,
+                content,
+                seconds=self._target.timeout + 1,
+                max_bytes=_MAX_REPLY_BYTES,
+            )
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise TryLater(describe(error)) from None
         except (httpx.HTTPError, OSError) as error:
             raise Unanswered(describe(error)) from None
-        self._check(response, body)
-        return self._reply(body)
+        self._check(reply)
+        return self._accepted(reply.content)
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -68,12 +66,12 @@ class HttpTransport:
         bits = _WINDOW_BITS.get(self._target.compression)
         return zlib.compress(request, 1, bits) if bits else request
 
-    def _check(self, response: httpx.Response, body: bytes) -> None:
-        status = response.status_code
+    def _check(self, reply: outbound.Reply) -> None:
+        status, body = reply.status, reply.content
         reason = f"it answered {status}{_HINTS.get(status, '')}"
         if status in (429, 502, 503, 504):
             failure = TryLater if status in (429, 503) else Unanswered  # A gateway may have passed it on.
-            raise failure(reason, retry_after(response.headers.get("retry-after"), self._clock()))
+            raise failure(reason, retry_after(reply, self._clock()))
         if status >= 400:
             raise (TooLarge if status == 413 else Rejected)(reason)
         # Whatever this is, such as a sign-in page, it is no receiver and has refused nothing.
@@ -82,7 +80,7 @@ class HttpTransport:
         if body.lstrip().startswith(b"<") and b"html" in body.lower():
             raise TryLater(f"it answered with a web page{_CHECK_ENDPOINT}")
 
-    def _reply(self, body: bytes) -> Accepted:
+    def _accepted(self, body: bytes) -> Accepted:
         if not body.startswith(b"{"):
             return Accepted.decode(body, self._target)
         try:

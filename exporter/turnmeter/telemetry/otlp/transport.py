@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from turnmeter.errors import Rejected, TryLater
+from turnmeter.outbound import tls_context
 from turnmeter.telemetry.otlp.environment import Target
 
 CHECK_HEADERS = "; check the key in OTEL_EXPORTER_OTLP_HEADERS"
@@ -53,17 +54,11 @@ def quoted(message: str, target: Target) -> str:
     return "".join(character if character.isprintable() else " " for character in message[:200]).strip()
 
 
-def tls_context(target: Target) -> ssl.SSLContext | None:
-    """None if no certificate is configured. Checks the files, which gRPC would only do on connecting."""
+def target_tls(target: Target) -> ssl.SSLContext:
     authority, certificate, key = map(target.variable, ("CERTIFICATE", "CLIENT_CERTIFICATE", "CLIENT_KEY"))
     if key.value and not certificate.value:
         raise key.error(f"needs {certificate.name} as well")
-    if not (authority.value or certificate.value):
-        return None
-    try:
-        context = ssl.create_default_context(cafile=authority.file())
-    except ssl.SSLError:
-        raise authority.error("holds no PEM certificate") from None
+    context = tls_context(authority.file(), f"{authority.name}: the file")
     if path := certificate.file():
         try:  # With no password given, OpenSSL would ask for one at the terminal.
             context.load_cert_chain(path, key.file(), password="")
