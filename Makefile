@@ -24,9 +24,10 @@ bench: .venv/.dev
 	@$(BIN)/python -m compileall -q exporter  # As installing a wheel does.
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
-# The dashboards, docs/telemetry.md and the snapshots of the public surface.
+# The dashboards, docs/telemetry.md, the chart's copy of the plug-in and the snapshots of the public surface.
 generate: .venv/.dev
 	$(BIN)/python -m dashboards
+	cp exporter/turnmeter/plugins/parlant3.py helm/turnmeter/files/turnmeter_plugin.py
 	$(BIN)/python -m tests.surface.snapshots
 
 $(BIN)/python:

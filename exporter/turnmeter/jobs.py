@@ -1,5 +1,6 @@
 """What a part of the service hands to the scheduler, and to the doctor."""
 
+import asyncio
 import logging
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
@@ -34,6 +35,7 @@ class JobGroup:
 
     name: str
     open: Callable[[], AbstractAsyncContextManager[Sequence[Job]]]
+    ready: asyncio.Event | None = None  # The service waits briefly for this before it reports ready.
 
 
 def fault_report(error: BaseException) -> str:

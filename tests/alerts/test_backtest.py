@@ -6,7 +6,6 @@ from tests.support import facts
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
 from turnmeter.clock import HOUR
-from turnmeter.ledger import rehearsal
 
 RULES = [
     {"name": "cap", "kind": "spend", "per": "session", "limit": 2, "levels": [50, 100]},
@@ -38,7 +37,7 @@ def random_turn(rng, t):
 
 
 def test_a_rehearsal_fires_what_the_live_checks_fire(t, monkeypatch):
-    monkeypatch.setattr(rehearsal, "PAGE", 7)
+    monkeypatch.setattr("turnmeter.alerts.backtest.PAGE", 7)
     rng = random.Random(3)
     for _ in range(20):  # These count toward the budgets, and are not replayed.
         t.clock.advance(rng.choice([7, 70, 700]))
@@ -57,7 +56,9 @@ def test_a_rehearsal_fires_what_the_live_checks_fire(t, monkeypatch):
     final = {alert.id: alert for _, alert in firings}.values()
 
     def summary(alerts):
-        return sorted((a.fired_at, a.rule, str(a.subject), a.level or 0, a.fires) for a in alerts)
+        return sorted(
+            (a.fired_at, a.rule, str(a.subject), a.level or 0, a.notification_count) for a in alerts
+        )
 
     assert summary(final) == summary(listed.alert for listed in t.listed())
     assert {alert.rule for alert in final} == {rule["name"] for rule in RULES}

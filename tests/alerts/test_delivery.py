@@ -273,7 +273,7 @@ def test_two_checks_of_one_snapshot_make_one_alert(t, monkeypatch):
         for thread in threads:
             thread.join()
     assert len(waited) == 2
-    assert sorted((listed.alert.fires, listed.alert.value) for listed in t.listed()) == [
+    assert sorted((listed.alert.notification_count, listed.alert.value) for listed in t.listed()) == [
         (1, 1),
         (1, 11 * 10**9),
     ]

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.support.web import runaway
+from turnmeter.alerts.rules.kinds import RULE_KINDS
 
 PAGE = Path(__file__).parents[2] / "docs" / "alerts.md"
 EXAMPLES = re.findall(r"```yaml\n((?:(?!```).)*)```\n\n```text\n(.*?)```", PAGE.read_text(), re.DOTALL)
@@ -37,4 +38,4 @@ def test_an_example_sends_the_message_that_is_shown(quick, example, shown):
 
 def test_every_kind_of_rule_has_an_example():
     kinds = {rule["kind"] for example, _ in EXAMPLES for rule in yaml.safe_load(example)["rules"]}
-    assert kinds == {"spend", "prompt_growth", "prompt_size", "cached_ratio", "finding"}
+    assert kinds == {kind.model_fields["kind"].default for kind in RULE_KINDS}

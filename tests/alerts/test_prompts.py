@@ -1,14 +1,18 @@
 """Timelines of the rules on growth, size, cached ratio and findings."""
 
+from functools import partial
+
 import pytest
 
 from tests.support.facts import reading, result
 from tests.support.timeline import says
 from tests.support.web import runaway
+from turnmeter.booking.bookkeeper import Batch
 from turnmeter.clock import HOUR, MINUTE
-from turnmeter.ledger.database import server_scope
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME
+from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Outcome
+from turnmeter.sources.parlant.records import PARLANT
 
 GROWTH = {"name": "growth", "kind": "prompt_growth", "tokens_per_turn": 1000, "turns": 3}
 SIZE = {"name": "big", "kind": "prompt_size", "limit": "150k"}
@@ -114,7 +118,7 @@ def test_another_tool_server_or_kind_is_another_alert(t):
 
 def test_a_finding_with_no_tool_is_the_agents(t):
     t.configure(TOOLS)
-    broken = {"findings": (Finding(FindingKind.CACHE_BREAK, tokens=5000),)}
+    broken = {"findings": (Finding("cache_break", tokens=5000),)}
     says(t.turn("s1", turn=broken), "Agent `support` broke the prompt cache")
     assert t.turn("s2", turn=broken) == []
     says(t.turn("s3", turn=broken, agent="sales"), "Agent `sales`")
@@ -128,9 +132,8 @@ def test_findings_of_idle_history_or_of_another_agent_are_silent(t):
 @pytest.mark.parametrize("tool", ["", "local:x"])
 def test_every_kind_of_finding_has_words_even_without_a_session(quick, tool):
     quick.configure({"name": "any", "kind": "finding"})
-    for kind in FindingKind:
-        with quick.ledger.write(server_scope("main")) as tx:
-            quick.keeper.book_in(tx, "main", [], [Finding(kind, tool)])
+    for kind in KINDS_BY_NAME:
+        quick.keeper.book("main", PARLANT, [], partial(only_strays, [Finding(kind, tool)]))
         says(quick.run(), "Last seen on `main`", "*Fix:*")
 
 
@@ -138,3 +141,7 @@ def test_the_default_rules_catch_a_runaway(quick):
     quick.configure(rules=type(quick.settings)().rules)
     quick.keeper.book("main", [runaway("s1", quick.clock(), turns=5)])
     assert {message.split("rule `")[1].split("`")[0] for message in quick.run()} == {"growth", "findings"}
+
+
+def only_strays(findings, tx, updates):
+    return Batch(updates, findings)

@@ -8,7 +8,7 @@ from tests.support.facts import reading
 from tests.support.receivers import Answer
 from tests.support.timeline import says
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.upkeep import Upkeep
+from turnmeter.booking.repricing import Repricer
 from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.ledger import exports, servers
 
@@ -83,7 +83,7 @@ def test_an_unknown_model_is_not_free(t):
     assert t.wait(2 * HOUR) == t.turn("s2", reading(model="acme:new")) == []
     fix = yaml.safe_load(message[0].split("like `")[1].split("`")[0])
     t.configure(CAP, prices=fix)
-    asyncio.run(Upkeep(t.ledger, t.settings, t.clock).fill_in_prices())
+    asyncio.run(Repricer(t.keeper).fill_in_prices())
     says(t.run(), "Resolved", "priced now")
     says(t.turn("s1", reading(model="acme:new")), "has spent $2.00")
 

@@ -36,8 +36,8 @@ def main():
     reading = Reading("openai", "gpt-5.5", Usage(8, 40_000, 30_000, output_tokens=500))
     pricer.charge(reading, START)
     turns = [
-        (trend, dataclasses.replace(change, findings=[], replays=[]))
-        for session, trend in ((session, SessionState()) for session in watched)
+        (state, dataclasses.replace(change, findings=[], replays=[]))
+        for session, state in ((session, SessionState()) for session in watched)
         for change in session.changes
     ]
     charging = microseconds(lambda one: pricer.charge(one, START), [reading] * 20_000)

@@ -10,16 +10,18 @@ import time
 
 from sqlalchemy import Text, cast, func, insert, literal, select, true, update
 
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.facts import Keeper
 from turnmeter.clock import DAY
-from turnmeter.config.settings import Settings
-from turnmeter.ledger.bulk import Writer, chunks
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.schema import usage as tables
+from turnmeter.ledger.schema.rollups import ROLLUPS
 from turnmeter.ledger.servers import register
+from turnmeter.ledger.sql import chunks, fetch
 from turnmeter.model.tools import Channel, Lifespan, Sighting
-from turnmeter.model.turns import SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.model.usage import Reading, Totals, Usage
+from turnmeter.settings import Settings
+from turnmeter.sources.parlant.records import PARLANT, UsageSource
 
 SERVER = "main"
 LONG_SESSION = "long"  # It has a hundredth of all the turns.
@@ -73,9 +75,9 @@ def fill(ledger, turns=1_000_000, now=None, settings=None):
     """Books exactly `turns` turns in an empty ledger, over the 90 days before `now`. Returns the settings."""
     now, rng = now or time.time(), random.Random(1)
     settings = settings or Settings.model_validate({"prices": PRICES})
-    keeper = Bookkeeper(ledger, settings, lambda: now)
+    keeper = Keeper(ledger, settings, lambda: now)
     with ledger.write("fill") as tx:
-        register(tx, SERVER, now - DAY)
+        register(tx, SERVER, PARLANT, now - DAY)
 
     def book(prefix, count):
         lengths = map(len, chunks(range(count), TURNS_PER_SESSION))
@@ -122,16 +124,16 @@ def _copy_sessions(tx):
 
 
 def _multiply_totals(tx):
-    sums = {
-        tables.servers: (*Totals._fields, "sessions"),
-        tables.tools: (*tables.TOOL_SUMS, "unpriced_replayed_tokens"),
-        tables.finding_totals: ("count",),
-    }
-    for table, names in sums.items():
-        tx.execute(update(table).values({name: table.c[name] * DAYS for name in names}))
-    rows = tx.execute(select(tables.spend)).all()
-    copies = ((width, start - day * DAY, *rest) for day in range(1, DAYS) for width, start, *rest in rows)
-    Writer(tables.spend, add=tables.SPEND_SUMS)(tx, copies)
+    sums = {name: tables.servers.c[name] * DAYS for name in (*Totals._fields, "sessions")}
+    tx.execute(update(tables.servers).values(sums))
+    seeds = (tx.scalar(select(func.max(tables.sessions.c.pk))) or 0) // DAYS
+    for rollup in ROLLUPS:
+        rows = fetch(tx, select(rollup.table))
+        for day in range(1, DAYS):
+            moves = {"start": -day * DAY, "session_pk": day * seeds}
+            rollup.write(
+                tx, (row | {key: row[key] + by for key, by in moves.items() if key in row} for row in rows)
+            )
 
 
 def main():

@@ -10,14 +10,14 @@ from contextlib import closing
 from dataclasses import replace
 
 from tests.benchmarks import big_ledger
+from tests.support.facts import Keeper
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.clock import DAY
-from turnmeter.config.settings import Settings
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Ledger
 from turnmeter.service import memory
+from turnmeter.settings import Settings
 
 TARGET_MS = 100
 RULES = [
@@ -47,7 +47,7 @@ def measure(ledger, turns, active, rounds):
     )
     now, rng = time.time(), random.Random(2)
     big_ledger.fill(ledger, turns, now)
-    keeper, checker = Bookkeeper(ledger, settings, lambda: now), Checker(ledger, settings, lambda: now)
+    keeper, checker = Keeper(ledger, settings, lambda: now), Checker(ledger, settings, lambda: now)
     for _ in range(3):  # Takes in the rules and the queue that filling left.
         checker.check()
     sessions = [big_ledger.session(f"active-{n}", rounds, now + STEP, STEP, rng) for n in range(active)]

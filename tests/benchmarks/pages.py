@@ -10,12 +10,12 @@ from contextlib import closing
 import httpx
 
 from tests.benchmarks import big_ledger
+from tests.support.facts import Keeper
 from tests.support.web import serving
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.config.rules import DEFAULT_RULES
-from turnmeter.config.settings import Settings
+from turnmeter.alerts.settings import DEFAULT_RULES
 from turnmeter.ledger.database import Ledger
+from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
 
@@ -45,7 +45,7 @@ def run(ledger, turns, rounds):
     settings = Settings.model_validate({"prices": big_ledger.PRICES, "rules": [*DEFAULT_RULES, budget]})
     big_ledger.fill(ledger, turns, settings=settings)
     Checker(ledger, settings, time.time).check()
-    app = create_app(Context(ledger, settings, time.time, Bookkeeper(ledger, settings, time.time)))
+    app = create_app(Context(ledger, settings, time.time, Keeper(ledger, settings, time.time)))
     met = True
     with serving(app) as url, httpx.Client(base_url=url, trust_env=False) as client:
         summary = client.get("/api/v1/summary").json()

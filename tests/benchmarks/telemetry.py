@@ -10,7 +10,7 @@ import time
 
 from tests.benchmarks import big_ledger
 from tests.support.backends import OtlpSink
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.facts import Keeper
 from turnmeter.ledger import span_outbox
 from turnmeter.ledger.database import Ledger, server_scope
 from turnmeter.telemetry.exporter import Exporter
@@ -31,7 +31,7 @@ def time_scrape(ledger, settings):
 
 
 def time_recording(ledger, settings, batches):
-    keeper, recorder = Bookkeeper(ledger, settings, time.time, export=False), Recorder(settings)
+    keeper, recorder = Keeper(ledger, settings, time.time), Recorder(settings)
     rng, seconds, turns = random.Random(2), 0, 0
     for batch in range(batches):
         names = [f"live-{batch}-{number}" for number in range(BATCH_SESSIONS)]

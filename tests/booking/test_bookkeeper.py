@@ -1,21 +1,30 @@
+import copy
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import event
 
-from tests.support.facts import reading, result, session, settings, turn
+from tests.support.facts import Keeper, reading, result, session, settings, turn
+from tests.support.push import record
 from tests.support.watching import Books
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.web import Site
+from turnmeter.booking import bookkeeper
+from turnmeter.booking.apply import apply
 from turnmeter.clock import DAY
-from turnmeter.ledger.schema.usage import changes, spend
-from turnmeter.model.turns import EventRange, Receipt, UsageSource
+from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT
+from turnmeter.ledger.schema.usage import activity
+from turnmeter.model.turns import EventRange, Receipt
+from turnmeter.model.usage import Totals
+from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.telemetry.recorder import Recorder
 
 
 @pytest.fixture
 def book(ledger, clock):
-    bookkeeper = Bookkeeper(ledger, settings(), clock)
-    return lambda *updates: bookkeeper.book("main", updates)
+    keeper = Keeper(ledger, settings(), clock, spans=True)
+    return lambda *updates: keeper.book("main", updates)
 
 
 @pytest.fixture
@@ -27,9 +36,17 @@ def test_a_turn_moves_its_session_its_server_and_the_spend_once(book, books, clo
     update = session("s", turn(clock(), reading(1000, 50, cached=800)))
     book(update)
     assert book(update).turns == []
-    assert books.totals[:7] == (1, 1, 1000, 800, 0, 50, 1_060_000)
+    assert books.totals == Totals(
+        turns=1,
+        requests=1,
+        input_tokens=1000,
+        cache_read_tokens=800,
+        output_tokens=50,
+        cost=1_060_000,
+        priced_charges=1,
+    )
     assert books.sessions["s"].cost == 1_060_000
-    assert [row.cost for row in books.rows(spend)] == [1_060_000] * 2
+    assert [row.cost for row in books.rows(SPEND_BY_AGENT.table)] == [1_060_000] * 2
 
 
 def test_concurrent_bookings_of_the_same_turns_count_once(book, books, clock):
@@ -41,7 +58,7 @@ def test_concurrent_bookings_of_the_same_turns_count_once(book, books, clock):
 
 def test_a_failure_late_in_a_booking_leaves_nothing(book, books, clock, monkeypatch):
     book(session("s"))
-    monkeypatch.setattr(Recorder, "record", lambda *_: 1 / 0)
+    monkeypatch.setattr(Recorder, "store", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         book(session("s", turn(clock(), reading())))
     assert (books.turns, books.charges, books.totals.turns) == ({}, [], 0)
@@ -91,7 +108,7 @@ def test_idle_history_is_booked_but_not_put_before_the_rules(book, books, clock)
         session("old", turn(clock() - DAY, reading())), session("recent", turn(clock() - 60, reading()))
     )
     assert [change.history for change in booking.turns] == [True, True]
-    assert [row.session_pk for row in books.rows(changes)] == [books.sessions["recent"].pk]
+    assert [row.session_pk for row in books.rows(activity)] == [books.sessions["recent"].pk]
 
 
 def test_a_turn_from_the_future_is_booked_now(book, books, clock):
@@ -132,3 +149,135 @@ def test_a_long_session_takes_no_more_statements_or_state_for_a_new_turn(book, b
     late = cost_of_one_more()
     assert late[0] == early[0]
     assert late[1] < early[1] * 1.05
+
+
+def statements_of(ledger, work):
+    statements = []
+
+    def note(connection, cursor, text, *_):
+        statements.append(text)
+
+    event.listen(ledger.engine, "before_cursor_execute", note)
+    work()
+    event.remove(ledger.engine, "before_cursor_execute", note)
+    return statements
+
+
+def test_a_batch_takes_as_many_statements_for_500_sessions_as_for_one(book, ledger, clock):
+    def round_of(names):
+        def update(name):
+            made = turn(clock(), reading(9000), sightings=(result("local:a", 1500, clock()),))
+            return session(name, made, customer=name, release="1", labels=(name,))
+
+        return len(statements_of(ledger, lambda: book(*map(update, names))))
+
+    round_of(["first"])
+    many = [f"s{number}" for number in range(500)]
+    for _ in ("new sessions", "known sessions"):
+        assert round_of(["one"]) == round_of(many)
+
+
+def test_deciding_changes_nothing_that_it_is_given(book, ledger, clock):
+    book(session("s", turn(clock(), reading(), id="open", close=False, source=UsageSource.METADATA)))
+    more = turn(
+        clock(),
+        reading(5000),
+        id="open",
+        source=UsageSource.METADATA,
+        sightings=(result("a", 2000, clock()),),
+    )
+    updates = [session("s", more, turn(clock(), reading(9000)), agent="other")]
+    with ledger.read() as tx:
+        state = bookkeeper._load(tx, "main", PARLANT, updates, clock())
+    before = copy.deepcopy(state)
+    first, second = (apply(state, updates, Analyst(settings())) for _ in range(2))
+    assert state == before and first == second and len(first.turns) == 2
+
+
+def test_deciding_holds_no_lock_and_is_done_again_if_another_process_was_quicker(
+    ledger, books, clock, monkeypatch
+):
+    mine, theirs = (Keeper(ledger, settings(), clock) for _ in range(2))
+    shared = session("s", turn(clock(), reading(1)))
+    waiting = [[shared], [session("s", turn(clock(), reading(20)))]]
+
+    def overtaken(*arguments, **options):
+        if waiting and not overtaken.within:
+            overtaken.within = True
+            theirs.book("main", waiting.pop())  # This would wait for ever if `mine` held the lock.
+            overtaken.within = False
+        return apply(*arguments, **options)
+
+    overtaken.within = False
+    monkeypatch.setattr(bookkeeper, "apply", overtaken)
+    mine.book("main", [shared, session("s", turn(clock(), reading(300)))])
+    assert (waiting, books.totals.input_tokens, books.sessions["s"].input_tokens) == ([], 321, 321)
+
+
+def test_a_request_with_an_id_is_added_once(book, books, clock):
+    def request(request_id):
+        used = reading(10)._replace(request_id=request_id)
+        return session("s", turn(clock(), used, id="t", source=UsageSource.LOGS, close=False))
+
+    book(request("a"), request("b"), request("a"))
+    book(request("b"))
+    assert [charge.request_id for charge in books.charges] == ["a", "b"]
+
+
+def test_a_server_s_release_is_stamped_on_what_it_did_since_unless_the_session_has_its_own(
+    book, books, clock
+):
+    book(
+        session("old", turn(clock() - DAY, reading()), server_release="2.0"),
+        session("live", turn(clock(), reading()), server_release="2.0"),
+        session("own", turn(clock(), reading()), server_release="2.0", release="canary"),
+    )
+    assert [charge.release for charge in books.charges] == ["", "2.0", "canary"]
+
+
+def test_the_longest_names_and_many_labels_are_booked(book, books, clock):
+    rng = random.Random(1)
+
+    def name(length=256):  # Four bytes a character, and nothing to compress.
+        return "".join(chr(rng.randrange(0x20000, 0x2A000)) for _ in range(length))
+
+    used = reading(model=f"{name()}:{name()}", cost=1)
+    made = turn(clock(), used, id=name(), sightings=(result(name(), 3400, clock()),))
+    labels = (*(name(68) for _ in range(45)), name())
+    who = {"agent": name(), "agent_id": name(), "customer": name(), "release": name(), "labels": labels}
+    assert book(session(name(), made, **who)).receipts == [Receipt.BOOKED]
+    assert books.totals.cost == 10**9
+
+
+@pytest.fixture
+def picky(ledger):
+    """Makes the database refuse any charge of 13 tokens."""
+    with ledger.write("test") as tx:
+        tx.exec_driver_sql(
+            "CREATE TRIGGER picky BEFORE INSERT ON charges WHEN new.input_tokens = 13"
+            " BEGIN SELECT raise(ABORT, 'unlucky'); END"
+            if ledger.is_sqlite
+            else "ALTER TABLE charges ADD CHECK (input_tokens <> 13)"
+        )
+
+
+def test_a_record_that_the_database_refuses_is_rejected_and_its_neighbours_go_on(
+    picky, ledger, clock, caplog
+):
+    records = [record(f"r{n}", usage={"prompt_tokens": 13 if n in (2, 7) else 100}) for n in range(9)]
+    site = Site(ledger, clock)
+    reply = site.client.post("/api/v1/usage", json=records).raise_for_status().json()
+    assert (reply["accepted"], [each["index"] for each in reply["rejected"]]) == (7, [2, 7])
+    (server,) = site.get("/api/v1/summary")["servers"]
+    assert (server["input_tokens"], server["skipped_records"]) == (700, 2)
+    assert (server["kind"], server["usage_source"]) == ("push", "push")
+    assert "refused part of session 'run-7'" in caplog.text
+
+
+def test_a_turn_that_the_database_refuses_does_not_stop_its_session(picky, book, books, clock):
+    turns = (turn(clock(), reading(tokens)) for tokens in (1, 13, 20))
+    booking = book(
+        session("s", *turns, events=EventRange(0, 9)), session("other", turn(clock(), reading(300)))
+    )
+    assert booking.receipts == [Receipt.REFUSED, Receipt.BOOKED]
+    assert (books.totals.input_tokens, books.sessions["s"].next_offset) == (321, 9)

@@ -1,21 +1,25 @@
 import pytest
 
-from tests.support.facts import PRICES, reading, result, session, settings, turn
+from tests.support.facts import PRICES, Keeper, reading, result, session, settings, turn
+from tests.support.rollups import stored_rollups
 from tests.support.watching import Books
-from turnmeter.booking import upkeep
-from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.booking.upkeep import Upkeep
+from turnmeter.booking.repricing import Repricer
+from turnmeter.booking.retention import Retention
 from turnmeter.clock import DAY
 from turnmeter.ledger import signals
 from turnmeter.ledger.schema import usage
+from turnmeter.ledger.schema.rollups import SPEND_BY_SESSION
+from turnmeter.ledger.signals import NewSignal
 from turnmeter.ledger.spend import spend_by
-from turnmeter.model.turns import Receipt, UsageSource
+from turnmeter.model.times import QUARTER_HOUR, TimeRange
+from turnmeter.model.turns import Receipt
 from turnmeter.telemetry.scrape import scrape
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(upkeep, "BATCH", 3)
+    for module in ("retention", "repricing"):
+        monkeypatch.setattr(f"turnmeter.booking.{module}.BATCH", 3)
 
 
 def counters(ledger, clock):
@@ -24,16 +28,22 @@ def counters(ledger, clock):
 
 
 async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger, clock):
-    books, bookkeeper = Books(ledger), Bookkeeper(ledger, settings(), clock)
+    books, bookkeeper = Books(ledger), Keeper(ledger, settings(), clock)
     large = (result("local:report", 3400, clock()),)
     old = [session("s", turn(clock(), reading(), sightings=large)) for _ in range(7)]
-    pushed = session("p", turn(clock(), reading(), source=UsageSource.PUSH))
+    pushed = session("p", turn(clock(), reading(), source="push"))
     bookkeeper.book("main", [*old, pushed])
     clock.advance(91 * DAY)
     bookkeeper.book("main", [session("s", turn(clock(), reading(), id="new"))])
-    before = books.totals, books.findings, books.rows(usage.spend), books.tools, counters(ledger, clock)
+    before = (
+        books.totals,
+        books.findings,
+        books.rows(SPEND_BY_SESSION.table),
+        books.tools,
+        counters(ledger, clock),
+    )
 
-    await Upkeep(ledger, settings(), clock).retire()
+    await Retention(ledger, settings().detail_kept, clock).retire()
     again = bookkeeper.book("main", [*old, pushed])
 
     assert (list(books.turns), len(books.charges)) == (["new"], 1)
@@ -42,7 +52,7 @@ async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger,
     assert (
         books.totals,
         books.findings,
-        books.rows(usage.spend),
+        books.rows(SPEND_BY_SESSION.table),
         books.tools,
         counters(ledger, clock),
     ) == before
@@ -52,22 +62,24 @@ async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger,
 async def test_retention_spares_what_an_open_budget_needs(ledger, clock):
     monthly = {"name": "monthly", "kind": "spend", "per": "customer", "period": "month", "limit": 5}
     short = settings(retention="1d", rules=[monthly])
-    Bookkeeper(ledger, short, clock).book("main", [session("s", turn(clock(), reading()))])
+    Keeper(ledger, short, clock).book("main", [session("s", turn(clock(), reading()))])
     clock.advance(29 * DAY)
-    await Upkeep(ledger, short, clock).retire()
+    await Retention(ledger, short.detail_kept, clock).retire()
     assert len(Books(ledger).charges) == 1
 
 
 async def test_signals_go_once_they_can_be_of_no_more_use(ledger, clock):
     with ledger.write("test") as tx:
-        signals.stage(tx, "main", [(trace, 1, clock(), ["end"]) for trace in ("booked", "stray", "owed")])
-        staged = signals.waiting(tx, "main")
+        signals.stage(
+            tx, "main", [NewSignal(trace, 1, clock(), ["end"]) for trace in ("booked", "stray", "owed")]
+        )
+        staged = signals.unbooked(tx, "main", ["booked", "stray"])
         signals.release(tx, staged["booked"], booked=True)
         signals.release(tx, staged["stray"], booked=False)
     left = []
     for seconds in (60, 3600, DAY):
         clock.advance(seconds)
-        await Upkeep(ledger, settings(), clock).retire()
+        await Retention(ledger, settings().detail_kept, clock).retire()
         left.append({row.trace for row in Books(ledger).rows(usage.signals)})
     assert left == [{"booked", "stray", "owed"}, {"stray", "owed"}, {"owed"}]
 
@@ -77,19 +89,40 @@ async def test_a_new_price_fills_in_the_ledger_and_budgets_but_no_counter(ledger
         Books(ledger),
         (reading(1000), reading(1_000_000, model="acme:new"), reading(5, model="acme:other")),
     )
-    Bookkeeper(ledger, settings(), clock).book(
+    Keeper(ledger, settings(), clock).book(
         "main", [session(f"s{n % 2}", turn(clock(), *both)) for n in range(7)]
     )
     before = counters(ledger, clock)
     raised = settings(prices={"acme:large": PRICES["acme:large"] | {"input": 99}, "new": {"input": 1}})
 
     for _ in range(2):
-        await Upkeep(ledger, raised, clock).fill_in_prices()
+        await Repricer(Keeper(ledger, raised, clock)).fill_in_prices()
 
     assert (books.totals.cost, books.totals.unpriced_tokens) == (7 * 1_002_000_000, 35)
     assert sum(row.cost for row in books.sessions.values()) == books.totals.cost
     assert {turn.totals.cost for turn in books.turns.values()} == {1_002_000_000}
     with ledger.read() as tx:
-        spent = spend_by(tx, (), clock() - 3 * DAY)[()]
+        spent = spend_by(tx, (), TimeRange(clock() - 3 * DAY))[()]
     assert (spent.cost, spent.unpriced_tokens) == (books.totals.cost, 35)
     assert counters(ledger, clock) == before
+
+
+async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
+    made = turn(clock(), reading(), sightings=(result("a", 10, clock()),))
+    Keeper(ledger, settings(), clock).book(
+        "main", [session("s", made, customer="c", release="1", labels=("x",))]
+    )
+
+    async def left_after(days):
+        clock.advance(days * DAY)
+        await Retention(ledger, 7 * DAY, clock).retire()
+        widths = {QUARTER_HOUR: "quarters", DAY: "days"}
+        return {
+            f"{name} {widths[row['width']]}" for name, rows in stored_rollups(ledger).items() for row in rows
+        }
+
+    week, fortnight, months, years = [await left_after(days) for days in (6, 8, 90, 400)]
+    assert week - fortnight == {"spend_by_customer quarters", "spend_by_label days"}
+    assert fortnight - months == {"spend_by_agent quarters"}
+    assert months - years == {"spend_by_release days", "tool_days days", "tool_sizes days"}
+    assert years == {"spend_by_agent days", "spend_by_customer days", "spend_by_session days"}

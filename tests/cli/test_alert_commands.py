@@ -5,8 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support import facts
+from tests.support.facts import Keeper
 from tests.support.receivers import Receiver
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.cli import rules, silence
 from turnmeter.errors import UserError
 from turnmeter.ledger.schema import metadata
@@ -31,7 +31,7 @@ def run(tmp_path, sqlite_ledger, sqlite_url, slack, monkeypatch):
         facts.session(id, facts.turn(now - ago, facts.reading(cost=cost)))
         for id, (cost, ago) in costs.items()
     ]
-    Bookkeeper(sqlite_ledger, facts.settings(), time.time, export=False).book("main", sessions)
+    Keeper(sqlite_ledger, facts.settings(), time.time).book("main", sessions)
 
     def run(app, *arguments):
         where = ["--config", str(config), "--database", sqlite_url]

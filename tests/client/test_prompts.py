@@ -107,7 +107,7 @@ def test_sizes_are_within_a_tenth_of_the_tokenizer_s():
         json.dumps(rows, separators=(",", ":")),
         json.dumps([str(uuid.UUID(int=chance.getrandbits(128))) for _ in range(99)]),
         json.dumps([chance.random() for _ in range(99)]),
-        (ROOT / "exporter/turnmeter/facts.py").read_text(),
+        (ROOT / "exporter/turnmeter/model/usage.py").read_text(),
         (ROOT / "docs/tool-loops.md").read_text(),
     ]
     encoding = tiktoken.get_encoding("o200k_base")

@@ -1,7 +1,7 @@
 import pytest
 
-from turnmeter.config.load import load_settings
 from turnmeter.errors import UserError
+from turnmeter.settings import load_settings
 
 
 @pytest.fixture

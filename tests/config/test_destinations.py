@@ -4,8 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.support.programs import ROOT
-from turnmeter.config.load import load_settings
-from turnmeter.config.settings import Settings
+from turnmeter.settings import Settings, load_settings
 
 URL = "https://hooks.example.com/hunter2"
 

@@ -6,9 +6,8 @@ import typer
 from tests.support.programs import ROOT
 from turnmeter.cli import app
 from turnmeter.config.limits import Thresholds
-from turnmeter.config.load import load_settings
 from turnmeter.config.servers import Server
-from turnmeter.config.settings import Settings
+from turnmeter.settings import Settings, load_settings
 
 PAGE = (ROOT / "docs/configuration.md").read_text()
 ROWS = dict(re.findall(r"^\| `(\w+)` \| `([^`]+)` \|", PAGE, re.MULTILINE))

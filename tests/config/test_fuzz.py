@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support.programs import ROOT
 from turnmeter.config.files import MAX_BYTES
-from turnmeter.config.load import validate
 from turnmeter.errors import UserError
+from turnmeter.settings import validate
 
 PIECES = [
     *"{}[]:,-?&*!|>'\"%@`#\\\t\n\0 .$=~",
@@ -89,7 +89,7 @@ def test_a_damaged_file(load, monkeypatch):
 UNDER_A_CAP = """
 import json, resource, sys
 from pathlib import Path
-from turnmeter.config.load import load_settings
+from turnmeter.settings import load_settings
 from turnmeter.errors import UserError
 
 resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)

@@ -3,8 +3,8 @@ from decimal import Decimal
 import pytest
 
 from turnmeter.clock import DAY
-from turnmeter.config.load import load_settings, misspelt_variables
 from turnmeter.errors import UserError
+from turnmeter.settings import load_settings, misspelt_variables
 
 SECRET = "hunter2-0123456789"
 EVERYTHING = """

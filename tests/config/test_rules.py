@@ -5,9 +5,8 @@ import pytest
 import yaml
 
 from turnmeter.clock import DAY
-from turnmeter.config.load import load_settings
-from turnmeter.config.rules import longest_span
 from turnmeter.errors import UserError
+from turnmeter.settings import Settings, load_settings
 
 DESTINATIONS = "destinations: [{name: ops, type: webhook, url: 'localhost:1'}, {name: stop, type: parlant}]"
 
@@ -69,9 +68,10 @@ def test_a_rule_that_makes_no_sense_is_refused_with_its_field(load, rule, field,
 
 
 def test_retention_is_told_the_longest_span(load):
-    rules = [load("kind: spend, per: all, limit: 1, window: 3d"), load("kind: finding")]
-    assert longest_span(rules) == 3 * DAY
-    assert longest_span([*rules, load("kind: spend, per: all, limit: 1, period: month")]) > 31 * DAY
+    rules = [load("kind: spend, per: all, limit: 1, window: 3d")]
+    assert Settings(retention="1d", rules=rules).detail_kept == 3 * DAY
+    monthly = load("kind: spend, per: all, limit: 1, period: month")
+    assert Settings(retention="1d", rules=[monthly]).detail_kept > 31 * DAY
 
 
 def test_any_rule_is_read_or_refused_cleanly(load):

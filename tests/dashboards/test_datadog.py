@@ -15,14 +15,14 @@ from datadog_api_client.v1.model.dashboard import Dashboard
 from datadog_api_client.v1.model.monitor import Monitor
 
 from dashboards.files import ROOT
-from turnmeter.model.findings import FindingKind
+from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME
 from turnmeter.telemetry.metrics import METRICS, TOKEN_KINDS
 
 FOLDER = ROOT / "dashboards/datadog"
 MONITORS = sorted((FOLDER / "monitors").iterdir())
 QUERY = re.compile(r"(\w+):([\w.]+)\{(.*?)\}(?: by \{(.*?)\})?(\.as_count\(\)|\.fill\(null\))?")
 AGGREGATORS = {"counter": {"sum"}, "gauge": {"sum", "max"}, "histogram": {"avg", "p50", "p95"}}
-KINDS = {"turnmeter.tokens": TOKEN_KINDS, "turnmeter.findings": tuple(FindingKind)}
+KINDS = {"turnmeter.tokens": TOKEN_KINDS, "turnmeter.findings": tuple(KINDS_BY_NAME)}
 
 
 def faults(value, path=""):

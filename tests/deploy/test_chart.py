@@ -53,7 +53,7 @@ def test_the_chart_is_of_this_version():
 
 def test_the_chart_carries_the_current_plug_in(offline):
     found = offline.render(EVERYTHING)["ConfigMap", "turnmeter-parlant-plugin"]["data"]
-    stale = f"run: cp {PLUGIN} helm/turnmeter/files/turnmeter_plugin.py"
+    stale = "run: make generate"
     assert found == {"turnmeter_plugin.py": (ROOT / PLUGIN).read_text()}, stale
 
 

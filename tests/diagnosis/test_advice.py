@@ -2,17 +2,19 @@ import pytest
 
 from tests.support.turns import Watched, kept, reading
 from turnmeter.config.limits import Thresholds
-from turnmeter.diagnosis.advice import ToolStats, advise, blame
-from turnmeter.diagnosis.explanations import explain
-from turnmeter.ledger.schema.usage import tools
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.diagnosis.advice import advise, blame
+from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME, explain
+from turnmeter.model.findings import Finding
+from turnmeter.model.tools import ToolStats
 from turnmeter.model.turns import Prompt
+from turnmeter.sources.parlant.records import PARLANT
+from turnmeter.sources.push.source import PUSH
 
-REPORT = ToolStats("main", "report", 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
+REPORT = ToolStats("main", "report", PARLANT, 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
 
 
 def blame_of(session):
-    return blame(session.trend, session.totals, "USD")
+    return blame(session.state, session.totals, session.profile, "USD")
 
 
 def advice_for(evidence):
@@ -69,13 +71,13 @@ def test_a_large_kept_result_gets_each_remedy_with_its_saving():
 
 
 def test_a_result_that_is_not_kept_needs_no_other_lifespan():
-    search = ToolStats("main", "search", calls=10, result_tokens=30_000, max_tokens=3000)
+    search = ToolStats("main", "search", PARLANT, calls=10, result_tokens=30_000, max_tokens=3000)
     assert list(advice_for(search)) == ["fewer_fields", "use_metadata"]
     assert advice_for(search)["fewer_fields"][2:] == (10_000, None)
 
 
 def test_small_results_get_advice_only_once_they_pile_up():
-    lookup = ToolStats("main", "lookup", 50, 50, 20_000, 20_000, 900_000, 10**9, 0, 500, 2000)
+    lookup = ToolStats("main", "lookup", PARLANT, 50, 50, 20_000, 20_000, 900_000, 10**9, 0, 500, 2000)
     assert advice_for(lookup) == {}
     assert list(advice_for(lookup._replace(findings={"replay_growth": 1}))) == ["response_lifespan"]
 
@@ -85,27 +87,24 @@ def test_the_payload_cap_comes_first():
     assert next(iter(near.values())).text.startswith(
         "Its largest result was 13.7 KB, and calls fail above 16 KB."
     )
-    assert list(advice_for(ToolStats("main", "dump", 2, findings={"payload_cap": 2}))) == ["over_payload_cap"]
+    assert list(advice_for(ToolStats("main", "dump", PARLANT, 2, findings={"payload_cap": 2}))) == [
+        "over_payload_cap"
+    ]
 
 
 def test_a_loop_is_never_told_of_parlants_features():
-    advice = advice_for(REPORT._replace(server="push", max_payload_bytes=10**6))
+    advice = advice_for(REPORT._replace(profile=PUSH, max_payload_bytes=10**6))
     session = session_keeping(3400, 2, "push")
-    findings = [*session.findings(), Finding(FindingKind.OVERSIZED_RESULT, "t", detail={"loop": 1})]
-    said = str([advice, blame_of(session), [explain(finding, "USD") for finding in findings]])
+    findings = [*session.findings(), Finding("oversized_result", "t", detail={"lifespan": "session"})]
+    said = str([advice, blame_of(session), [explain(finding, PUSH, "USD") for finding in findings]])
     assert "trim_results" in advice
     assert not any(word in said for word in ("lifespan", "metadata", "payload", "Parlant"))
 
 
-def test_evidence_is_built_from_a_row_of_the_ledger():
-    row = dict.fromkeys(tools.c.keys(), 7) | {"server": "main", "tool": "t"}
-    assert ToolStats.from_row(row, {"tool_error": 1}) == ("main", "t", *[7] * 9, {"tool_error": 1})
-
-
-@pytest.mark.parametrize("kind", FindingKind)
+@pytest.mark.parametrize("kind", KINDS_BY_NAME)
 @pytest.mark.parametrize("fields", [(), ("a`b", 3400, 1000, 10**7)])
 def test_every_kind_is_explained_with_or_without_evidence(kind, fields):
-    for text in explain(Finding(kind, *fields), "USD"):
+    for text in explain(Finding(kind, *fields), PARLANT, "USD"):
         assert text.endswith(".")
         assert "None" not in text
         assert text.count("`") % 2 == 0
@@ -115,16 +114,16 @@ def test_every_kind_is_explained_with_or_without_evidence(kind, fields):
     ("finding", "cause"),
     [
         (
-            Finding(FindingKind.PAYLOAD_CAP, "dump", limit=64),
+            Finding("payload_cap", "dump", limit=64),
             "`dump` returned more than the 64 KB payload cap, so the call failed.",
         ),
         (
-            Finding(FindingKind.CACHE_BREAK, "", 5000, None, 9_000_000, {"cause": "message", "message": 4}),
+            Finding("cache_break", "", 5000, None, 9_000_000, {"cause": "message", "message": 4}),
             "Message 4 changed: 5,000 tokens missed the prompt cache, for about $0.0090 extra.",
         ),
         (
             Finding(
-                FindingKind.CONTEXT_LIMIT,
+                "context_limit",
                 "",
                 9,
                 500,
@@ -136,4 +135,4 @@ def test_every_kind_is_explained_with_or_without_evidence(kind, fields):
     ],
 )
 def test_an_explanation_gives_the_evidence(finding, cause):
-    assert explain(finding, "USD").cause == cause
+    assert explain(finding, PARLANT, "USD").cause == cause

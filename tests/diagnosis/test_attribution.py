@@ -27,7 +27,7 @@ def test_a_kept_result_is_replayed_by_each_request_of_later_turns():
     )
     assert change.replays == [Replay("report", 24_000, 21_000 * 2000 + 3000 * 500)]
     session.turn(reading(5200, 2))
-    assert session.trend.culprits() == [Culprit("report", 3000, 1, 2, 10, 30_000, 55_500_000)]
+    assert session.state.culprits() == [Culprit("report", 3000, 1, 2, 10, 30_000, 55_500_000)]
 
 
 def test_cache_reads_are_replayed_at_the_cache_price():
@@ -44,15 +44,15 @@ def test_a_reported_cost_is_shared_out():
 def test_unpriced_requests_are_replayed_apart():
     session = with_report()
     change = session.turn(reading(5000, 2), reading(5000, model="new"))
-    assert change.replays == [Replay("report", 6000, 12_000_000), Replay("report", 3000, None)]
-    assert session.trend.culprits()[0].requests == 3
+    assert change.replays == [Replay("report", 6000, 12_000_000), Replay("report", 3000, None, "acme:new")]
+    assert session.state.culprits()[0].requests == 3
 
 
 def test_a_result_that_was_not_kept_is_not_replayed():
     session = Watched()
     session.turn(reading(5000), calls=[dropped("search", 3000)])
     assert session.turn(reading(5000)).replays == []
-    assert session.trend.culprits() == []
+    assert session.state.culprits() == []
 
 
 def test_replay_ends_with_the_turn_that_compacts():
@@ -133,7 +133,7 @@ def test_a_result_seen_before_its_call_is_counted_once():
     session, prompt = Watched("push"), Prompt(results=(PromptResult("read", 3000, 2),))
     session.turn(reading(5100), prompt=prompt)
     session.turn(reading(5000), prompt=prompt, calls=[kept("read", 3000)], gap=-5)
-    assert session.trend.culprits()[0][:3] == ("read", 3000, 1)
+    assert session.state.culprits()[0][:3] == ("read", 3000, 1)
 
 
 def test_the_trend_of_a_long_session_stays_small_and_keeps_the_most_expensive():
@@ -141,8 +141,8 @@ def test_the_trend_of_a_long_session_stays_small_and_keeps_the_most_expensive():
     for number in range(1000):
         session.turn(reading(9000 + 20 * number, model=f"m{number % 7}"), calls=[kept(f"tool_{number}", 20)])
     assert len(session.stored) < 2000
-    assert len(session.trend.culprits()) == MAX_TOOLS
-    assert session.trend.culprits()[0].tool == "report"
+    assert len(session.state.culprits()) == MAX_TOOLS
+    assert session.state.culprits()[0].tool == "report"
 
 
 @st.composite

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.turns import Watched, dropped, kept, reading
-from turnmeter.diagnosis.growth import main_prompt
+from turnmeter.diagnosis.prompts import main_prompt
 from turnmeter.model.turns import Prompt, PromptResult
 
 
@@ -196,7 +196,7 @@ def test_good_practice_in_a_loop_is_no_break(edit):
 
 def test_a_loops_results_are_a_replay_growth():
     (finding,) = run_loop(stamp()).findings()
-    assert (finding.kind, finding.tool, finding.detail["loop"]) == ("replay_growth", "read", 1)
+    assert (finding.kind, finding.tool) == ("replay_growth", "read")
 
 
 def test_a_request_to_another_model_does_not_disturb_a_loop():

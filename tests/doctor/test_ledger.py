@@ -4,7 +4,7 @@ from pathlib import Path
 from sqlalchemy import inspect
 
 from tests.support import facts
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.facts import Keeper
 from turnmeter.ledger import exports, servers
 from turnmeter.ledger.database import Ledger, server_scope
 
@@ -15,7 +15,7 @@ def test_it_shows_what_the_ledger_lacks_while_a_writer_holds_it(doctor, ledger, 
         facts.turn(clock()),
         facts.turn(clock(), facts.reading(), cancelled=True),
     )
-    Bookkeeper(ledger, facts.settings(), clock).book("main", [facts.session("s", *turns)])
+    Keeper(ledger, facts.settings(), clock).book("main", [facts.session("s", *turns)])
     with ledger.write(server_scope("main")) as tx:
         servers.add(tx, "main", skipped_records=2, unattributed_tokens=1500, log_disconnected_seconds=600)
         servers.set_status(tx, "main", usage_source="logs")

@@ -8,9 +8,9 @@ import pytest
 from websockets.sync.server import serve
 
 from tests.support import facts
+from tests.support.facts import Keeper
 from tests.support.programs import free_port
 from tests.support.receivers import Answer, Receiver
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.config.servers import Server
 from turnmeter.config.values import Address
 from turnmeter.demo.server import SimulatedParlant
@@ -194,7 +194,7 @@ def test_production_without_a_key_works_and_the_ledger_knows_of_the_plug_in(doct
     with Receiver(ECHO) as server, log_stream() as (address, _):
         before = doctor(config=config(server, log_urls=address))
         booked = facts.session("s", facts.turn(clock(), facts.reading()))
-        Bookkeeper(sqlite_ledger, facts.settings(), clock).book("main", [booked])
+        Keeper(sqlite_ledger, facts.settings(), clock).book("main", [booked])
         with sqlite_ledger.write("server:main") as tx:
             servers.set_status(tx, "main", kind="parlant3", usage_source="metadata")
         after = doctor("--database", sqlite_ledger.name, config=config(server, log_urls=address))
@@ -219,7 +219,7 @@ async def test_a_clock_that_is_far_out():
 
 
 def test_an_adapter_that_logs_no_usage_is_a_problem(doctor, ledger, database_url, clock):
-    keeper, outcomes = Bookkeeper(ledger, facts.settings(), clock), []
+    keeper, outcomes = Keeper(ledger, facts.settings(), clock), []
     history, live = facts.turn(clock() - 600), facts.turn(clock() + 1)
     with parlant3({}) as server, log_stream() as (address, _):
         for turn in (history, live, facts.turn(clock() + 2, facts.reading())):

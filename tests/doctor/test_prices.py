@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from tests.support import facts
 from turnmeter.config.files import fill_in, parse
-from turnmeter.config.load import validate
 from turnmeter.doctor.prices import PLACEHOLDER, check_prices
 from turnmeter.errors import UserError
-from turnmeter.ledger.checkup import Use
+from turnmeter.ledger.charges import ModelUse
 from turnmeter.model.usage import UNKNOWN, Origin, Reading, Usage
 from turnmeter.pricing.pricer import Pricer
+from turnmeter.settings import validate
 
 NOW = 1_796_119_200
 names = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1, max_size=256)
@@ -20,7 +20,7 @@ def pasted(text):
 
 
 def check(*readings, booked=(), **settings):
-    uses = [[Use(reading, NOW) for reading in group] for group in (readings, booked)]
+    uses = [[ModelUse(reading, NOW) for reading in group] for group in (readings, booked)]
     probes, yaml = check_prices(validate(settings, {}), *uses, NOW)
     return "\n".join(f"{probe.status} {probe.text} {probe.fix}" for probe in probes), yaml
 

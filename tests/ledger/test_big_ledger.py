@@ -4,8 +4,9 @@ from sqlalchemy import func, select
 
 from tests.benchmarks import big_ledger
 from turnmeter.clock import DAY
-from turnmeter.ledger import views, views_since
-from turnmeter.ledger.schema.usage import SPEND_WIDTHS, charges, sessions
+from turnmeter.ledger import tools, turns
+from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT, SPEND_BY_CUSTOMER, SPEND_BY_SESSION
+from turnmeter.ledger.schema.usage import charges, sessions
 from turnmeter.ledger.servers import all_servers
 
 
@@ -13,13 +14,12 @@ def test_totals_agree_with_the_detail(ledger, clock):
     big_ledger.fill(ledger, 6000, clock())
     with ledger.read() as tx:
         server = all_servers(tx)[big_ledger.SERVER]
-        findings = views.finding_counts(tx)[server.name]
         assert server.totals.turns == 6000
-        assert views_since.totals_since(tx, 0) == (server.totals, server.sessions, findings)
-        assert views_since.tools_since(tx, 0) == views.wasteful_tools(tx)
-        for table in (charges, sessions):
+        assert turns.totals_since(tx, 0) == (server.totals, server.sessions)
+        assert tools.by_waste_since(tx, 0) == tools.by_waste(tx)
+        for table in (charges, sessions, SPEND_BY_SESSION.table):
             assert tx.scalar(select(func.sum(table.c.cost))) == server.totals.cost
-        for width in SPEND_WIDTHS:
-            series = views.spend_series(tx, width, 0)
-            assert sum(totals.cost for totals in series.values()) == server.totals.cost
-            assert max(series) - min(series) >= 89 * DAY
+        for table in (SPEND_BY_AGENT.table, SPEND_BY_CUSTOMER.table):
+            query = select(func.sum(table.c.cost), func.max(table.c.start) - func.min(table.c.start))
+            widths = tx.execute(query.group_by(table.c.width)).all()
+            assert [(cost, span >= 89 * DAY) for cost, span in widths] == [(server.totals.cost, True)] * 2

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import JSON, Text, cast, insert, null, select
 
 from tests.support import facts
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.facts import Keeper
 from turnmeter.cli import db
 from turnmeter.errors import UserError
 from turnmeter.ledger import copy
@@ -23,7 +23,7 @@ def book(ledger, clock, *sessions):
         facts.session(name, facts.turn(clock(), facts.reading(1000, 50), id=f"turn-{name}"))
         for name in sessions
     ]
-    Bookkeeper(ledger, facts.settings(), clock).book("main", updates)
+    Keeper(ledger, facts.settings(), clock).book("main", updates)
 
 
 def turns(ledger):

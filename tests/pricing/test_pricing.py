@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.turns import PRICES, START
-from turnmeter.config.settings import Settings
 from turnmeter.model.money import decimal_text, to_billionths
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Money, Origin, Reading, Usage
 from turnmeter.pricing.pricer import Pricer
+from turnmeter.settings import Settings
 
 SMALL = Usage(1, 1000, output_tokens=100)
 TIERED = {"m": {"input": 2, "cache_read": 0.2, "output": 10, "tiers": [{"above": "200k", "input": 4}]}}

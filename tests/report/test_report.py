@@ -15,9 +15,9 @@ from tests.support.facts import reading, session, turn
 from tests.support.web import Site, runaway
 from turnmeter.cli.report import report
 from turnmeter.clock import DAY, HOUR, iso
+from turnmeter.config.values import parse_since
 from turnmeter.errors import UserError
 from turnmeter.ledger import retention
-from turnmeter.report.contents import parse_since
 
 NEW_YORK = ZoneInfo("America/New_York")
 app = typer.Typer()

@@ -1,7 +1,7 @@
 """A ledger with a Bookkeeper and an Exporter, set up from `OTEL_*` variables as the service would be."""
 
 from tests.support import facts
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.facts import Keeper, profile_of
 from turnmeter.ledger import servers, span_outbox
 from turnmeter.ledger.database import server_scope
 from turnmeter.ledger.exports import export_health
@@ -17,7 +17,7 @@ class Rig:
         self.settings = facts.settings()
         self._exporters = []
         with ledger.write(server_scope("main")) as tx:
-            servers.register(tx, "main", clock())
+            servers.register(tx, "main", profile_of("main"), clock())
 
     def start(self, endpoint=None, **variables):
         """Like a start of the service, with nothing in memory. A keyword follows `OTEL_EXPORTER_OTLP_`."""
@@ -30,7 +30,7 @@ class Rig:
         return self.exporter
 
     def book(self, *turns, session="s1", server="main", **more):
-        bookkeeper = Bookkeeper(self.ledger, self.settings, self.clock)
+        bookkeeper = Keeper(self.ledger, self.settings, self.clock)
         return bookkeeper.book(server, [facts.session(session, *turns, **more)])
 
     def spend(self, input=1000, output=0, *, turns=1, **more):

@@ -3,10 +3,15 @@
 import itertools
 from decimal import Decimal
 
-from turnmeter.config.settings import Settings
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.config.servers import PUSH_SERVER
 from turnmeter.model.tools import Channel, Lifespan, Sighting
-from turnmeter.model.turns import SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.model.usage import Money, Reading, Usage
+from turnmeter.settings import Settings
+from turnmeter.sources.parlant.records import PARLANT, UsageSource
+from turnmeter.sources.push.source import PUSH
+from turnmeter.telemetry.otlp.environment import is_exported
 
 PRICES = {
     "acme:large": {"input": 2, "cache_read": "0.2", "cache_write": "2.5", "cache_write_1h": 4, "output": 10}
@@ -16,6 +21,21 @@ _ids = itertools.count(1)
 
 def settings(**more):
     return Settings.model_validate({"prices": PRICES, **more})
+
+
+def profile_of(server):
+    """A test may book every kind of usage under either kind of server."""
+    return (PUSH if server == PUSH_SERVER else PARLANT)._replace(merges={**PARLANT.merges, **PUSH.merges})
+
+
+class Keeper(Bookkeeper):
+    """Takes `push` for a tool loop and any other server for Parlant. It owes spans if OTLP is set up."""
+
+    def __init__(self, ledger, settings, clock, spans=None):
+        super().__init__(ledger, settings, clock, spans=is_exported("traces") if spans is None else spans)
+
+    def book(self, server, *more):
+        return super().book(server, *(more if len(more) > 1 else (profile_of(server), *more)))
 
 
 def reading(input=1000, output=0, *, cached=0, requests=1, model="acme:large", cost=None):

@@ -1,6 +1,6 @@
 """Notices for the tests of destinations."""
 
-from turnmeter.alerts.message import Message, Notice
+from turnmeter.alerts.destinations.base import Message, Notice
 
 
 def notice(session="s1", **changes):

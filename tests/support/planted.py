@@ -160,7 +160,7 @@ def score(sessions):
     ranked_first = named = 0
     errors = []
     for chat in map(guilty_session, range(sessions)):
-        culprits = chat.watched.trend.culprits()
+        culprits = chat.watched.state.culprits()
         ranked_first += culprits[0].tool == CULPRIT
         named += any(finding.tool == CULPRIT for finding in chat.watched.findings("replay_growth"))
         replayed = sum(culprit.replayed_tokens for culprit in culprits if culprit.tool == CULPRIT)

@@ -5,13 +5,13 @@ import time
 
 from sqlalchemy import select
 
+from tests.support.facts import Keeper
 from tests.support.models import MODEL, PRICES
-from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.config.settings import Settings
+from turnmeter.config.servers import PUSH_SERVER
 from turnmeter.ledger import servers
-from turnmeter.ledger.schema import usage
-from turnmeter.model.turns import PUSH_SERVER
+from turnmeter.ledger.schema import metadata
 from turnmeter.model.usage import Totals
+from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
 
@@ -28,7 +28,7 @@ def lines(*records):
 
 def app_for(ledger, clock=time.time, **more):
     settings = Settings.model_validate({"prices": {MODEL: PRICES}, **more})
-    return create_app(Context(ledger, settings, clock, Bookkeeper(ledger, settings, clock)))
+    return create_app(Context(ledger, settings, clock, Keeper(ledger, settings, clock)))
 
 
 def totals(ledger):
@@ -39,5 +39,5 @@ def totals(ledger):
 
 def rows(ledger, table):
     with ledger.read() as tx:
-        table = getattr(usage, table)
+        table = metadata.tables[table]
         return tx.execute(select(table).order_by(*table.primary_key)).all()

@@ -10,9 +10,9 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support import facts
+from tests.support.facts import Keeper, profile_of
 from tests.support.receivers import Receiver
 from turnmeter.alerts.jobs import Alerting
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.ledger import alerts, servers
 
 
@@ -37,7 +37,7 @@ class Timeline:
         if hook:
             destinations.append({"name": "hook", "type": "webhook", "url": self.hook.url})
         self.settings = facts.settings(**{"rules": rules, "destinations": destinations, **settings})
-        self.keeper = Bookkeeper(self.ledger, self.settings, self.clock, export=False)
+        self.keeper = Keeper(self.ledger, self.settings, self.clock)
 
     def book(self, session, *readings, ago=0, server="main", turn=None, **more):
         """One turn, without a check."""
@@ -82,7 +82,7 @@ class Timeline:
     def poll(self, name="main", problem=None, **columns):
         """What a server's worker writes after a poll."""
         with self.ledger.write("test") as tx:
-            servers.register(tx, name, self.clock())
+            servers.register(tx, name, profile_of(name), self.clock())
             worked = {} if problem else {"last_poll": self.clock()}
             servers.set_status(tx, name, problem=problem, **worked, **columns)
 

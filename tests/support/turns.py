@@ -1,14 +1,15 @@
-"""Feeds turns to the analysis with no ledger. The trend goes through JSON between turns, as it does there."""
+"""Feeds turns to the analysis with no ledger. The state goes through JSON between turns, as it does there."""
 
 import json
 
-from turnmeter.config.settings import Settings
+from tests.support.facts import profile_of
 from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.diagnosis.state import SessionState
+from turnmeter.model.sessions import Session, Spender
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Session, TurnChange
+from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Reading, Totals, Usage
-from turnmeter.pricing.pricer import Pricer
+from turnmeter.settings import Settings
 
 START = 1_796_119_200  # 2026-12-01T10:00:00Z
 PRICES = {
@@ -37,16 +38,16 @@ class Watched:
 
     def __init__(self, server="main", **settings):
         self.settings = Settings.model_validate({"prices": PRICES} | settings)
-        self.pricer = Pricer(self.settings)
-        self.analyst = Analyst(self.settings, self.pricer)
-        self.session = Session(server, "s", "support", "support", "", ())
+        self.analyst = Analyst(self.settings)
+        self.pricer, self.profile = self.analyst.pricer, profile_of(server)
+        self.session = Session(server, "s", Spender("support", "support"))
         self.stored = "null"
         self.time = START
         self.changes = []
         self.totals = Totals()
 
     @property
-    def trend(self):
+    def state(self):
         return SessionState.load(json.loads(self.stored))
 
     def findings(self, kind=None):
@@ -63,10 +64,19 @@ class Watched:
         )
         self.totals = self.totals.plus(totals)
         number = number or self.totals.turns
-        change = TurnChange(self.session, f"t{number}", number, self.time, self.time, totals, **fields)
+        change = TurnChange(
+            session=self.session,
+            id=f"t{number}",
+            number=number,
+            start=self.time,
+            end=self.time,
+            totals=totals,
+            **fields,
+        )
         change.closing, change.late, change.charges, change.calls = not late, late, charges, list(calls)
-        trend = self.trend
-        self.analyst.observe(trend, change)
-        self.stored = json.dumps(trend.dump())
+        state = self.state
+        state.turn_is_request = self.profile.turn_is_request
+        change.replays, change.findings = self.analyst.observe(state, change)
+        self.stored = json.dumps(state.dump())
         self.changes.append(change)
         return change

@@ -7,15 +7,16 @@ import httpx
 from sqlalchemy import select
 
 from tests.support import facts
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.facts import Keeper
 from turnmeter.demo.simulation import stamp
 from turnmeter.ledger import servers
-from turnmeter.ledger.rows import TurnRow
-from turnmeter.ledger.schema.usage import charges, finding_totals, sessions, tools, turns
+from turnmeter.ledger.schema.rollups import FINDING_TOTALS, TOOLS
+from turnmeter.ledger.schema.usage import charges, sessions, turns
+from turnmeter.ledger.turns import TurnRow
 from turnmeter.outbound import Reply
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.follower import Follower
-from turnmeter.sources.parlant.listener import Connection
+from turnmeter.sources.parlant.listener import LogConnection
 from turnmeter.sources.parlant.state import ServerState
 
 
@@ -57,7 +58,9 @@ class Books:
 
     @property
     def turns(self):
-        return {row.id: TurnRow.of(row) for row in self.rows(turns, turns.c.session_pk, turns.c.number)}
+        return {
+            row.id: TurnRow.of(row._mapping) for row in self.rows(turns, turns.c.session_pk, turns.c.number)
+        }
 
     @property
     def charges(self):
@@ -65,14 +68,16 @@ class Books:
 
     @property
     def tools(self):
-        return {row.tool: row for row in self.rows(tools)}
+        return {row.tool: row for row in self.rows(TOOLS.table)}
 
     @property
     def findings(self):
         """The observed ones, by kind and tool."""
         diagnosed = ("replay_growth", "cache_break")
         return {
-            (row.kind, row.tool): row.count for row in self.rows(finding_totals) if row.kind not in diagnosed
+            (row.kind, row.tool): row.count
+            for row in self.rows(FINDING_TOTALS.table)
+            if row.kind not in diagnosed
         }
 
 
@@ -86,11 +91,9 @@ class Watching(Books):
     async def start(self):
         """Also a restart: nothing is kept but the ledger."""
         api = ParlantApi(self.settings.servers[0], self.clock, InProcess(self.transport))
-        bookkeeper = Bookkeeper(self.ledger, self.settings, self.clock)
-        self.follower = await Follower.resume(
-            ServerState(api, bookkeeper, self.settings, self.clock, self.clock)
-        )
-        self.connection = Connection(self.clock())
+        bookkeeper = Keeper(self.ledger, self.settings, self.clock)
+        self.follower = await Follower.resume(ServerState(api, bookkeeper, self.settings, self.clock))
+        self.connection = LogConnection(self.clock())
         await self.follower.flush()
         return self
 
@@ -99,7 +102,7 @@ class Watching(Books):
 
     def reconnect(self):
         self.follower.listener.interrupt(self.connection)
-        self.connection = Connection(self.clock())
+        self.connection = LogConnection(self.clock())
 
     async def step(self, seconds=2, sweep=True):
         self.clock.advance(seconds)

@@ -7,8 +7,8 @@ import uvicorn
 from fastapi.testclient import TestClient
 
 from tests.support import facts
+from tests.support.facts import Keeper, profile_of
 from tests.support.programs import eventually, program
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.config.values import Address
 from turnmeter.ledger import servers
 from turnmeter.service.listening import open_socket
@@ -19,7 +19,7 @@ from turnmeter.web.context import Context
 class Site:
     def __init__(self, ledger, clock, demo=False, **settings):
         self.ledger, self.clock, self.settings = ledger, clock, facts.settings(**settings)
-        self.keeper = Bookkeeper(ledger, self.settings, clock)
+        self.keeper = Keeper(ledger, self.settings, clock)
         self.app = create_app(Context(ledger, self.settings, clock, self.keeper, demo))
         self.client = TestClient(self.app, base_url="http://localhost:9464", follow_redirects=False)
 
@@ -28,7 +28,7 @@ class Site:
 
     def set_status(self, name="main", **columns):
         with self.ledger.write("test") as tx:
-            servers.register(tx, name, self.clock())
+            servers.register(tx, name, profile_of(name), self.clock())
             servers.set_status(tx, name, **columns)
 
     def get(self, path, **query):

@@ -16,7 +16,7 @@ from tests.support.facts import reading, session, settings, turn
 from tests.support.watching import ScriptedParlant3, Watching, result_frame, started, usage_frames
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.upkeep import Upkeep
+from turnmeter.booking.retention import Retention
 from turnmeter.clock import DAY
 from turnmeter.demo.turns import prose
 from turnmeter.ledger.database import Ledger
@@ -51,7 +51,7 @@ def parlant_in_mid_turn(clock):
 async def fill(ledger, clock):
     site = Site(ledger, clock, **SETTINGS)
     site.book(retired_session(clock()), server="east")
-    await Upkeep(ledger, settings(), clock).retire()
+    await Retention(ledger, settings().detail_kept, clock).retire()
     rig = await Watching(ledger, clock, parlant_in_mid_turn(clock)).start()
     for frame in (
         started("open"),

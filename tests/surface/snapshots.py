@@ -11,7 +11,7 @@ import yaml
 from tests.support.programs import ROOT
 from turnmeter import client
 from turnmeter.cli import app
-from turnmeter.config.settings import Settings
+from turnmeter.settings import Settings
 from turnmeter.telemetry.attributes import ATTRIBUTES
 from turnmeter.telemetry.metrics import METRICS
 from turnmeter.web.app import create_app

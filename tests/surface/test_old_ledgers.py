@@ -1,7 +1,5 @@
 """A ledger of every released format opens whole, and work goes on where it stopped."""
 
-import json
-import sqlite3
 from contextlib import aclosing, closing
 
 import pytest
@@ -9,9 +7,10 @@ import pytest
 from tests.conftest import FakeClock
 from tests.support.backends import OtlpSink, span_usage
 from tests.support.facts import reading, session, turn
+from tests.support.samples import as_then, restore
 from tests.support.watching import Watching
 from tests.support.web import Site
-from tests.surface.sample_ledger import FOLDER, PUSHED, SETTINGS, parlant_in_mid_turn, retired_session
+from tests.surface.sample_ledger import PUSHED, SETTINGS, parlant_in_mid_turn, retired_session
 from turnmeter.alerts.checks import Checker
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.migrate import FORMATS
@@ -19,23 +18,13 @@ from turnmeter.telemetry.exporter import Exporter
 
 
 @pytest.fixture(params=FORMATS)
-def site(request, tmp_path, clock):
-    with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
-        connection.executescript((FOLDER / f"{request.param}.sql").read_text())
-    expected = json.loads((FOLDER / f"{request.param}.json").read_text())
+def site(request, database_url, clock):
+    expected = restore(request.param, database_url)
     clock.now = expected["time"]
-    with closing(Ledger.open(str(tmp_path / "old.db"), "USD")) as ledger:
+    with closing(Ledger.open(database_url, "USD")) as ledger:
         site = Site(ledger, clock, **SETTINGS)
         site.expected = expected["routes"]
         yield site
-
-
-def as_then(now, then):
-    """Leaves out the fields that later versions added, and sentences, whose wording may change."""
-    if isinstance(then, dict):
-        prose = ("text", "cause", "fix", "title", "misses", "problem")
-        return {key: None if key in prose else as_then(now[key], then[key]) for key in then}
-    return [as_then(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
 
 
 def test_the_api_gives_what_it_gave(site):

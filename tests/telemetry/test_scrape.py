@@ -4,15 +4,15 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.support.backends import promtool, samples, scraped
-from tests.support.facts import reading, result, session, settings, turn
+from tests.support.facts import Keeper, reading, result, session, settings, turn
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.booking.bookkeeper import Batch
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
 from turnmeter.model.tools import Outcome
-from turnmeter.model.turns import UsageSource
 from turnmeter.model.usage import Reading, Usage
+from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.telemetry.scrape import scrape
 
 
@@ -106,7 +106,7 @@ def test_labels_are_capped_with_a_lasting_other(both, clock):
             session(f"s{n}", turn(clock(), reading(10, model=f"acme:m{n % 500}", cost="0.01")))
             for n in numbers
         ]
-        Bookkeeper(both.ledger, both.settings, clock).book("main", updates)
+        Keeper(both.ledger, both.settings, clock).book("main", updates)
 
     book(range(600))
     first = by("model", both.scrape(), "turnmeter_cost_total").keys()
@@ -122,10 +122,10 @@ def test_labels_are_capped_with_a_lasting_other(both, clock):
 def test_a_rollback_leaves_no_total_span_or_label(both, clock, sink):
     both.settings = settings(label_limit=1)
     both.start(sink.url)
-    bookkeeper = Bookkeeper(both.ledger, both.settings, clock)
-    with pytest.raises(ZeroDivisionError), both.ledger.write("any") as tx:
-        bookkeeper.book_in(tx, "main", [session("s", turn(clock(), reading()), agent="lost")])
-        raise ZeroDivisionError
+    bookkeeper = Keeper(both.ledger, both.settings, clock)
+    lost = session("s", turn(clock(), reading()), agent="lost")
+    with pytest.raises(ZeroDivisionError):
+        bookkeeper.book("main", PARLANT, [lost], lambda tx, updates: Batch(updates, finish=lambda *_: 1 / 0))
     bookkeeper.book("main", [session("s", turn(clock(), reading()), agent="kept")])
     assert by("agent", both.scrape(), "turnmeter_turns_total") == {"kept": 1}
     assert both.waiting == 2

@@ -6,10 +6,10 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from tests.support.backends import span_usage
 from tests.support.facts import reading, result, turn
 from turnmeter.clock import HOUR
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Outcome
-from turnmeter.model.turns import UsageSource
 from turnmeter.model.usage import Reading, Usage
+from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.telemetry.attributes import ATTRIBUTES
 from turnmeter.telemetry.otlp import wire
 
@@ -115,7 +115,7 @@ async def test_whatever_comes_late_is_a_further_child(rig, sent, clock):
     root, first = await sent()
     revise(1500)
     revise(1800)
-    revise(1800, findings=(Finding(FindingKind.OVERSIZED_VARIABLE, "profile", 2000, 1000),))
+    revise(1800, findings=(Finding("oversized_variable", "profile", 2000, 1000),))
     revise(1800, compacted=True)
     late = await sent()
     assert [span.name for span in late] == ["chat large", "chat large", "update_turn", "update_turn"]

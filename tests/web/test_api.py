@@ -7,10 +7,10 @@ import pytest
 from tests.support.facts import reading, result, session, turn
 from tests.support.web import Site, runaway, serving
 from turnmeter.ledger.database import Ledger
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Channel, Outcome, Sighting
-from turnmeter.model.turns import UsageSource
 from turnmeter.model.usage import Reading, Usage
+from turnmeter.sources.parlant.records import UsageSource
 
 
 @pytest.fixture
@@ -173,7 +173,7 @@ def test_an_unknown_session_is_not_found(site, clock):
 def test_tools_are_ranked_by_waste_with_advice(site, clock):
     now = clock()
     capped = Sighting(Channel.EVENT, "local:export", now, Outcome.PAYLOAD_CAP, limit=16)
-    variable = Finding(FindingKind.OVERSIZED_VARIABLE, "profile", 5000, 1000)
+    variable = Finding("oversized_variable", "profile", 5000, 1000)
     other = turn(now, reading(), sightings=(result("local:small", 20, now), capped), findings=(variable,))
     site.book(session("other", other), runaway("s", now))
     site.book(runaway("s", now, model="acme:new"), server="eu")

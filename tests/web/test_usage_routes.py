@@ -8,8 +8,9 @@ import pytest
 
 from tests.support.push import USAGE, app_for, lines, record, rows, totals
 from turnmeter.ledger.database import LedgerUnavailable
-from turnmeter.sources.push.bodies import MAX_BODY_BYTES, MAX_RECORDS
-from turnmeter.web import usage_routes
+from turnmeter.sources import uploads
+from turnmeter.sources.push.bodies import MAX_RECORDS
+from turnmeter.sources.uploads import MAX_BODY_BYTES
 
 GZIP = {"Content-Encoding": "gzip"}
 
@@ -133,8 +134,8 @@ async def test_an_endless_body_is_cut_off(post):
 
 
 async def test_stalled_uploads_hold_few_places_and_not_for_long(post, monkeypatch):
-    monkeypatch.setattr(usage_routes, "QUEUE_TIMEOUT", 0.01)
-    monkeypatch.setattr(usage_routes, "UPLOAD_TIMEOUT", 1)
+    monkeypatch.setattr(uploads, "QUEUE_TIMEOUT", 0.01)
+    monkeypatch.setattr(uploads, "UPLOAD_TIMEOUT", 1)
 
     async def stalled():
         yield b"{"

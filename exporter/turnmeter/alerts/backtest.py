@@ -1,27 +1,34 @@
 """Replays the ledger through rules, as if they had been switched on at some past time. It only reads.
 
-The verdicts and the life cycle are those of the live checks. Only the sums are kept differently: in memory.
+The rules and the life cycle are those of the live check. Only the evidence differs: it is kept in memory.
 """
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
-from zoneinfo import ZoneInfo
 
-from turnmeter.alerts import verdicts
-from turnmeter.alerts.budgets import measure_all
-from turnmeter.alerts.lifecycle import AlertSet
-from turnmeter.config.rules import FindingRule, PromptRule, SpendRule
-from turnmeter.config.settings import Settings
-from turnmeter.ledger import evidence, rehearsal
+from turnmeter.alerts.evidence import known_by_id, sum_key, sums
+from turnmeter.alerts.lifecycle import AlertSet, judge
+from turnmeter.alerts.rules.base import Evidence, Measure, Rule
+from turnmeter.alerts.settings import AlertSettings
+from turnmeter.config.match import Match
+from turnmeter.ledger import charges, findings, sessions, turns
+from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.ledger.evidence import Spender, Times
-from turnmeter.ledger.rehearsal import Charged, Closed, Event, Found
+from turnmeter.ledger.turns import ClosedTurn
 from turnmeter.model.alerts import Alert, Subject, Unit, Verdict
-from turnmeter.model.evidence import LocatedFinding, Used
+from turnmeter.model.findings import LocatedFinding
+from turnmeter.model.sessions import Activity, Session
+from turnmeter.model.times import TimeRange
+from turnmeter.model.turns import TurnStats
+from turnmeter.model.usage import Spend
+
+PAGE = 5000  # Turns that are read at a time.
+
+Event = StoredCharge | ClosedTurn | LocatedFinding
 
 
 @dataclass(slots=True)
@@ -33,124 +40,163 @@ class BacktestResult:
     # By rule and key: the worst figure of every subject, whether or not it fired.
     worst: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
 
+    def note(self, verdict: Verdict) -> None:
+        if not verdict.adds:  # Single occurrences have no figure to compare with a limit.
+            figures, pick = self.worst[verdict.rule], min if verdict.unit == "ratio" else max
+            figures[verdict.key] = pick(figures.get(verdict.key, verdict.value), verdict.value)
+            self.units[verdict.rule] = verdict.unit
+
     def spread(self, rule: str) -> list[int]:
         """The median, the 95th percentile and the worst of the subjects' figures, if there are any."""
         figures = sorted(self.worst[rule].values(), reverse=self.units.get(rule) == "ratio")
         return [figures[math.ceil(share * len(figures)) - 1] for share in (0.5, 0.95, 1) if figures]
 
 
-class _Meter:
-    """One spend rule's running sums."""
+class _RunningSums:
+    """What the subjects of one measure have spent, as the replay moves on."""
 
-    def __init__(
-        self, tx: Transaction, rule: SpendRule, group: Mapping[int, Spender], since: float, zone: ZoneInfo
-    ) -> None:
-        self.rule, self._zone = rule, zone
-        self._period = verdicts.period_for(rule, since, zone)
-        self._in_window: deque[tuple[float, Subject, Used]] = deque()
-        self._sums: dict[Subject, Used] = {}
-        if not rule.window:  # By subtraction, since retention may have taken the earlier charges.
-            whole = measure_all(tx, rule, Times(self._period.start if self._period else 0), group)
-            later = measure_all(tx, rule, Times(since), group)
-            self._sums = {subject: used.minus(later.get(subject, Used())) for subject, used in whole.items()}
+    def __init__(self, tx: Transaction, measure: Measure, past: "_PastEvidence") -> None:
+        self._measure, self._zone = measure, past.zone
+        self._times = measure.times(past.now, past.zone)
+        self._in_window: deque[tuple[float, int | str, Spend]] = deque()
+        self.sums: dict[int | str, Spend] = {}
+        if measure.window:
+            for stored in charges.between(tx, TimeRange(self._times.start, past.replayed_until)):
+                self.add(stored, _activity(stored, Session(stored.server, "", stored.spender)))
+            return
+        # The earlier sum comes by subtraction, since retention may have taken the earlier charges.
+        group = sessions.spends(tx, past.sessions).values() if measure.per == "session" else ()
+        later = sums(tx, measure, TimeRange(past.replayed_until), group)
+        for key, whole in sums(tx, measure, TimeRange(self._times.start), group).items():
+            if any(earlier := whole.minus(later.get(key, Spend()))):
+                self.sums[key] = earlier
 
     def move_to(self, now: float) -> None:
-        if self._period and now >= self._period.end:
-            self._period, self._sums = verdicts.period_for(self.rule, now, self._zone), {}
-        while self._in_window and self._in_window[0][0] < now - (self.rule.window or 0):
-            _, subject, used = self._in_window.popleft()
-            self._sums[subject] = self._sums[subject].minus(used)
+        if now >= self._times.end:
+            self._times, self.sums = self._measure.times(now, self._zone), {}
+        while self._in_window and self._in_window[0][0] < now - (self._measure.window or 0):
+            _, key, spend = self._in_window.popleft()
+            self.sums[key] = self.sums[key].minus(spend)
 
-    def subject(self, charge: Charged, spender: Spender) -> Subject | None:
-        if not self.rule.match.covers_session(spender.session):
-            return None
-        if self.rule.per == "model":
-            return verdicts.shared_subject(self.rule, charge.model)
-        return verdicts.subject_of(self.rule, spender.pk, spender.session)
-
-    def add(self, subject: Subject, charge: Charged) -> None:
-        self._sums[subject] = self._sums.get(subject, Used()).plus(charge.used)
-        if self.rule.window:
-            self._in_window.append((charge.time, subject, charge.used))
-
-    def judge(self, subject: Subject, seen: float, now: float) -> Verdict:
-        used = self._sums.get(subject, Used())
-        return verdicts.judge_spend(self.rule, subject, used, self._period, seen=seen, now=now, blind=False)
+    def add(self, stored: StoredCharge, news: Activity) -> None:
+        for key in map(sum_key, self._measure.subjects_of(news)):
+            spend = stored.charge.spend
+            self.sums[key] = self.sums.get(key, Spend()).plus(spend)
+            if self._measure.window:
+                self._in_window.append((stored.time, key, spend))
 
 
-class _Backtest:
-    def __init__(self, tx: Transaction, settings: Settings, since: float, start: float) -> None:
-        self.result, self._alert_set, self._since = BacktestResult(), AlertSet(), since
-        self._sessions = {spender.pk: spender for spender in evidence.latest_spenders(tx, start)}
-        self._prompt_rules = [rule for rule in settings.rules if isinstance(rule, PromptRule)]
-        self._finding_rules = [rule for rule in settings.rules if isinstance(rule, FindingRule)]
-        self._meters = [
-            _Meter(tx, rule, self._sessions, since, settings.zone)
-            for rule in settings.rules
-            if isinstance(rule, SpendRule)
+def _activity(stored: StoredCharge, session: Session) -> Activity:
+    return Activity(
+        stored.session_pk,
+        session,
+        spender=stored.spender,
+        models=(stored.charge.model_key,),
+        time=stored.time,
+    )
+
+
+class _PastEvidence(Evidence):
+    """The ledger as it stood at one moment after another. A session has the description that it has now."""
+
+    def __init__(self, ledger: Ledger, settings: AlertSettings, since: float) -> None:
+        self.now = self.replayed_until = since
+        self.zone, self.activity, self.findings = settings.zone, [], []
+        self._ledger = ledger
+        self._sums: dict[Measure, _RunningSums] = {}
+        needed = max((rule.turns_needed for rule in settings.rules), default=0)
+        self._turns: defaultdict[int, deque[TurnStats]] = defaultdict(lambda: deque(maxlen=needed))
+        with ledger.read() as tx:
+            self.sessions = sessions.spends_since(tx, since)
+            older = [pk for pk, each in self.sessions.items() if each.first_time < since]
+            for closed in turns.closed_before(tx, older, since):
+                self._turns[closed.session_pk].append(closed.stats)
+
+    def announce(self, now: float, events: Sequence[Event]) -> None:
+        """Moves to `now` and says what is about to happen, without counting it yet."""
+        for news in self.activity:  # Memory follows the sessions that are under way.
+            if self.now >= self.sessions[news.session_pk].last_time:
+                self._turns.pop(news.session_pk, None)
+        self.now = self.replayed_until = now
+        self.findings = [event for event in events if isinstance(event, LocatedFinding)]
+        self._charged = [
+            (event, _activity(event, self.sessions[event.session_pk].session))
+            for event in events
+            if isinstance(event, StoredCharge)
         ]
-        older = [pk for pk, spender in self._sessions.items() if spender.first_time < since]
-        self._steps = rehearsal.steps_before(tx, older, since, verdicts.steps_needed(settings.rules))
+        self._closed = [event for event in events if isinstance(event, ClosedTurn)]
+        uncharged = {turn.session_pk for turn in self._closed} - {
+            stored.session_pk for stored, _ in self._charged
+        }
+        described = {pk: self.sessions[pk].session for pk in uncharged}
+        self.activity = [
+            *(news for _, news in self._charged),
+            *(
+                Activity(pk, session, spender=session.spender, models=(), time=now)
+                for pk, session in described.items()
+            ),
+        ]
+        for running in self._sums.values():
+            running.move_to(now)
 
-    def take(self, now: float, events: Iterable[Event]) -> None:
-        """Events of one moment, such as a turn's charges, are judged together, as a check would."""
-        # A session that was first booked after the rehearsal began is left out.
-        known = [e for e in events if e.session_pk is None or e.session_pk in self._sessions]
-        charges = [event for event in known if isinstance(event, Charged)]
-        for meter in self._meters:
-            if meter.rule.window or now >= self._since:
-                self._spend(meter, charges, now)
-        for event in known if now >= self._since else ():
-            if isinstance(event, Closed):
-                self._close(event)
-            elif isinstance(event, Found):
-                self._find(event)
-        for event in known:  # Memory follows the sessions that are under way.
-            if event.session_pk and now >= self._sessions[event.session_pk].last_time:
-                self._steps.pop(event.session_pk, None)
+    def count(self) -> int:
+        """Counts what was announced, and returns how many turns that closed."""
+        self.replayed_until = math.nextafter(self.now, math.inf)
+        for running in self._sums.values():
+            for stored, news in self._charged:
+                running.add(stored, news)
+        for turn in self._closed:
+            self._turns[turn.session_pk].append(turn.stats)
+        return len(self._closed)
 
-    def _spend(self, meter: _Meter, charges: list[Charged], now: float) -> None:
-        meter.move_to(now)
-        touched: dict[Subject, None] = {}
-        for charge in charges:
-            if subject := meter.subject(charge, self._sessions[charge.session_pk]):
-                firing = (
-                    meter.rule.window and (meter.rule.name, verdicts.key_of(subject)) in self._alert_set.live
-                )
-                if firing and subject not in touched:  # Its sum is at its lowest since it last spent.
-                    self._alert_set.apply(meter.judge(subject, 0, now), now)
-                meter.add(subject, charge)
-                touched[subject] = None
-        for subject in touched if now >= self._since else ():
-            self._apply(meter.judge(subject, now, now), now)
+    def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
+        if (running := self._sums.get(measure)) is None:
+            with self._ledger.read() as tx:
+                running = self._sums[measure] = _RunningSums(tx, measure, self)
+        return {
+            subject: spend
+            for subject in subjects
+            if (spend := running.sums.get(sum_key(subject))) is not None
+        }
 
-    def _close(self, event: Closed) -> None:
-        self.result.turns += 1
-        session, steps = self._sessions[event.session_pk].session, self._steps[event.session_pk]
-        steps.append(event.step)
-        subject = Subject.of_session(event.session_pk, session)
-        for rule in self._prompt_rules:
-            verdict = verdicts.judge_prompts(rule, subject, list(steps), event.time)
-            if verdict and rule.match.covers_session(session):
-                self._apply(verdict, event.time)
+    def recent_turns(self, subjects: Collection[Subject]) -> dict[Subject, list[TurnStats]]:
+        return {subject: list(self._turns[subject.session_pk]) for subject in subjects if subject.session_pk}
 
-    def _find(self, event: Found) -> None:
-        session = None if event.session_pk is None else self._sessions[event.session_pk].session
-        sighted = LocatedFinding(event.server, event.time, event.finding, event.session_pk, session)
-        for rule in self._finding_rules:
-            verdicts.note_finding(self._alert_set, rule, sighted, event.time)
-        self._collect(event.time)
+    def is_blind(self, subject: Subject, match: Match) -> bool:
+        return False
 
-    def _apply(self, verdict: Verdict, now: float) -> None:
-        figures, pick = self.result.worst[verdict.rule], min if verdict.unit == "ratio" else max
-        figures[verdict.key] = pick(figures.get(verdict.key, verdict.value), verdict.value)
-        self.result.units[verdict.rule] = verdict.unit
-        self._alert_set.apply(verdict, now)
-        self._collect(now)
 
-    def _collect(self, now: float) -> None:
-        self.result.firings += ((now, replace(alert)) for alert in self._alert_set.fired.values())
-        self._alert_set.forget_news()
+def backtest(
+    ledger: Ledger, settings: AlertSettings, since: float, until: float, progress: Callable[[float], object]
+) -> BacktestResult:
+    """`progress` is told the share that is done."""
+    result, alert_set, past = BacktestResult(), AlertSet(), _PastEvidence(ledger, settings, since)
+    with ledger.read() as tx:
+        rules = known_by_id(tx, settings.rules)
+    watching: dict[str, Rule] = {}  # The rules whose alerts time alone can clear.
+    # The events of one moment, such as a turn's charges, are judged together, as a check would judge them.
+    for now, events in groupby(_events(ledger, since, until, progress), attrgetter("time")):
+        # A session that was first booked after the replay began is left out.
+        past.announce(
+            now, [event for event in events if event.session_pk is None or event.session_pk in past.sessions]
+        )
+        for rule in watching.values():
+            # A window is at its lowest just before its subject spends again. A live check would see that.
+            firing = {
+                subject: 0.0 for subject in rule.subjects(past) if (rule.name, subject.key) in alert_set.live
+            }
+            for verdict in rule.judge(firing, past) if firing else ():
+                alert_set.apply(verdict, now)
+        result.turns += past.count()
+        for rule in rules:
+            for verdict in judge(rule, past)[1]:
+                alert_set.apply(verdict, now)
+                result.note(verdict)
+                if verdict.lifecycle.announces_end:
+                    watching[rule.name] = rule
+        result.firings += ((now, replace(alert)) for alert in alert_set.fired.values())
+        alert_set.forget_news()
+    return result
 
 
 def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float], object]) -> Iterator[Event]:
@@ -158,20 +204,12 @@ def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float]
     position = start
     while position < end:
         with ledger.read() as tx:
-            events, position = rehearsal.page(tx, position, end)
-        yield from events
+            page = TimeRange(position, min(turns.time_after(tx, position, PAGE) or end, end))
+            events: list[Event] = [
+                *charges.between(tx, page),
+                *turns.closed_between(tx, page),
+                *findings.between(tx, page),
+            ]
+        yield from sorted(events, key=attrgetter("time"))
+        position = page.end
         progress((position - start) / (end - start))
-
-
-def backtest(
-    ledger: Ledger, settings: Settings, since: float, until: float, progress: Callable[[float], object]
-) -> BacktestResult:
-    """`progress` is told the share that is done."""
-    start = since - max(
-        (rule.window or 0 for rule in settings.rules if isinstance(rule, SpendRule)), default=0
-    )
-    with ledger.read() as tx:
-        rehearsal = _Backtest(tx, settings, since, start)
-    for time, events in groupby(_events(ledger, start, until, progress), attrgetter("time")):
-        rehearsal.take(time, events)
-    return rehearsal.result

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnmeter.alerts.message import ExternalRefs, Message, NoticeState, Traits
+from turnmeter.alerts.destinations.base import Destination, ExternalRefs, Message, NoticeState, Traits
 from turnmeter.alerts.notices import compose, news_of
+from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import Clock
-from turnmeter.config.destinations import Destination, HttpDestination
-from turnmeter.config.settings import Settings
 from turnmeter.ledger import alerts, deliveries, silences
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState, DestinationHealth
@@ -30,13 +29,13 @@ class Attempt:
 
 class DeliveryQueue:
     def __init__(
-        self, ledger: Ledger, settings: Settings, config: Destination, traits: Traits, clock: Clock
+        self, ledger: Ledger, settings: AlertSettings, config: Destination, traits: Traits, clock: Clock
     ) -> None:
         self._ledger, self._settings, self._config = ledger, settings, config
         self._traits, self._clock, self._name = traits, clock, config.name
         self._size = _LARGEST_SUMMARY if traits.summarises else traits.batch
         # One message can take three requests.
-        self._longest_send = 5 + 3 * (config.timeout if isinstance(config, HttpDestination) else 10)
+        self._longest_send = 5 + 3 * config.longest_request
 
     def take(self) -> Attempt | None:
         """The next message that is due, if any. Report what came of it with one of the methods below."""
@@ -81,7 +80,7 @@ class DeliveryQueue:
             news = news_of(alert, delivery, self._traits)
             if news and delivery.state == DeliveryState.WAITING and any(s.covers(alert) for s in active):
                 # A silence must not leave an incident open.
-                closing = self._traits.every_resolve and delivery.owes_end and news != "firing"
+                closing = self._traits.every_resolve and delivery.needs_resolve and news != "firing"
                 if not closing:
                     unsent.append(delivery._replace(state=DeliveryState.SILENCED.value, resend_at=None))
                     continue
@@ -103,12 +102,13 @@ class DeliveryQueue:
         settled = [
             delivery._replace(
                 state=DeliveryState.SENT.value,
-                told=alert.fires,
-                owes_end=news == "firing" and (self._traits.every_resolve or alert.announces_end),
+                sent_count=alert.notification_count,
+                needs_resolve=news == "firing"
+                and (self._traits.every_resolve or alert.lifecycle.announces_end),
                 sent_at=now,
                 resend_at=self._resend_at(now) if news == "firing" else None,
                 problem=None,
-                memo=refs.get(alert.id, delivery.memo),
+                external_ref=refs.get(alert.id, delivery.external_ref),
             )
             for alert, delivery, news in attempt.owed
         ]

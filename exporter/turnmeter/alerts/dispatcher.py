@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from turnmeter.alerts.delivery import Attempt, DeliveryQueue
-from turnmeter.alerts.message import Sender
+from turnmeter.alerts.destinations.base import Sender
 from turnmeter.clock import Clock
 from turnmeter.errors import Rejected, TryLater
 

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Sequence
 
 from turnmeter.model.times import TimeRange
+from turnmeter.model.turns import TurnStats
 
 # Any less, and one early burst would be taken for the pace.
 _LEAST_TIME = 0.1  # Of the period.
@@ -35,3 +36,17 @@ def turns_left(amounts: Sequence[int], remaining: int) -> int | None:
     linear = latest + growth / 2
     turns = 2 * remaining / (linear + math.sqrt(linear**2 + 2 * growth * remaining))
     return max(math.ceil(round(turns, 6)), 1)
+
+
+def since_restart(turns: Sequence[TurnStats]) -> tuple[list[TurnStats], bool]:
+    """The turns that count since the last compaction or change of main model, and whether there was one."""
+    run: list[TurnStats] = []
+    restarted = False
+    for turn in turns:
+        if turn.counts:
+            if run and run[-1].main_model != turn.main_model:
+                run, restarted = [], True
+            run.append(turn)
+        if turn.compacted:
+            run, restarted = [], True
+    return run, restarted

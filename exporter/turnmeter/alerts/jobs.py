@@ -5,10 +5,9 @@ from functools import partial
 
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.delivery import DeliveryQueue
-from turnmeter.alerts.destinations import open_sender
 from turnmeter.alerts.dispatcher import Dispatcher
+from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import Clock
-from turnmeter.config.settings import Settings
 from turnmeter.jobs import Job
 from turnmeter.ledger.database import Ledger
 
@@ -17,12 +16,12 @@ _GAUGE_INTERVAL = 10
 
 
 class Alerting:
-    def __init__(self, ledger: Ledger, settings: Settings, clock: Clock) -> None:
+    def __init__(self, ledger: Ledger, settings: AlertSettings, clock: Clock) -> None:
         self._check_interval = settings.check_interval
         self._checker = Checker(ledger, settings, clock)
         self._dispatchers = []
         for config in settings.destinations:
-            sender = open_sender(config, settings, clock)
+            sender = config.open(settings, clock)
             outbox = DeliveryQueue(ledger, settings, config, sender.traits, clock)
             self._dispatchers.append(Dispatcher(config.name, sender, outbox, clock))
 

@@ -5,8 +5,23 @@ Nothing here knows where the evidence comes from, so live checks and `rules test
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 
-from turnmeter.model.alerts import IDLE_AFTER, Alert, Reason, State, Verdict
+from turnmeter.alerts.rules.base import Evidence, Rule
+from turnmeter.model.alerts import IDLE_AFTER, Alert, Reason, State, Subject, Verdict
+
+
+def judge(
+    rule: Rule, evidence: Evidence, watched: Iterable[Alert] = ()
+) -> tuple[dict[Subject, float], list[Verdict]]:
+    """The subjects that the news touches, and the verdicts on those and on the rule's `watched` alerts."""
+    touched = rule.subjects(evidence)
+    keys = {subject.key for subject in touched}
+    # A time of 0 says that the subject has not been active, so its alert can clear but not rise.
+    quiet = {
+        alert.subject: 0.0 for alert in watched if alert.rule == rule.name and alert.subject.key not in keys
+    }
+    return touched, list(rule.judge(touched | quiet, evidence)) if touched or quiet else []
 
 
 class AlertSet:
@@ -22,19 +37,27 @@ class AlertSet:
 
     def apply(self, verdict: Verdict, now: float) -> None:
         alert = self.live.get((verdict.rule, verdict.key))
+        if alert and verdict.adds:
+            if verdict.seen - alert.seen_at >= IDLE_AFTER:  # The count starts again, with another alert.
+                self.stop(alert, State.ENDED, Reason.INACTIVE, now)
+                alert = None
+            else:
+                verdict = replace(verdict, value=verdict.value + alert.value)
         breached = (verdict.level is not None or verdict.forecast) and now - verdict.seen < IDLE_AFTER
         if alert is None and not breached:
             return
         alert = alert or self._open(verdict, now)
         self._measure(alert, verdict)
         if verdict.clear:
-            self.stop(alert, State.IDLE if alert.cumulative else State.RESOLVED, Reason.CLEARED, now)
+            self.stop(
+                alert, State.IDLE if alert.lifecycle.cumulative else State.RESOLVED, Reason.CLEARED, now
+            )
         elif breached:
             higher = (verdict.level or 0) > (alert.level or 0)
             if higher or (verdict.forecast and not alert.forecast):
                 alert.level = verdict.level if higher else alert.level
                 alert.forecast |= verdict.forecast
-                alert.fires += 1
+                alert.notification_count += 1
                 self.fired[alert.id] = self.changed[alert.id] = alert
             if alert.state is State.IDLE:
                 alert.state, alert.reason, alert.ended_at = State.FIRING, None, None
@@ -44,9 +67,9 @@ class AlertSet:
         """Applies what time alone does. While its server cannot be read, a subject only seems idle."""
         if alert.period and now >= alert.period.end:
             self.stop(alert, State.ENDED, Reason.PERIOD_OVER, now)
-        elif alert.state is State.FIRING and alert.lapses and not alert.announces_end:
-            state = State.ENDED if alert.kind == "finding" else State.IDLE
-            if not blind and now - alert.seen_at >= IDLE_AFTER:
+        elif alert.state is State.FIRING and (state := alert.lifecycle.when_idle):
+            idle = not blind and now - alert.seen_at >= IDLE_AFTER
+            if idle:
                 self.stop(alert, state, Reason.INACTIVE, now)
 
     def stop(self, alert: Alert, state: State, reason: Reason, now: float) -> None:
@@ -71,6 +94,7 @@ class AlertSet:
             kind=verdict.kind,
             subject=verdict.subject,
             key=verdict.key,
+            lifecycle=verdict.lifecycle,
             unit=verdict.unit,
             value=verdict.value,
             worst=verdict.value,
@@ -84,7 +108,9 @@ class AlertSet:
 
     def _measure(self, alert: Alert, verdict: Verdict) -> None:
         seen = max(alert.seen_at, verdict.seen)
-        latest = (verdict.subject, verdict.value, seen, {**alert.detail, **verdict.detail})
+        # A verdict that cannot tell whose a session's spend is leaves the agent that the alert names.
+        subject = verdict.subject if verdict.subject.agent or not alert.subject.agent else alert.subject
+        latest = (subject, verdict.value, seen, {**alert.detail, **verdict.detail})
         if latest != (alert.subject, alert.value, alert.seen_at, alert.detail):
             alert.subject, alert.value, alert.seen_at, alert.detail = latest
             alert.worst = (min if alert.unit == "ratio" else max)(alert.worst, alert.value)

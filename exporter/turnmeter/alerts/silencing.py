@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from turnmeter.clock import DAY
 from turnmeter.errors import UserError
-from turnmeter.ledger import alerts, checks, silences
+from turnmeter.ledger import alerts, silences
 from turnmeter.ledger.database import Ledger
-from turnmeter.ledger.silences import Silence
-from turnmeter.model.alerts import STANDING
+from turnmeter.ledger.rules import known_rules
+from turnmeter.model.alerts import STANDING, Silence
 from turnmeter.model.usage import MAX_NAME_LENGTH
 
 LONGEST = 366 * DAY
@@ -48,9 +48,16 @@ def add_silence(
         raise UserError("duration: must be above 0 and at most 366d")
     if subject is not None:
         _check_subject(subject)
-    silence = Silence(secrets.token_hex(4), rule, subject, comment, now, now + seconds)
+    silence = Silence(
+        id=secrets.token_hex(4),
+        rule=rule,
+        subject=subject,
+        comment=comment,
+        created_at=now,
+        expires_at=now + seconds,
+    )
     with ledger.write(alerts.SCOPE) as tx:
-        known = sorted({*configured, *checks.known_rules(tx), *STANDING})
+        known = sorted({*configured, *known_rules(tx), *STANDING})
         if rule is not None and rule not in known:
             raise UserError(f"rule: there is none named {rule!r}; choose from {', '.join(known)}")
         silences.add(tx, silence)

@@ -1,122 +1,79 @@
-"""An alert in words, from nothing but its own row: its rule may be gone. Names stand between backticks."""
+"""An alert in words, from its kind. An alert whose words fail is put plainly, so that it is never lost."""
 
-from turnmeter.alerts.message import Severity
-from turnmeter.clock import DAY, HOUR, MINUTE
-from turnmeter.model.alerts import BREACH, Alert, Reason, Subject, Unit
-from turnmeter.model.findings import FindingKind
-from turnmeter.model.money import BILLION, decimal_text, money_text
-from turnmeter.model.wording import counted, named
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import TypeVar
 
-_BUDGETS = {None: "budget", "day": "daily budget", "week": "weekly budget", "month": "monthly budget"}
-_FINDINGS = {
-    FindingKind.OVERSIZED_RESULT: "returned an oversized result",
-    FindingKind.DEMOTED_RESULT: "returned a result too large to keep",
-    FindingKind.OVERSIZED_VARIABLE: "is oversized",
-    FindingKind.PAYLOAD_CAP: "hit the payload cap",
-    FindingKind.TOOL_ERROR: "had a call fail",
-    FindingKind.TOOL_TIMEOUT: "had a call time out",
-    FindingKind.REPLAY_GROWTH: "is making prompts grow",
-    FindingKind.CACHE_BREAK: "broke the prompt cache",
-    FindingKind.CONTEXT_LIMIT: "brought a request near the context limit",
-}
+from turnmeter.alerts.destinations.base import Severity
+from turnmeter.alerts.figures import who
+from turnmeter.alerts.rules.base import AlertDetails, AlertWords
+from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.kinds import WORDS_BY_KIND
+from turnmeter.jobs import fault_report
+from turnmeter.ledger.database import StatementFailed
+from turnmeter.model.alerts import Alert, Reason
+from turnmeter.model.wording import named
 
+log = logging.getLogger(__name__)
 
-def duration(seconds: float) -> str:
-    """In the largest unit that it fills exactly."""
-    units = {"day": DAY, "hour": HOUR, "minute": MINUTE}
-    name = next((name for name, size in units.items() if seconds and seconds % size == 0), "second")
-    return counted(round(seconds / units.get(name, 1)), name)
-
-
-def amount(unit: Unit, value: int, currency: str) -> str:
-    if unit == "money":
-        return money_text(value, currency)
-    if unit == "ratio":
-        return f"{value * 1000 // BILLION / 10:g}%"
-    return duration(value) if unit == "seconds" else counted(value, unit.removesuffix("s"))
-
-
-def exact(unit: Unit, value: int) -> str:
-    """Decimal text, in its `unit_name`."""
-    return decimal_text(value) if unit in ("money", "ratio") else str(value)
-
-
-def unit_name(unit: Unit, currency: str) -> str:
-    return currency if unit == "money" else unit
-
-
-def severity(alert: Alert) -> Severity:
-    over_budget = alert.kind == "spend" and (alert.level or 0) >= BREACH
-    return "critical" if over_budget or alert.kind == "silent_server" else "warning"
-
-
-def who(subject: Subject) -> str:
-    if subject.per == "all":
-        return "All usage"
-    owner = f" of agent {named(subject.agent)}" if subject.per == "session" and subject.agent else ""
-    return f"{subject.per.capitalize()} {named(subject.name)}{owner}"
+_T = TypeVar("_T")
+_NO_WORDS = "Turnmeter could not put this alert into words. Its log has the reason."
 
 
 def title(alert: Alert, currency: str) -> str:
-    """What crossed what, at its worst."""
-    subject, limit = who(alert.subject), alert.limit or 0
-    worst = amount(alert.unit, alert.worst, currency)
-    match alert.kind:
-        case "spend":
-            return _spend(alert, currency)
-        case "prompt_growth":
-            return f"{subject} had its prompt grow by {worst} a turn; the limit is {limit:,}"
-        case "prompt_size":
-            return f"{subject} sent a prompt of {worst}; the limit is {limit:,}"
-        case "cached_ratio":
-            least = amount(alert.unit, limit, currency)
-            return f"{subject} read {worst} of its input from the cache, below {least}"
-        case "finding":
-            times = f" ({alert.value:,} times)" if alert.value > 1 else ""
-            return f"{subject} {_FINDINGS[alert.detail['finding'][0]]}{times}"
-        case "silent_server":
-            return f"{subject} has not been read for {worst}"
-        case "unpriced_usage":
-            return f"{subject} on {named(alert.subject.server or '')} used {worst} with no price"
-        case _:
-            return f"{subject} has been failing for {worst}"
+    plain = f"{who(alert.subject)} has an alert of the rule {named(alert.rule)}"
+    return _ask(alert, lambda words: words.title(alert, currency), plain)
 
 
-def _spend(alert: Alert, currency: str) -> str:
-    limit = alert.limit or 1
-    value, verb = alert.worst, "spent" if alert.window else "has spent"
-    if alert.level is None:
-        value, verb = alert.detail["projected"], "is on pace to spend"
-    elif alert.subject.per == "all":
-        verb = "came to" if alert.window else "has come to"
-    least = "at least " if alert.detail.get("unpriced_tokens") else ""
-    within = f" in {duration(alert.window)}" if alert.window else ""
-    size = f"{limit:,}-token" if alert.unit == "tokens" else money_text(limit, currency)
-    budget = "limit" if alert.window else _BUDGETS[alert.detail.get("period")]
-    spent = f"{least}{amount(alert.unit, value, currency)}{within}"
-    return f"{who(alert.subject)} {verb} {spent}, {value * 100 // limit:,}% of its {size} {budget}"
+def details(alert: Alert, context: MessageContext) -> AlertDetails:
+    return _ask(alert, lambda words: words.details(alert, context), AlertDetails([_NO_WORDS]))
+
+
+def severity(alert: Alert) -> Severity:
+    plain: Severity = "warning"
+    return _ask(alert, lambda words: words.severity(alert), plain)
 
 
 def ending(alert: Alert, currency: str) -> str:
     """Why it is no longer firing."""
-    if alert.reason is Reason.CLEARED:
-        cleared = {
-            "spend": "It is no longer heading for its limit.",
-            "prompt_growth": "The growth has stopped.",
-            "silent_server": "It is being read again.",
-            "unpriced_usage": "Its usage is priced now.",
-        }
-        if alert.window or alert.kind in ("prompt_size", "cached_ratio"):
-            return f"It is now at {amount(alert.unit, alert.value, currency)}."
-        return cleared.get(alert.kind, "It is working again.")
-    if alert.reason is Reason.INACTIVE:
-        inactive = {
-            "finding": "It has not been seen for an hour.",
-            "unpriced_usage": "The model has not been used for a day.",
-        }
-        return inactive.get(alert.kind, f"The {alert.subject.per} has been idle for an hour.")
-    if alert.reason is Reason.PERIOD_OVER:
-        return f"That {alert.detail['period']} is over."
-    if alert.reason is Reason.NO_LONGER_MATCHES:
-        return "The rule no longer matches this session."
+    match alert.reason:
+        case Reason.CLEARED:
+            return _ask(alert, lambda words: words.cleared(alert, currency), "It is over.")
+        case Reason.INACTIVE:
+            return _ask(alert, lambda words: words.inactive(alert), "It has been idle.")
+        case Reason.PERIOD_OVER:
+            return f"That {alert.detail.get('period', 'period')} is over."
+        case Reason.NO_LONGER_MATCHES:
+            return "The rule no longer matches this session."
     return "The rule was changed or removed."
+
+
+def worst_first(alerts: Iterable[Alert]) -> list[Alert]:
+    """A subject's further alerts go last, so that one which came and went all night hides no other."""
+    seen: Counter[str] = Counter()
+    ranked = []
+    for alert in sorted(alerts, key=lambda alert: (alert.live, *_badness(alert)), reverse=True):
+        ranked.append((seen[str(alert.subject)] if not alert.live else 0, alert))
+        seen[str(alert.subject)] += 1
+    return [alert for _, alert in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _badness(alert: Alert) -> tuple[float, ...]:
+    return _ask(alert, lambda words: words.badness(alert), (0.0,))
+
+
+def _ask(alert: Alert, question: Callable[[type[AlertWords]], _T], plain: _T) -> _T:
+    try:
+        return question(WORDS_BY_KIND[alert.kind])
+    except StatementFailed:  # The ledger is at fault and not this alert, so the message must wait.
+        raise
+    except Exception as error:
+        _log_once(alert.rule, alert.kind, fault_report(error))
+        return plain
+
+
+@lru_cache(maxsize=256)
+def _log_once(rule: str, kind: str, report: str) -> None:
+    log.error("An alert of the rule %s, of kind %s, cannot be put into words: %s", rule, kind, report)

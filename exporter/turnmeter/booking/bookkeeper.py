@@ -1,170 +1,187 @@
-"""Books facts. A fact, the totals that it moves and the exports that it owes commit together."""
+"""Books what the sources report: one load, a pure decision, and one write.
 
-from collections import defaultdict
-from collections.abc import Sequence
+Only the write holds the lock. It checks that the sessions are still as they were loaded, and commits the
+facts together with the totals that they move and the exports that they owe.
+"""
 
-from turnmeter.booking.draft import TurnDraft, replay_sums
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from turnmeter.booking.apply import LoadedState, apply
 from turnmeter.clock import Clock
-from turnmeter.config.settings import Settings
-from turnmeter.diagnosis.advice import blame
+from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.analyst import Analyst
-from turnmeter.diagnosis.state import SessionState
-from turnmeter.ledger import servers
-from turnmeter.ledger.booking import Batch, find_retired, find_turns, open_sessions
-from turnmeter.ledger.database import Ledger, Transaction, server_scope
-from turnmeter.ledger.rows import SessionRow, TurnRow
-from turnmeter.model.alerts import IDLE_AFTER
+from turnmeter.ledger import servers, sessions, turns
+from turnmeter.ledger.changes import Changes, Overtaken
+from turnmeter.ledger.database import Ledger, RowRefused, Transaction, server_scope
 from turnmeter.model.findings import Finding
-from turnmeter.model.turns import (
-    Booking,
-    Receipt,
-    Session,
-    SessionUpdate,
-    TurnChange,
-    TurnUpdate,
-    UsageSource,
-)
-from turnmeter.pricing.pricer import Pricer
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.turns import Receipt, SessionUpdate, TurnChange
 from turnmeter.telemetry.recorder import Recorder
+
+log = logging.getLogger(__name__)
+
+_T = TypeVar("_T")
+_ATTEMPTS_WITHOUT_LOCK = 2
+
+
+class Batch(NamedTuple):
+    """Updates, together with whatever their source must read and write in step with them."""
+
+    updates: Sequence[SessionUpdate]
+    stray_findings: Sequence[Finding] = ()  # From traces that belong to no known session.
+    # It runs in the write, with a receipt for each update. It may raise `Overtaken`.
+    finish: Callable[[Transaction, Sequence[Receipt]], None] | None = None
+
+
+Prepare = Callable[[Transaction, Sequence[SessionUpdate]], Batch]
+
+
+class Booking(NamedTuple):
+    receipts: list[Receipt]  # One for each update, in order.
+    turns: list[TurnChange]
+
+
+class Decision(NamedTuple):
+    changes: Changes
+    finish: Callable[[Transaction], None] = lambda tx: None  # Whatever else commits with them.
+
+
+class _TrialPassed(Exception):
+    """Rolls back a booking that was only tried."""
 
 
 class Bookkeeper:
     """Keeps nothing in memory between bookings, so any number of processes may book into one ledger."""
 
-    def __init__(self, ledger: Ledger, settings: Settings, clock: Clock, *, export: bool = True) -> None:
-        self.ledger = ledger
-        self.pricer = Pricer(settings)
-        self._settings = settings
-        self._clock = clock
-        self._analyst = Analyst(settings, self.pricer)
-        self._recorder = Recorder(settings) if export else None
+    def __init__(self, ledger: Ledger, settings: CoreSettings, clock: Clock, *, spans: bool = False) -> None:
+        self.ledger, self.clock, self.analyst = ledger, clock, Analyst(settings)
+        self._recorder = Recorder(settings, spans=spans)
+        self._blame_in = settings.currency if spans else None
+        # Threads of one process take turns, since they would only overtake each other.
+        self._turn_of: dict[str, threading.Lock] = {}
 
-    def book(self, server: str, updates: Sequence[SessionUpdate]) -> Booking:
-        with self.ledger.write(server_scope(server)) as tx:
-            return self.book_in(tx, server, updates)
-
-    def book_in(
-        self, tx: Transaction, server: str, updates: Sequence[SessionUpdate], strays: Sequence[Finding] = ()
+    def book(
+        self,
+        server: str,
+        profile: SourceProfile,
+        updates: Sequence[SessionUpdate],
+        prepare: Prepare = lambda tx, updates: Batch(updates),
     ) -> Booking:
-        """Books within the caller's transaction. `strays` are findings that belong to no known session."""
-        now = self._clock()
-        first_seen = servers.register(tx, server, now).first_seen
-        booking = Booking(server, now, receipts=[Receipt.BOOKED] * len(updates), stray_findings=list(strays))
-        batch = Batch(server)
-        by_session: dict[str, dict[int, SessionUpdate]] = defaultdict(dict)
-        for index, update in enumerate(updates):
-            by_session[update.id][index] = update
-        for session_id, row in open_sessions(tx, server, by_session).items():
-            own = by_session[session_id]
-            work = _SessionWork(tx, row, list(own.values()), first_seen, now)
-            for index, update in own.items():
-                booking.receipts[index] = work.take(update, self.pricer)
-            self._finish(row, work.touched(), batch, booking)
-        for finding in strays:
-            batch.add_finding(None, None, now, finding, check=True)
-        batch.save(tx)
-        if self._recorder:
-            self._recorder.record(tx, booking)
-        return booking
-
-    def _finish(self, row: SessionRow, drafts: list[TurnDraft], batch: Batch, booking: Booking) -> None:
-        now, trend = booking.time, None
-        check = False
-        for draft in drafts:
-            turn = draft.turn
-            change = draft.finish(row.session, self._settings.thresholds, now)
-            if change.closing or change.late:
-                trend = trend or SessionState.load(row.trend)
-                self._analyst.observe(trend, change)
-                _add_replays(turn, change)
-            batch.add_turn(row, turn, draft.before, new=draft.new)
-            if trend and change.replays and (found := blame(trend, row.totals, self._settings.currency)):
-                change.blame = found.tool, found.cause, found.fix
-            recent = turn.time > now - IDLE_AFTER
-            for charge in change.new_charges:
-                batch.add_charge(row, turn, charge)
-            for call in change.calls:
-                batch.add_call(call)
-            for replay in change.replays:
-                batch.add_replay(replay)
-            for finding in change.findings:
-                batch.add_finding(row, turn.number, turn.time, finding, check=recent)
-            row.first_time = min(row.first_time or turn.start, turn.start)
-            row.last_time = max(row.last_time or turn.time, turn.time)
-            if change.new_charges or change.closing or change.late:
-                booking.turns.append(change)
-                check |= recent or not turn.history
-        if trend:
-            row.trend = trend.dump()
-        batch.add_session(row, check=check)
-
-
-def _add_replays(turn: TurnRow, change: TurnChange) -> None:
-    if change.replays:
-        turn.tools.replays += change.replays
-        tokens, cost = replay_sums(turn.tools.replays)
-        change.totals = turn.totals = turn.totals._replace(replayed_tokens=tokens, replay_cost=cost)
-
-
-class _SessionWork:
-    """Applies one session's updates to its row and to drafts of its turns."""
-
-    def __init__(
-        self, tx: Transaction, row: SessionRow, updates: list[SessionUpdate], first_seen: float, now: float
-    ) -> None:
-        self._row, self._first_seen, self._now = row, first_seen, now
-        ids = {turn.id for update in updates for turn in update.turns}
-        self._drafts = {
-            turn.id: TurnDraft(turn, charges, new=False) for turn, charges in find_turns(tx, row, ids)
-        }
-        self._retired = find_retired(tx, row, ids - self._drafts.keys())
-        self._stale = False
-
-    def take(self, update: SessionUpdate, pricer: Pricer) -> Receipt:
-        row = self._row
-        self._stale |= update.events is not None and update.events.first != row.next_offset
-        if self._stale:  # What follows was worked out from the same read.
-            return Receipt.STALE
-        receipt = Receipt.BOOKED
-        for turn in update.turns:
-            if turn.id in self._retired:
-                receipt = Receipt.DUPLICATE if turn.source is UsageSource.PUSH else receipt
-                continue
-            if turn.id not in self._drafts:
-                self._drafts[turn.id] = TurnDraft(self._new_turn(update, turn), [], new=True)
-            receipt = self._drafts[turn.id].take(turn, pricer, self._now)
-        if receipt is Receipt.BOOKED:
-            row.session = _described(row.session, update)
-            row.version = update.version or row.version
-            if update.events:
-                _, row.next_offset, row.spare_message_tokens = update.events
-        return receipt
-
-    def touched(self) -> list[TurnDraft]:
-        return sorted(
-            (draft for draft in self._drafts.values() if draft.touched), key=lambda d: d.turn.number
+        """Blocks. `prepare` runs as part of the load, and may add to the updates what it finds there."""
+        try:
+            return self._book(server, profile, updates, prepare)
+        except RowRefused as error:
+            if not updates:
+                raise
+            if len(updates) == 1:
+                log.error("%s: the database refused part of session %r (%s).", server, updates[0].id, error)
+                return self._book_the_rest(server, profile, updates[0], prepare)
+        middle = len(updates) // 2
+        first, second = (
+            self.book(server, profile, half, prepare) for half in (updates[:middle], updates[middle:])
         )
+        return Booking(first.receipts + second.receipts, first.turns + second.turns)
 
-    def _new_turn(self, update: SessionUpdate, turn: TurnUpdate) -> TurnRow:
-        stated = turn.end or turn.start or update.time
-        end = min(stated or self._now, self._now)
-        finished_before = stated is not None and stated < self._first_seen and (turn.ended or turn.close)
-        history = update.imported or (finished_before and turn.source is not UsageSource.PUSH)
-        self._row.last_turn_number += 1
-        return TurnRow(
-            self._row.pk, self._row.last_turn_number, turn.id, turn.start or end, end, history=history
-        )
+    def commit(
+        self, server: str, load: Callable[[Transaction], _T], decide: Callable[[_T], Decision]
+    ) -> Changes:
+        """The one way in which totals change. Repricing takes it too."""
+
+        def write(tx: Transaction, decision: Decision) -> Changes:
+            decision.changes.write(tx)
+            decision.finish(tx)
+            return decision.changes
+
+        with self._turn_of.setdefault(server, threading.Lock()):
+            for _ in range(_ATTEMPTS_WITHOUT_LOCK):
+                with self.ledger.read() as tx:
+                    loaded = load(tx)
+                decision = decide(loaded)
+                with suppress(Overtaken), self.ledger.write(server_scope(server)) as tx:
+                    return write(tx, decision)
+            # Another process keeps writing the same sessions, so this time it must wait for us.
+            with self.ledger.write(server_scope(server)) as tx:
+                return write(tx, decide(load(tx)))
+
+    def _book(
+        self, server: str, profile: SourceProfile, updates: Sequence[SessionUpdate], prepare: Prepare
+    ) -> Booking:
+        def load(tx: Transaction) -> tuple[Batch, LoadedState]:
+            batch = prepare(tx, updates)
+            return batch, _load(tx, server, profile, batch.updates, self.clock())
+
+        def decide(loaded: tuple[Batch, LoadedState]) -> Decision:
+            batch, state = loaded
+            changes = apply(
+                state,
+                batch.updates,
+                self.analyst,
+                stray_findings=batch.stray_findings,
+                blame_in=self._blame_in,
+            )
+            exports = self._recorder.prepare(changes)
+
+            def finish(tx: Transaction) -> None:
+                self._recorder.store(tx, exports)
+                if batch.finish:
+                    batch.finish(tx, changes.receipts)
+
+            return Decision(changes, finish)
+
+        changes = self.commit(server, load, decide)
+        return Booking(changes.receipts, changes.turns)
+
+    def _book_the_rest(
+        self, server: str, profile: SourceProfile, update: SessionUpdate, prepare: Prepare
+    ) -> Booking:
+        """Books a refused update without the turns that the database refuses."""
+
+        def roll_back(tx: Transaction, receipts: Sequence[Receipt]) -> None:
+            raise _TrialPassed
+
+        def fits(turn_id: str) -> bool:
+            alone = replace(update, turns=tuple(turn for turn in update.turns if turn.id == turn_id))
+            try:
+                with suppress(_TrialPassed):
+                    self._book(
+                        server,
+                        profile,
+                        [alone],
+                        lambda tx, some: prepare(tx, some)._replace(finish=roll_back),
+                    )
+            except RowRefused:
+                return False
+            return True
+
+        sound = set(filter(fits, {turn.id for turn in update.turns}))
+        if sound or update.events:  # The place in the events moves on, or the same ones would come for ever.
+            with suppress(RowRefused):
+                rest = replace(update, turns=tuple(turn for turn in update.turns if turn.id in sound))
+                return Booking([Receipt.REFUSED], self._book(server, profile, [rest], prepare).turns)
+        return Booking([Receipt.REFUSED], [])
 
 
-def _described(session: Session, update: SessionUpdate) -> Session:
-    agent_id = update.agent_id or update.agent or session.agent_id
-    # An agent keeps the name that it has while its name cannot be read.
-    unnamed = update.agent is None and agent_id == session.agent_id
-    return Session(
-        session.server,
-        session.id,
-        session.agent if unnamed else update.agent or agent_id,
-        agent_id,
-        session.customer if update.customer is None else update.customer,
-        session.labels if update.labels is None else tuple(sorted(set(update.labels))),
+def _load(
+    tx: Transaction, server: str, profile: SourceProfile, updates: Sequence[SessionUpdate], now: float
+) -> LoadedState:
+    """Takes the same statements for any number of sessions."""
+    rows = sessions.with_ids(tx, server, {update.id for update in updates})
+    by_pk = {row.pk: row for row in rows.values()}
+    named = {
+        (rows[update.id].pk, turn.id) for update in updates if update.id in rows for turn in update.turns
+    }
+    retired = turns.retired(tx, [(pk, turn_id) for pk, turn_id in named if by_pk[pk].retired_turns])
+    return LoadedState(
+        server=server,
+        profile=profile,
+        first_seen=servers.first_seen(tx, server) or now,
+        now=now,
+        sessions=rows,
+        turns={(by_pk[pk].session.id, each.turn.id): each for pk, each in turns.with_ids(tx, named)},
+        retired={(by_pk[pk].session.id, turn_id) for pk, turn_id in retired},
     )

@@ -4,30 +4,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from turnmeter.booking.revisions import by_model, unbooked
+from turnmeter.booking.revisions import beyond_booked
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis.calls import bare_name, read_calls
-from turnmeter.diagnosis.growth import main_prompt
-from turnmeter.ledger.rows import TurnRow
+from turnmeter.diagnosis.prompts import main_prompt
+from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.findings import Finding
+from turnmeter.model.sessions import Session
+from turnmeter.model.sources import Merge, SourceProfile
 from turnmeter.model.tools import Outcome, Replay, ToolCall
-from turnmeter.model.turns import PUSH_SERVER, Prompt, Receipt, Session, TurnChange, TurnUpdate, UsageSource
-from turnmeter.model.usage import Charge, Origin, Reading, Totals
+from turnmeter.model.turns import BookedCharge, Prompt, Receipt, TurnChange, TurnUpdate
+from turnmeter.model.usage import Charge, Origin, Reading, Totals, Usage, by_model
 from turnmeter.pricing.pricer import Pricer
 
 _T = TypeVar("_T")
-_WRITTEN_ONCE = (UsageSource.RECORD, UsageSource.PUSH)
 
 
-def replay_sums(replays: Iterable[Replay]) -> tuple[int, int]:
-    tokens = cost = 0
-    for replay in replays:
-        tokens += replay.tokens
-        cost += replay.cost or 0
-    return tokens, cost
-
-
-def turn_totals(turn: TurnRow, charges: Sequence[Charge], *, closed: bool, unmetered_requests: int) -> Totals:
+def turn_totals(turn: TurnRow, charges: Iterable[Charge], *, closed: bool, unmetered_requests: int) -> Totals:
     requests = inputs = reads = writes = outputs = cost = reported = estimated = priced = unpriced = 0
     for charge in charges:
         usage = charge.usage
@@ -45,38 +38,64 @@ def turn_totals(turn: TurnRow, charges: Sequence[Charge], *, closed: bool, unmet
             estimated += charge.cost
         elif charge.origin is Origin.REPORTED:
             reported += charge.cost
+    replayed_tokens, replay_cost = _replay_sums(turn.tools.replays)
     return Totals(
-        *(int(closed), requests, inputs, reads, writes, outputs),
-        *(cost, reported, estimated, cost if turn.lower_bound else 0, priced, unpriced),
-        *(int(closed and turn.source is None), unmetered_requests, int(closed and turn.lower_bound)),
-        *(replay_sums(turn.tools.replays) if turn.tools.replays else (0, 0)),
+        turns=int(closed),
+        requests=requests,
+        input_tokens=inputs,
+        cache_read_tokens=reads,
+        cache_write_tokens=writes,
+        output_tokens=outputs,
+        cost=cost,
+        reported_cost=reported,
+        estimated_cost=estimated,
+        lower_bound_cost=cost if turn.lower_bound else 0,
+        priced_charges=priced,
+        unpriced_tokens=unpriced,
+        unmetered_turns=int(closed and turn.source is None),
+        unmetered_requests=unmetered_requests,
+        lower_bound_turns=int(closed and turn.lower_bound),
+        replayed_tokens=replayed_tokens,
+        replay_cost=replay_cost,
     )
 
 
+def _replay_sums(replays: Iterable[Replay]) -> tuple[int, int]:
+    tokens = cost = 0
+    for replay in replays:
+        tokens += replay.tokens
+        cost += replay.cost or 0
+    return tokens, cost
+
+
 class TurnDraft:
-    def __init__(self, turn: TurnRow, charges: list[Charge], *, new: bool) -> None:
+    def __init__(self, turn: TurnRow, booked: list[Charge] | None, profile: SourceProfile) -> None:
+        """`turn` becomes the draft's own. `booked` is its charges in the ledger, and None if it is new."""
         self.turn = turn
-        self.new = new
-        self.before = turn.totals
+        self.before = None if booked is None else turn.totals
         self.touched = False
-        self._booked = charges
-        self._added: list[Charge] = []
+        self._merges = profile.merges
+        self._booked = booked or []
+        self._added: list[BookedCharge] = []
+        self._was_closed = turn.closed
         self._unmetered_requests = turn.totals.unmetered_requests
-        self._closing = False
-        self._heard_of_tools = False
+        self._closing = self._heard_of_tools = self._unique = False
         self._prompt: Prompt | None = None
 
-    def take(self, update: TurnUpdate, pricer: Pricer, now: float) -> Receipt:
-        turn = self.turn
-        if update.source is UsageSource.PUSH and (self.touched or not self.new):
-            had = [charge[:3] for charge in (*self._booked, *self._added)]
-            return Receipt.DUPLICATE if had == [r[:3] for r in update.readings] else Receipt.CONFLICT
-        was = None if self.new else self._state()
-        if self.before.turns == 0:  # A closed turn's span may have been sent, so its times stand.
+    def take(self, update: TurnUpdate, session: Session, pricer: Pricer, now: float) -> Receipt:
+        """What the update adds is stamped with `session`."""
+        turn, is_new = self.turn, self.before is None
+        merge = self._merges[update.source] if update.source else None
+        if merge is Merge.UNIQUE and (self.touched or not is_new):
+            same = list(map(_what_was_used, self._charges())) == list(map(_what_was_used, update.readings))
+            return Receipt.DUPLICATE if same else Receipt.CONFLICT
+        was = None if is_new else self._outline()
+        self._session, self._unique = session, merge is Merge.UNIQUE
+        if not self._was_closed:  # A closed turn's span may have been sent, so its times stand.
             turn.start = min(turn.start, update.start or turn.start)
             turn.time = min(max(turn.time, update.end or turn.time), now)
-        if update.source is not None:
-            self._take_usage(update, update.source, pricer)
+        if merge is not None:
+            self._take_usage(update, merge, pricer)
         turn.warmup &= not update.conversational
         turn.ended |= update.ended
         turn.cancelled |= update.cancelled
@@ -85,101 +104,135 @@ class TurnDraft:
         turn.compacted |= update.compacted
         turn.message_tokens += update.message_tokens
         if update.sightings or update.findings:
-            turn.tools.sightings += update.sightings
-            turn.tools.warnings += update.findings
-            turn.tools.found += [(finding.kind, finding.tool) for finding in update.counted]
+            turn.tools = turn.tools._replace(
+                sightings=turn.tools.sightings + update.sightings,
+                warnings=turn.tools.warnings + update.findings,
+                found=turn.tools.found + _kinds_and_tools(update.counted),
+            )
             self._heard_of_tools = True
         self._prompt = update.prompt or self._prompt
-        self._closing |= update.close and self.before.turns == 0
-        self.touched |= self.new or self._heard_of_tools or self._state() != was
+        self._closing |= update.close and not self._was_closed
+        self.touched |= is_new or self._heard_of_tools or self._outline() != was
         return Receipt.BOOKED
 
-    def _state(self) -> tuple[object, ...]:
-        turn = self.turn
-        flags = turn.warmup, turn.ended, turn.lower_bound, turn.failed, turn.compacted, turn.source
-        return (
-            turn.time,
-            turn.message_tokens,
-            len(self._added),
-            self._unmetered_requests,
-            self._closing,
-            flags,
-        )
+    def _charges(self) -> list[Charge]:
+        return [*self._booked, *(added.charge for added in self._added)]
 
-    def _take_usage(self, update: TurnUpdate, source: UsageSource, pricer: Pricer) -> None:
-        """A turn has one source of usage. A record outranks log frames, and adds only what they missed."""
-        turn, booked = self.turn, [*self._booked, *self._added]
-        if turn.source in _WRITTEN_ONCE or (
-            source is UsageSource.LOGS and turn.source is UsageSource.METADATA
+    def _outline(self) -> tuple[object, ...]:
+        """It differs if the turn has to be written again."""
+        turn = self.turn
+        flags = turn.warmup, turn.ended, turn.lower_bound, turn.failed, turn.compacted, self._closing
+        return turn.time, turn.source, turn.message_tokens, len(self._added), self._unmetered_requests, flags
+
+    def _take_usage(self, update: TurnUpdate, merge: Merge, pricer: Pricer) -> None:
+        """A turn has one source of usage. A total outranks single requests, and adds what they missed."""
+        turn, had = self.turn, self._charges()
+        earlier = self._merges.get(turn.source or "")
+        if earlier in (Merge.FINAL, Merge.UNIQUE) or (merge, earlier) == (
+            Merge.ADDITIVE,
+            Merge.RUNNING_TOTAL,
         ):
             return
-        if source is UsageSource.LOGS or not booked:
-            self._added += [pricer.charge(reading, turn.time) for reading in update.readings]
+        if merge is Merge.ADDITIVE:
+            known = {charge.request_id for charge in had} - {""}
+            new = [pricer.charge(each, turn.time) for each in update.readings if each.request_id not in known]
+            turn.lower_bound |= update.lower_bound and bool(had or new)
         else:
-            self._added += _top_up(update.readings, booked, pricer, turn.time)
-        if source is UsageSource.LOGS:
-            turn.lower_bound |= update.lower_bound and bool(booked or self._added)
-        elif update.readings or not booked:
-            same_source = turn.source in (source, None)
-            self._unmetered_requests = max(update.unmetered_requests, self._unmetered_requests * same_source)
-            turn.lower_bound = bool(update.readings) and (update.lower_bound or self._unmetered_requests > 0)
-        if update.readings or source is UsageSource.RECORD:
-            turn.source = source
+            if had:
+                new = _top_up(update.readings, had, pricer, turn.time)
+            else:
+                new = [pricer.charge(reading, turn.time) for reading in update.readings]
+            if update.readings or not had:
+                carried = self._unmetered_requests if turn.source in (update.source, None) else 0
+                self._unmetered_requests = max(update.unmetered_requests, carried)
+                turn.lower_bound = bool(update.readings) and (
+                    update.lower_bound or self._unmetered_requests > 0
+                )
+        self._added += [BookedCharge(self._session, turn.number, turn.time, charge) for charge in new]
+        if update.readings or merge is Merge.FINAL:
+            turn.source = str(update.source)
 
-    def finish(self, session: Session, thresholds: Thresholds, now: float) -> TurnChange:
+    def finish(self, thresholds: Thresholds, now: float) -> TurnChange:
         """Tool calls and findings wait for the turn to close, when every channel has had its say."""
-        turn, charges = self.turn, [*self._booked, *self._added]
-        was_closed = self.before.turns > 0
-        closed = was_closed or self._closing
+        turn, charges = self.turn, self._charges()
+        closed = self._was_closed or self._closing
         turn.start = min(turn.start, turn.time)
         turn.open_since = None if closed else now
-        merged = by_model(charges) if self._booked or turn.source is UsageSource.LOGS else charges
+        in_parts = self._booked or self._merges.get(turn.source or "") is Merge.ADDITIVE
+        merged = by_model(charges) if in_parts else charges
         turn.main_model, turn.prompt_tokens = main_prompt(merged) or (None, None)
         turn.totals = turn_totals(turn, charges, closed=closed, unmetered_requests=self._unmetered_requests)
         change = TurnChange(
-            *(session, turn.id, turn.number, turn.start, turn.time, turn.totals),
-            *(turn.history, turn.warmup, turn.failed, turn.compacted, self._closing),
+            session=self._session,
+            id=turn.id,
+            number=turn.number,
+            start=turn.start,
+            end=turn.time,
+            totals=turn.totals,
+            history=turn.history,
+            warmup=turn.warmup,
+            failed=turn.failed,
+            compacted=turn.compacted,
+            closing=self._closing,
             measured=closed and bool(charges) and (self._closing or not self._booked),
             new_charges=self._added,
             prompt=self._prompt,
         )
-        news_of_tools = self._closing or (was_closed and self._heard_of_tools)
+        news_of_tools = self._closing or (self._was_closed and self._heard_of_tools)
         if news_of_tools and (turn.tools.sightings or turn.tools.warnings):
-            change.calls, change.findings = self._new_calls(thresholds, session.server == PUSH_SERVER)
+            change.calls, change.findings = self._new_calls(thresholds)
         if self._closing:
             change.charges, change.message_tokens = merged, turn.message_tokens
-        elif was_closed and (self._added or change.calls or change.findings or turn.compacted):
+        elif self._was_closed and (self._added or change.calls or change.findings or turn.compacted):
             turn.late += 1
-            change.late, change.charges = turn.late, by_model(self._added)
+            change.late, change.charges = turn.late, by_model(added.charge for added in self._added)
         return change
 
-    def _new_calls(self, thresholds: Thresholds, loop: bool) -> tuple[list[ToolCall], list[Finding]]:
+    def add_replays(self, replays: Sequence[Replay]) -> None:
+        turn = self.turn
+        turn.tools = turn.tools._replace(replays=(*turn.tools.replays, *replays))
+        tokens, cost = _replay_sums(turn.tools.replays)
+        turn.totals = turn.totals._replace(replayed_tokens=tokens, replay_cost=cost)
+
+    def _new_calls(self, thresholds: Thresholds) -> tuple[list[ToolCall], list[Finding]]:
         tools = self.turn.tools
-        calls, findings = read_calls(tools.sightings, thresholds, loop=loop)
-        calls = _beyond(calls, map(_call_key, tools.calls), _call_key)
-        found = [_finding_key(*entry) for entry in tools.found]
-        findings = _beyond([*findings, *tools.warnings], found, lambda f: _finding_key(f.kind, f.tool))
-        tools.calls += calls
-        tools.found += [(finding.kind, finding.tool) for finding in findings]
-        if loop:
-            tools.sightings = []  # A pushed turn is written once, so nothing will come to pair with them.
+        calls, findings = read_calls(tools.sightings, thresholds)
+        findings += tools.warnings
+        if tools.calls or tools.found:
+            calls = _beyond(calls, map(_call_key, tools.calls), _call_key)
+            found = [_finding_key(*entry) for entry in tools.found]
+            findings = _beyond(findings, found, lambda finding: _finding_key(finding.kind, finding.tool))
+        self.turn.tools = tools._replace(
+            calls=(*tools.calls, *calls),
+            found=tools.found + _kinds_and_tools(findings),
+            # Nothing can come later to pair with the sightings of a turn that is written only once.
+            sightings=() if self._unique else tools.sightings,
+        )
         return calls, findings
+
+
+def _what_was_used(item: Charge | Reading) -> tuple[str, str, Usage]:
+    return item.provider, item.model, item.usage
+
+
+def _kinds_and_tools(findings: Iterable[Finding]) -> tuple[tuple[str, str], ...]:
+    return tuple((finding.kind, finding.tool) for finding in findings)
 
 
 def _top_up(
     readings: Sequence[Reading], booked: Sequence[Charge], pricer: Pricer, time: float
 ) -> list[Charge]:
     added = []
-    for reading, usage in unbooked(readings, booked):
+    for reading, usage in beyond_booked(readings, booked):
         whole = pricer.charge(reading, time)
-        paid = [charge for charge in booked if charge[:2] == whole[:2]]
+        paid = [charge for charge in booked if charge.model_key == whole.model_key]
         all_here = sum(charge.usage.tokens for charge in paid) + usage.tokens == reading.usage.tokens
         if whole.origin is Origin.REPORTED and all_here and all(charge.cost is not None for charge in paid):
             rest = max((whole.cost or 0) - sum(charge.cost or 0 for charge in paid), 0)
             if rest or any(usage):
                 added.append(whole._replace(usage=usage, cost=rest))
         elif any(usage):
-            added.append(pricer.charge(Reading(reading.provider, reading.model, usage), time))
+            added.append(pricer.charge(reading._replace(usage=usage, reported=None), time))
     return added
 
 

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.clock import Clock
 from turnmeter.errors import BadRecord
 from turnmeter.ledger import servers
-from turnmeter.ledger.database import Ledger, server_scope
-from turnmeter.model.turns import PUSH_SERVER, Receipt, SessionUpdate
+from turnmeter.ledger.database import server_scope
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.turns import Receipt, SessionUpdate
 
 # Small enough that other writers never wait long, and that parsed records take little memory.
 BATCH_RECORDS = 500
 BATCH_LENGTH = 2**20
 
-_CONFLICT = "this id is already booked in this session with other usage"
+_REJECTIONS = {
+    Receipt.CONFLICT: "this id is already booked in this session with other usage",
+    Receipt.REFUSED: "the ledger's database cannot hold this record; Turnmeter's log has the reason",
+}
 # Parsed JSON can take thirty times its text's room, and threads would parse no faster together.
 _parsing = threading.Lock()
 
@@ -25,7 +28,7 @@ class Unreadable(Exception):
     """From here on there is no telling where a record begins."""
 
 
-class Entry(NamedTuple):
+class RecordText(NamedTuple):
     position: int  # Among the records, from 0.
     line: int  # Where it starts, from 1.
     text: str  # Perhaps cut short, if it is over the limit.
@@ -50,16 +53,17 @@ class IntakeResult:
 class Intake:
     def __init__(
         self,
-        ledger: Ledger,
         bookkeeper: Bookkeeper,
-        clock: Clock,
-        parse: Callable[[str, float], SessionUpdate],
-    ):
-        self._ledger, self._bookkeeper, self._clock, self._read = ledger, bookkeeper, clock, parse
+        server: str,
+        profile: SourceProfile,
+        read: Callable[[str, float], SessionUpdate],
+    ) -> None:
+        """`read` is given a record's text and the time. It raises BadRecord if the record makes no sense."""
+        self._bookkeeper, self._server, self._profile, self._read = bookkeeper, server, profile, read
 
-    def take(self, entries: Iterable[Entry]) -> Iterator[IntakeResult]:
+    def take(self, entries: Iterable[RecordText]) -> Iterator[IntakeResult]:
         """Blocks. If the entries become unreadable, those before that point are booked first."""
-        batch: list[Entry] = []
+        batch: list[RecordText] = []
         length = 0
         try:
             for entry in entries:
@@ -74,8 +78,8 @@ class Intake:
         yield self._book(batch)
 
     def _parse(
-        self, batch: list[Entry], now: float
-    ) -> tuple[list[tuple[Entry, SessionUpdate]], list[Rejection]]:
+        self, batch: list[RecordText], now: float
+    ) -> tuple[list[tuple[RecordText, SessionUpdate]], list[Rejection]]:
         good, rejected = [], []
         with _parsing:
             for entry in batch:
@@ -85,22 +89,24 @@ class Intake:
                     rejected.append(Rejection(entry.position, entry.line, str(error)))
         return good, rejected
 
-    def _book(self, batch: list[Entry]) -> IntakeResult:
-        now = self._clock()
+    def _book(self, batch: list[RecordText]) -> IntakeResult:
+        now, server, profile = self._bookkeeper.clock(), self._server, self._profile
         good, rejected = self._parse(batch, now)
         result = IntakeResult(rejected=rejected)
-        receipts = self._bookkeeper.book(PUSH_SERVER, [update for _, update in good]).receipts if good else []
+        receipts = (
+            self._bookkeeper.book(server, profile, [update for _, update in good]).receipts if good else []
+        )
         for (entry, update), receipt in zip(good, receipts, strict=True):
             if receipt is Receipt.BOOKED:
                 result.accepted += 1
                 result.undated += update.time is None
-            elif receipt is Receipt.CONFLICT:
-                result.rejected.append(Rejection(entry.position, entry.line, _CONFLICT))
+            elif receipt in _REJECTIONS:
+                result.rejected.append(Rejection(entry.position, entry.line, _REJECTIONS[receipt]))
             else:
                 result.duplicates += 1
         if result.rejected:
             result.rejected.sort()
-            with self._ledger.write(server_scope(PUSH_SERVER)) as tx:
-                servers.register(tx, PUSH_SERVER, now)
-                servers.add(tx, PUSH_SERVER, skipped_records=len(result.rejected))
+            with self._bookkeeper.ledger.write(server_scope(server)) as tx:
+                servers.register(tx, server, profile, now)
+                servers.add(tx, server, skipped_records=len(result.rejected))
         return result

@@ -17,21 +17,7 @@ def _parts(usage: Usage) -> list[int]:
     ]
 
 
-def by_model(charges: Iterable[Charge]) -> list[Charge]:
-    """One charge for each model and origin, from a turn's entries."""
-    merged: dict[tuple[str, str, bool], Charge] = {}
-    for charge in charges:
-        key = charge.provider, charge.model, charge.cost is None
-        if (old := merged.get(key)) is not None:
-            cost = None if old.cost is None else old.cost + (charge.cost or 0)
-            charge = old._replace(
-                usage=old.usage.plus(charge.usage), cost=cost, estimated=old.estimated or charge.estimated
-            )
-        merged[key] = charge
-    return list(merged.values())
-
-
-def unbooked(readings: Sequence[Reading], booked: Sequence[Charge]) -> list[tuple[Reading, Usage]]:
+def beyond_booked(readings: Sequence[Reading], booked: Sequence[Charge]) -> list[tuple[Reading, Usage]]:
     """Each reading with the part of its usage that is new.
 
     Nothing is taken back. What was booked beyond the readings (log frames may have named the model
@@ -56,7 +42,15 @@ def unbooked(readings: Sequence[Reading], booked: Sequence[Charge]) -> list[tupl
             input_room -= rises[index] if is_input else 0
         requests, uncached, read, short, long, output = rises
         reasoning = min(max(reading.usage.reasoning_tokens - old.reasoning_tokens, 0), output)
-        usage = Usage(requests, uncached + read + short + long, read, short + long, long, output, reasoning)
+        usage = Usage(
+            requests=requests,
+            input_tokens=uncached + read + short + long,
+            cache_read_tokens=read,
+            cache_write_tokens=short + long,
+            cache_write_1h_tokens=long,
+            output_tokens=output,
+            reasoning_tokens=reasoning,
+        )
         fresh.append((reading, usage))
     return fresh
 

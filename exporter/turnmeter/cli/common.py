@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
+from turnmeter.errors import UserError
+
 if TYPE_CHECKING:
-    from turnmeter.config.settings import Settings
     from turnmeter.ledger.database import Ledger
+    from turnmeter.settings import Settings
 
 # Names come from outside, so nothing in them may be read as markup.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -37,8 +39,18 @@ ListenOption = Annotated[
 @contextmanager
 def open_ledger(settings: "Settings", create: bool = False) -> Iterator["Ledger"]:
     from turnmeter.ledger.database import Ledger
+    from turnmeter.ledger.leases import in_use
+    from turnmeter.ledger.migrate import is_outdated
 
-    with closing(
-        Ledger.open(settings.database.get_secret_value(), settings.currency, create=create)
-    ) as ledger:
+    with closing(Ledger(settings.database.get_secret_value())) as ledger:
+        ledger.check_file(create=create)
+        with ledger.read() as tx:
+            outdated = is_outdated(tx, ledger.name, settings.currency)
+        if outdated and in_use(ledger):  # The upgrade would break the service that is running.
+            raise UserError(f"An older Turnmeter is running on {ledger.name}. Upgrade the service first.")
+        ledger.prepare(settings.currency, settings.timezone, say)
         yield ledger
+
+
+def say(text: str) -> None:
+    err.print(text, soft_wrap=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from turnmeter.cli.common import ConfigOption, DatabaseOption, out
+from turnmeter.cli.common import ConfigOption, DatabaseOption, out, say
 from turnmeter.errors import UserError
 
 app = typer.Typer(help="Copy or back up the ledger.", no_args_is_help=True)
@@ -29,7 +29,10 @@ def copy(
     with closing(Ledger(source)) as unopened:
         currency = find_ledger(unopened)
         require_idle(unopened)  # Before opening, which may migrate it.
-    with closing(Ledger.open(source, currency)) as old, closing(Ledger.open(target, currency)) as new:
+    with (
+        closing(Ledger.open(source, currency, say=say)) as old,
+        closing(Ledger.open(target, currency)) as new,
+    ):
         copy_ledger(old, new, lambda table, rows: out.print(f"{rows:>12,}  {table}"))
         out.print(f"Copied to {new.name}, and the counts agree. Now set `database` to it.", soft_wrap=True)
 
@@ -41,9 +44,9 @@ def backup(
     database: DatabaseOption = None,
 ) -> None:
     """Back up a SQLite ledger, even while the service is running."""
-    from turnmeter.config.load import load_settings
     from turnmeter.ledger.copy import back_up, find_ledger
     from turnmeter.ledger.database import Ledger
+    from turnmeter.settings import load_settings
 
     # Not opened, since that would migrate it: a backup is what one takes before an upgrade.
     with closing(Ledger(load_settings(config, database=database).database.get_secret_value())) as ledger:

@@ -25,7 +25,7 @@ def doctor(
     It changes no ledger and can run beside the service. The exit status is 1 if there is a problem;
     warnings leave it at 0.
     """
-    from turnmeter.config.load import config_path, load_settings
+    from turnmeter.settings import config_path, load_settings
 
     settings = load_settings(config, parlant_url=parlant_url, database=database)
 

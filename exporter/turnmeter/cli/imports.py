@@ -8,7 +8,6 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,7 +17,7 @@ from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger,
 from turnmeter.errors import UserError
 
 if TYPE_CHECKING:
-    from turnmeter.booking.intake import Entry, Intake
+    from turnmeter.booking.intake import Intake, RecordText
 
 SHOWN_REJECTIONS = 100  # A file of another kind altogether must not flood the terminal.
 _STDIN = Path("-")
@@ -32,9 +31,10 @@ FilesArgument = Annotated[
 def import_usage(files: FilesArgument, config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """Book usage records from files. Safe to repeat, and to run beside the service."""
     from turnmeter.booking.bookkeeper import Bookkeeper
-    from turnmeter.booking.intake import Intake
-    from turnmeter.config.load import load_settings
-    from turnmeter.sources.push.records import read_record
+    from turnmeter.ledger import exports, properties
+    from turnmeter.settings import load_settings
+    from turnmeter.sources.push.source import push_intake
+    from turnmeter.telemetry.otlp.environment import is_exported
 
     settings = load_settings(config, database=database)
     for path in files:  # Before a ledger is made for nothing.
@@ -44,9 +44,11 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
             )
     counts: Counter[str] = Counter()
     with open_ledger(settings, create=True) as ledger:
-        intake = Intake(
-            ledger, Bookkeeper(ledger, settings, time.time), time.time, partial(read_record, imported=True)
-        )
+        with ledger.read() as tx:
+            wanted = properties.get(tx, exports.SPANS_WANTED)
+        # The service sends the spans, so it decides. This shell has a say only until the service has run.
+        spans = is_exported("traces") if wanted is None else wanted == "yes"
+        intake = push_intake(Bookkeeper(ledger, settings, time.time, spans=spans), imported=True)
         try:
             for path in files:
                 _import_file(intake, path, counts)
@@ -79,7 +81,7 @@ def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
         err.print(f"{name}: {error}. The rest of the file was not read.", soft_wrap=True)
 
 
-def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["Entry"]:
+def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["RecordText"]:
     from turnmeter.booking.intake import Unreadable
     from turnmeter.sources.push.entries import read_entries
 

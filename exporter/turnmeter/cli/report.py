@@ -15,8 +15,8 @@ from turnmeter.cli.common import ConfigOption, DatabaseOption, ParlantUrlOption,
 from turnmeter.errors import UserError
 
 if TYPE_CHECKING:
-    from turnmeter.config.settings import Settings
     from turnmeter.ledger.database import Ledger
+    from turnmeter.settings import Settings
 
 
 class Format(StrEnum):
@@ -48,15 +48,16 @@ def report(
 
     They come from the ledger or, with --parlant-url, from one read of a server.
     """
-    from turnmeter.config.load import load_settings
+    from turnmeter.config.values import parse_since
     from turnmeter.report import contents, formats, terminal
+    from turnmeter.settings import load_settings
 
     if parlant_url is not None and database is not None:
         raise UserError("--parlant-url reads a server and --database reads a ledger. Give one or the other.")
     settings = load_settings(config, parlant_url=parlant_url, database=database)
-    start = None if since is None else contents.parse_since(since, time.time(), settings.zone)
+    start = None if since is None else parse_since(since, time.time(), settings.zone)
     with open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
-        found = contents.gather(ledger, start, limit)
+        found = contents.gather(ledger, settings, start, limit)
     if form is Format.TABLE:
         for part in terminal.as_table(found, settings):
             out.print(part)
@@ -84,7 +85,9 @@ def _read_server(settings: "Settings") -> Iterator["Ledger"]:
             signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
         )
         folder = stack.enter_context(TemporaryDirectory(prefix="turnmeter-"))
-        ledger = stack.enter_context(closing(Ledger.open(f"{folder}/report.db", settings.currency)))
+        ledger = stack.enter_context(
+            closing(Ledger.open(f"{folder}/report.db", settings.currency, settings.timezone))
+        )
         columns = ("Reading sessions", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
             task = progress.add_task("", total=None)

@@ -14,7 +14,7 @@ from turnmeter.model.wording import printable
 
 if TYPE_CHECKING:
     from turnmeter.alerts.backtest import BacktestResult
-    from turnmeter.config.settings import Settings
+    from turnmeter.settings import Settings
 
 app = typer.Typer(help="Try rules on past usage.", no_args_is_help=True)
 
@@ -36,8 +36,8 @@ def try_rules(
     from rich.progress import Progress
 
     from turnmeter.alerts.backtest import backtest
-    from turnmeter.config.load import load_settings
-    from turnmeter.report.contents import parse_since
+    from turnmeter.config.values import parse_since
+    from turnmeter.settings import load_settings
 
     settings, now = load_settings(config, database=database), time.time()
     start = parse_since(since, now, settings.zone)
@@ -62,7 +62,8 @@ def _counts(result: "BacktestResult", rule: str) -> tuple[int, int]:
 
 
 def _as_json(result: "BacktestResult", settings: "Settings", start: float) -> dict[str, Any]:
-    from turnmeter.alerts.wording import exact, title, unit_name
+    from turnmeter.alerts.figures import exact, unit_name
+    from turnmeter.alerts.wording import title
 
     summaries = []
     for rule in settings.rules:
@@ -88,7 +89,8 @@ def _as_json(result: "BacktestResult", settings: "Settings", start: float) -> di
 def _print_tables(result: "BacktestResult", settings: "Settings", start: float, limit: int) -> None:
     from rich.table import Column, Table
 
-    from turnmeter.alerts.wording import amount, title
+    from turnmeter.alerts.figures import amount
+    from turnmeter.alerts.wording import title
     from turnmeter.model.wording import counted
 
     def local(seconds: float) -> str:

@@ -22,23 +22,21 @@ def serve(
 
     No file is needed: SLACK_WEBHOOK_URL, PARLANT_ADMIN_API_KEY and the OTEL_* variables are picked up.
     """
-    from turnmeter.config.load import load_settings
-
-    settings = load_settings(
-        config, parlant_url=parlant_url, session_budget=session_budget, listen=listen, database=database
-    )
-
     from turnmeter.service.process import run_until_signalled, start_logging
 
     async def main(stop: asyncio.Event) -> None:
-        # These take a while, and by now a signal means a clean stop.
+        # These take a while to import, and by now a signal means a clean stop.
         from turnmeter.service.listening import open_socket
         from turnmeter.service.wiring import running
+        from turnmeter.settings import load_settings
 
+        settings = load_settings(
+            config, parlant_url=parlant_url, session_budget=session_budget, listen=listen, database=database
+        )
+        start_logging(settings.log_level)
         with open_socket(settings.listen) as listener:
             async with running(settings, listener):
                 await stop.wait()
         logging.getLogger(__name__).info("Stopped.")
 
-    start_logging(settings.log_level)
     run_until_signalled(main)

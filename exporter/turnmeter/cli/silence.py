@@ -10,7 +10,7 @@ from turnmeter.cli.common import ConfigOption, DatabaseOption, open_ledger, out
 from turnmeter.errors import UserError
 
 if TYPE_CHECKING:
-    from turnmeter.config.settings import Settings
+    from turnmeter.settings import Settings
 
 app = typer.Typer(help="Hold back alerts for a while.", no_args_is_help=True)
 
@@ -34,8 +34,8 @@ def add(
 ) -> None:
     """Silence a rule, a subject, or one rule for one subject. Its alerts are still recorded and logged."""
     from turnmeter.alerts.silencing import add_silence
-    from turnmeter.config.load import load_settings
     from turnmeter.config.values import parse_long_duration
+    from turnmeter.settings import load_settings
 
     try:
         seconds = parse_long_duration(duration)
@@ -55,8 +55,8 @@ def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """List the silences that have not expired."""
     from rich.table import Column, Table
 
-    from turnmeter.config.load import load_settings
     from turnmeter.ledger import silences
+    from turnmeter.settings import load_settings
 
     settings = load_settings(config, database=database)
     with open_ledger(settings) as ledger, ledger.read() as tx:
@@ -77,7 +77,7 @@ def remove(
 ) -> None:
     """End a silence now. What it held back is sent if it is still firing."""
     from turnmeter.alerts.silencing import remove_silence
-    from turnmeter.config.load import load_settings
+    from turnmeter.settings import load_settings
 
     with open_ledger(load_settings(config, database=database)) as ledger:
         if not remove_silence(ledger, silence_id, time.time()):

@@ -75,6 +75,7 @@ def record_of(exchange: Exchange, describer: Describer) -> dict[str, Any]:
         "agent": session.agent,
         "customer": session.customer,
         "labels": session.labels,
+        "release": session.release,
         "provider": exchange.provider,
         "model": exchange.endpoint.model,
         "time": exchange.time,

@@ -12,6 +12,7 @@ class Session(NamedTuple):
     agent: str | None = None
     customer: str | None = None
     labels: tuple[str, ...] | None = None
+    release: str | None = None
 
 
 _current: ContextVar[Session | None] = ContextVar("turnmeter_session", default=None)
@@ -30,16 +31,18 @@ def session(
     agent: str | None = None,
     customer: object = None,
     labels: Iterable[str] | None = None,
+    release: object = None,
 ) -> Iterator[None]:
     """Books the requests made inside the block, and in tasks started there, to the session `id`."""
     if isinstance(labels, str):
         labels = [labels]
     token = _current.set(
         Session(
-            str(id),
-            agent,
-            None if customer is None else str(customer),
-            None if labels is None else tuple(map(str, labels)),
+            id=str(id),
+            agent=agent,
+            customer=None if customer is None else str(customer),
+            labels=None if labels is None else tuple(map(str, labels)),
+            release=None if release is None else str(release),
         )
     )
     try:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from turnmeter.config.settings import Settings
+from turnmeter.config.values import Section
 
 _MOST = 10
 _GROUP = "must be a group of `key: value` settings"
@@ -38,12 +38,14 @@ def shown_key(key: object) -> str:
     return text if match is None or match[0] == text else f"{match[0]}..."
 
 
-def describe_problems(error: ValidationError, given: dict[str, Any], origins: Mapping[str, str]) -> list[str]:
+def describe_problems(
+    model: type[Section], error: ValidationError, given: dict[str, Any], origins: Mapping[str, str]
+) -> list[str]:
     """`origins` names the flag or variable behind a field that did not come from the file."""
     lines = []
     for detail in error.errors(include_url=False)[:_MOST]:
         field = _field(detail, given)
-        lines.append(f"{_origin(field, origins)}: {_problem(detail)}".removeprefix(": "))
+        lines.append(f"{_origin(field, origins)}: {_problem(model, detail)}".removeprefix(": "))
     more = error.error_count() - _MOST
     return lines + ([f"and {more:,} more"] if more > 0 else [])
 
@@ -74,10 +76,10 @@ def _is_tag(part: str, given: dict[str, Any]) -> bool:
     return part in (given.get("kind"), given.get("type"))
 
 
-def _problem(detail: ErrorDetails) -> str:
+def _problem(model: type[Section], detail: ErrorDetails) -> str:
     kind = detail["type"]
     if kind == "extra_forbidden":
-        return f"is not a setting{_guess(str(detail['loc'][-1]))}"
+        return f"is not a setting{_guess(str(detail['loc'][-1]), _setting_names(model))}"
     if kind == "invalid_key":
         return "has a value without a key"
     if detail["input"] is None:
@@ -87,18 +89,18 @@ def _problem(detail: ErrorDetails) -> str:
     return _WORDING.get(kind, detail["msg"]).removeprefix("Value error, ").replace("Input should", "must")
 
 
-def _guess(key: str) -> str:
+def _guess(key: str, names: set[str]) -> str:
     if key[:1].isdigit():
         return "; inside {...} a comma ends the value, so write numbers without one"
     if ":" in key or "=" in key:
         return "; write `key: value`, with a space after the colon"
-    if key in _setting_names():
+    if key in names:
         return " here; check its indentation and what it is under"
-    close = difflib.get_close_matches(key.lower()[:64], _setting_names(), 1, 0.7)
+    close = difflib.get_close_matches(key.lower()[:64], names, 1, 0.7)
     return f"; did you mean `{close[0]}`?" if close else "; docs/configuration.md lists them"
 
 
 @cache
-def _setting_names() -> set[str]:
-    schema = Settings.model_json_schema()
-    return {name for model in (schema, *schema["$defs"].values()) for name in model.get("properties", ())}
+def _setting_names(model: type[Section]) -> set[str]:
+    schema = model.model_json_schema()
+    return {name for part in (schema, *schema["$defs"].values()) for name in part.get("properties", ())}

@@ -7,7 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, FilePath, field_val
 
 from turnmeter.clock import MINUTE
 from turnmeter.config.values import BaseUrl, Duration, Name, Secret, Section, as_list, parse_url
-from turnmeter.model.turns import PUSH_SERVER
+from turnmeter.model.usage import MAX_NAME_LENGTH
+
+PUSH_SERVER = "push"  # The server that pushed usage is booked under, which no Parlant may be named.
 
 
 def log_url(text: str) -> str:
@@ -32,6 +34,7 @@ class Server(Section):
     quiet_period: Duration = 5
     max_requests: Annotated[int, Field(ge=1, le=8)] = 4
     default_model: Annotated[str, Field(min_length=1)] | None = None
+    release: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
     logs: bool = True
     log_urls: Annotated[tuple[LogUrl, ...], BeforeValidator(as_list)] = ()
     log_dns: LogUrl | None = None

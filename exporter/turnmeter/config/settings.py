@@ -1,4 +1,4 @@
-"""The whole configuration."""
+"""The settings that every part shares. `alerts.settings` adds the rules and destinations to them."""
 
 from collections import Counter
 from decimal import Decimal
@@ -8,10 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints, model_validator
 
 from turnmeter.clock import DAY
-from turnmeter.config.destinations import Destination
 from turnmeter.config.limits import ContextLimit, Thresholds
 from turnmeter.config.prices import Price
-from turnmeter.config.rules import DEFAULT_RULES, Rule, StandingAlerts, check_rules
 from turnmeter.config.servers import Server
 from turnmeter.config.values import (
     Address,
@@ -47,11 +45,17 @@ def _retention(seconds: float) -> float:
     return seconds
 
 
+def require_unique(section: str, names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{section}: the name {name!r} is used {count} times")
+
+
 Currency = Annotated[str, AfterValidator(_currency)]
 ModelKey = Annotated[str, StringConstraints(strip_whitespace=False)]  # As a source spells it.
 
 
-class Settings(Section):
+class CoreSettings(Section):
     listen: Listen = Address("127.0.0.1", 9464)
     public_url: BaseUrl | None = None
     api_token: Secret | None = None
@@ -69,9 +73,6 @@ class Settings(Section):
     providers: dict[str, str] = {}  # A custom provider name, and the provider whose prices it has.
     thresholds: Thresholds = Thresholds()
     context_limits: dict[ModelKey, ContextLimit] = {}  # By `provider:model`, bare model or `default`.
-    rules: tuple[Rule, ...] = DEFAULT_RULES
-    standing_alerts: StandingAlerts = StandingAlerts()
-    destinations: tuple[Destination, ...] = ()
 
     @property
     def zone(self) -> ZoneInfo:
@@ -79,20 +80,11 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = {
-            "servers": [server.name for server in self.servers],
-            "rules": [rule.name for rule in self.rules],
-            "destinations": [destination.name for destination in self.destinations],
-            "prices": [key.lower() for key in self.prices],
-            "context_limits": [key.lower() for key in self.context_limits],
-        }
-        for section, used in names.items():
-            for name, count in Counter(used).items():
-                if count > 1:
-                    raise ValueError(f"{section}: the name {name!r} is used {count} times")
+        require_unique("servers", [server.name for server in self.servers])
+        require_unique("prices", [key.lower() for key in self.prices])
+        require_unique("context_limits", [key.lower() for key in self.context_limits])
         if len({server.url for server in self.servers}) < len(self.servers):
             raise ValueError("servers: two have the same url, which would count its usage twice")
         if self.protect_metrics and self.api_token is None:
             raise ValueError("protect_metrics: needs `api_token`")
-        check_rules(self.rules, self.destinations, self.standing_alerts)
         return self

@@ -1,15 +1,21 @@
 """Setting values as people type them: `$2.00`, `80%`, `150k`, `5 min`, a URL without its scheme."""
 
 import ipaddress
+import operator
 import re
+from collections.abc import Sequence
+from datetime import datetime
 from decimal import Decimal
+from functools import reduce
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit, urlunsplit
+from zoneinfo import ZoneInfo
 
 from httpx import URL, InvalidURL
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
 
 from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.errors import UserError
 from turnmeter.model.money import currencies_of
 
 
@@ -123,6 +129,27 @@ def lower_case(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def snake_case(value: object) -> object:
+    """Lets `Prompt growth` and `prompt-growth` stand for `prompt_growth`."""
+    text = lower_case(value)
+    return text.replace("-", "_").replace(" ", "_") if isinstance(text, str) else text
+
+
+def not_empty(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not items:
+        raise ValueError("is empty; give it a value or leave it out")
+    return items
+
+
+def one_of(kinds: Sequence[type[Section]], tag: str) -> Any:
+    """The type of a setting that is one of `kinds`. Its key `tag` says which."""
+
+    def plain_tag(value: object) -> object:
+        return {**value, tag: snake_case(value[tag])} if isinstance(value, dict) and tag in value else value
+
+    return Annotated[reduce(operator.or_, kinds), Field(discriminator=tag), BeforeValidator(plain_tag)]
+
+
 def as_list(value: object) -> object:
     """Lets `to: ops` and `levels: 80, 100` stand for lists."""
     if isinstance(value, str):
@@ -219,3 +246,23 @@ BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 SecretUrl = Annotated[Secret, AfterValidator(_secret_url)]
 Listen = Annotated[Address, _typed(_address)]
+
+
+def parse_since(text: str, now: float, zone: ZoneInfo) -> float:
+    """A duration back from now, or a date or time, which is in `zone` unless it names its own."""
+    text = text.strip()
+    try:
+        if re.match(r"\d{4}-\d\d-", text):
+            time = datetime.fromisoformat(text.upper())
+            since = time.replace(tzinfo=time.tzinfo or zone).timestamp()
+        elif text[-1:].isalpha():  # A bare 7 would be seconds, which nobody means.
+            since = now - parse_duration(text)
+        else:
+            raise ValueError(text)
+    except (ValueError, OverflowError):
+        raise UserError(
+            f"--since: cannot read {text!r}. Write a duration like 24h or 7d, or a date like 2026-12-01."
+        ) from None
+    if since > now:
+        raise UserError(f"--since: {text!r} is in the future.")
+    return max(since, 0)

@@ -1,52 +1,26 @@
 """Who is to blame for a session, and what to change in a tool. Names stand between backticks."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from turnmeter.config.limits import Thresholds
-from turnmeter.diagnosis import wording
-from turnmeter.diagnosis.explanations import Explanation, explain
+from turnmeter.diagnosis.findings.base import shrink_results
+from turnmeter.diagnosis.findings.cache_break import explain_breaks
+from turnmeter.diagnosis.findings.demoted_result import DemotedResult
+from turnmeter.diagnosis.findings.payload_cap import PayloadCap
+from turnmeter.diagnosis.findings.replay_growth import ReplayGrowth
 from turnmeter.diagnosis.state import Culprit, KeptResults, SessionState
-from turnmeter.model.findings import FindingKind
 from turnmeter.model.money import money_text
-from turnmeter.model.turns import PUSH_SERVER
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.tools import ToolStats
+from turnmeter.model.turns import Blame
 from turnmeter.model.usage import Totals
 from turnmeter.model.wording import counted, named
-
-__all__ = ["Advice", "Blame", "Explanation", "ToolStats", "advise", "blame", "explain"]
 
 _NOTABLE_SHARE = 0.05
 _NOTABLE_TOKENS = 1000
 _NEAR_CAP = 0.8
 _REFERENCE_TOKENS = 100  # An id and a line about what it holds.
-
-
-class Blame(NamedTuple):
-    tool: str  # Empty if a broken cache cost more than any tool.
-    cause: str
-    fix: str
-
-
-class ToolStats(NamedTuple):
-    """All that one server has seen of one tool."""
-
-    server: str
-    tool: str
-    calls: int = 0
-    kept_calls: int = 0
-    result_tokens: int = 0
-    kept_tokens: int = 0
-    replayed_tokens: int = 0
-    replay_cost: int = 0
-    unpriced_replayed_tokens: int = 0
-    max_tokens: int = 0
-    max_payload_bytes: int = 0
-    findings: Mapping[str, int] = {}  # Counts by kind.
-
-    @classmethod
-    def from_row(cls, row: Mapping[Any, Any], findings: Mapping[str, int]) -> Self:
-        """From a row of the ledger's `tools` table."""
-        return cls._make(findings if name == "findings" else row[name] for name in cls._fields)
 
 
 class Advice(NamedTuple):
@@ -58,19 +32,24 @@ class Advice(NamedTuple):
     saved_cost: int | None = None
 
 
-def blame(state: SessionState, totals: Totals, currency: str) -> Blame | None:
+def blame(state: SessionState, totals: Totals, profile: SourceProfile, currency: str) -> Blame | None:
     """The likeliest cause of a session's cost or growth. None if nothing stands out."""
     notable = [tool for tool, kept in state.kept_results.items() if _is_notable(kept, totals)]
     culprit = next(c for c in state.culprits() if c.tool in notable) if notable else None
     reported = [(cause, breaks) for cause, breaks in state.breaks.items() if breaks.reported]
     if reported:
-        cause, b = max(reported, key=lambda item: (item[1].cost or 0, item[1].tokens))
-        costs_more = culprit is None or (b.cost or 0, b.tokens) > (culprit.cost or 0, culprit.replayed_tokens)
-        if costs_more and _share(b.cost, b.tokens, totals) >= _NOTABLE_SHARE:
-            return Blame("", *wording.cache_break(cause, b.message, b.count, b.tokens, b.cost, currency))
+        cause, worst = max(reported, key=lambda item: (item[1].cost or 0, item[1].tokens))
+        costs_more = culprit is None or (worst.cost or 0, worst.tokens) > (
+            culprit.cost or 0,
+            culprit.replayed_tokens,
+        )
+        if costs_more and _share(worst.cost, worst.tokens, totals) >= _NOTABLE_SHARE:
+            return Blame(
+                "", *explain_breaks(cause, worst.message, worst.count, worst.tokens, worst.cost, currency)
+            )
     if culprit is None:
         return None
-    return Blame(culprit.tool, _story(culprit, totals, currency), wording.shrink_results(loop=state.loop))
+    return Blame(culprit.tool, _replay_sentence(culprit, totals, currency), shrink_results(profile))
 
 
 def _share(cost: int | None, tokens: int, totals: Totals) -> float:
@@ -81,76 +60,75 @@ def _is_notable(kept: KeptResults, totals: Totals) -> bool:
     return kept.held > _NOTABLE_TOKENS or _share(kept.cost, kept.replayed_tokens, totals) >= _NOTABLE_SHARE
 
 
-def _story(culprit: Culprit, totals: Totals, currency: str) -> str:
+def _replay_sentence(culprit: Culprit, totals: Totals, currency: str) -> str:
     one = culprit.results == 1
     turn = culprit.first_turn
     when = f"at turn {turn}" if one else f"in {culprit.results:,} results, from turn {turn} on"
-    story = f"{named(culprit.tool)} put {counted(culprit.tokens, 'token')} in the history {when}."
+    sentence = f"{named(culprit.tool)} put {counted(culprit.tokens, 'token')} in the history {when}."
     if not culprit.requests:
-        return f"{story} Every later request will pay for them again."
+        return f"{sentence} Every later request will pay for them again."
     share = _share(culprit.cost, culprit.replayed_tokens, totals)
     percent = f"{share:.0%}" if share >= 0.01 else "under 1%"
     if culprit.cost and totals.cost:
         spent = f"about {money_text(culprit.cost, currency)}, {percent} of this session"
     else:
         spent = f"about {counted(culprit.replayed_tokens, 'token')}, {percent} of this session's input"
-    return f"{story} They have been re-read by {counted(culprit.requests, 'request')} since, for {spent}."
+    return f"{sentence} They have been re-read by {counted(culprit.requests, 'request')} since, for {spent}."
 
 
-def advise(evidence: ToolStats, thresholds: Thresholds, currency: str) -> list[Advice]:
+def advise(stats: ToolStats, thresholds: Thresholds, currency: str) -> list[Advice]:
     """What makes calls fail comes first, then the savings, largest first. Empty for a sound tool."""
-    savings = sorted(_savings(evidence, thresholds, currency), key=lambda advice: -(advice.saved_tokens or 0))
-    return [*_cap_warnings(evidence, thresholds), *savings]
+    savings = sorted(_savings(stats, thresholds, currency), key=lambda advice: -(advice.saved_tokens or 0))
+    return [*_cap_warnings(stats, thresholds), *savings]
 
 
-def _cap_warnings(evidence: ToolStats, thresholds: Thresholds) -> Iterator[Advice]:
+def _cap_warnings(stats: ToolStats, thresholds: Thresholds) -> Iterator[Advice]:
     fix = "Return a page of the data or a reference to it; metadata counts toward the cap too."
-    kilobytes, cap = evidence.max_payload_bytes / 1024, thresholds.payload_cap_kb
-    if failures := evidence.findings.get(FindingKind.PAYLOAD_CAP):
+    kilobytes, cap = stats.max_payload_bytes / 1024, thresholds.payload_cap_kb
+    if failures := stats.findings.get(PayloadCap.name):
         yield Advice("over_payload_cap", f"{counted(failures, 'call')} failed at the payload cap. {fix}")
-    elif evidence.server != PUSH_SERVER and kilobytes >= cap * _NEAR_CAP:
+    elif stats.profile.has_payload_cap and kilobytes >= cap * _NEAR_CAP:
         text = f"Its largest result was {kilobytes:,.1f} KB, and calls fail above {cap:,} KB. {fix}"
         yield Advice("near_payload_cap", text)
 
 
-def _savings(evidence: ToolStats, thresholds: Thresholds, currency: str) -> Iterator[Advice]:
+def _savings(stats: ToolStats, thresholds: Thresholds, currency: str) -> Iterator[Advice]:
     def advice(code: str, text: str, tokens: int, cost: int | None) -> Advice:
         money = f" ({money_text(cost, currency)})" if cost else ""
         saving = f" That would have saved about {counted(tokens, 'token')}{money}." if tokens else ""
         return Advice(code, text + saving, tokens or None, cost or None)
 
-    loop = evidence.server == PUSH_SERVER
-    replayed = evidence.replayed_tokens
-    kept = evidence.kept_tokens * 2 > evidence.result_tokens
+    replayed = stats.replayed_tokens
+    kept = stats.kept_tokens * 2 > stats.result_tokens
     target = thresholds.session_result_tokens if kept else thresholds.result_tokens
-    if evidence.findings.get(FindingKind.DEMOTED_RESULT):
+    if stats.findings.get(DemotedResult.name):
         target = min(target, thresholds.auto_result_tokens)
-    large = evidence.max_tokens > target
-    piles_up = evidence.findings.get(FindingKind.REPLAY_GROWTH)
-    if piles_up or (large and kept) or evidence.kept_tokens > evidence.kept_calls * target:
-        if loop:
+    large = stats.max_tokens > target
+    piles_up = stats.findings.get(ReplayGrowth.name)
+    if piles_up or (large and kept) or stats.kept_tokens > stats.kept_calls * target:
+        if not stats.profile.has_lifespans:
             text = "Trim its results from the history once they have been used, a batch at a time."
-            yield advice("trim_results", text, replayed, evidence.replay_cost)
+            yield advice("trim_results", text, replayed, stats.replay_cost)
         else:
             text = "Set its lifespan to `response`, unless later turns need the result."
-            yield advice("response_lifespan", text, replayed, evidence.replay_cost)
+            yield advice("response_lifespan", text, replayed, stats.replay_cost)
     if not large:
         return
-    text = f"Return fewer fields: its largest result has {evidence.max_tokens:,} tokens; aim for {target:,}."
-    yield advice("fewer_fields", text, *_saving_at(target, evidence))
-    if not loop:
+    text = f"Return fewer fields: its largest result has {stats.max_tokens:,} tokens; aim for {target:,}."
+    yield advice("fewer_fields", text, *_saving_at(target, stats))
+    if stats.profile.has_lifespans:
         yield Advice(
             "use_metadata",
             "Move what only the front end needs into the result's `metadata`, which the model does not read. "
             "It still counts toward the payload cap.",
         )
-    if evidence.max_tokens > 2 * target:
+    if stats.max_tokens > 2 * target:
         text = "Return a reference in place of the data, with a second tool that fetches the part needed."
-        yield advice("return_reference", text, *_saving_at(_REFERENCE_TOKENS, evidence))
+        yield advice("return_reference", text, *_saving_at(_REFERENCE_TOKENS, stats))
 
 
-def _saving_at(size: int, evidence: ToolStats) -> tuple[int, int]:
+def _saving_at(size: int, stats: ToolStats) -> tuple[int, int]:
     """If no result had been above `size`: the excess once, and its share of the replays, which is priced."""
-    excess = max(evidence.result_tokens - evidence.calls * size, evidence.max_tokens - size, 0)
-    whole = max(evidence.result_tokens, excess, 1)
-    return excess + evidence.replayed_tokens * excess // whole, evidence.replay_cost * excess // whole
+    excess = max(stats.result_tokens - stats.calls * size, stats.max_tokens - size, 0)
+    whole = max(stats.result_tokens, excess, 1)
+    return excess + stats.replayed_tokens * excess // whole, stats.replay_cost * excess // whole

@@ -9,7 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from turnmeter.config.limits import Thresholds
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.diagnosis.findings.base import CallContext
+from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
+from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting, ToolCall
 
 _Call = dict[Channel, Sighting]
@@ -20,19 +22,18 @@ def bare_name(tool: str) -> str:
     return tool.rpartition(":")[2]
 
 
-def read_calls(
-    sightings: Iterable[Sighting], thresholds: Thresholds, *, loop: bool = False
-) -> tuple[list[ToolCall], list[Finding]]:
-    """`loop` says that the calls come from a tool loop and not from Parlant."""
+def read_calls(sightings: Iterable[Sighting], thresholds: Thresholds) -> tuple[list[ToolCall], list[Finding]]:
     groups: dict[tuple[str, bool], list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         groups[bare_name(sighting.tool), sighting.outcome is Outcome.OK].append(sighting)
-    calls, findings = [], []
+    calls: list[ToolCall] = []
+    findings: list[Finding] = []
     for group in groups.values():
         for seen in _pair(group):
             call = _merge(seen, thresholds)
             calls.append(call)
-            findings += _findings(call, seen, thresholds, loop)
+            context = CallContext(call, thresholds)
+            findings += filter(None, (kind.in_call(context) for kind in FINDING_KINDS))
     return sorted(calls, key=lambda call: call.time), findings
 
 
@@ -115,19 +116,3 @@ def _merge(seen: _Call, thresholds: Thresholds) -> ToolCall:
         limit=next((sighting.limit for sighting in ranked if sighting.limit), None),
         kept=outcome is Outcome.OK and stays and lifespan is not Lifespan.RESPONSE,
     )
-
-
-def _findings(call: ToolCall, seen: _Call, thresholds: Thresholds, loop: bool) -> list[Finding]:
-    if call.outcome is not Outcome.OK:
-        return [Finding(FindingKind(call.outcome.value), call.tool, limit=call.limit)]
-    found = []
-    detail: dict[str, str | int] = {"lifespan": str(call.lifespan or ""), **({"loop": 1} if loop else {})}
-    limit = (
-        thresholds.session_result_tokens if call.lifespan is Lifespan.SESSION else thresholds.result_tokens
-    )
-    if (call.tokens or 0) > limit:
-        found.append(Finding(FindingKind.OVERSIZED_RESULT, call.tool, call.tokens, limit, detail=detail))
-    if call.lifespan is Lifespan.AUTO and not call.kept:
-        limit = thresholds.auto_result_tokens
-        found.append(Finding(FindingKind.DEMOTED_RESULT, call.tool, call.tokens, limit, detail=detail))
-    return found

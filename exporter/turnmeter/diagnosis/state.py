@@ -1,11 +1,14 @@
 """What the analysis remembers of a session. It is rewritten on every booking, so all of it is bounded.
 
-Records are stored as lists: a new field goes last, with a default, so that older ledgers still load.
+Its records are stored as lists: see `model.stored`.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
+
+from turnmeter.model.stored import from_list
+from turnmeter.model.tools import Replay
 
 MAX_TOOLS = 16
 MAX_MODELS = 3
@@ -44,7 +47,8 @@ class PromptBaseline:
     tools: int | None = None
     messages: str = ""
     rewrites: int = 0  # One bit for each recent round, set if it changed old messages.
-    sizes: Sequence[int] = ()  # This and the next two: by measure of the context.
+    # These three have an entry for each measure of the context: tokens, bytes and messages.
+    sizes: Sequence[int] = ()
     paces: Sequence[int] = ()
     warned: Sequence[bool] = ()
 
@@ -82,7 +86,7 @@ class Culprit(NamedTuple):
 class SessionState:
     """A turn's position is its number, or its time in a tool loop, whose turns can arrive in any order."""
 
-    loop: bool = False
+    turn_is_request: bool = False
     latest: float = 0  # The position of the latest turn seen.
     compacted: float = 0  # The position of the latest compaction.
     forgotten: float = 0  # The latest position that has dropped out of `additions`.
@@ -95,21 +99,25 @@ class SessionState:
     def load(cls, stored: Mapping[str, Any] | None) -> Self:
         if not stored:
             return cls()
-        loop, latest, compacted, forgotten = stored["state"]
+        turn_is_request, latest, compacted, forgotten = stored["state"][:4]
         return cls(
-            loop,
-            latest,
-            compacted,
-            forgotten,
-            {tool: KeptResults(*values) for tool, *values in stored.get("holdings", ())},
-            [Addition(*values) for values in stored.get("additions", ())],
-            {model: PromptBaseline(*values) for model, *values in stored.get("baselines", ())},
-            {cause: Breaks(*values) for cause, *values in stored.get("breaks", ())},
+            turn_is_request=turn_is_request,
+            latest=latest,
+            compacted=compacted,
+            forgotten=forgotten,
+            kept_results={
+                tool: from_list(KeptResults, values) for tool, *values in stored.get("holdings", ())
+            },
+            additions=[from_list(Addition, values) for values in stored.get("additions", ())],
+            baselines={
+                model: from_list(PromptBaseline, values) for model, *values in stored.get("baselines", ())
+            },
+            breaks={cause: from_list(Breaks, values) for cause, *values in stored.get("breaks", ())},
         )
 
     def dump(self) -> dict[str, Any]:
         parts = {
-            "state": [self.loop, self.latest, self.compacted, self.forgotten],
+            "state": [self.turn_is_request, self.latest, self.compacted, self.forgotten],
             "holdings": _rows(self.kept_results),
             "additions": [list(addition) for addition in self.additions],
             "baselines": _rows(self.baselines),
@@ -120,8 +128,16 @@ class SessionState:
     def culprits(self) -> list[Culprit]:
         """Most expensive first; by replayed tokens, and then by size, where costs do not decide."""
         culprits = (
-            Culprit(tool, h.added, h.results or 1, h.first_turn, h.requests, h.replayed_tokens, h.cost)
-            for tool, h in self.kept_results.items()
+            Culprit(
+                tool=tool,
+                tokens=kept.added,
+                results=kept.results or 1,
+                first_turn=kept.first_turn,
+                requests=kept.requests,
+                replayed_tokens=kept.replayed_tokens,
+                cost=kept.cost,
+            )
+            for tool, kept in self.kept_results.items()
         )
         return sorted(culprits, key=lambda c: (-(c.cost or 0), -c.replayed_tokens, -c.tokens, c.tool))
 
@@ -149,7 +165,7 @@ class SessionState:
         self._drop_least()
 
     def hold_only(self, turn: int, held: Mapping[str, int]) -> None:
-        """Takes a request's own word for what the history holds."""
+        """Replaces what the history is thought to hold with what a request lists."""
         for tool, tokens in held.items():
             if tool not in self.kept_results:
                 self.kept_results[tool] = KeptResults(turn, added=tokens)  # Its call may yet arrive.
@@ -167,6 +183,10 @@ class SessionState:
             kept.held = sum(addition.tokens for addition in self.additions if addition.tool == tool)
             kept.reported = False
         self.baselines.clear()
+
+    def add_replay_cost(self, replay: Replay) -> None:
+        if replay.cost is not None and (kept := self.kept_results.get(replay.tool)):
+            kept.cost = (kept.cost or 0) + replay.cost
 
     def follow(self, model: str, baseline: PromptBaseline) -> None:
         """Makes `model` the latest main model."""

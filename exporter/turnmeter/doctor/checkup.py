@@ -7,15 +7,14 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import NamedTuple
 
-from turnmeter.alerts.destinations import open_sender
-from turnmeter.config.destinations import Destination
-from turnmeter.config.settings import Settings
+from turnmeter.alerts.destinations.base import Destination
 from turnmeter.doctor.ledger import check_ledger
 from turnmeter.doctor.parlant import check_server
 from turnmeter.doctor.prices import check_prices
 from turnmeter.doctor.setup import check_settings
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
+from turnmeter.settings import Settings
 from turnmeter.telemetry import exporter
 
 
@@ -49,7 +48,7 @@ async def examine(settings: Settings, path: Path | None, *, send_test: bool) -> 
 
 async def _try(config: Destination, settings: Settings, send_test: bool) -> list[CheckResult]:
     try:
-        async with aclosing(open_sender(config, settings, time.time)) as sender:
+        async with aclosing(config.open(settings, time.time)) as sender:
             return await sender.check(send_test)
     except UserError as error:
         return [CheckResult("problem", str(error))]

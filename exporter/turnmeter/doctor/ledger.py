@@ -6,29 +6,31 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from turnmeter.config.settings import Settings
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
 from turnmeter.ledger.alerts import DestinationGauges, alert_gauges
-from turnmeter.ledger.checkup import Use, has_live_turn, unpriced_use
+from turnmeter.ledger.charges import ModelUse, unpriced_use
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.migrate import check
 from turnmeter.ledger.servers import ServerRow
-from turnmeter.model.turns import PUSH_SERVER, UsageSource
+from turnmeter.ledger.turns import has_live_turn
 from turnmeter.model.wording import counted
-from turnmeter.views.health import ServerStatus, grand_total, server_statuses
+from turnmeter.settings import Settings
+from turnmeter.sources.base import ServerStatus
+from turnmeter.sources.kinds import grand_total, server_statuses
+from turnmeter.sources.parlant.records import UsageSource
+from turnmeter.sources.parlant.source import INSTALL_PLUGIN
 from turnmeter.views.wording import duration
 
 _BRIEF_GAP = 5  # Seconds. Every start takes a moment to subscribe.
-_PLUG_IN = "Install the plug-in (docs/parlant.md#the-plug-in)."
 
 
 @dataclass(frozen=True, slots=True)
 class LedgerCheck:
     results: list[CheckResult]
     servers: dict[str, ServerRow] = field(default_factory=dict)
-    unpriced: list[Use] = field(default_factory=list)
+    unpriced: list[ModelUse] = field(default_factory=list)
 
 
 def check_ledger(settings: Settings, now: float) -> LedgerCheck:
@@ -64,7 +66,7 @@ def _read(tx: Transaction, name: str, settings: Settings, now: float) -> LedgerC
     results = [CheckResult("ok", f"{name} holds {counted(turns, 'turn')} of {counted(sessions, 'session')}.")]
     for status in statuses:
         results += _no_usage(tx, status)
-        found = [*_health(status, now), *_gaps(status.row)]
+        found = [*_health(status, now), *_gaps(status)]
         results += [CheckResult("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
     results += [CheckResult("warning", text, fix) for text, fix in _undelivered(tx, now)]
     return LedgerCheck(results, {status.row.name: status.row for status in statuses}, unpriced_use(tx))
@@ -76,7 +78,7 @@ def _no_usage(tx: Transaction, status: ServerStatus) -> Iterator[CheckResult]:
     blind = configured and row.usage_source == UsageSource.LOGS and not row.totals.input_tokens
     if blind and has_live_turn(tx, row.name):
         causes = "Its adapter logs none, like Ollama's and Bedrock's, or the log stream was not connected."
-        yield CheckResult("problem", f"{row.name}: no turn has any usage. {causes}", _PLUG_IN)
+        yield CheckResult("problem", f"{row.name}: no turn has any usage. {causes}", INSTALL_PLUGIN)
 
 
 def _health(status: ServerStatus, now: float) -> Iterator[tuple[str, str]]:
@@ -88,18 +90,18 @@ def _health(status: ServerStatus, now: float) -> Iterator[tuple[str, str]]:
         yield "its existing sessions are still being read, so totals are too low.", "Let the service finish."
 
 
-def _gaps(row: ServerRow) -> Iterator[tuple[str, str]]:
+def _gaps(status: ServerStatus) -> Iterator[tuple[str, str]]:
     """These are sums since the ledger began, so no fix clears them and none is a problem."""
+    row = status.row
     totals, from_logs = row.totals, row.usage_source == UsageSource.LOGS
     if row.log_disconnected_seconds >= _BRIEF_GAP:
         gap, lost = duration(row.log_disconnected_seconds), "usage" if from_logs else "size warnings"
         yield (
             f"{gap} without the log stream; {lost} of that time may be missing.",
-            _PLUG_IN if from_logs else "Keep the service running and connected. Usage is not affected.",
+            INSTALL_PLUGIN if from_logs else "Keep the service running and connected. Usage is not affected.",
         )
     if totals.unmetered_turns:
-        fix = "Send `usage` with each record." if row.name == PUSH_SERVER else "Only new turns can have it."
-        yield f"{counted(totals.unmetered_turns, 'turn')} without usage.", _PLUG_IN if from_logs else fix
+        yield f"{counted(totals.unmetered_turns, 'turn')} without usage.", status.fix_for_unmetered
     if totals.lower_bound_turns:
         requests = totals.unmetered_requests
         detail = f", with {counted(requests, 'unmetered request')}" if requests else ""
@@ -108,10 +110,7 @@ def _gaps(row: ServerRow) -> Iterator[tuple[str, str]]:
             "Leave room in budgets. A request that is cancelled or cut off is billed, but reports no usage.",
         )
     if row.skipped_records:
-        fix = (
-            "The sender is told why, under `rejected`." if row.name == PUSH_SERVER else "See Parlant's data."
-        )
-        yield f"{counted(row.skipped_records, 'record')} skipped as malformed.", fix
+        yield f"{counted(row.skipped_records, 'record')} skipped as malformed.", status.fix_for_skipped
     if row.unattributed_tokens:
         tokens = counted(row.unattributed_tokens, "token")
         yield (

@@ -9,14 +9,14 @@ from turnmeter.config.servers import Server
 from turnmeter.doctor.sample import Sample, take_sample
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
-from turnmeter.ledger.checkup import Use
+from turnmeter.ledger.charges import ModelUse
 from turnmeter.ledger.servers import ServerRow
-from turnmeter.model.turns import UsageSource
 from turnmeter.model.wording import counted
 from turnmeter.sources.parlant.api import ParlantApi, Refused, SourceError
+from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
+from turnmeter.sources.parlant.source import misses
 from turnmeter.sources.parlant.streams import Stream, find_streams, subscription
-from turnmeter.views.health import misses
 from turnmeter.views.wording import duration
 
 _SAVED_AFTER = 30  # Seconds. A turn's usage is saved a little after the turn has ended.
@@ -47,7 +47,7 @@ _SET_UPS = {
 
 async def check_server(
     server: Server, known: ServerRow | None, clock: Clock
-) -> tuple[list[CheckResult], list[Use]]:
+) -> tuple[list[CheckResult], list[ModelUse]]:
     """Also gives the usage that it saw. `known` is what the ledger has of the server."""
     try:
         api = ParlantApi(server, clock)
@@ -75,7 +75,7 @@ async def check_server(
         results += [*_describe(server, sample.kind, source), *_check_records(sample, now)]
         results += await _check_streams(api, source)
         results += await _check_agents(api)  # Last, since a refusal must be the key's last outing.
-    return results, [Use(reading, turn.end or now) for turn in sample.turns for reading in turn.readings]
+    return results, [ModelUse(reading, turn.end or now) for turn in sample.turns for reading in turn.readings]
 
 
 async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[CheckResult]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 import yaml
 
-from turnmeter.config.settings import Settings
 from turnmeter.jobs import CheckResult
-from turnmeter.ledger.checkup import Use
+from turnmeter.ledger.charges import ModelUse
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Reading, Usage, is_embedder
 from turnmeter.model.wording import counted
 from turnmeter.pricing import catalog
 from turnmeter.pricing.pricer import Pricer
+from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import split_model
 
 PLACEHOLDER = "FILL_IN"  # No number, so the configuration is refused until it is replaced. Zero means free.
@@ -19,12 +19,12 @@ _MOST_LISTED = 50
 
 
 def check_prices(
-    settings: Settings, sampled: list[Use], booked: list[Use], now: float
+    settings: Settings, sampled: list[ModelUse], booked: list[ModelUse], now: float
 ) -> tuple[list[CheckResult], str]:
     """`sampled` is what the servers showed just now, and `booked` what the ledger holds without a cost."""
     pricer = Pricer(settings)
     defaults = [
-        Use(Reading(*split_model(server.default_model), Usage(1, 1, output_tokens=1)), now)
+        ModelUse(Reading(*split_model(server.default_model), Usage(1, 1, output_tokens=1)), now)
         for server in settings.servers
         if server.default_model
     ]
@@ -52,7 +52,7 @@ def _can_be_priced(reading: Reading) -> bool:
     return reading.model != UNKNOWN and reading.provider != TOOL_PROVIDER
 
 
-def _by_key(pricer: Pricer, uses: Iterable[Use]) -> dict[str, Usage]:
+def _by_key(pricer: Pricer, uses: Iterable[ModelUse]) -> dict[str, Usage]:
     """By the key that `prices` would need, the most used first."""
     sums: dict[str, Usage] = {}
     for reading, _ in uses:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from turnmeter.errors import BadRecord
+from turnmeter.ledger.sessions import Position
 from turnmeter.model.turns import TurnUpdate
 from turnmeter.sources.parlant.api import Page, ParlantApi
 from turnmeter.sources.parlant.sessions import (
     ListedSession,
     ParlantVersion,
-    Place,
     kind_of,
     read_listed,
     read_session,
@@ -26,7 +26,7 @@ class Sample:
 
     def add(self, session_id: str, body: dict[str, Any], events: list[Any], now: float) -> None:
         kind = self.kind or ParlantVersion.PARLANT3
-        read = read_session(session_id, body, events, Place(), kind, lambda _text: 0, now)
+        read = read_session(session_id, body, events, Position(), kind, lambda _text: 0, now)
         self.turns += read.update.turns
         self.bad_records += len(read.bad_marks) + read.bad_events
 

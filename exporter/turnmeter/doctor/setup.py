@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from turnmeter.config.load import misspelt_variables
-from turnmeter.config.rules import SpendRule
-from turnmeter.config.settings import Settings
 from turnmeter.jobs import CheckResult
-from turnmeter.model.turns import PUSH_SERVER
+from turnmeter.settings import Settings, misspelt_variables
+from turnmeter.sources.kinds import SOURCES
 
 
 def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
@@ -19,12 +17,12 @@ def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
     if not settings.servers:
         text = "No Parlant is configured, so only pushed usage is counted."
         results.append(CheckResult("warning", text, "If you run one, add --parlant-url URL or `servers`."))
-    servers = {PUSH_SERVER, *(server.name for server in settings.servers)}
+    servers = {name for source in SOURCES for name in source.servers(settings)}
     for rule in settings.rules:
         for name in sorted({*rule.match.server} - servers):
             text = f"The rule {rule.name} matches the server {name}, which is not configured."
             results.append(CheckResult("warning", text, f"Choose from: {', '.join(sorted(servers))}."))
-    if not any(isinstance(rule, SpendRule) for rule in settings.rules):
+    if not any(rule.measure for rule in settings.rules):
         fix = "Add a `spend` rule, unless `turnmeter serve` is given --session-budget."
         results.append(CheckResult("warning", "No rule sets a budget.", fix))
     if settings.api_token is None and not settings.listen.is_loopback:

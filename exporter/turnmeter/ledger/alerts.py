@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tuple_
 
-from turnmeter.ledger.bulk import Writer, chunks
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
-from turnmeter.model.alerts import STANDING, Alert, Reason, State, Subject
+from turnmeter.ledger.sql import Writer, all_but, among, without_index
+from turnmeter.model.alerts import STANDING, Alert, Lifecycle, Reason, State, Subject
 from turnmeter.model.times import TimeRange
 
 SCOPE = "alerts"
 
-_save = Writer(alerts, replace=tuple(alerts.columns.keys())[1:])
+_save = Writer(alerts, replace=all_but(alerts, "id"))
 
 
 def alert_of(row: Row[Any]) -> Alert:
@@ -22,13 +22,18 @@ def alert_of(row: Row[Any]) -> Alert:
         id=row.id,
         rule=row.rule,
         kind=row.kind,
-        subject=Subject(row.per, row.name, row.server, row.agent, row.session, row.session_pk),
+        subject=Subject(**{name: getattr(row, name) for name in Subject._fields}),
+        lifecycle=Lifecycle(
+            cumulative=row.cumulative,
+            announces_end=row.announces_end,
+            when_idle=row.when_idle and State(row.when_idle),
+        ),
         key=row.key or "",
         state=State(row.state),
         reason=row.reason and Reason(row.reason),
         level=row.level and Decimal(row.level),
         forecast=row.forecast,
-        fires=row.fires,
+        notification_count=row.notification_count,
         unit=row.unit,
         value=row.value,
         worst=row.worst,
@@ -42,20 +47,27 @@ def alert_of(row: Row[Any]) -> Alert:
     )
 
 
-def _row(alert: Alert) -> tuple[Any, ...]:
-    return (
-        *(alert.id, alert.rule, alert.kind, alert.key if alert.live else None),
-        *(str(alert.subject), *alert.subject, alert.state.value, alert.reason and alert.reason.value),
-        *(alert.level and format(alert.level.normalize(), "f"), alert.forecast, alert.fires),
-        *(alert.unit, alert.value, alert.worst, alert.limit, *(alert.period or (None, None)), alert.window),
-        *(alert.fired_at, alert.seen_at, alert.ended_at, alert.review_at),
-        None if alert.live and alert.cumulative else alert.ended_at,
-        dict(alert.detail),
-    )
+def _row(alert: Alert) -> dict[str, Any]:
+    lifecycle = alert.lifecycle
+    return {
+        **{name: getattr(alert, name) for name in Alert.__slots__},
+        **alert.subject._asdict(),
+        **lifecycle._asdict(),
+        "key": alert.key if alert.live else None,
+        "subject": str(alert.subject),
+        "state": alert.state.value,
+        "reason": alert.reason and alert.reason.value,
+        "when_idle": lifecycle.when_idle and lifecycle.when_idle.value,
+        "level": alert.level and format(alert.level.normalize(), "f"),
+        "period_start": alert.period and alert.period.start,
+        "period_end": alert.period and alert.period.end,
+        "review_at": alert.review_at,
+        "prune_after": None if alert.live and lifecycle.cumulative else alert.ended_at,
+    }
 
 
 def save(tx: Connection, changed: Iterable[Alert]) -> None:
-    """Those that give up their key go first, since another may take it."""
+    """An alert that gives up its key is written first, since a new one may take that key."""
     _save(tx, map(_row, sorted(changed, key=lambda alert: alert.live)))
 
 
@@ -65,11 +77,17 @@ def _where(tx: Connection, *conditions: ColumnElement[bool]) -> list[Alert]:
 
 def with_keys(tx: Connection, keys: Collection[str]) -> list[Alert]:
     """The live alerts, of any rule, that have one of these keys."""
-    return [alert for some in chunks(keys) for alert in _where(tx, alerts.c.key.in_(some))]
+    return _where(tx, among(tx, alerts.c.key, keys)) if keys else []
+
+
+def of_sessions(tx: Connection, pks: Collection[int]) -> list[Alert]:
+    """The live alerts whose subject is one of these sessions."""
+    live = without_index(alerts.c.key).is_not(None)
+    return _where(tx, among(tx, alerts.c.session_pk, pks), alerts.c.per == "session", live) if pks else []
 
 
 def with_ids(tx: Connection, ids: Collection[str]) -> dict[str, Alert]:
-    return {alert.id: alert for some in chunks(ids) for alert in _where(tx, alerts.c.id.in_(some))}
+    return {alert.id: alert for alert in _where(tx, among(tx, alerts.c.id, ids))}
 
 
 def due(tx: Connection, now: float) -> list[Alert]:
@@ -86,13 +104,11 @@ def prune(tx: Connection, before: float, limit: int) -> int:
     """Removes alerts that were over before this time. Those that prevent a second firing stay."""
     owed = select(deliveries.c.alert_id).where(deliveries.c.state == "waiting")
     old = select(alerts.c.id).where(alerts.c.prune_after < before, alerts.c.id.not_in(owed)).limit(limit)
-    removed = 0
-    for ids in chunks(tx.scalars(old).all()):
-        still = delete(alerts).where(alerts.c.id.in_(ids), alerts.c.prune_after < before)  # None has woken.
-        gone = tx.scalars(still.returning(alerts.c.id)).all()
-        tx.execute(delete(deliveries).where(deliveries.c.alert_id.in_(gone)))
-        removed += len(gone)
-    return removed
+    # The time is checked again, since a check may have woken one of them meanwhile.
+    still = delete(alerts).where(among(tx, alerts.c.id, tx.scalars(old)), alerts.c.prune_after < before)
+    gone = tx.scalars(still.returning(alerts.c.id)).all()
+    tx.execute(delete(deliveries).where(among(tx, deliveries.c.alert_id, gone)))
+    return len(gone)
 
 
 # --- For people
@@ -128,11 +144,12 @@ def list_alerts(
     rows = tx.execute(query.order_by(alerts.c.fired_at.desc(), alerts.c.id.desc()).limit(limit)).all()
     statuses: dict[str, list[DeliveryStatus]] = {row.id: [] for row in rows}
     problems = dict(tx.execute(select(destinations.c.name, destinations.c.problem)).all())
-    for ids in chunks(statuses):
-        found = select(deliveries).where(deliveries.c.alert_id.in_(ids)).order_by(deliveries.c.destination)
-        for row in tx.execute(found):
-            problem = problems.get(row.destination) if row.state == "waiting" else row.problem
-            statuses[row.alert_id].append(DeliveryStatus(row.destination, row.state, row.sent_at, problem))
+    found = select(deliveries).where(among(tx, deliveries.c.alert_id, statuses))
+    for row in tx.execute(found.order_by(deliveries.c.destination)):
+        problem = problems.get(row.destination) if row.state == "waiting" else row.problem
+        statuses[row.alert_id].append(
+            DeliveryStatus(destination=row.destination, state=row.state, sent_at=row.sent_at, problem=problem)
+        )
     return [ListedAlert(alert_of(row), tuple(statuses[row.id])) for row in rows]
 
 
@@ -163,13 +180,19 @@ def alert_gauges(tx: Connection) -> AlertGauges:
         .where(deliveries.c.state == "waiting")
         .group_by(deliveries.c.destination)
     )
-    queues = {name: (count, oldest) for name, count, oldest in tx.execute(waiting)}
+    queues = tx.execute(waiting).all()
+    counts, oldest = {name: count for name, count, _ in queues}, {name: since for name, _, since in queues}
     return AlertGauges(
         dict.fromkeys([*(row.name for row in known), *STANDING], 0) | dict(tx.execute(firing).all()),
         {row.name: row.budget_use for row in known if row.budget_use is not None},
         {
             row.name: DestinationGauges(
-                *queues.get(row.name, (0, None)), row.refused, row.expired, row.failing_since, row.problem
+                waiting=counts.get(row.name, 0),
+                oldest=oldest.get(row.name),
+                refused=row.refused,
+                expired=row.expired,
+                failing_since=row.failing_since,
+                problem=row.problem,
             )
             for row in tx.execute(select(destinations).order_by(destinations.c.name))
         },

@@ -42,7 +42,7 @@ def copy_ledger(source: Ledger, target: Ledger, report: Callable[[str, int], Non
             require_idle(ledger)
             stack.enter_context(closing(Leases(ledger)))  # On SQLite, nobody can start it meanwhile.
         reading = stack.enter_context(source.read())
-        writing = stack.enter_context(target.write("schema"))
+        writing = stack.enter_context(target.write_alone())
         for tx in (reading, writing):
             if tx.dialect.name == "postgresql":  # Each side sits idle while the other works.
                 tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")

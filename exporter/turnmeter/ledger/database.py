@@ -1,22 +1,29 @@
-"""Opens the ledger and hands out transactions. Everything here blocks: call it from a worker thread."""
+"""Opens the ledger and hands out transactions. A transaction blocks, so it belongs in a worker thread."""
 
-import functools
-import hashlib
-import json
+import asyncio
+import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
+import pydantic_core
+from sqlalchemy import URL, Connection, Engine, Select, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from turnmeter.errors import UserError
-from turnmeter.ledger.migrate import migrate
+from turnmeter.ledger.migrate import check, migrate
+from turnmeter.ledger.sql import digest, to_json
 
-Transaction = Connection  # For other packages, which pass it on and run no SQL of their own.
+# These two are for other packages, which pass a transaction on and run no SQL of their own.
+Transaction = Connection
+StatementFailed = DBAPIError
+_T = TypeVar("_T")
+_EVERY_WRITER = digest("write")
+
+log = logging.getLogger(__name__)
 
 _SQLITE_PRAGMAS = (
     "synchronous=FULL",  # What was acknowledged or exported must survive a power cut too.
@@ -30,10 +37,8 @@ class LedgerUnavailable(UserError):
     """The database cannot be used just now. Nothing of the transaction was kept."""
 
 
-def digest(text: str) -> int:
-    """A stable hash that fits a signed 64-bit column."""
-    data = text.encode(errors="surrogatepass")
-    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
+class RowRefused(Exception):
+    """The database cannot hold some value, so trying again would not help. Nothing was kept."""
 
 
 def database_url(text: str) -> URL:
@@ -54,7 +59,8 @@ def database_url(text: str) -> URL:
 def _engine(url: URL) -> Engine:
     options: dict[str, Any] = {
         "hide_parameters": True,
-        "json_serializer": functools.partial(json.dumps, separators=(",", ":")),
+        "json_serializer": to_json,
+        "json_deserializer": pydantic_core.from_json,
     }
     if url.drivername != "sqlite":
         arguments = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
@@ -88,12 +94,20 @@ class Ledger:
         self._writer = threading.Lock() if self.is_sqlite else nullcontext()
 
     @classmethod
-    def open(cls, database: str, currency: str, *, create: bool = True) -> "Ledger":
+    def open(
+        cls,
+        database: str,
+        currency: str,
+        timezone: str = "UTC",
+        *,
+        create: bool = True,
+        say: Callable[[str], None] = log.info,
+    ) -> "Ledger":
         """Opens a ledger, and creates or migrates it if need be."""
         ledger = cls(database)
         try:
             ledger.check_file(create=create)
-            ledger.prepare(currency)
+            ledger.prepare(currency, timezone, say)
         except UserError:
             ledger.close()
             raise
@@ -107,9 +121,13 @@ class Ledger:
             if not path.parent.is_dir():
                 raise UserError(f"database: the folder {path.parent} does not exist. Create it first.")
 
-    def prepare(self, currency: str) -> None:
-        with self.write("schema") as tx:
-            migrate(tx, self.name, currency)
+    def prepare(self, currency: str, timezone: str, say: Callable[[str], None] = log.info) -> None:
+        """`timezone` is where the days of a new or upgraded ledger begin. `say` is told of the progress."""
+        with self.read() as tx:
+            is_current = check(tx, self.name, currency)
+        if not is_current:
+            with self.write_alone() as tx:
+                migrate(tx, self.name, currency, timezone, say)
         if self.is_sqlite:  # Only now, so that a file that was refused is untouched.
             with self._connection() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
@@ -132,11 +150,36 @@ class Ledger:
 
         Rows that belong to a server are written in `server_scope(name)`.
         """
+        locks = (
+            func.pg_advisory_xact_lock_shared(_EVERY_WRITER),
+            func.pg_advisory_xact_lock(digest(f"write:{scope}")),
+        )
+        with self._writing(select(*locks)) as tx:
+            yield tx
+
+    @contextmanager
+    def write_alone(self) -> Iterator[Transaction]:
+        """Waits for the writers of every scope and keeps them out. It has no time limit."""
+        unlimited = (
+            func.set_config(name, "0", True)
+            for name in ("lock_timeout", "idle_in_transaction_session_timeout")
+        )
+        with self._writing(select(*unlimited), select(func.pg_advisory_xact_lock(_EVERY_WRITER))) as tx:
+            yield tx
+
+    async def read_in_thread(self, query: Callable[[Transaction], _T]) -> _T:
+        return await asyncio.to_thread(_within, self.read(), query)
+
+    async def write_in_thread(self, scope: str, change: Callable[[Transaction], _T]) -> _T:
+        return await asyncio.to_thread(_within, self.write(scope), change)
+
+    @contextmanager
+    def _writing(self, *postgres_locks: Select[Any]) -> Iterator[Transaction]:
         with self._writer, self._connection() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.execute(select(func.pg_advisory_xact_lock(digest(f"write:{scope}"))))
+            for lock in () if self.is_sqlite else postgres_locks:
+                connection.execute(lock)
             yield connection
             connection.commit()
 
@@ -145,9 +188,24 @@ class Ledger:
         try:
             with self.engine.connect() as connection:
                 yield connection
+        except OverflowError as error:  # SQLite's driver raises this for a number of over 64 bits.
+            raise RowRefused("a number is too large") from error
         except (DBAPIError, PoolTimeout) as error:
-            reason = str(getattr(error, "orig", "every connection is busy")).partition("\n")[0]
+            cause = getattr(error, "orig", "every connection is busy")
+            over_a_limit = str(getattr(cause, "sqlstate", "")).startswith(
+                "54"
+            )  # Such as an index row's size.
+            if over_a_limit or isinstance(error, IntegrityError | DataError):
+                raise RowRefused(
+                    type(cause).__name__
+                ) from error  # The database's own text can quote the row.
+            reason = str(cause).partition("\n")[0]
             raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {reason}") from error
+
+
+def _within(transaction: AbstractContextManager[Transaction], work: Callable[[Transaction], _T]) -> _T:
+    with transaction as tx:
+        return work(tx)
 
 
 def server_scope(server: str) -> str:

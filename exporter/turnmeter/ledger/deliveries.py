@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, or_, select, update
 
 from turnmeter.clock import DAY
-from turnmeter.ledger.bulk import Writer, chunks, upsert
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations
+from turnmeter.ledger.sql import Writer, among, upsert
 
 LONGEST_WAIT = DAY
 
@@ -29,13 +29,13 @@ class Delivery(NamedTuple):
     alert_id: str
     rule: str
     state: str
-    news: int
-    told: int
-    owes_end: bool
+    revision: int
+    sent_count: int
+    needs_resolve: bool
     sent_at: float | None
     resend_at: float | None
     problem: str | None
-    memo: str | None
+    external_ref: str | None
 
 
 class DestinationHealth(NamedTuple):
@@ -60,6 +60,7 @@ class Queue(NamedTuple):
 
 
 _register = Writer(destinations, ("name", "last_sent"), skip=True)
+_OUTCOME = ("sent_count", "needs_resolve", "sent_at", "resend_at", "problem", "external_ref")
 _waiting = deliveries.c.state == DeliveryState.WAITING.value
 _delivery = select(*(deliveries.c[name] for name in Delivery._fields))
 
@@ -73,7 +74,7 @@ def _news(now: float) -> dict[str, Any]:
         "since": case((_waiting, deliveries.c.since), else_=now),
         "expires_at": now + LONGEST_WAIT,
         "attempts": 0,
-        "news": deliveries.c.news + 1,
+        "revision": deliveries.c.revision + 1,
         "problem": None,
     }
 
@@ -81,15 +82,17 @@ def _news(now: float) -> dict[str, Any]:
 def owe(tx: Connection, owed: Iterable[tuple[str, str, str]], now: float) -> None:
     """Takes the alert's id, the destination and the rule of each."""
     first = {"state": DeliveryState.WAITING.value, "since": now, "expires_at": now + LONGEST_WAIT}
-    if rows := [{"alert_id": a, "destination": d, "rule": r, "owes_end": False, **first} for a, d, r in owed]:
-        insert = upsert(tx.dialect.name, deliveries)
+    if rows := [
+        {"alert_id": a, "destination": d, "rule": r, "needs_resolve": False, **first} for a, d, r in owed
+    ]:
+        insert = upsert(tx, deliveries)
         tx.execute(insert.on_conflict_do_update(index_elements=deliveries.primary_key, set_=_news(now)), rows)
 
 
 def owe_ends(tx: Connection, alert_ids: Collection[str], now: float) -> None:
-    """One that is waiting may be on its way just now, as firing, so it has news too."""
-    for some in chunks(alert_ids):
-        concerned = deliveries.c.alert_id.in_(some), or_(deliveries.c.owes_end, _waiting)
+    """A delivery that is still waiting gets the news too, since it may be on its way as firing just now."""
+    if alert_ids:
+        concerned = among(tx, deliveries.c.alert_id, alert_ids), or_(deliveries.c.needs_resolve, _waiting)
         tx.execute(update(deliveries).where(*concerned).values(_news(now)))
 
 
@@ -97,8 +100,12 @@ def unsilence(tx: Connection, now: float, alert_ids: Collection[str] | None = No
     """Offers again what was silenced of these alerts, or of all that are firing."""
     firing = select(alerts.c.id).where(alerts.c.state == "firing")
     silenced = deliveries.c.state == DeliveryState.SILENCED.value
-    for some in [firing] if alert_ids is None else chunks(alert_ids):
-        tx.execute(update(deliveries).where(silenced, deliveries.c.alert_id.in_(some)).values(_news(now)))
+    chosen = (
+        deliveries.c.alert_id.in_(firing)
+        if alert_ids is None
+        else among(tx, deliveries.c.alert_id, alert_ids)
+    )
+    tx.execute(update(deliveries).where(silenced, chosen).values(_news(now)))
 
 
 def any_expired(tx: Connection, now: float) -> bool:
@@ -120,16 +127,16 @@ def expire(tx: Connection, now: float) -> Counter[str]:
 
 def set_destinations(tx: Connection, names: Collection[str]) -> Counter[str]:
     """Makes these the only ones. Returns how many deliveries that cancelled, by destination."""
-    _register(tx, [(name, {}) for name in names])
+    _register(tx, [{"name": name, "last_sent": {}} for name in names])
     gone = tx.scalars(
         delete(destinations).where(destinations.c.name.not_in(names)).returning(destinations.c.name)
     )
     theirs = update(deliveries).where(deliveries.c.destination.in_(gone.all()))
     cancel = theirs.where(_waiting).values(state=DeliveryState.CANCELLED.value)
     cancelled = Counter(tx.scalars(cancel.returning(deliveries.c.destination)))
-    held = or_(deliveries.c.owes_end, deliveries.c.state == DeliveryState.SILENCED.value)
-    state = case((deliveries.c.owes_end, deliveries.c.state), else_=DeliveryState.CANCELLED.value)
-    tx.execute(theirs.where(held).values(state=state, owes_end=False, resend_at=None))
+    held = or_(deliveries.c.needs_resolve, deliveries.c.state == DeliveryState.SILENCED.value)
+    state = case((deliveries.c.needs_resolve, deliveries.c.state), else_=DeliveryState.CANCELLED.value)
+    tx.execute(theirs.where(held).values(state=state, needs_resolve=False, resend_at=None))
     return cancelled
 
 
@@ -138,7 +145,7 @@ def set_destinations(tx: Connection, names: Collection[str]) -> Counter[str]:
 
 def health(tx: Connection) -> dict[str, DestinationHealth]:
     rows = tx.execute(select(*(destinations.c[name] for name in DestinationHealth._fields)))
-    return {row.name: DestinationHealth(*row) for row in rows}
+    return {row.name: DestinationHealth(**row._mapping) for row in rows}
 
 
 def set_health(tx: Connection, name: str, **columns: object) -> None:
@@ -159,14 +166,16 @@ def queues(tx: Connection, destination: str) -> list[Queue]:
         .where(_waiting, deliveries.c.destination == destination)
         .group_by(deliveries.c.rule)
     )
-    return sorted(Queue(*row) for row in tx.execute(query))
+    return sorted(
+        Queue(attempts=attempts, since=since, rule=rule) for attempts, since, rule in tx.execute(query)
+    )
 
 
 def waiting(tx: Connection, destination: str, rule: str, limit: int) -> list[Delivery]:
     """Those that have failed go last, so that one which always fails holds up no other."""
     query = _delivery.where(_waiting, deliveries.c.destination == destination, deliveries.c.rule == rule)
     order = deliveries.c.attempts, deliveries.c.since, deliveries.c.alert_id
-    return [Delivery(*row) for row in tx.execute(query.order_by(*order).limit(limit))]
+    return [Delivery(**row._mapping) for row in tx.execute(query.order_by(*order).limit(limit))]
 
 
 def to_resend(tx: Connection, destination: str, now: float, horizon: float, limit: int) -> list[Delivery]:
@@ -176,7 +185,10 @@ def to_resend(tx: Connection, destination: str, now: float, horizon: float, limi
     first = tx.execute(due.order_by(deliveries.c.resend_at).limit(1)).first()
     if first is None:
         return []
-    return [Delivery(*row) for row in tx.execute(due.where(deliveries.c.rule == first.rule).limit(limit))]
+    return [
+        Delivery(**row._mapping)
+        for row in tx.execute(due.where(deliveries.c.rule == first.rule).limit(limit))
+    ]
 
 
 def _each(tx: Connection, destination: str, rows: Sequence[Delivery], values: Mapping[str, Any]) -> None:
@@ -188,8 +200,8 @@ def _each(tx: Connection, destination: str, rows: Sequence[Delivery], values: Ma
 
 def settle(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
     """Stores these as they are given, except that one with further news goes on waiting."""
-    unchanged: ColumnElement[bool] = deliveries.c.news == bindparam("its_news")
-    values: dict[str, Any] = {name: bindparam(f"its_{name}") for name in Delivery._fields[4:]}
+    unchanged: ColumnElement[bool] = deliveries.c.revision == bindparam("its_revision")
+    values: dict[str, Any] = {name: bindparam(f"its_{name}") for name in _OUTCOME}
     state = case((unchanged, bindparam("its_state")), else_=deliveries.c.state)
     _each(tx, destination, rows, {**values, "state": state})
 
@@ -201,10 +213,7 @@ def count_attempt(tx: Connection, destination: str, rows: Sequence[Delivery]) ->
 def count_refused(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
     """Leaves out those that were waiting and have been settled since: an outcome can be recorded twice."""
     stored = select(deliveries.c.alert_id, deliveries.c.state).where(deliveries.c.destination == destination)
-    count = 0
-    for chunk in chunks(rows):
-        states = dict(
-            tx.execute(stored.where(deliveries.c.alert_id.in_([row.alert_id for row in chunk]))).all()
-        )
-        count += sum(states.get(row.alert_id) == row.state for row in chunk)
+    theirs = among(tx, deliveries.c.alert_id, (row.alert_id for row in rows))
+    states = dict(tx.execute(stored.where(theirs)).all())
+    count = sum(states.get(row.alert_id) == row.state for row in rows)
     set_health(tx, destination, refused=destinations.c.refused + count)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Update, bindparam, null, select, update
 
-from turnmeter.ledger.bulk import Writer, to_json
-from turnmeter.ledger.schema.telemetry import delta_marks
+from turnmeter.ledger.schema.telemetry import delta_checkpoints
 from turnmeter.ledger.series import SeriesKey
+from turnmeter.ledger.sql import Writer, fetch, to_json
 
 
 class Checkpoint(NamedTuple):
-    """See the `delta_marks` table."""
+    """See the `delta_checkpoints` table."""
 
     accepted: list[float]
     accepted_time: float
@@ -21,9 +21,9 @@ class Checkpoint(NamedTuple):
     attempts: int = 0
 
 
-_store = Writer(delta_marks, replace=Checkpoint._fields)
-_columns = delta_marks.c
-_offer = update(delta_marks).where(
+_store = Writer(delta_checkpoints, replace=Checkpoint._fields)
+_columns = delta_checkpoints.c
+_offer = update(delta_checkpoints).where(
     _columns.metric == bindparam("name"),
     _columns.labels == bindparam("values"),
     _columns.offered_time == bindparam("time"),
@@ -32,13 +32,21 @@ _CLEARED: dict[str, Any] = {"offered": null(), "offered_time": null(), "attempts
 
 
 def all_checkpoints(tx: Connection) -> dict[SeriesKey, Checkpoint]:
-    rows = tx.execute(select(delta_marks)).all()
-    return {(metric, tuple(json.loads(labels))): Checkpoint(*rest) for metric, labels, *rest in rows}
+    return {
+        (row["metric"], tuple(json.loads(row["labels"]))): Checkpoint(
+            **{name: row[name] for name in Checkpoint._fields}
+        )
+        for row in fetch(tx, select(delta_checkpoints))
+    }
 
 
 def store(tx: Connection, checkpoints: Mapping[SeriesKey, Checkpoint]) -> None:
     _store(
-        tx, ((metric, to_json(labels), *checkpoint) for (metric, labels), checkpoint in checkpoints.items())
+        tx,
+        (
+            {"metric": metric, "labels": to_json(labels), **checkpoint._asdict()}
+            for (metric, labels), checkpoint in checkpoints.items()
+        ),
     )
 
 

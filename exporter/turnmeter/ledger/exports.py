@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, update
 
-from turnmeter.ledger.bulk import Writer
 from turnmeter.ledger.schema.telemetry import exports
-from turnmeter.ledger.schema.usage import properties
+from turnmeter.ledger.sql import Writer
 
 EXPORT_SCOPE = "exports"
+SPANS_WANTED = "spans_wanted"  # The property that says whether the service exports spans: `yes` or `no`.
 
 _count = Writer(exports, ("signal", "accepted", "refused", "expired"), add=("accepted", "refused", "expired"))
-_set_once = Writer(properties, skip=True)
 
 
 class ExportHealth(NamedTuple):
@@ -28,12 +27,12 @@ class ExportHealth(NamedTuple):
 
 def export_health(tx: Connection) -> list[ExportHealth]:
     """Each signal that this ledger exports, or once did."""
-    return [ExportHealth(*row) for row in tx.execute(select(exports).order_by(exports.c.signal))]
+    return [ExportHealth(**row._mapping) for row in tx.execute(select(exports).order_by(exports.c.signal))]
 
 
 def count(tx: Connection, signal: str, *, accepted: int = 0, refused: int = 0, expired: int = 0) -> None:
     """The first call for a signal makes its row."""
-    _count(tx, [(signal, accepted, refused, expired)])
+    _count(tx, [{"signal": signal, "accepted": accepted, "refused": refused, "expired": expired}])
 
 
 def note_attempt(tx: Connection, signal: str, now: float, problem: str | None) -> None:
@@ -48,9 +47,3 @@ def note_attempt(tx: Connection, signal: str, now: float, problem: str | None) -
 def switch_off(tx: Connection, signal: str) -> None:
     """A signal that is no longer exported is not failing."""
     tx.execute(update(exports).where(exports.c.signal == signal).values(failing_since=None, problem=None))
-
-
-def setdefault_property(tx: Connection, name: str, value: str) -> str:
-    """A property of the ledger, which takes `value` only if it has none."""
-    _set_once(tx, [(name, value)])
-    return str(tx.scalar(select(properties.c.value).where(properties.c.name == name)))

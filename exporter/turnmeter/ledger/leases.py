@@ -16,7 +16,8 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from turnmeter.errors import UserError
-from turnmeter.ledger.database import Ledger, digest
+from turnmeter.ledger.database import Ledger
+from turnmeter.ledger.sql import digest
 
 log = logging.getLogger(__name__)
 

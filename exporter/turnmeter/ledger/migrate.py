@@ -1,5 +1,6 @@
 """Brings a database to this version's format, or refuses it untouched."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 # Every format in migrations/versions, oldest first. Listing them spares most starts the import of Alembic.
-FORMATS = ("0001",)
+FORMATS = ("0001", "0002")
 VERSION_TABLE = "turnmeter_version"
 
 
@@ -43,16 +44,27 @@ def check(tx: Connection, name: str, currency: str) -> bool:
     return bool(stored_format == FORMATS[-1])
 
 
-def migrate(tx: Connection, name: str, currency: str) -> None:
-    """All in the caller's transaction, so that a migration which is cut short leaves nothing."""
-    if check(tx, name, currency):
+def migrate(tx: Connection, name: str, currency: str, timezone: str, say: Callable[[str], None]) -> None:
+    """It all happens in the caller's transaction, so a migration that is cut short leaves nothing."""
+    if check(tx, name, currency):  # Another replica has done it meanwhile.
         return
     from alembic.command import upgrade
 
-    is_new = not inspect(tx).has_table(VERSION_TABLE)
-    upgrade(alembic_config(tx), "head")
-    if is_new:
+    config = alembic_config(tx)
+    config.attributes |= {"timezone": timezone, "say": lambda text: None}
+    if not inspect(tx).has_table(VERSION_TABLE):
+        upgrade(config, "head")
         tx.execute(insert(properties).values(name="currency", value=currency))
+        return
+    say(f"Upgrading the ledger {name} to format {FORMATS[-1]}. If this is stopped, it stays as it was.")
+    config.attributes["say"] = say
+    upgrade(config, "head")
+    say("The upgrade is complete.")
+
+
+def is_outdated(tx: Connection, name: str, currency: str) -> bool:
+    """Whether opening this ledger would migrate it."""
+    return inspect(tx).has_table(VERSION_TABLE) and not check(tx, name, currency)
 
 
 def alembic_config(tx: Connection) -> "Config":

@@ -5,9 +5,8 @@ from collections import Counter
 from sqlalchemy import Connection, and_, bindparam, delete, false, or_, select, true, update
 
 from turnmeter.clock import DAY, MINUTE
-from turnmeter.ledger.bulk import Writer
-from turnmeter.ledger.database import digest
 from turnmeter.ledger.schema.usage import charges, findings, retired_turns, sessions, signals, turns
+from turnmeter.ledger.sql import Writer, digest, without_index
 
 _retire = Writer(retired_turns, skip=True)
 
@@ -17,7 +16,7 @@ def retire_turns(tx: Connection, server: str, before: float, limit: int) -> int:
     old = tx.execute(
         select(turns.c.session_pk, turns.c.number, turns.c.id)
         .join(sessions, sessions.c.pk == turns.c.session_pk)
-        .where(turns.c.time < before, turns.c.turns > 0, sessions.c.server.concat("") == server)
+        .where(turns.c.time < before, turns.c.turns > 0, without_index(sessions.c.server) == server)
         .order_by(turns.c.time)
         .limit(limit)
     ).all()
@@ -27,11 +26,11 @@ def retire_turns(tx: Connection, server: str, before: float, limit: int) -> int:
     for table, number in ((charges, "turn_number"), (findings, "turn_number"), (turns, "number")):
         own = table.c.session_pk == bindparam("owner"), table.c[number] == bindparam("n")
         tx.execute(delete(table).where(*own), keys)
-    _retire(tx, [(turn.session_pk, digest(turn.id)) for turn in old])
+    _retire(tx, [{"session_pk": turn.session_pk, "id_digest": digest(turn.id)} for turn in old])
     tx.execute(
         update(sessions)
         .where(sessions.c.pk == bindparam("owner"))
-        .values(retired_turns=sessions.c.retired_turns + bindparam("n")),
+        .values(retired_turns=sessions.c.retired_turns + bindparam("n"), revision=sessions.c.revision + 1),
         [{"owner": pk, "n": count} for pk, count in Counter(turn.session_pk for turn in old).items()],
     )
     return len(old)
@@ -43,7 +42,7 @@ def drop_stray_findings(tx: Connection, before: float, limit: int) -> int:
 
 
 def drop_signals(tx: Connection, now: float, limit: int) -> int:
-    """A booked signal only refuses its own repeat, a stray may yet find its turn, and the rest are owed."""
+    """A booked signal is kept briefly, to refuse a repeat. One without a session may still find its turn."""
     c = signals.c
     expired = or_(
         and_(c.waiting == false(), c.time < now - 10 * MINUTE, or_(c.signal.is_(None), c.time < now - DAY)),

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from turnmeter.ledger.bulk import Writer, to_json
 from turnmeter.ledger.schema.telemetry import label_values, metric_totals
+from turnmeter.ledger.sql import Writer, to_json
 
 SeriesKey = tuple[str, tuple[str, ...]]  # A metric's name and its labels' values.
 
@@ -30,7 +30,7 @@ def admitted_labels(tx: Connection, server: str) -> defaultdict[str, set[str]]:
 
 
 def admit_labels(tx: Connection, server: str, values: Iterable[tuple[str, str]]) -> None:
-    _admit(tx, ((server, label, value) for label, value in values))
+    _admit(tx, ({"server": server, "label": label, "value": value} for label, value in values))
 
 
 def add_to_series(tx: Connection, amounts: Mapping[SeriesKey, Mapping[int, int]], now: float) -> None:
@@ -38,13 +38,17 @@ def add_to_series(tx: Connection, amounts: Mapping[SeriesKey, Mapping[int, int]]
     rows = []
     for (metric, labels), slots in amounts.items():
         text = to_json(labels)
-        rows += [(metric, text, slot, now, amount) for slot, amount in slots.items()]
+        rows += [
+            {"metric": metric, "labels": text, "slot": slot, "since": now, "value": amount}
+            for slot, amount in slots.items()
+        ]
     _add(tx, rows)
 
 
 def all_series(tx: Connection) -> dict[SeriesKey, Series]:
     found: dict[tuple[str, str], Series] = {}
-    query = select(metric_totals).order_by(*metric_totals.primary_key)
+    c = metric_totals.c
+    query = select(c.metric, c.labels, c.slot, c.since, c.value).order_by(*metric_totals.primary_key)
     for metric, labels, slot, since, value in tx.execute(query).all():
         if slot == 0:  # Every series has this one, and it comes first.
             series = found[metric, labels] = Series(since, {})

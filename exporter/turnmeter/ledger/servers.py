@@ -1,27 +1,31 @@
 """Each server's totals, health and place in its source."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from turnmeter.ledger.bulk import Writer
-from turnmeter.ledger.rows import totals_of
 from turnmeter.ledger.schema.usage import servers
+from turnmeter.ledger.sessions import totals_of
+from turnmeter.ledger.sql import Writer, fetch
+from turnmeter.model.sources import SourceProfile
 from turnmeter.model.usage import Totals
 
-STALE_AFTER = 30  # Seconds. A worker that has not written for this long is not running.
+STALE_AFTER = 30  # Seconds. A follower that has not written for this long is not running.
 
-_register = Writer(servers, ("name", "first_seen"), skip=True)
+_SUMS = (*Totals._fields, "sessions")
+_add_totals = Writer(servers, ("name", "first_seen", "profile", *_SUMS), add=_SUMS, replace=("profile",))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ServerRow:
     """See the `servers` table."""
 
-    totals: Totals
     name: str
+    profile: SourceProfile
     first_seen: float
+    totals: Totals = Totals()
     sessions: int = 0
     skipped_records: int = 0
     unattributed_tokens: int = 0
@@ -43,18 +47,36 @@ class ServerRow:
         return fresh and 0 < self.log_streams == self.log_streams_connected
 
 
-def register(tx: Connection, name: str, now: float) -> ServerRow:
+def register(tx: Connection, name: str, profile: SourceProfile, now: float) -> ServerRow:
     """The server's row, made now if this is the first that the ledger hears of it."""
-    _register(tx, [(name, now)])
+    add_totals(tx, name, profile, now, Totals(), 0)
     return all_servers(tx)[name]
+
+
+def add_totals(
+    tx: Connection, name: str, profile: SourceProfile, now: float, totals: Totals, sessions: int
+) -> None:
+    row = {"name": name, "first_seen": now, "profile": profile._asdict(), "sessions": sessions}
+    _add_totals(tx, [row | totals._asdict()])
+
+
+def first_seen(tx: Connection, name: str) -> float | None:
+    return tx.scalars(select(servers.c.first_seen).where(servers.c.name == name)).first()
 
 
 def all_servers(tx: Connection) -> dict[str, ServerRow]:
     """Every server that the ledger knows, whether or not it is still configured."""
+    plain = [name for name in ServerRow.__slots__ if name not in ("profile", "totals")]
     return {
-        row.name: ServerRow(totals_of(row), *(row._mapping[name] for name in ServerRow.__slots__[1:]))
-        for row in tx.execute(select(servers).order_by(servers.c.name))
+        row["name"]: ServerRow(
+            profile=_profile_of(row["profile"]), totals=totals_of(row), **{name: row[name] for name in plain}
+        )
+        for row in fetch(tx, select(servers).order_by(servers.c.name))
     }
+
+
+def _profile_of(stored: Mapping[str, Any]) -> SourceProfile:
+    return SourceProfile(**{name: stored[name] for name in SourceProfile._fields if name in stored})
 
 
 def set_status(tx: Connection, name: str, **columns: object) -> None:

@@ -1,92 +1,81 @@
-"""Log signals that wait for their turn, and turns that wait to be closed."""
+"""The `signals` table: what log frames said of a trace, waiting for its turn to close."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, false, null, select, true, update
+from sqlalchemy import Connection, false, func, null, select, true, update
 
-from turnmeter.ledger.bulk import Writer, chunks
-from turnmeter.ledger.schema.usage import sessions, signals, turns
+from turnmeter.ledger.schema.usage import signals
+from turnmeter.ledger.sql import Writer, among, fetch, without_index
 
-_stage = Writer(signals, ("server", "trace", "digest", "time", "signal", "waiting"), skip=True)
-_SIGNAL = select(signals.c.pk, signals.c.time, signals.c.signal, signals.c.waiting, signals.c.trace)
-_TURN = select(
-    turns.c.id,
-    sessions.c.id,
-    turns.c.open_since,
-    turns.c.ended,
-    turns.c.warmup,
-    turns.c.cancelled,
-    turns.c.source,
-    turns.c.number < sessions.c.last_turn_number,
-).join_from(turns, sessions, sessions.c.pk == turns.c.session_pk)
+_stage = Writer(signals, skip=True)
+_KIND = signals.c.signal[0].as_string().label("kind")
 
 
-class Staged(NamedTuple):
+class NewSignal(NamedTuple):
+    trace: str
+    digest: int
+    time: float
+    signal: list[Any]
+
+
+class StagedSignal(NamedTuple):
     pk: int
     time: float
     signal: list[Any]
     waiting: bool
 
 
-class TurnState(NamedTuple):
-    id: str
-    session: str
-    open_since: float | None
-    ended: bool
-    warmup: bool
-    cancelled: bool
-    source: str | None
-    followed: bool  # Its session has a later turn.
+class Heard(NamedTuple):
+    """An outline of one trace's waiting signals."""
+
+    kinds: frozenset[str] = frozenset()  # The first item of each.
+    latest: float = 0
 
 
-def stage(tx: Connection, server: str, rows: Iterable[tuple[str, int, float, list[Any]]]) -> None:
-    """Each row is a trace, a digest, a time and a signal. A digest that the trace has had is left out."""
-    _stage(tx, [(server, *row, True) for row in rows])
+def stage(tx: Connection, server: str, new: Iterable[NewSignal]) -> None:
+    """A digest that the trace has already had is left out."""
+    _stage(tx, ({**each._asdict(), "server": server, "waiting": True} for each in new))
 
 
-def _by_trace(rows: Iterable[Any]) -> dict[str, list[Staged]]:
+def waiting(tx: Connection, server: str) -> dict[str, Heard]:
+    """By trace. This is asked every second, so the signals themselves stay in the database."""
+    # Few signals are waiting, so their index is far better than that of the server.
+    rows = (
+        select(signals.c.trace, _KIND, signals.c.time)
+        .where(signals.c.waiting == true(), without_index(signals.c.server) == server)
+        .subquery()
+    )
+    found: dict[str, Heard] = {}
+    for trace, kind, time in tx.execute(
+        select(rows.c.trace, rows.c.kind, func.max(rows.c.time)).group_by(rows.c.trace, rows.c.kind)
+    ):
+        heard = found.get(trace, Heard())
+        found[trace] = Heard(heard.kinds | {kind}, max(heard.latest, time))
+    return found
+
+
+def unbooked(tx: Connection, server: str, traces: Collection[str]) -> dict[str, list[StagedSignal]]:
+    """These traces' signals, including those that stopped waiting for want of a session."""
+    query = select(signals.c.trace, *(signals.c[name] for name in StagedSignal._fields)).where(
+        signals.c.server == server, among(tx, signals.c.trace, traces), signals.c.signal.is_not(None)
+    )
     found = defaultdict(list)
-    for *values, trace in sorted(rows):
-        found[trace].append(Staged(*values))
+    for row in sorted(fetch(tx, query), key=itemgetter("pk")) if traces else ():
+        found[row.pop("trace")].append(StagedSignal(**row))
     return dict(found)
 
 
-def waiting(tx: Connection, server: str, limit: int = 20_000) -> dict[str, list[Staged]]:
-    query = _SIGNAL.where(
-        signals.c.waiting == true(), signals.c.server.concat("") == server
-    )  # Not that index.
-    return _by_trace(tx.execute(query.order_by(signals.c.time).limit(limit)))
-
-
-def unbooked(tx: Connection, server: str, traces: Iterable[str]) -> dict[str, list[Staged]]:
-    """These traces' signals, including those that stopped waiting for want of a session."""
-    query = _SIGNAL.where(signals.c.server == server, signals.c.signal.is_not(None))
-    if tx.execute(query.limit(1)).first() is None:
-        return {}
-    return _by_trace(
-        row for chunk in chunks(traces) for row in tx.execute(query.where(signals.c.trace.in_(chunk)))
-    )
-
-
-def release(tx: Connection, staged: Iterable[Staged], *, booked: bool) -> None:
+def release(tx: Connection, staged: Collection[StagedSignal], *, booked: bool) -> bool:
+    """Ends their wait. Returns False if any has changed since it was read."""
     values: dict[str, Any] = {"waiting": false(), **({"signal": null()} if booked else {})}
-    for chunk in chunks(row.pk for row in staged):
-        tx.execute(update(signals).where(signals.c.pk.in_(chunk)).values(values))
-
-
-def unsettled_turns(tx: Connection, server: str, traces: Iterable[str]) -> dict[str, TurnState]:
-    """The server's open turns, and those of `traces` that it has and that are not history."""
-    query = _TURN.where(
-        sessions.c.server.concat("") == server
-    )  # Start from the turns, not from every session.
-    rows = list(tx.execute(query.where(turns.c.open_since > 0).order_by(turns.c.open_since).limit(5000)))
-    for chunk in chunks(traces):
-        rows += tx.execute(query.where(turns.c.id.in_(chunk), turns.c.history == false()))
-    return {row[0]: TurnState(*row) for row in rows}
-
-
-def recent_sessions(tx: Connection, server: str, since: float, limit: int) -> list[str]:
-    query = select(sessions.c.id).where(sessions.c.last_time >= since, sessions.c.server.concat("") == server)
-    return list(tx.scalars(query.order_by(sessions.c.last_time.desc()).limit(limit)))
+    released = 0
+    for was_waiting in {row.waiting for row in staged}:
+        pks = [row.pk for row in staged if row.waiting == was_waiting]
+        unchanged = signals.c.waiting == was_waiting, signals.c.signal.is_not(None)
+        released += tx.execute(
+            update(signals).where(among(tx, signals.c.pk, pks), *unchanged).values(values)
+        ).rowcount
+    return released == len(staged)

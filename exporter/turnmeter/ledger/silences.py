@@ -1,27 +1,9 @@
-"""Silences: alerts that one covers are recorded and logged, but not sent."""
-
-from typing import NamedTuple
+"""The `silences` table."""
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from turnmeter.ledger.schema.alerts import silences
-from turnmeter.model.alerts import Alert
-
-
-class Silence(NamedTuple):
-    id: str
-    rule: str | None
-    subject: str | None
-    comment: str
-    created_at: float
-    expires_at: float
-
-    def covers(self, alert: Alert) -> bool:
-        """An agent or a server also stands for its sessions and tools."""
-        subject = alert.subject
-        owners = {"agent": subject.agent, "server": subject.server}
-        names = [str(subject), *(f"{per}:{name}" for per, name in owners.items() if name)]
-        return self.rule in (None, alert.rule) and self.subject in (None, *names)
+from turnmeter.model.alerts import Silence
 
 
 def add(tx: Connection, silence: Silence) -> None:
@@ -30,7 +12,7 @@ def add(tx: Connection, silence: Silence) -> None:
 
 def active(tx: Connection, now: float) -> list[Silence]:
     query = select(silences).where(silences.c.expires_at > now).order_by(silences.c.expires_at, silences.c.id)
-    return [Silence(*row) for row in tx.execute(query)]
+    return [Silence(**row._mapping) for row in tx.execute(query)]
 
 
 def end(tx: Connection, silence_id: str, now: float) -> bool:

@@ -2,17 +2,17 @@
 
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
 
-from turnmeter.ledger.bulk import Writer
 from turnmeter.ledger.schema.telemetry import span_outbox
+from turnmeter.ledger.sql import Writer
 
 _MAX_BUNDLES = 500  # In one request; they are named in an IN list.
-_insert = Writer(span_outbox, ("queued", "oldest", "newest", "spans", "size", "payload"))
+_insert = Writer(span_outbox)
 
 
 class Bundle(NamedTuple):
@@ -24,9 +24,14 @@ class Bundle(NamedTuple):
     spans: int
     payload: bytes
 
+    def packed(self) -> dict[str, Any]:
+        """Its row. Compressing takes a while, so it is done before the write lock is taken."""
+        return self._asdict() | {"size": len(self.payload), "payload": zlib.compress(self.payload, 1)}
 
-def enqueue(tx: Connection, bundles: Iterable[Bundle]) -> None:
-    _insert(tx, ((*bundle[:4], len(bundle.payload), zlib.compress(bundle.payload, 1)) for bundle in bundles))
+
+def enqueue(tx: Connection, bundles: Iterable[Mapping[str, Any]]) -> None:
+    """Takes what `Bundle.packed` gives."""
+    _insert(tx, bundles)
 
 
 def next_bundles(tx: Connection, max_bytes: int) -> tuple[dict[int, Bundle], bool]:
@@ -41,7 +46,13 @@ def next_bundles(tx: Connection, max_bytes: int) -> tuple[dict[int, Bundle], boo
     fitting = max(1, bisect_right(list(accumulate(row.size for row in waiting)), max_bytes))
     chosen = select(span_outbox).where(rows.pk.in_([row.pk for row in waiting[:fitting]])).order_by(rows.pk)
     bundles = {
-        row.pk: Bundle(row.queued, row.oldest, row.newest, row.spans, zlib.decompress(row.payload))
+        row.pk: Bundle(
+            queued=row.queued,
+            oldest=row.oldest,
+            newest=row.newest,
+            spans=row.spans,
+            payload=zlib.decompress(row.payload),
+        )
         for row in tx.execute(chosen)
     }
     return bundles, fitting < len(waiting) or fitting == _MAX_BUNDLES

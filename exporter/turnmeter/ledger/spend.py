@@ -1,124 +1,246 @@
-"""Sums of charges over a range of time, by the turns' own times.
+"""Sums of charges, by their stamps and their own times.
 
-Whole days and quarters of an hour come from the `spend` rollup, and only the edges from `charges`. A range
-on quarter hours, as every calendar period is, therefore stays exact after retention.
+Whole days and quarters of an hour come from the roll-ups, and only the edges from `charges`. A range on
+quarter hours, as every calendar period is, therefore stays exact after retention.
 """
 
-import json
-import math
-import operator
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Select, Text, case, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select
 
 from turnmeter.clock import DAY
-from turnmeter.config.rules import Match
-from turnmeter.ledger.schema.usage import QUARTER_HOUR, SPEND_SUMS, charges, sessions, spend
-
-Dimension = Literal["server", "agent", "agent_id", "provider", "model"]
-EVERYTHING = Match()
-_END_OF_TIME = 10**7 * DAY
-
-
-class Spend(NamedTuple):
-    requests: int = 0
-    input_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    output_tokens: int = 0
-    cost: int = 0  # Of what is priced.
-    priced_charges: int = 0
-    unpriced_tokens: int = 0
-
-    @property
-    def tokens(self) -> int:
-        return self.input_tokens + self.output_tokens
-
-    @property
-    def known_cost(self) -> int | None:
-        return self.cost if self.priced_charges else None
-
-    def plus(self, other: "Spend") -> "Spend":
-        return Spend._make(map(operator.add, self, other))
-
-
-UNPRICED_TOKENS = case((charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens), else_=0)
-_CHARGE_SUMS: tuple[ColumnElement[Any], ...] = (  # The fields of a Spend, from `charges`.
-    *(func.coalesce(func.sum(charges.c[name]), 0) for name in SPEND_SUMS[:-2]),
-    func.count(charges.c.cost),
-    func.sum(UNPRICED_TOKENS),
+from turnmeter.config.match import EVERYTHING, Match
+from turnmeter.ledger import label_filters, rollups
+from turnmeter.ledger.charges import spend_of, spend_sums
+from turnmeter.ledger.rollups import Calendar
+from turnmeter.ledger.schema.rollups import (
+    AGENT_NAMES,
+    NO_FILTER,
+    SPEND_BY_AGENT,
+    SPEND_BY_CUSTOMER,
+    SPEND_BY_SESSION,
 )
-SESSION_LABELS = cast(sessions.c.labels, Text)  # PostgreSQL cannot group by JSON.
+from turnmeter.ledger.schema.usage import charges, sessions, turns
+from turnmeter.ledger.sql import among, fetch, holds_any, without_index
+from turnmeter.model.alerts import Subject
+from turnmeter.model.sessions import SessionSpend
+from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange, quarter_hour_of
+from turnmeter.model.usage import Spend
 
-
-def quarter_hour_of(time: float) -> int:
-    """Its start. A sum from there needs only the rollup."""
-    return int(time // QUARTER_HOUR) * QUARTER_HOUR
+Dimension = Literal["server", "agent_id", "provider", "model", "customer"]
+_by_session = SPEND_BY_SESSION.table
+_names = AGENT_NAMES.table
 
 
 def spend_by(
     tx: Connection,
     by: Sequence[Dimension],
-    start: float,
-    end: float | None = None,
-    *,
+    times: TimeRange,
     match: Match = EVERYTHING,
+    customers: Collection[str] | None = None,
 ) -> dict[tuple[str, ...], Spend]:
-    """What was spent from `start` until before `end`, or since `start`, by these columns."""
-    names = [*by, *(() if match == EVERYTHING else ("server", "agent", "agent_id", "labels"))]
+    """The roll-ups know agents by id alone, so `match` must come from `with_agent_ids`."""
+    number = label_filters.filter_id(match.label)
+    rollup = (SPEND_BY_CUSTOMER if "customer" in by else SPEND_BY_AGENT).table
+    pieces: Iterable[tuple[Table, list[ColumnElement[bool]]]]
+    if number == NO_FILTER or label_filters.readiness(tx).get(number):
+        pieces = [
+            (rollup, [rollup.c.label_filter == number, *_rows_within(rollup, width, part)])
+            if width
+            else (charges, _within(charges.c.time, part))
+            for width, part in _pieces(times, rollups.calendar(tx))
+        ]
+    elif (
+        times == ALL_TIME
+    ):  # No budget has these labels, as when a rule is tried out, so this reads the detail.
+        pieces = [(_by_session, [])]
+    else:
+        pieces = [(charges, _within(charges.c.time, times))]
     sums: defaultdict[tuple[str, ...], Spend] = defaultdict(Spend)
-    for width, first, last in _pieces(start, _END_OF_TIME if end is None else end, (DAY, QUARTER_HOUR)):
-        query = _rollup(names, width, first, last) if width else _edge(names, first, last)
-        for row in tx.execute(query):
-            key, traits, amounts = row[: len(by)], row[len(by) : len(names)], row[len(names) :]
-            if amounts[-1] is None:  # A sum over no rows.
-                continue
-            if not traits or match.covers(traits[0], traits[1], traits[2], json.loads(traits[3])):
-                sums[key] = sums[key].plus(Spend._make(map(int, amounts)))
+    for table, conditions in pieces:
+        keys = [table.c[name] for name in by]
+        if "customer" in by:
+            conditions.append(
+                table.c.customer != "" if customers is None else among(tx, table.c.customer, customers)
+            )
+        query = select(*keys, *spend_sums(table)).where(*conditions, *_matching(tx, table, match))
+        for row in fetch(tx, query.group_by(*keys)):
+            if row["requests"] is not None:  # Without keys, there is a row even if nothing was summed.
+                key = tuple(row[name] for name in by)
+                sums[key] = sums[key].plus(spend_of(row))
     return dict(sums)
 
 
-def _pieces(start: float, end: float, widths: tuple[int, ...]) -> Iterator[tuple[int, float, float]]:
+def spend_of_sessions(
+    tx: Connection, group: Collection[SessionSpend], times: TimeRange, match: Match = EVERYTHING
+) -> dict[int, Spend]:
+    """Leaves out a session that has no such charge."""
+    whole = {
+        each.pk: each.spend for each in group if times.start <= each.first_time and each.last_time < times.end
+    }
+    partly = [each.pk for each in group if each.pk not in whole and each.last_time >= times.start]
+    # The index of times would lead the database through the charges of every session.
+    sums = _by_session_pk(tx, charges, partly, match, *_within(without_index(charges.c.time), times))
+    if match == EVERYTHING:
+        return sums | {pk: spend for pk, spend in whole.items() if any(spend)}
+    return sums | _by_session_pk(tx, _by_session, whole, match)
+
+
+def _by_session_pk(
+    tx: Connection, table: Table, pks: Collection[int], match: Match, *conditions: ColumnElement[bool]
+) -> dict[int, Spend]:
+    if not pks:
+        return {}
+    query = select(table.c.session_pk, *spend_sums(table)).group_by(table.c.session_pk)
+    query = query.where(among(tx, table.c.session_pk, pks), *conditions, *_matching(tx, table, match))
+    return {row["session_pk"]: spend_of(row) for row in fetch(tx, query)}
+
+
+def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
+    """What was spent from each edge until the next. Every edge is on a quarter of an hour."""
+    days, table = rollups.calendar(tx), SPEND_BY_AGENT.table
+    whole_days = edges[0] >= days.since and all(days.day_of(edge).start == edge for edge in edges)
+    rows = _rows_within(table, DAY if whole_days else QUARTER_HOUR, TimeRange(edges[0], edges[-1]))
+    query = select(table.c.start, *spend_sums(table)).where(table.c.label_filter == NO_FILTER, *rows)
+    sums = [Spend()] * (len(edges) - 1)
+    for row in fetch(tx, query.group_by(table.c.start)):
+        index = bisect_right(edges, row["start"]) - 1
+        sums[index] = sums[index].plus(spend_of(row))
+    return sums
+
+
+def spend_extent(tx: Connection) -> tuple[int, int] | None:
+    """When the first and the last quarter of an hour began in which anything was lately spent."""
+    table = SPEND_BY_AGENT.table
+    starts = (
+        select(table.c.start).where(table.c.label_filter == NO_FILTER, table.c.width == QUARTER_HOUR).limit(1)
+    )
+    first, last = tx.scalar(starts.order_by(table.c.start)), tx.scalar(starts.order_by(table.c.start.desc()))
+    return None if first is None or last is None else (first, last)
+
+
+def _pieces(times: TimeRange, days: Calendar) -> Iterator[tuple[int, TimeRange]]:
     """Covers a range with the widest rows that fit. Width 0 is what no row fits."""
-    if start >= end:
+    if times == ALL_TIME:
+        yield DAY, times
         return
-    if not widths:
-        yield 0, start, end
-        return
-    width, narrower = widths[0], widths[1:]
-    first, last = math.ceil(start / width) * width, math.floor(end / width) * width
+    start = max(times.start, days.since)
+    first = start if days.day_of(start).start == start else days.day_of(start).end
+    last = times.end if times.end == END_OF_TIME else days.day_of(times.end).start
+    rests = [times]
     if first < last:
-        yield from _pieces(start, first, narrower)
-        yield width, first, last
-        yield from _pieces(last, end, narrower)
-    else:
-        yield from _pieces(start, end, narrower)
+        yield DAY, TimeRange(first, last)
+        rests = [TimeRange(times.start, first), TimeRange(last, times.end)]
+    for start, end in rests:
+        first = min(-quarter_hour_of(-start), end)
+        last = max(quarter_hour_of(end), first)
+        parts = (
+            (0, TimeRange(start, first)),
+            (QUARTER_HOUR, TimeRange(first, last)),
+            (0, TimeRange(last, end)),
+        )
+        yield from ((width, part) for width, part in parts if part.start < part.end)
 
 
-def _rollup(names: Sequence[str], width: int, start: float, end: float) -> Select[Any]:
-    columns = [spend.c[name] for name in names]
-    return (
-        select(*columns, *(func.sum(spend.c[name]) for name in SPEND_SUMS))
-        .where(spend.c.width == width, spend.c.start >= start, spend.c.start < end)
-        .group_by(*columns)
+def _within(time: ColumnElement[Any], times: TimeRange) -> list[ColumnElement[bool]]:
+    return [time >= times.start, time < times.end]
+
+
+def _rows_within(table: Table, width: int, times: TimeRange) -> list[ColumnElement[bool]]:
+    # All of time reaches back before 1970, where the first day of a western time zone begins.
+    start = -DAY if times == ALL_TIME else int(times.start)
+    return [table.c.width == width, table.c.start >= start, table.c.start < int(times.end)]
+
+
+def _matching(tx: Connection, table: Table, match: Match) -> list[ColumnElement[bool]]:
+    """A roll-up without labels has been chosen by its filter instead."""
+    wanted = {"server": match.server, "agent_id": match.agent}
+    conditions: list[ColumnElement[bool]] = [
+        table.c[name].in_(values) for name, values in wanted.items() if values
+    ]
+    if match.label and "labels" in table.c:
+        conditions.append(holds_any(tx, table.c.labels, match.label))
+    return conditions
+
+
+# --- Agents' names
+
+
+def with_agent_ids(tx: Connection, match: Match) -> Match:
+    """Adds the id of every agent that has ever had one of the names in `match`."""
+    if not match.agent:
+        return match
+    ids = tx.scalars(select(_names.c.agent_id).where(_names.c.agent.in_(match.agent)))
+    return match.model_copy(update={"agent": tuple(sorted({*match.agent, *ids}))})
+
+
+def agent_names(tx: Connection, ids: Collection[str]) -> dict[tuple[str, str], str]:
+    """The latest name, by server and id. The id counts as a name only where no other was ever read."""
+    rows = tx.execute(select(_names).where(among(tx, _names.c.agent_id, ids))).all() if ids else ()
+    ranked = sorted(rows, key=lambda row: (row.agent != row.agent_id, row.last_used, row.agent))
+    return {(row.server, row.agent_id): row.agent for row in ranked}
+
+
+# --- For messages
+
+
+def _owned_by(tx: Connection, table: Table, subject: Subject, match: Match) -> list[ColumnElement[bool]]:
+    conditions = _matching(tx, table, match)
+    if column := {"customer": "customer", "agent": "agent_id", "server": "server"}.get(subject.per):
+        conditions.append(table.c[column] == subject.identity)
+    if subject.per == "model":
+        named = or_(
+            charges.c.model == subject.name, charges.c.provider + ":" + charges.c.model == subject.name
+        )
+        conditions.append(exists().where(charges.c.session_pk == sessions.c.pk, named).correlate(sessions))
+    return conditions
+
+
+def _active_within(times: TimeRange) -> list[ColumnElement[bool]]:
+    return [sessions.c.last_time >= times.start, sessions.c.first_time < times.end]
+
+
+def largest_spender(
+    tx: Connection, subject: Subject, match: Match, times: TimeRange
+) -> tuple[int, str] | None:
+    """The session, and the agent in it, that spent most of a shared budget on the days of `times`."""
+    days = TimeRange(rollups.calendar(tx).day_of(times.start).start, times.end)
+    keys = _by_session.c.session_pk, _by_session.c.agent_id
+    query = (
+        select(*keys)
+        .join_from(_by_session, sessions, sessions.c.pk == _by_session.c.session_pk)
+        .where(*_rows_within(_by_session, DAY, days), *_active_within(times))
+        .where(*_owned_by(tx, _by_session, subject, match))
+        .group_by(*keys)
+        .order_by(func.sum(_by_session.c.cost).desc(), func.sum(_by_session.c.input_tokens).desc(), *keys)
     )
+    row = tx.execute(query.limit(1)).first()
+    return (row.session_pk, row.agent_id) if row else None
 
 
-def _edge(names: Sequence[str], start: float, end: float) -> Select[Any]:
-    # Summing by session first joins each session once, and keeps the planner on the index of times.
-    keys = (charges.c.session_pk, charges.c.provider, charges.c.model)
-    parts = (
-        select(*keys, *(column.label(name) for name, column in zip(SPEND_SUMS, _CHARGE_SUMS, strict=True)))
-        .where(charges.c.time >= start, charges.c.time < end)
-        .group_by(*keys[::-1])
-        .subquery()
+def has_gaps(tx: Connection, subject: Subject, match: Match, times: TimeRange) -> bool:
+    """Whether a session that spends from a budget has a turn in `times` that was cut short or lacks usage."""
+
+    def incomplete(table: Table) -> ColumnElement[bool]:
+        return or_(
+            *(table.c[name] > 0 for name in ("lower_bound_turns", "unmetered_turns", "unmetered_requests"))
+        )
+
+    turn = exists().where(
+        turns.c.session_pk == sessions.c.pk, *_within(without_index(turns.c.time), times), incomplete(turns)
     )
-    own = {"labels": SESSION_LABELS, "provider": parts.c.provider, "model": parts.c.model}
-    columns = [own[name] if name in own else sessions.c[name] for name in names]
-    return (
-        select(*columns, *(func.sum(parts.c[name]) for name in SPEND_SUMS))
-        .join_from(parts, sessions, sessions.c.pk == parts.c.session_pk)
-        .group_by(*columns)
-    )
+    # Retention may have taken the turns of a session that lies wholly in the range.
+    whole = and_(sessions.c.first_time >= times.start, sessions.c.last_time < times.end)
+    query = select(sessions.c.pk).where(*_active_within(times), incomplete(sessions), or_(whole, turn))
+    if subject.per == "session":
+        query = query.where(sessions.c.pk == subject.session_pk)
+    elif described := _owned_by(tx, sessions, subject, match):
+        # A turn without usage has no stamp, so the session's own description counts as well.
+        stamped = exists().where(
+            _by_session.c.session_pk == sessions.c.pk, *_owned_by(tx, _by_session, subject, match)
+        )
+        query = query.where(or_(and_(*described), stamped))
+    return tx.scalar(query.limit(1)) is not None

@@ -7,8 +7,8 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.clock import HOUR
+from turnmeter.model.sessions import Session
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import Session
 
 # The rule names of the standing alerts.
 STANDING = ("silent_server", "unpriced_usage", "failing_export", "failing_destination")
@@ -42,21 +42,60 @@ class Reason(StrEnum):
 
 
 class Subject(NamedTuple):
+    """What an alert is about."""
+
     per: str  # A rule's `per`, or tool, variable, export or destination.
     name: str = ""
     server: str | None = None
     agent: str | None = None
+    agent_id: str | None = None
     session: str | None = None  # For a finding, the session in which it was last seen.
     session_pk: int | None = None
 
     @classmethod
-    def of_session(cls, pk: int, session: Session) -> "Subject":
-        return cls("session", session.id, session.server, session.agent, session.id, pk)
+    def of_session(cls, pk: int, session: Session, per: str = "session", name: str = "") -> "Subject":
+        """The session itself or, with `per` and `name`, something that was seen in it."""
+        return cls(
+            per,
+            name or session.id,
+            server=session.server,
+            agent=session.spender.agent,
+            agent_id=session.spender.agent_key,
+            session=session.id,
+            session_pk=pk,
+        )
+
+    @property
+    def identity(self) -> str:
+        """What stays the same when its name changes. Only an agent can be renamed."""
+        return (self.agent_id or self.name) if self.per == "agent" else self.name
+
+    @property
+    def key(self) -> str:
+        return self._text(self.identity)
 
     def __str__(self) -> str:
+        return self._text(self.name)
+
+    def _text(self, name: str) -> str:
         if self.per in ("session", "tool", "variable"):  # Their names mean something only on their server.
-            return f"{self.per}:{self.server}/{self.name}"
-        return f"{self.per}:{self.name}" if self.name else self.per
+            return f"{self.per}:{self.server}/{name}"
+        return f"{self.per}:{name}" if name else self.per
+
+
+class Lifecycle(NamedTuple):
+    """How an alert may stop firing."""
+
+    cumulative: bool = (
+        False  # Its sum only grows, so it never resolves and never notification_count a second time.
+    )
+    announces_end: bool = False  # Time alone can clear it, so every check judges it, and its end is news.
+    # What it becomes after an hour without activity. Sessions and customers come and go without number, so
+    # their alerts must not fire for ever. None leaves it firing.
+    when_idle: State | None = State.IDLE
+
+
+WATCHED = Lifecycle(announces_end=True, when_idle=None)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -71,6 +110,8 @@ class Verdict:
     value: int
     limit: int | None
     seen: float  # When the subject was last active.
+    lifecycle: Lifecycle = Lifecycle()
+    adds: bool = False  # `value` counts occurrences, and is added to the alert's.
     level: Decimal | None = None  # The highest that is reached.
     forecast: bool = False  # The pace will pass the limit.
     clear: bool = False
@@ -88,11 +129,12 @@ class Alert:
     kind: str  # The rule's kind, or the standing alert's name.
     subject: Subject
     key: str
+    lifecycle: Lifecycle = Lifecycle()
     state: State = State.FIRING
     reason: Reason | None = None
     level: Decimal | None = None  # The highest that it has fired at. None if it is only a forecast.
     forecast: bool = False  # It has warned of the pace.
-    fires: int = 0  # How many times it has had something new to say.
+    notification_count: int = 0  # How many times it has had something new to say.
     unit: Unit
     value: int
     worst: int
@@ -109,32 +151,36 @@ class Alert:
         return self.state in (State.FIRING, State.IDLE)
 
     @property
-    def cumulative(self) -> bool:
-        """Its sum only grows, so it never resolves."""
-        return self.kind == "spend" and self.window is None
-
-    @property
     def early(self) -> bool:
         """Only a warning so far: a forecast, or a level below both 100% and the rule's highest."""
         return (self.level or 0) < Decimal(self.detail.get("last_level", 0))
-
-    @property
-    def announces_end(self) -> bool:
-        return self.window is not None or self.kind in STANDING
 
     @property
     def review_at(self) -> float | None:
         """When time alone may change it. Until then a check reads it only if its subject changes."""
         if not self.live:
             return None
-        if self.announces_end:
+        if self.lifecycle.announces_end:
             return AT_EVERY_CHECK
         times = [self.period.end] if self.period else []
-        if self.state is State.FIRING and self.lapses:
+        if self.state is State.FIRING and self.lifecycle.when_idle:
             times.append(self.seen_at + IDLE_AFTER)
         return min(times, default=None)
 
-    @property
-    def lapses(self) -> bool:
-        """Sessions and customers come and go without number, so their alerts must not stay for ever."""
-        return self.kind != "spend" or self.subject.per in ("session", "customer")
+
+class Silence(NamedTuple):
+    """Alerts that a silence covers are recorded and logged, but not sent."""
+
+    id: str
+    rule: str | None
+    subject: str | None
+    comment: str
+    created_at: float
+    expires_at: float
+
+    def covers(self, alert: Alert) -> bool:
+        """An agent or a server also stands for its sessions and tools."""
+        subject = alert.subject
+        owners = ("agent", subject.agent), ("agent", subject.agent_id), ("server", subject.server)
+        names = [str(subject), *(f"{per}:{name}" for per, name in owners if name)]
+        return self.rule in (None, alert.rule) and self.subject in (None, *names)

@@ -1,15 +1,32 @@
-"""Calendar periods in a time zone. A day has 23 or 25 hours when the clocks change."""
+"""Ranges of time, and calendar periods in a time zone.
+
+A day has 23 or 25 hours when the clocks change.
+"""
 
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
+from turnmeter.clock import DAY, MINUTE
+
 Period = Literal["day", "week", "month"]
 
 
+QUARTER_HOUR = 15 * MINUTE  # Every time zone's day begins on a multiple of this.
+END_OF_TIME = 10**7 * DAY
+
+
 class TimeRange(NamedTuple):
-    start: float
-    end: float  # The next one's start.
+    start: float = 0
+    end: float = END_OF_TIME  # The first moment that is not in it.
+
+
+ALL_TIME = TimeRange()
+
+
+def quarter_hour_of(time: float) -> int:
+    """When the quarter of an hour that holds `time` began."""
+    return int(time // QUARTER_HOUR) * QUARTER_HOUR
 
 
 def period_of(period: Period, time: float, zone: ZoneInfo) -> TimeRange:

@@ -1,7 +1,11 @@
 """Tool calls, as the sources see them and as they are booked."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.stored import from_list
 
 
 class Lifespan(StrEnum):
@@ -40,8 +44,12 @@ class Sighting(NamedTuple):
 
 
 def load_sighting(stored: list[Any]) -> Sighting:
-    channel, tool, time, outcome, lifespan, *sizes = stored
-    return Sighting(Channel(channel), tool, time, Outcome(outcome), lifespan and Lifespan(lifespan), *sizes)
+    plain = from_list(Sighting, stored)
+    return plain._replace(
+        channel=Channel(plain.channel),
+        outcome=Outcome(plain.outcome),
+        lifespan=plain.lifespan and Lifespan(plain.lifespan),
+    )
 
 
 class ToolCall(NamedTuple):
@@ -57,9 +65,35 @@ class ToolCall(NamedTuple):
     kept: bool = False  # The result stays in the history for later turns.
 
 
+def load_call(stored: list[Any]) -> ToolCall:
+    plain = from_list(ToolCall, stored)
+    return plain._replace(
+        outcome=Outcome(plain.outcome), lifespan=plain.lifespan and Lifespan(plain.lifespan)
+    )
+
+
 class Replay(NamedTuple):
     """What one turn's requests spent on re-reading one tool's kept results. An estimate."""
 
     tool: str
     tokens: int
     cost: int | None
+    model: str = ""  # Whose price it is waiting for, while `cost` is None.
+
+
+class ToolStats(NamedTuple):
+    """All that one server has seen of one tool."""
+
+    server: str
+    tool: str
+    profile: SourceProfile
+    calls: int = 0
+    kept_calls: int = 0
+    result_tokens: int = 0
+    kept_tokens: int = 0
+    replayed_tokens: int = 0
+    replay_cost: int = 0
+    unpriced_replayed_tokens: int = 0
+    max_tokens: int = 0
+    max_payload_bytes: int = 0
+    findings: Mapping[str, int] = {}  # Counts by kind.

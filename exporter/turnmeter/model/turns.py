@@ -5,10 +5,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from turnmeter.model.findings import Finding
+from turnmeter.model.sessions import Session
 from turnmeter.model.tools import Replay, Sighting, ToolCall
 from turnmeter.model.usage import Charge, Reading, Totals
-
-PUSH_SERVER = "push"
 
 
 class PromptResult(NamedTuple):
@@ -28,13 +27,6 @@ class Prompt(NamedTuple):
     results: tuple[PromptResult, ...] = ()  # Every tool result in the request, old and new.
 
 
-class UsageSource(StrEnum):
-    RECORD = "record"  # Parlant 4's `usage`: written once.
-    METADATA = "metadata"  # `metadata.usage`: a running total that may be revised upward.
-    LOGS = "logs"  # Log frames: each is a further request.
-    PUSH = "push"  # Written once; other usage under the same id is a conflict.
-
-
 @dataclass(frozen=True, slots=True)
 class TurnUpdate:
     """News of one turn. What is left at its default says nothing."""
@@ -42,7 +34,7 @@ class TurnUpdate:
     id: str
     start: float | None = None
     end: float | None = None
-    source: UsageSource | None = None  # Of `readings`. None if the update says nothing of usage.
+    source: str | None = None  # How `readings` arrived: a key of the profile's `merges`. None without usage.
     readings: tuple[Reading, ...] = ()
     unmetered_requests: int = 0
     sightings: tuple[Sighting, ...] = ()
@@ -76,23 +68,23 @@ class SessionUpdate:
     agent: str | None = None  # Its name, or its id where the name cannot be read.
     agent_id: str | None = None
     customer: str | None = None
+    release: str | None = None
     labels: tuple[str, ...] | None = None
+    server_release: str | None = None  # For turns that are not history, where the session has no release.
     time: float | None = None  # For turns that have no time of their own.
     events: EventRange | None = None
     version: str | None = None  # Changes when the source's copy does, so that a sweep can skip the rest.
     imported: bool = False  # Its turns are history, whatever their time.
 
 
-class Session(NamedTuple):
-    server: str
-    id: str
-    agent: str
-    agent_id: str
-    customer: str
-    labels: tuple[str, ...]
+class BookedCharge(NamedTuple):
+    session: Session  # Its spender is the charge's stamp.
+    turn_number: int
+    time: float
+    charge: Charge
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class TurnChange:
     """What one booking added to one turn."""
 
@@ -109,31 +101,50 @@ class TurnChange:
     closing: bool = False  # This booking closed it.
     late: int = 0  # Above zero if it was closed before: how many bookings have added to it since.
     measured: bool = False  # It is now both closed and metered, for the first time.
-    new_charges: list[Charge] = field(default_factory=list)
-    charges: list[Charge] = field(default_factory=list)  # For spans: all if closing, the new ones if late.
-    calls: list[ToolCall] = field(default_factory=list)  # This and the rest: new, once the turn is closed.
-    findings: list[Finding] = field(default_factory=list)
-    replays: list[Replay] = field(default_factory=list)
+    new_charges: list[BookedCharge] = field(default_factory=list)
     prompt: Prompt | None = None
     message_tokens: int = 0
-    blame: tuple[str, str, str] | None = (
-        None  # The session's most expensive tool so far, the cause and the fix.
-    )
+    # The rest is filled in once the turn is closed. It holds everything when the turn closes, and afterwards
+    # only what is new.
+    charges: list[Charge] = field(default_factory=list)  # One for each model.
+    calls: list[ToolCall] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    replays: list[Replay] = field(default_factory=list)
+    blame: "Blame | None" = None
+
+
+class Blame(NamedTuple):
+    """The likeliest cause of a session's cost so far."""
+
+    tool: str  # Empty if a broken cache cost more than any tool.
+    cause: str
+    fix: str
+
+
+class TurnStats(NamedTuple):
+    """A closed turn, as the rules see it."""
+
+    main_model: str | None  # None if it has no usage.
+    prompt_tokens: int | None  # The main model's mean input per request.
+    input_tokens: int
+    cache_read_tokens: int
+    output_tokens: int
+    cost: int
+    warmup: bool
+    lower_bound: bool
+    compacted: bool
+
+    @property
+    def counts(self) -> bool:
+        """Whether it shows the true size of the conversation's prompt."""
+        return bool(self.prompt_tokens) and not (self.warmup or self.lower_bound)
 
 
 class Receipt(StrEnum):
+    """What became of one update."""
+
     BOOKED = "booked"
     DUPLICATE = "duplicate"
     CONFLICT = "conflict"  # A pushed id came again with other usage.
     STALE = "stale"  # Someone else booked these events first.
-
-
-@dataclass(slots=True)
-class Booking:
-    """Everything that one transaction booked for one server."""
-
-    server: str
-    time: float
-    turns: list[TurnChange] = field(default_factory=list)
-    receipts: list[Receipt] = field(default_factory=list)  # One for each update, in order.
-    stray_findings: list[Finding] = field(default_factory=list)  # From traces of no known session.
+    REFUSED = "refused"  # The database cannot hold it, or one of its turns. The other turns are booked.

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
@@ -19,6 +20,10 @@ _EMBEDDERS = re.compile(r"embed|minilm|(^|[/:.])(bge|e5|gte|voyage)-", re.IGNORE
 @lru_cache(maxsize=1024)
 def is_embedder(model: str) -> bool:
     return _EMBEDDERS.search(model) is not None
+
+
+def model_key(provider: str, model: str) -> str:
+    return f"{provider}:{model}" if provider else model
 
 
 class Usage(NamedTuple):
@@ -54,6 +59,8 @@ class Reading(NamedTuple):
     model: str
     usage: Usage
     reported: Money | None = None
+    service_tier: str = ""  # Such as `priority`. Empty if the source does not say.
+    request_id: str = ""  # Empty unless the reading is of one request that has an id.
 
 
 class Origin(StrEnum):
@@ -74,18 +81,87 @@ class Charge(NamedTuple):
     cost: int | None
     origin: Origin
     estimated: bool = False  # The cost rests on an assumption, such as a tier chosen from a mean.
+    service_tier: str = ""
+    request_id: str = ""
 
     @property
     def model_key(self) -> str:
-        return f"{self.provider}:{self.model}" if self.provider else self.model
+        return model_key(self.provider, self.model)
+
+    @property
+    def reading(self) -> Reading:
+        """What was used, without its cost."""
+        return Reading(self.provider, self.model, self.usage, None, self.service_tier, self.request_id)
+
+    @property
+    def spend(self) -> "Spend":
+        usage, priced = self.usage, self.cost is not None
+        return Spend(
+            requests=usage.requests,
+            input_tokens=usage.input_tokens,
+            cache_read_tokens=usage.cache_read_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+            output_tokens=usage.output_tokens,
+            cost=self.cost or 0,
+            priced_charges=int(priced),
+            unpriced_tokens=0 if priced else usage.tokens,
+        )
 
     @property
     def reads_history(self) -> bool:
         return self.provider != TOOL_PROVIDER and not is_embedder(self.model)
 
+    def plus(self, other: "Charge") -> "Charge":
+        """Two charges of one model as one, which is unpriced if either is."""
+        return self._replace(
+            usage=self.usage.plus(other.usage),
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+            estimated=self.estimated or other.estimated,
+        )
+
+
+def by_model(charges: Iterable[Charge]) -> list[Charge]:
+    """Adds up a turn's charges for each model. What is priced stays apart from what is not."""
+    merged: dict[tuple[str, str, bool], Charge] = {}
+    for charge in charges:
+        key = charge.provider, charge.model, charge.cost is None
+        merged[key] = merged[key].plus(charge) if key in merged else charge
+    return list(merged.values())
+
+
+class Spend(NamedTuple):
+    """A sum of charges."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    cost: int = 0  # Of what is priced.
+    priced_charges: int = 0
+    unpriced_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def uncached_input_tokens(self) -> int:
+        return self.input_tokens - self.cache_read_tokens - self.cache_write_tokens
+
+    def amount(self, unit: str) -> int:
+        """What a budget in `money` or in `tokens` counts."""
+        return self.tokens if unit == "tokens" else self.cost
+
+    def plus(self, other: "Spend") -> "Spend":
+        return Spend._make(map(operator.add, self, other))
+
+    def minus(self, other: "Spend") -> "Spend":
+        return Spend._make(map(operator.sub, self, other))
+
 
 class Totals(NamedTuple):
-    """What adds up from turns to sessions to servers."""
+    """A sum of turns: their spend, how well it is known, and what they replayed."""
 
     turns: int = 0  # Closed ones.
     requests: int = 0

@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from turnmeter.config.prices import Price
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.model.money import to_billionths
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Money, Origin, Reading
 from turnmeter.pricing import catalog
@@ -20,7 +20,7 @@ _NO_PRICE = Listing(None), Origin.UNPRICED
 
 
 class Pricer:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: CoreSettings) -> None:
         self._currency = settings.currency
         self._exchange_rates = {**settings.exchange_rates, settings.currency: Decimal(1)}
         self._providers = {name.lower(): known.lower() for name, known in settings.providers.items()}
@@ -28,20 +28,32 @@ class Pricer:
         self._find = lru_cache(_REMEMBERED_MODELS)(self._search)
 
     def charge(self, reading: Reading, time: float) -> Charge:
-        """A reading of no tokens and no money has no cost, or an unknown total would look like zero."""
-        provider, model, usage, reported = reading
+        cost, origin, estimated = self._cost(reading, time) or (None, Origin.UNPRICED, False)
+        return Charge(
+            provider=reading.provider,
+            model=reading.model,
+            usage=reading.usage,
+            cost=cost,
+            origin=origin,
+            estimated=estimated,
+            service_tier=reading.service_tier,
+            request_id=reading.request_id,
+        )
+
+    def _cost(self, reading: Reading, time: float) -> tuple[int, Origin, bool] | None:
+        """The cost, where it came from, and whether it rests on an assumption."""
+        usage, reported = reading.usage, reading.reported
+        # A reading of no tokens and no money has no cost, or an unknown total would look like zero.
         if not usage.tokens and not (reported and reported.amount):
-            return Charge(provider, model, usage, None, Origin.UNPRICED)
+            return None
         if reported and (cost := self._reported_cost(reading, reported)) is not None:
-            return Charge(provider, model, usage, cost, Origin.REPORTED)
-        listing, origin = self._find(provider, model)
+            return cost, Origin.REPORTED, False
+        listing, origin = self._find(reading.provider, reading.model)
         if usage.tokens and (tariff := listing.at(time)):
             cost = tariff.rates(usage.input_tokens, usage.requests).cost(usage)
             if cost is not None and cost < _MAX_COST:
-                return Charge(
-                    provider, model, usage, cost, origin, listing.assumed or tariff.is_uncertain(usage)
-                )
-        return Charge(provider, model, usage, None, Origin.UNPRICED)
+                return cost, origin, listing.assumed or tariff.is_uncertain(usage)
+        return None
 
     def rates(self, provider: str, model: str, time: float, prompt_tokens: int = 0) -> Rates | None:
         """The rates of one request of that size, or None if the model is unpriced."""

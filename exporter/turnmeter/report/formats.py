@@ -6,13 +6,17 @@ import json
 import re
 from typing import Any
 
-from turnmeter.config.settings import Settings
 from turnmeter.model.wording import printable
 from turnmeter.report.contents import Report
+from turnmeter.settings import Settings
 from turnmeter.views import models, wording
 
 _FIRST_COLUMNS = ("type", "server", "id", "tool", "agent", "cost", "replay_cost", "currency")
-COLUMNS = tuple(dict.fromkeys([*_FIRST_COLUMNS, *models.Session.model_fields, *models.Tool.model_fields]))
+_LATER_COLUMNS = ("release",)  # New columns go last, so that no other one moves.
+_SESSION_COLUMNS = [name for name in models.Session.model_fields if name not in _LATER_COLUMNS]
+COLUMNS = tuple(
+    dict.fromkeys([*_FIRST_COLUMNS, *_SESSION_COLUMNS, *models.Tool.model_fields, *_LATER_COLUMNS])
+)
 
 # Where commas are decimal marks, a spreadsheet starts a new cell at each semicolon.
 _FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+@\uff1d\uff0b\uff0d\uff20-])""")

@@ -9,10 +9,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from turnmeter.config.settings import Settings
 from turnmeter.diagnosis.advice import advise
 from turnmeter.model.wording import counted, printable
 from turnmeter.report.contents import Report
+from turnmeter.settings import Settings
 from turnmeter.views import wording
 from turnmeter.views.models import known_replay_cost
 from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent
@@ -59,7 +59,7 @@ def _sessions(report: Report, currency: str, with_server: bool) -> Table:
     rows = [
         (
             f"{row.session.server}/{row.session.id}" if with_server else row.session.id,
-            row.session.agent,
+            row.session.spender.agent,
             f"{row.totals.turns:,}",
             compact(row.totals.input_tokens) if row.totals.input_tokens else NOTHING,
             percent(row.totals.cached_ratio),

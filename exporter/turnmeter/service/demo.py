@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
-from turnmeter.config.load import validate
 from turnmeter.config.values import Address
 from turnmeter.demo import story
 from turnmeter.demo.server import SimulatedParlant
@@ -17,6 +16,7 @@ from turnmeter.ledger.database import Ledger
 from turnmeter.model.money import money_text
 from turnmeter.service.listening import open_socket, serving, url_of
 from turnmeter.service.wiring import running
+from turnmeter.settings import validate
 
 _SERVER = "demo"
 

@@ -6,24 +6,24 @@ import socket
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing, suppress
-from functools import partial
 
 from turnmeter import __version__
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.booking.upkeep import Upkeep
-from turnmeter.config.servers import Server
-from turnmeter.config.settings import Settings
-from turnmeter.jobs import Job, JobGroup
+from turnmeter.booking.repricing import Repricer
+from turnmeter.booking.retention import Retention
+from turnmeter.jobs import JobGroup
+from turnmeter.ledger import rollups
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
 from turnmeter.service import memory
 from turnmeter.service.listening import serving, url_of
 from turnmeter.service.scheduling import Scheduler
-from turnmeter.sources.parlant.api import ParlantApi, server_tls
-from turnmeter.sources.parlant.follower import Follower
-from turnmeter.sources.parlant.state import ServerState
+from turnmeter.settings import Settings
+from turnmeter.sources.base import SourceContext
+from turnmeter.sources.kinds import SOURCES
 from turnmeter.telemetry.exporter import Exporter
+from turnmeter.telemetry.otlp.environment import is_exported
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
 
@@ -35,31 +35,21 @@ async def running(
     settings: Settings, listener: socket.socket, *, demo: bool = False
 ) -> AsyncIterator[Ledger]:
     """The whole service, for as long as the block lasts."""
-    for server in settings.servers:
-        server_tls(server)  # A bad `ca_file` stops the start.
     async with AsyncExitStack() as parts:
         ledger = parts.enter_context(closing(Ledger(settings.database.get_secret_value())))
         ledger.check_file(create=True)
         leases = parts.enter_context(closing(Leases(ledger)))  # Before a migration could disturb another.
-        ledger.prepare(settings.currency)
-        bookkeeper = Bookkeeper(ledger, settings, time.time)
+        # In a thread, so that a signal can stop a long upgrade.
+        await asyncio.to_thread(ledger.prepare, settings.currency, settings.timezone)
+        with ledger.write("timezone") as tx:
+            rollups.set_timezone(tx, settings.timezone, time.time())
+        bookkeeper = Bookkeeper(ledger, settings, time.time, spans=is_exported("traces"))
+        context = SourceContext(settings, bookkeeper)
+        of_sources = [job for source in SOURCES for job in source.jobs(context)]
         exporter = await parts.enter_async_context(aclosing(Exporter(ledger, settings, time.time)))
         alerting = await parts.enter_async_context(aclosing(Alerting(ledger, settings, time.time)))
-        listening = {server.name: asyncio.Event() for server in settings.servers}
-        followers = [
-            JobGroup(
-                f"server:{server.name}",
-                partial(_following, server, bookkeeper, settings, listening[server.name]),
-            )
-            for server in settings.servers
-        ]
-        jobs: list[Job | JobGroup] = [
-            memory.TIDYING,
-            *followers,
-            *alerting.jobs(),
-            *exporter.jobs(),
-            *Upkeep(ledger, settings, time.time).jobs(),
-        ]
+        upkeep = Retention(ledger, settings.detail_kept, time.time).job(), Repricer(bookkeeper).job()
+        jobs = [*of_sources, *alerting.jobs(), *exporter.jobs(), *upkeep, memory.TIDYING]
         if not demo:
             _announce(settings, ledger, url_of(listener))
         parts.push_async_callback(_cancel, asyncio.create_task(Scheduler(jobs, leases).run()))
@@ -67,20 +57,10 @@ async def running(
         memory.after_start()
         # Ready should mean that log frames are heard. Another replica may have the server, so this is brief.
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*(event.wait() for event in listening.values())), 1)
+            ready = (job.ready.wait() for job in of_sources if isinstance(job, JobGroup) and job.ready)
+            await asyncio.wait_for(asyncio.gather(*ready), 1)
         await parts.enter_async_context(serving(app, listener))
         yield ledger
-
-
-@asynccontextmanager
-async def _following(
-    server: Server, bookkeeper: Bookkeeper, settings: Settings, listening: asyncio.Event
-) -> AsyncIterator[list[Job]]:
-    async with (
-        aclosing(ParlantApi(server)) as api,
-        aclosing(await Follower.resume(ServerState(api, bookkeeper, settings, time.time))) as follower,
-    ):
-        yield follower.jobs(listening)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

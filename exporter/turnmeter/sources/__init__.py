@@ -1,1 +1,1 @@
-"""Wire formats in, facts out. The only package that knows Parlant or a provider."""
+"""Where usage comes from: one file or package for each source. `kinds` lists them."""

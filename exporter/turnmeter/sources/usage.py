@@ -62,7 +62,9 @@ class _Counts:
         return [_Counts(item, f"{path}[{n}]") for n, item in enumerate(items or ())]
 
 
-def read_usage(value: object, provider: str, model: str) -> tuple[Reading, ...]:
+def read_usage(
+    value: object, provider: str, model: str, *, request_id: str = "", asked_tier: str = ""
+) -> tuple[Reading, ...]:
     """One reading, and more only where the request also drew on another model."""
     counts = _Counts(value, "usage")
     by_model = {model: _usage(counts)}
@@ -72,10 +74,19 @@ def read_usage(value: object, provider: str, model: str) -> tuple[Reading, ...]:
             used = fields.name(*step.field("model")) if "model" in step else model
             by_model[used] = by_model.get(used, Usage()).plus(_usage(step))
     cost = _cost(counts)
-    if cost is None:
-        return tuple(Reading(provider, name, usage) for name, usage in by_model.items())
-    return tuple(  # A reported cost covers the whole request.
-        Reading(provider, name, usage, Money(cost if name == model else Decimal(0), "USD"))
+    # The tier that the provider served wins over the one that was asked for.
+    served = counts.get("service_tier")
+    tier = fields.name(*counts.field("service_tier")) if isinstance(served, str) and served else asked_tier
+    return tuple(
+        Reading(
+            provider=provider,
+            model=name,
+            usage=usage,
+            # A reported cost covers the whole request, so it all goes to the first model.
+            reported=None if cost is None else Money(cost if name == model else Decimal(0), "USD"),
+            service_tier=tier.strip().lower(),
+            request_id=request_id,
+        )
         for name, usage in by_model.items()
     )
 

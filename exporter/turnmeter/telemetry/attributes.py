@@ -41,6 +41,7 @@ LATE = _declare("turnmeter.late", "all", "True on a child that was booked after 
 AGENT_ID = _declare(gen_ai.GEN_AI_AGENT_ID, "turn", "The agent's id")
 COMPACTED = _declare("gen_ai.conversation.compacted", "turn", "True if the history was then compacted")
 CUSTOMER = _declare("turnmeter.customer.id", "turn", "The customer's id")
+RELEASE = _declare("turnmeter.release", "turn", "The release of the agent, if the source names one")
 LABELS = _declare("turnmeter.session.labels", "turn", "The session's labels")
 TURN_ID = _declare("turnmeter.turn.id", "turn", "Parlant's trace id, or the pushed record's `id`")
 TURN_NUMBER = _declare("turnmeter.turn.number", "turn", "Counts from 1 in its session")

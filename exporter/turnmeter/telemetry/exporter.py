@@ -9,12 +9,14 @@ from urllib.parse import urlsplit
 
 from turnmeter import __version__
 from turnmeter.clock import Clock
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult, Job
-from turnmeter.ledger import exports
+from turnmeter.ledger import exports, properties
 from turnmeter.ledger.database import Ledger
-from turnmeter.model.turns import Session, TurnChange
+from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Totals
 from turnmeter.telemetry.metric_sender import MetricSender
 from turnmeter.telemetry.metrics import BUILD_INFO, Point
@@ -30,14 +32,15 @@ _FLUSH_SECONDS = 3
 
 
 class Exporter:
-    def __init__(self, ledger: Ledger, settings: Settings, clock: Clock) -> None:
+    def __init__(self, ledger: Ledger, settings: CoreSettings, clock: Clock) -> None:
         """Blocks for one write. Raises UserError if an `OTEL_*` variable is wrong."""
         configured = {target.signal: target for target in targets()}
         with ledger.write(exports.EXPORT_SCOPE) as tx:
             for signal in SIGNALS:
                 (exports.count if signal in configured else exports.switch_off)(tx, signal)
+            properties.put(tx, exports.SPANS_WANTED, "yes" if "traces" in configured else "no")
             # One id for every replica and restart, so that a back end sees one writer of each series.
-            instance_id = exports.setdefault_property(tx, "instance_id", str(uuid.uuid4()))
+            instance_id = properties.setdefault(tx, "instance_id", str(uuid.uuid4()))
         self._senders = [
             SpanSender(ledger, target, Envelope(instance_id), clock)
             if signal == "traces"
@@ -107,6 +110,16 @@ def _test_request(target: Target, *, with_sample: bool) -> bytes:
     if target.signal == "metrics":
         point = Point(BUILD_INFO, (__version__, ""), (1,), now, now)
         return envelope.metrics([point] if with_sample else [], "", delta=target.delta)
-    session = Session("doctor", "turnmeter-doctor", "turnmeter-doctor", "", "", ())
-    turn = TurnChange(session, uuid.uuid4().hex, 1, now, now, Totals(unmetered_turns=1), closing=True)
-    return envelope.spans(b"".join(encode_turn(turn, "")) if with_sample else b"")
+    session = Session("doctor", "turnmeter-doctor", Spender(agent="turnmeter-doctor"))
+    turn = TurnChange(
+        session=session,
+        id=uuid.uuid4().hex,
+        number=1,
+        start=now,
+        end=now,
+        totals=Totals(unmetered_turns=1),
+        closing=True,
+    )
+    return envelope.spans(
+        b"".join(encode_turn(turn, SourceProfile("doctor", {}), "")) if with_sample else b""
+    )

@@ -4,9 +4,9 @@ import asyncio
 from functools import partial
 
 from turnmeter.clock import Clock
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import TryLater
-from turnmeter.ledger import delta_checkpoints, exports
+from turnmeter.ledger import delta_checkpoints, exports, properties
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.telemetry import delta
@@ -20,7 +20,7 @@ from turnmeter.telemetry.snapshot import snapshot
 
 class MetricSender(OtlpSender):
     def __init__(
-        self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock, settings: Settings
+        self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock, settings: CoreSettings
     ) -> None:
         super().__init__(ledger, target, envelope, clock)
         self._settings = settings
@@ -43,7 +43,7 @@ class MetricSender(OtlpSender):
         # Under the write lock, totals and checkpoints agree even if two replicas run this job at once.
         with self._ledger.write(exports.EXPORT_SCOPE) as tx:
             now = self._clock()
-            began = float(exports.setdefault_property(tx, "metrics_since", str(now)))
+            began = float(properties.setdefault(tx, "metrics_since", str(now)))
             totals = [
                 point._replace(start=point.start or began, time=now)
                 for point in snapshot(tx, self._settings, now)
@@ -53,7 +53,7 @@ class MetricSender(OtlpSender):
             plan = delta.plan(
                 totals,
                 delta_checkpoints.all_checkpoints(tx),
-                float(exports.setdefault_property(tx, "deltas_since", str(now))),
+                float(properties.setdefault(tx, "deltas_since", str(now))),
             )
             delta_checkpoints.store(tx, plan.checkpoints)
             self._expire(tx, plan.expired)

@@ -1,54 +1,66 @@
-"""Stores what a booking owes to metrics and traces, in the booking's own transaction."""
+"""What a booking owes to metrics and traces. It is worked out first, and stored in the booking's write."""
 
 from collections.abc import Iterator
 from operator import attrgetter
+from typing import Any, NamedTuple
 
 from turnmeter.clock import HOUR
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.ledger import series, span_outbox
-from turnmeter.ledger.bulk import chunks
+from turnmeter.ledger.changes import Changes
 from turnmeter.ledger.database import Transaction
-from turnmeter.model.turns import Booking
-from turnmeter.telemetry.otlp.environment import is_exported
+from turnmeter.ledger.series import SeriesKey
+from turnmeter.ledger.span_outbox import Bundle
+from turnmeter.ledger.sql import chunks
 from turnmeter.telemetry.spans import encode_turn
-from turnmeter.telemetry.tally import LabelCap, Tally
+from turnmeter.telemetry.tally import LabelCap, tally
 
 MAX_SPAN_AGE = 18 * HOUR  # Datadog refuses older ones.
 _TURNS_PER_BUNDLE = 100
 
 
+class Exports(NamedTuple):
+    server: str
+    time: float
+    amounts: dict[SeriesKey, dict[int, int]]  # Their labels are not capped yet.
+    bundles: list[dict[str, Any]]
+
+
 class Recorder:
     """Keeps nothing in memory, so neither a rollback nor another replica can put it wrong."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._traced = is_exported("traces")
+    def __init__(self, settings: CoreSettings, *, spans: bool) -> None:
+        self._settings, self._spans = settings, spans
 
-    def record(self, tx: Transaction, booking: Booking) -> None:
+    def prepare(self, changes: Changes) -> Exports:
+        strays = [booked.finding for booked in changes.findings if booked.session is None]
+        amounts = tally(changes.server, changes.turns, strays) if changes.turns or strays else {}
+        bundles = [bundle.packed() for bundle in self._bundles(changes)] if self._spans else []
+        return Exports(server=changes.server, time=changes.time, amounts=amounts, bundles=bundles)
+
+    def store(self, tx: Transaction, exports: Exports) -> None:
         """Call it in the server's scope, which is what lets only one writer admit label values."""
-        if not (booking.turns or booking.stray_findings):
-            return
-        cap = LabelCap(series.admitted_labels(tx, booking.server), self._settings.label_limit)
-        tally = Tally(booking.server, cap)
-        for change in booking.turns:
-            tally.add_turn(change)
-        for finding in booking.stray_findings:
-            tally.add_finding(finding, live=True)
-        series.add_to_series(tx, tally.finish(), booking.time)
-        series.admit_labels(tx, booking.server, cap.new)
-        if self._traced:
-            span_outbox.enqueue(tx, self._bundles(booking))
+        if exports.amounts:
+            cap = LabelCap(series.admitted_labels(tx, exports.server), self._settings.label_limit)
+            series.add_to_series(tx, cap.apply(exports.amounts), exports.time)
+            series.admit_labels(tx, exports.server, cap.new)
+        span_outbox.enqueue(tx, exports.bundles)
 
-    def _bundles(self, booking: Booking) -> Iterator[span_outbox.Bundle]:
+    def _bundles(self, changes: Changes) -> Iterator[Bundle]:
         # A live turn is queued however old it is, so that it is counted when it expires.
         owed = [
-            change
-            for change in booking.turns
-            if (change.closing or change.late)
-            and not (change.history and change.end < booking.time - MAX_SPAN_AGE)
+            turn
+            for turn in changes.turns
+            if (turn.closing or turn.late) and not (turn.history and turn.end < changes.time - MAX_SPAN_AGE)
         ]
         currency = self._settings.currency
-        for changes in chunks(sorted(owed, key=attrgetter("end")), _TURNS_PER_BUNDLE):
-            if spans := [span for change in changes for span in encode_turn(change, currency)]:
-                ends = [changes[0].end, changes[-1].end, *(call.time for c in changes for call in c.calls)]
-                yield span_outbox.Bundle(booking.time, min(ends), max(ends), len(spans), b"".join(spans))
+        for turns in chunks(sorted(owed, key=attrgetter("end")), _TURNS_PER_BUNDLE):
+            if spans := [span for turn in turns for span in encode_turn(turn, changes.profile, currency)]:
+                ends = [turns[0].end, turns[-1].end, *(call.time for turn in turns for call in turn.calls)]
+                yield Bundle(
+                    queued=changes.time,
+                    oldest=min(ends),
+                    newest=max(ends),
+                    spans=len(spans),
+                    payload=b"".join(spans),
+                )

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client import Metric as Family
 from prometheus_client.registry import Collector
 
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.money import BILLION, decimal_text
 from turnmeter.telemetry.metrics import METRICS, Metric, Point
@@ -17,7 +17,7 @@ from turnmeter.telemetry.snapshot import snapshot
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 
 
-def scrape(ledger: Ledger, settings: Settings, now: float) -> bytes:
+def scrape(ledger: Ledger, settings: CoreSettings, now: float) -> bytes:
     """Blocks. It raises LedgerUnavailable rather than show zeros."""
     with ledger.read() as tx:
         points = snapshot(tx, settings, now)

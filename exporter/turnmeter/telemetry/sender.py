@@ -86,11 +86,7 @@ class OtlpSender(ABC):
         return await attempt(self._transport, request)
 
     async def _write(self, change: Callable[[Transaction], object]) -> None:
-        def write() -> None:
-            with self._ledger.write(exports.EXPORT_SCOPE) as tx:
-                change(tx)
-
-        await asyncio.to_thread(write)
+        await self._ledger.write_in_thread(exports.EXPORT_SCOPE, change)
 
     def _account(self, tx: Transaction, outcome: ExportResult, items: int) -> None:
         """Counts and logs what came of a request with that many items, and pauses after a failure."""

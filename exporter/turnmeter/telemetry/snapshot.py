@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from turnmeter import __version__
 from turnmeter.config.servers import Server
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.ledger import span_outbox
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.series import admitted_labels, all_series
 from turnmeter.ledger.servers import ServerRow, all_servers
-from turnmeter.ledger.spend import spend_by
+from turnmeter.ledger.spend import agent_names, spend_by
 from turnmeter.model.times import Period, period_of
 from turnmeter.telemetry import metrics as m
 from turnmeter.telemetry.metrics import METRICS, Metric, Point
@@ -22,7 +22,7 @@ from turnmeter.telemetry.tally import LabelCap
 _SPEND_GAUGES: dict[Period, Metric] = {"day": m.SPEND_TODAY, "month": m.SPEND_THIS_MONTH}
 
 
-def snapshot(tx: Transaction, settings: Settings, now: float) -> list[Point]:
+def snapshot(tx: Transaction, settings: CoreSettings, now: float) -> list[Point]:
     totals, servers = list(_totals(tx)), all_servers(tx)
     return [
         *totals,
@@ -50,12 +50,18 @@ def _totals(tx: Transaction) -> Iterator[Point]:
             yield Point(metric, labels, [series.slots.get(slot, 0) for slot in range(width)], series.since)
 
 
-def _spend(tx: Transaction, settings: Settings, now: float, known: list[tuple[str, ...]]) -> Iterator[Point]:
+def _spend(
+    tx: Transaction, settings: CoreSettings, now: float, known: list[tuple[str, ...]]
+) -> Iterator[Point]:
     caps: dict[str, LabelCap] = {}
     for period, metric in _SPEND_GAUGES.items():
         costs = Counter(dict.fromkeys(known, 0))
-        spent = spend_by(tx, ("server", "agent", "provider", "model"), *period_of(period, now, settings.zone))
-        for (server, *values), spend in spent.items():
+        spent = spend_by(
+            tx, ("server", "agent_id", "provider", "model"), period_of(period, now, settings.zone)
+        )
+        names = agent_names(tx, {agent_id for _, agent_id, _, _ in spent})
+        for (server, agent_id, *model), spend in spent.items():
+            values = names.get((server, agent_id), agent_id), *model
             if server not in caps:
                 caps[server] = LabelCap(admitted_labels(tx, server), limit=0)
             if spend.priced_charges:

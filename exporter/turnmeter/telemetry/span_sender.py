@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span
 
@@ -79,8 +80,6 @@ def _end(span: Span) -> float:
     return span.end_time_unix_nano / 1e9
 
 
-def _rebundle(bundle: Bundle, spans: list[Span]) -> Bundle:
-    ends = list(map(_end, spans))
-    return Bundle(
-        bundle.queued, min(ends), max(ends), len(spans), ScopeSpans(spans=spans).SerializeToString()
-    )
+def _rebundle(bundle: Bundle, spans: list[Span]) -> dict[str, Any]:
+    ends, payload = list(map(_end, spans)), ScopeSpans(spans=spans).SerializeToString()
+    return bundle._replace(oldest=min(ends), newest=max(ends), spans=len(spans), payload=payload).packed()

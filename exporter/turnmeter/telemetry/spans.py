@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
 
-from turnmeter.diagnosis.explanations import explain
+from turnmeter.diagnosis.findings.kinds import explain
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
+from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import Outcome, ToolCall
-from turnmeter.model.turns import PUSH_SERVER, Session, TurnChange
+from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Origin, is_embedder
 from turnmeter.pricing.providers import conventional_name
 from turnmeter.telemetry import attributes as a
@@ -18,28 +20,28 @@ from turnmeter.telemetry.otlp import wire
 _TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
 
 
-def encode_turn(change: TurnChange, currency: str) -> list[bytes]:
+def encode_turn(change: TurnChange, profile: SourceProfile, currency: str) -> list[bytes]:
     """The spans that a closing or late change owes, each as a field of a ScopeSpans."""
     session = change.session
     # An id can repeat in another session, and ids that are joined must not run into each other.
     key = f"{session.server}\0{session.id}\0{change.id}".encode(errors="surrogatepass")
     digest = blake2b(key, digest_size=24).digest()
-    own_trace = session.server != PUSH_SERVER and _TRACE_ID.fullmatch(change.id)
+    own_trace = profile.has_trace_ids and _TRACE_ID.fullmatch(change.id)
     trace, root = bytes.fromhex(change.id) if own_trace else digest[:16], digest[16:]
     shared, times = _shared(session), wire.times(change.start, change.end)
 
     spans = []
     if change.closing:
-        spans.append(wire.span(trace, root, b"", times + shared + _turn(change, currency)))
+        spans.append(wire.span(trace, root, b"", times + shared + _turn(change, profile, currency)))
     else:
         shared += a.LATE(True)
-    for index, child in enumerate(_children(change, times, currency)):
+    for index, child in enumerate(_children(change, times, profile, currency)):
         span = blake2b(b"%b%d:%d" % (digest, change.late, index), digest_size=8).digest()
         spans.append(wire.span(trace, span, root, shared + child))
     return spans
 
 
-def _children(change: TurnChange, times: bytes, currency: str) -> Iterator[bytes]:
+def _children(change: TurnChange, times: bytes, profile: SourceProfile, currency: str) -> Iterator[bytes]:
     for charge in change.charges:
         if charge.provider != TOOL_PROVIDER:
             yield times + _model(charge, currency)
@@ -47,7 +49,7 @@ def _children(change: TurnChange, times: bytes, currency: str) -> Iterator[bytes
         yield _tool(call)
     if change.closing:
         return
-    news = _news(change, currency) + _blame(change)
+    news = _news(change, profile, currency) + _blame(change)
     if news or (change.compacted and not (change.charges or change.calls)):
         notes = a.CURRENCY(currency) + a.COMPACTED(change.compacted or None) + news
         yield wire.name("update_turn") + wire.INTERNAL + times + notes
@@ -59,26 +61,27 @@ def _money(billionths: int | None) -> float | None:
 
 @lru_cache(maxsize=256)
 def _shared(session: Session) -> bytes:
-    return a.CONVERSATION(session.id) + a.AGENT(session.agent) + a.SERVER(session.server)
+    return a.CONVERSATION(session.id) + a.AGENT(session.spender.agent) + a.SERVER(session.server)
 
 
 @lru_cache(maxsize=256)
-def _turn_head(session: Session, currency: str) -> bytes:
+def _turn_head(spender: Spender, currency: str) -> bytes:
     parts = (
-        wire.name(f"invoke_agent {session.agent}"),
+        wire.name(f"invoke_agent {spender.agent}"),
         wire.INTERNAL,
         a.OPERATION("invoke_agent"),
-        a.AGENT_ID(session.agent_id or None),
-        a.CUSTOMER(session.customer or None),
-        a.LABELS(session.labels or None),
+        a.AGENT_ID(spender.agent_id or None),
+        a.CUSTOMER(spender.customer or None),
+        a.RELEASE(spender.release or None),
+        a.LABELS(spender.labels or None),
         a.CURRENCY(currency),
     )
     return b"".join(parts)
 
 
-def _turn(change: TurnChange, currency: str) -> bytes:
+def _turn(change: TurnChange, profile: SourceProfile, currency: str) -> bytes:
     totals = change.totals
-    parts = [_turn_head(change.session, currency), a.TURN_ID(change.id), a.TURN_NUMBER(change.number)]
+    parts = [_turn_head(change.session.spender, currency), a.TURN_ID(change.id), a.TURN_NUMBER(change.number)]
     if not totals.unmetered_turns:
         parts += (
             a.TURN_REQUESTS(totals.requests),
@@ -89,7 +92,7 @@ def _turn(change: TurnChange, currency: str) -> bytes:
             a.TURN_CACHED_RATIO(totals.cached_ratio),
             a.TURN_UNPRICED(totals.unpriced_tokens or None),
         )
-    parts += a.TURN_COST(_money(totals.known_cost)), _news(change, currency), _blame(change)
+    parts += a.TURN_COST(_money(totals.known_cost)), _news(change, profile, currency), _blame(change)
     flags = (
         (a.UNMETERED, totals.unmetered_turns),
         (a.LOWER_BOUND, totals.lower_bound_turns),
@@ -103,8 +106,8 @@ def _turn(change: TurnChange, currency: str) -> bytes:
     return b"".join(parts)
 
 
-def _news(change: TurnChange, currency: str) -> bytes:
-    """What has no span of its own. It goes on the turn's span or, if that was sent, on a further child."""
+def _news(change: TurnChange, profile: SourceProfile, currency: str) -> bytes:
+    """The attributes for what has no span of its own. They go on the turn's span or a late child."""
     news = b""
     if declared := [c.cost for c in change.charges if c.provider == TOOL_PROVIDER and c.cost is not None]:
         news += a.TURN_TOOL_COST(_money(sum(declared)))
@@ -114,7 +117,7 @@ def _news(change: TurnChange, currency: str) -> bytes:
         news += a.TURN_REPLAY_COST(_money(sum(costs) if costs else None))
     if change.findings:
         news += a.TURN_FINDINGS(tuple(sorted({finding.kind for finding in change.findings})))
-        news += b"".join(_finding(finding, change.end, currency) for finding in change.findings)
+        news += b"".join(_finding(finding, change.end, profile, currency) for finding in change.findings)
     return news
 
 
@@ -125,8 +128,8 @@ def _blame(change: TurnChange) -> bytes:
     return a.BLAME_TOOL(tool) + a.BLAME_CAUSE(cause) + a.BLAME_FIX(fix)
 
 
-def _finding(finding: Finding, time: float, currency: str) -> bytes:
-    cause, fix = explain(finding, currency)
+def _finding(finding: Finding, time: float, profile: SourceProfile, currency: str) -> bytes:
+    cause, fix = explain(finding, profile, currency)
     parts = (
         a.FINDING_KIND(finding.kind),
         a.FINDING_TOOL(finding.tool or None),
@@ -156,9 +159,9 @@ def _model_head(provider: str, model: str, origin: Origin, estimated: bool, curr
 
 
 def _model(charge: Charge, currency: str) -> bytes:
-    provider, model, usage, cost, origin, estimated = charge
+    usage = charge.usage
     parts = (
-        _model_head(provider, model, origin, estimated, currency),
+        _model_head(charge.provider, charge.model, charge.origin, charge.estimated, currency),
         a.REQUESTS(usage.requests),
         a.INPUT(usage.input_tokens),
         a.CACHE_READ(usage.cache_read_tokens),
@@ -166,7 +169,7 @@ def _model(charge: Charge, currency: str) -> bytes:
         a.CACHE_CREATION(usage.cache_write_tokens or None),
         a.OUTPUT(usage.output_tokens),
         a.REASONING(usage.reasoning_tokens or None),
-        a.COST(_money(cost)),
+        a.COST(_money(charge.cost)),
     )
     return b"".join(parts)
 

@@ -1,19 +1,24 @@
 """What one booking adds to the counters and histograms."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
+from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
 from turnmeter.ledger.series import SeriesKey
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.ledger.sql import to_json
+from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
 from turnmeter.model.turns import TurnChange
-from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Usage
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Spend
 from turnmeter.telemetry import metrics
-from turnmeter.telemetry.metrics import OTHER, TOKEN_KINDS, Metric
+from turnmeter.telemetry.metrics import METRICS, OTHER, TOKEN_KINDS, Metric
 
-_KINDS_WITHOUT_TOOL = (FindingKind.CACHE_BREAK, FindingKind.CONTEXT_LIMIT)
-_KINDS_WITH_TOOL = tuple(set(FindingKind) - {*_KINDS_WITHOUT_TOOL, FindingKind.OVERSIZED_VARIABLE})
+_KINDS_WITHOUT_TOOL = [kind.name for kind in FINDING_KINDS if kind.blames == "prompt"]
+_KINDS_WITH_TOOL = [kind.name for kind in FINDING_KINDS if kind.blames == "tool"]
+_CAPPED = ("agent", "provider", "model", "tool")
+# Bytes of one value as JSON. A series is stored under its labels, and PostgreSQL limits the size of a key.
+_LONGEST_VALUE = 700
 _TURN_HISTOGRAMS = (
     metrics.TURN_INPUT_TOKENS,
     metrics.TURN_OUTPUT_TOKENS,
@@ -33,33 +38,53 @@ class LabelCap:
         admitted = self._admitted[label]
         if value in admitted or value in ("", OTHER):
             return value
-        if len(admitted) >= self._limit:
+        if len(admitted) >= self._limit or len(to_json(value).encode()) > _LONGEST_VALUE:
             return OTHER
         admitted.add(value)
         self.new.append((label, value))
         return value
 
+    def apply(self, amounts: Mapping[SeriesKey, Mapping[int, int]]) -> dict[SeriesKey, Counter[int]]:
+        capped: defaultdict[SeriesKey, Counter[int]] = defaultdict(Counter)
+        for (name, values), slots in amounts.items():
+            labels = zip(METRICS[name].labels, values, strict=True)
+            key = name, tuple(self(label, value) if label in _CAPPED else value for label, value in labels)
+            capped[key].update(slots)
+        return capped
 
-class Tally:
+
+def tally(
+    server: str, turns: Iterable[TurnChange], strays: Iterable[Finding]
+) -> dict[SeriesKey, dict[int, int]]:
+    """`strays` are findings that belong to no turn."""
+    sums = _Tally(server)
+    for change in turns:
+        sums.add_turn(change)
+    for finding in strays:
+        sums.add_finding(finding, live=True)
+    return sums.finish()
+
+
+class _Tally:
     """History adds nothing, as it would show as a spike, but it starts its series at zero."""
 
-    def __init__(self, server: str, cap: LabelCap) -> None:
-        self._server, self._cap = server, cap
+    def __init__(self, server: str) -> None:
+        self._server = server
         self._amounts = defaultdict[SeriesKey, dict[int, int]](lambda: {0: 0})
         # Turns are only gathered as they come. Summing a column at a time is several times faster.
         self._turns = defaultdict[str, list[TurnChange]](list)
-        self._usage = defaultdict[tuple[str, str, str], list[tuple[int, ...]]](list)
+        self._spend = defaultdict[tuple[str, str, str], list[Spend]](list)
         self._tools: set[str] = set()
 
     def add_turn(self, change: TurnChange) -> None:
-        live, agent = not change.history, change.session.agent
+        live, agent = not change.history, change.session.spender.agent
         turns = self._turns[agent]
         if live:
             turns.append(change)
-        for provider, model, usage, cost, *_ in change.new_charges:
-            priced = cost is not None
-            amounts = (cost or 0, 0 if priced else usage.tokens, *usage) if live else (0, 0, *Usage())
-            self._usage[agent, provider, model].append((priced, *amounts))
+        for booked in change.new_charges:
+            charge = booked.charge
+            spend = charge.spend if live else Spend(priced_charges=charge.spend.priced_charges)
+            self._spend[booked.session.spender.agent, charge.provider, charge.model].append(spend)
         for call in change.calls:
             tool = self._tool(call.tool)
             if call.tokens is not None:
@@ -74,20 +99,15 @@ class Tally:
             self.add_finding(finding, live)
 
     def add_finding(self, finding: Finding, live: bool) -> None:
-        self._count(metrics.FINDINGS, (finding.kind, self._cap("tool", finding.tool)), int(live))
+        self._count(metrics.FINDINGS, (finding.kind, finding.tool), int(live))
 
     def finish(self) -> dict[SeriesKey, dict[int, int]]:
         for kind in _KINDS_WITHOUT_TOOL:
             self._count(metrics.FINDINGS, (kind, ""), 0)
         for agent, changes in self._turns.items():
-            self._sum_turns((self._cap("agent", agent),), changes)
-        for (agent, provider, model), rows in self._usage.items():
-            labels = self._cap("agent", agent), self._cap("provider", provider), self._cap("model", model)
-            priced, cost, unpriced, *usage = map(sum, zip(*rows, strict=True))
-            if priced:  # A cost of zero would call an unpriced model free.
-                self._count(metrics.COST, labels, cost)
-            if provider != TOOL_PROVIDER:
-                self._sum_usage(labels, Usage(*usage), unpriced)
+            self._sum_turns((agent,), changes)
+        for labels, parts in self._spend.items():
+            self._sum_spend(labels, Spend._make(map(sum, zip(*parts, strict=True))))
         return self._amounts
 
     def _sum_turns(self, labels: tuple[str], changes: list[TurnChange]) -> None:
@@ -102,15 +122,18 @@ class Tally:
         for metric, observed in zip(_TURN_HISTOGRAMS, values, strict=True):
             self._observe(metric, labels, observed)
 
-    def _sum_usage(self, labels: tuple[str, ...], usage: Usage, unpriced: int) -> None:
-        self._count(metrics.REQUESTS, labels, usage.requests)
-        self._count(metrics.UNPRICED_TOKENS, labels, unpriced)
-        for kind in TOKEN_KINDS:
-            self._count(metrics.TOKENS, (*labels, kind), getattr(usage, f"{kind}_tokens"))
+    def _sum_spend(self, labels: tuple[str, str, str], spend: Spend) -> None:
+        if spend.priced_charges:  # A cost of zero would call an unpriced model free.
+            self._count(metrics.COST, labels, spend.cost)
+        _, provider, _ = labels
+        if provider != TOOL_PROVIDER:
+            self._count(metrics.REQUESTS, labels, spend.requests)
+            self._count(metrics.UNPRICED_TOKENS, labels, spend.unpriced_tokens)
+            for kind in TOKEN_KINDS:
+                self._count(metrics.TOKENS, (*labels, kind), getattr(spend, f"{kind}_tokens"))
 
-    def _tool(self, name: str) -> str:
-        """Its label. A tool's series start with its first call, so that Prometheus sees them rise."""
-        tool = self._cap("tool", name)
+    def _tool(self, tool: str) -> str:
+        """A tool's series start with its first call, so that Prometheus sees them rise."""
         if tool not in self._tools:
             self._tools.add(tool)
             self._count(metrics.REPLAYED_TOKENS, (tool,), 0)

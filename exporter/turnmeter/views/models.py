@@ -7,14 +7,15 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, Field
 
 from turnmeter.clock import iso
-from turnmeter.config.settings import Settings
-from turnmeter.diagnosis.advice import ToolStats, advise
-from turnmeter.ledger.rows import SessionRow
-from turnmeter.ledger.views import TurnDetail
-from turnmeter.model import tools, usage
+from turnmeter.diagnosis.advice import advise
+from turnmeter.ledger.charges import StoredCharge
+from turnmeter.ledger.sessions import SessionRow
+from turnmeter.model import sessions, tools, usage
 from turnmeter.model.money import decimal_text
-from turnmeter.model.turns import UsageSource
-from turnmeter.views.health import ServerStatus
+from turnmeter.model.tools import ToolStats
+from turnmeter.settings import Settings
+from turnmeter.sources.base import ServerStatus
+from turnmeter.views.timeline import TimelineTurn
 
 Money = Annotated[str, Field(pattern=r"^-?\d+(\.\d+)?$", examples=["0.00111"])]
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
@@ -73,6 +74,18 @@ class Totals(BaseModel):
         return cls(**figures, currency=currency, findings=dict(sorted(findings.items())), **more)
 
 
+class Spender(BaseModel):
+    agent: str
+    agent_id: str
+    customer: str | None
+    release: str | None
+    labels: list[str]
+
+
+def _spender_fields(spender: sessions.Spender) -> dict[str, Any]:
+    return spender._asdict() | {"customer": spender.customer or None, "release": spender.release or None}
+
+
 class Session(Totals):
     server: str
     id: str
@@ -82,10 +95,11 @@ class Session(Totals):
     labels: list[str]
     first_time: Time | None
     last_time: Time | None
+    release: str | None
 
     @classmethod
     def of(cls, row: SessionRow, currency: str, **more: Any) -> Self:
-        names = row.session._asdict() | {"customer": row.session.customer or None}
+        names = {"server": row.session.server, "id": row.session.id, **_spender_fields(row.session.spender)}
         times = {"first_time": time(row.first_time), "last_time": time(row.last_time)}
         return cls.build(row.totals, row.findings, currency, **names, **times, **more)
 
@@ -95,7 +109,9 @@ class Sessions(BaseModel):
     next_cursor: str | None
 
 
-class Charge(BaseModel):
+class Charge(Spender):
+    """Who spent it is as stamped when it was booked, whatever has been said of the session since."""
+
     provider: str = Field(description="Empty if the source does not say.")
     model: str
     requests: int
@@ -108,10 +124,18 @@ class Charge(BaseModel):
     cost: Money | None = Field(description="Null if unpriced.")
     origin: usage.Origin
     estimated: bool
+    service_tier: str | None
+    request_id: str | None
 
     @classmethod
-    def of(cls, charge: usage.Charge) -> Self:
-        return cls(**charge._asdict() | charge.usage._asdict() | {"cost": money(charge.cost)})
+    def of(cls, stored: StoredCharge) -> Self:
+        charge = stored.charge
+        shown = {
+            "cost": money(charge.cost),
+            "service_tier": charge.service_tier or None,
+            "request_id": charge.request_id or None,
+        }
+        return cls(**charge._asdict() | charge.usage._asdict() | _spender_fields(stored.spender) | shown)
 
 
 class ToolCall(BaseModel):
@@ -135,7 +159,7 @@ class Turn(Totals):
     number: int = Field(description="Counts from 1 in its session.")
     start: Time
     time: Time = Field(description="When it ended.")
-    usage_source: UsageSource | None = Field(description="Null if it is unmetered.")
+    usage_source: str | None = Field(description="record, metadata, logs or push; null if it is unmetered.")
     main_model: str | None = Field(description="The `provider:model` with most input.")
     prompt_tokens: int | None = Field(description="That model's mean input per request.")
     closed: bool
@@ -149,13 +173,13 @@ class Turn(Totals):
     replays: list[Replay]
 
     @classmethod
-    def of(cls, detail: TurnDetail, currency: str) -> Self:
+    def of(cls, detail: TimelineTurn, currency: str) -> Self:
         turn = detail.turn
         copied = ("id", "number", "main_model", "prompt_tokens")
         flags = ("closed", "history", "warmup", "lower_bound", "failed", "compacted")
         return cls.build(
             turn.totals,
-            Counter(finding.kind.value for finding in detail.findings),
+            Counter(finding.kind for finding in detail.findings),
             currency,
             **{name: getattr(turn, name) for name in copied + flags},
             start=iso(turn.start),
@@ -184,7 +208,7 @@ class Server(Totals):
     name: str
     sessions: int
     kind: str | None = Field(description="parlant4, parlant4_alpha, parlant3 or push; null until it answers.")
-    usage_source: UsageSource | None
+    usage_source: str | None = Field(description="record, metadata, logs or push.")
     misses: list[str] = Field(description="What this server's figures leave out.")
     healthy: bool | None = Field(description="Null if the server is no longer configured.")
     problem: str | None = Field(description="Why it is not healthy.")

@@ -10,9 +10,9 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnmeter.clock import DAY
-from turnmeter.config.settings import Settings
+from turnmeter.settings import Settings
 from turnmeter.web.context import Context
-from turnmeter.web.links import link
+from turnmeter.web.links import first_segment, link
 
 COOKIE = "turnmeter_sign_in"
 COOKIE_LIFE = 7 * DAY
@@ -82,7 +82,7 @@ def _refusal(request: Request, context: Context) -> Response | None:
     if request.method in _READS:
         if _is_signed_in(request, settings.api_token.get_secret_value(), context.clock()):
             return None
-        if is_page(path):
+        if is_page(request):
             query = request.scope["query_string"].decode("latin-1")
             here = "/".join(quote(part, safe="") for part in path.split("/", 3))
             wanted = here + (f"?{query}" if query else "")
@@ -91,8 +91,8 @@ def _refusal(request: Request, context: Context) -> Response | None:
     return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
 
 
-def is_page(path: str) -> bool:
-    return not path.startswith("/api/") and path not in ("/healthz", "/readyz", "/metrics")
+def is_page(request: Request) -> bool:
+    return first_segment(request.scope["path"]) not in request.app.state.for_programs
 
 
 class Guard:

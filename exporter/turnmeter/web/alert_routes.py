@@ -7,7 +7,8 @@ from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
 
 from turnmeter.alerts import wording
-from turnmeter.alerts.message import Severity
+from turnmeter.alerts.destinations.base import Severity
+from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.alerts.silencing import add_silence, remove_silence
 from turnmeter.clock import iso
 from turnmeter.config.values import LongDuration, Section
@@ -16,6 +17,7 @@ from turnmeter.ledger import alerts, silences
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.model.alerts import Reason, State
+from turnmeter.model.alerts import Silence as StoredSilence
 from turnmeter.views.models import Time, time
 from turnmeter.web.context import Ctx
 
@@ -67,9 +69,9 @@ class Alert(BaseModel):
             reason=alert.reason,
             severity=wording.severity(alert),
             title=wording.title(alert, currency),
-            value=wording.exact(alert.unit, alert.value),
-            limit=None if alert.limit is None else wording.exact(alert.unit, alert.limit),
-            unit=wording.unit_name(alert.unit, currency),
+            value=exact(alert.unit, alert.value),
+            limit=None if alert.limit is None else exact(alert.unit, alert.limit),
+            unit=unit_name(alert.unit, currency),
             level=None if alert.level is None else str(alert.level),
             server=subject.server,
             agent=subject.agent,
@@ -106,7 +108,7 @@ class Silence(BaseModel):
     expires_at: Time
 
     @classmethod
-    def of(cls, silence: silences.Silence) -> Self:
+    def of(cls, silence: StoredSilence) -> Self:
         times = {"created_at": iso(silence.created_at), "expires_at": iso(silence.expires_at)}
         return cls.model_validate(silence._asdict() | times)
 

@@ -7,9 +7,11 @@ from fastapi import APIRouter, Query
 
 from turnmeter.diagnosis.advice import blame
 from turnmeter.diagnosis.state import SessionState
-from turnmeter.ledger import views
+from turnmeter.ledger import findings, tools
+from turnmeter.ledger.servers import all_servers
+from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models
-from turnmeter.views.health import grand_total, server_statuses
+from turnmeter.views.timeline import timeline
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
 
@@ -24,11 +26,11 @@ def get_summary(context: Ctx) -> models.Summary:
     currency = context.settings.currency
     with context.ledger.read() as tx:
         statuses = server_statuses(tx, context.settings, context.clock())
-        findings = views.finding_counts(tx)
-    servers = [models.Server.of(status, findings[status.row.name], currency) for status in statuses]
+        found = findings.counts_by_server(tx)
+    servers = [models.Server.of(status, found[status.row.name], currency) for status in statuses]
     return models.Summary.build(
         grand_total(statuses),
-        sum(findings.values(), Counter()),
+        sum(found.values(), Counter()),
         currency,
         sessions=sum(server.sessions for server in servers),
         servers=servers,
@@ -53,8 +55,9 @@ def get_session(
     (first,) = lookups.read_cursor(cursor or "0", lookups.LAST_TURN_NUMBER)
     with context.ledger.read() as tx:
         row = lookups.find_session(tx, server, session)
-        turns = views.timeline(tx, row.pk, first, limit + 1)
-    blamed = blame(SessionState.load(row.trend), row.totals, currency)
+        turns = timeline(tx, row.pk, first, limit + 1)
+        profile = all_servers(tx)[server].profile
+    blamed = blame(SessionState.load(row.state), row.totals, profile, currency)
     return models.SessionDetail.of(
         row,
         currency,
@@ -69,5 +72,5 @@ def get_session(
 def list_tools(context: Ctx) -> models.Tools:
     """Every tool, the most wasteful first."""
     with context.ledger.read() as tx:
-        tools = views.wasteful_tools(tx)
-    return models.Tools(items=[models.Tool.of(tool, context.settings) for tool in tools])
+        ranked = tools.by_waste(tx)
+    return models.Tools(items=[models.Tool.of(tool, context.settings) for tool in ranked])

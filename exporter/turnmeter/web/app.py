@@ -1,17 +1,21 @@
 """Puts the routes together."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import Route
 
+from turnmeter.sources.base import SourceContext
+from turnmeter.sources.kinds import SOURCES
 from turnmeter.views.models import Problem
-from turnmeter.web import alert_routes, api, pages, probes, sign_in, usage_routes
+from turnmeter.web import alert_routes, api, pages, probes, sign_in
 from turnmeter.web.access import Guard
 from turnmeter.web.context import Context
 from turnmeter.web.failures import explain_failures
-from turnmeter.web.links import StripPrefix
+from turnmeter.web.links import StripPrefix, first_segment
 
 _FAILURES = {
     401: "The token is missing or wrong",
@@ -21,16 +25,23 @@ _FAILURES = {
 }
 
 
-def _api_routes() -> APIRouter:
+def _api_routes(of_sources: Iterable[APIRouter]) -> APIRouter:
     router = APIRouter(
-        prefix="/api/v1",
         # This only puts the scheme in the OpenAPI document. Guard does the checking.
         dependencies=[Depends(HTTPBearer(scheme_name="api_token", auto_error=False))],
         responses={status: {"model": Problem, "description": text} for status, text in _FAILURES.items()},
     )
-    for routes in (api, alert_routes, usage_routes):
-        router.include_router(routes.router)
+    for routes in (api, alert_routes):
+        router.include_router(routes.router, prefix="/api/v1")
+    for own in of_sources:
+        router.include_router(own)
     return router
+
+
+def _first_segments(*routers: APIRouter) -> set[str]:
+    return {
+        first_segment(route.path) for router in routers for route in router.routes if isinstance(route, Route)
+    }
 
 
 def create_app(context: Context) -> FastAPI:
@@ -45,10 +56,15 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     app.state.scrape = None  # The latest rendering of /metrics, which may still be under way.
-    for router in (probes.router, _api_routes(), pages.router, sign_in.router):
+    given = SourceContext(context.settings, context.bookkeeper)
+    of_sources = [routes for source in SOURCES if (routes := source.routes(given))]
+    # What a path begins with says whether it is for programs, and whether it is a route at all.
+    app.state.for_programs = {"api"} | _first_segments(probes.router, *of_sources)
+    segments = {"static"} | app.state.for_programs | _first_segments(pages.router, sign_in.router) - {""}
+    for router in (probes.router, _api_routes(of_sources), pages.router, sign_in.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)
     app.add_middleware(Guard, context)
-    app.add_middleware(StripPrefix, context.settings)
+    app.add_middleware(StripPrefix, context.settings, segments)
     return app

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from fastapi import Depends, Request
 
 from turnmeter.clock import Clock
-from turnmeter.config.settings import Settings
 from turnmeter.ledger.database import Ledger
+from turnmeter.settings import Settings
 
 if TYPE_CHECKING:
     from turnmeter.booking.bookkeeper import Bookkeeper

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    if not is_page(request.scope["path"]):
+    if not is_page(request):
         return JSONResponse({"detail": detail}, status, headers)
     heading = HTTPStatus(status).phrase.capitalize()
     response = page(request.app.state.context, "error.html", status, heading=heading, detail=detail)

@@ -1,13 +1,11 @@
 """The addresses of pages, under the path that `public_url` gives them."""
 
-import re
+from collections.abc import Collection
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from turnmeter.config.settings import Settings
-
-_ROUTES = re.compile("/(api|healthz|metrics|readyz|sessions|sign-in|sign-out|static|tools)(/|$)")
+from turnmeter.settings import Settings
 
 
 def prefix_of(settings: Settings) -> str:
@@ -27,21 +25,27 @@ def session_link(settings: Settings, server: str, session: str, **query: object)
     return link(settings, folder + quote(session, safe=""), **query)
 
 
-def _has_prefix(path: str, prefix: str) -> bool:
-    """A prefix such as `/api` or `/metrics` must not swallow the route of that name."""
-    if path == prefix:
-        return not _ROUTES.match(path)
-    rest = path.removeprefix(prefix)
-    return rest != path and (rest == "/" or _ROUTES.match(rest) is not None)
+def first_segment(path: str) -> str:
+    return path.removeprefix("/").partition("/")[0]
 
 
 class StripPrefix:
     """Serves each route with and without the prefix, since some proxies strip it and some do not."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._prefix = app, unquote(prefix_of(settings))
+    def __init__(self, app: ASGIApp, settings: Settings, segments: Collection[str]) -> None:
+        """`segments` is what the routes begin with."""
+        self._app, self._prefix, self._segments = app, unquote(prefix_of(settings)), segments
+
+    def _has_prefix(self, path: str) -> bool:
+        """A prefix such as `/api` or `/metrics` must not swallow the route of that name."""
+        if path == self._prefix:
+            return first_segment(path) not in self._segments
+        rest = path.removeprefix(self._prefix)
+        return (
+            rest != path and rest.startswith("/") and (rest == "/" or first_segment(rest) in self._segments)
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._prefix and scope["type"] == "http" and _has_prefix(scope["path"], self._prefix):
+        if self._prefix and scope["type"] == "http" and self._has_prefix(scope["path"]):
             scope = {**scope, "path": scope["path"].removeprefix(self._prefix) or "/"}
         await self._app(scope, receive, send)

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Path, Query
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from turnmeter.ledger import views
+from turnmeter.ledger import sessions
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.rows import SessionRow
+from turnmeter.ledger.sessions import SessionRow
 
 
 class _AnyText(PathConvertor):
@@ -47,12 +47,12 @@ def session_page(tx: Transaction, limit: int, cursor: str = "") -> tuple[list[Se
     if cursor:
         cost, pk = read_cursor(cursor, 2**63 - 1, 2**63 - 1)
         after = (cost, pk)
-    rows = views.most_expensive_sessions(tx, limit + 1, after)
+    rows = sessions.most_expensive(tx, limit + 1, after)
     more, rows = len(rows) > limit, rows[:limit]
     return rows, f"{rows[-1].totals.cost}_{rows[-1].pk}" if more else None
 
 
 def find_session(tx: Transaction, server: str, session: str) -> SessionRow:
-    if row := views.find_session(tx, server, session):
+    if row := sessions.find(tx, server, session):
         return row
     raise HTTPException(404, "The ledger has no such session on that server. A new one shows within seconds.")

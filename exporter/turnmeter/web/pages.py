@@ -4,14 +4,21 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from turnmeter.config.settings import Settings
-from turnmeter.diagnosis.advice import Advice, ToolStats, advise, blame
+from turnmeter.diagnosis.advice import Advice, advise, blame
+from turnmeter.diagnosis.findings.kinds import explain
 from turnmeter.diagnosis.state import SessionState
-from turnmeter.ledger import views
 from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.exports import export_health
+from turnmeter.ledger.findings import firsts
+from turnmeter.ledger.servers import all_servers
+from turnmeter.ledger.sessions import most_expensive
+from turnmeter.ledger.tools import by_waste
+from turnmeter.ledger.turns import number_range, usage_from
 from turnmeter.model.alerts import State
-from turnmeter.views.health import grand_total, server_statuses
+from turnmeter.model.tools import ToolStats
+from turnmeter.settings import Settings
+from turnmeter.sources.kinds import grand_total, server_statuses
+from turnmeter.views.timeline import timeline
 from turnmeter.web import lookups, turn_charts
 from turnmeter.web.context import Ctx
 from turnmeter.web.rendering import page
@@ -33,10 +40,10 @@ def overview(context: Ctx, span: Annotated[RangeName | None, Query(alias="range"
     settings, now = context.settings, context.clock()
     with context.ledger.read() as tx:
         servers = server_statuses(tx, settings, now)
-        tools = _advised(views.wasteful_tools(tx)[:ROWS], settings)
+        tools = _advised(by_waste(tx, ROWS), settings)
         variables = {
             "charts": spend_charts(tx, settings, now, span),
-            "sessions": views.most_expensive_sessions(tx, FEW),
+            "sessions": most_expensive(tx, FEW),
             "alerts": list_alerts(tx, state=State.FIRING, limit=ALERTS),
             "gauges": alert_gauges(tx),
             "exports": export_health(tx),
@@ -62,11 +69,11 @@ def sessions(context: Ctx, cursor: str = "") -> Response:
 
 
 @router.get("/tools")
-def tools(context: Ctx, skip: Annotated[int, Query(ge=0)] = 0) -> Response:
+def tools(context: Ctx, skip: Annotated[int, Query(ge=0, le=lookups.LAST_TURN_NUMBER)] = 0) -> Response:
     with context.ledger.read() as tx:
-        ranked = views.wasteful_tools(tx)
-    shown = _advised(ranked[skip : skip + ROWS], context.settings)
-    later = skip + ROWS if len(ranked) > skip + ROWS else None
+        ranked = by_waste(tx, ROWS + 1, skip)
+    shown = _advised(ranked[:ROWS], context.settings)
+    later = skip + ROWS if len(ranked) > ROWS else None
     return page(context, "tools.html", tools=shown, skip=skip, later=later)
 
 
@@ -81,15 +88,16 @@ def session(
     settings = context.settings
     with context.ledger.read() as tx:
         row = lookups.find_session(tx, server, session)
-        stored = views.turn_range(tx, row.pk)
+        stored = number_range(tx, row.pk)
         first = max(start if start and start < stored.stop else stored.stop - ROWS, stored.start)
-        turns = views.timeline(tx, row.pk, first, ROWS)
-        before = row.totals.minus(views.usage_from(tx, row.pk, first))
-        findings = views.first_findings(tx, row.pk)[:ROWS]
+        turns = timeline(tx, row.pk, first, ROWS)
+        before = row.totals.minus(usage_from(tx, row.pk, first))
+        findings = firsts(tx, row.pk)[:ROWS]
+        profile = all_servers(tx)[server].profile
         alerts = list_alerts(tx, session_pk=row.pk, limit=ALERTS)
-    trend = SessionState.load(row.trend)
-    blamed = blame(trend, row.totals, settings.currency)
-    budget = turn_charts.budget_of(settings, row.session)
+    state = SessionState.load(row.state)
+    blamed = blame(state, row.totals, profile, settings.currency)
+    budget = turn_charts.budget_of(settings, row)
     in_money = budget.unit == "money" if budget else True
     priced = in_money and row.totals.known_cost is not None
     drawn = budget if priced or not in_money else None  # A limit in money has no place on an axis of tokens.
@@ -102,9 +110,11 @@ def session(
         earlier=max(first - ROWS, stored.start) if first > stored.start else None,
         later=turns[-1].turn.number + 1 if turns and turns[-1].turn.number < stored[-1] else None,
         alerts=alerts,
-        findings=findings,
+        findings=[
+            (number, finding, explain(finding, profile, settings.currency)) for number, finding in findings
+        ],
         blamed=blamed,
-        culprits={culprit.tool: culprit for culprit in trend.culprits()},
+        culprits={culprit.tool: culprit for culprit in state.culprits()},
         budget=budget,
         priced=priced,
         tokens=turn_charts.token_chart(turns),

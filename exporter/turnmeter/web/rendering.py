@@ -13,7 +13,6 @@ from markupsafe import Markup
 from turnmeter import __version__
 from turnmeter.alerts.wording import severity, title
 from turnmeter.clock import iso
-from turnmeter.diagnosis.explanations import explain
 from turnmeter.model.money import money_text
 from turnmeter.model.wording import counted
 from turnmeter.views import models, wording
@@ -78,7 +77,6 @@ _templates.filters |= {
     "kinds": lambda findings: Counter(finding.kind for finding in findings),
     "severity": severity,
     "headline": _in_currency(title),
-    "explain": _in_currency(explain),
     "gaps": wording.gaps,
     "replay_cost": models.known_replay_cost,
     "money": _in_currency(money_text),

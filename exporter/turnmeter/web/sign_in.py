@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from turnmeter.config.settings import Settings
+from turnmeter.settings import Settings
 from turnmeter.web.access import COOKIE, COOKIE_LIFE, is_token, make_cookie
 from turnmeter.web.context import Ctx
 from turnmeter.web.links import link

@@ -1,15 +1,16 @@
 """The overview's charts: spend and cached ratio over time."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import reduce
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from turnmeter.clock import DAY, HOUR
-from turnmeter.config.settings import Settings
-from turnmeter.ledger import views
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.schema.usage import QUARTER_HOUR
+from turnmeter.ledger.spend import spend_extent, spend_over_time
+from turnmeter.model.times import QUARTER_HOUR, period_of
 from turnmeter.model.usage import Totals
+from turnmeter.settings import Settings
 from turnmeter.views import wording
 from turnmeter.web.charts import PERCENT, TOKENS, Chart, Slot, lay_out
 
@@ -48,32 +49,36 @@ class SpendCharts(NamedTuple):
 
 def _fitting_range(tx: Transaction, now: float) -> RangeName:
     """A day, unless the ledger is much younger than that or has been idle for longer."""
-    first, last = views.spend_extent(tx, QUARTER_HOUR) or (now, now)
+    first, last = spend_extent(tx) or (now, now)
     if now - first < 5 * HOUR:
         return "6h"
     shown = (key for key, span in RANGES.items() if key != "6h" and now - last < span.seconds - span.step)
     return next(shown, "90d")
 
 
+def _edges(span: Range, now: float, zone: ZoneInfo) -> list[int]:
+    """Where each step begins, and where the last one ends. A day is a day in `zone`."""
+    today = period_of("day", now, zone)
+    if span.step != DAY:
+        last = int(now - (now - today.start) % span.step + 0.5)
+        return list(range(last - span.seconds + span.step, last + span.step + 1, span.step))
+    edges = [today.end, today.start]
+    while len(edges) <= span.steps:
+        edges.append(period_of("day", edges[-1] - 1, zone).start)
+    return [int(edge) for edge in reversed(edges)]
+
+
 def spend_charts(tx: Transaction, settings: Settings, now: float, key: RangeName | None) -> SpendCharts:
     key = key or _fitting_range(tx, now)
     span, currency = RANGES[key], settings.currency
-    daily = span.step == DAY
-    zone = UTC if daily else settings.zone  # The ledger sums whole days in UTC only.
-    offset = datetime.fromtimestamp(now, zone).utcoffset()
-    last = int(now - (now + (offset.total_seconds() if offset else 0)) % span.step + 0.5)
-    starts = range(last - span.seconds + span.step, last + 1, span.step)
-    width = DAY if daily else QUARTER_HOUR
-    series = views.spend_series(tx, width, starts[0])
-
-    def summed(first: int, end: int) -> Totals:
-        return reduce(Totals.plus, (series[at] for at in range(first, end, width) if at in series), Totals())
-
-    whole = summed(starts[0], last + span.step)
+    daily, zone = span.step == DAY, settings.zone
+    edges = _edges(span, now, zone)
+    series = [Totals(**spend._asdict()) for spend in spend_over_time(tx, edges)]
+    whole = reduce(Totals.plus, series)
     in_tokens = whole.known_cost is None and whole.unpriced_tokens > 0
     spend, ratio = [], []
-    for start in starts:
-        totals, time = summed(start, start + span.step), datetime.fromtimestamp(start, zone)
+    for start, totals in zip(edges, series, strict=False):
+        time = datetime.fromtimestamp(start, zone)
         label = f"{time:%b} {time.day}" if daily else f"{time:%H:%M}"
         tokens, cached = totals.input_tokens + totals.output_tokens, totals.cached_ratio
         used = (

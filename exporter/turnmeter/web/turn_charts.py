@@ -3,24 +3,36 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
+from typing import NamedTuple
 
-from turnmeter.config.rules import SpendRule
-from turnmeter.config.settings import Settings
-from turnmeter.ledger.views import TurnDetail
+from turnmeter.ledger.sessions import SessionRow
+from turnmeter.model.alerts import Subject
 from turnmeter.model.money import money_text
-from turnmeter.model.turns import Session
 from turnmeter.model.usage import Totals
+from turnmeter.settings import Settings
 from turnmeter.views import wording
+from turnmeter.views.timeline import TimelineTurn
 from turnmeter.web.charts import TOKENS, Chart, Slot, lay_out
 
 
-def budget_of(settings: Settings, session: Session) -> SpendRule | None:
+class Budget(NamedTuple):
+    name: str
+    unit: str
+    ceiling: int
+
+
+def budget_of(settings: Settings, row: SessionRow) -> Budget | None:
     """The lowest limit on the whole session; one in money if there is a choice."""
-    budgets = (rule for rule in settings.rules if isinstance(rule, SpendRule) and rule.caps(session))
-    return min(budgets, key=lambda rule: (rule.unit != "money", rule.ceiling), default=None)
+    subject = Subject.of_session(row.pk, row.session)
+    budgets = (
+        Budget(rule.name, rule.measure.unit, limit)
+        for rule in settings.rules
+        if rule.measure and rule.caps(row.session) and (limit := rule.limit_for(subject))
+    )
+    return min(budgets, key=lambda budget: (budget.unit != "money", budget.ceiling), default=None)
 
 
-def _turn_slot(detail: TurnDetail) -> Slot:
+def _turn_slot(detail: TimelineTurn) -> Slot:
     turn, totals = detail.turn, detail.turn.totals
     stack = {
         "cached": totals.cache_read_tokens,
@@ -37,12 +49,12 @@ def _turn_slot(detail: TurnDetail) -> Slot:
     return Slot(str(turn.number), "\n".join(lines), stack, totals.replayed_tokens, marks=marks)
 
 
-def token_chart(turns: Sequence[TurnDetail]) -> Chart:
+def token_chart(turns: Sequence[TimelineTurn]) -> Chart:
     return lay_out([_turn_slot(turn) for turn in turns], TOKENS)
 
 
 def cumulative_chart(
-    turns: Sequence[TurnDetail], before: Totals, budget: SpendRule | None, currency: str | None
+    turns: Sequence[TimelineTurn], before: Totals, budget: Budget | None, currency: str | None
 ) -> Chart:
     """In tokens if `currency` is None. `before` is what earlier turns used, retired ones included."""
     text = partial(money_text, currency=currency) if currency else wording.compact

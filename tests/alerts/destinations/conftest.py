@@ -1,8 +1,7 @@
 import pytest
 
 from tests.support.receivers import Receiver
-from turnmeter.alerts.destinations import open_sender
-from turnmeter.config.settings import Settings
+from turnmeter.settings import Settings
 
 
 @pytest.fixture
@@ -18,7 +17,7 @@ async def sender(clock):
 
     def sender(servers=(), **config):
         settings = Settings.model_validate({"servers": servers, "destinations": [{"name": "ops", **config}]})
-        opened.append(open_sender(settings.destinations[0], settings, clock))
+        opened.append(settings.destinations[0].open(settings, clock))
         return opened[-1]
 
     yield sender

@@ -42,8 +42,8 @@ async def test_a_real_alertmanager_shows_it_firing_and_then_resolved(sender, ale
     started = clock() - 60
 
     refs = await destination.send(message(started=started, severity="warning"))
-    await destination.send(message(started=started, memo=refs[notice().key]))
-    await destination.send(message(started=started, memo="critical", value="2.5", agent="sales"))
+    await destination.send(message(started=started, external_ref=refs[notice().key]))
+    await destination.send(message(started=started, external_ref="critical", value="2.5", agent="sales"))
     (alert,) = active(alertmanager)
     assert alert["labels"] == {
         "alertname": "session-cap",
@@ -59,7 +59,7 @@ async def test_a_real_alertmanager_shows_it_firing_and_then_resolved(sender, ale
     assert (alert["annotations"]["value"], alert["generatorURL"]) == ("2.5", notice().link)
     eventually(lambda: receiver.requests[-1].json["status"] == "firing")
 
-    await destination.send(message(started=started, memo="critical", state="resolved"))
+    await destination.send(message(started=started, external_ref="critical", state="resolved"))
     assert active(alertmanager) == []
     eventually(lambda: receiver.requests[-1].json["status"] == "resolved")
 

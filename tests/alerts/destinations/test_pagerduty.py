@@ -31,13 +31,13 @@ async def test_a_trigger_has_the_required_fields_within_their_limits(pagerduty, 
 async def test_a_resolve_closes_only_its_own_alert(pagerduty, receiver):
     refs = await pagerduty.send(message())
     await pagerduty.send(message(session="s2"))
-    await pagerduty.send(message(state="resolved", memo=refs[notice().key]))
+    await pagerduty.send(message(state="resolved", external_ref=refs[notice().key]))
     assert events(receiver) == [("trigger", 0), ("trigger", 1), ("resolve", 0)]
 
 
 async def test_a_breach_pages_anew_and_closes_its_early_warning(pagerduty, receiver):
     refs = await pagerduty.send(message(early=True, severity="warning"))
-    await pagerduty.send(message(memo=refs[notice().key]))
+    await pagerduty.send(message(external_ref=refs[notice().key]))
     assert events(receiver) == [("trigger", 0), ("trigger", 1), ("resolve", 0)]
 
 

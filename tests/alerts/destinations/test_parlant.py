@@ -48,7 +48,7 @@ async def test_a_persons_change_is_never_undone(action, session, crashed):
     session |= {"mode": "auto", "labels": []}
     if not crashed:
         session["metadata"] = {}
-    again = message(memo=None if crashed else refs[notice().key], delivery="2")
+    again = message(external_ref=None if crashed else refs[notice().key], delivery="2")
     await action(action="manual", label="expensive").send(again)
     assert (session["mode"], session["labels"]) == ("auto", [])
 
@@ -79,7 +79,7 @@ async def test_when_it_does_not_act(action, receiver, changes):
 
 async def test_a_dry_run_logs_once_and_changes_nothing(action, session, caplog):
     dry = action(action="manual", dry_run=True)
-    await dry.send(message(memo=(await dry.send(message()))[notice().key]))
+    await dry.send(message(external_ref=(await dry.send(message()))[notice().key]))
     assert (session["mode"], session["metadata"]) == ("auto", {"theirs": 1})
     assert caplog.messages == [
         "ops: dry run, would set manual mode on session 's1' of main, for rule session-cap"

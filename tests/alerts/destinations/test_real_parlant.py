@@ -16,6 +16,6 @@ async def test_real_parlant_stops_replying_until_a_person_hands_the_session_back
         assert [event["source"] for event in parlant.events(session)] == ["customer"]
 
         parlant.http.patch(f"/sessions/{session}", json={"mode": "auto"}).raise_for_status()
-        await stop.send(message(session=session))  # As after a crash: the ledger has no memo.
+        await stop.send(message(session=session))  # As after a crash: the ledger has no external_ref.
         parlant.say(session)
         assert ("message", "ai_agent") in [(e["kind"], e["source"]) for e in parlant.events(session)]

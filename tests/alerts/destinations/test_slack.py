@@ -112,9 +112,9 @@ def bot(sender, receiver):
 
 
 async def test_follow_ups_go_to_the_alerts_thread(bot, receiver):
-    memo = (await bot().send(message(severity="warning")))[notice().key]
-    assert await bot().send(message(memo=memo)) == {}
-    await bot().send(message(memo=memo, state="resolved"))
+    external_ref = (await bot().send(message(severity="warning")))[notice().key]
+    assert await bot().send(message(external_ref=external_ref)) == {}
+    await bot().send(message(external_ref=external_ref, state="resolved"))
 
     first, breach, end = (request.json for request in receiver.requests)
     assert receiver.requests[0].path == "/chat.postMessage"
@@ -125,16 +125,16 @@ async def test_follow_ups_go_to_the_alerts_thread(bot, receiver):
 
 
 async def test_no_thread_for_new_company_or_another_channel(bot, receiver):
-    memo = (await bot().send(message()))[notice().key]
-    assert len(await bot().send(message(notice(memo=memo), notice("s2")))) == 2
-    await bot("#other").send(message(memo=memo))
+    external_ref = (await bot().send(message()))[notice().key]
+    assert len(await bot().send(message(notice(external_ref=external_ref), notice("s2")))) == 2
+    await bot("#other").send(message(external_ref=external_ref))
     assert ["thread_ts" in request.json for request in receiver.requests] == [False] * 3
 
 
 async def test_a_thread_that_is_gone_does_not_lose_the_news(bot, receiver):
-    memo = (await bot().send(message()))[notice().key]
+    external_ref = (await bot().send(message()))[notice().key]
     receiver.answer(body={"ok": False, "error": "thread_not_found"})
-    assert (await bot().send(message(memo=memo)))[notice().key].endswith(".000002")
+    assert (await bot().send(message(external_ref=external_ref)))[notice().key].endswith(".000002")
     assert "thread_ts" not in receiver.requests[-1].json
 
 

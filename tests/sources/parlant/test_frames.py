@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.watching import frame, result_frame, started, usage_frames
 from turnmeter.errors import BadRecord
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources.parlant.frames import FrameReader, is_prompt
 from turnmeter.sources.parlant.signals import Mark, TurnStarted, dump_signal, fold, load_signal
@@ -36,7 +36,7 @@ TEMPLATES = [
     (
         "WARNING",
         "Tool-enabled context variable 'plan' produced 1500 tokens for key '4111'. Consider compacting it",
-        Finding(FindingKind.OVERSIZED_VARIABLE, "plan", 1500, 1000),
+        Finding("oversized_variable", "plan", 1500, 1000),
     ),
     (
         "ERROR",

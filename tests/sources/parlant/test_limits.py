@@ -12,10 +12,11 @@ from tests.support.programs import ROOT
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis.calls import read_calls
 from turnmeter.errors import BadRecord
+from turnmeter.ledger.sessions import Position
 from turnmeter.model.tools import Channel
 from turnmeter.sources.fields import loads
 from turnmeter.sources.parlant.frames import FrameReader
-from turnmeter.sources.parlant.sessions import ParlantVersion, Place, read_listed, read_session
+from turnmeter.sources.parlant.sessions import ParlantVersion, read_listed, read_session
 from turnmeter.sources.parlant.streams import MAX_FRAME_BYTES
 from turnmeter.sources.tokenizer import count_tokens
 
@@ -57,7 +58,9 @@ def read_deep_replies(count):
         except BadRecord:
             continue
         assert _deeper(20, read_listed(body).content_digest)
-        assert _deeper(20, read_session, "s", body, [], Place(), ParlantVersion.PARLANT3, count, 0).bad_marks
+        assert _deeper(
+            20, read_session, "s", body, [], Position(), ParlantVersion.PARLANT3, count, 0
+        ).bad_marks
         read += 1
     assert read
 
@@ -70,7 +73,7 @@ def read_a_turn_of_many_calls(count):
     calls = [{"tool_id": "a:b", "result": {"data": "x " * (n % 50)}} for n in range(50_000)]
     event = {"offset": 0, "kind": "tool", "source": "system", "trace_id": "t", "creation_utc": "2026-12-01"}
     events = [event | {"data": {"tool_calls": calls}}]
-    (turn,) = read_session("s", {}, events, Place(), ParlantVersion.PARLANT4, count, 0).update.turns
+    (turn,) = read_session("s", {}, events, Position(), ParlantVersion.PARLANT4, count, 0).update.turns
     logged = [sighting._replace(channel=Channel.RESULT) for sighting in turn.sightings]
     assert len(read_calls([*turn.sightings, *logged], Thresholds())[0]) == len(calls)
 

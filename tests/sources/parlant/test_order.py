@@ -15,7 +15,7 @@ from turnmeter.demo.server import SimulatedParlant
 from turnmeter.demo.simulation import Agent, Simulation
 from turnmeter.demo.turns import Tool, Turn, prose
 from turnmeter.ledger.database import Ledger
-from turnmeter.sources.parlant.listener import Connection
+from turnmeter.sources.parlant.listener import LogConnection
 
 TOOLS = [Tool("a"), Tool("a", 3400, "session"), Tool("a", 2600, "response"), Tool("b", 1400), Tool("b", 9000)]
 TOOLS += [Tool("b", fault="error"), Tool("c", 2600)]
@@ -28,7 +28,7 @@ def run(scenario):
 
 async def interleave(rig, random, changes, frames):
     """Plays the changes in order. Frames come in any order and at any later time, some of them twice."""
-    second = Connection(0)
+    second = LogConnection(0)
     while changes or frames:
         choice = random.random()
         if choice < 0.45 and changes:

@@ -63,7 +63,7 @@ async def test_the_default_model_prices_frames_that_name_none(rig, parlant):
 async def test_identical_frames_are_two_requests_but_a_second_subscription_adds_none(rig, parlant):
     frames = usage_frames("t", 100, model=None) * 2
     converse(rig, parlant, "t", *frames)
-    rig.connection = listener.Connection(0)
+    rig.connection = listener.LogConnection(0)
     for heard in frames:
         rig.hear(heard)
     await rig.wait(8)

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.facts import settings
-from turnmeter.booking.bookkeeper import Bookkeeper
+from tests.support.facts import Keeper, settings
 from turnmeter.demo.simulation import Agent, Simulation
 from turnmeter.demo.turns import Tool, play
 from turnmeter.errors import BadRecord
+from turnmeter.ledger.sessions import Position
 from turnmeter.model.tools import Outcome
 from turnmeter.model.usage import Money, Usage
 from turnmeter.sources.parlant.records import read_record, read_running_total, split_model
-from turnmeter.sources.parlant.sessions import ParlantVersion, Place, kind_of, read_session
+from turnmeter.sources.parlant.sessions import ParlantVersion, kind_of, read_session
 
 
 def entry(input=1000, cached=0, output=50, **extra):
@@ -115,7 +115,7 @@ def turns_of(*events):
         | event
         for offset, event in enumerate(events)
     ]
-    return read_session("s", {}, full, Place(), ParlantVersion.PARLANT4, len, 0).update.turns
+    return read_session("s", {}, full, Position(), ParlantVersion.PARLANT4, len, 0).update.turns
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_no_mangled_reply_stops_the_booking_of_a_sound_turn(ledger, clock):
         "body": {"agent_id": "a", "labels": ["x"], "usage": session.usage, "metadata": metadata},
         "events": session.events,
     }
-    bookkeeper = Bookkeeper(ledger, settings(), clock)
+    bookkeeper = Keeper(ledger, settings(), clock)
 
     @given(st.lists(st.tuples(st.integers(0, 10_000), JUNK), min_size=1, max_size=4))
     def check(damage):
@@ -191,7 +191,7 @@ def test_no_mangled_reply_stops_the_booking_of_a_sound_turn(ledger, clock):
         usage = body["usage"] if isinstance(body["usage"], dict) else {}
         body["usage"] = usage | {"sound": {"requests": {"acme:large": entry()}}}
         update = read_session(
-            sim.new_trace(), body, events, Place(), ParlantVersion.PARLANT4, len, clock()
+            sim.new_trace(), body, events, Position(), ParlantVersion.PARLANT4, len, clock()
         ).update
         booked = {change.id: change.totals.input_tokens for change in bookkeeper.book("main", [update]).turns}
         assert booked["sound"] == 1000

@@ -8,13 +8,13 @@ import sys
 
 import pytest
 
-from tests.support.facts import settings
+from tests.support.facts import Keeper, settings
 from tests.support.push import record, totals
-from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.booking.intake import Intake, Unreadable
+from turnmeter.booking.intake import Unreadable
 from turnmeter.errors import BadRecord
 from turnmeter.sources.push.bodies import read_body
 from turnmeter.sources.push.records import read_record
+from turnmeter.sources.push.source import push_intake
 
 RESULTS = [{"tool": "grep", "tokens": 3000, "message": 1}]
 PROMPT = {"request_bytes": 9, "message_count": 2, "system": "a", "tools": "b", "messages": ["c", "d"]}
@@ -85,7 +85,7 @@ def sample(chance):
 def test_odd_values_are_booked_or_rejected(ledger, clock):
     chance = random.Random(6)
     body = "{}\n" + "\n".join(mutated(chance, sample(chance)) for _ in range(2500))
-    intake = Intake(ledger, Bookkeeper(ledger, settings(), clock), clock, read_record)
+    intake = push_intake(Keeper(ledger, settings(), clock))
     tallies = list(intake.take(read_body(body.encode())))
     assert sum(tally.accepted + tally.duplicates + len(tally.rejected) for tally in tallies) == 2501
     assert 500 < totals(ledger).turns == sum(tally.accepted for tally in tallies) < 2000
@@ -110,7 +110,8 @@ def test_damaged_bytes_are_read_or_refused(clock):
 CAPPED = """
 import contextlib, gzip, resource
 from turnmeter.errors import BadRecord
-from turnmeter.sources.push.bodies import MAX_BODY_BYTES as SIZE, BodyTooLarge, read_body
+from turnmeter.sources.push.bodies import read_body
+from turnmeter.sources.uploads import MAX_BODY_BYTES as SIZE, BodyTooLarge, decompressed
 from turnmeter.sources.push.entries import read_entries
 from turnmeter.booking.intake import Entry, Unreadable
 from turnmeter.sources.push.records import read_record
@@ -126,7 +127,7 @@ def wide(part):
 
 def attempt(body, encoding="identity"):
     with contextlib.suppress(BodyTooLarge, Unreadable):
-        for entry in read_body(body, encoding):
+        for entry in read_body(decompressed(body, encoding)):
             with contextlib.suppress(BadRecord):
                 read_record(entry.text, 2e9)
 

@@ -11,7 +11,7 @@ from tests.support.faults.scene import RULE
 from tests.support.faults.traffic import LOG_ONLY
 from tests.support.programs import eventually
 from tests.support.receivers import DROP
-from turnmeter.alerts.message import WORST_FEW
+from turnmeter.alerts.destinations.base import WORST_FEW
 from turnmeter.demo.simulation import stamp
 from turnmeter.model.money import BILLION, to_billionths
 

@@ -3,15 +3,25 @@
 import asyncio
 import logging
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import httpx
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
-from turnmeter.alerts.destinations.http import HttpSender, encode, reveal
+from turnmeter.alerts.destinations.base import (
+    ExternalRefs,
+    Message,
+    Notice,
+    Sender,
+    Severity,
+    ShortText,
+    Traits,
+)
+from turnmeter.alerts.destinations.http import HeaderName, HttpDestination, HttpSender, encode, reveal
 from turnmeter.alerts.destinations.text import clip, details, present
-from turnmeter.alerts.message import ExternalRefs, Message, Notice, Severity, Traits
 from turnmeter.clock import MINUTE, Clock, iso
-from turnmeter.config.destinations import AlertmanagerDestination
+from turnmeter.config.settings import CoreSettings
+from turnmeter.config.values import Secret, SecretUrl, as_list
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
 
@@ -27,6 +37,32 @@ def _api(url: str, route: str) -> str:
     address = httpx.URL(url)
     prefix = address.path.rstrip("/").removesuffix("/api/v2/alerts")
     return str(address.copy_with(path=f"{prefix}/api/v2/{route}"))
+
+
+ALERTMANAGER_LABELS = ("alertname", "alert_id", "kind", "subject", "severity", "server", "agent", "session")
+
+
+def _label_name(name: str) -> str:
+    if name in ALERTMANAGER_LABELS:
+        raise ValueError("is a label that Turnmeter sets itself")
+    return name
+
+
+LabelName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"), AfterValidator(_label_name)]
+
+
+class AlertmanagerDestination(HttpDestination):
+    type: Literal["alertmanager"]
+    urls: Annotated[
+        tuple[SecretUrl, ...],
+        BeforeValidator(as_list),
+        Field(min_length=1, validation_alias=AliasChoices("urls", "url")),
+    ]
+    headers: dict[HeaderName, Secret] = Field(default_factory=dict)
+    labels: dict[LabelName, ShortText] = Field(default_factory=dict)
+
+    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+        return Alertmanager(self, clock)
 
 
 class Alertmanager(HttpSender):
@@ -56,7 +92,7 @@ class Alertmanager(HttpSender):
     def _alerts(self, notice: Notice, now: float) -> list[dict[str, Any]]:
         life = {"firing": _LIFE, "fired_and_resolved": _SHORT_LIFE, "resolved": -1}[notice.state]
         # Labels are the identity, so a new severity is a new alert there, and the old one must end.
-        before = [old for old in get_args(Severity) if old == notice.memo and old != notice.severity]
+        before = [old for old in get_args(Severity) if old == notice.external_ref and old != notice.severity]
         ended = [self._alert(replace(notice, severity=old), now - 1) for old in before]
         return [*ended, self._alert(notice, now + life)]
 

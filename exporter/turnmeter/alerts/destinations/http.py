@@ -8,14 +8,14 @@ import re
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import httpx
-from pydantic import SecretStr
+from pydantic import AfterValidator, Field, FilePath, SecretStr
 
-from turnmeter.alerts.message import ExternalRefs, Message, Notice
+from turnmeter.alerts.destinations.base import Destination, ExternalRefs, Message, Notice
 from turnmeter.clock import Clock
-from turnmeter.config.destinations import HttpDestination
+from turnmeter.config.values import Duration
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
 from turnmeter.outbound import USER_AGENT, Reply, describe, request, retry_after, tls_context
@@ -34,6 +34,27 @@ def encode(body: Any) -> bytes:
 
 def reveal(headers: Mapping[str, SecretStr]) -> dict[str, str]:
     return {name: value.get_secret_value() for name, value in headers.items()}
+
+
+_OWN_HEADERS = ("content-length", "content-type", "host", "transfer-encoding")
+
+
+def _header_name(name: str) -> str:
+    if name.lower() in _OWN_HEADERS or name.lower().startswith("webhook-"):
+        raise ValueError("is a header that Turnmeter sets itself")
+    return name
+
+
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$"), AfterValidator(_header_name)]
+
+
+class HttpDestination(Destination):
+    timeout: Duration = 10
+    ca_file: FilePath | None = None
+
+    @property
+    def longest_request(self) -> float:
+        return self.timeout
 
 
 class HttpSender(ABC):

@@ -1,13 +1,16 @@
 """PagerDuty's Events API v2. One alert of ours is one alert there, by its `dedup_key`."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from turnmeter.alerts.destinations.http import HttpSender, encode
+from pydantic import AfterValidator, SecretStr
+
+from turnmeter.alerts.destinations.base import ExternalRefs, Message, Notice, Sender, Traits
+from turnmeter.alerts.destinations.http import HttpDestination, HttpSender, encode
 from turnmeter.alerts.destinations.text import clip, details, present
-from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
 from turnmeter.clock import Clock, iso
-from turnmeter.config.destinations import PagerDutyDestination
+from turnmeter.config.settings import CoreSettings
+from turnmeter.config.values import BaseUrl, Secret
 
 
 def _trigger(notice: Notice) -> dict[str, Any]:
@@ -25,6 +28,21 @@ def _trigger(notice: Notice) -> dict[str, Any]:
             "custom_details": present(subject=notice.subject, session=notice.session) | details(notice),
         },
     }
+
+
+def _routing_key(key: SecretStr) -> SecretStr:
+    if len(key.get_secret_value()) != 32:
+        raise ValueError("must be the 32-character key of an Events API v2 integration")
+    return key
+
+
+class PagerDutyDestination(HttpDestination):
+    type: Literal["pagerduty"]
+    routing_key: Annotated[Secret, AfterValidator(_routing_key)]
+    url: BaseUrl = "https://events.pagerduty.com/v2/enqueue"
+
+    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+        return PagerDuty(self, clock)
 
 
 class PagerDuty(HttpSender):
@@ -47,7 +65,7 @@ class PagerDuty(HttpSender):
             await self._enqueue("trigger", current, _trigger(notice))
         if notice.state != "firing":
             await self._enqueue("resolve", current, {})
-        if notice.memo == other:
+        if notice.external_ref == other:
             await self._enqueue("resolve", other, {})
         return {notice.key: current}
 

@@ -2,12 +2,24 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any, ClassVar, Literal
 
+from pydantic import BeforeValidator
+
+from turnmeter.alerts.destinations.base import (
+    Destination,
+    ExternalRefs,
+    Message,
+    Notice,
+    Sender,
+    ShortText,
+    Traits,
+)
 from turnmeter.alerts.destinations.text import fingerprint
-from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
-from turnmeter.config.destinations import ParlantDestination
+from turnmeter.clock import Clock
 from turnmeter.config.servers import Server
+from turnmeter.config.settings import CoreSettings
+from turnmeter.config.values import lower_case
 from turnmeter.errors import Rejected
 from turnmeter.jobs import CheckResult
 from turnmeter.sources.parlant.api import ParlantApi, Refused
@@ -15,6 +27,18 @@ from turnmeter.sources.parlant.api import ParlantApi, Refused
 log = logging.getLogger(__name__)
 
 DEFAULT_LABEL = "turnmeter-alert"
+
+
+class ParlantDestination(Destination):
+    type: Literal["parlant"]
+    action: Annotated[Literal["label", "manual"], BeforeValidator(lower_case)] = "label"
+    label: ShortText | None = None
+    dry_run: bool = False
+
+    acts_on_sessions: ClassVar[bool] = True
+
+    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+        return ParlantAction(self, settings.servers)
 
 
 class ParlantAction:
@@ -38,7 +62,7 @@ class ParlantAction:
         (notice,) = message.notices
         firing = fingerprint(f"{self._config.name} {notice.key}")[:16]
         receipt = f"turnmeter_dry_run_{firing}" if self._config.dry_run else f"turnmeter_acted_{firing}"
-        if notice.state != "firing" or notice.early or notice.memo == receipt:
+        if notice.state != "firing" or notice.early or notice.external_ref == receipt:
             return {}
         try:
             await self._act(notice, receipt)

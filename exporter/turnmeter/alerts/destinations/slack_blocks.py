@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+from turnmeter.alerts.destinations.base import WORST_FEW, Message, Notice
 from turnmeter.alerts.destinations.text import clip
-from turnmeter.alerts.message import WORST_FEW, Message, Notice
 
 # Slack allows 3,000 characters a section, and has refused messages of about 13,000 in all.
 # These add up to less for the worst notice in full and the others in brief.

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from turnmeter.alerts.message import Notice
+from turnmeter.alerts.destinations.base import Notice
 
 # Control characters, lone surrogates, line separators, and the marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

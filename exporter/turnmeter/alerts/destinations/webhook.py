@@ -1,14 +1,18 @@
 """A JSON request for each piece of news, signed in the Standard Webhooks way."""
 
 import base64
+import binascii
 import hmac
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from turnmeter.alerts.destinations.http import HttpSender, encode, reveal
+from pydantic import AfterValidator, Field, SecretStr
+
+from turnmeter.alerts.destinations.base import ExternalRefs, Message, Notice, Sender, Traits
+from turnmeter.alerts.destinations.http import HeaderName, HttpDestination, HttpSender, encode, reveal
 from turnmeter.alerts.destinations.text import fingerprint
-from turnmeter.alerts.message import ExternalRefs, Message, Notice, Traits
 from turnmeter.clock import Clock, iso
-from turnmeter.config.destinations import WebhookDestination, signing_key
+from turnmeter.config.settings import CoreSettings
+from turnmeter.config.values import Secret, SecretUrl
 
 _FIELDS = ("rule", "kind", "per", "subject", "state", "severity", "early", "title", "lines", "cause", "fix",
            "link", "value", "limit", "unit", "server", "session", "agent")  # fmt: skip
@@ -25,6 +29,39 @@ def _event(notice: Notice, now: float) -> dict[str, Any]:
             "resolved_at": None if notice.resolved is None else iso(notice.resolved),
         },
     }
+
+
+_SHORTEST_KEY = 16  # Bytes.
+
+
+def signing_key(secret: SecretStr) -> bytes:
+    """The key in a Standard Webhooks secret: base64, after an optional `whsec_`."""
+    text = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
+    try:
+        key = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+    except binascii.Error:
+        key = b""
+    if len(key) < _SHORTEST_KEY:
+        raise ValueError(
+            f"must be at least {_SHORTEST_KEY} bytes in base64; "
+            'make one with: echo "whsec_$(openssl rand -base64 32)"'
+        )
+    return key
+
+
+def _signing_secret(secret: SecretStr) -> SecretStr:
+    signing_key(secret)
+    return secret
+
+
+class WebhookDestination(HttpDestination):
+    type: Literal["webhook"]
+    url: SecretUrl
+    secret: Annotated[Secret, AfterValidator(_signing_secret)] | None = None
+    headers: dict[HeaderName, Secret] = Field(default_factory=dict)
+
+    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+        return Webhook(self, clock)
 
 
 class Webhook(HttpSender):

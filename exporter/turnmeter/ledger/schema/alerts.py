@@ -1,6 +1,6 @@
 """Tables of alerts and their deliveries. They are written in the scope `alerts`."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
 from turnmeter.ledger.schema.base import counters, metadata
 
@@ -14,7 +14,7 @@ rules = Table(
     Column("budget_use", Double),  # The largest share of its limit that a subject has used.
 )
 
-# See analysis.lifecycle.Alert.
+# See model.alerts.Alert.
 alerts = Table(
     "alerts",
     metadata,
@@ -33,7 +33,7 @@ alerts = Table(
     Column("reason", Text),
     Column("level", Text),  # A percentage, as decimal text.
     Column("forecast", Boolean, nullable=False),
-    Column("fires", Integer, nullable=False),
+    Column("notification_count", Integer, nullable=False),
     Column("unit", Text, nullable=False),
     Column("value", BigInteger, nullable=False),
     Column("worst", BigInteger, nullable=False),
@@ -47,6 +47,10 @@ alerts = Table(
     Column("review_at", Double),
     Column("prune_after", Double),  # When it stopped mattering. Null while it prevents a second firing.
     Column("detail", JSON, nullable=False),
+    Column("agent_id", Text),
+    Column("cumulative", Boolean, nullable=False, server_default=false()),
+    Column("announces_end", Boolean, nullable=False, server_default=false()),
+    Column("when_idle", Text),
     Index(None, "key", "rule", unique=True),
     Index(None, "state", "rule"),
     Index(None, "review_at"),
@@ -66,13 +70,13 @@ deliveries = Table(
     Column("since", Double, nullable=False),  # When it began to wait.
     Column("expires_at", Double, nullable=False),
     *counters("attempts"),  # Failed ones, since the latest news.
-    *counters("news"),  # Rises with each piece of news, so that a send settles only what it carried.
-    *counters("told"),  # The alert's `fires` when it was last sent.
-    Column("owes_end", Boolean, nullable=False),  # The destination was told of it and awaits its end.
+    *counters("revision"),  # Rises with each piece of news, so that a send settles only what it carried.
+    *counters("sent_count"),  # The alert's `notification_count` when it was last sent.
+    Column("needs_resolve", Boolean, nullable=False),  # The destination was told of it and awaits its end.
     Column("sent_at", Double),
     Column("resend_at", Double),
     Column("problem", Text),
-    Column("memo", Text),  # The sender's own note, such as a Slack thread.
+    Column("external_ref", Text),  # The sender's own note, such as a Slack thread.
     Index(None, "state", "destination", "rule", "since"),
     Index(None, "destination", "resend_at"),
 )

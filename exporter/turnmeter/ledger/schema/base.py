@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Integer, MetaData
+from sqlalchemy import JSON, BigInteger, Column, Integer, MetaData, Text
 
 metadata = MetaData(
     naming_convention={
@@ -20,3 +20,13 @@ def serial() -> Column[int]:
 
 def counters(*names: str) -> list[Column[Any]]:
     return [Column(name, BigInteger, nullable=False, server_default="0") for name in names]
+
+
+def texts(*names: str) -> list[Column[Any]]:
+    return [Column(name, Text, nullable=False, server_default="") for name in names]
+
+
+def spender_columns() -> list[Column[Any]]:
+    """The fields of a `model.sessions.Spender`."""
+    labels = Column("labels", JSON, nullable=False, server_default="[]")
+    return [*texts("agent", "agent_id", "customer", "release"), labels]

@@ -26,8 +26,8 @@ metric_totals = Table(
 )
 
 # For delta temporality: how much of each series the receiver has, and what it was last offered.
-delta_marks = Table(
-    "delta_marks",
+delta_checkpoints = Table(
+    "delta_checkpoints",
     metadata,
     Column("metric", Text, primary_key=True),
     Column("labels", Text, primary_key=True),

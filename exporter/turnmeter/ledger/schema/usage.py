@@ -2,8 +2,7 @@
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
-from turnmeter.clock import DAY, MINUTE
-from turnmeter.ledger.schema.base import counters, metadata, serial
+from turnmeter.ledger.schema.base import counters, metadata, serial, spender_columns, texts
 from turnmeter.model.usage import Totals, Usage
 
 # Facts about the ledger itself, such as its currency.
@@ -21,8 +20,8 @@ servers = Table(
     Column("first_seen", Double, nullable=False),  # What it finished before this is history.
     *counters(*Totals._fields),
     *counters("sessions", "skipped_records", "unattributed_tokens"),
-    Column("kind", Text),  # parlant4, parlant4_alpha, parlant3 or push; null until it is known.
-    Column("usage_source", Text),  # A UsageSource.
+    Column("kind", Text),  # Which version of Parlant it is, once that is known.
+    Column("usage_source", Text),  # How its usage arrives, where its source has several ways.
     Column("last_poll", Double),  # The last one that worked.
     Column("problem", Text),  # Why the latest poll failed, with the fix.
     Column("reading_history", Boolean, nullable=False, server_default=false()),
@@ -31,9 +30,11 @@ servers = Table(
     Column("log_problem", Text),
     Column("log_checked", Double),  # When its worker last wrote the log columns.
     Column("log_disconnected_seconds", Double, nullable=False, server_default="0"),
-    Column("progress", JSON),  # The worker's watermark and cursors.
+    Column("progress", JSON),  # The follower's watermark and cursors.
+    Column("profile", JSON, nullable=False, server_default="{}"),  # A model.sources.SourceProfile.
 )
 
+# Its agent, customer, release and labels are the latest that are known. Charges have stamps of their own.
 sessions = Table(
     "sessions",
     metadata,
@@ -48,12 +49,13 @@ sessions = Table(
     Column("last_time", Double),
     *counters(*Totals._fields),
     Column("findings", JSON, nullable=False),  # {kind: count}
-    Column("trend", JSON(none_as_null=True)),  # An analysis.trend.SessionState.
+    Column("state", JSON(none_as_null=True)),  # A diagnosis.state.SessionState.
     *counters("last_turn_number", "retired_turns", "next_offset", "spare_message_tokens"),
-    Column("version", Text),
+    Column("version", Text),  # The source's own mark of the copy that was last read.
+    Column("release", Text, nullable=False, server_default=""),
+    *counters("revision"),  # Rises with each write, so that a booking can tell if it has been overtaken.
     Index(None, "server", "id", unique=True),
     Index(None, "cost", "pk"),
-    Index(None, "customer", "last_time"),
     Index(None, "last_time"),
 )
 
@@ -66,7 +68,7 @@ turns = Table(
     Column("start", Double, nullable=False),
     Column("time", Double, nullable=False),  # Its end.
     *counters(*Totals._fields),  # `turns` is 1 once it is closed.
-    Column("source", Text),  # A UsageSource; null while it is unmetered.
+    Column("source", Text),  # How its usage arrived; null while it is unmetered.
     Column("main_model", Text),  # The `provider:model` with most input, embedders aside.
     Column("prompt_tokens", BigInteger),  # That model's mean input per request.
     Column("history", Boolean, nullable=False),
@@ -77,7 +79,7 @@ turns = Table(
     Column("compacted", Boolean, nullable=False),
     *counters("message_tokens", "late"),
     Column("open_since", Double),  # When news of it last came, by our clock; null once it is closed.
-    Column("tools", JSON(none_as_null=True)),  # A ledger.rows.TurnTools.
+    Column("tools", JSON(none_as_null=True)),  # A ledger.turns.TurnTools.
     Column("cancelled", Boolean, nullable=False, server_default=false()),
     Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
@@ -98,7 +100,7 @@ retired_turns = Table(
     sqlite_with_rowid=False,
 )
 
-# Entries are only added: a revised turn gets another for the difference.
+# A revised turn gets another row for the difference. Only repricing changes a row, and only its cost.
 charges = Table(
     "charges",
     metadata,
@@ -112,6 +114,9 @@ charges = Table(
     Column("cost", BigInteger),  # Null means unpriced.
     Column("origin", Text, nullable=False),
     Column("estimated", Boolean, nullable=False),
+    *texts("server"),
+    *spender_columns(),  # The stamp. Its `agent_id` is never empty.
+    *texts("service_tier", "request_id"),
     Index(None, "session_pk", "turn_number"),
     Index(None, "time"),
 )
@@ -124,35 +129,6 @@ Index(
     postgresql_where=_unpriced,
 )
 
-# Charges summed over time, so that a budget's period is a few rows. Every charge is in one row of each
-# width. Every time zone's day begins on a quarter of an hour. Agent and labels are as they were when the
-# charge was booked.
-QUARTER_HOUR = 15 * MINUTE
-SPEND_WIDTHS = (QUARTER_HOUR, DAY)
-SPEND_SUMS = (
-    "requests",
-    "input_tokens",
-    "cache_read_tokens",
-    "cache_write_tokens",
-    "output_tokens",
-    "cost",
-    "priced_charges",
-    "unpriced_tokens",
-)
-spend = Table(
-    "spend",
-    metadata,
-    Column("width", Integer, primary_key=True),
-    Column("start", BigInteger, primary_key=True),  # A multiple of the width.
-    Column("server", Text, primary_key=True),
-    Column("agent", Text, primary_key=True),
-    Column("agent_id", Text, primary_key=True),
-    Column("labels", Text, primary_key=True),  # A sorted list, as JSON.
-    Column("provider", Text, primary_key=True),
-    Column("model", Text, primary_key=True),
-    *counters(*SPEND_SUMS),
-    sqlite_with_rowid=False,
-)
 
 findings = Table(
     "findings",
@@ -168,38 +144,22 @@ findings = Table(
     Column("limit", BigInteger),
     Column("cost", BigInteger),
     Column("detail", JSON, nullable=False),
-    Column("checked", Boolean, nullable=False),  # The rules have seen it.
+    Column("checked", Boolean, nullable=False),  # Whether the rules have seen it.
     Index(None, "session_pk", "turn_number"),
     Index(None, "time"),
 )
 _unchecked = findings.c.checked == false()
 Index("ix_findings_unchecked", findings.c.pk, sqlite_where=_unchecked, postgresql_where=_unchecked)
 
-finding_totals = Table(
-    "finding_totals",
-    metadata,
-    Column("server", Text, primary_key=True),
-    Column("kind", Text, primary_key=True),
-    Column("tool", Text, primary_key=True),
-    *counters("count"),
-)
 
-TOOL_SUMS = ("calls", "kept_calls", "result_tokens", "kept_tokens", "replayed_tokens", "replay_cost")
-TOOL_PEAKS = ("max_tokens", "max_payload_bytes")
-tools = Table(
-    "tools",
-    metadata,
-    Column("server", Text, primary_key=True),
-    Column("tool", Text, primary_key=True),
-    *counters(*TOOL_SUMS, "unpriced_replayed_tokens", *TOOL_PEAKS),
-)
-
-# Sessions whose turns or cost changed, queued for the rules. A check deletes the rows that it has read.
-changes = Table(
-    "changes",
+# The queue of the rules: each row is a `model.sessions.Activity`. A check deletes the rows that it has read.
+activity = Table(
+    "activity",
     metadata,
     serial(),
     Column("session_pk", BigInteger, nullable=False),
+    *spender_columns(),
+    Column("models", JSON, nullable=False),
 )
 
 # What log frames said of a trace, kept until the trace has gone quiet and its session is known.

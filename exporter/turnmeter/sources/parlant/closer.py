@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from turnmeter.clock import HOUR
-from turnmeter.ledger import signals
-from turnmeter.ledger.booking import find_positions
-from turnmeter.ledger.bulk import chunks
+from turnmeter.ledger import sessions, signals, turns
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.signals import Staged, TurnState
-from turnmeter.model.turns import SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.ledger.signals import Heard, StagedSignal
+from turnmeter.ledger.sql import chunks
+from turnmeter.ledger.turns import UnsettledTurn
+from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.listener import STARTS, FrameListener
 from turnmeter.sources.parlant.reader import SESSIONS_PER_BOOKING, Reader, WantedSession
+from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ABANDONED_AFTER
-from turnmeter.sources.parlant.signals import Mark, Signal, TurnStarted, UsageFrame, load_signal
+from turnmeter.sources.parlant.signals import USAGE_FRAME, Mark, TurnStarted, load_signal
 from turnmeter.sources.parlant.state import ServerState
 
 # In quiet periods: how long to wait for something that is known to be coming.
@@ -27,8 +28,8 @@ _SPARE_READS = 14  # Of a minute's session reads, those that are kept for new se
 
 @dataclass(frozen=True, slots=True)
 class _Trace:
-    turn: TurnState | None
-    heard: list[Signal]
+    turn: UnsettledTurn | None
+    heard: frozenset[str]  # The kinds of its waiting signals.
     active: float  # When there was last news of it.
 
 
@@ -55,21 +56,21 @@ class TurnCloser:
             {key: t for key, t in traces.items() if not t.turn and t.active < unread_since}, now
         )
 
-    def _load(self, tx: Transaction) -> tuple[dict[str, list[Staged]], dict[str, _Trace]]:
-        staged = signals.waiting(tx, self._state.name)
-        starts: dict[str, list[Staged]] = {}
-        for row in staged.pop(STARTS, ()):
+    def _load(self, tx: Transaction) -> tuple[dict[str, list[StagedSignal]], dict[str, _Trace]]:
+        name = self._state.name
+        waiting = signals.waiting(tx, name)
+        starts: dict[str, list[StagedSignal]] = {}
+        for row in signals.unbooked(tx, name, [STARTS]).get(STARTS, ()) if waiting.pop(STARTS, None) else ():
             if isinstance(signal := load_signal(row.signal), TurnStarted):
                 starts.setdefault(signal.session, []).append(row)
-        turns = signals.unsettled_turns(tx, self._state.name, staged)
+        unsettled = turns.unsettled(tx, name, waiting)
         traces = {}
-        for trace in {**turns, **staged}:
-            turn, rows = turns.get(trace), staged.get(trace, [])
-            active = max([(turn and turn.open_since) or 0, *(row.time for row in rows)])
-            traces[trace] = _Trace(turn, [load_signal(row.signal) for row in rows], active)
+        for trace in {**unsettled, **waiting}:
+            turn, heard = unsettled.get(trace), waiting.get(trace, Heard())
+            traces[trace] = _Trace(turn, heard.kinds, max((turn and turn.open_since) or 0, heard.latest))
         return starts, traces
 
-    def _is_due(self, turn: TurnState, trace: _Trace, now: float) -> bool:
+    def _is_due(self, turn: UnsettledTurn, trace: _Trace, now: float) -> bool:
         period, quiet = self._state.server.quiet_period, abs(now - trace.active)
         if self._state.has_feed:
             if turn.open_since is None:
@@ -95,7 +96,7 @@ class TurnCloser:
         await self._state.book(updates)
 
     async def _look(
-        self, due: dict[str, dict[str, _Trace]], starts: dict[str, list[Staged]], now: float
+        self, due: dict[str, dict[str, _Trace]], starts: dict[str, list[StagedSignal]], now: float
     ) -> None:
         """Reads the sessions in which a turn has begun, or may have finished."""
         state, api = self._state, self._state.api
@@ -122,14 +123,14 @@ class TurnCloser:
             if answered:
                 await state.write(partial(signals.release, staged=answered, booked=True))
 
-    async def _targets(self, sessions: list[str], due: dict[str, dict[str, _Trace]]) -> list[WantedSession]:
+    async def _targets(self, ids: list[str], due: dict[str, dict[str, _Trace]]) -> list[WantedSession]:
         """Parlant 3 in production allows few reads of a session, and many more of its events."""
         state, spare = self._state, self._state.api.session_reads.left()
         if not state.api.session_reads.enforced:
-            return [WantedSession(session) for session in sessions]
-        positions = await state.read(lambda tx: find_positions(tx, state.name, sessions))
+            return [WantedSession(session) for session in ids]
+        positions = await state.read(lambda tx: sessions.positions(tx, state.name, ids))
         targets = []
-        for session in sessions:
+        for session in ids:
             has_records = session in due and state.usage_source is UsageSource.METADATA
             if has_records or not positions[session].known:
                 targets += [WantedSession(session)] if spare > 0 else []
@@ -154,9 +155,7 @@ class TurnCloser:
         cut_off = news is None and (quiet >= ABANDONED_AFTER or (turn.followed and not state.has_feed))
         if not (ended or cut_off):
             return None
-        frames_only = (
-            turn.source is None and not (news and news.source) and UsageFrame in map(type, trace.heard)
-        )
+        frames_only = turn.source is None and not (news and news.source) and USAGE_FRAME in trace.heard
         if frames_only and state.usage_source is UsageSource.METADATA and not state.has_feed:
             if quiet < state.server.quiet_period * _END_WAIT:
                 return None
@@ -172,7 +171,7 @@ class TurnCloser:
         ):
             # Their first frames were missed, or they began with an utterance, which no frame announces.
             limit = max(min(SESSIONS_PER_BOOKING, state.api.event_reads.left()), 0)
-            recent = await state.read(lambda tx: signals.recent_sessions(tx, state.name, now - HOUR, limit))
+            recent = await state.read(lambda tx: sessions.recent_ids(tx, state.name, now - HOUR, limit))
             await self._reader.read([WantedSession(session, body={}) for session in recent], at_once=1)
             self._looked |= dict.fromkeys(quiet, now)
             return
@@ -181,4 +180,4 @@ class TurnCloser:
 
 
 def _matters(trace_id: str, trace: _Trace) -> bool:
-    return not trace_id.startswith(NO_TRACE) and not all(isinstance(signal, Mark) for signal in trace.heard)
+    return not trace_id.startswith(NO_TRACE) and not trace.heard <= set(Mark)

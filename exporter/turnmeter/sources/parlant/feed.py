@@ -14,7 +14,7 @@ _DATE_ERROR = 3  # A Date header has whole seconds, and servers cache it.
 _TICK = 1e-6
 
 
-class Feed:
+class ChangeFeed:
     """Times of our own are by the steady clock, so that only Parlant's clock can jump."""
 
     def __init__(self, state: ServerState, reader: Reader) -> None:

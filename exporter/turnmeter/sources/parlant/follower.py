@@ -1,4 +1,4 @@
-"""Runs the workers of one Parlant server, and keeps its health."""
+"""Follows one Parlant server, and keeps its health."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from turnmeter.jobs import Job
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.sources.parlant.api import KEY_WITHDRAWN, Refused, SourceError
 from turnmeter.sources.parlant.closer import TurnCloser
-from turnmeter.sources.parlant.feed import Feed
+from turnmeter.sources.parlant.feed import ChangeFeed
 from turnmeter.sources.parlant.listener import FrameListener
 from turnmeter.sources.parlant.reader import Reader
 from turnmeter.sources.parlant.sessions import ParlantVersion, kind_of
@@ -33,10 +33,10 @@ class Follower:
         self.listener = FrameListener(state)
         self.reader = Reader(state)
         self._subscriptions = Subscriptions(state, self.listener, logs_last_saved)
-        self._feed = Feed(state, self.reader)
+        self._feed = ChangeFeed(state, self.reader)
         self.sweeper = Sweep(state, self.reader, self._subscriptions.whole_since)
         self._closer = TurnCloser(state, self.reader, self.listener)
-        self._problems: dict[str, str] = {}  # By worker.
+        self._problems: dict[str, str] = {}  # By step.
         self._refused_at = 0.0
         self._answered = -float("inf")  # When Parlant 3 last showed that it is there.
 
@@ -160,12 +160,12 @@ class Follower:
             await self.listener.flush()
             await self._closer.close_due()
 
-    def _report(self, worker: str, problem: str | None) -> None:
-        """Logs a problem once, however many workers meet it and however often."""
+    def _report(self, step: str, problem: str | None) -> None:
+        """Logs a problem once, however many steps meet it and however often."""
         if problem is None:
-            if self._problems.pop(worker, None) and not self._problems:
+            if self._problems.pop(step, None) and not self._problems:
                 log.info("%s: %s can be read again.", self.state.name, self.state.server.url)
             return
         if problem not in self._problems.values():
             log.error("%s: %s Turnmeter keeps trying.", self.state.name, problem)
-        self._problems[worker] = problem
+        self._problems[step] = problem

@@ -8,8 +8,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from turnmeter.diagnosis.findings.oversized_variable import OversizedVariable
 from turnmeter.errors import BadRecord
-from turnmeter.model.findings import Finding, FindingKind
+from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
@@ -106,9 +107,7 @@ class FrameReader:
 
     def _variable(self, match: re.Match[str], _time: float) -> Signal | None:
         tokens, limit = _tokens(match), self._variable_threshold
-        return (
-            Finding(FindingKind.OVERSIZED_VARIABLE, _tool(match), tokens, limit) if tokens > limit else None
-        )
+        return Finding(OversizedVariable.name, _tool(match), tokens, limit) if tokens > limit else None
 
 
 def _tool(match: re.Match[str]) -> str:

@@ -4,11 +4,12 @@ import asyncio
 import logging
 from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
-from typing import Any
 
 from turnmeter.errors import BadRecord
 from turnmeter.ledger import signals
-from turnmeter.ledger.database import Transaction, digest
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.signals import NewSignal
+from turnmeter.ledger.sql import digest
 from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.frames import Frame, FrameReader, is_prompt
 from turnmeter.sources.parlant.signals import Mark, ModelFrame, TurnStarted, UsageFrame, dump_signal
@@ -30,7 +31,7 @@ class _HeardTrace:
 
 
 @dataclass(slots=True, eq=False)
-class Connection:
+class LogConnection:
     """One unbroken subscription."""
 
     since: float
@@ -42,14 +43,14 @@ class FrameListener:
     def __init__(self, state: ServerState) -> None:
         self._state = state
         self._frames = FrameReader(count_tokens, state.settings.thresholds.variable_tokens)
-        self._queue: list[tuple[Connection, float, str | bytes | None]] = []  # None marks a break.
+        self._queue: list[tuple[LogConnection, float, str | bytes | None]] = []  # None marks a break.
         self._queued_bytes = 0
-        self._unstored: list[tuple[str, int, float, list[Any]]] = []
+        self._unstored: list[NewSignal] = []
         self._broken: set[str] | None = None  # Traces that may have lost frames. At the start, any may have.
         self._flushing = asyncio.Lock()
         self.marks_ends = False  # This server says when a turn has finished spending.
 
-    def receive(self, connection: Connection, raw: str | bytes) -> None:
+    def receive(self, connection: LogConnection, raw: str | bytes) -> None:
         """Never waits. What does not fit is dropped and counted, and its turns become lower bounds."""
         if is_prompt(raw):
             return
@@ -60,7 +61,7 @@ class FrameListener:
             self._queue.append((connection, self._state.clock(), raw))
             self._queued_bytes += len(raw) + 200
 
-    def interrupt(self, connection: Connection) -> None:
+    def interrupt(self, connection: LogConnection) -> None:
         if not self._queue or self._queue[-1][0] is not connection or self._queue[-1][2] is not None:
             self._queue.append((connection, self._state.clock(), None))
 
@@ -76,9 +77,8 @@ class FrameListener:
                 self._unstored, self._broken = [], set()
 
     def _unfinished(self, tx: Transaction) -> set[str]:
-        end = dump_signal(Mark.END)
         found = signals.waiting(tx, self._state.name)
-        return {trace for trace, rows in found.items() if all(row.signal != end for row in rows)} - {STARTS}
+        return {trace for trace, heard in found.items() if Mark.END not in heard.kinds} - {STARTS}
 
     def _store(self, tx: Transaction) -> None:
         signals.stage(tx, self._state.name, self._unstored)
@@ -86,10 +86,10 @@ class FrameListener:
             now, gap = self._state.clock(), dump_signal(Mark.GAP)
             open_traces = self._broken & self._unfinished(tx)
             signals.stage(
-                tx, self._state.name, [(trace, digest(repr(now)), now, gap) for trace in open_traces]
+                tx, self._state.name, [NewSignal(trace, digest(repr(now)), now, gap) for trace in open_traces]
             )
 
-    def _read(self, queue: list[tuple[Connection, float, str | bytes | None]], broken: set[str]) -> int:
+    def _read(self, queue: list[tuple[LogConnection, float, str | bytes | None]], broken: set[str]) -> int:
         skipped = 0
         queue.reverse()
         while queue:
@@ -105,15 +105,17 @@ class FrameListener:
                 skipped += 1
         return skipped
 
-    def _take(self, connection: Connection, time: float, frame: Frame, raw: str | bytes) -> None:
+    def _take(self, connection: LogConnection, time: float, frame: Frame, raw: str | bytes) -> None:
         trace, stamp, signal = frame
         if self._state.has_feed and isinstance(signal, TurnStarted | UsageFrame | ModelFrame | Mark | None):
-            return  # The feed and the records say all of this, and better.
+            return  # With a feed, all of this comes from the sessions and their records.
         if isinstance(signal, TurnStarted):
             connection.saw_start = True
-            self._unstored.append((STARTS, digest(f"{signal.session} {time}"), time, dump_signal(signal)))
+            self._unstored.append(
+                NewSignal(STARTS, digest(f"{signal.session} {time}"), time, dump_signal(signal))
+            )
             return
-        if trace == NO_TRACE:  # Never one turn, and it would never go quiet.
+        if trace == NO_TRACE:  # This stands for no turn and never goes quiet, so it is cut up by time.
             trace = f"{NO_TRACE}{int(time // 10)}"
         seen = connection.traces.get(trace)
         if seen is None:
@@ -122,7 +124,7 @@ class FrameListener:
                 connection.traces.popitem(last=False)
             joined_late = stamp is not None and stamp > time - connection.since + connection.saw_start
             if joined_late and not self._state.has_feed:
-                self._unstored.append((trace, digest(repr(time)), time, dump_signal(Mark.GAP)))
+                self._unstored.append(NewSignal(trace, digest(repr(time)), time, dump_signal(Mark.GAP)))
         connection.traces.move_to_end(trace)
         if signal is not None:
             # The same frame twice on one connection is two requests. On two connections it is one.
@@ -130,4 +132,4 @@ class FrameListener:
             seen.repeats[mark] += 1
             seen.ended |= signal is Mark.END
             self.marks_ends |= seen.ended
-            self._unstored.append((trace, mark + seen.repeats[mark], time, dump_signal(signal)))
+            self._unstored.append(NewSignal(trace, mark + seen.repeats[mark], time, dump_signal(signal)))

@@ -1,33 +1,34 @@
 """Reads a server from end to end, once."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from contextlib import aclosing
 
 from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.booking.closing import close_quiet_turns
 from turnmeter.config.servers import Server
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import UserError
-from turnmeter.ledger import signals
 from turnmeter.ledger.database import Ledger
-from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
 from turnmeter.sources.parlant.follower import Follower
+from turnmeter.sources.parlant.records import PARLANT
 from turnmeter.sources.parlant.state import ServerState
 
 
 async def read_once(
-    ledger: Ledger, settings: Settings, server: Server, on_progress: Callable[[int, int | None], None]
+    ledger: Ledger, settings: CoreSettings, server: Server, on_progress: Callable[[int, int | None], None]
 ) -> None:
     """`on_progress` gets the number of sessions read, and of all sessions where the server says."""
-    bookkeeper = Bookkeeper(ledger, settings, time.time, export=False)
+    bookkeeper = Bookkeeper(ledger, settings, time.time)
     async with aclosing(ParlantApi(server)) as api:
-        follower = await Follower.resume(ServerState(api, bookkeeper, settings, time.time))
+        follower = await Follower.resume(ServerState(api, bookkeeper, settings))
         try:
             await _read_all(follower, on_progress)
         except SourceError as error:
             raise UserError(str(error)) from None
-    await _close_open_turns(follower.state)
+    await asyncio.to_thread(close_quiet_turns, bookkeeper, server.name, PARLANT, quiet=0)
     await follower.state.save(last_poll=time.time())
 
 
@@ -47,8 +48,3 @@ async def _read_all(follower: Follower, on_progress: Callable[[int, int | None],
         if min(waiting.values()) > 2:
             raise UserError(f"{len(waiting)} of the sessions could not be read. {follower.reader.problem}")
         await follower.reader.retry()
-
-
-async def _close_open_turns(state: ServerState) -> None:
-    while turns := await state.read(lambda tx: signals.unsettled_turns(tx, state.name, ())):
-        await state.book([SessionUpdate(t.session, (TurnUpdate(t.id, close=True),)) for t in turns.values()])

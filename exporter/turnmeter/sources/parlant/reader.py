@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 
 from turnmeter.clock import HOUR
 from turnmeter.errors import BadRecord
-from turnmeter.ledger.booking import Position, find_positions
-from turnmeter.ledger.bulk import chunks
-from turnmeter.model.turns import Receipt, SessionUpdate, UsageSource
+from turnmeter.ledger import sessions
+from turnmeter.ledger.sessions import Position
+from turnmeter.ledger.sql import chunks
+from turnmeter.model.turns import Receipt, SessionUpdate
 from turnmeter.sources.fields import outline
 from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, UnreadableReply
+from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import (
     ListedSession,
     ParlantVersion,
-    Place,
     SessionRead,
     kind_of,
     read_agents,
@@ -76,7 +77,7 @@ class Reader:
         wanted = {target.id: target for target in targets}
         if not wanted:
             return {}
-        positions = await state.read(lambda tx: find_positions(tx, state.name, wanted))
+        positions = await state.read(lambda tx: sessions.positions(tx, state.name, wanted))
         due = [t for t in wanted.values() if t.version is None or t.version != positions[t.id].version]
         booked: dict[str, SessionRead] = {}
         async with aclosing(self._fetch_ahead(due, positions, at_once)) as fetched:
@@ -158,9 +159,10 @@ class Reader:
             if state.progress.retry.get(target.id, 0) < _EVENT_ATTEMPTS:
                 raise
             events, errors[target.id] = [], error
-        place = Place(*position[:3], self._known.get(target.id, frozenset()))
-        arguments = target.id, body, events, place, state.kind or ParlantVersion.PARLANT3, count_tokens
-        read = await asyncio.to_thread(read_session, *arguments, state.clock())
+        version, known = state.kind or ParlantVersion.PARLANT3, self._known.get(target.id, frozenset[int]())
+        read = await asyncio.to_thread(
+            read_session, target.id, body, events, position, version, count_tokens, state.clock(), known
+        )
         read.update, read.whole = replace(read.update, version=target.version), target.id not in errors
         return read
 
@@ -184,6 +186,8 @@ class Reader:
             if receipt is Receipt.STALE:
                 self._postpone(done.pop(read.update.id).update.id, None)
                 continue
+            if receipt is Receipt.REFUSED:
+                self._count_bad(read.update.id, {hash(receipt)})
             state.skipped += read.bad_events
             self._count_bad(read.update.id, read.bad_marks)
             if remember and read.marks:
@@ -218,7 +222,7 @@ class Reader:
         try:
             names = read_agents(await state.api.agents())
         except SourceError as error:
-            # Booking under the id and then under the name would split the agent's budget, so try again first.
+            # Booking under the id and then under the name would split the agent's series, so try again first.
             self._agent_failures += 1
             if self._agent_failures < 3 and not isinstance(error, Refused):
                 raise

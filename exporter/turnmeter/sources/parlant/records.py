@@ -1,12 +1,34 @@
 """Reads one turn's usage record: Parlant 4's `usage`, or `metadata.usage` of its alpha and the plug-in."""
 
 from decimal import Decimal
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.turns import UsageSource
+from turnmeter.model.sources import Merge, SourceProfile
 from turnmeter.model.usage import TOOL_PROVIDER, Money, Reading, Usage
 from turnmeter.sources import fields
+
+
+class UsageSource(StrEnum):
+    RECORD = "record"  # Parlant 4's `usage`.
+    METADATA = "metadata"  # `metadata.usage`, from the plug-in or the alpha.
+    LOGS = "logs"  # Log frames.
+
+
+PARLANT = SourceProfile(
+    "parlant",
+    {
+        UsageSource.RECORD: Merge.FINAL,
+        UsageSource.METADATA: Merge.RUNNING_TOTAL,
+        UsageSource.LOGS: Merge.ADDITIVE,
+    },
+    turn_is_request=False,
+    has_history=True,
+    has_trace_ids=True,
+    has_lifespans=True,
+    has_payload_cap=True,
+)
 
 
 class Record(NamedTuple):
@@ -95,5 +117,13 @@ def _reading(key: str, entry: object, requests_key: str) -> Reading:
             reported = Money(fields.amount(extra["reported_cost"], "reported_cost"), "USD")
     # The alpha counts none. Calling it one would make a turn's sum pass for the size of a prompt.
     requests = count(entry.get(requests_key), requests_key)
-    usage = Usage(requests, inputs, reads, writes, long_writes, outputs, reasoning)
+    usage = Usage(
+        requests=requests,
+        input_tokens=inputs,
+        cache_read_tokens=reads,
+        cache_write_tokens=writes,
+        cache_write_1h_tokens=long_writes,
+        output_tokens=outputs,
+        reasoning_tokens=reasoning,
+    )
     return Reading(*split_model(fields.name(key, "a model's name")), usage, reported)

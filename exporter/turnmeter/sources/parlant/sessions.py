@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from turnmeter.clock import MINUTE
 from turnmeter.errors import BadRecord
+from turnmeter.ledger.sessions import Position
 from turnmeter.model.tools import Lifespan
-from turnmeter.model.turns import EventRange, SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.turns import EventRange, SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.events import NO_TRACE, EventReader, TurnEvents
-from turnmeter.sources.parlant.records import Record, read_record, read_running_total
+from turnmeter.sources.parlant.records import Record, UsageSource, read_record, read_running_total
 from turnmeter.sources.parlant.results import CountTokens
 
 ABANDONED_AFTER = 10 * MINUTE  # Longer than any tool's default timeout. A turn this silent will never end.
@@ -50,7 +51,7 @@ class ListedSession(NamedTuple):
     body: dict[str, Any]
 
     def content_digest(self) -> str:
-        """Of all that a Parlant 3 listing can show to have changed."""
+        """A digest of everything that a Parlant 3 listing can show to have changed."""
         shown = _running_totals(self.body), *map(self.body.get, ("agent_id", "customer_id", "labels"))
         return hashlib.blake2b(fields.outline(shown).encode(), digest_size=8).hexdigest()
 
@@ -71,19 +72,10 @@ def read_agents(items: list[Any]) -> dict[str, str]:
     return names
 
 
-class Place(NamedTuple):
-    """Where the ledger stands in a session."""
-
-    next_offset: int = 0
-    spare_message_tokens: int = 0
-    has_turns: bool = False
-    known_records: Container[int] = frozenset()  # Marks of records that need not be read again.
-
-
 @dataclass(slots=True)
 class SessionRead:
     update: SessionUpdate
-    marks: set[int] = field(default_factory=set)  # Of every record in the reply, for `Place.known_records`.
+    marks: set[int] = field(default_factory=set)  # Of every record in the reply, for `known_records`.
     bad_marks: set[int] = field(default_factory=set)
     bad_events: int = 0
     awaiting_agent: bool = False
@@ -95,18 +87,22 @@ def read_session(
     session_id: str,
     body: dict[str, Any],
     events: list[Any],
-    place: Place,
+    position: Position,
     kind: ParlantVersion,
     count: CountTokens,
     now: float,
+    known_records: Container[int] = frozenset(),
 ) -> SessionRead:
-    """`events` must have been read after `body`, so that a turn with a record has all of its events."""
+    """`events` must have been read after `body`, so that a turn with a record has all of its events.
+
+    `known_records` holds the marks of records that need not be read again.
+    """
     default = Lifespan.AUTO if kind.has_feed else Lifespan.SESSION
-    reader = EventReader(place.next_offset, place.spare_message_tokens, default, count)
+    reader = EventReader(position.next_offset, position.spare_message_tokens, default, count)
     reader.read(events, now - _SPENT_AFTER)
-    records, marks, bad_marks = _new_records(body, place.known_records)
+    records, marks, bad_marks = _new_records(body, known_records)
     # Only a warm-up comes before the first event. More records than that mean that the events are gone.
-    eventless = reader.next_offset == 0 and (len(records) > 1 or place.has_turns)
+    eventless = reader.next_offset == 0 and (len(records) > 1 or position.has_turns)
     turns = [
         _turn(trace, reader.turns.get(trace), records.get(trace), eventless, now)
         for trace in {**records, **reader.turns}
@@ -118,16 +114,27 @@ def read_session(
         tuple(turns),
         agent_id=_optional_name(body.get("agent_id")),
         customer="" if customer == _GUEST else customer,
+        release=_optional_name(_metadata(body).get("release")),
         labels=tuple(filter(None, map(_optional_name, labels[:100]))) if isinstance(labels, list) else None,
-        time=None if place.has_turns else _session_time(body),
-        events=EventRange(place.next_offset, reader.next_offset, reader.spare),
+        time=None if position.has_turns else _session_time(body),
+        events=EventRange(position.next_offset, reader.next_offset, reader.spare),
     )
-    return SessionRead(update, marks, bad_marks, reader.skipped, reader.awaiting_agent)
+    return SessionRead(
+        update,
+        marks=marks,
+        bad_marks=bad_marks,
+        bad_events=reader.skipped,
+        awaiting_agent=reader.awaiting_agent,
+    )
+
+
+def _metadata(body: dict[str, Any]) -> dict[str, Any]:
+    metadata = body.get("metadata")
+    return metadata if isinstance(metadata, dict) else {}
 
 
 def _running_totals(body: dict[str, Any]) -> dict[str, Any]:
-    metadata = body.get("metadata")
-    usage = metadata.get("usage") if isinstance(metadata, dict) else None
+    usage = _metadata(body).get("usage")
     return usage if isinstance(usage, dict) else {}
 
 
@@ -158,11 +165,23 @@ def _turn(
     final = source is UsageSource.RECORD
     if events is None:
         return TurnUpdate(
-            trace, None, time, source, readings, unmetered, conversational=eventless, ended=final, close=final
+            trace,
+            end=time,
+            source=source,
+            readings=readings,
+            unmetered_requests=unmetered,
+            conversational=eventless,
+            ended=final,
+            close=final,
         )
     long_over = events.end < now - (_SPENT_AFTER if events.ended else ABANDONED_AFTER)
     return TurnUpdate(
-        *(trace, events.start, max(events.end, time or 0), source, readings, unmetered),
+        trace,
+        start=events.start,
+        end=max(events.end, time or 0),
+        source=source,
+        readings=readings,
+        unmetered_requests=unmetered,
         sightings=tuple(events.sightings),
         message_tokens=events.message_tokens,
         conversational=events.conversational,

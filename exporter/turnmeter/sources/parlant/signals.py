@@ -5,11 +5,12 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from turnmeter.model.findings import Finding, load_finding
+from turnmeter.model.findings import Finding
+from turnmeter.model.stored import from_list
 from turnmeter.model.tools import Sighting, load_sighting
-from turnmeter.model.turns import TurnUpdate, UsageSource
+from turnmeter.model.turns import TurnUpdate
 from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
-from turnmeter.sources.parlant.records import split_model
+from turnmeter.sources.parlant.records import UsageSource, split_model
 
 _SAME_REQUEST = 0.5  # Seconds. A model frame follows its usage frame with no request in between.
 
@@ -41,30 +42,39 @@ class Mark(StrEnum):
 Signal = TurnStarted | UsageFrame | ModelFrame | Mark | Sighting | Finding
 
 
+USAGE_FRAME = "used"
 _STORED_AS = {ModelFrame: "named", TurnStarted: "started", Sighting: "sighting", Finding: "finding"}
 
 
 def dump_signal(signal: Signal) -> list[Any]:
     if isinstance(signal, UsageFrame):
-        provider, model, usage, money = signal.reading
-        return ["used", signal.stamp, provider, model, usage, money and (str(money.amount), money.currency)]
+        reading, money = signal.reading, signal.reading.reported
+        return [
+            USAGE_FRAME,
+            signal.stamp,
+            reading.provider,
+            reading.model,
+            reading.usage,
+            money and (str(money.amount), money.currency),
+            reading.service_tier,
+        ]
     return [signal.value] if isinstance(signal, Mark) else [_STORED_AS[type(signal)], *signal]
 
 
 def load_signal(stored: list[Any]) -> Signal:
     match stored:
-        case ["used", stamp, provider, model, usage, money]:
-            return UsageFrame(
-                stamp, Reading(provider, model, Usage(*usage), money and Money(Decimal(money[0]), money[1]))
-            )
+        case ["used", stamp, provider, model, usage, money, *later]:
+            reported = money and Money(Decimal(money[0]), money[1])
+            tier = later[0] if later else ""
+            return UsageFrame(stamp, Reading(provider, model, from_list(Usage, usage), reported, tier))
         case ["named", *values]:
-            return ModelFrame(*values)
+            return from_list(ModelFrame, values)
         case ["started", session]:
             return TurnStarted(session)
         case ["sighting", *values]:
             return load_sighting(values)
         case ["finding", *values]:
-            return load_finding(values)
+            return from_list(Finding, values)
     return Mark(stored[0])
 
 

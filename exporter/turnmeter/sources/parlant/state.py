@@ -1,4 +1,4 @@
-"""What the workers of one server share: its API, what is known of it, and the way into the ledger."""
+"""What the steps of one follower share: its API, what is known of it, and the way into the ledger."""
 
 import asyncio
 import logging
@@ -7,16 +7,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TypeVar
 
-from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.booking.bookkeeper import Batch, Bookkeeper
 from turnmeter.clock import Clock
-from turnmeter.config.settings import Settings
+from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.calls import read_calls
 from turnmeter.ledger import servers, signals
+from turnmeter.ledger.changes import Overtaken
 from turnmeter.ledger.database import Transaction, server_scope
-from turnmeter.ledger.signals import Staged
+from turnmeter.ledger.signals import StagedSignal
 from turnmeter.model.findings import Finding
-from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.api import ParlantApi
+from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.signals import fold, load_signal
 
@@ -34,7 +36,7 @@ _KIND_NOTES = {
 
 @dataclass(slots=True)
 class Progress:
-    """A worker's place in its server. It may lag behind the bookings, since reading again changes nothing."""
+    """A follower's place in its server. It may lag behind the bookings, since reading twice is safe."""
 
     watermark: float | None = None  # The latest change that the feed has shown, by Parlant's clock.
     cursor: str | None = None  # Of the sweep that is under way.
@@ -47,13 +49,12 @@ class ServerState:
         self,
         api: ParlantApi,
         bookkeeper: Bookkeeper,
-        settings: Settings,
-        clock: Clock,
+        settings: CoreSettings,
         steady: Clock = time.monotonic,
     ) -> None:
         self.api, self.server, self.settings = api, api.server, settings
         self.name = api.server.name
-        self.clock, self.steady = clock, steady
+        self.clock, self.steady = bookkeeper.clock, steady
         self.kind: ParlantVersion | None = None
         self.usage_source: UsageSource | None = None
         self.progress = Progress()
@@ -61,31 +62,25 @@ class ServerState:
         self.last_poll_before_start: float | None = None
         self.listing_refused = False  # Parlant 3 in production.
         self.skipped = 0  # Bad records that the ledger has not been told of yet.
-        self._bookkeeper = bookkeeper
+        self.bookkeeper = bookkeeper
 
     @property
     def has_feed(self) -> bool:
         return self.kind is not None and self.kind.has_feed
 
     async def read(self, query: Callable[[Transaction], _T]) -> _T:
-        def run() -> _T:
-            with self._bookkeeper.ledger.read() as tx:
-                return query(tx)
-
-        return await asyncio.to_thread(run)
+        return await self.bookkeeper.ledger.read_in_thread(query)
 
     async def write(self, change: Callable[[Transaction], _T]) -> _T:
-        def run() -> _T:
-            with self._bookkeeper.ledger.write(server_scope(self.name)) as tx:
-                return change(tx)
-
-        return await asyncio.to_thread(run)
+        return await self.bookkeeper.ledger.write_in_thread(server_scope(self.name), change)
 
     async def resume(self) -> servers.ServerRow:
-        row = await self.write(lambda tx: servers.register(tx, self.name, self.clock()))
+        row = await self.write(lambda tx: servers.register(tx, self.name, PARLANT, self.clock()))
         self.kind = ParlantVersion(row.kind) if row.kind else None
         self.usage_source = UsageSource(row.usage_source) if row.usage_source else None
-        self.progress = Progress(**(row.progress or {}))
+        self.progress = Progress(
+            **{name: value for name, value in (row.progress or {}).items() if name in Progress.__slots__}
+        )
         self.last_poll_before_start = row.last_poll
         return row
 
@@ -122,50 +117,58 @@ class ServerState:
 
     async def book(self, updates: Sequence[SessionUpdate]) -> list[Receipt]:
         """A turn that closes takes its log signals along, in the same transaction."""
+        if not updates:
+            return []
+        return (
+            await asyncio.to_thread(self.bookkeeper.book, self.name, PARLANT, updates, self._with_signals)
+        ).receipts
 
-        def change(tx: Transaction) -> list[Receipt]:
-            closing = [turn.id for update in updates for turn in update.turns if turn.close]
-            staged = signals.unbooked(tx, self.name, closing)
-            whole, taken = [], []
-            for update in updates:
-                own = {
-                    turn.id: staged.pop(turn.id) for turn in update.turns if turn.close and turn.id in staged
-                }
-                # Last, so that a record in the same update outranks the frames.
-                heard = [self._adopt(trace, rows) for trace, rows in own.items()]
-                whole.append(replace(update, turns=(*update.turns, *heard)) if heard else update)
-                taken.append([row for rows in own.values() for row in rows])
-            receipts = self._bookkeeper.book_in(tx, self.name, whole).receipts
+    async def book_strays(self, traces: Sequence[str]) -> None:
+        """Counts what belongs to no known session. The signals stay, in case their turn shows up."""
+        if traces:
+            await asyncio.to_thread(
+                self.bookkeeper.book, self.name, PARLANT, [], lambda tx, _: self._strays(tx, traces)
+            )
+
+    def _with_signals(self, tx: Transaction, updates: Sequence[SessionUpdate]) -> Batch:
+        staged = signals.unbooked(
+            tx, self.name, [turn.id for update in updates for turn in update.turns if turn.close]
+        )
+        whole, taken = [], []
+        for update in updates:
+            own = {turn.id: staged.pop(turn.id) for turn in update.turns if turn.close and turn.id in staged}
+            # The frames go last, so that a record in the same update outranks them.
+            turns = *update.turns, *(self._adopt(trace, rows) for trace, rows in own.items())
+            whole.append(replace(update, turns=turns, server_release=self.server.release))
+            taken.append([row for rows in own.values() for row in rows])
+
+        def finish(tx: Transaction, receipts: Sequence[Receipt]) -> None:
             booked = (
                 rows for rows, receipt in zip(taken, receipts, strict=True) if receipt is Receipt.BOOKED
             )
-            signals.release(tx, [row for rows in booked for row in rows], booked=True)
-            return receipts
+            if not signals.release(tx, [row for rows in booked for row in rows], booked=True):
+                raise Overtaken
 
-        return await self.write(change) if updates else []
+        return Batch(whole, finish=finish)
 
-    async def book_strays(self, traces: Sequence[str]) -> None:
-        """Counts what belongs to no known session. The signals stay, in case that their turn shows up."""
+    def _strays(self, tx: Transaction, traces: Sequence[str]) -> Batch:
+        staged = signals.unbooked(tx, self.name, traces)
+        fresh = {trace: [row for row in rows if row.waiting] for trace, rows in staged.items()}
+        heard = [self._fold(trace, rows) for trace, rows in fresh.items()]
+        tokens = sum(reading.usage.tokens for update in heard for reading in update.readings)
 
-        def change(tx: Transaction) -> None:
-            findings, tokens = [], 0
-            for trace, rows in signals.unbooked(tx, self.name, traces).items():
-                fresh = [row for row in rows if row.waiting]
-                update = self._fold(trace, fresh)
-                findings += self._findings(update)
-                tokens += sum(reading.usage.tokens for reading in update.readings)
-                signals.release(tx, fresh, booked=False)
-            self._bookkeeper.book_in(tx, self.name, [], findings)
+        def finish(tx: Transaction, receipts: Sequence[Receipt]) -> None:
+            if not signals.release(tx, [row for rows in fresh.values() for row in rows], booked=False):
+                raise Overtaken
             servers.add(tx, self.name, unattributed_tokens=tokens)
 
-        if traces:
-            await self.write(change)
+        return Batch([], [finding for update in heard for finding in self._findings(update)], finish)
 
-    def _fold(self, trace: str, rows: Sequence[Staged]) -> TurnUpdate:
+    def _fold(self, trace: str, rows: Sequence[StagedSignal]) -> TurnUpdate:
         heard = [load_signal(row.signal) for row in rows]
         return fold(trace, heard, self.server.default_model, with_usage=not self.has_feed)
 
-    def _adopt(self, trace: str, rows: Sequence[Staged]) -> TurnUpdate:
+    def _adopt(self, trace: str, rows: Sequence[StagedSignal]) -> TurnUpdate:
         strays = [row for row in rows if not row.waiting]
         counted = self._findings(self._fold(trace, strays)) if strays else ()
         return replace(self._fold(trace, rows), counted=tuple(counted))

@@ -6,7 +6,7 @@ import logging
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Transaction
 from turnmeter.sources.parlant.api import SourceError
-from turnmeter.sources.parlant.listener import Connection, FrameListener
+from turnmeter.sources.parlant.listener import FrameListener, LogConnection
 from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.parlant.streams import Stream, find_streams, follow
 
@@ -20,7 +20,7 @@ _TIME_TO_CONNECT = 1  # Before its first start, a ledger was missing nothing.
 class Subscriptions:
     def __init__(self, state: ServerState, listener: FrameListener, last_saved: float | None) -> None:
         self._state, self._listener = state, listener
-        self._connections: dict[Stream, Connection | None] = {}
+        self._connections: dict[Stream, LogConnection | None] = {}
         self._tasks: dict[Stream, asyncio.Task[None]] = {}
         self._problems: dict[Stream | None, str] = {}  # None stands for finding the streams.
         self._whole_since: float | None = None
@@ -70,7 +70,7 @@ class Subscriptions:
         def on_state(problem: str | None) -> None:
             if old := self._connections[stream]:
                 self._listener.interrupt(old)
-            self._connections[stream] = None if problem else Connection(self._state.clock())
+            self._connections[stream] = None if problem else LogConnection(self._state.clock())
             self._report(stream, problem)
             tried.set()
             self._account()

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from turnmeter.model.turns import UsageSource
 from turnmeter.sources.parlant.api import Page, SourceError
 from turnmeter.sources.parlant.reader import Reader, WantedSession
+from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ListedSession
 from turnmeter.sources.parlant.state import ServerState
 

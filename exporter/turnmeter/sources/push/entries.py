@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from turnmeter.booking.intake import Entry, Unreadable
+from turnmeter.booking.intake import RecordText, Unreadable
 
 MAX_RECORD_LENGTH = 2**20  # Characters.
 TOO_LONG = f"a record is longer than {MAX_RECORD_LENGTH:,} characters"
@@ -83,7 +83,7 @@ class _Window:
             return True  # A damaged first line must not take the others with it.
 
 
-def read_entries(stream: "io.BufferedReader[Any]") -> Iterator[Entry]:
+def read_entries(stream: "io.BufferedReader[Any]") -> Iterator[RecordText]:
     """Closes the stream. A byte that is not UTF-8 costs a record only if it is in a field that is read."""
     encoding = json.detect_encoding(stream.peek(4)[:4])
     with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text:
@@ -91,7 +91,7 @@ def read_entries(stream: "io.BufferedReader[Any]") -> Iterator[Entry]:
         window.next_mark()
         texts = _lines(window) if window.starts_with_lines() else _values(window)
         for position, (line, record) in enumerate(texts):
-            yield Entry(position, line, record)
+            yield RecordText(position, line, record)
 
 
 def _lines(window: _Window) -> Iterator[tuple[int, str]]:

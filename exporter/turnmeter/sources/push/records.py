@@ -8,11 +8,12 @@ from typing import Any
 from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord
 from turnmeter.model.tools import Channel, Lifespan, Sighting
-from turnmeter.model.turns import Prompt, PromptResult, SessionUpdate, TurnUpdate, UsageSource
+from turnmeter.model.turns import Prompt, PromptResult, SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
 from turnmeter.sources.usage import count, read_usage
 
+USAGE_SOURCE = "push"
 MAX_DEPTH = 32
 MAX_LABELS = 50
 MAX_ITEMS = 5000  # Messages or tool results in one record.
@@ -43,6 +44,7 @@ def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpda
         turns=(_turn(record, turn_id, time or now),),
         agent=_optional(record, "agent"),
         customer=_optional(record, "customer"),
+        release=_optional(record, "release"),
         labels=_labels(record.get("labels")),
         time=time,
         imported=imported,
@@ -59,8 +61,12 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         turn_id,
         start=end - _duration(record.get("duration_seconds")),
         end=end,
-        source=UsageSource.PUSH,
-        readings=() if usage is None else read_usage(usage, provider, model),
+        source=USAGE_SOURCE,
+        readings=()
+        if usage is None
+        else read_usage(
+            usage, provider, model, request_id=turn_id, asked_tier=_optional(record, "service_tier") or ""
+        ),
         unmetered_requests=int(usage is None),
         sightings=tuple(
             Sighting(Channel.EVENT, tool, end, lifespan=Lifespan.SESSION, tokens=tokens or None)

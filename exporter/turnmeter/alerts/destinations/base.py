@@ -1,0 +1,103 @@
+"""What a destination provides: its settings and a sender. And the messages that the sender is given."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal, Protocol
+
+from pydantic import Field
+
+from turnmeter.clock import Clock
+from turnmeter.config.settings import CoreSettings
+from turnmeter.config.values import Delay, Name, Section
+from turnmeter.jobs import CheckResult
+
+NoticeState = Literal["firing", "resolved", "fired_and_resolved"]
+Severity = Literal["info", "warning", "critical"]
+ExternalRefs = Mapping[str, str]  # By `Notice.key`. An alert that is left out keeps the reference it had.
+
+WORST_FEW = 5  # A summary shows this many notices and counts the rest, which need no cause or fix.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Notice:
+    """One alert as it stands now. Sentences are plain text in which names stand between backticks."""
+
+    key: str  # The alert's id. A higher level keeps it; re-arming or a new limit gives another.
+    delivery: str  # The same on every attempt to tell this news, and different for the next news.
+    rule: str
+    kind: str  # The rule's kind, or the standing alert's.
+    per: str = ""  # What the subject is: `session`, `agent`, `tool` and so on.
+    subject: str
+    state: NoticeState = "firing"
+    severity: Severity = "warning"
+    early: bool = False  # A forecast, or a level below both 100% and the rule's highest: too soon to act.
+    title: str  # What crossed what.
+    lines: tuple[str, ...] = ()
+    cause: str | None = None
+    fix: str | None = None
+    link: str | None = None
+    value: str | None = None  # Decimal text, in `unit`.
+    limit: str | None = None
+    unit: str | None = None  # A currency code, `tokens`, `ratio` and so on.
+    server: str | None = None
+    session: str | None = None
+    agent: str | None = None
+    started: float
+    resolved: float | None = None
+    external_ref: str | None = None  # What this destination last asked to have kept with this alert.
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Notices of one rule, worst first. Never empty."""
+
+    rule: str
+    notices: tuple[Notice, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Traits:
+    """How the dispatcher must treat a destination."""
+
+    summarises: bool = False  # Takes all that a rule owes as one message: the worst few and a count.
+    batch: int = 1  # Otherwise, the most notices in one message.
+    every_resolve: bool = False  # Keeps alerts open, so it must hear of each end, a silent one too.
+    resend_every: float | None = None  # Forgets a firing alert unless it is sent again this often.
+
+
+class Sender(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
+    async def send(self, message: Message) -> ExternalRefs:
+        """Makes one attempt, for the whole message. Raises `TryLater` or `Rejected`."""
+
+    async def check(self, send_test: bool) -> list[CheckResult]:
+        """Checks what can be checked. Nobody is disturbed unless `send_test` is set."""
+
+    async def aclose(self) -> None: ...
+
+
+ShortText = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Destination(Section):
+    """The settings of one destination. A kind adds `type`, its own settings and `open`."""
+
+    type: str
+    name: Name
+    # Only a destination that puts several alerts in one message gains anything by waiting for more.
+    group_wait: Delay = 0
+    group_interval: Delay = 0
+
+    # Such a destination gets only the alerts of rules that name it, and only rules about sessions may.
+    acts_on_sessions: ClassVar[bool] = False
+
+    @property
+    def longest_request(self) -> float:
+        return 10
+
+    @abstractmethod
+    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+        """Contacts nobody. Raises `UserError` if the settings cannot be used."""

@@ -1,0 +1,109 @@
+"""The evidence of a live check. Each query is led by its subjects, not by the size of the ledger."""
+
+from collections.abc import Collection, Iterable, Mapping
+from operator import attrgetter
+
+from turnmeter.alerts.rules.base import Evidence, Measure, Rule
+from turnmeter.alerts.settings import AlertSettings
+from turnmeter.config.match import Match
+from turnmeter.ledger import sessions, spend, turns
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.spend import Dimension
+from turnmeter.model.alerts import IDLE_AFTER, Subject
+from turnmeter.model.findings import LocatedFinding
+from turnmeter.model.sessions import Activity, SessionSpend
+from turnmeter.model.times import TimeRange
+from turnmeter.model.turns import TurnStats
+from turnmeter.model.usage import Spend
+
+_DIMENSIONS: dict[str, tuple[Dimension, ...]] = {
+    "customer": ("customer",),
+    "agent": ("agent_id",),
+    "model": ("provider", "model"),
+    "server": ("server",),
+    "all": (),
+}
+
+
+def known_by_id(tx: Transaction, rules: Iterable[Rule]) -> list[Rule]:
+    """The rules, with the ids of the agents that they match by name."""
+    return [
+        rule.model_copy(update={"match": spend.with_agent_ids(tx, rule.match)}) if rule.match.agent else rule
+        for rule in rules
+    ]
+
+
+def sum_key(subject: Subject) -> int | str:
+    """What `sums` knows a subject by."""
+    return (subject.session_pk or 0) if subject.per == "session" else subject.identity
+
+
+def sums(
+    tx: Transaction,
+    measure: Measure,
+    times: TimeRange,
+    group: Collection[SessionSpend] = (),
+    customers: Collection[str] | None = None,
+) -> dict[int | str, Spend]:
+    """What each subject spent. Sessions are those of `group`, and customers can be narrowed down."""
+    if measure.per == "session":
+        return dict(spend.spend_of_sessions(tx, group, times, measure.match).items())
+    found: dict[int | str, Spend] = {}
+    for parts, spent in spend.spend_by(tx, _DIMENSIONS[measure.per], times, measure.match, customers).items():
+        name = ":".join(filter(None, parts))
+        found[name] = found.get(name, Spend()).plus(spent)
+    return found
+
+
+class LedgerEvidence(Evidence):
+    def __init__(
+        self,
+        tx: Transaction,
+        settings: AlertSettings,
+        now: float,
+        *,
+        activity: Collection[Activity],
+        known: Mapping[int, SessionSpend],
+        findings: Iterable[LocatedFinding] = (),
+        blind_servers: Collection[str] = (),
+    ) -> None:
+        """`known` holds the sessions of `activity`."""
+        self.now, self.zone, self.findings = now, settings.zone, list(findings)
+        self.activity = _under_present_names(tx, [news for news in activity if now - news.time < IDLE_AFTER])
+        self._tx, self._blind = tx, set(blind_servers)
+        self._sessions = dict(known)
+        self._turns: dict[int, list[TurnStats]] = {}
+        self._turns_needed = max((rule.turns_needed for rule in settings.rules), default=0)
+
+    def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
+        if not subjects:
+            return {}
+        pks = {subject.session_pk for subject in subjects if subject.session_pk}
+        self._sessions |= sessions.spends(self._tx, pks - self._sessions.keys())
+        group, names = [self._sessions[pk] for pk in pks], [subject.name for subject in subjects]
+        found = sums(self._tx, measure, measure.times(self.now, self.zone), group, names)
+        return {subject: found[sum_key(subject)] for subject in subjects if sum_key(subject) in found}
+
+    def recent_turns(self, subjects: Collection[Subject]) -> dict[Subject, list[TurnStats]]:
+        pks = {subject: subject.session_pk for subject in subjects if subject.session_pk}
+        self._turns |= turns.latest_stats(
+            self._tx, set(pks.values()) - self._turns.keys(), self._turns_needed
+        )
+        return {subject: self._turns[pk] for subject, pk in pks.items()}
+
+    def is_blind(self, subject: Subject, match: Match) -> bool:
+        if subject.server:
+            return subject.server in self._blind
+        return bool(self._blind & set(match.server) if match.server else self._blind)
+
+
+def _under_present_names(tx: Transaction, activity: list[Activity]) -> list[Activity]:
+    """Oldest first. A charge that is repriced still has the name that its agent had at the time."""
+    names = spend.agent_names(tx, {news.spender.agent_key for news in activity})
+    renamed = []
+    for news in sorted(activity, key=attrgetter("time")):
+        name = names.get((news.session.server, news.spender.agent_key), news.spender.agent)
+        renamed.append(
+            news if name == news.spender.agent else news._replace(spender=news.spender._replace(agent=name))
+        )
+    return renamed

@@ -1,0 +1,200 @@
+"""What a kind of rule provides, and the evidence that it judges."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol
+from zoneinfo import ZoneInfo
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from turnmeter.alerts.destinations.base import Severity
+from turnmeter.alerts.figures import amount
+from turnmeter.config.match import EVERYTHING, Match
+from turnmeter.config.values import Count, Name, Section, as_list
+from turnmeter.model.alerts import STANDING, Alert, Subject, Unit, Verdict
+from turnmeter.model.findings import LocatedFinding
+from turnmeter.model.sessions import Activity, Session
+from turnmeter.model.times import ALL_TIME, Period, TimeRange, period_of
+from turnmeter.model.turns import TurnStats
+from turnmeter.model.usage import Spend
+
+if TYPE_CHECKING:
+    from turnmeter.alerts.rules.context import MessageContext
+
+MARGIN = Decimal("0.8")  # An alert resolves only below this much of its limit, so that it does not flap.
+USUAL_TURNS = 8
+
+Per = Literal["session", "customer", "agent", "model", "server", "all"]
+To = Annotated[tuple[str, ...], BeforeValidator(as_list)] | None  # None is everywhere; `[]` only the log.
+Turns = Annotated[Count, Field(le=100)]
+
+
+class Measure(NamedTuple):
+    """Which charges a budget sums, and for whom."""
+
+    per: Per
+    match: Match = EVERYTHING
+    period: Period | None = None
+    window: float | None = None
+    unit: Literal["money", "tokens"] = "money"
+
+    def times(self, now: float, zone: ZoneInfo) -> TimeRange:
+        if self.period:
+            return period_of(self.period, now, zone)
+        return TimeRange(now - self.window) if self.window else ALL_TIME
+
+    def subjects_of(self, news: Activity) -> list[Subject]:
+        """Whose sums the charges behind `news` belong to."""
+        spender, server = news.spender, news.session.server
+        if not (news.models and self.match.covers(server, spender)):
+            return []
+        match self.per:
+            case "session":
+                return [Subject.of_session(news.session_pk, news.session._replace(spender=spender))]
+            case "customer":
+                return [Subject("customer", spender.customer)] if spender.customer else []
+            case "agent":
+                return [Subject("agent", spender.agent, agent=spender.agent, agent_id=spender.agent_key)]
+            case "model":
+                return [Subject("model", model) for model in news.models]
+            case "server":
+                return [Subject("server", server, server=server)]
+            case "all":
+                return [Subject("all")]
+
+
+class Evidence(Protocol):
+    """What a rule may know. A live check reads it from the ledger, and `rules test` replays it."""
+
+    now: float
+    zone: ZoneInfo
+    activity: Sequence[Activity]  # What is new since the rules last looked.
+    findings: Sequence[LocatedFinding]  # These are new too.
+
+    def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
+        """Leaves out a subject that has no such charge."""
+
+    def recent_turns(self, subjects: Collection[Subject]) -> Mapping[Subject, Sequence[TurnStats]]:
+        """The latest closed turns of each session, oldest first."""
+
+    def is_blind(self, subject: Subject, match: Match) -> bool:
+        """Whether a server that feeds the subject cannot be read just now."""
+
+
+@dataclass(slots=True)
+class AlertDetails:
+    """What a message says beyond its title. It is worked out when the message is sent."""
+
+    lines: list[str] = field(default_factory=list)
+    cause: str | None = None
+    fix: str | None = None
+
+
+class AlertWords(ABC):
+    """The words of one kind of alert. They are class methods, since an alert can outlive its rule."""
+
+    @classmethod
+    @abstractmethod
+    def title(cls, alert: Alert, currency: str) -> str:
+        """What crossed what, at its worst."""
+
+    @classmethod
+    @abstractmethod
+    def details(cls, alert: Alert, context: "MessageContext") -> AlertDetails: ...
+
+    @classmethod
+    def cleared(cls, alert: Alert, currency: str) -> str:
+        """What is said when the evidence shows that it is over."""
+        return f"It is now at {amount(alert.unit, alert.value, currency)}."
+
+    @classmethod
+    def inactive(cls, alert: Alert) -> str:
+        return f"The {alert.subject.per} has been idle for an hour."
+
+    @classmethod
+    def severity(cls, alert: Alert) -> Severity:
+        return "warning"
+
+    @classmethod
+    def badness(cls, alert: Alert) -> tuple[float, ...]:
+        """Ranks the alerts that share a message."""
+        return (alert.worst / (alert.limit or 1),)
+
+
+class Rule(Section, AlertWords):
+    """One configured rule. A kind adds `kind` and its settings. By default its subjects are sessions."""
+
+    kind: str
+    name: Name
+    match: Match = EVERYTHING
+    to: To = None
+
+    @field_validator("name")
+    @classmethod
+    def _not_reserved(cls, name: str) -> str:
+        if name in STANDING:
+            raise ValueError(f"{name!r} is the name of a standing alert; choose another")
+        return name
+
+    @property
+    def per_session(self) -> bool:
+        """Whether each alert is about one session. It ends if that is active but is no longer a subject."""
+        return True
+
+    @property
+    def measure(self) -> Measure | None:
+        """The sum that it limits, if it is a budget. The ledger keeps that sum quick to read."""
+        return None
+
+    @property
+    def turns_needed(self) -> int:
+        """How many of a session's latest turns `Evidence.recent_turns` must give."""
+        return USUAL_TURNS
+
+    def subjects(self, evidence: Evidence) -> dict[Subject, float]:
+        """The subjects that the news touches, each with the time at which it was last active."""
+        return {
+            Subject.of_session(news.session_pk, news.session): news.time
+            for news in evidence.activity
+            if self.match.covers(news.session.server, news.session.spender)
+        }
+
+    @abstractmethod
+    def limit_for(self, subject: Subject) -> int | None:
+        """In the unit of its verdicts."""
+
+    @abstractmethod
+    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterable[Verdict]:
+        """A subject of which too little is known gets no verdict, and its alert stays as it is."""
+
+    def caps(self, session: Session) -> bool:
+        """Whether this is a budget for the whole of that session."""
+        return False
+
+    def basis(self, timezone: str) -> dict[str, Any]:
+        """What it measures, and its limit. A change to any of this ends its alerts."""
+        return {name: value for name, value in self.fingerprint(timezone).items() if name != "match"}
+
+    def fingerprint(self, timezone: str) -> dict[str, Any]:
+        """A change to this has the active sessions checked again.
+
+        Defaults are left out, so that a setting which a later version adds changes nothing.
+        """
+        return self.model_dump(mode="json", exclude={"name", "to"}, exclude_defaults=True) | {
+            "kind": self.kind
+        }
+
+    def verdict(self, subject: Subject, unit: Unit, value: int, seen: float) -> Verdict:
+        """A verdict that neither fires nor clears, until its `level` or `clear` is set."""
+        return Verdict(
+            rule=self.name,
+            kind=self.kind,
+            subject=subject,
+            key=subject.key,
+            unit=unit,
+            value=value,
+            limit=self.limit_for(subject),
+            seen=seen,
+        )

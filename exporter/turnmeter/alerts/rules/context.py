@@ -1,0 +1,84 @@
+"""What the words of an alert may read when its message is written."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from turnmeter.alerts.forecast import since_restart, turns_left
+from turnmeter.alerts.rules.base import USUAL_TURNS, AlertDetails, Rule
+from turnmeter.config.match import EVERYTHING, Match
+from turnmeter.config.settings import CoreSettings
+from turnmeter.diagnosis.advice import blame
+from turnmeter.diagnosis.state import SessionState
+from turnmeter.ledger import servers, sessions, spend, turns
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.servers import ServerRow
+from turnmeter.ledger.sessions import SessionRow
+from turnmeter.model.alerts import Alert
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.times import ALL_TIME, TimeRange
+from turnmeter.model.turns import Blame
+from turnmeter.model.wording import counted, named
+
+
+class MessageContext:
+    def __init__(self, tx: Transaction, settings: CoreSettings, rules: Sequence[Rule], now: float) -> None:
+        self.settings, self.currency, self.rules, self.now = settings, settings.currency, rules, now
+        self._tx = tx
+
+    def session(self, pk: int | None) -> SessionRow:
+        (row,) = sessions.with_pks(self._tx, [pk or 0]).values()
+        return row
+
+    def profile(self, server: str | None) -> SourceProfile:
+        return self._servers[server or ""].profile
+
+    def blame(self, row: SessionRow) -> Blame | None:
+        return blame(
+            SessionState.load(row.state), row.totals, self.profile(row.session.server), self.currency
+        )
+
+    def has_gaps(self, alert: Alert) -> bool:
+        """Whether the figure of a budget's alert leaves out usage that nobody saw."""
+        return spend.has_gaps(self._tx, alert.subject, *self._summed(alert))
+
+    def largest_spender(self, alert: Alert) -> tuple[SessionRow, str] | None:
+        """The session that spent most of a shared budget, and the name of the agent that did so in it."""
+        if (found := spend.largest_spender(self._tx, alert.subject, *self._summed(alert))) is None:
+            return None
+        row, agent_id = self.session(found[0]), found[1]
+        return row, spend.agent_names(self._tx, [agent_id]).get((row.session.server, agent_id), agent_id)
+
+    def outlook(self, pk: int, unit: str, remaining: int, budget: str) -> list[str]:
+        """A line on when the session will use up what remains of `budget`, if that can be told."""
+        run, _ = since_restart(turns.latest_stats(self._tx, [pk], USUAL_TURNS)[pk])
+        amounts = [turn.input_tokens + turn.output_tokens if unit == "tokens" else turn.cost for turn in run]
+        left = turns_left(amounts, remaining)
+        return (
+            [f"At its present growth it reaches {budget} in about {counted(left, 'turn')}."] if left else []
+        )
+
+    def session_details(
+        self, alert: Alert, details: AlertDetails, *, blame_tools: bool = True
+    ) -> AlertDetails:
+        """Adds how the session stands against its budgets, and its likeliest cause if one stands out."""
+        row = self.session(alert.subject.session_pk)
+        for rule in self.rules if alert.live else ():
+            if rule.measure and rule.caps(row.session):
+                unit, totals = rule.measure.unit, row.totals
+                used = totals.input_tokens + totals.output_tokens if unit == "tokens" else totals.cost
+                remaining = (rule.limit_for(alert.subject) or 0) - used
+                details.lines += self.outlook(row.pk, unit, remaining, f"the budget {named(rule.name)}")
+        if (found := self.blame(row)) and (blame_tools or not found.tool):
+            details.cause, details.fix = found.cause, found.fix
+        return details
+
+    @cached_property
+    def _servers(self) -> dict[str, ServerRow]:
+        return servers.all_servers(self._tx)
+
+    def _summed(self, alert: Alert) -> tuple[Match, TimeRange]:
+        rule = next((rule for rule in self.rules if rule.name == alert.rule), None)
+        match = spend.with_agent_ids(self._tx, rule.match) if rule else EVERYTHING
+        if alert.window:
+            return match, TimeRange((self.now if alert.live else alert.fired_at) - alert.window)
+        return match, alert.period or ALL_TIME

@@ -1,0 +1,99 @@
+"""A finding was seen. One alert counts all of its kind for one tool, until an hour passes without any."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator
+
+from turnmeter.alerts.figures import who
+from turnmeter.alerts.rules.base import AlertDetails, Evidence, Rule
+from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.config.values import as_list, not_empty, snake_case
+from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain, names_variable
+from turnmeter.model.alerts import BREACH, IDLE_AFTER, Alert, Lifecycle, State, Subject, Verdict
+from turnmeter.model.findings import Finding, LocatedFinding
+from turnmeter.model.sessions import Spender
+from turnmeter.model.stored import from_list
+from turnmeter.model.wording import named
+
+_NAMES = tuple(kind.name for kind in FINDING_KINDS)
+if TYPE_CHECKING:
+    FindingName = str
+else:
+    FindingName = Annotated[Literal[_NAMES], BeforeValidator(snake_case)]
+
+
+class FindingRule(Rule):
+    kind: Literal["finding"] = "finding"
+    findings: Annotated[tuple[FindingName, ...], BeforeValidator(as_list), AfterValidator(not_empty)] = _NAMES
+
+    @property
+    def per_session(self) -> bool:
+        return False
+
+    def limit_for(self, subject: Subject) -> None:
+        return None
+
+    def basis(self, timezone: str) -> dict[str, Any]:
+        return {"kind": self.kind}
+
+    def subjects(self, evidence: Evidence) -> dict[Subject, float]:
+        return {_subject(located): located.time for located in self._wanted(evidence)}
+
+    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+        for located in self._wanted(evidence):
+            subject = _subject(located)
+            verdict = self.verdict(subject, "findings", 1, located.time)
+            verdict.key = f"{located.finding.kind} {located.server} {subject.key}"
+            verdict.level, verdict.adds, verdict.lifecycle = BREACH, True, Lifecycle(when_idle=State.ENDED)
+            verdict.detail = {"finding": list(located.finding)}
+            yield verdict
+
+    def _wanted(self, evidence: Evidence) -> Iterator[LocatedFinding]:
+        for located in evidence.findings:
+            spender = located.session.spender if located.session else Spender(agent="")
+            recent = evidence.now - located.time < IDLE_AFTER
+            if (
+                recent
+                and located.finding.kind in self.findings
+                and self.match.covers(located.server, spender)
+            ):
+                yield located
+
+    @classmethod
+    def title(cls, alert: Alert, currency: str) -> str:
+        times = f" ({alert.value:,} times)" if alert.value > 1 else ""
+        return f"{who(alert.subject)} {KINDS_BY_NAME[_latest(alert).kind].headline}{times}"
+
+    @classmethod
+    def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
+        subject = alert.subject
+        where = f"on {named(subject.server or '')}"
+        if subject.session:
+            where = f"in session {named(subject.session)} of agent {named(subject.agent or '')}, {where}"
+        cause, fix = explain(_latest(alert), context.profile(subject.server), context.currency)
+        return AlertDetails([f"Last seen {where}."], cause=cause, fix=fix)
+
+    @classmethod
+    def inactive(cls, alert: Alert) -> str:
+        return "It has not been seen for an hour."
+
+    @classmethod
+    def badness(cls, alert: Alert) -> tuple[float, ...]:
+        finding = _latest(alert)
+        return finding.cost or 0, finding.tokens or 0, alert.value
+
+
+def _latest(alert: Alert) -> Finding:
+    return from_list(Finding, alert.detail["finding"])
+
+
+def _subject(located: LocatedFinding) -> Subject:
+    finding, session = located.finding, located.session
+    if finding.tool:
+        per, name = "variable" if names_variable(finding.kind) else "tool", finding.tool
+    else:
+        per, name = ("agent", session.spender.agent) if session else ("server", located.server)
+    if session and located.session_pk:
+        return Subject.of_session(located.session_pk, session, per, name)
+    return Subject(per, name, server=located.server)

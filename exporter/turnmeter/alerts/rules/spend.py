@@ -1,0 +1,260 @@
+"""A budget: a limit on what a subject spends in all, in a calendar period or in a rolling window."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from turnmeter.alerts.destinations.base import Severity
+from turnmeter.alerts.figures import amount, exact_duration, who
+from turnmeter.alerts.forecast import projected
+from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Per, Rule
+from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.clock import DAY
+from turnmeter.config.match import EVERYTHING, Match
+from turnmeter.config.settings import CoreSettings
+from turnmeter.config.values import Amount, Count, LongDuration, Percent, as_list, lower_case, not_empty
+from turnmeter.model.alerts import BREACH, WATCHED, Alert, Lifecycle, State, Subject, Verdict
+from turnmeter.model.money import money_text, to_billionths
+from turnmeter.model.sessions import Session
+from turnmeter.model.times import Period, TimeRange
+from turnmeter.model.usage import Spend
+from turnmeter.model.wording import counted, named
+
+_LARGEST_AMOUNT = 10**9  # In billionths, this still fits the ledger's columns.
+_LONGEST_WINDOW = 366 * DAY
+_count: TypeAdapter[int] = TypeAdapter(Count)
+_BUDGETS = {None: "budget", "day": "daily budget", "week": "weekly budget", "month": "monthly budget"}
+
+
+class SpendRule(Rule):
+    kind: Literal["spend"] = "spend"
+    per: Annotated[Per, BeforeValidator(lower_case)]
+    period: Annotated[Period, BeforeValidator(lower_case)] | None = None
+    window: LongDuration | None = None
+    unit: Annotated[Literal["money", "tokens"], BeforeValidator(lower_case)] = "money"
+    limit: Amount
+    levels: Annotated[tuple[Percent, ...], BeforeValidator(as_list), AfterValidator(not_empty)] = (
+        Decimal(100),
+    )
+    forecast: bool = False
+
+    @field_validator("limit", mode="before")
+    @classmethod
+    def _in_its_unit(cls, value: object, info: ValidationInfo) -> object:
+        if info.data.get("unit") == "tokens":
+            try:
+                return _count.validate_python(value)
+            except ValueError:
+                raise ValueError("must be a number of tokens above 0, like 150000 or 150k") from None
+        if "token" in str(value).lower():
+            raise ValueError("is money unless the rule has `unit: tokens`")
+        return value
+
+    @field_validator("limit")
+    @classmethod
+    def _usable(cls, limit: Decimal, info: ValidationInfo) -> Decimal:
+        if to_billionths(limit) <= 0:
+            raise ValueError("must be above 0")
+        if info.data.get("unit") == "money" and limit > _LARGEST_AMOUNT:
+            raise ValueError(f"must be at most {_LARGEST_AMOUNT:,}")
+        return limit
+
+    @field_validator("levels")
+    @classmethod
+    def _ascending(cls, levels: tuple[Decimal, ...]) -> tuple[Decimal, ...]:
+        return tuple(sorted(set(levels)))
+
+    @field_validator("window")
+    @classmethod
+    def _in_range(cls, window: float | None) -> float | None:
+        if window is not None and not 10 <= window <= _LONGEST_WINDOW:
+            raise ValueError("must be between 10s and 366d")
+        return window
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.period and self.window:
+            raise ValueError("has both `period` and `window`; keep one")
+        if not (self.period or self.window or self.per in ("session", "customer")):
+            raise ValueError(f"`per: {self.per}` needs a `period` (day, week or month) or a `window`")
+        if self.forecast and not self.period:
+            raise ValueError("`forecast` needs a `period` (day, week or month)")
+        return self
+
+    # --- Judgement. No float is compared, so reaching a limit is exact.
+
+    @cached_property
+    def ceiling(self) -> int:
+        """The limit in the ledger's units: billionths or tokens."""
+        return int(self.limit) if self.unit == "tokens" else to_billionths(self.limit)
+
+    @property
+    def per_session(self) -> bool:
+        return self.per == "session"
+
+    @property
+    def measure(self) -> Measure:
+        match = self.match
+        if self.per_session and match is not EVERYTHING:
+            # A session's server and labels choose it as a whole. Only the agent chooses among its charges.
+            match = Match(agent=match.agent) if match.agent else EVERYTHING
+        return Measure(per=self.per, match=match, period=self.period, window=self.window, unit=self.unit)
+
+    def limit_for(self, subject: Subject) -> int:
+        return self.ceiling
+
+    def caps(self, session: Session) -> bool:
+        return (
+            self.per_session
+            and not (self.period or self.window)
+            and self.match.covers(session.server, session.spender)
+        )
+
+    def fingerprint(self, timezone: str) -> dict[str, Any]:
+        zone = {"timezone": timezone} if self.period else {}
+        return super().fingerprint(timezone) | {"limit": self.ceiling} | zone
+
+    def basis(self, timezone: str) -> dict[str, Any]:
+        incidental = {"levels", "forecast", *(["match"] if self.per_session else [])}
+        return {name: value for name, value in self.fingerprint(timezone).items() if name not in incidental}
+
+    def subjects(self, evidence: Evidence) -> dict[Subject, float]:
+        if self.per_session:
+            return self._sessions(evidence) if self.match.agent else super().subjects(evidence)
+        measure = self.measure
+        return {subject: news.time for news in evidence.activity for subject in measure.subjects_of(news)}
+
+    def _sessions(self, evidence: Evidence) -> dict[Subject, float]:
+        """The active sessions in which the rule's agents have spent, even if another agent has them now."""
+        theirs: dict[int, tuple[Subject, float]] = {}
+        others: dict[Subject, float] = {}
+        for news in evidence.activity:
+            server, labels = news.session.server, news.session.spender.labels
+            spender = news.spender._replace(labels=labels)
+            subject = Subject.of_session(news.session_pk, news.session._replace(spender=spender))
+            if self.match.covers(server, spender):
+                theirs[news.session_pk] = subject, news.time
+            elif self.match.covers(server, spender._replace(agent=self.match.agent[0])):
+                others[subject._replace(agent=None, agent_id=None)] = news.time
+        earlier = evidence.spent(
+            Measure("session", self.measure.match), [s for s in others if s.session_pk not in theirs]
+        )
+        return dict(theirs.values()) | {subject: others[subject] for subject in earlier}
+
+    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+        spent = evidence.spent(self.measure, subjects)
+        period = self.measure.times(evidence.now, evidence.zone) if self.period else None
+        for subject, seen in subjects.items():
+            if subject in spent or not seen:  # A window that has emptied must clear its alert.
+                yield self._verdict(subject, spent.get(subject, Spend()), period, seen, evidence)
+
+    def _verdict(
+        self, subject: Subject, spend: Spend, period: TimeRange | None, seen: float, evidence: Evidence
+    ) -> Verdict:
+        value, limit = spend.amount(self.unit), self.limit_for(subject)
+        unpriced = spend.unpriced_tokens if self.unit == "money" else 0
+        pace = (
+            projected(value, spend.requests, limit, period, evidence.now)
+            if self.forecast and period
+            else None
+        )
+        verdict = self.verdict(subject, self.unit, value, seen)
+        verdict.level = next((level for level in reversed(self.levels) if value * 100 >= limit * level), None)
+        verdict.forecast = pace is not None and value < limit < pace
+        verdict.detail = {
+            "unpriced_tokens": unpriced,
+            "last_level": str(min(BREACH, self.levels[-1])),
+            **({"period": self.period} if self.period else {}),
+            **({"projected": pace} if pace is not None else {}),
+        }
+        if self.window:
+            unknown = evidence.is_blind(subject, self.match) or 2 * unpriced > spend.tokens
+            verdict.clear = not unknown and value * 100 < limit * self.levels[0] * MARGIN
+            verdict.window, verdict.lifecycle = self.window, WATCHED
+        else:
+            verdict.clear = verdict.level is None and (pace is None or pace < limit * MARGIN)
+            when_idle = State.IDLE if self.per in ("session", "customer") else None
+            verdict.lifecycle = Lifecycle(cumulative=True, when_idle=when_idle)
+        if period:
+            verdict.period, verdict.key = period, f"{period.start:.0f} {subject.key}"
+        return verdict
+
+    # --- Words
+
+    @classmethod
+    def title(cls, alert: Alert, currency: str) -> str:
+        limit = alert.limit or 1
+        value, verb = alert.worst, "spent" if alert.window else "has spent"
+        if alert.level is None:
+            value, verb = alert.detail["projected"], "is on pace to spend"
+        elif alert.subject.per == "all":
+            verb = "came to" if alert.window else "has come to"
+        least = "at least " if alert.detail.get("unpriced_tokens") else ""
+        within = f" in {exact_duration(alert.window)}" if alert.window else ""
+        size = f"{limit:,}-token" if alert.unit == "tokens" else money_text(limit, currency)
+        budget = "limit" if alert.window else _BUDGETS[alert.detail.get("period")]
+        spent = f"{least}{amount(alert.unit, value, currency)}{within}"
+        return f"{who(alert.subject)} {verb} {spent}, {value * 100 // limit:,}% of its {size} {budget}"
+
+    @classmethod
+    def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
+        details, row = AlertDetails(_figures(alert, context)), None
+        if context.has_gaps(alert):
+            details.lines.append(
+                "The figure is a lower bound: some turns were cut short or came without usage."
+            )
+        if alert.subject.session_pk:
+            row = context.session(alert.subject.session_pk)
+            turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
+            details.cause = f"No tool stands out in its {turns} and {requests}."
+            details.fix = "Look for a loop or an unusually long conversation, or raise the limit."
+        elif largest := context.largest_spender(alert):
+            row, agent = largest
+            cost = money_text(row.totals.known_cost, context.currency)
+            session = f"{named(row.session.id)} of agent {named(agent)}"
+            details.lines.append(f"Its most expensive session is {session} ({cost} in all).")
+        if row and (found := context.blame(row)):
+            details.cause, details.fix = found.cause, found.fix
+        return details
+
+    @classmethod
+    def cleared(cls, alert: Alert, currency: str) -> str:
+        return super().cleared(alert, currency) if alert.window else "It is no longer heading for its limit."
+
+    @classmethod
+    def severity(cls, alert: Alert) -> Severity:
+        return "critical" if (alert.level or 0) >= BREACH else "warning"
+
+
+def _figures(alert: Alert, context: MessageContext) -> list[str]:
+    lines = []
+    if alert.live and alert.value != alert.worst:
+        lines.append(f"It is now at {amount(alert.unit, alert.value, context.currency)}.")
+    if alert.live and alert.lifecycle.cumulative and (pk := alert.subject.session_pk):
+        lines += context.outlook(pk, alert.unit, (alert.limit or 0) - alert.value, "the budget")
+    if alert.live and alert.period:
+        lines += _period(alert, alert.period.end, context.settings)
+    if unpriced := alert.detail.get("unpriced_tokens"):
+        lines.append(f"The figure leaves out {counted(unpriced, 'token')} with no price.")
+    return lines
+
+
+def _period(alert: Alert, end: float, settings: CoreSettings) -> list[str]:
+    reset = f"The budget starts again at {datetime.fromtimestamp(end, settings.zone):%Y-%m-%d %H:%M %Z}."
+    if alert.level is None:
+        return [f"So far it is at {amount(alert.unit, alert.value, settings.currency)}.", reset]
+    if "projected" in alert.detail:
+        total = amount(alert.unit, alert.detail["projected"], settings.currency)
+        return [f"At this pace the {alert.detail['period']} ends at {total}.", reset]
+    return [reset]

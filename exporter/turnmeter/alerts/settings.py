@@ -1,0 +1,68 @@
+"""The settings of rules, standing alerts and destinations."""
+
+from typing import TYPE_CHECKING, Self
+
+from pydantic import model_validator
+
+from turnmeter.alerts.destinations.base import Destination
+from turnmeter.alerts.destinations.kinds import DESTINATION_KINDS
+from turnmeter.alerts.rules.base import Rule, To
+from turnmeter.alerts.rules.finding import FindingRule
+from turnmeter.alerts.rules.kinds import RULE_KINDS
+from turnmeter.alerts.rules.prompt_growth import PromptGrowthRule
+from turnmeter.clock import DAY
+from turnmeter.config.settings import CoreSettings, require_unique
+from turnmeter.config.values import Section, one_of
+from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
+
+if TYPE_CHECKING:
+    AnyRule = Rule
+    AnyDestination = Destination
+else:
+    AnyRule, AnyDestination = one_of(RULE_KINDS, "kind"), one_of(DESTINATION_KINDS, "type")
+
+DEFAULT_RULES: tuple[Rule, ...] = (
+    PromptGrowthRule(name="growth"),
+    FindingRule(
+        name="findings", findings=tuple(kind.name for kind in FINDING_KINDS if kind.alerts_by_default)
+    ),
+)
+_PERIOD_DAYS = {"day": 2, "week": 8, "month": 32, None: 0}
+
+
+class StandingAlerts(Section):
+    silent_server: bool = True
+    unpriced_usage: bool = True
+    failing_export: bool = True
+    failing_destination: bool = True
+    to: To = None
+
+
+class AlertSettings(CoreSettings):
+    rules: tuple[AnyRule, ...] = DEFAULT_RULES
+    standing_alerts: StandingAlerts = StandingAlerts()
+    destinations: tuple[AnyDestination, ...] = ()
+
+    @property
+    def detail_kept(self) -> float:
+        """For how many seconds turns and charges stay. A budget that is still open must not shrink."""
+        measures = filter(None, (rule.measure for rule in self.rules))
+        return max([self.retention, *(each.window or _PERIOD_DAYS[each.period] * DAY for each in measures)])
+
+    @model_validator(mode="after")
+    def _can_be_delivered(self) -> Self:
+        require_unique("rules", [rule.name for rule in self.rules])
+        require_unique("destinations", [destination.name for destination in self.destinations])
+        for index, rule in enumerate(self.rules):
+            self._check_to(f"rules[{index}].to", rule.to, per_session=rule.per_session)
+        self._check_to("standing_alerts.to", self.standing_alerts.to, per_session=False)
+        return self
+
+    def _check_to(self, setting: str, names: tuple[str, ...] | None, *, per_session: bool) -> None:
+        known = {destination.name: destination for destination in self.destinations}
+        for name in names or ():
+            if name not in known:
+                fix = f"choose from {', '.join(known)}" if known else "add it under `destinations`"
+                raise ValueError(f"{setting}: there is no destination named {name!r}; {fix}")
+            if known[name].acts_on_sessions and not per_session:
+                raise ValueError(f"{setting}: {name!r} acts on a session, and these alerts are not about one")

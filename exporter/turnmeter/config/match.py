@@ -1,0 +1,36 @@
+"""Which usage a rule looks at."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from turnmeter.config.values import Section, not_empty
+from turnmeter.model.sessions import Spender
+
+
+def _one_or_many(value: object) -> object:
+    """Unlike `as_list`, this leaves commas alone: an agent's name may hold one."""
+    return [value] if isinstance(value, str) else value
+
+
+Choices = Annotated[
+    tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_one_or_many), AfterValidator(not_empty)
+]
+
+
+class Match(Section):
+    """Every key that is given must fit. A list fits if any of its values does."""
+
+    server: Choices = ()
+    agent: Choices = ()  # A name or an id.
+    label: Choices = ()
+
+    def covers(self, server: str, spender: Spender) -> bool:
+        return (
+            (not self.server or server in self.server)
+            and (not self.agent or spender.agent in self.agent or spender.agent_id in self.agent)
+            and (not self.label or any(label in spender.labels for label in self.label))
+        )
+
+
+EVERYTHING = Match()

@@ -1,0 +1,78 @@
+"""What a kind of finding provides, and what it is given."""
+
+from typing import Literal, NamedTuple, Protocol
+
+from turnmeter.config.limits import ContextLimit, Thresholds
+from turnmeter.diagnosis.prompts import PromptSample
+from turnmeter.diagnosis.state import PromptBaseline, SessionState
+from turnmeter.model.findings import Finding
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.tools import ToolCall
+from turnmeter.model.turns import TurnChange
+from turnmeter.model.wording import counted, named
+from turnmeter.pricing.pricer import Pricer
+
+
+class Explanation(NamedTuple):
+    cause: str
+    fix: str
+
+
+class CallContext(NamedTuple):
+    """One tool call of a turn that has closed."""
+
+    call: ToolCall
+    thresholds: Thresholds
+
+
+class TurnContext(NamedTuple):
+    """A whole, metered turn, which is the latest of its session."""
+
+    change: TurnChange
+    sample: PromptSample
+    state: SessionState
+    baseline: PromptBaseline  # It still describes the last turn of the same main model.
+    first: bool  # There was no such turn, so there is nothing to compare with.
+    thresholds: Thresholds
+    limits: ContextLimit
+    pricer: Pricer
+
+
+class FindingKind(Protocol):
+    """A kind overrides `in_call` or `in_turn`, or neither if a source reports it ready-made."""
+
+    name: str
+    headline: str  # It follows the name of what is to blame: "Tool `grep` returned an oversized result".
+    blames: Literal["tool", "variable", "prompt"] = "tool"  # A finding about the prompt may name a tool too.
+    alerts_by_default: bool = True
+
+    def in_call(self, context: CallContext) -> Finding | None:
+        return None
+
+    def in_turn(self, context: TurnContext) -> Finding | None:
+        """It may keep what it needs for the next turn in the context's `state` and `baseline`."""
+        return None
+
+    def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation: ...
+
+
+def detail_number(finding: Finding, key: str) -> int:
+    value = finding.detail.get(key)
+    return value if isinstance(value, int) else 0
+
+
+def tool_text(finding: Finding) -> str:
+    return named(finding.tool) if finding.tool else "A tool"
+
+
+def size_text(finding: Finding) -> str:
+    if finding.tokens is None:
+        return f"more than {counted(finding.limit, 'token')}" if finding.limit else "too many tokens"
+    over = f", over the limit of {finding.limit:,}" if finding.limit else ""
+    return counted(finding.tokens, "token") + over
+
+
+def shrink_results(profile: SourceProfile) -> str:
+    if profile.has_lifespans:
+        return "Return fewer fields, or set its lifespan to `response`."
+    return "Return fewer fields, or trim its old results from the history now and then."

@@ -1,0 +1,42 @@
+"""Every kind of finding."""
+
+from turnmeter.diagnosis.findings.base import Explanation, FindingKind
+from turnmeter.diagnosis.findings.cache_break import CacheBreak
+from turnmeter.diagnosis.findings.context_limit import NearContextLimit
+from turnmeter.diagnosis.findings.demoted_result import DemotedResult
+from turnmeter.diagnosis.findings.oversized_result import OversizedResult
+from turnmeter.diagnosis.findings.oversized_variable import OversizedVariable
+from turnmeter.diagnosis.findings.payload_cap import PayloadCap
+from turnmeter.diagnosis.findings.replay_growth import ReplayGrowth
+from turnmeter.diagnosis.findings.tool_error import ToolError
+from turnmeter.diagnosis.findings.tool_timeout import ToolTimeout
+from turnmeter.model.findings import Finding
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.wording import named
+
+FINDING_KINDS: tuple[FindingKind, ...] = (
+    OversizedResult(),
+    DemotedResult(),
+    OversizedVariable(),
+    PayloadCap(),
+    ToolError(),
+    ToolTimeout(),
+    ReplayGrowth(),
+    CacheBreak(),
+    NearContextLimit(),
+)
+
+KINDS_BY_NAME = {kind.name: kind for kind in FINDING_KINDS}
+
+
+def explain(finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
+    if kind := KINDS_BY_NAME.get(finding.kind):
+        return kind.explain(finding, profile, currency)
+    return Explanation(
+        f"A newer Turnmeter found {named(finding.kind)}.", "Upgrade this one to read about it."
+    )
+
+
+def names_variable(kind: str) -> bool:
+    """Whether the `tool` of such a finding is the name of a variable."""
+    return kind in KINDS_BY_NAME and KINDS_BY_NAME[kind].blames == "variable"

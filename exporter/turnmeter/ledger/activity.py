@@ -1,0 +1,62 @@
+"""The `activity` table: who has spent since the rules last looked."""
+
+import json
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection, Text, cast, delete, select
+
+from turnmeter.ledger import sessions
+from turnmeter.ledger.charges import spender_of
+from turnmeter.ledger.schema import usage as tables
+from turnmeter.ledger.sql import Writer, among, fetch
+from turnmeter.model.sessions import Activity, SessionSpend, Spender
+from turnmeter.model.usage import model_key
+
+_queue = tables.activity
+_insert = Writer(_queue)
+
+
+def enqueue(tx: Connection, news: Mapping[tuple[int, Spender], Collection[str]]) -> None:
+    """Takes the models that were charged for, by the key of the session and by who spent."""
+    rows = (
+        {**spender._asdict(), "session_pk": session_pk, "models": sorted(models)}
+        for (session_pk, spender), models in news.items()
+    )
+    _insert(tx, rows)
+
+
+def enqueue_since(tx: Connection, since: float) -> None:
+    """Puts every session that was active since then before the rules again."""
+    news: dict[tuple[int, Spender], set[str]] = {
+        (pk, each.session.spender): set() for pk, each in sessions.spends_since(tx, since).items()
+    }
+    c = tables.charges.c
+    labels = cast(c.labels, Text).label("labels")  # PostgreSQL cannot compare JSON.
+    stamps = select(c.session_pk, c.agent, c.agent_id, c.customer, c.release, labels, c.provider, c.model)
+    for row in fetch(tx, stamps.where(c.time >= since).distinct()):
+        spender = spender_of(row | {"labels": json.loads(row["labels"])})
+        news.setdefault((row["session_pk"], spender), set()).add(model_key(row["provider"], row["model"]))
+    enqueue(tx, news)
+
+
+def waiting(tx: Connection, limit: int) -> tuple[dict[int, Activity], dict[int, SessionSpend]]:
+    """The oldest entries by their keys, and their sessions."""
+    rows = fetch(tx, select(_queue).order_by(_queue.c.pk).limit(limit))
+    owners = sessions.spends(tx, {row["session_pk"] for row in rows})
+    entries = {
+        row["pk"]: Activity(
+            session_pk=row["session_pk"],
+            session=owners[row["session_pk"]].session,
+            spender=spender_of(row),
+            models=tuple(row["models"]),
+            time=owners[row["session_pk"]].last_time,
+        )
+        for row in rows
+    }
+    return entries, owners
+
+
+def dequeue(tx: Connection, pks: Collection[int]) -> None:
+    """It goes by key and not by range, since on PostgreSQL a lower key can be committed later."""
+    if pks:
+        tx.execute(delete(_queue).where(among(tx, _queue.c.pk, pks)))

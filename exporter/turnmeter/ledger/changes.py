@@ -1,0 +1,132 @@
+"""What a booking or a repricing has decided, and the one writer that stores it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+
+from sqlalchemy import Connection
+
+from turnmeter.ledger import activity, charges, findings, label_filters, rollups, servers, sessions, turns
+from turnmeter.ledger.charges import StoredCharge
+from turnmeter.ledger.findings import BookedFinding
+from turnmeter.ledger.schema.rollups import Entry, Feed, ToolUse
+from turnmeter.ledger.sessions import SessionRow
+from turnmeter.ledger.tools import names_tool, use_of_call, use_of_replay
+from turnmeter.ledger.turns import TurnRow
+from turnmeter.model.sessions import Session
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.times import quarter_hour_of
+from turnmeter.model.tools import Replay, ToolCall
+from turnmeter.model.turns import BookedCharge, Receipt, TurnChange
+from turnmeter.model.usage import Charge, Spend, Totals
+
+
+class Overtaken(Exception):
+    """Another process has changed what these changes were worked out from. They must be worked out again."""
+
+
+@dataclass(slots=True)
+class Changes:
+    """One server's changes. Rows are added through the methods, which move every total along with them."""
+
+    server: str
+    profile: SourceProfile
+    time: float
+    sessions: dict[str, SessionRow] = field(default_factory=dict)  # As they are to be written, by id.
+    turns: list[TurnChange] = field(default_factory=list)  # What metrics and spans are to say.
+    receipts: list[Receipt] = field(default_factory=list)  # One for each update, in order.
+    findings: list[BookedFinding] = field(default_factory=list)
+    _new_turns: list[tuple[str, TurnRow]] = field(default_factory=list)
+    _changed_turns: list[tuple[str, TurnRow]] = field(default_factory=list)
+    _new_charges: list[BookedCharge] = field(default_factory=list)
+    _repriced: list[StoredCharge] = field(default_factory=list)
+    _totals: list[Totals] = field(default_factory=list)
+    # The differences in spend, each with its time, by who spent on which model in which quarter of an hour.
+    _spend: defaultdict[tuple[Session, str, str, int], list[tuple[float, Spend]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    _tool_use: list[Entry] = field(default_factory=list)
+    _results: list[Entry] = field(default_factory=list)
+    _activity: defaultdict[Session, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def add_turn(self, session: SessionRow, turn: TurnRow, before: Totals | None) -> None:
+        """`before` is what the ledger has of the turn's totals, and None if the turn is new."""
+        difference = turn.totals if before is None else turn.totals.minus(before)
+        session.totals = session.totals.plus(difference)
+        self._totals.append(difference)
+        (self._new_turns if before is None else self._changed_turns).append((session.session.id, turn))
+
+    def add_charge(self, booked: BookedCharge) -> None:
+        self._new_charges.append(booked)
+        self._add_spend(booked.session, booked.time, booked.charge, booked.charge.spend)
+
+    def reprice(self, session_id: str, stored: StoredCharge, charge: Charge) -> None:
+        """The difference goes to whoever is stamped on the charge."""
+        self._repriced.append(stored._replace(charge=charge))
+        session = Session(self.server, session_id, stored.spender)
+        self._add_spend(session, stored.time, charge, charge.spend.minus(stored.charge.spend))
+
+    def add_call(self, call: ToolCall, time: float) -> None:
+        self._use_tool(call.tool, time, use_of_call(call))
+        if call.tokens:
+            names = {"server": self.server, "tool": call.tool, "bucket": 1 << (call.tokens - 1).bit_length()}
+            self._results.append(Entry(time, names, (1, call.tokens)))
+
+    def add_replay(self, replay: Replay, time: float, sign: int = 1) -> None:
+        self._use_tool(replay.tool, time, use_of_replay(replay, sign))
+
+    def add_finding(self, booked: BookedFinding) -> None:
+        self.findings.append(booked)
+        kind, tool = booked.finding.kind, booked.finding.tool
+        if names_tool(kind, tool):
+            self._use_tool(tool, booked.time, ToolUse(findings=1))
+        if booked.session is not None:
+            session = self.sessions[booked.session]
+            session.findings = {**session.findings, kind: session.findings.get(kind, 0) + 1}
+
+    def tell_rules(self, session: Session, *models: str) -> None:
+        self._activity[session].update(models)
+
+    def _add_spend(self, session: Session, time: float, charge: Charge, spend: Spend) -> None:
+        self._spend[session, charge.provider, charge.model, quarter_hour_of(time)].append((time, spend))
+
+    def _use_tool(self, tool: str, time: float, use: ToolUse) -> None:
+        self._tool_use.append(Entry(time, {"server": self.server, "tool": tool}, use))
+
+    def write(self, tx: Connection) -> None:
+        """Call it in the server's scope. It takes the same statements, however many rows there are."""
+        if not sessions.are_unchanged(tx, self.server, self.sessions):
+            raise Overtaken
+        pks = sessions.save_sessions(tx, self.server, self.sessions)
+        for rows, new in ((self._new_turns, True), (self._changed_turns, False)):
+            turns.save_turns(tx, ((pks[session], turn) for session, turn in rows), new=new)
+        charges.insert_charges(tx, self._new_charges, pks)
+        charges.store_costs(tx, self._repriced)
+        findings.insert_findings(tx, self.server, self.findings, pks)
+        rollups.add(tx, self._feed(pks, label_filters.current(tx)))
+        activity.enqueue(tx, {(pks[s.id], s.spender): models for s, models in self._activity.items()})
+        totals = Totals._make(map(sum, zip(Totals(), *self._totals, strict=True)))
+        new_sessions = sum(not row.pk for row in self.sessions.values())
+        servers.add_totals(tx, self.server, self.profile, self.time, totals, new_sessions)
+
+    def _feed(self, pks: Mapping[str, int], filters: Mapping[int, Collection[str]]) -> Feed:
+        spend = []
+        for (session, provider, model, _), parts in self._spend.items():
+            times, amounts = zip(*parts, strict=True)
+            names = {
+                **session.spender._asdict(),
+                "agent_id": session.spender.agent_key,
+                "server": self.server,
+                "session_pk": pks[session.id],
+                "provider": provider,
+                "model": model,
+            }
+            spend.append(Entry(max(times), names, reduce(Spend.plus, amounts)))
+        found = [
+            Entry(each.time, {"server": self.server, **each.finding._asdict()}, (1,))
+            for each in self.findings
+        ]
+        return Feed(
+            spend=spend, tool_use=self._tool_use, results=self._results, findings=found, label_filters=filters
+        )

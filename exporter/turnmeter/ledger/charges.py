@@ -1,0 +1,170 @@
+"""The `charges` table."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Label, Table, bindparam, case, func, select, update
+
+from turnmeter.ledger.schema.usage import charges
+from turnmeter.ledger.sql import Writer, among_pairs, fetch
+from turnmeter.model.sessions import Spender
+from turnmeter.model.times import TimeRange
+from turnmeter.model.turns import BookedCharge
+from turnmeter.model.usage import Charge, Origin, Reading, Spend, Usage
+
+_UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
+_usage = itemgetter(*Usage._fields)
+_spend = itemgetter(*Spend._fields)
+_insert = Writer(charges)
+
+
+class StoredCharge(NamedTuple):
+    pk: int
+    session_pk: int
+    turn_number: int
+    time: float
+    server: str
+    spender: Spender
+    charge: Charge
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "StoredCharge":
+        charge = Charge(
+            provider=row["provider"],
+            model=row["model"],
+            usage=Usage._make(_usage(row)),
+            cost=row["cost"],
+            origin=Origin(row["origin"]),
+            estimated=row["estimated"],
+            service_tier=row["service_tier"],
+            request_id=row["request_id"],
+        )
+        return cls(
+            pk=row["pk"],
+            session_pk=row["session_pk"],
+            turn_number=row["turn_number"],
+            time=row["time"],
+            server=row["server"],
+            spender=spender_of(row),
+            charge=charge,
+        )
+
+
+class ModelUse(NamedTuple):
+    """What one model used, and when it last did."""
+
+    reading: Reading
+    time: float
+
+
+def spender_of(row: Mapping[str, Any]) -> Spender:
+    return Spender(
+        agent=row["agent"],
+        agent_id=row["agent_id"],
+        customer=row["customer"],
+        release=row["release"],
+        labels=tuple(row["labels"]),
+    )
+
+
+def spend_of(row: Mapping[str, Any]) -> Spend:
+    return Spend._make(map(int, _spend(row)))  # PostgreSQL gives its sums as decimals.
+
+
+@cache
+def spend_sums(table: Table) -> list[Label[Any]]:
+    """The fields of a Spend, summed over `charges` or over a roll-up."""
+    if table is not charges:
+        return [func.sum(table.c[name]).label(name) for name in Spend._fields]
+    tokens = charges.c.input_tokens + charges.c.output_tokens
+    worked_out = {
+        "cost": func.coalesce(func.sum(charges.c.cost), 0),
+        "priced_charges": func.count(charges.c.cost),
+        "unpriced_tokens": func.sum(case((charges.c.cost.is_(None), tokens), else_=0)),
+    }
+    return [
+        (worked_out[name] if name in worked_out else func.sum(charges.c[name])).label(name)
+        for name in Spend._fields
+    ]
+
+
+def insert_charges(tx: Connection, booked: Iterable[BookedCharge], session_pks: Mapping[str, int]) -> None:
+    rows = (
+        {
+            **charge._asdict(),
+            **charge.usage._asdict(),
+            **session.spender._asdict(),
+            "agent_id": session.spender.agent_key,
+            "origin": charge.origin.value,
+            "server": session.server,
+            "session_pk": session_pks[session.id],
+            "turn_number": turn_number,
+            "time": time,
+        }
+        for session, turn_number, time, charge in booked
+    )
+    _insert(tx, rows)
+
+
+def store_costs(tx: Connection, repriced: Sequence[StoredCharge]) -> None:
+    values = [
+        {
+            "its_pk": row.pk,
+            "cost": row.charge.cost,
+            "origin": row.charge.origin.value,
+            "estimated": row.charge.estimated,
+        }
+        for row in repriced
+    ]
+    if values:
+        tx.execute(update(charges).where(charges.c.pk == bindparam("its_pk")), values)
+
+
+def _load(tx: Connection, *conditions: ColumnElement[bool]) -> list[StoredCharge]:
+    """In the order of booking. Sorting in SQL would tempt the planner to read the whole table by its key."""
+    return sorted(map(StoredCharge.of, fetch(tx, select(charges).where(*conditions))))
+
+
+def of_turns(
+    tx: Connection, turns: Collection[tuple[int, int]]
+) -> defaultdict[tuple[int, int], list[StoredCharge]]:
+    """A turn is given by its session's key and its number."""
+    found = defaultdict(list)
+    if turns:
+        for row in _load(tx, among_pairs(tx, charges.c.session_pk, charges.c.turn_number, turns)):
+            found[row.session_pk, row.turn_number].append(row)
+    return found
+
+
+def between(tx: Connection, times: TimeRange) -> list[StoredCharge]:
+    found = _load(tx, charges.c.time >= times.start, charges.c.time < times.end)
+    return sorted(found, key=attrgetter("time"))
+
+
+def latest_unpriced(tx: Connection) -> list[StoredCharge]:
+    """One for each server and model that has charges without a cost."""
+    latest = select(func.max(charges.c.pk)).where(*_UNPRICED)
+    return _load(tx, charges.c.pk.in_(latest.group_by(charges.c.provider, charges.c.model, charges.c.server)))
+
+
+def unpriced_like(tx: Connection, sample: StoredCharge, after: int, limit: int) -> dict[int, tuple[int, int]]:
+    """The next unpriced charges of the sample's server and model: the turn of each, by its key."""
+    alike = charges.c.provider == sample.charge.provider, charges.c.model == sample.charge.model
+    query = select(charges.c.pk, charges.c.session_pk, charges.c.turn_number).where(
+        *_UNPRICED, *alike, charges.c.server == sample.server, charges.c.pk > after
+    )
+    rows = tx.execute(query.order_by(charges.c.pk).limit(limit))
+    return {row.pk: (row.session_pk, row.turn_number) for row in rows}
+
+
+def unpriced_use(tx: Connection) -> list[ModelUse]:
+    keys = charges.c.provider, charges.c.model
+    sums = (func.sum(charges.c[name]).label(name) for name in Usage._fields)
+    query = select(*keys, func.max(charges.c.time).label("time"), *sums).where(*_UNPRICED).group_by(*keys)
+    return [
+        ModelUse(Reading(row["provider"], row["model"], Usage._make(map(int, _usage(row)))), row["time"])
+        for row in fetch(tx, query)
+    ]

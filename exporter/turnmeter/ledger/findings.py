@@ -1,0 +1,142 @@
+"""The `findings` table, and the counts of findings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, false, func, select, update
+
+from turnmeter.ledger import sessions
+from turnmeter.ledger.schema.rollups import FINDING_TOTALS
+from turnmeter.ledger.schema.usage import findings
+from turnmeter.ledger.sql import Writer, among, fetch
+from turnmeter.model.findings import Finding, LocatedFinding
+from turnmeter.model.times import TimeRange
+
+_insert = Writer(findings)
+_totals = FINDING_TOTALS.table
+
+
+class BookedFinding(NamedTuple):
+    session: str | None  # None if its trace belongs to no known session.
+    turn_number: int | None
+    time: float
+    finding: Finding
+    for_rules: bool  # A finding in old history is stored, but is not put before the rules.
+
+
+class FindingCount(NamedTuple):
+    server: str
+    kind: str
+    tool: str
+    times: int
+
+
+def _finding_of(row: Mapping[str, Any]) -> Finding:
+    return Finding(**{name: row[name] for name in Finding._fields})
+
+
+def insert_findings(
+    tx: Connection, server: str, booked: Iterable[BookedFinding], session_pks: Mapping[str, int]
+) -> None:
+    rows = (
+        {
+            **each.finding._asdict(),
+            "server": server,
+            "session_pk": None if each.session is None else session_pks[each.session],
+            "turn_number": each.turn_number,
+            "time": each.time,
+            "checked": not each.for_rules,
+        }
+        for each in booked
+    )
+    _insert(tx, rows)
+
+
+# --- For the rules
+
+
+def _located(tx: Connection, query: Select[Any]) -> dict[int, LocatedFinding]:
+    rows = sorted(fetch(tx, query), key=itemgetter("time", "pk"))
+    owners = sessions.spends(tx, {row["session_pk"] for row in rows} - {None})
+    return {
+        row["pk"]: LocatedFinding(
+            server=row["server"],
+            time=row["time"],
+            finding=_finding_of(row),
+            session_pk=row["session_pk"],
+            session=owners[row["session_pk"]].session if row["session_pk"] else None,
+        )
+        for row in rows
+    }
+
+
+def unchecked(tx: Connection, limit: int) -> dict[int, LocatedFinding]:
+    """By their keys, in the order of their times."""
+    return _located(
+        tx, select(findings).where(findings.c.checked == false()).order_by(findings.c.pk).limit(limit)
+    )
+
+
+def mark_checked(tx: Connection, pks: Collection[int]) -> None:
+    if pks:
+        tx.execute(update(findings).where(among(tx, findings.c.pk, pks)).values(checked=True))
+
+
+def between(tx: Connection, times: TimeRange) -> Iterable[LocatedFinding]:
+    return _located(
+        tx, select(findings).where(findings.c.time >= times.start, findings.c.time < times.end)
+    ).values()
+
+
+# --- For people
+
+
+def by_turn(tx: Connection, session_pk: int, first: int, last: int) -> defaultdict[int, list[Finding]]:
+    query = select(findings).where(
+        findings.c.session_pk == session_pk, findings.c.turn_number.between(first, last)
+    )
+    found = defaultdict(list)
+    for row in fetch(tx, query.order_by(findings.c.turn_number, findings.c.pk)):
+        found[row["turn_number"]].append(_finding_of(row))
+    return found
+
+
+def firsts(tx: Connection, session_pk: int) -> list[tuple[int, Finding]]:
+    """A session's first finding of each kind and tool, in order, each with the number of its turn."""
+    earliest = select(func.min(findings.c.pk)).where(findings.c.session_pk == session_pk)
+    query = select(findings).where(findings.c.pk.in_(earliest.group_by(findings.c.kind, findings.c.tool)))
+    rows = fetch(tx, query.order_by(findings.c.turn_number, findings.c.pk))
+    return [(row["turn_number"], _finding_of(row)) for row in rows]
+
+
+def counts_by_server(tx: Connection) -> defaultdict[str, Counter[str]]:
+    """Each server's counts by kind."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    keys = _totals.c.server, _totals.c.kind
+    for server, kind, count in tx.execute(select(*keys, func.sum(_totals.c["count"])).group_by(*keys)):
+        counts[server][kind] = int(count)
+    return counts
+
+
+def counts_of_tools(tx: Connection, tools: Collection[str]) -> list[FindingCount]:
+    query = select(_totals.c.server, _totals.c.kind, _totals.c.tool, _totals.c["count"].label("times"))
+    return [FindingCount(**row) for row in fetch(tx, query.where(among(tx, _totals.c.tool, tools)))]
+
+
+def counts_since(tx: Connection, since: float) -> list[FindingCount]:
+    keys = findings.c.server, findings.c.kind, findings.c.tool
+    query = select(*keys, func.count().label("times")).where(findings.c.time >= since).group_by(*keys)
+    return [FindingCount(**row) for row in fetch(tx, query)]
+
+
+def counts_by_session_since(
+    tx: Connection, pks: Collection[int], since: float
+) -> defaultdict[int, Counter[str]]:
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    keys = findings.c.session_pk, findings.c.kind
+    query = select(*keys, func.count()).where(among(tx, findings.c.session_pk, pks), findings.c.time >= since)
+    for pk, kind, count in tx.execute(query.group_by(*keys)):
+        counts[pk][kind] = count
+    return counts

@@ -1,0 +1,27 @@
+"""The `properties` table: facts about the ledger itself."""
+
+from sqlalchemy import Connection, select
+
+from turnmeter.ledger.schema.usage import properties
+from turnmeter.ledger.sql import Writer
+
+_set = Writer(properties, replace=("value",))
+_set_once = Writer(properties, skip=True)
+
+
+def get(tx: Connection, name: str) -> str | None:
+    return tx.scalars(select(properties.c.value).where(properties.c.name == name)).first()
+
+
+def get_all(tx: Connection) -> dict[str, str]:
+    return {row.name: row.value for row in tx.execute(select(properties))}
+
+
+def put(tx: Connection, name: str, value: str) -> None:
+    _set(tx, [{"name": name, "value": value}])
+
+
+def setdefault(tx: Connection, name: str, value: str) -> str:
+    """Returns the property, which takes `value` only if it has none."""
+    _set_once(tx, [{"name": name, "value": value}])
+    return str(get(tx, name))

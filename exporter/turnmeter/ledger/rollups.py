@@ -1,0 +1,95 @@
+"""Adds to the roll-ups and prunes them. They are declared in `schema.rollups`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, delete, select, tuple_
+
+from turnmeter.clock import DAY, HOUR
+from turnmeter.ledger import properties
+from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Entry, Feed, Rollup
+from turnmeter.ledger.sql import digest
+from turnmeter.model.times import TimeRange, period_of, quarter_hour_of
+
+
+class Calendar(NamedTuple):
+    """Where the ledger's days begin."""
+
+    zone: ZoneInfo
+    since: float  # Days before this were cut in another time zone, and stay as they are.
+
+    def day_of(self, time: float) -> TimeRange:
+        return _day_of(quarter_hour_of(time), self.zone)
+
+
+@lru_cache(maxsize=4096)
+def _day_of(quarter_hour: int, zone: ZoneInfo) -> TimeRange:
+    return period_of("day", quarter_hour, zone)
+
+
+def calendar(tx: Connection) -> Calendar:
+    stored = properties.get_all(tx)
+    return Calendar(ZoneInfo(stored["timezone"]), float(stored.get("timezone_since", 0)))
+
+
+def set_timezone(tx: Connection, timezone: str, now: float) -> None:
+    """Only the service calls this, so that a command which is run without its settings changes nothing."""
+    if properties.get(tx, "timezone") != timezone:
+        properties.put(tx, "timezone", timezone)
+        if tx.execute(select(SPEND_BY_AGENT.table).limit(1)).first():
+            # A replica whose clock is ahead may have booked a little beyond now.
+            properties.put(tx, "timezone_since", str(now + HOUR))
+
+
+def add(tx: Connection, feed: Feed) -> None:
+    days = calendar(tx)
+    for rollup in ROLLUPS:
+        rollup.write(tx, rows_of(rollup, rollup.entries(feed), days, rollup.keep))
+
+
+def rows_of(
+    rollup: Rollup, entries: Iterable[Entry], days: Calendar, widths: Collection[int]
+) -> Iterator[dict[str, Any]]:
+    """Adds the entries up into rows of these widths. With no width, a row sums all time."""
+    columns = (*rollup.key, *rollup.details)
+    names_of = itemgetter(*columns)
+    groups: defaultdict[tuple[int, int, tuple[Any, ...]], list[tuple[int, ...]]] = defaultdict(list)
+    for time, names, amounts in entries:
+        values = names_of(names)
+        for width in widths or (0,):
+            start = int(days.day_of(time).start) if width == DAY else width and quarter_hour_of(time)
+            groups[width, start, values].append(amounts)
+    for (width, start, values), parts in groups.items():
+        row = dict(zip(columns, values, strict=True), width=width, start=start)
+        if len(parts) > 1:
+            sums = zip(rollup.combine, zip(*parts, strict=True), strict=True)
+            parts = [tuple(combine(column) for combine, column in sums)]
+        row.update(zip(rollup.amounts, parts[0], strict=True))
+        if rollup.details:
+            row["digest"] = _digest_of(values[len(rollup.key) :])
+        yield row
+
+
+@lru_cache(maxsize=4096)
+def _digest_of(details: tuple[str | tuple[str, ...], ...]) -> int:
+    """It is part of stored keys, so it must never change. No name holds a NUL, and labels come last."""
+    return digest("\0".join(part if isinstance(part, str) else "\0".join(part) for part in details))
+
+
+def prune(tx: Connection, now: float, detail_kept: float, limit: int) -> int:
+    """Removes about `limit` of the rows that have outlived their `keep` and the turns of their time."""
+    removed = 0
+    for rollup in ROLLUPS:
+        table = rollup.table
+        for width, keep in rollup.keep.items():
+            if keep != FOR_EVER and removed < limit:
+                before = int(now - max(keep, detail_kept) - 2 * width)  # A day can have 25 hours.
+                old = select(*table.primary_key).where(table.c.width == width, table.c.start < before)
+                removed += tx.execute(
+                    delete(table).where(tuple_(*table.primary_key).in_(old.limit(limit)))
+                ).rowcount
+    return removed

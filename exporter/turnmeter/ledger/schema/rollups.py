@@ -1,0 +1,215 @@
+"""Every roll-up, declared once: its table, what feeds it, and how long its rows are kept.
+
+A roll-up is a sum that bookings, repricing and corrections all move by adding differences, so it does not
+depend on their order. No key holds a list or more than one name of 256 characters. Further names are plain
+columns, and the key holds their digest.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text
+
+from turnmeter.clock import DAY
+from turnmeter.ledger.schema.base import counters, metadata
+from turnmeter.ledger.sql import Names, Writer
+from turnmeter.model.times import QUARTER_HOUR
+from turnmeter.model.usage import Spend
+
+FOR_EVER = math.inf
+WITH_DETAIL = 0  # The rows go when retention takes the turns of their time.
+NO_FILTER = 0
+_NUMBERS = ("label_filter", "session_pk", "bucket")
+
+
+class Entry(NamedTuple):
+    """One difference to add."""
+
+    time: float
+    names: Mapping[str, Any]  # A value for each column that a roll-up may be keyed by.
+    amounts: tuple[int, ...]
+
+
+class ToolUse(NamedTuple):
+    calls: int = 0
+    kept_calls: int = 0
+    result_tokens: int = 0
+    kept_tokens: int = 0
+    replayed_tokens: int = 0
+    replay_cost: int = 0
+    unpriced_replayed_tokens: int = 0
+    max_tokens: int = 0
+    max_payload_bytes: int = 0
+    findings: int = 0
+
+
+class Feed(NamedTuple):
+    """What one write adds to the roll-ups."""
+
+    spend: Sequence[Entry] = ()  # Each amount is a Spend.
+    tool_use: Sequence[Entry] = ()  # Each amount is a ToolUse.
+    results: Sequence[Entry] = ()
+    findings: Sequence[Entry] = ()
+    label_filters: Mapping[int, Collection[str]] = {NO_FILTER: ()}
+
+
+class Rollup:
+    def __init__(
+        self,
+        name: str,
+        *,
+        key: Names,
+        details: Names = (),
+        amounts: Names,
+        peaks: Names = (),
+        keep: Mapping[int, float] = {},
+        entries: Callable[[Feed], Iterable[Entry]],
+    ) -> None:
+        """`keep` has the widths of its rows, each with the least time for which such a row is kept.
+
+        A width is `QUARTER_HOUR`, or `DAY` for a day in the ledger's time zone. Without any, a row sums all
+        time. The amounts that are named in `peaks` keep their largest value instead of adding up.
+        """
+        self.key, self.details, self.amounts, self.keep, self.entries = key, details, amounts, keep, entries
+        self.combine = [max if amount in peaks else sum for amount in amounts]
+        primary = [Column(part, BigInteger if part in _NUMBERS else Text, primary_key=True) for part in key]
+        if keep:
+            primary += [
+                Column("width", Integer, primary_key=True),
+                Column("start", BigInteger, primary_key=True),
+            ]
+        if details:
+            primary.append(Column("digest", BigInteger, primary_key=True))
+        self.table = Table(
+            name,
+            metadata,
+            *primary,
+            *(Column(part, JSON if part == "labels" else Text, nullable=False) for part in details),
+            *counters(*amounts),
+            *([Index(None, "width", "start")] if keep else []),
+            sqlite_with_rowid=not (keep or details),
+        )
+        self.write = Writer(self.table, add=tuple(name for name in amounts if name not in peaks), peak=peaks)
+
+
+def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
+    for time, names, amounts in entries:
+        for number, labels in feed.label_filters.items():
+            if not labels or any(label in labels for label in names["labels"]):
+                yield Entry(time, {**names, "label_filter": number}, amounts)
+
+
+def _for_each_label(feed: Feed) -> Iterator[Entry]:
+    for time, names, amounts in feed.spend:
+        for label in names["labels"]:
+            yield Entry(time, {**names, "label": label}, amounts)
+
+
+def _having(name: str, entries: Iterable[Entry]) -> Iterator[Entry]:
+    return (entry for entry in entries if entry.names[name])
+
+
+# Each list of labels that a budget matches on. The first two roll-ups are kept once more for each, since sums
+# by single labels would count a charge twice if it had two of them.
+label_filters = Table(
+    "label_filters",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("labels", JSON, nullable=False),
+    Column("ready", Boolean, nullable=False),  # Its rows have been given what was spent before it was added.
+)
+
+# Every roll-up of spend has the server and the agent, so that a rule's `match` can pick from any of them.
+_OWNER = ("server", "agent_id")
+
+SPEND_BY_AGENT = Rollup(
+    "spend_by_agent",
+    key=("label_filter",),
+    details=(*_OWNER, "provider", "model"),
+    amounts=Spend._fields,
+    keep={QUARTER_HOUR: 93 * DAY, DAY: FOR_EVER},  # The overview can show 90 days in any time zone.
+    entries=lambda feed: _for_each_filter(feed.spend, feed),
+)
+SPEND_BY_CUSTOMER = Rollup(
+    "spend_by_customer",
+    key=("label_filter", "customer"),
+    details=_OWNER,
+    amounts=Spend._fields,
+    keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
+    entries=lambda feed: _for_each_filter(_having("customer", feed.spend), feed),
+)
+SPEND_BY_RELEASE = Rollup(
+    "spend_by_release",
+    key=("release",),
+    details=_OWNER,
+    amounts=Spend._fields,
+    keep={DAY: 400 * DAY},
+    entries=lambda feed: _having("release", feed.spend),
+)
+SPEND_BY_LABEL = Rollup(
+    "spend_by_label",
+    key=("label",),
+    details=_OWNER,
+    amounts=Spend._fields,
+    keep={DAY: WITH_DETAIL},
+    entries=_for_each_label,
+)
+SPEND_BY_SESSION = Rollup(
+    "spend_by_session",
+    key=("session_pk",),
+    details=(*_OWNER, "customer", "release", "labels"),
+    amounts=Spend._fields,
+    keep={DAY: FOR_EVER},  # It is all that says who spent what in a session once its charges are gone.
+    entries=lambda feed: feed.spend,
+)
+AGENT_NAMES = Rollup(
+    "agent_names",
+    key=("agent_id",),
+    details=("server", "agent"),
+    amounts=("last_used",),  # In milliseconds.
+    peaks=("last_used",),
+    entries=lambda feed: (Entry(time, names, (int(time * 1000),)) for time, names, _ in feed.spend),
+)
+_TOOL_PEAKS = ("max_tokens", "max_payload_bytes")
+TOOLS = Rollup(
+    "tools",
+    key=("server", "tool"),
+    amounts=ToolUse._fields,
+    peaks=_TOOL_PEAKS,
+    entries=lambda feed: feed.tool_use,
+)
+TOOL_DAYS = Rollup(
+    "tool_days",
+    key=("server", "tool"),
+    amounts=ToolUse._fields,
+    peaks=_TOOL_PEAKS,
+    keep={DAY: 400 * DAY},
+    entries=lambda feed: feed.tool_use,
+)
+# The histogram of results. A bucket holds the sizes up to its number, a power of two, and above half of it.
+TOOL_SIZES = Rollup(
+    "tool_sizes",
+    key=("server", "tool", "bucket"),
+    amounts=("results", "tokens"),
+    keep={DAY: 400 * DAY},
+    entries=lambda feed: feed.results,
+)
+FINDING_TOTALS = Rollup(
+    "finding_totals", key=("server", "kind", "tool"), amounts=("count",), entries=lambda feed: feed.findings
+)
+
+ROLLUPS = (
+    SPEND_BY_AGENT,
+    SPEND_BY_CUSTOMER,
+    SPEND_BY_RELEASE,
+    SPEND_BY_LABEL,
+    SPEND_BY_SESSION,
+    AGENT_NAMES,
+    TOOLS,
+    TOOL_DAYS,
+    TOOL_SIZES,
+    FINDING_TOTALS,
+)
+
+Index("ix_agent_names_agent", AGENT_NAMES.table.c.agent)

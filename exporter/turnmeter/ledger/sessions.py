@@ -1,0 +1,175 @@
+"""The `sessions` table."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, select, tuple_
+
+from turnmeter.ledger.charges import spend_of, spender_of
+from turnmeter.ledger.schema.usage import sessions
+from turnmeter.ledger.sql import Writer, all_but, among, fetch, without_index
+from turnmeter.model.sessions import Session, SessionSpend, Spender
+from turnmeter.model.usage import Spend, Totals
+
+_totals = itemgetter(*Totals._fields)
+_insert = Writer(sessions)
+_save = Writer(sessions, replace=all_but(sessions, "pk", "server", "id"))
+_SPEND = select(
+    *(
+        sessions.c[name]
+        for name in ("pk", "server", "id", "first_time", "last_time", *Spender._fields, *Spend._fields)
+    )
+)
+
+
+@dataclass(slots=True, kw_only=True)
+class SessionRow:
+    """See the `sessions` table."""
+
+    session: Session
+    pk: int = 0  # Zero until it has been written.
+    revision: int = 0
+    first_time: float | None = None
+    last_time: float | None = None
+    totals: Totals = Totals()
+    findings: Mapping[str, int] = field(default_factory=dict)
+    state: Mapping[str, Any] | None = None
+    last_turn_number: int = 0
+    retired_turns: int = 0
+    next_offset: int = 0
+    spare_message_tokens: int = 0
+    version: str | None = None
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "SessionRow":
+        return cls(session=session_of(row), totals=totals_of(row), **{name: row[name] for name in _PLAIN})
+
+    def columns(self) -> dict[str, Any]:
+        server, session_id, spender = self.session
+        plain = {name: getattr(self, name) for name in _PLAIN}
+        ours = {"server": server, "id": session_id, "revision": self.revision + 1}
+        return {**plain, **spender._asdict(), **self.totals._asdict(), **ours}
+
+
+_PLAIN = tuple(name for name in SessionRow.__slots__ if name not in ("session", "totals"))
+
+
+class Position(NamedTuple):
+    """Where the ledger stands in a session's events."""
+
+    next_offset: int = 0
+    spare_message_tokens: int = 0
+    has_turns: bool = False
+    version: str | None = None
+    known: bool = False
+
+
+def totals_of(row: Mapping[str, Any]) -> Totals:
+    return Totals._make(_totals(row))
+
+
+def session_of(row: Mapping[str, Any]) -> Session:
+    return Session(row["server"], row["id"], spender_of(row))
+
+
+def _named(tx: Connection, server: str, ids: Collection[str]) -> ColumnElement[bool]:
+    return and_(sessions.c.server == server, among(tx, sessions.c.id, ids))
+
+
+def _load(tx: Connection, query: Select[Any]) -> list[SessionRow]:
+    return list(map(SessionRow.of, fetch(tx, query)))
+
+
+# --- For bookings
+
+
+def with_ids(tx: Connection, server: str, ids: Collection[str]) -> dict[str, SessionRow]:
+    return {row.session.id: row for row in _load(tx, select(sessions).where(_named(tx, server, ids)))}
+
+
+def with_pks(tx: Connection, pks: Collection[int]) -> dict[int, SessionRow]:
+    return {row.pk: row for row in _load(tx, select(sessions).where(among(tx, sessions.c.pk, pks)))}
+
+
+def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
+    c = sessions.c
+    query = select(c.id, c.next_offset, c.spare_message_tokens, c.last_turn_number, c.version)
+    return dict.fromkeys(ids, Position()) | {
+        row.id: Position(
+            next_offset=row.next_offset,
+            spare_message_tokens=row.spare_message_tokens,
+            has_turns=row.last_turn_number > 0,
+            version=row.version,
+            known=True,
+        )
+        for row in tx.execute(query.where(_named(tx, server, ids)))
+    }
+
+
+def are_unchanged(tx: Connection, server: str, rows: Mapping[str, SessionRow]) -> bool:
+    """Whether nobody has written or created any of these sessions since they were loaded."""
+    stored = tx.execute(select(sessions.c.id, sessions.c.revision).where(_named(tx, server, rows))).all()
+    return dict(stored) == {name: row.revision for name, row in rows.items() if row.pk}
+
+
+def save_sessions(tx: Connection, server: str, rows: Mapping[str, SessionRow]) -> dict[str, int]:
+    """Returns each one's key, by its id."""
+    _save(tx, (row.columns() for row in rows.values() if row.pk))
+    pks = {name: row.pk for name, row in rows.items()}
+    if new := [name for name, pk in pks.items() if not pk]:
+        _insert(tx, (rows[name].columns() for name in new))
+        pks.update(tx.execute(select(sessions.c.id, sessions.c.pk).where(_named(tx, server, new))).all())
+    return pks
+
+
+def recent_ids(tx: Connection, server: str, since: float, limit: int) -> list[str]:
+    query = select(sessions.c.id).where(
+        sessions.c.last_time >= since, without_index(sessions.c.server) == server
+    )
+    return list(tx.scalars(query.order_by(sessions.c.last_time.desc()).limit(limit)))
+
+
+# --- For the rules
+
+
+def _spends(tx: Connection, query: Select[Any]) -> dict[int, SessionSpend]:
+    return {
+        row["pk"]: SessionSpend(
+            pk=row["pk"],
+            session=session_of(row),
+            first_time=row["first_time"],
+            last_time=row["last_time"],
+            spend=spend_of(row),
+        )
+        for row in fetch(tx, query)
+        if row["last_time"] is not None
+    }
+
+
+def spends(tx: Connection, pks: Collection[int]) -> dict[int, SessionSpend]:
+    return _spends(tx, _SPEND.where(among(tx, sessions.c.pk, pks))) if pks else {}
+
+
+def spends_since(tx: Connection, since: float, limit: int | None = None) -> dict[int, SessionSpend]:
+    """The sessions that were active since then, the latest first."""
+    query = _SPEND.where(sessions.c.last_time >= since).order_by(sessions.c.last_time.desc())
+    return _spends(tx, query.limit(limit))
+
+
+# --- For people
+
+
+def most_expensive(tx: Connection, limit: int, after: tuple[int, int] | None = None) -> list[SessionRow]:
+    """`after` is the cost and `pk` of the last session on the page before."""
+    query = select(sessions).order_by(sessions.c.cost.desc(), sessions.c.pk.desc()).limit(limit)
+    return _load(tx, query.where(tuple_(sessions.c.cost, sessions.c.pk) < after) if after else query)
+
+
+def find(tx: Connection, server: str, session: str) -> SessionRow | None:
+    if "\0" in server + session:  # No id holds one, and PostgreSQL refuses even to look.
+        return None
+    return next(
+        iter(_load(tx, select(sessions).where(sessions.c.server == server, sessions.c.id == session))), None
+    )

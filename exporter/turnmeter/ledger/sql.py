@@ -1,0 +1,175 @@
+"""The pieces of SQL that differ between SQLite and PostgreSQL, and a quick way to write many rows."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import pydantic_core
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    ColumnElement,
+    Connection,
+    Executable,
+    Table,
+    Text,
+    any_,
+    cast,
+    exists,
+    func,
+    literal,
+    literal_column,
+    select,
+    tuple_,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+
+from turnmeter.model.times import QUARTER_HOUR
+
+# SQLite's driver gives up the interpreter for each row of parameters, and then queues behind other threads.
+_ROWS_AT_ONCE = 25
+_T = TypeVar("_T")
+Names = tuple[str, ...]
+
+
+def to_json(value: object) -> str:
+    return pydantic_core.to_json(value).decode()
+
+
+def digest(text: str) -> int:
+    """A stable hash that fits a signed 64-bit column."""
+    data = text.encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
+
+
+def chunks(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+def upsert(tx: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_*`."""
+    return sqlite.insert(table) if tx.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def among(tx: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """`IN`, with the values as one parameter, so that any number of them takes one statement."""
+    if tx.dialect.name == "sqlite":
+        return column.in_(select(func.json_each(to_json(list(values))).table_valued("value")))
+    return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
+
+
+def among_pairs(
+    tx: Connection, first: ColumnElement[Any], second: ColumnElement[Any], pairs: Collection[tuple[Any, Any]]
+) -> ColumnElement[bool]:
+    """`among`, for a key of two columns."""
+    if tx.dialect.name == "sqlite":
+        pair = func.json_each(to_json(list(pairs))).table_valued("value").c.value
+        rows = select(func.json_extract(pair, "$[0]"), func.json_extract(pair, "$[1]"))
+    else:
+        arrays = (
+            literal([pair[index] for pair in pairs], postgresql.ARRAY(column.type))
+            for index, column in enumerate((first, second))
+        )
+        rows = select(func.unnest(*arrays).table_valued("first", "second").render_derived())
+    return tuple_(first, second).in_(rows)
+
+
+def holds_any(tx: Connection, column: ColumnElement[Any], values: Collection[str]) -> ColumnElement[bool]:
+    """Whether the JSON list in `column` holds one of `values`."""
+    expand = func.json_each if tx.dialect.name == "sqlite" else func.json_array_elements_text
+    return exists().where(expand(column).table_valued("value").c.value.in_(values))
+
+
+def quarter_hour(tx: Connection, time: ColumnElement[Any]) -> ColumnElement[int]:
+    """`quarter_hour_of` in SQL. A cast cuts a number short on SQLite, but rounds it on PostgreSQL."""
+    quarters = time / literal_column(str(QUARTER_HOUR))
+    whole = cast(quarters if tx.dialect.name == "sqlite" else func.floor(quarters), BigInteger)
+    return whole * literal_column(str(QUARTER_HOUR))
+
+
+def without_index(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    """The same value, as an expression. It keeps the planner from choosing an index of that column."""
+    return column.concat("") if isinstance(column.type, Text) else column + 0
+
+
+def fetch(tx: Connection, query: Executable) -> list[dict[str, Any]]:
+    """The rows as plain dictionaries, which are quicker to read by name than SQLAlchemy's own."""
+    result = tx.execute(query)
+    names = list(map(str, result.keys()))
+    return [dict(zip(names, row, strict=False)) for row in result.all()]
+
+
+class Writer:
+    """Inserts any number of rows, each a mapping from column names to values, with one statement.
+
+    Where the primary key exists already, `add` columns are summed, `peak` columns keep the larger value
+    and `replace` columns take the new one. With `skip`, a row that breaks any unique key is left out.
+    The values go straight to the driver, which is about twice as fast as letting SQLAlchemy process each.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        columns: Names = (),
+        *,
+        add: Names = (),
+        peak: Names = (),
+        replace: Names = (),
+        skip: bool = False,
+    ) -> None:
+        """`columns` is all of them by default, but for a generated key. The first must never be null."""
+        generated = None if replace else table.autoincrement_column
+        names = columns or tuple(column.name for column in table.columns if column is not generated)
+        self._table, self._names, self._values = table, names, itemgetter(*names)
+        self._json, self._flags = (
+            [index for index, name in enumerate(names) if isinstance(table.c[name].type, kind)]
+            for kind in (JSON, Boolean)
+        )
+        old = f'"{table.name}"'
+        updates = [
+            *(f'"{name}" = {old}."{name}" + excluded."{name}"' for name in add),
+            *(f'"{name}" = {{larger}}({old}."{name}", excluded."{name}")' for name in peak),
+            *(f'"{name}" = excluded."{name}"' for name in replace),
+        ]
+        self._on_conflict = "ON CONFLICT DO NOTHING" if skip else ""
+        if updates:
+            key = _listed(column.name for column in table.primary_key)
+            self._on_conflict = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(updates)}"
+        self._sql = cache(self._compile)
+
+    def __call__(self, tx: Connection, rows: Iterable[Mapping[str, Any]]) -> None:
+        is_sqlite = tx.dialect.name == "sqlite"
+        columns: list[Iterable[Any]] = list(zip(*map(self._values, rows), strict=True))
+        if not columns:
+            return
+        for index in self._json:
+            columns[index] = [None if value is None else to_json(value) for value in columns[index]]
+        for index in self._flags if is_sqlite else ():
+            columns[index] = map(int, columns[index])  # Its driver looks for an adapter for every boolean.
+        values = list(zip(*columns, strict=True))
+        at_once = _ROWS_AT_ONCE if is_sqlite and len(values) > 3 else 1
+        if at_once > 1:  # The last group is filled up with rows of nulls, which the statement leaves out.
+            values += [(None,) * len(columns)] * (-len(values) % at_once)
+            values = [tuple(chain(*group)) for group in chunks(values, at_once)]
+        tx.exec_driver_sql(self._sql(is_sqlite, at_once), values)
+
+    def _compile(self, is_sqlite: bool, rows: int) -> str:
+        row = f"({', '.join(['?' if is_sqlite else '%s'] * len(self._names))})"
+        values = f"VALUES {', '.join([row] * rows)}"
+        source = f"SELECT * FROM ({values}) WHERE column1 IS NOT NULL" if rows > 1 else values
+        on_conflict = self._on_conflict.format(larger="max" if is_sqlite else "greatest")
+        return f'INSERT INTO "{self._table.name}" ({_listed(self._names)}) {source} {on_conflict}'
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def all_but(table: Table, *names: str) -> Names:
+    return tuple(column.name for column in table.columns if column.name not in names)

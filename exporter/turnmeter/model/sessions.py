@@ -1,0 +1,46 @@
+"""A session, and who spends in it."""
+
+from typing import NamedTuple
+
+from turnmeter.model.usage import UNKNOWN, Spend
+
+
+class Spender(NamedTuple):
+    """Who spent something. It is stamped on each charge, and never follows a later change to the session."""
+
+    agent: str = UNKNOWN  # Its name, or its id where the name cannot be read.
+    agent_id: str = ""
+    customer: str = ""
+    release: str = ""
+    labels: tuple[str, ...] = ()  # Sorted.
+
+    @property
+    def agent_key(self) -> str:
+        """What budgets know the agent by, so that renaming it changes nothing."""
+        return self.agent_id or self.agent
+
+
+class Session(NamedTuple):
+    server: str
+    id: str
+    spender: Spender = Spender()
+
+
+class SessionSpend(NamedTuple):
+    """A session that has turns, as it stands now."""
+
+    pk: int
+    session: Session
+    first_time: float
+    last_time: float
+    spend: Spend
+
+
+class Activity(NamedTuple):
+    """News for the rules: a session has spent or has closed a turn."""
+
+    session_pk: int
+    session: Session  # As it is described now.
+    spender: Spender  # As stamped on the charges.
+    models: tuple[str, ...]  # Those that were charged for, each as `provider:model`.
+    time: float

@@ -1,0 +1,27 @@
+"""What shared code needs to know of a source. It asks this profile, and never a server's name."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Merge(StrEnum):
+    """How a reading joins what its turn already has."""
+
+    FINAL = "final"  # It is written once, and whatever comes later is ignored.
+    UNIQUE = "unique"  # It is written once. The same again is a duplicate, and anything else a conflict.
+    RUNNING_TOTAL = "running_total"  # It is the whole turn so far, and is booked by its rise.
+    ADDITIVE = "additive"  # It is a further request, unless its request id has been booked.
+
+
+class SourceProfile(NamedTuple):
+    """It is stored with each server, so a server that is no longer configured is still explained rightly."""
+
+    name: str
+    merges: Mapping[str, Merge]  # By the name of each way in which its usage arrives.
+    # Each turn is one model request, as in a tool loop. Such turns may arrive in any order.
+    turn_is_request: bool = True
+    has_history: bool = False  # What a server finished before it was first seen stays out of the counters.
+    has_trace_ids: bool = False  # A turn's id is the id of its trace, which its spans then join.
+    has_lifespans: bool = False  # A tool can say how long its result stays in the history.
+    has_payload_cap: bool = False  # A result that is too large makes its call fail.

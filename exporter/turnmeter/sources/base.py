@@ -1,0 +1,58 @@
+"""What a source provides, and what it is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from turnmeter.booking.bookkeeper import Bookkeeper
+from turnmeter.config.settings import CoreSettings
+from turnmeter.jobs import Job, JobGroup
+from turnmeter.ledger.servers import ServerRow
+from turnmeter.model.sources import SourceProfile
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+
+class SourceContext(NamedTuple):
+    settings: CoreSettings
+    bookkeeper: Bookkeeper  # It has the ledger and the clock too.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ServerStatus:
+    """How one server is doing, and what its figures leave out."""
+
+    row: ServerRow
+    title: str = ""  # What kind of server it is, for people.
+    healthy: bool | None = True  # None if it is no longer configured.
+    problem: str | None = None
+    misses: tuple[str, ...] = ()
+    blind: bool = False  # The ledger may lack its latest usage, so silence is no evidence.
+    silent_after: float | None = None  # For a server that is polled: how long it may go without an answer.
+    log_streams_connected: int = 0
+    log_problem: str | None = None
+    no_usage: str | None = None  # Why it has sessions but no usage at all, and what to do.
+    fix_for_unmetered: str = "Send `usage` with each record."
+    fix_for_skipped: str = "The sender is told why, under `rejected`."
+
+
+class Source(Protocol):
+    """A source books through `context.bookkeeper`, from its jobs, its routes or both."""
+
+    profile: SourceProfile
+
+    def servers(self, settings: CoreSettings) -> Sequence[str]:
+        """The names that it books under."""
+        return [self.profile.name]
+
+    def jobs(self, context: SourceContext) -> Sequence[Job | JobGroup]:
+        return ()
+
+    def routes(self, context: SourceContext) -> "APIRouter | None":
+        """They have their whole paths. Like the API, they need the token and answer in JSON."""
+        return None
+
+    def status(self, row: ServerRow, settings: CoreSettings, now: float) -> ServerStatus:
+        usage_source = next(iter(self.profile.merges))
+        return ServerStatus(row=replace(row, kind=self.profile.name, usage_source=usage_source))

@@ -1,0 +1,80 @@
+"""The roll-ups as they are stored, and as the detail says that they should be."""
+
+import math
+
+from sqlalchemy import select
+
+from turnmeter.ledger import charges, label_filters, rollups
+from turnmeter.ledger.schema.rollups import ROLLUPS, Entry, Feed, ToolUse
+from turnmeter.ledger.schema.usage import findings, sessions, turns
+from turnmeter.ledger.sql import fetch
+from turnmeter.ledger.tools import use_of_call, use_of_replay
+from turnmeter.ledger.turns import TurnTools
+from turnmeter.model.times import ALL_TIME
+
+
+def _comparable(rollup, rows, session_ids):
+    """A session's key depends on the order of booking, so its id stands for it."""
+    found = []
+    for row in rows:
+        row = {name: row[name] for name in rollup.table.c.keys()}  # noqa: SIM118 (it is no dictionary)
+        if "session_pk" in row:
+            row |= {"session_pk": session_ids[row["session_pk"]], "labels": list(row["labels"])}
+        found.append(row)
+    return sorted(found, key=repr)
+
+
+def _session_ids(tx):
+    return dict(tx.execute(select(sessions.c.pk, sessions.c.id)).all())
+
+
+def stored_rollups(ledger, since=0, which=None):
+    """By default, those that go by time."""
+    with ledger.read() as tx:
+        return {
+            rollup.table.name: _comparable(
+                rollup,
+                [row for row in fetch(tx, select(rollup.table)) if row.get("start", since) >= since],
+                _session_ids(tx),
+            )
+            for rollup in which or ROLLUPS
+            if which or rollup.keep
+        }
+
+
+def recomputed(ledger):
+    """The roll-ups that go by time, worked out afresh from the charges, turns and findings."""
+    with ledger.read() as tx:
+        spend = [
+            Entry(
+                row.time, {**row._asdict(), **row.spender._asdict(), **row.charge._asdict()}, row.charge.spend
+            )
+            for row in charges.between(tx, ALL_TIME)
+        ]
+        tool_use, results = [], []
+        for row in fetch(
+            tx,
+            select(turns.c.time, turns.c.tools, sessions.c.server).join(
+                sessions, sessions.c.pk == turns.c.session_pk
+            ),
+        ):
+            used = TurnTools.load(row["tools"])
+            tool_use += [Entry(row["time"], row | {"tool": r.tool}, use_of_replay(r)) for r in used.replays]
+            for call in used.calls:
+                tool_use.append(Entry(row["time"], row | {"tool": call.tool}, use_of_call(call)))
+                bucket = 2 ** math.ceil(math.log2(call.tokens))
+                results.append(
+                    Entry(row["time"], row | {"tool": call.tool, "bucket": bucket}, (1, call.tokens))
+                )
+        tool_use += [
+            Entry(row["time"], row, ToolUse(findings=1)) for row in fetch(tx, select(findings)) if row["tool"]
+        ]
+        feed = Feed(spend=spend, tool_use=tool_use, results=results, label_filters=label_filters.current(tx))
+        days = rollups.calendar(tx)
+        return {
+            rollup.table.name: _comparable(
+                rollup, rollups.rows_of(rollup, rollup.entries(feed), days, rollup.keep), _session_ids(tx)
+            )
+            for rollup in ROLLUPS
+            if rollup.keep
+        }
