@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Label, Table, bindparam, case, func, select, update
 
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import Writer, among_pairs, fetch
+from turnmeter.ledger.sql import Writer, among_pairs, fetch, within
 from turnmeter.model.sessions import Spender
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import BookedCharge
@@ -18,7 +18,24 @@ from turnmeter.model.usage import Charge, Origin, Reading, Spend, Usage
 _UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
 _usage = itemgetter(*Usage._fields)
 _spend = itemgetter(*Spend._fields)
-_insert = Writer(charges)
+_insert = Writer(
+    charges,
+    paths={
+        **within("booked", ("turn_number", "time")),
+        **within("booked.charge", Charge._fields),
+        **within("booked.charge.usage", Usage._fields),
+        **within("booked.session.spender", Spender._fields),
+        "agent_id": "booked.session.spender.agent_key",
+        "origin": "booked.charge.origin.value",
+        "server": "booked.session.server",
+        "session_pk": "session_pk",
+    },
+)
+
+
+class _NewCharge(NamedTuple):
+    session_pk: int
+    booked: BookedCharge
 
 
 class StoredCharge(NamedTuple):
@@ -92,21 +109,7 @@ def spend_sums(table: Table) -> list[Label[Any]]:
 
 
 def insert_charges(tx: Connection, booked: Iterable[BookedCharge], session_pks: Mapping[str, int]) -> None:
-    rows = (
-        {
-            **charge._asdict(),
-            **charge.usage._asdict(),
-            **session.spender._asdict(),
-            "agent_id": session.spender.agent_key,
-            "origin": charge.origin.value,
-            "server": session.server,
-            "session_pk": session_pks[session.id],
-            "turn_number": turn_number,
-            "time": time,
-        }
-        for session, turn_number, time, charge in booked
-    )
-    _insert(tx, rows)
+    _insert(tx, (_NewCharge(session_pks[each.session.id], each) for each in booked))
 
 
 def store_costs(tx: Connection, repriced: Sequence[StoredCharge]) -> None:

@@ -9,13 +9,11 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, select, tuple_
 
 from turnmeter.ledger.charges import spend_of, spender_of
 from turnmeter.ledger.schema.usage import sessions
-from turnmeter.ledger.sql import Writer, all_but, among, fetch, without_index
+from turnmeter.ledger.sql import Writer, all_but, among, fetch, within, without_index
 from turnmeter.model.sessions import Session, SessionSpend, Spender
 from turnmeter.model.usage import Spend, Totals
 
 _totals = itemgetter(*Totals._fields)
-_insert = Writer(sessions)
-_save = Writer(sessions, replace=all_but(sessions, "pk", "server", "id"))
 _SPEND = select(
     *(
         sessions.c[name]
@@ -46,14 +44,23 @@ class SessionRow:
     def of(cls, row: Mapping[str, Any]) -> "SessionRow":
         return cls(session=session_of(row), totals=totals_of(row), **{name: row[name] for name in _PLAIN})
 
-    def columns(self) -> dict[str, Any]:
-        server, session_id, spender = self.session
-        plain = {name: getattr(self, name) for name in _PLAIN}
-        ours = {"server": server, "id": session_id, "revision": self.revision + 1}
-        return {**plain, **spender._asdict(), **self.totals._asdict(), **ours}
+    @property
+    def next_revision(self) -> int:
+        return self.revision + 1
 
 
 _PLAIN = tuple(name for name in SessionRow.__slots__ if name not in ("session", "totals"))
+
+
+_PATHS = {
+    **{name: name for name in _PLAIN},
+    **within("session", ("server", "id")),
+    **within("session.spender", Spender._fields),
+    **within("totals", Totals._fields),
+    "revision": "next_revision",
+}
+_insert = Writer(sessions, paths=_PATHS)
+_save = Writer(sessions, replace=all_but(sessions, "pk", "server", "id"), paths=_PATHS)
 
 
 class Position(NamedTuple):
@@ -116,10 +123,10 @@ def are_unchanged(tx: Connection, server: str, rows: Mapping[str, SessionRow]) -
 
 def save_sessions(tx: Connection, server: str, rows: Mapping[str, SessionRow]) -> dict[str, int]:
     """Returns each one's key, by its id."""
-    _save(tx, (row.columns() for row in rows.values() if row.pk))
+    _save(tx, (row for row in rows.values() if row.pk))
     pks = {name: row.pk for name, row in rows.items()}
     if new := [name for name, pk in pks.items() if not pk]:
-        _insert(tx, (rows[name].columns() for name in new))
+        _insert(tx, (rows[name] for name in new))
         pks.update(tx.execute(select(sessions.c.id, sessions.c.pk).where(_named(tx, server, new))).all())
     return pks
 

@@ -1,10 +1,10 @@
 """The pieces of SQL that differ between SQLite and PostgreSQL, and a quick way to write many rows."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import chain, islice
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 import pydantic_core
@@ -106,7 +106,10 @@ def fetch(tx: Connection, query: Executable) -> list[dict[str, Any]]:
 
 
 class Writer:
-    """Inserts any number of rows, each a mapping from column names to values, with one statement.
+    """Inserts any number of rows with one statement, taking each value by its name.
+
+    A row is a mapping from column names to values. With `paths` it is an object, and each column has the path
+    to its attribute, such as `totals.cost`. That is quicker, and is for the tables that every turn writes.
 
     Where the primary key exists already, `add` columns are summed, `peak` columns keep the larger value
     and `replace` columns take the new one. With `skip`, a row that breaks any unique key is left out.
@@ -122,11 +125,15 @@ class Writer:
         peak: Names = (),
         replace: Names = (),
         skip: bool = False,
+        paths: Mapping[str, str] | None = None,
     ) -> None:
         """`columns` is all of them by default, but for a generated key. The first must never be null."""
         generated = None if replace else table.autoincrement_column
         names = columns or tuple(column.name for column in table.columns if column is not generated)
-        self._table, self._names, self._values = table, names, itemgetter(*names)
+        self._table, self._names = table, names
+        self._values: Callable[[Any], tuple[Any, ...]] = (
+            attrgetter(*(paths[name] for name in names)) if paths else itemgetter(*names)
+        )
         self._json, self._flags = (
             [index for index, name in enumerate(names) if isinstance(table.c[name].type, kind)]
             for kind in (JSON, Boolean)
@@ -143,7 +150,7 @@ class Writer:
             self._on_conflict = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(updates)}"
         self._sql = cache(self._compile)
 
-    def __call__(self, tx: Connection, rows: Iterable[Mapping[str, Any]]) -> None:
+    def __call__(self, tx: Connection, rows: Iterable[object]) -> None:
         is_sqlite = tx.dialect.name == "sqlite"
         columns: list[Iterable[Any]] = list(zip(*map(self._values, rows), strict=True))
         if not columns:
@@ -173,3 +180,8 @@ def _listed(names: Iterable[str]) -> str:
 
 def all_but(table: Table, *names: str) -> Names:
     return tuple(column.name for column in table.columns if column.name not in names)
+
+
+def within(path: str, names: Iterable[str]) -> dict[str, str]:
+    """The `paths` of columns that are attributes of the object at `path`."""
+    return {name: f"{path}.{name}" for name in names}

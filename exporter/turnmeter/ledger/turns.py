@@ -11,7 +11,7 @@ from turnmeter.ledger import charges
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
-from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, digest, fetch, without_index
+from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, digest, fetch, within, without_index
 from turnmeter.model.findings import Finding
 from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
@@ -19,8 +19,6 @@ from turnmeter.model.tools import Replay, Sighting, ToolCall, load_call, load_si
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Totals
 
-_insert = Writer(turns)  # A plain insert, so that the unique key on the id stops a turn being booked twice.
-_save = Writer(turns, replace=all_but(turns, "session_pk", "number", "id"))
 _STATS = [turns.c[name] for name in TurnStats._fields]
 _stats = itemgetter(*TurnStats._fields)
 
@@ -35,7 +33,7 @@ class TurnTools(NamedTuple):
     replays: tuple[Replay, ...] = ()
 
     def dump(self) -> dict[str, Any] | None:
-        return {name: items for name, items in self._asdict().items() if items} if any(self) else None
+        return {name: items for name, items in zip(self._fields, self, strict=True) if items} or None
 
     @classmethod
     def load(cls, stored: Mapping[str, Any] | None) -> "TurnTools":
@@ -83,12 +81,25 @@ class TurnRow:
         plain = {name: row[name] for name in _PLAIN}
         return cls(totals=totals_of(row), tools=TurnTools.load(row["tools"]), **plain)
 
-    def columns(self, session_pk: int) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in _PLAIN}
-        return {**plain, **self.totals._asdict(), "tools": self.tools.dump(), "session_pk": session_pk}
-
 
 _PLAIN = tuple(name for name in TurnRow.__slots__ if name not in ("totals", "tools"))
+
+
+class _Placed(NamedTuple):
+    session_pk: int
+    turn: TurnRow
+    tools: dict[str, Any] | None
+
+
+_PATHS = {
+    **within("turn", _PLAIN),
+    **within("turn.totals", Totals._fields),
+    "session_pk": "session_pk",
+    "tools": "tools",
+}
+# A plain insert, so that the unique key on the id stops a turn being booked twice.
+_insert = Writer(turns, paths=_PATHS)
+_save = Writer(turns, replace=all_but(turns, "session_pk", "number", "id"), paths=_PATHS)
 
 
 class TurnDetail(NamedTuple):
@@ -153,7 +164,9 @@ def retired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int
 
 def save_turns(tx: Connection, rows: Iterable[tuple[int, TurnRow]], *, new: bool) -> None:
     """Each turn comes with the key of its session."""
-    (_insert if new else _save)(tx, (turn.columns(session_pk) for session_pk, turn in rows))
+    (_insert if new else _save)(
+        tx, (_Placed(session_pk, turn, turn.tools.dump()) for session_pk, turn in rows)
+    )
 
 
 def unsettled(tx: Connection, server: str, traces: Collection[str] = ()) -> dict[str, UnsettledTurn]:

@@ -4,6 +4,7 @@ import base64
 import struct
 import zlib
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from turnmeter.clock import MINUTE
@@ -127,16 +128,17 @@ def _check_cache(
 def _remember_prompt(baseline: PromptBaseline, prompt: Prompt | None) -> None:
     prompt = prompt or Prompt()
     baseline.system, baseline.tools = _short(prompt.system), _short(prompt.tools)
-    baseline.messages = base64.b64encode(_digests(prompt)).decode() if prompt.messages else ""
+    baseline.messages = base64.b64encode(_digests(prompt.messages)).decode() if prompt.messages else ""
 
 
 def _short(fingerprint: str | None) -> int | None:
     return None if fingerprint is None else zlib.crc32(fingerprint.encode(errors="replace"))
 
 
-def _digests(prompt: Prompt) -> bytes:
+@lru_cache(maxsize=1)  # A turn asks twice: to compare its prompt, and to remember it.
+def _digests(messages: tuple[str, ...]) -> bytes:
     """Two bytes a message. A collision only makes the next changed message take the blame."""
-    marks = [zlib.crc32(mark.encode(errors="replace")) & 0xFFFF for mark in prompt.messages[:_MAX_MESSAGES]]
+    marks = [mark & 0xFFFF for mark in map(zlib.crc32, map(str.encode, messages[:_MAX_MESSAGES]))]
     return struct.pack(f">{len(marks)}H", *marks)
 
 
@@ -144,7 +146,7 @@ def _first_edit(baseline: PromptBaseline, sample: PromptSample, prompt: Prompt) 
     """None if nothing at all is the same: another conversation, or a client with a new key."""
     if prompt is _NO_PROMPT:
         return _Edit(Cause.UNKNOWN)
-    before, now = base64.b64decode(baseline.messages), _digests(prompt)
+    before, now = base64.b64decode(baseline.messages), _digests(prompt.messages)
     if not (before and now):
         before = now = b""
     system = _differ(baseline.system, prompt.system)
