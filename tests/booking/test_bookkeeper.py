@@ -13,8 +13,10 @@ from turnmeter.booking import bookkeeper
 from turnmeter.booking.apply import apply
 from turnmeter.clock import DAY
 from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT
-from turnmeter.ledger.schema.usage import activity
+from turnmeter.ledger.schema.usage import activity, turns
+from turnmeter.ledger.turns import TurnTools
 from turnmeter.model.turns import EventRange, Receipt
 from turnmeter.model.usage import Totals
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
@@ -281,3 +283,22 @@ def test_a_turn_that_the_database_refuses_does_not_stop_its_session(picky, book,
     )
     assert booking.receipts == [Receipt.REFUSED, Receipt.BOOKED]
     assert (books.totals.input_tokens, books.sessions["s"].next_offset) == (321, 9)
+
+
+def test_fields_that_a_newer_replica_has_added_to_stored_lists_are_passed_over(book, books, clock):
+    for size in (1000, 5000, 9000):
+        book(session("s", turn(clock(), reading(size, 50), sightings=(result("grep", 3000, clock()),))))
+        clock.advance(10)
+
+    def with_a_new_field(stored):
+        return {
+            name: items if name == "found" else [[*item, "new"] for item in items]
+            for name, items in stored.items()
+            if name != "state"
+        }
+
+    state, tools = books.sessions["s"].state, books.rows(turns, turns.c.number)[-1].tools
+    assert state["holdings"] and tools["calls"] and tools["replays"]
+    newer = with_a_new_field(state) | {"state": [*state["state"], "new"]}
+    assert SessionState.load(newer) == SessionState.load(state)
+    assert TurnTools.load(with_a_new_field(tools)) == TurnTools.load(tools)

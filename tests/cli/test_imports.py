@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from tests.support.push import USAGE, lines, record, rows, totals
 from tests.support.service import COMMAND
 from turnmeter.cli.imports import import_usage
 from turnmeter.errors import UserError
+from turnmeter.ledger import exports, properties
 
 TEN = 1764583200  # 2025-12-01T10:00:00Z
 RECORDS = [record(n, time=TEN + n, agent="Zoë") for n in range(3)]
@@ -119,3 +121,12 @@ def test_a_terminal_gets_a_progress_bar(tmp_path, sqlite_url):
     os.close(terminal)
     with os.fdopen(screen, "rb", buffering=0) as shown:
         assert b"100%" in shown.read(2**16)
+
+
+@pytest.mark.parametrize(("service", "shell"), [("yes", ""), ("no", "http://127.0.0.1:4318")])
+def test_the_service_and_not_the_shell_decides_on_spans(run, sqlite_ledger, monkeypatch, service, shell):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", shell)
+    with sqlite_ledger.write(exports.EXPORT_SCOPE) as tx:
+        properties.put(tx, exports.SPANS_WANTED, service)
+    assert run(lines(record(time=time.time() - 60))).exit_code == 0
+    assert bool(rows(sqlite_ledger, "span_outbox")) == (service == "yes")

@@ -129,3 +129,11 @@ def test_the_example_in_the_docs(model, service_url, sqlite_ledger):
     assert totals(sqlite_ledger).cost == model.bill["cost"] > 0
     assert [(row.id, row.agent) for row in rows(sqlite_ledger, "sessions")] == [("run-7", "coder")]
     assert rows(sqlite_ledger, "tools")
+
+
+def test_a_release_is_stamped_on_the_charges_that_it_made(model, meter, booked):
+    client = meter.attach(ChatLoop.client(model.url))
+    for release in (None, 41, "v42"):
+        with session("run", release=release):
+            ChatLoop().run(client, 1)
+    assert [charge.release for charge in booked("charges")] == ["", "41", "v42"]

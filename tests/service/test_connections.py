@@ -9,6 +9,7 @@ from tests.support.backends import scraped
 from tests.support.faults.checks import complaints, server, status_of, wait_for_bill
 from tests.support.faults.scene import SITE_PATH
 from tests.support.programs import eventually
+from tests.support.receivers import Answer, Receiver
 from tests.support.service import Turnmeter
 from tests.support.simulated import Simulated
 from turnmeter.demo.turns import Tool, Turn
@@ -119,3 +120,12 @@ def test_frames_of_many_megabytes_are_read_and_one_over_the_limit_costs_one_reco
         wait_for_demotions(turnmeter, 2)
         wait_for_bill(turnmeter, parlant.bill)
         assert sum("a frame of over 64 MiB" in line for line in complaints(turnmeter)) == 1
+
+
+def test_a_log_stream_that_redirects_is_not_followed_with_the_key(tmp_path, parlant):
+    with Receiver() as elsewhere, Receiver(Answer(307, "", {"Location": f"{elsewhere.url}/logs"})) as proxy:
+        config = {"servers": [server(parlant, api_key="secret", log_urls=[proxy.url])]}
+        with Turnmeter(tmp_path, config=config) as turnmeter:
+            eventually(lambda: "answered 307" in (status_of(turnmeter)["log_problem"] or ""))
+        assert proxy.requests
+        assert not elsewhere.requests

@@ -1,7 +1,6 @@
 """The examples of docs/extending.md, added to a copy of the package as that page says."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -47,7 +46,7 @@ def extended(tmp_path_factory):
 
 def test_each_example_is_one_new_file_and_one_entry_beside_it():
     folders = ["alerts/rules", "diagnosis/findings", "alerts/destinations", "sources"]
-    assert [os.path.dirname(name) for name in files("python")] == folders
+    assert [str(Path(name).parent) for name in files("python")] == folders
     assert list(files("diff")) == [f"{folder}/kinds.py" for folder in folders]
 
 
@@ -67,7 +66,7 @@ def test_the_examples_work_together_in_the_real_service(extended, tmp_path):
                 "Shorten the history, or the reply.",
             ]
             (server,) = service.get("summary")["servers"]
-            assert (server["name"], server["totals"]["cost"]) == ("gateway", "0.091")
+            assert (server["name"], server["cost"]) == ("gateway", "0.091")
             assert re.search(r'^turnmeter_findings_total\{.*"long_reply".*\} 1\.0$', service.metrics(), re.M)
             assert "The model wrote 9,000 tokens" in service.http.get("/sessions/gateway/t1").text
 

@@ -1,6 +1,12 @@
+import asyncio
+import itertools
+import threading
+
+import httpx
 import pytest
 
 from tests.support.facts import reading, session, turn
+from tests.support.push import app_for
 from tests.support.web import Site
 
 
@@ -70,3 +76,23 @@ def test_pushed_usage_and_former_servers_stay_in_the_totals(site, clock):
     summary = site.get("/api/v1/summary")
     assert {s["name"]: s["healthy"] for s in summary["servers"]} == {"main": False, "old": None, "push": True}
     assert (summary["sessions"], summary["cost"]) == (2, "0.004")
+
+
+async def test_scrapes_that_arrive_together_share_one_rendering(sqlite_ledger, clock, monkeypatch):
+    renderings, arrived, all_here = itertools.count(1), itertools.count(1), threading.Event()
+
+    def render(*_):
+        assert all_here.wait(30)
+        return str(next(renderings))
+
+    def shield(task, shield=asyncio.shield):
+        if next(arrived) == 5:
+            all_here.set()
+        return shield(task)
+
+    monkeypatch.setattr("turnmeter.web.probes.scrape", render)
+    monkeypatch.setattr(asyncio, "shield", shield)
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app_for(sqlite_ledger, clock))) as client:
+        together = await asyncio.gather(*(client.get("http://127.0.0.1/metrics") for _ in range(5)))
+        afterwards = await client.get("http://127.0.0.1/metrics")
+    assert [reply.text for reply in [*together, afterwards]] == ["1"] * 5 + ["2"]

@@ -164,3 +164,20 @@ async def test_fields_of_content_are_not_stored(post, tmp_path):
     content = {"messages": ["hush-4111"], "prompt": "hush-4111", "usage": USAGE | {"note": "hush-4111"}}
     assert (await post(lines(record(**content)))).json()["accepted"] == 1
     assert not any(b"hush-4111" in path.read_bytes() for path in tmp_path.glob("ledger.db*"))
+
+
+async def test_the_api_shows_each_charge_s_stamps_and_the_session_s_latest(sqlite_ledger, clock):
+    app = app_for(sqlite_ledger, clock)
+    first = {"agent": "planner", "customer": "ada", "release": "1", "labels": ["vip"], "service_tier": "flex"}
+    second = {"agent": "writer", "release": "2", "labels": [], "service_tier": "auto"}
+    served = USAGE | {"service_tier": "Priority"}
+    await poster(app)(lines(record("a", **first), record("b", usage=served, **second)))
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+        shown = (await client.get("http://127.0.0.1/api/v1/sessions/push/run-7")).json()
+
+    charges = [turn["charges"][0] for turn in shown["timeline"]]
+    assert [{name: charge[name] for name in [*first, "request_id"]} for charge in charges] == [
+        first | {"request_id": "a"},
+        second | {"customer": "ada", "service_tier": "priority", "request_id": "b"},
+    ]
+    assert (shown["agent"], shown["release"]) == ("writer", "2")

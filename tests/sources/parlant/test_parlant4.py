@@ -302,3 +302,32 @@ async def test_a_streamed_message_is_measured_once_it_is_whole(rig, sim, session
     turn.status("ready", stage="completed").save()
     await rig.step()
     assert rig.turns[turn.trace].message_tokens == 4
+
+
+async def test_a_renamed_agent_keeps_its_id_and_each_charge_the_name_of_its_time(rig, sim, session):
+    play(sim, session)
+    await rig.wait(6)
+    sim.agents[AGENT.id] = Agent(AGENT.id, "Helpdesk")
+    await rig.step(HOUR)  # Names are read again after this long.
+    play(sim, session)
+    await rig.wait(6)
+    assert list(dict.fromkeys((charge.agent_id, charge.agent) for charge in rig.charges)) == [
+        ("a1", "Support"),
+        ("a1", "Helpdesk"),
+    ]
+
+
+async def test_a_session_s_release_wins_over_its_server_s_which_is_not_for_history(
+    sqlite_ledger, clock, sim, parlant
+):
+    rig = Watching(sqlite_ledger, clock, Faulty(parlant), release="2.0")
+    plain, marked = sim.open_session(AGENT), sim.open_session(AGENT)
+    marked.metadata["release"] = "canary"
+    play(sim, plain)
+    clock.advance(DAY)
+    await rig.start()
+    await rig.wait(6)
+    for session in (plain, marked):
+        play(sim, session)
+        await rig.wait(6)
+    assert list(dict.fromkeys(charge.release for charge in rig.charges)) == ["", "2.0", "canary"]
