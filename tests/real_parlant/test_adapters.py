@@ -10,8 +10,7 @@ import pytest
 from tests.support.parlant3.server import environment
 from tests.support.programs import ROOT, tool
 from turnmeter.model.usage import Usage
-from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model
-from turnmeter.sources.usage import read_usage
+from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model, read_usage_frame
 
 # The models that each adapter's two requests go to, and their cached tokens.
 ADAPTERS = {
@@ -58,7 +57,7 @@ def test_the_plugin_records_good_and_rejected_replies(results, adapter):
 @pytest.mark.parametrize("adapter", [name for name in ADAPTERS if name != "ollama"])
 def test_frames_give_the_same_usage_and_names(results, adapter):
     models, cached = ADAPTERS[adapter]
-    readings = list(filter(None, (read_usage(*frame) for frame in traced(results[adapter]))))
+    readings = list(filter(None, (read_usage_frame(*frame) for frame in traced(results[adapter]))))
     total = reduce(Usage.plus, (reading.usage for reading in readings))
     assert total._replace(reasoning_tokens=0) == Usage(2, 2000, cached, 0, 0, 100)
 

@@ -331,3 +331,12 @@ async def test_a_session_s_release_wins_over_its_server_s_which_is_not_for_histo
         play(sim, session)
         await rig.wait(6)
     assert list(dict.fromkeys(charge.release for charge in rig.charges)) == ["", "2.0", "canary"]
+
+
+async def test_signals_are_no_strays_if_their_turn_was_booked_a_moment_ago(rig, sim, session):
+    turn = play(sim, session, Tool("report", 3400, "session"))
+    await rig.follower.poll()
+    await rig.follower.flush()
+    await rig.follower.state.book_strays([turn.trace])  # As if the turn had been looked for before the poll.
+    await rig.wait(10)
+    assert rig.findings == {("oversized_result", "local:report"): 1}

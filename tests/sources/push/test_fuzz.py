@@ -113,7 +113,7 @@ from turnmeter.errors import BadRecord
 from turnmeter.sources.push.bodies import read_body
 from turnmeter.sources.uploads import MAX_BODY_BYTES as SIZE, BodyTooLarge, decompressed
 from turnmeter.sources.push.entries import read_entries
-from turnmeter.booking.intake import Entry, Unreadable
+from turnmeter.booking.intake import RecordText, Unreadable
 from turnmeter.sources.push.records import read_record
 
 resource.setrlimit(resource.RLIMIT_AS, (160 * 2**20,) * 2)

@@ -11,7 +11,7 @@ from turnmeter.booking.bookkeeper import Batch, Bookkeeper
 from turnmeter.clock import Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.calls import read_calls
-from turnmeter.ledger import servers, signals
+from turnmeter.ledger import servers, signals, turns
 from turnmeter.ledger.changes import Overtaken
 from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.signals import StagedSignal
@@ -138,8 +138,8 @@ class ServerState:
         for update in updates:
             own = {turn.id: staged.pop(turn.id) for turn in update.turns if turn.close and turn.id in staged}
             # The frames go last, so that a record in the same update outranks them.
-            turns = *update.turns, *(self._adopt(trace, rows) for trace, rows in own.items())
-            whole.append(replace(update, turns=turns, server_release=self.server.release))
+            news = *update.turns, *(self._adopt(trace, rows) for trace, rows in own.items())
+            whole.append(replace(update, turns=news, server_release=self.server.release))
             taken.append([row for rows in own.values() for row in rows])
 
         def finish(tx: Transaction, receipts: Sequence[Receipt]) -> None:
@@ -152,7 +152,9 @@ class ServerState:
         return Batch(whole, finish=finish)
 
     def _strays(self, tx: Transaction, traces: Sequence[str]) -> Batch:
-        staged = signals.unbooked(tx, self.name, traces)
+        # A turn may have been booked since the caller looked. Its signals are then no strays.
+        placed = turns.unsettled(tx, self.name, traces)
+        staged = signals.unbooked(tx, self.name, [trace for trace in traces if trace not in placed])
         fresh = {trace: [row for row in rows if row.waiting] for trace, rows in staged.items()}
         heard = [self._fold(trace, rows) for trace, rows in fresh.items()]
         tokens = sum(reading.usage.tokens for update in heard for reading in update.readings)
