@@ -1,12 +1,14 @@
 """What every call to another server shares: TLS, a bounded request, retries, and the words for a failure."""
 
 import asyncio
+import json
 import logging
 import math
 import random
+import re
 import socket
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +18,13 @@ import httpx
 from turnmeter import __version__
 from turnmeter.clock import HOUR
 from turnmeter.errors import UserError
+from turnmeter.proxies import ProxyRouter
 
 USER_AGENT = f"turnmeter/{__version__}"
+# A key that is wrong, or a route that is missing, says nothing of the request. It is sent again until mended.
+MENDABLE = (401, 403, 404, 405, 407)
+_WEB_PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*(?=<).*?<(!doctype html|html|head|body|form|script|meta)\b")
+_LIKE_A_KEY = re.compile(r"(?=\S*[0-9A-Z]{2})[\w+/=%-]{24,}")  # It may be echoed in another encoding.
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # At INFO it logs every URL, and some are secrets.
 
@@ -34,6 +41,12 @@ def tls_context(ca_file: Path | None, setting: str) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
     except OSError:
         raise UserError(f"{setting} holds no certificate in PEM format") from None
+
+
+def http_client(headers: Mapping[str, str], tls: ssl.SSLContext, timeout: float | None) -> httpx.AsyncClient:
+    """It follows no redirect."""
+    headers = {"user-agent": USER_AGENT, **{name.lower(): value for name, value in headers.items()}}
+    return httpx.AsyncClient(headers=headers, transport=ProxyRouter(tls), timeout=timeout, trust_env=False)
 
 
 async def request(
@@ -59,6 +72,34 @@ async def request(
             if len(content) > max_bytes:
                 break
     return Reply(response.status_code, response.headers, bytes(content))
+
+
+def is_web_page(reply: Reply) -> bool:
+    """Such as the sign-in page of a gateway, which may well come with status 200."""
+    return _WEB_PAGE.match(reply.content[:4096]) is not None
+
+
+def reason_in(reply: Reply) -> str:
+    """The receiver's own words for a refusal, from the usual fields of JSON or from plain text."""
+    try:
+        body = json.loads(reply.content)
+    except (ValueError, RecursionError):
+        return "" if is_web_page(reply) else reply.content[:2000].decode(errors="replace")
+    if isinstance(body, dict):
+        parts = [body.get(key) for key in ("message", "error", "errors", "detail")]
+        return " ".join(part if isinstance(part, str) else json.dumps(part) for part in parts if part)
+    return body if isinstance(body, str) else ""
+
+
+def quoted(words: str, secrets: Iterable[str]) -> str:
+    """Another server's words, without any key that they echo or anything that a terminal would act on."""
+    parts = {
+        part for secret in secrets for part in (secret, *re.split(r"[\s/?&=:@]+", secret)) if len(part) > 5
+    }
+    for part in sorted(parts, key=len, reverse=True):
+        words = words.replace(part, "***")
+    words = _LIKE_A_KEY.sub("***", words[:2000])[:200]
+    return "".join(character if character.isprintable() else " " for character in words).strip()
 
 
 def backoff(attempt: int, *, first: float = 1, longest: float = 60) -> float:

@@ -42,6 +42,7 @@ def test_a_rehearsal_fires_what_the_live_checks_fire(t, monkeypatch):
     for _ in range(20):  # These count toward the budgets, and are not replayed.
         t.clock.advance(rng.choice([7, 70, 700]))
         random_turn(rng, t)
+    t.run()
     t.clock.advance(HOUR + 1)
     t.configure(*RULES, destinations=[])
     since, checker = t.clock(), Checker(t.ledger, t.settings, t.clock)

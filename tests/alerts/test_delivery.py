@@ -119,7 +119,7 @@ def test_news_that_comes_while_a_message_is_on_its_way_is_not_lost(t):
 
 def test_what_is_refused_or_expires_is_counted_and_logged(t, caplog):
     t.configure(CAP, standing_alerts=QUIET)
-    t.slack.answer(404, "no_service")
+    t.slack.answer(400, "invalid_blocks")
     assert t.spend("s1", 2) == []
     t.clock.advance(1)
     t.slack.default = Answer(503)
@@ -139,7 +139,7 @@ def test_a_refusal_that_is_recorded_twice_counts_once(t, monkeypatch):
     refused = DeliveryQueue.refused
     monkeypatch.setattr(DeliveryQueue, "refused", lambda *arguments: [refused(*arguments) for _ in range(2)])
     t.configure(CAP, standing_alerts=QUIET)
-    t.slack.answer(404, "no_service")
+    t.slack.answer(400, "invalid_blocks")
     t.spend("s1", 2)
     assert t.gauges().destinations["ops"].refused == 1
 
@@ -342,3 +342,13 @@ def test_a_silence_leaves_no_incident_open(t):
     silence(t, "burn")
     assert t.wait(MINUTE) == t.wait(HOUR) == []
     assert t.events() == ["firing", "resolved"]
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_an_alert_waits_until_the_key_is_mended(t, caplog, status):
+    t.configure({"name": "cap", "kind": "spend", "per": "session", "limit": 1})
+    t.slack.default = Answer(status, "invalid_token")
+    assert t.spend("s", 2) == t.run(50) == []
+    assert f"it answered {status} invalid_token" in caplog.text
+    t.slack.default = Answer()
+    assert sum("has spent $2.00" in message for message in t.run(120)) == 1

@@ -2,15 +2,20 @@
 
 import asyncio
 
+import pytest
 import yaml
+from starlette.testclient import TestClient
 
 from tests.support.facts import reading
 from tests.support.receivers import Answer
 from tests.support.timeline import says
 from turnmeter.alerts.checks import Checker
+from turnmeter.alerts.rules.spend import SpendRule
 from turnmeter.booking.repricing import Repricer
 from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.ledger import exports, servers
+from turnmeter.web.app import create_app
+from turnmeter.web.context import Context
 
 MAIN = {"name": "main", "url": "http://127.0.0.1:8800"}
 CAP = {"name": "cap", "kind": "spend", "per": "session", "limit": 1}
@@ -121,3 +126,31 @@ def test_standing_alerts_take_to(quick):
     quick.configure(hook=True, standing_alerts={"to": "hook"})
     assert quick.turn("s1", reading(model="acme:new")) == []
     assert quick.events() == ["firing"]
+
+
+def test_a_check_that_keeps_failing_tells_someone_and_makes_the_service_unready(t, monkeypatch):
+    t.configure({"name": "cap", "kind": "spend", "per": "session", "limit": 1})
+    t.book("s", reading(cost=2))
+    checker = Checker(t.ledger, t.settings, t.clock)
+    app = create_app(Context(t.ledger, t.settings, t.clock, t.keeper, problem=checker.problem))
+
+    def readiness():
+        return TestClient(app, base_url="http://127.0.0.1").get("/readyz")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(SpendRule, "judge", lambda *_: 1 / 0)
+        for _ in range(7):
+            assert readiness().status_code == 200
+            t.clock.advance(10)
+            with pytest.raises(ZeroDivisionError):
+                checker.check()
+        assert readiness().status_code == 503
+        assert "It ends in ZeroDivisionError" in readiness().text
+        broken.setattr(Checker, "check", lambda _: None)  # Only the deliveries are to run.
+        says(t.run(), "Turnmeter has been unable to check its rules for 1 minute", "No rule can fire.")
+
+    checker.check()
+    assert readiness().status_code == 200
+    messages = "".join(t.run())
+    assert "has spent $2.00" in messages
+    assert "It is working again." in messages

@@ -7,7 +7,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from tests.support.faults.audit import audit, totals_of
@@ -55,14 +57,18 @@ def main():
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--rounds", type=int, default=1, help="how often a seed plays each fault")
     parser.add_argument("--postgres", action="store_true", help="two replicas, and their takeover times")
+    parser.add_argument("--at-once", type=int, default=1, help="how many seeds to run side by side")
     options = parser.parse_args()
+    if options.postgres and options.at_once > 1:
+        parser.error("the seeds share one PostgreSQL, so they cannot run side by side")
     sys.stdout.reconfigure(line_buffering=True)
     with Postgres() if options.postgres else nullcontext() as postgres:
         if postgres:
             for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP):
                 time_takeover(postgres, number.name, number)
         seeds = range(options.first, options.first + options.seeds)
-        results = [run_seed(seed, options.rounds, postgres) for seed in seeds]
+        with ProcessPoolExecutor(options.at_once) as processes:
+            results = list(processes.map(partial(run_seed, rounds=options.rounds, postgres=postgres), seeds))
     exact = [played for played in results if played]
     print(f"{len(exact)} of {len(results)} seeds exact (target: all)")
     print(", ".join(f"{name} {count}" for name, count in sorted(sum(exact, Counter()).items())))

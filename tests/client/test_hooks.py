@@ -14,6 +14,7 @@ import pytest
 from tests.support.loops import LOOPS, ChatLoop, MessagesLoop, ResponsesLoop
 from tests.support.models import CUT, HANG, MODEL, OUTPUT_TOKENS
 from tests.support.programs import free_port
+from tests.support.receivers import Answer, Receiver
 from turnmeter.client import Meter, exchanges, session
 
 HELLO = {"model": MODEL, "messages": [{"role": "user", "content": "Hello"}], "max_tokens": 9}
@@ -259,3 +260,37 @@ def test_a_fault_of_ours_never_reaches_the_application(model, meter, sent, monke
 def test_only_a_client_can_be_attached(meter):
     with pytest.raises(TypeError, match=r"like OpenAI\(\) or Anthropic\(\), not module"):
         meter.attach(openai)
+
+
+@pytest.mark.parametrize(
+    ("path", "usage", "records", "warning"),
+    [
+        (
+            "/decisions",
+            {"input_tokens": 9, "output_tokens": 2},
+            [{"input_tokens": 9, "output_tokens": 2}],
+            "",
+        ),
+        (
+            "/audio/transcriptions",
+            {"type": "duration", "seconds": 4},
+            [None],
+            "/audio/transcriptions has usage",
+        ),
+        ("/responses/resp_67cc/cancel", {"input_tokens": 9}, [], "/responses/{id}/cancel has usage"),
+        ("/files", None, [], ""),
+    ],
+)
+def test_usage_from_an_unknown_route_is_metered_or_reported(
+    meter, sent, caplog, path, usage, records, warning
+):
+    with Receiver(
+        Answer(body={"id": "x", "usage": usage}, headers={"Content-Type": "application/json"})
+    ) as api:
+        client = meter.attach(openai.OpenAI(base_url=f"{api.url}/v1", api_key="none"))
+        client.post(path, body={"model": "gpt-5.5", "input": "private"}, cast_to=object)
+    assert [(record["model"], record["usage"]) for record in sent()] == [
+        ("gpt-5.5", each) for each in records
+    ]
+    assert warning in caplog.text
+    assert bool(caplog.text) == bool(warning)

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -31,6 +33,27 @@ class Postgres:
 
     def stop(self):
         self._run(self._pg_ctl, "-D", "data", "-w", "-m", "immediate", "stop")
+
+    @contextmanager
+    def frozen(self):
+        """Every process of this server is stopped, while its machine goes on acknowledging packets."""
+        parent = int((self.folder / "data/postmaster.pid").read_text().split()[0])
+        os.kill(parent, signal.SIGSTOP)
+        processes = [parent]
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(OSError):
+                if int(stat.read_text().rpartition(")")[2].split()[1]) == parent:
+                    processes.append(int(stat.parent.name))
+        try:
+            self._signal(processes, signal.SIGSTOP)
+            yield
+        finally:
+            self._signal(processes, signal.SIGCONT)
+
+    def _signal(self, processes, number):
+        for pid in processes:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
 
     def url(self, name):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"

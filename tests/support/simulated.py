@@ -13,26 +13,20 @@ import threading
 import time
 
 import uvicorn
-from starlette.responses import HTMLResponse, PlainTextResponse
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
 from turnmeter.demo import turns
 from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Agent, Simulation, stamp
+from turnmeter.demo.simulation import Agent, Simulation
 
 AGENT = Agent("support", "Support")
 
 HTML = HTMLResponse("<!doctype html><html><title>Sign in</title></html>")
 BAD_GATEWAY = HTMLResponse("<html><h1>502 Bad Gateway</h1></html>", 502)
 NO_ROUTE = PlainTextResponse("404 page not found\n", 404)  # A proxy that has lost its back end.
+NO_JSON_ROUTE = JSONResponse({"message": "no route"}, 404)  # The same, from an API gateway.
 HANG = object()  # Says nothing until the fault ends.
 CUT = object()  # Sends half of each reply.
-
-
-class _Simulation(Simulation):
-    def changed_since(self, text):
-        """By the stamps and not by the order of the changes, which differ once the clock has gone back."""
-        found = (session for session in self.sessions.values() if stamp(session.changed) >= text)
-        return iter(sorted(found, key=lambda session: -session.changed))
 
 
 class Simulated:
@@ -44,7 +38,7 @@ class Simulated:
         self.fault = None
         self.fault_path = ""  # The fault meets only the paths that hold this.
         self.faulted = 0  # Requests that have met a fault.
-        self.simulation = _Simulation(lambda: time.time() + self.skew, seed)
+        self.simulation = Simulation(lambda: time.time() + self.skew, seed)
         self.bill, self.findings = self.simulation.bill, self.simulation.findings
         self.app = SimulatedParlant(self.simulation, key)
         self._header, self._base_path, self._tls = header, base_path, tls

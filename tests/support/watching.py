@@ -108,7 +108,10 @@ class Watching(Books):
         self.clock.advance(seconds)
         await self.follower.flush()
         await self.follower.poll()
-        if sweep:
+        await self.follower.recheck()
+        # With a change feed, the scheduler leaves a long pause between the pages of a later sweep.
+        state = self.follower.state
+        if sweep and not (state.has_feed and state.progress.history_read):
             await self.follower.sweep()
         await self.follower.close_turns()
 

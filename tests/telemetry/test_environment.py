@@ -3,9 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnmeter.errors import UserError
-from turnmeter.telemetry.otlp.environment import resource_attributes, targets
+from turnmeter.telemetry.otlp.environment import SIGNALS, is_exported, resource_attributes, target_of
 
 OTLP = "OTEL_EXPORTER_OTLP_"
+
+
+def targets():
+    return [target_of(signal, lambda _: None) for signal in SIGNALS if is_exported(signal)]
 
 
 @pytest.fixture
@@ -54,14 +58,19 @@ def test_a_signals_own_variables_win_and_its_endpoint_is_used_as_typed(read):
     )
 
 
-@pytest.mark.parametrize(("text", "seconds"), [("30", 30), ("30000", 30), ("100", 0.1)])
+@pytest.mark.parametrize(("text", "seconds"), [("30", 30), ("30000", 30), ("100", 0.1), ("0", 86_400)])
 def test_a_small_timeout_is_in_seconds_as_in_pythons_sdk(read, text, seconds):
     assert read(TIMEOUT=text)["traces"].timeout == pytest.approx(seconds)
 
 
 @pytest.mark.parametrize(
     ("endpoint", "insecure", "scheme"),
-    [("c:4317", "", "https"), ("c:4317", "true", "http"), ("https://c:4317", "true", "https")],
+    [
+        ("dns:///c:4317", "true", "http"),
+        ("c:4317", "", "https"),
+        ("c:4317", "true", "http"),
+        ("https://c:4317", "true", "https"),
+    ],
 )
 def test_grpc_uses_tls_unless_told_otherwise(read, endpoint, insecure, scheme):
     assert read(PROTOCOL="grpc", ENDPOINT=endpoint, INSECURE=insecure)["traces"].url.startswith(
@@ -101,23 +110,26 @@ def test_the_service_name_wins_over_the_resource_attributes(read):
         (f"{OTLP}METRICS_HEADERS", "key=s3cr3t%0Ax"),
         (f"{OTLP}COMPRESSION", "zstd"),
         (f"{OTLP}TIMEOUT", "10s"),
-        (f"{OTLP}TIMEOUT", "0"),
         (f"{OTLP}METRICS_TEMPORALITY_PREFERENCE", "deltas"),
         (f"{OTLP}CERTIFICATE", "/no/such/s3cr3t.pem"),
         (f"{OTLP}CERTIFICATE", "-----BEGIN s3cr3t" * 100),
         (f"{OTLP}CERTIFICATE", __file__),
         (f"{OTLP}CLIENT_CERTIFICATE", __file__),
         (f"{OTLP}CLIENT_KEY", __file__),
-        ("OTEL_METRIC_EXPORT_INTERVAL", "60"),
+        ("OTEL_METRIC_EXPORT_INTERVAL", "1m"),
         ("OTEL_TRACES_EXPORTER", "zipkin"),
         ("OTEL_RESOURCE_ATTRIBUTES", "production"),
     ],
     ids=lambda text: text[-24:],
 )
-def test_a_bad_value_names_its_variable_and_is_not_quoted(rig, name, value):
-    with pytest.raises(UserError, match=f"^{name}: ") as error:
-        rig.start("http://127.0.0.1:1", **{name: value})
-    assert "s3cr3t" not in str(error.value)
+def test_a_bad_value_stops_nothing_and_its_variable_is_named_but_not_quoted(rig, caplog, name, value):
+    rig.start("http://127.0.0.1:1", **{name: value})
+    assert name in caplog.text
+    assert "s3cr3t" not in caplog.text
+    if "ENDPOINT" in name or "CERTIFICATE" in name or "KEY" in name:
+        assert name in rig.health("traces").problem
+    else:
+        assert [job.name for job in rig.exporter.jobs()] == ["export:traces", "export:metrics"]
 
 
 @given(

@@ -2,6 +2,7 @@ import asyncio
 import logging
 
 import pytest
+from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from tests.support.backends import decode, scraped, span_usage, spans_of
@@ -79,7 +80,7 @@ async def test_a_clock_that_goes_back_does_not_stretch_a_pause(rig, sink):
     assert rig.waiting == 0
 
 
-@pytest.mark.parametrize("status", [400, 401, 404, 500])
+@pytest.mark.parametrize("status", [400, 500])
 async def test_a_refusal_is_counted_logged_and_not_retried(rig, sink, caplog, status):
     rig.start(sink.url)
     rig.spend()
@@ -91,10 +92,44 @@ async def test_a_refusal_is_counted_logged_and_not_retried(rig, sink, caplog, st
     assert f"refused traces: it answered {status}" in caplog.text
 
 
-async def test_a_wrong_key_does_not_burn_the_backlog(rig, sink):
+@pytest.mark.parametrize(
+    ("status", "body", "kind"),
+    [
+        (401, Status(message="the key k3y-s3cr3t is unknown").SerializeToString(), "application/x-protobuf"),
+        (403, {"errors": ["the key k3y-s3cr3t is unknown"]}, "application/json"),
+        (404, "the key k3y-s3cr3t is unknown\n", "text/plain"),
+    ],
+)
+async def test_spans_wait_until_the_key_is_mended_and_the_log_has_the_reason(
+    rig, sink, caplog, status, body, kind
+):
+    rig.start(sink.url, HEADERS="api-key=k3y-s3cr3t")
+    working, sink.default = sink.default, Answer(status, body, {"Content-Type": kind})
+    for _ in range(30):
+        rig.spend()
+        await rig.export("traces", 2)
+    assert "the key *** is unknown" in caplog.text
+    sink.default = working
+    await rig.export("traces", 30)
+    assert (len(sink.spans), rig.health("traces").refused, rig.waiting) == (60, 0, 0)
+
+
+async def test_spans_expire_though_export_has_been_switched_off(rig, sink, clock):
+    rig.start(sink.url)
+    rig.spend()
+    (expiry,) = rig.start(OTEL_SDK_DISABLED="true").jobs()
+    clock.advance(3600)
+    await expiry.run()
+    assert (rig.waiting, scraped(rig.scrape(), "turnmeter_outbox_age_seconds")) == (2, 0)
+    clock.advance(18 * 3600)
+    await expiry.run()
+    assert (rig.waiting, rig.health("traces").expired) == (0, 2)
+
+
+async def test_a_receiver_that_refuses_everything_does_not_burn_the_backlog(rig, sink):
     rig.start(sink.url)
     rig.spend(turns=3000)
-    sink.default = Answer(403)
+    sink.default = Answer(400)
     for _ in range(3):
         await rig.export("traces")
     assert len(sink.requests) == 1

@@ -115,7 +115,7 @@ async def test_a_private_authority_and_a_client_certificate(rig, tmp_path, proto
         (StatusCode.DATA_LOSS, 2),
         (StatusCode.RESOURCE_EXHAUSTED, 0),
         (StatusCode.INVALID_ARGUMENT, 0),
-        (StatusCode.UNAUTHENTICATED, 0),
+        (StatusCode.UNAUTHENTICATED, 2),
     ],
 )
 async def test_grpc_retries_what_the_specification_says(rig, grpc_sink, code, waiting):
@@ -199,4 +199,5 @@ async def test_the_probe_says_what_to_fix(rig, sink, monkeypatch):
     assert "=delta" in probes[2].fix
     assert "s3cr3t" not in repr(probes)
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "udp")
-    assert (await check_receivers(send_test=False))[0].text.startswith("OTEL_EXPORTER_OTLP_PROTOCOL: must be")
+    warning = (await check_receivers(send_test=False))[-1]
+    assert (warning.status, warning.text.split()[0]) == ("warning", "OTEL_EXPORTER_OTLP_PROTOCOL")

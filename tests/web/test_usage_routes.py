@@ -133,16 +133,21 @@ async def test_an_endless_body_is_cut_off(post):
     assert (await post(endless())).status_code == 413
 
 
-async def test_stalled_uploads_hold_few_places_and_not_for_long(post, monkeypatch):
+@pytest.mark.parametrize("sent", [10, 2 * uploads.SMALL_BODY_BYTES], ids=["at the start", "further on"])
+async def test_stalled_uploads_are_timed_out_and_hold_up_no_small_push(post, monkeypatch, sent):
     monkeypatch.setattr(uploads, "QUEUE_TIMEOUT", 0.01)
-    monkeypatch.setattr(uploads, "UPLOAD_TIMEOUT", 1)
+    monkeypatch.setattr(uploads, "STALL_TIMEOUT", 1)
+    stalled = asyncio.Barrier(uploads.BODIES_AT_ONCE + 1)
 
-    async def stalled():
-        yield b"{"
+    async def stalling():
+        yield b" " * sent
+        await stalled.wait()
         await asyncio.Event().wait()
 
-    replies = await asyncio.gather(*(post(stalled()) for _ in range(5)))
-    assert sorted(reply.status_code for reply in replies) == [408, 408, 408, 408, 503]
+    waiting = asyncio.gather(*(post(stalling()) for _ in range(uploads.BODIES_AT_ONCE)))
+    await stalled.wait()
+    assert (await post(lines(record()))).json()["accepted"] == 1
+    assert {reply.status_code for reply in await waiting} == {408}
     assert (await post(lines(record()))).status_code == 200
 
 
@@ -181,3 +186,10 @@ async def test_the_api_shows_each_charge_s_stamps_and_the_session_s_latest(sqlit
         second | {"customer": "ada", "service_tier": "priority", "request_id": "b"},
     ]
     assert (shown["agent"], shown["release"]) == ("writer", "2")
+
+
+async def test_a_record_as_people_type_it_is_booked_as_a_clean_one(post, sqlite_ledger):
+    typed = record("b", provider=" OpenAI ", model=f" {record()['model']} ", duration_seconds="1.5")
+    assert (await post(lines(record("a", duration_seconds=1.5), typed))).json()["accepted"] == 2
+    assert len({(row.provider, row.model, row.cost) for row in rows(sqlite_ledger, "charges")}) == 1
+    assert [row.time - row.start for row in rows(sqlite_ledger, "turns")] == [1.5, 1.5]

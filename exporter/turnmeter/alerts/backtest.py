@@ -10,18 +10,19 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
 
-from turnmeter.alerts.evidence import known_by_id, sum_key, sums
+from turnmeter.alerts.evidence import known_by_id, sum_key
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.rules.base import Evidence, Measure, Rule
+from turnmeter.alerts.running_sums import RunningSums, activity_of
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.config.match import Match
 from turnmeter.ledger import charges, findings, sessions, turns
 from turnmeter.ledger.charges import StoredCharge
-from turnmeter.ledger.database import Ledger, Transaction
+from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.turns import ClosedTurn
 from turnmeter.model.alerts import Alert, Subject, Unit, Verdict
 from turnmeter.model.findings import LocatedFinding
-from turnmeter.model.sessions import Activity, Session
+from turnmeter.model.sessions import Activity
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
@@ -52,50 +53,6 @@ class BacktestResult:
         return [figures[math.ceil(share * len(figures)) - 1] for share in (0.5, 0.95, 1) if figures]
 
 
-class _RunningSums:
-    """What the subjects of one measure have spent, as the replay moves on."""
-
-    def __init__(self, tx: Transaction, measure: Measure, past: "_PastEvidence") -> None:
-        self._measure, self._zone = measure, past.zone
-        self._times = measure.times(past.now, past.zone)
-        self._in_window: deque[tuple[float, int | str, Spend]] = deque()
-        self.sums: dict[int | str, Spend] = {}
-        if measure.window:
-            for stored in charges.between(tx, TimeRange(self._times.start, past.replayed_until)):
-                self.add(stored, _activity(stored, Session(stored.server, "", stored.spender)))
-            return
-        # The earlier sum comes by subtraction, since retention may have taken the earlier charges.
-        group = sessions.spends(tx, past.sessions).values() if measure.per == "session" else ()
-        later = sums(tx, measure, TimeRange(past.replayed_until), group)
-        for key, whole in sums(tx, measure, TimeRange(self._times.start), group).items():
-            if any(earlier := whole.minus(later.get(key, Spend()))):
-                self.sums[key] = earlier
-
-    def move_to(self, now: float) -> None:
-        if now >= self._times.end:
-            self._times, self.sums = self._measure.times(now, self._zone), {}
-        while self._in_window and self._in_window[0][0] < now - (self._measure.window or 0):
-            _, key, spend = self._in_window.popleft()
-            self.sums[key] = self.sums[key].minus(spend)
-
-    def add(self, stored: StoredCharge, news: Activity) -> None:
-        for key in map(sum_key, self._measure.subjects_of(news)):
-            spend = stored.charge.spend
-            self.sums[key] = self.sums.get(key, Spend()).plus(spend)
-            if self._measure.window:
-                self._in_window.append((stored.time, key, spend))
-
-
-def _activity(stored: StoredCharge, session: Session) -> Activity:
-    return Activity(
-        stored.session_pk,
-        session,
-        spender=stored.spender,
-        models=(stored.charge.model_key,),
-        time=stored.time,
-    )
-
-
 class _PastEvidence(Evidence):
     """The ledger as it stood at one moment after another. A session has the description that it has now."""
 
@@ -103,7 +60,7 @@ class _PastEvidence(Evidence):
         self.now = self.replayed_until = since
         self.zone, self.activity, self.findings = settings.zone, [], []
         self._ledger = ledger
-        self._sums: dict[Measure, _RunningSums] = {}
+        self._sums: dict[Measure, RunningSums] = {}
         needed = max((rule.turns_needed for rule in settings.rules), default=0)
         self._turns: defaultdict[int, deque[TurnStats]] = defaultdict(lambda: deque(maxlen=needed))
         with ledger.read() as tx:
@@ -120,7 +77,7 @@ class _PastEvidence(Evidence):
         self.now = self.replayed_until = now
         self.findings = [event for event in events if isinstance(event, LocatedFinding)]
         self._charged = [
-            (event, _activity(event, self.sessions[event.session_pk].session))
+            (event, activity_of(event, self.sessions[event.session_pk].session))
             for event in events
             if isinstance(event, StoredCharge)
         ]
@@ -152,7 +109,9 @@ class _PastEvidence(Evidence):
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
         if (running := self._sums.get(measure)) is None:
             with self._ledger.read() as tx:
-                running = self._sums[measure] = _RunningSums(tx, measure, self)
+                group = list(self.sessions.values()) if measure.per == "session" else None
+                replay = TimeRange(self.replayed_until)
+                running = self._sums[measure] = RunningSums(tx, measure, self.zone, self.now, replay, group)
         return {
             subject: spend
             for subject in subjects

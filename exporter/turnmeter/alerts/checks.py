@@ -7,19 +7,22 @@ in between, it throws its work away: whatever is left to do is still in the queu
 import logging
 
 from turnmeter.alerts.evidence import LedgerEvidence, known_by_id, sums
+from turnmeter.alerts.late import LateUsage
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.record import log_changes, record
 from turnmeter.alerts.rules.base import Rule
+from turnmeter.alerts.rules.failing_check import FailingCheck
 from turnmeter.alerts.rules.kinds import STANDING_ALERTS
-from turnmeter.alerts.rules.standing import HealthEvidence
+from turnmeter.alerts.rules.standing import GRACE, CheckFailure, HealthEvidence
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.alerts.sync import RuleSync
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.match import EVERYTHING
+from turnmeter.errors import UserError
 from turnmeter.ledger import activity, alerts, deliveries, findings, rules, sessions, silences
-from turnmeter.ledger.database import Ledger, Transaction
+from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.servers import STALE_AFTER
-from turnmeter.model.alerts import STANDING, Alert, Reason, State, Subject, Verdict
+from turnmeter.model.alerts import IDLE_AFTER, STANDING, Alert, Reason, State, Subject, Verdict
 from turnmeter.model.sessions import Activity
 from turnmeter.model.usage import UNKNOWN
 from turnmeter.sources.kinds import server_statuses
@@ -37,8 +40,44 @@ class Checker:
         self._ledger, self._settings, self._clock = ledger, settings, clock
         self._sync = RuleSync(ledger, settings)
         self._started = self._awake = self._last = 0.0
+        self._failure: CheckFailure | None = None
 
     def check(self) -> None:
+        try:
+            self._check()
+        except Exception as error:
+            now = self._clock()
+            problem = (
+                str(error) if isinstance(error, UserError) else f"Each check ends in {type(error).__name__}"
+            )
+            self._failure = CheckFailure(
+                since=self._failure.since if self._failure else now, latest=now, problem=problem
+            )
+            if not isinstance(error, LedgerUnavailable):  # Otherwise no alert could be stored.
+                self._report_failure(now)
+            raise
+        self._failure = None
+
+    def problem(self) -> str | None:
+        """Why this process is unhealthy, if its checks keep failing and it is still the one to run them."""
+        failure, patience = self._failure, STALE_AFTER + 2 * self._settings.check_interval
+        if failure and failure.latest - failure.since >= GRACE and self._clock() - failure.latest < patience:
+            return f"The rules cannot be checked. {failure.problem.removesuffix('.')}."
+        return None
+
+    def _report_failure(self, now: float) -> None:
+        """It reads as little as it can, so that whatever breaks the check does not break this too."""
+        if not self._settings.standing_alerts.failing_check:
+            return
+        with self._ledger.write(alerts.SCOPE) as tx:
+            health = HealthEvidence(tx, (), (), now, self._started, self._awake, self._failure)
+            (verdict,) = FailingCheck().judge(health)
+            alert_set = AlertSet(alerts.with_keys(tx, [verdict.key]))
+            alert_set.apply(verdict, now)
+            record(tx, alert_set, self._settings, now)
+        log_changes(self._ledger, alert_set, self._settings, now)
+
+    def _check(self) -> None:
         for _ in range(_MOST_ROUNDS):
             now = self._tick()
             with self._ledger.read() as tx:
@@ -139,7 +178,7 @@ class _Round:
             findings=self.findings.values(),
             blind_servers=[status.row.name for status in servers if status.blind],
         )
-        verdicts, unmatched = self._judge_rules()
+        verdicts, unmatched = self._judge_rules(LateUsage(tx, self._evidence, known))
         if self.caught_up:
             live = [alert for alert in self._due if alert.rule in STANDING]
             health = HealthEvidence(tx, servers, live, now=now, started=started, awake=awake)
@@ -148,7 +187,7 @@ class _Round:
             )
         self.alert_set = self._decide(verdicts, unmatched)
 
-    def _judge_rules(self) -> tuple[list[Verdict], list[Alert]]:
+    def _judge_rules(self, late: LateUsage) -> tuple[list[Verdict], list[Alert]]:
         """The verdicts, and the alerts of active sessions that their rule no longer covers."""
         watched = [alert for alert in self._due if alert.lifecycle.announces_end]
         of_active = alerts.of_sessions(self._tx, {news.session_pk for news in self._evidence.activity})
@@ -156,19 +195,24 @@ class _Round:
         for rule in self._rules.values():
             touched, own = judge(rule, self._evidence, watched)
             covered = {subject.session_pk for subject in touched}
-            verdicts += own
+            verdicts += [*late.verdicts(rule), *own]
             unmatched += [a for a in of_active if a.rule == rule.name and a.subject.session_pk not in covered]
         return verdicts, unmatched
 
     def _decide(self, verdicts: list[Verdict], unmatched: list[Alert]) -> AlertSet:
         now, stored = self._now, alerts.with_keys(self._tx, {verdict.key for verdict in verdicts})
-        alert_set = AlertSet([*stored, *unmatched, *self._due], salt=str(self.version))
+        late = [each for each in verdicts if each.breached and each.seen and (each.past or each.is_late(now))]
+        since = min((each.seen - (each.window or IDLE_AFTER) for each in late), default=now)
+        over = alerts.over_since(self._tx, {each.rule for each in late}, since) if late else ()
+        alert_set = AlertSet([*stored, *unmatched, *self._due], salt=str(self.version), over=over)
         ended = {(alert.rule, alert.key) for alert in unmatched}
         for key in ended:
             alert_set.stop(alert_set.live[key], State.ENDED, Reason.NO_LONGER_MATCHES, now)
         for verdict in verdicts:
             if (verdict.rule, verdict.key) not in ended:
                 alert_set.apply(verdict, now)
+        for alert in alert_set.fired.values():  # A late one may be over already, and its message must say so.
+            alert_set.review(alert, now, blind=False)
         judged = {(verdict.rule, verdict.key) for verdict in verdicts}
         for alert in self._due:
             match = self._rules[alert.rule].match if alert.rule in self._rules else EVERYTHING

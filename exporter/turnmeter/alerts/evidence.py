@@ -9,7 +9,7 @@ from turnmeter.config.match import Match
 from turnmeter.ledger import sessions, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.spend import Dimension
-from turnmeter.model.alerts import IDLE_AFTER, Subject
+from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Subject
 from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import Activity, SessionSpend
 from turnmeter.model.times import TimeRange
@@ -69,7 +69,7 @@ class LedgerEvidence(Evidence):
     ) -> None:
         """`known` holds the sessions of `activity`."""
         self.now, self.zone, self.findings = now, settings.zone, list(findings)
-        self.activity = _under_present_names(tx, [news for news in activity if now - news.time < IDLE_AFTER])
+        self.activity = _under_present_names(tx, [news for news in activity if _is_news(news, now)])
         self._tx, self._blind = tx, set(blind_servers)
         self._sessions = dict(known)
         self._turns: dict[int, list[TurnStats]] = {}
@@ -95,6 +95,11 @@ class LedgerEvidence(Evidence):
         if subject.server:
             return subject.server in self._blind
         return bool(self._blind & set(match.server) if match.server else self._blind)
+
+
+def _is_news(news: Activity, now: float) -> bool:
+    """History is news only while its session is still active."""
+    return now - news.time < IDLE_AFTER or (news.until is not None and now - news.until < TOO_LATE)
 
 
 def _under_present_names(tx: Transaction, activity: list[Activity]) -> list[Activity]:

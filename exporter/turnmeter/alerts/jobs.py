@@ -38,6 +38,9 @@ class Alerting:
             *(Job(f"destination:{c.name}", _OUTBOX_INTERVAL, c.deliver) for c in self._dispatchers),
         ]
 
+    def problem(self) -> str | None:
+        return self._checker.problem()
+
     async def aclose(self) -> None:
         for dispatcher in self._dispatchers:
             await dispatcher.sender.aclose()

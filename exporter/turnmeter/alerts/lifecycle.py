@@ -4,11 +4,12 @@ Nothing here knows where the evidence comes from, so live checks and `rules test
 """
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
 from turnmeter.alerts.rules.base import Evidence, Rule
-from turnmeter.model.alerts import IDLE_AFTER, Alert, Reason, State, Subject, Verdict
+from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Alert, Reason, State, Subject, Verdict
 
 
 def judge(
@@ -27,13 +28,17 @@ def judge(
 class AlertSet:
     """The live alerts that a check has in hand, and what it did to them."""
 
-    def __init__(self, alerts: Iterable[Alert] = (), salt: str = "") -> None:
+    def __init__(self, alerts: Iterable[Alert] = (), salt: str = "", over: Iterable[Alert] = ()) -> None:
+        """`over` is the alerts that have lately resolved or ended, which late usage must not raise again."""
         self.live = {(alert.rule, alert.key): alert for alert in alerts}
         self.changed: dict[str, Alert] = {}
         self.fired: dict[str, Alert] = {}
         self.woken: dict[str, Alert] = {}
         self.stopped: dict[str, Alert] = {}
         self._salt = salt
+        self._over: defaultdict[str, list[Alert]] = defaultdict(list)
+        for alert in over:
+            self._over[alert.subject.key].append(alert)
 
     def apply(self, verdict: Verdict, now: float) -> None:
         alert = self.live.get((verdict.rule, verdict.key))
@@ -43,9 +48,11 @@ class AlertSet:
                 alert = None
             else:
                 verdict = replace(verdict, value=verdict.value + alert.value)
-        breached = (verdict.level is not None or verdict.forecast) and now - verdict.seen < IDLE_AFTER
-        if alert is None and not breached:
+        breached = verdict.breached and now - verdict.seen < TOO_LATE
+        if alert is None and (not breached or self._was_told(verdict, now)):
             return
+        if alert and verdict.past and not breached and alert.id not in self.fired:
+            return  # What was so earlier cannot clear an alert that is firing now.
         alert = alert or self._open(verdict, now)
         self._measure(alert, verdict)
         if verdict.clear:
@@ -58,8 +65,9 @@ class AlertSet:
                 alert.level = verdict.level if higher else alert.level
                 alert.forecast |= verdict.forecast
                 alert.notification_count += 1
+                alert.detail = {**alert.detail, "late": [verdict.seen, now] if verdict.is_late(now) else None}
                 self.fired[alert.id] = self.changed[alert.id] = alert
-            if alert.state is State.IDLE:
+            if alert.state is State.IDLE and (alert.id in self.fired or now - verdict.seen < IDLE_AFTER):
                 alert.state, alert.reason, alert.ended_at = State.FIRING, None, None
                 self.woken[alert.id] = self.changed[alert.id] = alert
 
@@ -86,6 +94,10 @@ class AlertSet:
         for news in (self.changed, self.fired, self.woken, self.stopped):
             news.clear()
 
+    def _was_told(self, verdict: Verdict, now: float) -> bool:
+        earlier = self._over.get(verdict.subject.key, ()) if verdict.past or verdict.is_late(now) else ()
+        return any(alert.has_told(verdict) for alert in earlier)
+
     def _open(self, verdict: Verdict, now: float) -> Alert:
         identity = repr((self._salt, verdict.rule, verdict.key, verdict.seen, now))
         alert = self.live[verdict.rule, verdict.key] = Alert(
@@ -103,6 +115,7 @@ class AlertSet:
             window=verdict.window,
             fired_at=now,
             seen_at=verdict.seen,
+            detail={"since": verdict.seen, "key": verdict.key},  # Its key is freed when it is over.
         )
         return alert
 

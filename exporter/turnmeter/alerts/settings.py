@@ -35,6 +35,7 @@ class StandingAlerts(Section):
     unpriced_usage: bool = True
     failing_export: bool = True
     failing_destination: bool = True
+    failing_check: bool = True
     to: To = None
 
 

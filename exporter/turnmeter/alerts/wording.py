@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import lru_cache
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from turnmeter.alerts.rules.kinds import WORDS_BY_KIND
 from turnmeter.jobs import fault_report
 from turnmeter.ledger.database import StatementFailed
 from turnmeter.model.alerts import Alert, Reason
-from turnmeter.model.wording import named
+from turnmeter.model.wording import duration, named
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,15 @@ def title(alert: Alert, currency: str) -> str:
 
 
 def details(alert: Alert, context: MessageContext) -> AlertDetails:
-    return _ask(alert, lambda words: words.details(alert, context), AlertDetails([_NO_WORDS]))
+    found = _ask(alert, lambda words: words.details(alert, context), AlertDetails([_NO_WORDS]))
+    if late := alert.detail.get("late"):
+        happened, seen = late
+        when = f"{datetime.fromtimestamp(happened, context.settings.zone):%Y-%m-%d %H:%M %Z}"
+        delay = duration(max(seen - happened, 1))
+        found.lines.insert(
+            0, f"This alert is late: the usage is from {when}, and was seen {delay} afterwards."
+        )
+    return found
 
 
 def severity(alert: Alert) -> Severity:

@@ -12,7 +12,7 @@ from turnmeter.ledger.changes import Changes
 from turnmeter.ledger.findings import BookedFinding
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.turns import TurnDetail, TurnRow
-from turnmeter.model.alerts import IDLE_AFTER
+from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session, Spender
 from turnmeter.model.sources import Merge, SourceProfile
@@ -79,6 +79,7 @@ class _SessionDraft:
         row.version = update.version or row.version
         if update.events:
             row.next_offset, row.spare_message_tokens = update.events.next, update.events.spare_message_tokens
+            row.last_event = update.events.last_event
         return Receipt.CONFLICT if Receipt.CONFLICT in receipts else Receipt.BOOKED
 
     def _take_turn(self, update: SessionUpdate, turn: TurnUpdate, session: Session) -> Receipt:
@@ -118,7 +119,10 @@ class _SessionDraft:
         row, profile, diagnosis = self._row, changes.profile, None
         changes.sessions[row.session.id] = row
         for draft in sorted((draft for draft in self._turns.values() if draft.touched), key=_number):
-            turn, change = draft.turn, draft.finish(self._analyst.thresholds, changes.time)
+            turn, change = (
+                draft.turn,
+                draft.finish(self._analyst.thresholds, self._analyst.pricer, changes.time),
+            )
             if change.closing or change.late:
                 diagnosis = diagnosis or SessionState.load(row.state)
                 diagnosis.turn_is_request = profile.turn_is_request
@@ -143,7 +147,9 @@ def _number(draft: TurnDraft) -> int:
 
 
 def _add_news(changes: Changes, change: TurnChange) -> None:
-    recent = change.end > changes.time - IDLE_AFTER
+    age = changes.time - change.end
+    for_rules = age < (IDLE_AFTER if change.history else TOO_LATE)
+    time = change.end if for_rules and not change.history else None
     changes.turns.append(change)
     for booked in change.new_charges:
         changes.add_charge(booked)
@@ -153,12 +159,12 @@ def _add_news(changes: Changes, change: TurnChange) -> None:
         changes.add_replay(replay, change.end)
     for finding in change.findings:
         changes.add_finding(
-            BookedFinding(change.session.id, change.number, change.end, finding, for_rules=recent)
+            BookedFinding(change.session.id, change.number, change.end, finding, for_rules=for_rules)
         )
-    if recent or not change.history:
-        changes.tell_rules(change.session)
+    if for_rules or not change.history:
+        changes.tell_rules(change.session, time=time)
         for booked in change.new_charges:
-            changes.tell_rules(booked.session, booked.charge.model_key)
+            changes.tell_rules(booked.session, booked.charge.model_key, time=time)
 
 
 def _described(session: Session, update: SessionUpdate) -> Session:

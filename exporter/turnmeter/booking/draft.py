@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from turnmeter.booking.revisions import beyond_booked
+from turnmeter.booking.tool_charges import is_tool_charge, still_owed
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis.calls import bare_name, read_calls
 from turnmeter.diagnosis.prompts import main_prompt
@@ -12,7 +13,7 @@ from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session
 from turnmeter.model.sources import Merge, SourceProfile
-from turnmeter.model.tools import Outcome, Replay, ToolCall
+from turnmeter.model.tools import DeclaredCharge, Outcome, Replay, ToolCall
 from turnmeter.model.turns import BookedCharge, Prompt, Receipt, TurnChange, TurnUpdate
 from turnmeter.model.usage import Charge, Origin, Reading, Totals, Usage, by_model
 from turnmeter.pricing.pricer import Pricer
@@ -52,7 +53,7 @@ def turn_totals(turn: TurnRow, charges: Iterable[Charge], *, closed: bool, unmet
         lower_bound_cost=cost if turn.lower_bound else 0,
         priced_charges=priced,
         unpriced_tokens=unpriced,
-        unmetered_turns=int(closed and turn.source is None),
+        unmetered_turns=int(closed and turn.unmetered),
         unmetered_requests=unmetered_requests,
         lower_bound_turns=int(closed and turn.lower_bound),
         replayed_tokens=replayed_tokens,
@@ -79,7 +80,7 @@ class TurnDraft:
         self._added: list[BookedCharge] = []
         self._was_closed = turn.closed
         self._unmetered_requests = turn.totals.unmetered_requests
-        self._closing = self._heard_of_tools = self._unique = False
+        self._closing = self._heard_of_tools = self._declared = self._unique = False
         self._prompt: Prompt | None = None
 
     def take(self, update: TurnUpdate, session: Session, pricer: Pricer, now: float) -> Receipt:
@@ -94,7 +95,9 @@ class TurnDraft:
         if not self._was_closed:  # A closed turn's span may have been sent, so its times stand.
             turn.start = min(turn.start, update.start or turn.start)
             turn.time = min(max(turn.time, update.end or turn.time), now)
-        if merge is not None:
+        if merge is Merge.EXTRA:
+            self._take_extra(update, pricer)
+        elif merge is not None:
             self._take_usage(update, merge, pricer)
         turn.warmup &= not update.conversational
         turn.ended |= update.ended
@@ -102,6 +105,7 @@ class TurnDraft:
         turn.lower_bound |= turn.cancelled
         turn.failed |= update.failed
         turn.compacted |= update.compacted
+        turn.stop_reason = update.stop_reason or turn.stop_reason
         turn.message_tokens += update.message_tokens
         if update.sightings or update.findings:
             turn.tools = turn.tools._replace(
@@ -112,7 +116,7 @@ class TurnDraft:
             self._heard_of_tools = True
         self._prompt = update.prompt or self._prompt
         self._closing |= update.close and not self._was_closed
-        self.touched |= is_new or self._heard_of_tools or self._outline() != was
+        self.touched |= is_new or self._heard_of_tools or self._declared or self._outline() != was
         return Receipt.BOOKED
 
     def _charges(self) -> list[Charge]:
@@ -122,44 +126,74 @@ class TurnDraft:
         """It differs if the turn has to be written again."""
         turn = self.turn
         flags = turn.warmup, turn.ended, turn.lower_bound, turn.failed, turn.compacted, self._closing
-        return turn.time, turn.source, turn.message_tokens, len(self._added), self._unmetered_requests, flags
+        counts = turn.message_tokens, len(self._added), self._unmetered_requests
+        return turn.time, turn.source, turn.stop_reason, counts, flags
+
+    def _add(self, charges: Iterable[Charge]) -> None:
+        self._added += [
+            BookedCharge(self._session, self.turn.number, self.turn.time, each) for each in charges
+        ]
+
+    def _declare(self, readings: Sequence[Reading], pricer: Pricer) -> list[Reading]:
+        """Keeps what tools declared for `finish`, which sets it against their results. Returns the rest."""
+        turn, rest = self.turn, []
+        for reading in readings:
+            if not is_tool_charge(reading):
+                rest.append(reading)
+            elif all(each[:2] != (reading.request_id, reading.model) for each in turn.tools.declared):
+                new = DeclaredCharge(
+                    reading.request_id, reading.model, pricer.charge(reading, turn.time).cost
+                )
+                turn.tools, self._declared = turn.tools._replace(declared=(*turn.tools.declared, new)), True
+        return rest
+
+    def _take_extra(self, update: TurnUpdate, pricer: Pricer) -> None:
+        known = {charge.request_id for charge in self._charges()}
+        readings = self._declare(update.readings, pricer)
+        self._add(pricer.charge(each, self.turn.time) for each in readings if each.request_id not in known)
 
     def _take_usage(self, update: TurnUpdate, merge: Merge, pricer: Pricer) -> None:
         """A turn has one source of usage. A total outranks single requests, and adds what they missed."""
-        turn, had = self.turn, self._charges()
-        earlier = self._merges.get(turn.source or "")
-        if earlier in (Merge.FINAL, Merge.UNIQUE) or (merge, earlier) == (
-            Merge.ADDITIVE,
-            Merge.RUNNING_TOTAL,
-        ):
+        turn, earlier = self.turn, self._merges.get(self.turn.source or "")
+        outranked = merge is Merge.ADDITIVE and earlier is Merge.RUNNING_TOTAL
+        if outranked or earlier in (Merge.FINAL, Merge.UNIQUE):
             return
+        # Until the turn has usage of its own, its charges are those of tools and of extra work.
+        had = self._charges() if earlier else []
         if merge is Merge.ADDITIVE:
             known = {charge.request_id for charge in had} - {""}
             new = [pricer.charge(each, turn.time) for each in update.readings if each.request_id not in known]
             turn.lower_bound |= update.lower_bound and bool(had or new)
         else:
+            readings = self._declare(update.readings, pricer) if merge is Merge.FINAL else update.readings
             if had:
-                new = _top_up(update.readings, had, pricer, turn.time)
+                new = _top_up(readings, had, pricer, turn.time)
             else:
-                new = [pricer.charge(reading, turn.time) for reading in update.readings]
+                new = [pricer.charge(reading, turn.time) for reading in readings]
             if update.readings or not had:
                 carried = self._unmetered_requests if turn.source in (update.source, None) else 0
                 self._unmetered_requests = max(update.unmetered_requests, carried)
                 turn.lower_bound = bool(update.readings) and (
                     update.lower_bound or self._unmetered_requests > 0
                 )
-        self._added += [BookedCharge(self._session, turn.number, turn.time, charge) for charge in new]
+        self._add(new)
         if update.readings or merge is Merge.FINAL:
             turn.source = str(update.source)
 
-    def finish(self, thresholds: Thresholds, now: float) -> TurnChange:
+    def finish(self, thresholds: Thresholds, pricer: Pricer, now: float) -> TurnChange:
         """Tool calls and findings wait for the turn to close, when every channel has had its say."""
-        turn, charges = self.turn, self._charges()
-        closed = self._was_closed or self._closing
+        turn, closed = self.turn, self._was_closed or self._closing
+        calls: list[ToolCall] = []
+        findings: list[Finding] = []
+        news_of_tools = self._closing or (self._was_closed and self._heard_of_tools)
+        if news_of_tools and (turn.tools.sightings or turn.tools.warnings):
+            calls, findings = self._new_calls(thresholds)
+        if self._declared or any(call.charges for call in calls):
+            self._add(still_owed(turn.tools, self._charges(), pricer, turn.time))
+        charges = self._charges()
         turn.start = min(turn.start, turn.time)
         turn.open_since = None if closed else now
-        in_parts = self._booked or self._merges.get(turn.source or "") is Merge.ADDITIVE
-        merged = by_model(charges) if in_parts else charges
+        merged = by_model(charges) if len(charges) > 1 else charges
         turn.main_model, turn.prompt_tokens = main_prompt(merged) or (None, None)
         turn.totals = turn_totals(turn, charges, closed=closed, unmetered_requests=self._unmetered_requests)
         change = TurnChange(
@@ -173,14 +207,14 @@ class TurnDraft:
             warmup=turn.warmup,
             failed=turn.failed,
             compacted=turn.compacted,
+            stop_reason=turn.stop_reason,
             closing=self._closing,
             measured=closed and bool(charges) and (self._closing or not self._booked),
             new_charges=self._added,
             prompt=self._prompt,
+            calls=calls,
+            findings=findings,
         )
-        news_of_tools = self._closing or (self._was_closed and self._heard_of_tools)
-        if news_of_tools and (turn.tools.sightings or turn.tools.warnings):
-            change.calls, change.findings = self._new_calls(thresholds)
         if self._closing:
             change.charges, change.message_tokens = merged, turn.message_tokens
         elif self._was_closed and (self._added or change.calls or change.findings or turn.compacted):

@@ -11,7 +11,8 @@ def demo(listen: ListenOption = None) -> None:
 
     The ledger is temporary, and nothing leaves this machine.
     """
-    from turnmeter.service.process import run_until_signalled, start_logging
+    from turnmeter.service.logs import start_logging
+    from turnmeter.service.process import run_until_signalled
 
     async def main(stop: asyncio.Event) -> None:
         from turnmeter.service.demo import run_demo

@@ -22,7 +22,8 @@ def serve(
 
     No file is needed: SLACK_WEBHOOK_URL, PARLANT_ADMIN_API_KEY and the OTEL_* variables are picked up.
     """
-    from turnmeter.service.process import run_until_signalled, start_logging
+    from turnmeter.service.logs import start_logging
+    from turnmeter.service.process import run_until_signalled
 
     async def main(stop: asyncio.Event) -> None:
         # These take a while to import, and by now a signal means a clean stop.

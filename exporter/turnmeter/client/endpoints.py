@@ -10,11 +10,18 @@ class Api(Enum):
     RESPONSES = auto()
     MESSAGES = auto()
     PLAIN = auto()  # Embeddings and old-style completions, which have no history.
+    UNKNOWN = auto()  # It counts only if its reply has usage.
 
 
 class Endpoint(NamedTuple):
     api: Api
     model: str | None  # Where the cloud's URL has it in place of the body.
+    route: str = ""  # Of an unknown API: its path, with `{id}` for each id.
+
+    @property
+    def may_repeat(self) -> bool:
+        """A request about an existing object may show usage that was billed when that was made."""
+        return "{id}" in self.route
 
 
 _PATHS = (
@@ -25,6 +32,9 @@ _PATHS = (
     (Api.MESSAGES, re.compile(r"/models/(?!count-tokens)(?P<model>[^/:]+):(rawP|streamRawP)redict$")),
     (Api.PLAIN, re.compile(r"/(embeddings|completions|responses/compact)$")),
 )
+
+_WORD = re.compile(r"([a-z]{1,20}([_-][a-z]{1,20})?|v[0-9][a-z0-9]{0,8})?")
+_AZURE_MODEL = re.compile(r"/deployments/[^/]+")
 
 # Who owns each host, by its id in the price catalog.
 HOSTS = {
@@ -47,11 +57,14 @@ HOSTS = {
 }
 
 
-def endpoint_of(path: str) -> Endpoint | None:
+def endpoint_of(path: str) -> Endpoint:
     for api, pattern in _PATHS:
         if match := pattern.search(path):
             return Endpoint(api, match.groupdict().get("model"))
-    return None
+    route = "/".join(
+        part if _WORD.fullmatch(part) else "{id}" for part in _AZURE_MODEL.sub("", path).split("/")
+    )
+    return Endpoint(Api.UNKNOWN, None, route)
 
 
 def provider_of(host: str, sdk: str) -> str:

@@ -101,5 +101,5 @@ def _add_request(record: dict[str, Any], exchange: Exchange, describer: Describe
     if exchange.request:
         request, api = json.loads(exchange.request), exchange.endpoint.api
         record["model"] = record["model"] or request.get("model")
-        if api is not Api.PLAIN:
+        if api not in (Api.PLAIN, Api.UNKNOWN):
             record |= describer.describe(exchange.session.id, api, request, len(exchange.request))

@@ -4,16 +4,18 @@ The SDKs use `httpx` or `httpx2`. Neither is imported here: their classes are ta
 """
 
 import functools
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from typing import Any
 
-from turnmeter.client.endpoints import endpoint_of, provider_of
+from turnmeter.client.endpoints import Api, endpoint_of, provider_of
 from turnmeter.client.exchanges import Exchange
 from turnmeter.client.log import guarded
 from turnmeter.client.pipeline import Pipeline
 from turnmeter.client.sessions import current_session
 
 _EXTENSION = "turnmeter"
+_CAN_HOLD_USAGE = re.compile("json|event-?stream")
 
 
 class Listener:
@@ -39,11 +41,10 @@ class Listener:
 
     @guarded
     def _on_request(self, request: Any) -> None:
-        endpoint = endpoint_of(request.url.path) if request.method == "POST" else None
         request.extensions.pop(_EXTENSION, None)  # A redirect inherits the extensions.
-        if endpoint is None:
+        if request.method != "POST":
             return
-        session = current_session()
+        session, endpoint = current_session(), endpoint_of(request.url.path)
         exchange = Exchange(
             session._replace(agent=session.agent or self._agent),
             self._provider or provider_of(request.url.host, self._sdk),
@@ -61,6 +62,8 @@ class Listener:
             return
         pipeline, exchange = watch.pipeline, watch.exchange
         exchange.content_type = response.headers.get("content-type", "")
+        if exchange.endpoint.api is Api.UNKNOWN and not _CAN_HOLD_USAGE.search(exchange.content_type):
+            return
         pipeline.begin(exchange)
         if response.is_stream_consumed:  # A mock or a cache.
             exchange.feed(response.content)
@@ -81,7 +84,7 @@ class Listener:
 
 def _body(request: Any) -> bytes:
     try:
-        return bytes(request.content)
+        return b"" if "multipart" in request.headers.get("content-type", "") else bytes(request.content)
     except RuntimeError:  # It is streamed, and reading it here would use it up.
         return b""
 

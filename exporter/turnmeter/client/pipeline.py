@@ -10,7 +10,9 @@ from collections import deque
 from collections.abc import Callable
 from itertools import islice
 from queue import SimpleQueue
+from typing import Any
 
+from turnmeter.client.endpoints import Api, Endpoint
 from turnmeter.client.exchanges import Exchange, record_of
 from turnmeter.client.log import Warnings
 from turnmeter.client.prompts import Describer
@@ -108,7 +110,9 @@ class Pipeline:
             exchange.request, exchange.reply = b"", bytearray()  # The application's reply may outlive them.
             with self._changed:
                 self._exchange_bytes -= size
-                if self._record_bytes <= MAX_RECORD_BYTES:
+                if line is None:
+                    self.pending -= 1
+                elif self._record_bytes <= MAX_RECORD_BYTES:
                     self._record_bytes += len(line)
                     self._records.append(line)
                 else:
@@ -116,8 +120,10 @@ class Pipeline:
                     self._overflow()
                 self._changed.notify_all()
 
-    def _line(self, exchange: Exchange) -> bytes:
+    def _line(self, exchange: Exchange) -> bytes | None:
         record = record_of(exchange, self._describer)
+        if exchange.endpoint.api is Api.UNKNOWN and not self._counts(record, exchange.endpoint):
+            return None
         if record["usage"] is None and exchange.forgot_usage_option:
             self._warn(
                 "A chat stream had no usage, so Turnmeter shows it as unmetered. "
@@ -128,6 +134,20 @@ class Pipeline:
         if len(line) > BATCH_BYTES or self._record_bytes > MAX_RECORD_BYTES * 3 // 4:
             line = _encode(record | {"prompt": None})
         return line.encode()
+
+    def _counts(self, record: dict[str, Any], endpoint: Endpoint) -> bool:
+        """Whether the reply of an unknown route is a turn. Usage that cannot be metered is reported."""
+        if record["usage"] is None:
+            return False
+        if endpoint.may_repeat:
+            self._warn(f"A reply from {endpoint.route} has usage that may be a repeat, so it is not metered.")
+            return False
+        if not record["usage"].keys() & {"prompt_tokens", "input_tokens"}:
+            self._warn(
+                f"A reply from {endpoint.route} has usage that is not in tokens, so it shows as unmetered."
+            )
+            record["usage"] = None
+        return True
 
     def _send_all(self) -> None:
         pause, limit = LINGER, BATCH_RECORDS

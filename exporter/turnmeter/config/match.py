@@ -1,5 +1,6 @@
 """Which usage a rule looks at."""
 
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -18,10 +19,15 @@ Choices = Annotated[
 ]
 
 
+def _composed(names: tuple[str, ...]) -> tuple[str, ...]:
+    """As the names of servers are."""
+    return tuple(unicodedata.normalize("NFC", name) for name in names)
+
+
 class Match(Section):
     """Every key that is given must fit. A list fits if any of its values does."""
 
-    server: Choices = ()
+    server: Annotated[Choices, AfterValidator(_composed)] = ()
     agent: Choices = ()  # A name or an id.
     label: Choices = ()
 

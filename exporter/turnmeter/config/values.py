@@ -3,6 +3,7 @@
 import ipaddress
 import operator
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -120,6 +121,7 @@ def _size(value: object) -> int:
 
 
 def _name(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)  # Some editors write an accent as a character of its own.
     if not re.fullmatch(r"\w[\w .-]*", text):
         raise ValueError("must start with a letter or digit, and hold only those, spaces, `_`, `.` and `-`")
     return text

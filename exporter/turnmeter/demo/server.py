@@ -5,8 +5,8 @@ import base64
 import json
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable
 from email.utils import formatdate
+from operator import attrgetter
 
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
@@ -63,6 +63,8 @@ class SimulatedParlant:
                 if not events and request.query_params.get("wait_for_data") != "0":
                     return JSONResponse({"detail": "Request timed out"}, 504)
                 route, body = "events", [event for event in events if not event["deleted"]]
+            case ["sessions", key, *_]:
+                return JSONResponse({"detail": f"Session not found (id='{key}')"}, 404)
             case _:
                 return JSONResponse({"detail": "Not Found"}, 404)
         self.requests[route] += 1
@@ -71,12 +73,8 @@ class SimulatedParlant:
     def _listing(self, request: Request) -> object:
         query = request.query_params
         since = query.get("min_modified_utc")
-        order: Callable[[Session], float] = (lambda s: s.changed) if since else (lambda s: s.created)
-        found = (
-            list(self.simulation.changed_since(since))[::-1]
-            if since
-            else [*self.simulation.sessions.values()]
-        )
+        order = attrgetter("changed" if since else "created", "id")
+        found = self.simulation.changed_since(since) if since else self.simulation.by_creation
         descending, after = query.get("sort") == "desc", _read_cursor(query.get("cursor", ""))
         if after is not None:
             found = (
@@ -90,9 +88,7 @@ class SimulatedParlant:
         if "limit" not in query:
             return items
         more = len(found) > limit
-        cursor = (
-            base64.b64encode(repr(order(page[-1])).encode()).decode() if more and self.gives_cursors else None
-        )
+        cursor = _write_cursor(order(page[-1])) if more and self.gives_cursors else None
         return {"items": items, "total_count": len(found), "has_more": more, "next_cursor": cursor}
 
     def _patch(self, session: Session, change: Json) -> None:
@@ -126,9 +122,14 @@ class SimulatedParlant:
             await asyncio.gather(forwarding, return_exceptions=True)
 
 
-def _read_cursor(text: str) -> float | None:
+def _write_cursor(place: tuple[float, str]) -> str:
+    return base64.b64encode(json.dumps(place).encode()).decode()
+
+
+def _read_cursor(text: str) -> tuple[float, str] | None:
     try:
-        return float(base64.b64decode(text))
+        time, session_id = json.loads(base64.b64decode(text))
+        return time, session_id
     except ValueError:
         return None  # Parlant ignores one that it cannot read, and gives the first page.
 

@@ -36,8 +36,12 @@ class Tool:
 class Turn:
     """Each step is a method, so that a test can stop between any two."""
 
-    def __init__(self, simulation: Simulation, session: Session, private: str = "") -> None:
+    def __init__(
+        self, simulation: Simulation, session: Session, private: str = "", follows: "Turn | None" = None
+    ) -> None:
+        """A background tool, and the reply to its result, each run as a Turn that `follows` the first."""
         self.trace = simulation.new_trace()
+        self._first_trace = follows.trace if follows else self.trace
         self._simulation, self._session = simulation, session
         self._private = private  # Goes wherever customer content does.
         self._requests: dict[str, Counter[str]] = defaultdict(Counter)
@@ -64,7 +68,10 @@ class Turn:
         return self
 
     def call(self, tool: Tool) -> "Turn":
-        self.request(self._session.agent.model, 45)
+        return self.request(self._session.agent.model, 45).run(tool)
+
+    def run(self, tool: Tool) -> "Turn":
+        """The tool alone, without the request that asks for it."""
         tool_id, data = f"local:{tool.name}", {"text": prose(tool.tokens), "about": self._private}
         where = f"Tool error (tool='{tool.name}'): url='http://127.0.0.1:8818', arguments='{self._arguments}'"
         if tool.fault == "timeout":
@@ -100,9 +107,7 @@ class Turn:
         session = self._session
         self.request(session.agent.model, summary_tokens)
         summary = {"message": prose(summary_tokens)}
-        self._simulation.emit(
-            session, self.trace, "message", "system", summary, __parlant__={"source": "compacter"}
-        )
+        self._emit("message", "system", summary, source="compacter")
         session.history, session.cached = (
             summary_tokens,
             dict.fromkeys(session.cached, session.agent.instructions),
@@ -110,9 +115,7 @@ class Turn:
         return self
 
     def status(self, status: str, **data: object) -> "Turn":
-        self._simulation.emit(
-            self._session, self.trace, "status", "ai_agent", {"status": status, "data": data}
-        )
+        self._emit("status", "ai_agent", {"status": status, "data": data})
         return self
 
     def save(self) -> "Turn":
@@ -133,7 +136,7 @@ class Turn:
                 cache_write_tokens=used["written"],
                 output_tokens=used["output"],
             )
-        simulation.bill["turns"] += 1
+        simulation.bill["turns"] += self.trace == self._first_trace
         time = stamp(simulation.touch(self._session, stored=True))
         self._session.usage[self.trace] = {
             "timestamp_utc": time,
@@ -161,10 +164,14 @@ class Turn:
     def _arguments(self) -> Json:
         return {"query": self._private}
 
+    def _emit(self, kind: str, sender: str, data: Json, **private: str) -> None:
+        private["turn_trace_id"] = self._first_trace
+        self._simulation.emit(self._session, self.trace, kind, sender, data, __parlant__=private)
+
     def _message(self, source: str, tokens: int) -> None:
         self._session.history += tokens
         data = {"message": f"{prose(tokens)} {self._private}".rstrip()}
-        self._simulation.emit(self._session, self.trace, "message", source, data)
+        self._emit("message", source, data)
 
     def _warn(self, kind: str, text: str) -> None:
         self._simulation.findings[kind] += 1
@@ -172,7 +179,7 @@ class Turn:
 
     def _store(self, tool_id: str, result: Json) -> None:
         call = {"tool_id": tool_id, "arguments": self._arguments, "result": result}
-        self._simulation.emit(self._session, self.trace, "tool", "system", {"tool_calls": [call]})
+        self._emit("tool", "system", {"tool_calls": [call]})
 
     def _fail(self, tool_id: str, kind: str, data: str, details: str) -> None:
         self._simulation.findings[kind] += 1
@@ -186,6 +193,7 @@ class Turn:
             "data": data,
             "metadata": {},
             "control": {} if lifespan == "auto" else {"lifespan": lifespan},
+            "costs": {tool.name: tool.charge} if tool.charge else {},
         }
         self._simulation.log(
             "DEBUG", self.trace, f"Tool {tool_id} completed with result {json.dumps(result, indent=2)}"

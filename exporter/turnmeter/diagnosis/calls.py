@@ -115,4 +115,5 @@ def _merge(seen: _Call, thresholds: Thresholds) -> ToolCall:
         payload_bytes=next((sighting.payload_bytes for sighting in ranked if sighting.payload_bytes), None),
         limit=next((sighting.limit for sighting in ranked if sighting.limit), None),
         kept=outcome is Outcome.OK and stays and lifespan is not Lifespan.RESPONSE,
+        charges=next((sighting.charges for sighting in ranked if sighting.charges), ()),
     )

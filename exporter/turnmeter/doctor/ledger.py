@@ -15,13 +15,12 @@ from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.migrate import check
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.turns import has_live_turn
-from turnmeter.model.wording import counted
+from turnmeter.model.wording import counted, duration
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.source import INSTALL_PLUGIN
-from turnmeter.views.wording import duration
 
 _BRIEF_GAP = 5  # Seconds. Every start takes a moment to subscribe.
 

@@ -11,13 +11,12 @@ from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
 from turnmeter.ledger.charges import ModelUse
 from turnmeter.ledger.servers import ServerRow
-from turnmeter.model.wording import counted
+from turnmeter.model.wording import counted, duration
 from turnmeter.sources.parlant.api import ParlantApi, Refused, SourceError
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.source import misses
 from turnmeter.sources.parlant.streams import Stream, find_streams, subscription
-from turnmeter.views.wording import duration
 
 _SAVED_AFTER = 30  # Seconds. A turn's usage is saved a little after the turn has ended.
 _PLUG_IN = (

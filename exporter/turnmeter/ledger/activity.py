@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, Text, cast, delete, select
 
@@ -16,26 +17,38 @@ _queue = tables.activity
 _insert = Writer(_queue)
 
 
-def enqueue(tx: Connection, news: Mapping[tuple[int, Spender], Collection[str]]) -> None:
-    """Takes the models that were charged for, by the key of the session and by who spent."""
+@dataclass(slots=True)
+class News:
+    models: set[str] = field(default_factory=set)  # Those that were charged for.
+    times: list[float] = field(default_factory=list)  # Of the turns that may raise an alert late.
+
+
+def enqueue(tx: Connection, news: Mapping[tuple[int, Spender], News]) -> None:
+    """The news is by the key of the session and by who spent."""
     rows = (
-        {**spender._asdict(), "session_pk": session_pk, "models": sorted(models)}
-        for (session_pk, spender), models in news.items()
+        {
+            **spender._asdict(),
+            "session_pk": session_pk,
+            "models": sorted(each.models),
+            "since": min(each.times, default=None),
+            "until": max(each.times, default=None),
+        }
+        for (session_pk, spender), each in news.items()
     )
     _insert(tx, rows)
 
 
 def enqueue_since(tx: Connection, since: float) -> None:
     """Puts every session that was active since then before the rules again."""
-    news: dict[tuple[int, Spender], set[str]] = {
-        (pk, each.session.spender): set() for pk, each in sessions.spends_since(tx, since).items()
-    }
+    news = {(pk, each.session.spender): News() for pk, each in sessions.spends_since(tx, since).items()}
     c = tables.charges.c
     labels = cast(c.labels, Text).label("labels")  # PostgreSQL cannot compare JSON.
     stamps = select(c.session_pk, c.agent, c.agent_id, c.customer, c.release, labels, c.provider, c.model)
     for row in fetch(tx, stamps.where(c.time >= since).distinct()):
         spender = spender_of(row | {"labels": json.loads(row["labels"])})
-        news.setdefault((row["session_pk"], spender), set()).add(model_key(row["provider"], row["model"]))
+        news.setdefault((row["session_pk"], spender), News()).models.add(
+            model_key(row["provider"], row["model"])
+        )
     enqueue(tx, news)
 
 
@@ -50,6 +63,8 @@ def waiting(tx: Connection, limit: int) -> tuple[dict[int, Activity], dict[int, 
             spender=spender_of(row),
             models=tuple(row["models"]),
             time=owners[row["session_pk"]].last_time,
+            since=row["since"],
+            until=row["until"],
         )
         for row in rows
     }

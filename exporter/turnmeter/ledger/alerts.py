@@ -94,6 +94,12 @@ def due(tx: Connection, now: float) -> list[Alert]:
     return _where(tx, alerts.c.review_at.between(0, now))
 
 
+def over_since(tx: Connection, rule_names: Collection[str], time: float) -> list[Alert]:
+    """The alerts of these rules that have resolved or ended since then, but not by a change of rule."""
+    over = without_index(alerts.c.key).is_(None), alerts.c.reason != Reason.RULE_CHANGED.value
+    return _where(tx, alerts.c.prune_after >= time, without_index(alerts.c.rule).in_(rule_names), *over)
+
+
 def live_of(tx: Connection, rule_names: Collection[str], limit: int) -> list[Alert]:
     live = alerts.c.state.in_([State.FIRING.value, State.IDLE.value])
     query = select(alerts).where(live, alerts.c.rule.in_(rule_names)).limit(limit)

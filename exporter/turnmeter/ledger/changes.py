@@ -48,7 +48,7 @@ class Changes:
     )
     _tool_use: list[Entry] = field(default_factory=list)
     _results: list[Entry] = field(default_factory=list)
-    _activity: defaultdict[Session, set[str]] = field(default_factory=lambda: defaultdict(set))
+    _activity: defaultdict[Session, activity.News] = field(default_factory=lambda: defaultdict(activity.News))
 
     def add_turn(self, session: SessionRow, turn: TurnRow, before: Totals | None) -> None:
         """`before` is what the ledger has of the turn's totals, and None if the turn is new."""
@@ -85,8 +85,12 @@ class Changes:
             session = self.sessions[booked.session]
             session.findings = {**session.findings, kind: session.findings.get(kind, 0) + 1}
 
-    def tell_rules(self, session: Session, *models: str) -> None:
-        self._activity[session].update(models)
+    def tell_rules(self, session: Session, *models: str, time: float | None = None) -> None:
+        """With the `time` of a turn, the rules judge it as of that time too."""
+        news = self._activity[session]
+        news.models.update(models)
+        if time is not None:
+            news.times.append(time)
 
     def _add_spend(self, session: Session, time: float, charge: Charge, spend: Spend) -> None:
         self._spend[session, charge.provider, charge.model, quarter_hour_of(time)].append((time, spend))
@@ -105,7 +109,7 @@ class Changes:
         charges.store_costs(tx, self._repriced)
         findings.insert_findings(tx, self.server, self.findings, pks)
         rollups.add(tx, self._feed(pks, label_filters.current(tx)))
-        activity.enqueue(tx, {(pks[s.id], s.spender): models for s, models in self._activity.items()})
+        activity.enqueue(tx, {(pks[s.id], s.spender): news for s, news in self._activity.items()})
         totals = Totals._make(map(sum, zip(Totals(), *self._totals, strict=True)))
         new_sessions = sum(not row.pk for row in self.sessions.values())
         servers.add_totals(tx, self.server, self.profile, self.time, totals, new_sessions)

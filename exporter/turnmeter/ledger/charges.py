@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Label, Table, bindparam, case, func, select, update
 
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import Writer, among_pairs, fetch, within
+from turnmeter.ledger.sql import Writer, among, among_pairs, fetch, within, without_index
+from turnmeter.ledger.wide import sum_of
 from turnmeter.model.sessions import Spender
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import BookedCharge
@@ -95,15 +96,14 @@ def spend_of(row: Mapping[str, Any]) -> Spend:
 def spend_sums(table: Table) -> list[Label[Any]]:
     """The fields of a Spend, summed over `charges` or over a roll-up."""
     if table is not charges:
-        return [func.sum(table.c[name]).label(name) for name in Spend._fields]
+        return [sum_of(table.c[name]).label(name) for name in Spend._fields]
     tokens = charges.c.input_tokens + charges.c.output_tokens
     worked_out = {
-        "cost": func.coalesce(func.sum(charges.c.cost), 0),
         "priced_charges": func.count(charges.c.cost),
         "unpriced_tokens": func.sum(case((charges.c.cost.is_(None), tokens), else_=0)),
     }
     return [
-        (worked_out[name] if name in worked_out else func.sum(charges.c[name])).label(name)
+        (worked_out[name] if name in worked_out else sum_of(charges.c[name])).label(name)
         for name in Spend._fields
     ]
 
@@ -142,9 +142,14 @@ def of_turns(
     return found
 
 
-def between(tx: Connection, times: TimeRange) -> list[StoredCharge]:
-    found = _load(tx, charges.c.time >= times.start, charges.c.time < times.end)
-    return sorted(found, key=attrgetter("time"))
+def between(
+    tx: Connection, times: TimeRange, session_pks: Collection[int] | None = None
+) -> list[StoredCharge]:
+    time, own = charges.c.time, []
+    if session_pks is not None:
+        own = [among(tx, charges.c.session_pk, session_pks)]
+    chosen = without_index(time) if own else time
+    return sorted(_load(tx, chosen >= times.start, chosen < times.end, *own), key=attrgetter("time"))
 
 
 def latest_unpriced(tx: Connection) -> list[StoredCharge]:

@@ -15,6 +15,7 @@ from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases, in_use
 from turnmeter.ledger.schema import metadata
 from turnmeter.ledger.schema.usage import properties
+from turnmeter.ledger.wide import for_sqlite
 
 _BATCH = 5000
 
@@ -85,6 +86,9 @@ def _copy_rows(table: Table, reading: Connection, writing: Connection) -> None:
     for batch in rows.partitions():
         values = [tuple(row) for row in batch]
         if writing.dialect.name == "sqlite":
+            values = [
+                tuple(for_sqlite(each) if type(each) is int else each for each in row) for row in values
+            ]
             writing.exec_driver_sql(f"INSERT INTO {into} VALUES ({', '.join('?' * len(columns))})", values)
         else:
             _copy_in(writing, table, into, values)

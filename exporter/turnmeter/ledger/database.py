@@ -16,6 +16,8 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from turnmeter.errors import UserError
 from turnmeter.ledger.migrate import check, migrate
 from turnmeter.ledger.sql import digest, to_json
+from turnmeter.ledger.watchdog import Watchdog
+from turnmeter.ledger.wide import add_functions
 
 # These two are for other packages, which pass a transaction on and run no SQL of their own.
 Transaction = Connection
@@ -25,6 +27,7 @@ _EVERY_WRITER = digest("write")
 
 log = logging.getLogger(__name__)
 
+_FROZEN = "the database does not answer"
 _SQLITE_PRAGMAS = (
     "synchronous=FULL",  # What was acknowledged or exported must survive a power cut too.
     "journal_size_limit=67108864",
@@ -80,6 +83,7 @@ def _engine(url: URL) -> Engine:
     def configure(connection: Any, _record: object) -> None:
         for pragma in _SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
+        add_functions(connection)
 
     return engine
 
@@ -92,6 +96,7 @@ class Ledger:
         self.name = str(self.url.database if self.is_sqlite else self.url.set(query={}))  # Has no password.
         # SQLite makes a second writer sleep and poll. Queueing here wakes it at once.
         self._writer = threading.Lock() if self.is_sqlite else nullcontext()
+        self._watchdog = None if self.is_sqlite else Watchdog(self.engine)
 
     @classmethod
     def open(
@@ -133,6 +138,8 @@ class Ledger:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
     def close(self) -> None:
+        if self._watchdog:
+            self._watchdog.stop()
         self.engine.dispose()
 
     @contextmanager
@@ -185,21 +192,22 @@ class Ledger:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        watchdog = self._watchdog
+        if watchdog and watchdog.frozen:
+            raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {_FROZEN}")
         try:
-            with self.engine.connect() as connection:
+            with watchdog.watching() if watchdog else nullcontext(), self.engine.connect() as connection:
                 yield connection
         except OverflowError as error:  # SQLite's driver raises this for a number of over 64 bits.
             raise RowRefused("a number is too large") from error
         except (DBAPIError, PoolTimeout) as error:
             cause = getattr(error, "orig", "every connection is busy")
-            over_a_limit = str(getattr(cause, "sqlstate", "")).startswith(
-                "54"
-            )  # Such as an index row's size.
+            # Class 54 is of PostgreSQL's limits, such as that on the size of an index row.
+            over_a_limit = str(getattr(cause, "sqlstate", "")).startswith("54")
             if over_a_limit or isinstance(error, IntegrityError | DataError):
-                raise RowRefused(
-                    type(cause).__name__
-                ) from error  # The database's own text can quote the row.
-            reason = str(cause).partition("\n")[0]
+                # The database's own text can quote the row, so only its kind is passed on.
+                raise RowRefused(type(cause).__name__) from error
+            reason = _FROZEN if watchdog and watchdog.frozen else str(cause).partition("\n")[0]
             raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {reason}") from error
 
 

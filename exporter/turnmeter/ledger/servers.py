@@ -29,6 +29,7 @@ class ServerRow:
     sessions: int = 0
     skipped_records: int = 0
     unattributed_tokens: int = 0
+    recovered_turns: int = 0
     kind: str | None = None
     usage_source: str | None = None
     last_poll: float | None = None

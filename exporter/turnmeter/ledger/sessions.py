@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, and_, literal, select, tuple_
 
 from turnmeter.ledger.charges import spend_of, spender_of
 from turnmeter.ledger.schema.usage import sessions
 from turnmeter.ledger.sql import Writer, all_but, among, fetch, within, without_index
+from turnmeter.ledger.wide import Wide
 from turnmeter.model.sessions import Session, SessionSpend, Spender
 from turnmeter.model.usage import Spend, Totals
 
@@ -39,6 +40,7 @@ class SessionRow:
     next_offset: int = 0
     spare_message_tokens: int = 0
     version: str | None = None
+    last_event: int | None = None
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> "SessionRow":
@@ -71,6 +73,7 @@ class Position(NamedTuple):
     has_turns: bool = False
     version: str | None = None
     known: bool = False
+    last_event: int | None = None
 
 
 def totals_of(row: Mapping[str, Any]) -> Totals:
@@ -102,7 +105,7 @@ def with_pks(tx: Connection, pks: Collection[int]) -> dict[int, SessionRow]:
 
 def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
     c = sessions.c
-    query = select(c.id, c.next_offset, c.spare_message_tokens, c.last_turn_number, c.version)
+    query = select(c.id, c.next_offset, c.spare_message_tokens, c.last_turn_number, c.version, c.last_event)
     return dict.fromkeys(ids, Position()) | {
         row.id: Position(
             next_offset=row.next_offset,
@@ -110,6 +113,7 @@ def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Po
             has_turns=row.last_turn_number > 0,
             version=row.version,
             known=True,
+            last_event=row.last_event,
         )
         for row in tx.execute(query.where(_named(tx, server, ids)))
     }
@@ -171,7 +175,11 @@ def spends_since(tx: Connection, since: float, limit: int | None = None) -> dict
 def most_expensive(tx: Connection, limit: int, after: tuple[int, int] | None = None) -> list[SessionRow]:
     """`after` is the cost and `pk` of the last session on the page before."""
     query = select(sessions).order_by(sessions.c.cost.desc(), sessions.c.pk.desc()).limit(limit)
-    return _load(tx, query.where(tuple_(sessions.c.cost, sessions.c.pk) < after) if after else query)
+    if after:
+        query = query.where(
+            tuple_(sessions.c.cost, sessions.c.pk) < tuple_(literal(after[0], Wide), literal(after[1]))
+        )
+    return _load(tx, query)
 
 
 def find(tx: Connection, server: str, session: str) -> SessionRow | None:

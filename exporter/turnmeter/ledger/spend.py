@@ -25,6 +25,7 @@ from turnmeter.ledger.schema.rollups import (
 )
 from turnmeter.ledger.schema.usage import charges, sessions, turns
 from turnmeter.ledger.sql import among, fetch, holds_any, without_index
+from turnmeter.ledger.wide import sum_of
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import SessionSpend
 from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange, quarter_hour_of
@@ -67,10 +68,10 @@ def spend_by(
                 table.c.customer != "" if customers is None else among(tx, table.c.customer, customers)
             )
         query = select(*keys, *spend_sums(table)).where(*conditions, *_matching(tx, table, match))
-        for row in fetch(tx, query.group_by(*keys)):
-            if row["requests"] is not None:  # Without keys, there is a row even if nothing was summed.
-                key = tuple(row[name] for name in by)
-                sums[key] = sums[key].plus(spend_of(row))
+        # Without keys, there would be a row even if nothing was summed.
+        for row in fetch(tx, query.group_by(*keys).having(func.count() > 0)):
+            key = tuple(row[name] for name in by)
+            sums[key] = sums[key].plus(spend_of(row))
     return dict(sums)
 
 
@@ -215,7 +216,7 @@ def largest_spender(
         .where(*_rows_within(_by_session, DAY, days), *_active_within(times))
         .where(*_owned_by(tx, _by_session, subject, match))
         .group_by(*keys)
-        .order_by(func.sum(_by_session.c.cost).desc(), func.sum(_by_session.c.input_tokens).desc(), *keys)
+        .order_by(sum_of(_by_session.c.cost).desc(), func.sum(_by_session.c.input_tokens).desc(), *keys)
     )
     row = tx.execute(query.limit(1)).first()
     return (row.session_pk, row.agent_id) if row else None

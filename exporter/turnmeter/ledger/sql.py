@@ -28,6 +28,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
+from turnmeter.ledger.wide import LARGEST_INTEGER, Wide, for_sqlite, sqlite_addition
 from turnmeter.model.times import QUARTER_HOUR
 
 # SQLite's driver gives up the interpreter for each row of parameters, and then queues behind other threads.
@@ -134,20 +135,11 @@ class Writer:
         self._values: Callable[[Any], tuple[Any, ...]] = (
             attrgetter(*(paths[name] for name in names)) if paths else itemgetter(*names)
         )
-        self._json, self._flags = (
+        self._json, self._flags, self._wide = (
             [index for index, name in enumerate(names) if isinstance(table.c[name].type, kind)]
-            for kind in (JSON, Boolean)
+            for kind in (JSON, Boolean, Wide)
         )
-        old = f'"{table.name}"'
-        updates = [
-            *(f'"{name}" = {old}."{name}" + excluded."{name}"' for name in add),
-            *(f'"{name}" = {{larger}}({old}."{name}", excluded."{name}")' for name in peak),
-            *(f'"{name}" = excluded."{name}"' for name in replace),
-        ]
-        self._on_conflict = "ON CONFLICT DO NOTHING" if skip else ""
-        if updates:
-            key = _listed(column.name for column in table.primary_key)
-            self._on_conflict = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(updates)}"
+        self._add, self._peak, self._replace, self._skip = add, peak, replace, skip
         self._sql = cache(self._compile)
 
     def __call__(self, tx: Connection, rows: Iterable[object]) -> None:
@@ -159,6 +151,9 @@ class Writer:
             columns[index] = [None if value is None else to_json(value) for value in columns[index]]
         for index in self._flags if is_sqlite else ():
             columns[index] = map(int, columns[index])  # Its driver looks for an adapter for every boolean.
+        for index in self._wide if is_sqlite else ():
+            if max(map(abs, filter(None, columns[index])), default=0) > LARGEST_INTEGER:
+                columns[index] = map(for_sqlite, columns[index])
         values = list(zip(*columns, strict=True))
         at_once = _ROWS_AT_ONCE if is_sqlite and len(values) > 3 else 1
         if at_once > 1:  # The last group is filled up with rows of nulls, which the statement leaves out.
@@ -170,8 +165,22 @@ class Writer:
         row = f"({', '.join(['?' if is_sqlite else '%s'] * len(self._names))})"
         values = f"VALUES {', '.join([row] * rows)}"
         source = f"SELECT * FROM ({values}) WHERE column1 IS NOT NULL" if rows > 1 else values
-        on_conflict = self._on_conflict.format(larger="max" if is_sqlite else "greatest")
-        return f'INSERT INTO "{self._table.name}" ({_listed(self._names)}) {source} {on_conflict}'
+        into = f'"{self._table.name}" ({_listed(self._names)})'
+        return f"INSERT INTO {into} {source} {self._on_conflict(is_sqlite)}"
+
+    def _on_conflict(self, is_sqlite: bool) -> str:
+        table, updates = self._table, []
+        for name in (*self._add, *self._peak, *self._replace):
+            old, value = f'"{table.name}"."{name}"', f'excluded."{name}"'
+            if name in self._peak:
+                value = f"{'max' if is_sqlite else 'greatest'}({old}, {value})"
+            elif name in self._add:
+                is_wide = is_sqlite and isinstance(table.c[name].type, Wide)
+                value = sqlite_addition(old, value) if is_wide else f"{old} + {value}"
+            updates.append(f'"{name}" = {value}')
+        if not updates:
+            return "ON CONFLICT DO NOTHING" if self._skip else ""
+        return f"ON CONFLICT ({_listed(table.primary_key.columns.keys())}) DO UPDATE SET {', '.join(updates)}"
 
 
 def _listed(names: Iterable[str]) -> str:

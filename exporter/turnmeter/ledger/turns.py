@@ -2,20 +2,21 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Select, and_, cast, false, func, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
 
-from turnmeter.ledger import charges
+from turnmeter.ledger import charges, servers
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, digest, fetch, within, without_index
+from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding
 from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
-from turnmeter.model.tools import Replay, Sighting, ToolCall, load_call, load_sighting
+from turnmeter.model.tools import DeclaredCharge, Replay, Sighting, ToolCall, load_call, load_sighting
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Totals
 
@@ -31,6 +32,7 @@ class TurnTools(NamedTuple):
     calls: tuple[ToolCall, ...] = ()
     found: tuple[tuple[str, str], ...] = ()  # The kind and tool of each finding that has been booked.
     replays: tuple[Replay, ...] = ()
+    declared: tuple[DeclaredCharge, ...] = ()
 
     def dump(self) -> dict[str, Any] | None:
         return {name: items for name, items in zip(self._fields, self, strict=True) if items} or None
@@ -45,6 +47,7 @@ class TurnTools(NamedTuple):
             calls=tuple(map(load_call, stored.get("calls", ()))),
             found=tuple((kind, tool) for kind, tool in stored.get("found", ())),
             replays=tuple(from_list(Replay, item) for item in stored.get("replays", ())),
+            declared=tuple(from_list(DeclaredCharge, item) for item in stored.get("declared", ())),
         )
 
 
@@ -67,6 +70,7 @@ class TurnRow:
     failed: bool = False
     compacted: bool = False
     cancelled: bool = False
+    stop_reason: str | None = None
     message_tokens: int = 0
     late: int = 0
     open_since: float | None = None
@@ -75,6 +79,11 @@ class TurnRow:
     @property
     def closed(self) -> bool:
         return self.totals.turns > 0
+
+    @property
+    def unmetered(self) -> bool:
+        """A turn that the agent stopped before any request has no usage, and lacks none."""
+        return self.source is None and self.stop_reason is None
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> "TurnRow":
@@ -162,6 +171,16 @@ def retired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int
     ]
 
 
+def booked_ids(tx: Connection, server: str, session: str, ids: Collection[str]) -> set[str]:
+    """Those of the ids that are turns of this session, and that retention has left."""
+    query = select(turns.c.id).join_from(sessions, turns, sessions.c.pk == turns.c.session_pk)
+    return set(
+        tx.scalars(
+            query.where(sessions.c.server == server, sessions.c.id == session, among(tx, turns.c.id, ids))
+        )
+    )
+
+
 def save_turns(tx: Connection, rows: Iterable[tuple[int, TurnRow]], *, new: bool) -> None:
     """Each turn comes with the key of its session."""
     (_insert if new else _save)(
@@ -193,23 +212,32 @@ def unsettled(tx: Connection, server: str, traces: Collection[str] = ()) -> dict
 
 
 def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, list[TurnStats]]:
-    """The closed ones among each session's last `count` turns, oldest first."""
+    """The closed ones among each session's last `count` turns, in the order in which they happened."""
     found: dict[int, list[TurnStats]] = {pk: [] for pk in pks}
     recent = and_(turns.c.session_pk == sessions.c.pk, turns.c.number > sessions.c.last_turn_number - count)
     query = (
-        select(sessions.c.pk, turns.c.turns, *_STATS)
+        select(sessions.c.pk, sessions.c.server, turns.c.turns, *_STATS)
         .outerjoin_from(sessions, turns, recent)  # An outer join makes the database start from the sessions.
         .where(among(tx, sessions.c.pk, pks))
         .order_by(sessions.c.pk, turns.c.number)
     )
+    unordered: dict[int, str] = {}
     for row in fetch(tx, query) if pks else ():
         if row["turns"]:
-            found[row["pk"]].append(TurnStats._make(_stats(row)))
+            own = found[row["pk"]]
+            if own and own[-1].time > row["time"]:
+                unordered[row["pk"]] = row["server"]
+            own.append(TurnStats._make(_stats(row)))
+    known = servers.all_servers(tx) if unordered else {}
+    for pk, server in unordered.items():
+        # Other sources give their turns in order, and then the times differ only by their clocks.
+        if known[server].profile.turn_is_request:
+            found[pk].sort(key=attrgetter("time"))
     return found
 
 
 def _closed(tx: Connection, *conditions: ColumnElement[bool]) -> Iterator[ClosedTurn]:
-    query = select(turns.c.time, turns.c.session_pk, *_STATS).where(turns.c.turns > 0, *conditions)
+    query = select(turns.c.session_pk, *_STATS).where(turns.c.turns > 0, *conditions)
     for row in tx.execute(query.order_by(turns.c.time, turns.c.number)):
         yield ClosedTurn(row.time, row.session_pk, TurnStats._make(_stats(row._mapping)))
 
@@ -248,7 +276,7 @@ def from_number(tx: Connection, session_pk: int, first: int, limit: int) -> list
 def usage_from(tx: Connection, session_pk: int, first: int) -> Totals:
     """The cost and tokens of a session's turns from the number `first` on."""
     names = ("cost", "input_tokens", "output_tokens")
-    query = select(*(func.coalesce(func.sum(turns.c[name]), 0) for name in names))
+    query = select(*(sum_of(turns.c[name]) for name in names))
     row = tx.execute(query.where(turns.c.session_pk == session_pk, turns.c.number >= first)).one()
     return Totals(**dict(zip(names, map(int, row), strict=True)))
 
@@ -264,9 +292,7 @@ def has_live_turn(tx: Connection, server: str) -> bool:
 
 
 def _sums() -> list[ColumnElement[Any]]:
-    return [
-        cast(func.coalesce(func.sum(turns.c[name]), 0), BigInteger).label(name) for name in Totals._fields
-    ]
+    return [sum_of(turns.c[name]).label(name) for name in Totals._fields]
 
 
 def totals_since(tx: Connection, since: float) -> tuple[Totals, int]:
@@ -279,7 +305,7 @@ def totals_since(tx: Connection, since: float) -> tuple[Totals, int]:
 def totals_by_session_since(tx: Connection, since: float, limit: int) -> dict[int, Totals]:
     """The sessions that cost most in that time, the most expensive first."""
     query = select(turns.c.session_pk, *_sums()).where(turns.c.time >= since).group_by(turns.c.session_pk)
-    query = query.order_by(func.sum(turns.c.cost).desc(), turns.c.session_pk.desc()).limit(limit)
+    query = query.order_by(sum_of(turns.c.cost).desc(), turns.c.session_pk.desc()).limit(limit)
     return {row["session_pk"]: totals_of(row) for row in fetch(tx, query)}
 
 

@@ -6,20 +6,17 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from turnmeter.clock import HOUR
+from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.model.sessions import Session
 from turnmeter.model.times import TimeRange
 
 # The rule names of the standing alerts.
-STANDING = ("silent_server", "unpriced_usage", "failing_export", "failing_destination")
+STANDING = ("silent_server", "unpriced_usage", "failing_export", "failing_destination", "failing_check")
 IDLE_AFTER = HOUR
-
-
-AT_EVERY_CHECK = 0.0
-
-
+LATE_AFTER = 5 * MINUTE  # An alert about older usage says that it is late. Clocks may differ by this much.
+TOO_LATE = DAY  # Older usage counts in every sum, but raises no alert.
+AT_EVERY_CHECK = 0.0  # The `review_at` of an alert that is always due.
 BREACH = Decimal(100)  # The level of an alert whose rule has no levels.
-
 
 Unit = Literal["money", "tokens", "ratio", "findings", "seconds"]  # Money and ratios are in billionths.
 
@@ -44,7 +41,7 @@ class Reason(StrEnum):
 class Subject(NamedTuple):
     """What an alert is about."""
 
-    per: str  # A rule's `per`, or tool, variable, export or destination.
+    per: str  # A rule's `per`, or tool, variable, export, destination or check.
     name: str = ""
     server: str | None = None
     agent: str | None = None
@@ -86,9 +83,7 @@ class Subject(NamedTuple):
 class Lifecycle(NamedTuple):
     """How an alert may stop firing."""
 
-    cumulative: bool = (
-        False  # Its sum only grows, so it never resolves and never notification_count a second time.
-    )
+    cumulative: bool = False  # Its sum only grows, so it never resolves and never fires a second time.
     announces_end: bool = False  # Time alone can clear it, so every check judges it, and its end is news.
     # What it becomes after an hour without activity. Sessions and customers come and go without number, so
     # their alerts must not fire for ever. None leaves it firing.
@@ -118,6 +113,15 @@ class Verdict:
     period: TimeRange | None = None
     window: float | None = None
     detail: Mapping[str, Any] = field(default_factory=dict)  # For the message: names and numbers only.
+    past: bool = False  # It is of an earlier moment, which no check saw because the usage came later.
+
+    @property
+    def breached(self) -> bool:
+        return self.level is not None or self.forecast
+
+    def is_late(self, now: float) -> bool:
+        period_over = self.period is not None and now >= self.period.end
+        return period_over or now - self.seen >= min(self.window or LATE_AFTER, LATE_AFTER)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -154,6 +158,17 @@ class Alert:
     def early(self) -> bool:
         """Only a warning so far: a forecast, or a level below both 100% and the rule's highest."""
         return (self.level or 0) < Decimal(self.detail.get("last_level", 0))
+
+    def has_told(self, verdict: Verdict) -> bool:
+        """Whether this alert was about the same breach, at that level or a higher one."""
+        reach = self.window or IDLE_AFTER
+        near = self.detail.get("since", self.fired_at) - reach < verdict.seen < self.seen_at + reach
+        return (
+            (self.rule, self.subject.key, self.period) == (verdict.rule, verdict.subject.key, verdict.period)
+            and self.detail.get("key", verdict.key) == verdict.key
+            and (self.period is not None or near)
+            and (self.level or 0) >= (verdict.level or 0)
+        )
 
     @property
     def review_at(self) -> float | None:

@@ -43,4 +43,7 @@ class Activity(NamedTuple):
     session: Session  # As it is described now.
     spender: Spender  # As stamped on the charges.
     models: tuple[str, ...]  # Those that were charged for, each as `provider:model`.
-    time: float
+    time: float  # When the session was last active.
+    # The times of its first and last new turn. History, usage that is too late and new prices have none.
+    since: float | None = None
+    until: float | None = None

@@ -12,6 +12,7 @@ class Merge(StrEnum):
     UNIQUE = "unique"  # It is written once. The same again is a duplicate, and anything else a conflict.
     RUNNING_TOTAL = "running_total"  # It is the whole turn so far, and is booked by its rise.
     ADDITIVE = "additive"  # It is a further request, unless its request id has been booked.
+    EXTRA = "extra"  # It is further work under an id of its own, beside the turn's own usage.
 
 
 class SourceProfile(NamedTuple):

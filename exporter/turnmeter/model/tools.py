@@ -1,6 +1,6 @@
 """Tool calls, as the sources see them and as they are booked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -30,6 +30,9 @@ class Channel(StrEnum):
     DEMOTION = "demotion"  # Parlant's notice that an `auto` result was not kept.
 
 
+ToolCharges = tuple[tuple[str, str], ...]  # What a result says that it cost: each category, with its dollars.
+
+
 class Sighting(NamedTuple):
     """One channel's account of one tool call."""
 
@@ -41,6 +44,7 @@ class Sighting(NamedTuple):
     tokens: int | None = None  # Of the data that the model reads.
     payload_bytes: int | None = None  # Of the whole result, metadata included, which the cap applies to.
     limit: int | None = None  # The payload cap in KB, or the timeout in seconds.
+    charges: ToolCharges = ()
 
 
 def load_sighting(stored: list[Any]) -> Sighting:
@@ -49,6 +53,7 @@ def load_sighting(stored: list[Any]) -> Sighting:
         channel=Channel(plain.channel),
         outcome=Outcome(plain.outcome),
         lifespan=plain.lifespan and Lifespan(plain.lifespan),
+        charges=_load_charges(plain.charges),
     )
 
 
@@ -63,13 +68,28 @@ class ToolCall(NamedTuple):
     payload_bytes: int | None = None
     limit: int | None = None
     kept: bool = False  # The result stays in the history for later turns.
+    charges: ToolCharges = ()
 
 
 def load_call(stored: list[Any]) -> ToolCall:
     plain = from_list(ToolCall, stored)
     return plain._replace(
-        outcome=Outcome(plain.outcome), lifespan=plain.lifespan and Lifespan(plain.lifespan)
+        outcome=Outcome(plain.outcome),
+        lifespan=plain.lifespan and Lifespan(plain.lifespan),
+        charges=_load_charges(plain.charges),
     )
+
+
+def _load_charges(stored: Iterable[Sequence[str]]) -> ToolCharges:
+    return tuple((category, amount) for category, amount in stored)
+
+
+class DeclaredCharge(NamedTuple):
+    """What one of a turn's usage records says that its tools cost, in one category."""
+
+    request_id: str
+    category: str
+    cost: int | None
 
 
 class Replay(NamedTuple):

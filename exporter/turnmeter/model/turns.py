@@ -48,6 +48,8 @@ class TurnUpdate:
     cancelled: bool = False  # Requests in flight were billed, but nobody saw their usage.
     failed: bool = False
     compacted: bool = False  # The history was replaced by a summary after the reply.
+    stop_reason: str | None = None  # Why the agent chose to stop without a reply.
+    follows: str | None = None  # The id of an earlier turn that this work carries on.
     close: bool = False
 
 
@@ -57,6 +59,7 @@ class EventRange(NamedTuple):
     first: int
     next: int
     spare_message_tokens: int = 0  # Messages that no turn has answered yet.
+    last_event: int | None = None  # A digest of the event before `next`, to tell if it is ever replaced.
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +101,7 @@ class TurnChange:
     warmup: bool = False
     failed: bool = False
     compacted: bool = False
+    stop_reason: str | None = None
     closing: bool = False  # This booking closed it.
     late: int = 0  # Above zero if it was closed before: how many bookings have added to it since.
     measured: bool = False  # It is now both closed and metered, for the first time.
@@ -133,6 +137,7 @@ class TurnStats(NamedTuple):
     warmup: bool
     lower_bound: bool
     compacted: bool
+    time: float = 0
 
     @property
     def counts(self) -> bool:

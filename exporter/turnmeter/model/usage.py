@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 TOOL_PROVIDER = "tool"  # A charge that a tool declared. Its model is the tool's own category.
 UNKNOWN = "unknown"  # The model or agent, where the source names none.
-# Larger figures are bad records. These bounds keep sums far inside the ledger's 64-bit columns.
+# Larger figures are bad records. The first keeps sums of tokens far inside the ledger's 64-bit columns.
 MAX_TOKENS = 10**11
-MAX_AMOUNT = 10**6
+MAX_DOLLARS = 10**6
+MAX_AMOUNT = 10**12  # In another currency, which may be worth a millionth as much.
 MAX_NAME_LENGTH = 256
 _EMBEDDERS = re.compile(r"embed|minilm|(^|[/:.])(bge|e5|gte|voyage)-", re.IGNORECASE)
 
@@ -183,7 +184,9 @@ class Totals(NamedTuple):
 
     @property
     def known_cost(self) -> int | None:
-        return self.cost if self.priced_charges else None
+        """Turns that made no request, such as one that was handed to a person, are known to be free."""
+        unknown = self.requests or self.unpriced_tokens or self.unmetered_turns or self.unmetered_requests
+        return self.cost if self.priced_charges or (self.turns and not unknown) else None
 
     @property
     def cached_ratio(self) -> float | None:

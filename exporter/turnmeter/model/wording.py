@@ -1,5 +1,7 @@
 """Small phrases that messages, pages and logs share. In a sentence, a name stands between backticks."""
 
+from turnmeter.clock import DAY, HOUR, MINUTE
+
 
 def named(name: str) -> str:
     return "`" + name.replace("`", "'") + "`"
@@ -7,6 +9,13 @@ def named(name: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")):
+        if seconds >= 2 * size:
+            return counted(int(seconds // size), unit)
+    return counted(max(0, int(seconds)), "second")
 
 
 def printable(text: str) -> str:

@@ -15,7 +15,7 @@ from turnmeter.pricing.providers import catalog_provider
 from turnmeter.pricing.rates import Rates, Tariff
 
 _REMEMBERED_MODELS = 2048
-_MAX_COST = 10**18  # A mistyped price must not overflow the ledger's 64-bit columns.
+_MAX_COST = 10**24  # In any currency, a charge of more comes from a mistyped price.
 _NO_PRICE = Listing(None), Origin.UNPRICED
 
 

@@ -11,7 +11,10 @@ from starlette.types import ASGIApp
 
 from turnmeter.config.values import Address
 from turnmeter.errors import UserError
+from turnmeter.service.connections import BoundedConnection
 
+_BACKLOG = 2048
+_ACCEPTED_AT_ONCE = 64  # Each takes a file before the cap on connections can see it.
 _FIXES = {
     errno.EADDRINUSE: "the port is in use. Stop what holds it, or choose another with --listen HOST:PORT",
     errno.EACCES: "this user may not open that port. Choose one above 1023 with --listen HOST:PORT",
@@ -21,7 +24,7 @@ _FIXES = {
 def open_socket(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        listener = socket.create_server(address, family=family, backlog=1024)
+        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
     except (OSError, TypeError) as error:
         reason = _FIXES.get(getattr(error, "errno", 0), "that is no address of this machine. Try 127.0.0.1")
         raise UserError(f"Cannot listen on {address}: {reason}.") from None
@@ -39,11 +42,18 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         yield  # The service stops its parts in its own order.
 
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        for listener in sockets or ():  # asyncio has one number for this and for how many it accepts at once.
+            listener.listen(_BACKLOG)
+
 
 @asynccontextmanager
 async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
+        http=BoundedConnection,
+        backlog=_ACCEPTED_AT_ONCE,
         log_config=None,
         access_log=False,
         lifespan="off",

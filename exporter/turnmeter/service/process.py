@@ -1,4 +1,4 @@
-"""Sets up the process: its log, its threads and its signals."""
+"""Sets up the process: its threads and its signals."""
 
 import asyncio
 import logging
@@ -6,45 +6,17 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from turnmeter.jobs import fault_report
-from turnmeter.model.wording import printable
 from turnmeter.service import memory
 
 log = logging.getLogger(__name__)
 
 _THREADS = 16  # Writers wait for each other in threads, and must leave some for the routes.
 _LONGEST_STOP = 15  # Seconds. Kubernetes waits for 30.
-
-
-class _Formatter(logging.Formatter):
-    converter = staticmethod(time.gmtime)
-
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        """Names come from outside, and must neither steer a terminal nor forge a line."""
-        return "\n    ".join(map(printable, super().formatMessage(record).split("\n")))
-
-    def formatException(self, exc_info: Any) -> str:
-        return fault_report(exc_info[1]) if exc_info[1] else ""
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """uvicorn takes each request that a stop cuts short for a fault."""
-    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
-
-
-def start_logging(level: str) -> None:
-    handler = logging.StreamHandler()
-    handler.addFilter(_is_news)
-    handler.setFormatter(_Formatter("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%dT%H:%M:%SZ"))
-    # Libraries stay at WARNING whatever the level: below it, httpx logs URLs that are secrets.
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("turnmeter").setLevel(level.upper())
 
 
 def _stop_signals() -> list[int]:

@@ -53,7 +53,7 @@ async def running(
         if not demo:
             _announce(settings, ledger, url_of(listener))
         parts.push_async_callback(_cancel, asyncio.create_task(Scheduler(jobs, leases).run()))
-        app = create_app(Context(ledger, settings, time.time, bookkeeper, demo))
+        app = create_app(Context(ledger, settings, time.time, bookkeeper, demo, alerting.problem))
         memory.after_start()
         # Ready should mean that log frames are heard. Another replica may have the server, so this is brief.
         with suppress(TimeoutError):

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.usage import MAX_AMOUNT, MAX_NAME_LENGTH, MAX_TOKENS
+from turnmeter.model.usage import MAX_AMOUNT, MAX_DOLLARS, MAX_NAME_LENGTH, MAX_TOKENS
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
@@ -73,16 +73,17 @@ def count(value: object, field: str) -> int:
     raise BadRecord(f"{field} must be a whole number from 0 to {MAX_TOKENS:,}")
 
 
-def amount(value: object, field: str) -> Decimal:
+def amount(value: object, field: str, currency: str = "USD") -> Decimal:
     """Money, from a number or a decimal string."""
+    largest = MAX_DOLLARS if currency == "USD" else MAX_AMOUNT
     try:
         if type(value) in (str, int, float, Decimal) and len(text := str(value)) < 100:
             number = Decimal(text)
-            if 0 <= number <= MAX_AMOUNT:
+            if 0 <= number <= largest:
                 return number
     except InvalidOperation:
         pass
-    raise BadRecord(f"{field} must be an amount from 0 to {MAX_AMOUNT:,}")
+    raise BadRecord(f"{field} must be an amount from 0 to {largest:,}")
 
 
 def timestamp(value: object, field: str) -> float:

@@ -5,7 +5,7 @@ import gzip
 import io
 import zlib
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from fastapi import HTTPException, Request
@@ -15,8 +15,10 @@ from turnmeter.booking.intake import Unreadable
 
 MAX_BODY_BYTES = 10 * 2**20  # As sent, and again after decompression.
 ENCODINGS = ("identity", "gzip", "deflate")
-BODIES_AT_ONCE = 4  # The others wait unread, so memory stays flat however many senders there are.
+SMALL_BODY_BYTES = 2**17
+BODIES_AT_ONCE = 4  # Further large ones wait unread, so memory stays flat however many senders there are.
 QUEUE_TIMEOUT = 10
+STALL_TIMEOUT = 8  # Less than the wait in the queue, so those behind a stalled upload get its place.
 UPLOAD_TIMEOUT = 30
 _T = TypeVar("_T")
 
@@ -32,7 +34,8 @@ def check_size(size: int) -> None:
 
 class Uploads:
     def __init__(self) -> None:
-        self._places = asyncio.Semaphore(BODIES_AT_ONCE)
+        self._large_bodies = asyncio.Semaphore(BODIES_AT_ONCE)
+        self._bookings = asyncio.Semaphore(BODIES_AT_ONCE)
 
     async def take(self, request: Request, book: Callable[[bytes], _T]) -> _T:
         """Calls `book` in a thread, with the body decompressed. It may raise Unreadable or BodyTooLarge."""
@@ -41,37 +44,47 @@ class Uploads:
             raise HTTPException(415, "Content-Encoding must be gzip or deflate, or be left out.")
         try:
             check_size(int(request.headers.get("content-length", 0)))
-            async with self._place():
-                body = await asyncio.to_thread(decompressed, await _receive(request), encoding)
-                return await asyncio.to_thread(book, body)
+            async with AsyncExitStack() as places:
+                # The start of a body needs no place, so an upload that stalls there holds up nobody.
+                body, chunks = io.BytesIO(), request.stream()
+                if not await _receive(chunks, body, SMALL_BODY_BYTES):
+                    await places.enter_async_context(_place(self._large_bodies))
+                    await _receive(chunks, body, MAX_BODY_BYTES)
+                    check_size(body.tell())
+                await places.enter_async_context(_place(self._bookings))
+                return await asyncio.to_thread(lambda: book(decompressed(body.getvalue(), encoding)))
         except BodyTooLarge as error:
             raise HTTPException(413, f"The body is too large: {error}. Send it in parts.") from None
         except Unreadable as error:
             raise HTTPException(400, f"The body cannot be read, and nothing was booked: {error}.") from None
 
-    @asynccontextmanager
-    async def _place(self) -> AsyncIterator[None]:
-        try:
-            async with asyncio.timeout(QUEUE_TIMEOUT):
-                await self._places.acquire()
-        except TimeoutError:
-            raise HTTPException(503, "Turnmeter is busy. Send this again.", {"Retry-After": "5"}) from None
-        try:
-            yield
-        finally:
-            self._places.release()
+
+@asynccontextmanager
+async def _place(places: asyncio.Semaphore) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(QUEUE_TIMEOUT):
+            await places.acquire()
+    except TimeoutError:
+        raise HTTPException(503, "Turnmeter is busy. Send this again.", {"Retry-After": "5"}) from None
+    try:
+        yield
+    finally:
+        places.release()
 
 
-async def _receive(request: Request) -> bytes:
-    body = io.BytesIO()
+async def _receive(chunks: AsyncIterator[bytes], body: io.BytesIO, limit: int) -> bool:
+    """Reads until the body has ended or is over `limit`, and says whether it has ended."""
     try:
         async with asyncio.timeout(UPLOAD_TIMEOUT):
-            async for chunk in request.stream():
+            while body.tell() <= limit:
+                async with asyncio.timeout(STALL_TIMEOUT):
+                    if (chunk := await anext(chunks, None)) is None:
+                        return True
                 body.write(chunk)
-                check_size(body.tell())
     except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, f"The body did not arrive whole within {UPLOAD_TIMEOUT} seconds.") from None
-    return body.getvalue()
+        problem = f"The body stalled for {STALL_TIMEOUT} seconds, or took over {UPLOAD_TIMEOUT}."
+        raise HTTPException(408, problem, {"Connection": "close"}) from None
+    return False
 
 
 def decompressed(body: bytes, encoding: str) -> bytes:

@@ -58,6 +58,9 @@ TURN_REPLAYED = _declare("turnmeter.turn.replayed_tokens", "turn", "Input that r
 TURN_REPLAY_COST = _declare("turnmeter.turn.replay_cost", "turn", "What that cost (estimate)")
 UNMETERED = _declare("turnmeter.turn.unmetered", "turn", "True if it has no usage, and so no token counts")
 LOWER_BOUND = _declare("turnmeter.turn.lower_bound", "turn", "True if it may have used more than is booked")
+STOP_REASON = _declare(
+    "turnmeter.turn.stop_reason", "turn", "`handed_off` or `budget_denied`, if it was stopped"
+)
 WARMUP = _declare("turnmeter.turn.warmup", "turn", "True if it took no part in the conversation")
 HISTORY = _declare("turnmeter.turn.history", "turn", "True if it is history")
 TURN_FINDINGS = _declare("turnmeter.turn.findings", "turn", "The kinds of its findings")

@@ -4,25 +4,35 @@ import asyncio
 import logging
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 from turnmeter import __version__
-from turnmeter.clock import Clock
+from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult, Job
-from turnmeter.ledger import exports, properties
-from turnmeter.ledger.database import Ledger
+from turnmeter.ledger import exports, properties, span_outbox
+from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.model.sessions import Session, Spender
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Totals
 from turnmeter.telemetry.metric_sender import MetricSender
 from turnmeter.telemetry.metrics import BUILD_INFO, Point
-from turnmeter.telemetry.otlp.environment import SIGNALS, Target, targets
+from turnmeter.telemetry.otlp.environment import (
+    SIGNALS,
+    OtlpSignal,
+    Target,
+    is_exported,
+    resource_attributes,
+    target_of,
+)
 from turnmeter.telemetry.otlp.messages import Envelope
-from turnmeter.telemetry.sender import attempt, open_transport, problem_of
+from turnmeter.telemetry.recorder import MAX_SPAN_AGE
+from turnmeter.telemetry.sender import OtlpSender, attempt, expire, open_transport, problem_of
 from turnmeter.telemetry.span_sender import SpanSender
 from turnmeter.telemetry.spans import encode_turn
 
@@ -33,45 +43,78 @@ _FLUSH_SECONDS = 3
 
 class Exporter:
     def __init__(self, ledger: Ledger, settings: CoreSettings, clock: Clock) -> None:
-        """Blocks for one write. Raises UserError if an `OTEL_*` variable is wrong."""
-        configured = {target.signal: target for target in targets()}
+        """Blocks for a moment. A signal whose variables cannot be used is failing, and stops nothing else."""
+        self._ledger, self._clock = ledger, clock
+        self._senders: dict[OtlpSignal, OtlpSender] = {}
+        warnings: list[str] = []
+        wanted = [signal for signal in SIGNALS if is_exported(signal, warnings.append)]
         with ledger.write(exports.EXPORT_SCOPE) as tx:
-            for signal in SIGNALS:
-                (exports.count if signal in configured else exports.switch_off)(tx, signal)
-            properties.put(tx, exports.SPANS_WANTED, "yes" if "traces" in configured else "no")
+            properties.put(tx, exports.SPANS_WANTED, "yes" if "traces" in wanted else "no")
             # One id for every replica and restart, so that a back end sees one writer of each series.
             instance_id = properties.setdefault(tx, "instance_id", str(uuid.uuid4()))
-        self._senders = [
-            SpanSender(ledger, target, Envelope(instance_id), clock)
-            if signal == "traces"
-            else MetricSender(ledger, target, Envelope(instance_id), clock, settings)
-            for signal, target in configured.items()
-        ]
-        for target in configured.values():
-            log.info("Exporting %s.", _summary(target))
+            for signal in SIGNALS:
+                (exports.count if signal in wanted else exports.switch_off)(tx, signal)
+            for signal in wanted:
+                try:
+                    target, envelope = (
+                        target_of(signal, warnings.append),
+                        Envelope(instance_id, warnings.append),
+                    )
+                    self._senders[signal] = (
+                        SpanSender(ledger, target, envelope, clock)
+                        if signal == "traces"
+                        else MetricSender(ledger, target, envelope, clock, settings)
+                    )
+                    log.info("Exporting %s.", _summary(target))
+                except UserError as error:
+                    problem = f"OTLP {signal} cannot be exported. {error}."
+                    exports.note_attempt(tx, signal, clock(), problem)
+                    log.error("%s", problem)
+        for warning in dict.fromkeys(warnings):
+            log.warning("%s", warning)
 
     def jobs(self) -> list[Job]:
-        return [
-            Job(f"export:{sender.target.signal}", sender.target.interval, sender.run)
-            for sender in self._senders
-        ]
+        jobs = [Job(f"export:{name}", each.target.interval, each.run) for name, each in self._senders.items()]
+        return jobs if "traces" in self._senders else [*jobs, Job("span expiry", MINUTE, self._expire_spans)]
+
+    async def _expire_spans(self) -> None:
+        """While nothing sends them, spans still wait their usual time, in case that is a mistake."""
+        before = self._clock() - MAX_SPAN_AGE
+        while old := await self._ledger.read_in_thread(partial(span_outbox.older_than, time=before)):
+            await self._ledger.write_in_thread(exports.EXPORT_SCOPE, partial(_expire, old))
 
     async def aclose(self) -> None:
         """Tries a short last flush. Whatever it leaves is in the ledger for the next start."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_SECONDS):
-                await asyncio.gather(*(sender.flush() for sender in self._senders), return_exceptions=True)
-        for sender in self._senders:
+                await asyncio.gather(
+                    *(sender.flush() for sender in self._senders.values()), return_exceptions=True
+                )
+        for sender in self._senders.values():
             await sender.aclose()
+
+
+def _expire(bundles: Sequence[int], tx: Transaction) -> None:
+    expire(tx, "traces", span_outbox.remove(tx, bundles))
 
 
 async def check_receivers(send_test: bool) -> list[CheckResult]:
     """Sends each receiver an empty request or, with `send_test`, one span and one data point."""
-    try:
-        results = [found for target in targets() for found in await _check_receiver(target, send_test)]
-    except UserError as error:
-        return [CheckResult("problem", str(error))]
-    return results or [CheckResult("ok", "OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")]
+    warnings: list[str] = []
+    results = []
+    for signal in SIGNALS:
+        try:
+            if is_exported(signal, warnings.append):
+                resource_attributes(warnings.append)
+                results += await _check_receiver(target_of(signal, warnings.append), send_test)
+        except UserError as error:
+            results.append(CheckResult("problem", str(error)))
+    results += (
+        CheckResult("warning", warning, "Correct it, or unset it for Turnmeter.") for warning in warnings
+    )
+    return list(dict.fromkeys(results)) or [
+        CheckResult("ok", "OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")
+    ]
 
 
 def _summary(target: Target) -> str:

@@ -14,7 +14,7 @@ from turnmeter.telemetry.metrics import Point
 from turnmeter.telemetry.otlp.environment import Target
 from turnmeter.telemetry.otlp.messages import Envelope, batches
 from turnmeter.telemetry.otlp.transport import Accepted, TooLarge, Unanswered
-from turnmeter.telemetry.sender import ExportResult, OtlpSender
+from turnmeter.telemetry.sender import ExportResult, OtlpSender, expire
 from turnmeter.telemetry.snapshot import snapshot
 
 
@@ -56,7 +56,7 @@ class MetricSender(OtlpSender):
                 float(properties.setdefault(tx, "deltas_since", str(now))),
             )
             delta_checkpoints.store(tx, plan.checkpoints)
-            self._expire(tx, plan.expired)
+            expire(tx, "metrics", plan.expired)
             return plan.points
 
     def _settle(

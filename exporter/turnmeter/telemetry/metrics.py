@@ -179,6 +179,13 @@ SKIPPED_RECORDS = _declare(
 UNATTRIBUTED_TOKENS = _declare(
     "unattributed_tokens", "counter", "{token}", "server", "Tokens in log frames of no known session."
 )
+RECOVERED_TURNS = _declare(
+    "recovered_turns",
+    "counter",
+    "{turn}",
+    "server",
+    "Turns that the change feed missed and a later look found.",
+)
 UNMETERED_TURNS = _declare(
     "unmetered_turns", "gauge", "{turn}", "server", "Turns with no usage. Falls if their usage comes late."
 )
@@ -186,7 +193,13 @@ LOWER_BOUND_TURNS = _declare(
     "lower_bound_turns", "gauge", "{turn}", "server", "Turns that may have used more than is booked."
 )
 OUTBOX_SPANS = _declare("outbox.spans", "gauge", "{span}", "", "Spans that wait for the OTLP receiver.")
-OUTBOX_AGE = _declare("outbox.age", "gauge", "s", "", "How long the oldest span has waited; 0 if none waits.")
+OUTBOX_AGE = _declare(
+    "outbox.age",
+    "gauge",
+    "s",
+    "",
+    "How long the oldest span has waited; 0 if none waits, or if export is off.",
+)
 EXPORTS_FAILING = _declare("exports.failing", "gauge", "", "signal", "1 if the latest OTLP request failed.")
 EXPORTS_ACCEPTED = _declare(
     "exports.accepted", "counter", "{item}", "signal", "Spans or data points that the receiver accepted."

@@ -50,6 +50,12 @@ def problem_of(outcome: ExportResult, target: Target) -> str | None:
     return None
 
 
+def expire(tx: Transaction, signal: str, items: int) -> None:
+    if items:
+        exports.count(tx, signal, expired=items)
+        log.warning("%s %s grew too old to send, and were dropped.", items, ITEMS[signal])
+
+
 class OtlpSender(ABC):
     """Each signal has its own, so one that fails does not hold up the other."""
 
@@ -94,7 +100,7 @@ class OtlpSender(ABC):
         if isinstance(outcome, Accepted):
             self._failures, refused = 0, min(max(outcome.rejected, 0), items)
         else:
-            # After a refusal too, so that a wrong key does not burn a whole backlog at once.
+            # After a refusal too, so that a broken receiver does not burn a whole backlog at once.
             self._failures += 1
             asked = outcome.retry_after if isinstance(outcome, TryLater) else None
             self._paused_at, self._paused_until = (
@@ -106,11 +112,6 @@ class OtlpSender(ABC):
             exports.count(tx, self.target.signal, accepted=items - refused, refused=refused)
         exports.note_attempt(tx, self.target.signal, now, problem)
         self._log(outcome, problem, refused)
-
-    def _expire(self, tx: Transaction, items: int) -> None:
-        if items:
-            exports.count(tx, self.target.signal, expired=items)
-            log.warning("%s %s grew too old to send, and were dropped.", items, ITEMS[self.target.signal])
 
     def _log(self, outcome: ExportResult, problem: str | None, refused: int) -> None:
         remark = outcome.message if isinstance(outcome, Accepted) else None

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from turnmeter import __version__
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import CoreSettings
-from turnmeter.ledger import span_outbox
+from turnmeter.ledger import properties, span_outbox
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.exports import ExportHealth, export_health
+from turnmeter.ledger.exports import SPANS_WANTED, ExportHealth, export_health
 from turnmeter.ledger.series import admitted_labels, all_series
 from turnmeter.ledger.servers import ServerRow, all_servers
 from turnmeter.ledger.spend import agent_names, spend_by
@@ -86,6 +86,7 @@ def _server_totals(row: ServerRow) -> Iterator[Point]:
     yield _point(m.SERVER_FIRST_SEEN, row.first_seen, row.name)
     yield _point(m.SKIPPED_RECORDS, row.skipped_records, row.name, since=row.first_seen)
     yield _point(m.UNATTRIBUTED_TOKENS, row.unattributed_tokens, row.name, since=row.first_seen)
+    yield _point(m.RECOVERED_TURNS, row.recovered_turns, row.name, since=row.first_seen)
     yield _point(m.UNMETERED_TURNS, row.totals.unmetered_turns, row.name)
     yield _point(m.LOWER_BOUND_TURNS, row.totals.lower_bound_turns, row.name)
 
@@ -111,7 +112,7 @@ def _health(server: Server, row: ServerRow | None, now: float) -> Iterator[Point
 def _exports(tx: Transaction, now: float) -> Iterator[Point]:
     spans, since = span_outbox.backlog(tx)
     yield _point(m.OUTBOX_SPANS, spans)
-    yield _point(m.OUTBOX_AGE, _age(since, now))
+    yield _point(m.OUTBOX_AGE, 0 if properties.get(tx, SPANS_WANTED) == "no" else _age(since, now))
     known = {health.signal: health for health in export_health(tx)}
     for signal in SIGNALS:
         health = known.get(signal, ExportHealth(signal))

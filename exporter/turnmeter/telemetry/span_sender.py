@@ -13,7 +13,7 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.span_outbox import Bundle
 from turnmeter.telemetry.otlp.transport import Accepted, TooLarge
 from turnmeter.telemetry.recorder import MAX_SPAN_AGE
-from turnmeter.telemetry.sender import ExportResult, OtlpSender
+from turnmeter.telemetry.sender import ExportResult, OtlpSender, expire
 
 
 class SpanSender(OtlpSender):
@@ -28,7 +28,7 @@ class SpanSender(OtlpSender):
         cutoff = self._clock() - MAX_SPAN_AGE
         expired, bundles, more = await asyncio.to_thread(self._read, cutoff)
         if expired:
-            await self._write(lambda tx: self._expire(tx, span_outbox.remove(tx, expired)))
+            await self._write(lambda tx: expire(tx, "traces", span_outbox.remove(tx, expired)))
             return True
         if stale := {key: bundle for key, bundle in bundles.items() if bundle.oldest < cutoff}:
             await self._write(partial(self._trim, stale, cutoff))
@@ -63,7 +63,7 @@ class SpanSender(OtlpSender):
             young = [span for span in _spans(bundle) if _end(span) >= cutoff]
             if span_outbox.remove(tx, [key]):
                 span_outbox.enqueue(tx, [_rebundle(bundle, young)] if young else [])
-                self._expire(tx, bundle.spans - len(young))
+                expire(tx, "traces", bundle.spans - len(young))
 
 
 def _halve(key: int, bundle: Bundle, tx: Transaction) -> None:

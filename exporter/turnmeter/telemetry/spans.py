@@ -93,6 +93,7 @@ def _turn(change: TurnChange, profile: SourceProfile, currency: str) -> bytes:
             a.TURN_UNPRICED(totals.unpriced_tokens or None),
         )
     parts += a.TURN_COST(_money(totals.known_cost)), _news(change, profile, currency), _blame(change)
+    parts.append(a.STOP_REASON(change.stop_reason))
     flags = (
         (a.UNMETERED, totals.unmetered_turns),
         (a.LOWER_BOUND, totals.lower_bound_turns),

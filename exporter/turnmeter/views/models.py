@@ -168,6 +168,7 @@ class Turn(Totals):
     lower_bound: bool
     failed: bool
     compacted: bool
+    stop_reason: str | None = Field(description="handed_off or budget_denied, if the agent was stopped.")
     charges: list[Charge]
     tool_calls: list[ToolCall]
     replays: list[Replay]
@@ -175,7 +176,7 @@ class Turn(Totals):
     @classmethod
     def of(cls, detail: TimelineTurn, currency: str) -> Self:
         turn = detail.turn
-        copied = ("id", "number", "main_model", "prompt_tokens")
+        copied = ("id", "number", "main_model", "prompt_tokens", "stop_reason")
         flags = ("closed", "history", "warmup", "lower_bound", "failed", "compacted")
         return cls.build(
             turn.totals,
@@ -220,12 +221,13 @@ class Server(Totals):
     log_disconnected_seconds: float = Field(description="In all. Parlant does not send missed frames again.")
     skipped_records: int = Field(description="Malformed records that were left out.")
     unattributed_tokens: int = Field(description="Seen on the log stream, but in no session and no total.")
+    recovered_turns: int = Field(description="Missed by the change feed, and booked by a later look.")
 
     @classmethod
     def of(cls, status: ServerStatus, findings: Mapping[str, int], currency: str) -> Self:
         row = status.row
         copied = ("name", "sessions", "kind", "usage_source", "reading_history", "log_streams")
-        losses = ("log_disconnected_seconds", "skipped_records", "unattributed_tokens")
+        losses = ("log_disconnected_seconds", "skipped_records", "unattributed_tokens", "recovered_turns")
         judged = ("misses", "healthy", "problem", "log_streams_connected", "log_problem")
         return cls.build(
             row.totals,

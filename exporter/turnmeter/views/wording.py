@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
-from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import Totals
 from turnmeter.model.wording import counted
@@ -24,13 +23,6 @@ def percent(ratio: float | None) -> str:
     if ratio is None:
         return NOTHING
     return "<1%" if 0 < ratio < 0.005 else f"{ratio:.0%}"
-
-
-def duration(seconds: float) -> str:
-    for size, unit in ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")):
-        if seconds >= 2 * size:
-            return counted(int(seconds // size), unit)
-    return counted(max(0, int(seconds)), "second")
 
 
 def kind_text(kind: str) -> str:

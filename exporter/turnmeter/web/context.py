@@ -1,5 +1,6 @@
 """What every route works with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ class Context:
     clock: Clock
     bookkeeper: "Bookkeeper"
     demo: bool = False  # The data is simulated, and the pages say so.
+    problem: Callable[[], str | None] = lambda: None  # Why this process is unhealthy, if it is.
 
 
 async def _context(request: Request) -> Context:

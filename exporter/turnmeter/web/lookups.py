@@ -33,7 +33,7 @@ Cursor = Annotated[str, Query(description="The `next_cursor` of the page before.
 
 def read_cursor(cursor: str, *largest: int) -> list[int]:
     """One number for each bound."""
-    numbers = [int(part) if re.fullmatch("[0-9]{1,19}", part) else -1 for part in cursor.split("_")]
+    numbers = [int(part) if re.fullmatch("[0-9]{1,38}", part) else -1 for part in cursor.split("_")]
     if len(numbers) != len(largest) or not all(
         0 <= n <= top for n, top in zip(numbers, largest, strict=True)
     ):
@@ -45,7 +45,7 @@ def session_page(tx: Transaction, limit: int, cursor: str = "") -> tuple[list[Se
     """The most expensive sessions after the cursor, and the cursor of the page after these."""
     after = None
     if cursor:
-        cost, pk = read_cursor(cursor, 2**63 - 1, 2**63 - 1)
+        cost, pk = read_cursor(cursor, 10**38 - 1, 2**63 - 1)
         after = (cost, pk)
     rows = sessions.most_expensive(tx, limit + 1, after)
     more, rows = len(rows) > limit, rows[:limit]

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
@@ -30,9 +30,11 @@ async def healthz() -> Status:
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses={503: {"model": Problem}})
 def readyz(context: Ctx) -> Status:
-    """The ledger can be read. A server that is down does not change this."""
+    """The ledger can be read, and checks do not keep failing. A server that is down does not change this."""
     with context.ledger.read() as tx:
         all_servers(tx)
+    if problem := context.problem():
+        raise HTTPException(503, problem)
     return Status(status="ok")
 
 

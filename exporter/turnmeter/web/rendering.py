@@ -14,7 +14,7 @@ from turnmeter import __version__
 from turnmeter.alerts.wording import severity, title
 from turnmeter.clock import iso
 from turnmeter.model.money import money_text
-from turnmeter.model.wording import counted
+from turnmeter.model.wording import counted, duration
 from turnmeter.views import models, wording
 from turnmeter.web.context import Context
 from turnmeter.web.links import link, session_link
@@ -47,7 +47,7 @@ def _moment(variables: Variables, time: float, form: str = "%Y-%m-%d %H:%M:%S") 
 @pass_context
 def _ago(variables: Variables, time: float) -> Markup:
     age = variables["now"] - time
-    text = f"{wording.duration(age)} ago" if age >= 1 else "just now"
+    text = f"{duration(age)} ago" if age >= 1 else "just now"
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso(time), text)
 
 
@@ -72,7 +72,7 @@ _templates.filters |= {
     "compact": wording.compact,
     "percent": wording.percent,
     "counted": counted,
-    "duration": wording.duration,
+    "duration": duration,
     "kind": wording.kind_text,
     "kinds": lambda findings: Counter(finding.kind for finding in findings),
     "severity": severity,

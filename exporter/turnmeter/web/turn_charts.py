@@ -39,7 +39,7 @@ def _turn_slot(detail: TimelineTurn) -> Slot:
         "uncached": totals.input_tokens - totals.cache_read_tokens,
         "output": totals.output_tokens,
     }
-    flags = {"finding": detail.findings, "compaction": turn.compacted, "unmetered": turn.source is None}
+    flags = {"finding": detail.findings, "compaction": turn.compacted, "unmetered": turn.unmetered}
     lines = [f"Turn {turn.number:,}"]
     lines += [f"{count:,} {name}" for name, count in stack.items()] if turn.source else ["Usage unknown"]
     lines += [f"≈{totals.replayed_tokens:,} replayed"] if totals.replayed_tokens else []

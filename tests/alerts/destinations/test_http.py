@@ -30,11 +30,12 @@ def config(request, receiver):
 async def test_failures_are_told_apart_and_quote_no_secret(config, sender, receiver, caplog):
     caplog.set_level(logging.INFO)
     destination = sender(**config)
-    verdicts = dict.fromkeys((408, 429, 500, 503, DROP.status), TryLater)
-    for status, verdict in (verdicts | dict.fromkeys((400, 401, 403, 404, 410, 413), Rejected)).items():
+    verdicts = dict.fromkeys((401, 403, 404, 408, 429, 500, 503, DROP.status), TryLater)
+    for status, verdict in (verdicts | dict.fromkeys((400, 410, 413), Rejected)).items():
         receiver.answer(status, f"no such key: {SECRET}")
         with pytest.raises(verdict, match=str(status or "connection failed")) as failure:
             await destination.send(message())
+        assert not status or "no such key: ***" in str(failure.value)
         assert SECRET not in "".join(traceback.format_exception(failure.value))
     await destination.send(message())
     assert (len(receiver.requests), len(receiver.accepted)) == (12, 1)
@@ -50,9 +51,18 @@ async def test_retry_after_reaches_the_loop(config, sender, receiver):
 
 async def test_a_redirect_is_not_followed(config, sender, receiver):
     receiver.answer(307, headers={"Location": f"{receiver.url}/elsewhere"})
-    with pytest.raises(Rejected, match="redirects are not followed"):
+    with pytest.raises(TryLater, match="redirects are not followed"):
         await sender(**config).send(message())
     assert len(receiver.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "page", ["<!DOCTYPE html><title>Sign in</title>", "\ufeff\n<!-- SSO --><HTML><form>"]
+)
+async def test_a_sign_in_page_is_no_delivery(config, sender, receiver, page):
+    receiver.answer(200, page)
+    with pytest.raises(TryLater, match="web page"):
+        await sender(**config).send(message())
 
 
 async def test_silence_and_refusal_are_tried_later(config, sender, receiver):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.notices import message, notice
 from tests.support.receivers import Answer
-from turnmeter.errors import Rejected, TryLater
+from turnmeter.errors import TryLater
 
 
 @pytest.fixture
@@ -11,6 +11,8 @@ def session(receiver):
     session = {"id": "s1", "mode": "auto", "labels": ["vip"], "metadata": {"theirs": 1}}
 
     def answer(request):
+        if request.path == "/healthz":
+            return Answer(200, {"status": "healthy"})
         if request.path != "/sessions/s1":
             return Answer(404, {"detail": "Session not found"})
         if request.method == "PATCH":
@@ -92,7 +94,7 @@ async def test_an_outage_is_tried_later_and_a_wrong_key_is_final(action, receive
         await action().send(message())
     receiver.answer(body={"id": "s1"})
     receiver.answer(403, {"detail": "Forbidden"})
-    with pytest.raises(Rejected, match="key"):
+    with pytest.raises(TryLater, match="key"):
         await action().send(message())
 
 

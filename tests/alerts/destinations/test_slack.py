@@ -141,7 +141,9 @@ async def test_a_thread_that_is_gone_does_not_lose_the_news(bot, receiver):
 @pytest.mark.parametrize(
     ("body", "verdict", "reason"),
     [
-        ({"ok": False, "error": "not_in_channel"}, Rejected, "not_in_channel"),
+        ({"ok": False, "error": "not_in_channel"}, TryLater, "not_in_channel"),
+        ({"ok": False, "error": "invalid_auth"}, TryLater, "invalid_auth"),
+        ({"ok": False, "error": "invalid_blocks"}, Rejected, "invalid_blocks"),
         ({"ok": False, "error": "bad token xoxb-1"}, Rejected, "answered with an error$"),
         ({"ok": False, "error": "ratelimited"}, TryLater, "ratelimited"),
         ("<html>", TryLater, "not that of Slack"),

@@ -23,7 +23,7 @@ def client(handler, **server):
     ("response", "words"),
     [
         (httpx.Response(200, text="<!doctype html>"), "web page"),
-        (httpx.Response(404, text="<h1>nginx</h1>"), "404 page"),
+        (httpx.Response(404, text="<h1>nginx</h1>"), "with a 404"),
         (httpx.Response(404, json={"detail": "Not Found"}), "base path"),
         (httpx.Response(200, json={"hello": 1}), "a list of sessions"),
         (httpx.Response(200, text="{"), "not valid JSON"),
@@ -47,9 +47,21 @@ async def test_a_closed_port_is_named():
 
 
 async def test_a_proxys_own_404_is_not_a_deleted_session():
-    assert await client(lambda _: httpx.Response(404, json={"detail": "gone"})).session("s") is None
-    with pytest.raises(SourceError, match="404"):
-        await client(lambda _: httpx.Response(404, text="default backend - 404")).session("s")
+    def answering(**body):
+        return client(
+            lambda r: (
+                httpx.Response(200, json={}) if r.url.path == "/healthz" else httpx.Response(404, **body)
+            )
+        )
+
+    assert await answering(json={"detail": "gone"}).session("s") is None
+    for gateway in (
+        answering(text="default backend - 404"),
+        answering(json={"message": "no route"}),
+        client(lambda _: httpx.Response(404, json={"detail": "Not Found"})),
+    ):
+        with pytest.raises(SourceError, match="404"):
+            await gateway.session("s")
 
 
 async def test_a_reply_is_limited_after_decompression(monkeypatch):

@@ -9,9 +9,10 @@ from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources.parlant.frames import FrameReader, is_prompt
+from turnmeter.sources.parlant.results import Ruler
 from turnmeter.sources.parlant.signals import Mark, TurnStarted, dump_signal, fold, load_signal
 
-READER = FrameReader(len, 1000)
+READER = FrameReader(Ruler(len), 1000)
 CAP = """Tool error (tool='pay'): url='http://t', arguments='{"card":"4111"}', Response exceeds 64KB limit"""
 CHUNKED = [
     "json.decoder.JSONDecodeError: Unterminated string starting at: line 1\n",
@@ -98,7 +99,10 @@ def test_quoted_text_is_never_a_signal(level, text):
 
 
 def test_a_raised_threshold_passes_over_parlants_warning_of_a_variable():
-    assert FrameReader(len, 2000).read(json.dumps(frame("WARNING", "t", TEMPLATES[3][1])), 0).signal is None
+    assert (
+        FrameReader(Ruler(len), 2000).read(json.dumps(frame("WARNING", "t", TEMPLATES[3][1])), 0).signal
+        is None
+    )
 
 
 def test_a_start_frame_names_its_session():

@@ -16,6 +16,7 @@ from turnmeter.ledger.sessions import Position
 from turnmeter.model.tools import Channel
 from turnmeter.sources.fields import loads
 from turnmeter.sources.parlant.frames import FrameReader
+from turnmeter.sources.parlant.results import Ruler
 from turnmeter.sources.parlant.sessions import ParlantVersion, read_listed, read_session
 from turnmeter.sources.parlant.streams import MAX_FRAME_BYTES
 from turnmeter.sources.tokenizer import count_tokens
@@ -34,7 +35,7 @@ FILLERS = ("[", "[a]", "{", "9", " ", "a/", "Response exceeds 1KB limit", '"')
 
 
 def read_frames(count):
-    reader, refused = FrameReader(count, 1000), 0
+    reader, refused = FrameReader(Ruler(count), 1000), 0
     for level, start in STARTS:
         for filler in FILLERS:
             message = start + filler * (SIZE // len(filler))

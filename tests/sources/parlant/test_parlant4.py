@@ -3,53 +3,12 @@ import asyncio
 import httpx
 import pytest
 
+from tests.support.following import AGENT, Faulty, assert_equals_bill
 from tests.support.watching import Watching, frame
 from turnmeter.clock import DAY, HOUR
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Agent, Simulation
+from turnmeter.demo.simulation import Agent
 from turnmeter.demo.turns import Tool, Turn, play, warm_up
 from turnmeter.sources.parlant.api import SourceError
-
-AGENT = Agent("a1", "Support")
-
-
-class Faulty(httpx.ASGITransport):
-    """`fault(request)` may answer in the simulation's place."""
-
-    fault = staticmethod(lambda request: None)
-
-    async def handle_async_request(self, request):
-        return self.fault(request) or await super().handle_async_request(request)
-
-
-@pytest.fixture
-def sim(clock):
-    return Simulation(clock)
-
-
-@pytest.fixture
-def parlant(sim):
-    return SimulatedParlant(sim)
-
-
-@pytest.fixture
-def rig(sqlite_ledger, clock, sim, parlant):
-    rig = Watching(sqlite_ledger, clock, Faulty(parlant))
-    sim.subscribers.append(lambda frame: rig.follower and rig.hear(frame))
-    return rig
-
-
-@pytest.fixture
-async def session(rig, sim):
-    """A session that the follower already knows."""
-    session = sim.open_session(AGENT)
-    await rig.start()
-    await rig.wait(4)
-    return session
-
-
-def assert_equals_bill(rig, sim):
-    assert {name: getattr(rig.totals, name) for name in sim.bill} == sim.bill
 
 
 async def test_history_and_live_turns_equal_the_bill(ledger, clock, sim, parlant):
@@ -129,7 +88,12 @@ async def test_a_session_deleted_between_listing_and_reading_is_passed_over(rig,
     await rig.step()
     booked, doomed = rig.totals, sim.open_session(AGENT)
     play(sim, session), play(sim, doomed)
-    rig.transport.fault = lambda request: request.url.path != "/sessions" and httpx.Response(404, json={})
+
+    def delete_once_listed(request):
+        if request.url.path.startswith("/sessions/") and sim.sessions:
+            sim.delete_session(session), sim.delete_session(doomed)
+
+    rig.transport.fault = delete_once_listed
     await rig.step()
     assert (rig.totals, rig.server.problem, rig.server.sessions) == (booked, None, 1)
 
@@ -288,7 +252,7 @@ async def test_the_feed_follows_a_server_whose_clock_is_set_back(rig, sim, sessi
     play(sim, session)
     await rig.wait(12)
     sim.clock = lambda: clock() - back
-    play(sim, session)
+    play(sim, sim.open_session(AGENT))
     await rig.step(next_poll)  # In the second case, its clock has passed the watermark again by then.
     await rig.wait(4)
     assert_equals_bill(rig, sim)

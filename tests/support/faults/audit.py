@@ -17,8 +17,8 @@ from turnmeter.model.money import BILLION, to_billionths
 
 _TOTALS = ("turns", "requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 _TAKEN_UNANSWERED = (DROP.status, 504)  # The receiver had these, although the sender cannot know.
-_OTLP_FINAL = (400, 401, 403, 404, 413, 500)
-_HOOK_FINAL = (302, 400, 403, 404, 410)
+_OTLP_FINAL = (400, 413, 500)
+_TAKEN = (200, 206)
 
 
 def audit(scene, timeout=120):
@@ -103,7 +103,7 @@ def _spans(scene):
             _same("a repeated span", span, seen.setdefault(key, span))
         if status in _OTLP_FINAL and (status != 413 or len(spans) == 1):
             refused.update(keys)
-        elif 200 <= status < 300:
+        elif status in _TAKEN:
             refused.update(keys[:rejected])
             taken.update(keys[rejected:])
     _same("spans neither accepted nor refused", len(seen.keys() - taken - refused), 0)
@@ -123,7 +123,7 @@ def _deltas(scene):
     stored, refused = {}, 0
     for status, points, rejected in _exports(scene, "metrics"):
         refused += len(points) if status in _OTLP_FINAL else rejected
-        if 200 <= status < 300 or status in _TAKEN_UNANSWERED:
+        if status in _TAKEN + _TAKEN_UNANSWERED:
             for point in (point for point in points if point.delta):
                 key = point.name, *point.labels.items(), point.start, point.time
                 _same("a repeated point", point, stored.setdefault(key, point))
@@ -143,22 +143,13 @@ def _alerts(scene):
     alerts = replica.get("alerts", rule=RULE, limit=1000)["items"]
     _same("alerts", sorted(alert["session"] for alert in alerts), sorted(scene.over_budget))
     for name, receiver, read in (("slack", scene.slack, _in_slack), ("webhook", scene.webhook, _in_webhook)):
-        states = {"sent": set(), "refused": set(), "waiting": set()}
-        for alert in alerts:
-            (delivery,) = (each for each in alert["deliveries"] if each["destination"] == name)
-            states[delivery["state"]].add(alert["session"])
-        _same(f"{name}, waiting", states["waiting"], set())
-        _same(
-            f"{name}, refused",
-            _counted(replica, "deliveries_refused", destination=name),
-            len(states["refused"]),
-        )
-        for state, statuses in (("sent", (200,)), ("refused", _HOOK_FINAL)):
-            messages = [read(request) for request in receiver.requests if request.status in statuses]
-            unnamed = {
-                session for session in states[state] if all(session not in named for named, _ in messages)
-            }
-            assert len(unnamed) <= sum(more for _, more in messages), f"{name} was never {state} {unnamed}"
+        states = {
+            each["state"] for alert in alerts for each in alert["deliveries"] if each["destination"] == name
+        }
+        _same(f"{name}, deliveries", states, {"sent"})
+        messages = [read(request) for request in receiver.requests if request.status == 200]
+        unnamed = scene.over_budget - {session for named, _ in messages for session in named}
+        assert len(unnamed) <= sum(more for _, more in messages), f"{name} was never sent {unnamed}"
 
 
 def _in_slack(request):

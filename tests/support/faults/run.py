@@ -6,11 +6,12 @@ The seed fixes the traffic and each list of faults. Where a fault falls also dep
 import random
 import resource
 import signal
+import socket
 import sqlite3
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 import httpx
@@ -18,7 +19,6 @@ import psycopg
 
 from tests.support import simulated
 from tests.support.backends import scraped
-from tests.support.faults.checks import status_of
 from tests.support.faults.scene import repeating
 from tests.support.programs import eventually
 from tests.support.receivers import DROP, HANG, Answer
@@ -29,12 +29,14 @@ _SHARED_ERRORS = (
     HANG,
     Answer(429, headers={"Retry-After": "1"}),
     Answer(302, headers={"Location": "/sign-in"}),
-    *map(Answer, (400, 403, 404, 500, 503)),
+    Answer(203, "<!doctype html><title>Sign in</title>"),  # The odd status marks it for the audit.
+    *map(Answer, (401, 403, 404, 500, 503)),
 )
 _PARTIAL = Answer(206, b"\x0a\x02\x08\x01")  # One item is refused. The odd status marks it for the audit.
-_OTLP_ERRORS = (*_SHARED_ERRORS, _PARTIAL, *map(Answer, (401, 413, 502, 504)))
-_SLACK_ERRORS = (*_SHARED_ERRORS, Answer(410, "channel_is_archived"))
-_LONGEST_JUMP = 25 * MINUTE  # A session that seems idle for an hour is owed no alert, and two clocks jump.
+_OTLP_ERRORS = (*_SHARED_ERRORS, _PARTIAL, *map(Answer, (400, 413, 502, 504)))
+_LONGEST_JUMP = (
+    25 * MINUTE
+)  # Two clocks jump, and together they must not reach back before the ledger's start.
 _PAST_THE_LOCK_TIMEOUT = 11
 
 
@@ -102,6 +104,24 @@ def restart_database(scene, chance):
     scene.postgres.start()
 
 
+def freeze_database(scene, chance):
+    with scene.postgres.frozen():
+        time.sleep(chance.uniform(3, 12))
+
+
+def hold_idle_connections(scene, chance):
+    """More than the cap on connections. Some say nothing, and some stall in an upload."""
+    address = chance.choice(scene.replicas).address.split(":")
+    with ExitStack() as held, suppress(OSError):  # Another lane may have stopped the replica.
+        for number in range(300):
+            connection = held.enter_context(socket.create_connection(address, timeout=5))
+            if number % 30 == 0:
+                connection.sendall(
+                    b"POST /api/v1/usage HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{"
+                )
+        time.sleep(chance.uniform(2, 6))
+
+
 def _jump(direction, chance):
     return direction * chance.choice([3, 30, _LONGEST_JUMP]) * chance.uniform(0.5, 1)
 
@@ -111,15 +131,7 @@ def set_clock(direction, scene, chance):
 
 
 def set_parlant_clock(direction, scene, chance):
-    """Until Turnmeter has seen it. A clock that goes back and returns unseen leaves no sign in the feed."""
-    name = chance.choice(list(scene.parlants))
-    scene.parlants[name].skew, polls = _jump(direction, chance), set()
-
-    def polled_since():
-        polls.add(status_of(scene.replicas[0], name)["last_poll"])
-        return len(polls) > 3
-
-    eventually(polled_since, every=0.3)
+    _parlant(scene, chance).skew = _jump(direction, chance)
 
 
 def _parlant(scene, chance):
@@ -157,13 +169,16 @@ def spoil_replies(fault, scene, chance):
 
 
 def _lanes(scene):
-    storage = [restart_database] if scene.postgres else [fill_disk]
-    spoilt = [partial(spoil_replies, name) for name in ("HTML", "BAD_GATEWAY", "NO_ROUTE", "HANG", "CUT")]
+    storage = [restart_database, freeze_database] if scene.postgres else [fill_disk]
+    spoilt = [
+        partial(spoil_replies, name)
+        for name in ("HTML", "BAD_GATEWAY", "NO_ROUTE", "NO_JSON_ROUTE", "HANG", "CUT")
+    ]
     return [
         [kill, kill, kill, restart, freeze, lock_database, *storage],
         [restart_parlant, cut_connections, *spoilt],
         [partial(jump, way) for jump in (set_clock, set_parlant_clock) for way in (1, -1, 1, -1)],
-        [partial(restart_receiver, name) for name in ("otlp", "slack", "webhook")],
+        [partial(restart_receiver, name) for name in ("otlp", "slack", "webhook")] + [hold_idle_connections],
     ]
 
 
@@ -193,7 +208,7 @@ def play_faults(scene, rounds=1):
     """Returns how many of each kind there were. Afterwards everything works, and the clocks are right."""
     chance, played = random.Random(scene.seed), []
     traces, metrics = (_Errors(_OTLP_ERRORS * rounds, scene.otlp.default, chance) for _ in range(2))
-    slack, webhook = (_Errors(_SLACK_ERRORS * rounds, scene.slack.default, chance) for _ in range(2))
+    slack, webhook = (_Errors(_SHARED_ERRORS * rounds, scene.slack.default, chance) for _ in range(2))
     scene.otlp.default = lambda request: (traces if request.path.endswith("traces") else metrics)(request)
     scene.slack.default, scene.webhook.default = slack, webhook
     with scene.traffic(), repeating(_Counters(scene), pause=1), ThreadPoolExecutor(4) as threads:
@@ -208,7 +223,7 @@ def play_faults(scene, rounds=1):
             parlant.skew = 0
         receivers = {"traces": traces, "metrics": metrics, "slack": slack, "webhook": webhook}
         eventually(lambda: _all_given(receivers), timeout=120 * rounds)
-    errors = {"otlp_error": 2 * rounds * len(_OTLP_ERRORS), "alert_error": 2 * rounds * len(_SLACK_ERRORS)}
+    errors = {"otlp_error": 2 * rounds * len(_OTLP_ERRORS), "alert_error": 2 * rounds * len(_SHARED_ERRORS)}
     return Counter(played) + Counter(errors)
 
 

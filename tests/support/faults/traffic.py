@@ -14,6 +14,7 @@ from turnmeter.model.money import to_billionths
 PRICES = {"acme:large": {"input": 2, "cache_read": 0.2, "output": 10}}
 LOG_ONLY = ("demoted_result", "oversized_variable")  # These findings leave no event.
 
+_POD_SKEWS = (0, 0, 0, 0, 0, 0, -0.9, -8, -300, 300)  # The smallest is like a write that commits late.
 _AGENTS = Agent("support", "Support", "openai:gpt-4.1"), Agent("reports", "Reports")
 _TOOLS = (
     Tool("lookup_order", 90, charge="0.001"),
@@ -41,14 +42,19 @@ def _conversation(simulation):
 
 
 class Conversations:
-    """A session that has ended never changes again, so nothing makes up for a change that was missed."""
+    """A session that has ended never changes again, so only a repair makes up for a change that was missed."""
 
     def __init__(self, parlant):
         self._parlant, self._going = parlant, []
 
     def step(self):
         self._going += [_conversation(self._parlant.simulation) for _ in range(4 - len(self._going))]
-        self._going = [each for each in self._going if self._parlant.do(next, each, None)]
+        self._going = [each for each in self._going if self._parlant.do(self._on_some_pod, each)]
+
+    def _on_some_pod(self, conversation):
+        simulation = self._parlant.simulation
+        with simulation.stamping(simulation.random.choice(_POD_SKEWS)):
+            return next(conversation, None)
 
     def finish(self):
         self._parlant.do(list, itertools.chain(*self._going))

@@ -8,6 +8,8 @@ CREATE TABLE activity (
 	release TEXT DEFAULT '' NOT NULL, 
 	labels JSON DEFAULT '[]' NOT NULL, 
 	models JSON NOT NULL, 
+	since DOUBLE, 
+	until DOUBLE, 
 	CONSTRAINT pk_activity PRIMARY KEY (pk)
 );
 CREATE TABLE agent_names (
@@ -55,7 +57,7 @@ CREATE TABLE alerts (
 	detail JSON NOT NULL, agent_id TEXT, cumulative BOOLEAN DEFAULT 0 NOT NULL, announces_end BOOLEAN DEFAULT 0 NOT NULL, when_idle TEXT, 
 	CONSTRAINT pk_alerts PRIMARY KEY (id)
 );
-INSERT INTO "alerts" VALUES('19f29bf378c7fe12','cap','spend','session:east/runaway','session:east/runaway','session','runaway','east','support','runaway',3,'firing',NULL,'100',0,1,'money',320400000,320400000,100000000,NULL,NULL,NULL,1796119902.0,1796119902.0,NULL,1796123502.0,NULL,'{"unpriced_tokens":0,"last_level":"100"}','support',1,0,'idle');
+INSERT INTO "alerts" VALUES('19f29bf378c7fe12','cap','spend','session:east/runaway','session:east/runaway','session','runaway','east','support','runaway',3,'firing',NULL,'100',0,1,'money',320400000,320400000,100000000,NULL,NULL,NULL,1796119902.0,1796119902.0,NULL,1796123502.0,NULL,'{"since":1796119902.0,"key":"session:east/runaway","unpriced_tokens":0,"last_level":"100","late":null}','support',1,0,'idle');
 CREATE TABLE charges (
 	pk INTEGER NOT NULL, 
 	session_pk BIGINT NOT NULL, 
@@ -168,6 +170,15 @@ CREATE TABLE findings (
 );
 INSERT INTO "findings" VALUES(1,'east',3,3,1796119482.0,'oversized_result','local:fetch_report',3400,1000,NULL,'{"lifespan":"session"}',1);
 INSERT INTO "findings" VALUES(2,'east',3,4,1796119542.0,'replay_growth','local:fetch_report',3126,1000,22829600,'{"prompt_tokens":5600,"first_turn":3,"tool_1":"local:fetch_report","tokens_1":3400}',1);
+CREATE TABLE follow_ups (
+	server TEXT NOT NULL, 
+	trace TEXT NOT NULL, 
+	turn TEXT NOT NULL, 
+	CONSTRAINT pk_follow_ups PRIMARY KEY (server, trace)
+)
+ WITHOUT ROWID
+
+;
 CREATE TABLE label_filters (
 	id BIGINT NOT NULL, 
 	labels JSON NOT NULL, 
@@ -318,12 +329,12 @@ CREATE TABLE servers (
 	log_problem TEXT, 
 	log_checked DOUBLE, 
 	log_disconnected_seconds DOUBLE DEFAULT '0' NOT NULL, 
-	progress JSON, profile JSON DEFAULT '{}' NOT NULL, 
+	progress JSON, profile JSON DEFAULT '{}' NOT NULL, recovered_turns BIGINT DEFAULT '0' NOT NULL, 
 	CONSTRAINT pk_servers PRIMARY KEY (name)
 );
-INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,160595600,3,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","push":"unique"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true}');
-INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"retry":{}}','{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true}');
-INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"push","merges":{"push":"unique"},"turn_is_request":true,"has_history":false,"has_trace_ids":false,"has_lifespans":false,"has_payload_cap":false}');
+INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,160595600,3,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra","push":"unique"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true}',0);
+INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"rechecked":null,"retry":{}}','{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true}',0);
+INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"push","merges":{"push":"unique"},"turn_is_request":true,"has_history":false,"has_trace_ids":false,"has_lifespans":false,"has_payload_cap":false}',0);
 CREATE TABLE sessions (
 	pk INTEGER NOT NULL, 
 	server TEXT NOT NULL, 
@@ -357,14 +368,14 @@ CREATE TABLE sessions (
 	retired_turns BIGINT DEFAULT '0' NOT NULL, 
 	next_offset BIGINT DEFAULT '0' NOT NULL, 
 	spare_message_tokens BIGINT DEFAULT '0' NOT NULL, 
-	version TEXT, release TEXT DEFAULT '' NOT NULL, revision BIGINT DEFAULT '0' NOT NULL, 
+	version TEXT, release TEXT DEFAULT '' NOT NULL, revision BIGINT DEFAULT '0' NOT NULL, last_event BIGINT, 
 	CONSTRAINT pk_sessions PRIMARY KEY (pk)
 );
-INSERT INTO "sessions" VALUES(1,'east','old','support','support','','[]',1787479199.0,1787479200.0,1,1,500,0,0,0,1000000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[false,1,0,0],"baselines":[["acme:large",500,600,0,0,500,0,0,1787479200,null,null,"",0,[],[],[]]]}',1,1,0,0,NULL,'',2);
-INSERT INTO "sessions" VALUES(2,'main','open','Support','support','','[]',1796119200.0,1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,'{}',NULL,1,0,2,0,'c314701021ea991e@1796119200.000','',2);
-INSERT INTO "sessions" VALUES(3,'east','runaway','support','support','','[]',1796119361.0,1796119902.0,10,40,186200,40000,0,2000,320400000,0,0,0,10,0,0,0,0,95200,160595600,'{"oversized_result":1,"replay_growth":1}','{"state":[false,10,0,0],"holdings":[["local:fetch_report",3,3400,3400,1,28,95200,160595600,true]],"additions":[[3,"local:fetch_report",3400]],"baselines":[["acme:large",450,6062,3400,0,5900,1000,0,1796119902,null,null,"",0,[],[],[]]]}',10,0,0,0,NULL,'',1);
-INSERT INTO "sessions" VALUES(4,'east','new','support','support','','[]',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'{}','{"state":[false,1,0,0],"baselines":[["acme:new",1000,1100,0,0,1000,0,0,1796119902,null,null,"",0,[],[],[]]]}',1,0,0,0,NULL,'',1);
-INSERT INTO "sessions" VALUES(5,'push','run','unknown','','','[]',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[true,1796119902.0,0,0],"baselines":[["acme:large",9,109,0,0,9,0,0,1796119902,null,null,"",0,[9,0,0],[0,0,0],[false,false,false]]]}',1,0,0,0,NULL,'',1);
+INSERT INTO "sessions" VALUES(1,'east','old','support','support','','[]',1787479199.0,1787479200.0,1,1,500,0,0,0,1000000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[false,1,0,0],"baselines":[["acme:large",500,600,0,0,500,0,0,1787479200,null,null,"",0,[],[],[]]]}',1,1,0,0,NULL,'',2,NULL);
+INSERT INTO "sessions" VALUES(2,'main','open','Support','support','','[]',1796119200.0,1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,'{}',NULL,1,0,2,0,'c314701021ea991e@1796119200.000','',2,-7867333961478173713);
+INSERT INTO "sessions" VALUES(3,'east','runaway','support','support','','[]',1796119361.0,1796119902.0,10,40,186200,40000,0,2000,320400000,0,0,0,10,0,0,0,0,95200,160595600,'{"oversized_result":1,"replay_growth":1}','{"state":[false,10,0,0],"holdings":[["local:fetch_report",3,3400,3400,1,28,95200,160595600,true]],"additions":[[3,"local:fetch_report",3400]],"baselines":[["acme:large",450,6062,3400,0,5900,1000,0,1796119902,null,null,"",0,[],[],[]]]}',10,0,0,0,NULL,'',1,NULL);
+INSERT INTO "sessions" VALUES(4,'east','new','support','support','','[]',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'{}','{"state":[false,1,0,0],"baselines":[["acme:new",1000,1100,0,0,1000,0,0,1796119902,null,null,"",0,[],[],[]]]}',1,0,0,0,NULL,'',1,NULL);
+INSERT INTO "sessions" VALUES(5,'push','run','unknown','','','[]',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[true,1796119902.0,0,0],"baselines":[["acme:large",9,109,0,0,9,0,0,1796119902,null,null,"",0,[9,0,0],[0,0,0],[false,false,false]]]}',1,0,0,0,NULL,'',1,NULL);
 CREATE TABLE signals (
 	pk INTEGER NOT NULL, 
 	server TEXT NOT NULL, 
@@ -378,7 +389,7 @@ CREATE TABLE signals (
 INSERT INTO "signals" VALUES(1,'main','<started>',-3549521334829501552,1796119200.0,NULL,0);
 INSERT INTO "signals" VALUES(2,'main','unfinished',-2933374600424113934,1796119200.0,'["used",0.1,"","unknown",[1,700,0,0,0,0,0],null,""]',1);
 INSERT INTO "signals" VALUES(3,'main','unfinished',3616006500571085195,1796119200.0,'["named",0.101,"","large"]',1);
-INSERT INTO "signals" VALUES(4,'main','unfinished',3556167624131043750,1796119200.0,'["sighting","result","built-in:docs",1796119200.0,"ok","session",1202,4614,null]',1);
+INSERT INTO "signals" VALUES(4,'main','unfinished',3556167624131043750,1796119200.0,'["sighting","result","built-in:docs",1796119200.0,"ok","session",1202,4614,null,[]]',1);
 CREATE TABLE silences (
 	id TEXT NOT NULL, 
 	rule TEXT, 
@@ -388,7 +399,7 @@ CREATE TABLE silences (
 	expires_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_silences PRIMARY KEY (id)
 );
-INSERT INTO "silences" VALUES('ccba9c29',NULL,'agent:other','',1796119902.0,1796123502.0);
+INSERT INTO "silences" VALUES('731f190b',NULL,'agent:other','',1796119902.0,1796123502.0);
 CREATE TABLE span_outbox (
 	pk INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	queued DOUBLE NOT NULL, 
@@ -608,25 +619,25 @@ CREATE TABLE turns (
 	late BIGINT DEFAULT '0' NOT NULL, 
 	open_since DOUBLE, 
 	tools JSON, 
-	cancelled BOOLEAN DEFAULT 0 NOT NULL, 
+	cancelled BOOLEAN DEFAULT 0 NOT NULL, stop_reason TEXT, 
 	CONSTRAINT pk_turns PRIMARY KEY (session_pk, number)
 )
  WITHOUT ROWID
 
 ;
-INSERT INTO "turns" VALUES(2,1,'unfinished',1796119200.0,1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,NULL,NULL,NULL,0,0,0,0,0,0,4,0,1796119202.0,NULL,0);
-INSERT INTO "turns" VALUES(3,1,'00000000000000000000000000000001',1796119361.0,1796119362.0,1,4,8200,4000,0,200,11200000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2050,0,0,1,0,0,0,50,0,NULL,NULL,0);
-INSERT INTO "turns" VALUES(3,2,'00000000000000000000000000000002',1796119421.0,1796119422.0,1,4,8400,4000,0,200,11600000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2100,0,0,1,0,0,0,50,0,NULL,NULL,0);
-INSERT INTO "turns" VALUES(3,3,'00000000000000000000000000000003',1796119481.0,1796119482.0,1,4,8600,4000,0,200,12000000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2150,0,0,1,0,0,0,50,0,NULL,'{"sightings":[["event","local:fetch_report",1796119482.0,"ok","session",3400,null,null]],"calls":[["local:fetch_report",1796119482.0,"ok","session",3400,null,null,true]],"found":[["oversized_result","local:fetch_report"]]}',0);
-INSERT INTO "turns" VALUES(3,4,'00000000000000000000000000000004',1796119541.0,1796119542.0,1,4,22400,4000,0,200,39600000,0,0,0,1,0,0,0,0,13600,22829600,'record','acme:large',5600,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22829600,""]]}',0);
-INSERT INTO "turns" VALUES(3,5,'00000000000000000000000000000005',1796119601.0,1796119602.0,1,4,22600,4000,0,200,40000000,0,0,0,1,0,0,0,0,13600,22867400,'record','acme:large',5650,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22867400,""]]}',0);
-INSERT INTO "turns" VALUES(3,6,'00000000000000000000000000000006',1796119661.0,1796119662.0,1,4,22800,4000,0,200,40400000,0,0,0,1,0,0,0,0,13600,22907000,'record','acme:large',5700,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22907000,""]]}',0);
-INSERT INTO "turns" VALUES(3,7,'00000000000000000000000000000007',1796119721.0,1796119722.0,1,4,23000,4000,0,200,40800000,0,0,0,1,0,0,0,0,13600,22943000,'record','acme:large',5750,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22943000,""]]}',0);
-INSERT INTO "turns" VALUES(3,8,'00000000000000000000000000000008',1796119781.0,1796119782.0,1,4,23200,4000,0,200,41200000,0,0,0,1,0,0,0,0,13600,22980800,'record','acme:large',5800,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22980800,""]]}',0);
-INSERT INTO "turns" VALUES(3,9,'00000000000000000000000000000009',1796119841.0,1796119842.0,1,4,23400,4000,0,200,41600000,0,0,0,1,0,0,0,0,13600,23016800,'record','acme:large',5850,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,23016800,""]]}',0);
-INSERT INTO "turns" VALUES(3,10,'0000000000000000000000000000000a',1796119901.0,1796119902.0,1,4,23600,4000,0,200,42000000,0,0,0,1,0,0,0,0,13600,23051000,'record','acme:large',5900,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,23051000,""]]}',0);
-INSERT INTO "turns" VALUES(4,1,'0000000000000000000000000000000b',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'record','acme:new',1000,0,0,1,0,0,0,0,0,NULL,NULL,0);
-INSERT INTO "turns" VALUES(5,1,'r1',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'push','acme:large',9,0,0,1,0,0,0,0,0,NULL,NULL,0);
+INSERT INTO "turns" VALUES(2,1,'unfinished',1796119200.0,1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,NULL,NULL,NULL,0,0,0,0,0,0,4,0,1796119202.0,NULL,0,NULL);
+INSERT INTO "turns" VALUES(3,1,'00000000000000000000000000000001',1796119361.0,1796119362.0,1,4,8200,4000,0,200,11200000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2050,0,0,1,0,0,0,50,0,NULL,NULL,0,NULL);
+INSERT INTO "turns" VALUES(3,2,'00000000000000000000000000000002',1796119421.0,1796119422.0,1,4,8400,4000,0,200,11600000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2100,0,0,1,0,0,0,50,0,NULL,NULL,0,NULL);
+INSERT INTO "turns" VALUES(3,3,'00000000000000000000000000000003',1796119481.0,1796119482.0,1,4,8600,4000,0,200,12000000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2150,0,0,1,0,0,0,50,0,NULL,'{"sightings":[["event","local:fetch_report",1796119482.0,"ok","session",3400,null,null,[]]],"calls":[["local:fetch_report",1796119482.0,"ok","session",3400,null,null,true,[]]],"found":[["oversized_result","local:fetch_report"]]}',0,NULL);
+INSERT INTO "turns" VALUES(3,4,'00000000000000000000000000000004',1796119541.0,1796119542.0,1,4,22400,4000,0,200,39600000,0,0,0,1,0,0,0,0,13600,22829600,'record','acme:large',5600,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22829600,""]]}',0,NULL);
+INSERT INTO "turns" VALUES(3,5,'00000000000000000000000000000005',1796119601.0,1796119602.0,1,4,22600,4000,0,200,40000000,0,0,0,1,0,0,0,0,13600,22867400,'record','acme:large',5650,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22867400,""]]}',0,NULL);
+INSERT INTO "turns" VALUES(3,6,'00000000000000000000000000000006',1796119661.0,1796119662.0,1,4,22800,4000,0,200,40400000,0,0,0,1,0,0,0,0,13600,22907000,'record','acme:large',5700,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22907000,""]]}',0,NULL);
+INSERT INTO "turns" VALUES(3,7,'00000000000000000000000000000007',1796119721.0,1796119722.0,1,4,23000,4000,0,200,40800000,0,0,0,1,0,0,0,0,13600,22943000,'record','acme:large',5750,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22943000,""]]}',0,NULL);
+INSERT INTO "turns" VALUES(3,8,'00000000000000000000000000000008',1796119781.0,1796119782.0,1,4,23200,4000,0,200,41200000,0,0,0,1,0,0,0,0,13600,22980800,'record','acme:large',5800,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,22980800,""]]}',0,NULL);
+INSERT INTO "turns" VALUES(3,9,'00000000000000000000000000000009',1796119841.0,1796119842.0,1,4,23400,4000,0,200,41600000,0,0,0,1,0,0,0,0,13600,23016800,'record','acme:large',5850,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,23016800,""]]}',0,NULL);
+INSERT INTO "turns" VALUES(3,10,'0000000000000000000000000000000a',1796119901.0,1796119902.0,1,4,23600,4000,0,200,42000000,0,0,0,1,0,0,0,0,13600,23051000,'record','acme:large',5900,0,0,1,0,0,0,50,0,NULL,'{"replays":[["local:fetch_report",13600,23051000,""]]}',0,NULL);
+INSERT INTO "turns" VALUES(4,1,'0000000000000000000000000000000b',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'record','acme:new',1000,0,0,1,0,0,0,0,0,NULL,NULL,0,NULL);
+INSERT INTO "turns" VALUES(5,1,'r1',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'push','acme:large',9,0,0,1,0,0,0,0,0,NULL,NULL,0,NULL);
 CREATE INDEX ix_sessions_cost_pk ON sessions (cost, pk);
 CREATE INDEX ix_sessions_last_time ON sessions (last_time);
 CREATE UNIQUE INDEX ix_sessions_server_id ON sessions (server, id);

@@ -1,13 +1,13 @@
 """What the HTTP senders share: what a reply means, and the doctor's test.
 
-A URL can be a secret and a reply can echo one, so neither is ever quoted.
+A URL can be a secret, so it is never quoted, and it is taken out of any reply that is.
 """
 
 import json
 import re
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import httpx
@@ -18,7 +18,18 @@ from turnmeter.clock import Clock
 from turnmeter.config.values import Duration
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
-from turnmeter.outbound import USER_AGENT, Reply, describe, request, retry_after, tls_context
+from turnmeter.outbound import (
+    MENDABLE,
+    Reply,
+    describe,
+    http_client,
+    is_web_page,
+    quoted,
+    reason_in,
+    request,
+    retry_after,
+    tls_context,
+)
 
 _LONGEST_REPLY = 1_000_000  # Slack's API repeats the whole message in its answer.
 
@@ -64,12 +75,9 @@ class HttpSender(ABC):
         self._title = f"Destination {config.name}"
         self._timeout = config.timeout
         self._clock = clock
-        self._client = httpx.AsyncClient(
-            headers={"User-Agent": USER_AGENT, "Content-Type": "application/json", **headers},
-            verify=tls_context(config.ca_file, f"destinations: the ca_file of {config.name!r}"),
-            timeout=None,
-            follow_redirects=False,
-        )
+        self._secrets = list(_secrets_in(dict(config)))
+        tls = tls_context(config.ca_file, f"destinations: the ca_file of {config.name!r}")
+        self._client = http_client({"Content-Type": "application/json", **headers}, tls, timeout=None)
 
     @abstractmethod
     async def send(self, message: Message) -> ExternalRefs: ...
@@ -104,16 +112,24 @@ class HttpSender(ABC):
         except (httpx.HTTPError, OSError) as error:
             raise TryLater(describe(error)) from None
         if 200 <= reply.status < 300:
+            if is_web_page(reply):
+                raise TryLater("it answered with a web page, such as one to sign in on")
             return reply
-        detail = self._error_detail(reply) or httpx.codes.get_reason_phrase(reply.status)
+        detail = quoted(reason_in(reply), self._secrets) or httpx.codes.get_reason_phrase(reply.status)
         reason = f"it answered {reply.status} {detail}".strip()
-        if reply.status in (408, 425, 429) or reply.status >= 500:
+        if 300 <= reply.status < 400:
+            raise TryLater(f"{reason}, and redirects are not followed")
+        if reply.status in (*MENDABLE, 408, 425, 429) or reply.status >= 500:
             raise TryLater(reason, retry_after(reply, self._clock()))
-        raise Rejected(f"{reason}, and redirects are not followed" if 300 <= reply.status < 400 else reason)
+        raise Rejected(reason)
 
-    def _error_detail(self, reply: Reply) -> str:
-        """What is safe to repeat of a refusal's body."""
-        return ""
+
+def _secrets_in(setting: object) -> Iterator[str]:
+    if isinstance(setting, SecretStr):
+        yield setting.get_secret_value()
+    elif isinstance(setting, dict | tuple):
+        for part in setting.values() if isinstance(setting, dict) else setting:
+            yield from _secrets_in(part)
 
 
 def _test_notice(now: float) -> Notice:

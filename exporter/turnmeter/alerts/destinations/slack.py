@@ -13,10 +13,14 @@ from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import BaseUrl, Delay, Secret, SecretUrl
 from turnmeter.errors import Rejected, TryLater
-from turnmeter.outbound import Reply, retry_after
+from turnmeter.outbound import retry_after
 
 _PASSING = ("ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable",
-            "request_timeout", "team_added_to_org")  # fmt: skip
+            "request_timeout", "team_added_to_org", "org_login_required")  # fmt: skip
+# These are of the token or the channel, and so they end when someone mends that.
+_MENDABLE = ("invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive",
+             "missing_scope", "not_allowed_token_type", "no_permission", "access_denied",
+             "team_access_not_granted", "channel_not_found", "not_in_channel")  # fmt: skip
 _NO_THREAD = ("thread_not_found", "cannot_reply_to_message", "restricted_action_thread_locked",
               "restricted_action_non_threadable_channel")  # fmt: skip
 
@@ -57,20 +61,18 @@ class SlackWebhook(HttpSender):
         self._url = url
 
     async def send(self, message: Message) -> ExternalRefs:
-        reply = await self._request(self._url.get_secret_value(), encode(render(message)))
-        if reply.content.lstrip().startswith(b"<"):
-            raise TryLater("it answered with a web page, so the message did not reach Slack")
+        await self._request(self._url.get_secret_value(), encode(render(message)))
         return {}
-
-    def _error_detail(self, reply: Reply) -> str:
-        return error_code(reply.content.decode(errors="replace").strip())
 
 
 class SlackBot(HttpSender):
     """News of an alert goes into the thread of the message that first told of it."""
 
     traits = Traits(summarises=True)
-    advice = "Check that `token` is a bot token with the chat:write scope, and invite the bot to `channel`."
+    advice = (
+        "Check that `token` is a bot token with the chat:write scope, and invite the bot to `channel`. "
+        "A token for a whole organisation needs the channel's id, and not its name."
+    )
 
     def __init__(self, config: SlackDestination, clock: Clock) -> None:
         token = config.token.get_secret_value() if config.token else ""
@@ -115,6 +117,6 @@ class SlackBot(HttpSender):
             return answer
         code = error_code(answer.get("error"))
         reason = f"Slack answered {code or 'with an error'}"
-        if code in _PASSING:
+        if code in (*_PASSING, *_MENDABLE):
             raise TryLater(reason, retry_after(reply, self._clock()))
         raise _NoThread(reason) if code in _NO_THREAD else Rejected(reason)

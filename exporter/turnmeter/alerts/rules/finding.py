@@ -10,7 +10,7 @@ from turnmeter.alerts.rules.base import AlertDetails, Evidence, Rule
 from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.config.values import as_list, not_empty, snake_case
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain, names_variable
-from turnmeter.model.alerts import BREACH, IDLE_AFTER, Alert, Lifecycle, State, Subject, Verdict
+from turnmeter.model.alerts import BREACH, Alert, Lifecycle, State, Subject, Verdict
 from turnmeter.model.findings import Finding, LocatedFinding
 from turnmeter.model.sessions import Spender
 from turnmeter.model.stored import from_list
@@ -52,12 +52,7 @@ class FindingRule(Rule):
     def _wanted(self, evidence: Evidence) -> Iterator[LocatedFinding]:
         for located in evidence.findings:
             spender = located.session.spender if located.session else Spender(agent="")
-            recent = evidence.now - located.time < IDLE_AFTER
-            if (
-                recent
-                and located.finding.kind in self.findings
-                and self.match.covers(located.server, spender)
-            ):
+            if located.finding.kind in self.findings and self.match.covers(located.server, spender):
                 yield located
 
     @classmethod

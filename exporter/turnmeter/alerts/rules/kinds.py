@@ -2,6 +2,7 @@
 
 from turnmeter.alerts.rules.base import AlertWords, Rule
 from turnmeter.alerts.rules.cached_ratio import CachedRatioRule
+from turnmeter.alerts.rules.failing_check import FailingCheck
 from turnmeter.alerts.rules.failing_destination import FailingDestination
 from turnmeter.alerts.rules.failing_export import FailingExport
 from turnmeter.alerts.rules.finding import FindingRule
@@ -25,6 +26,7 @@ STANDING_ALERTS: tuple[StandingAlert, ...] = (
     UnpricedUsage(),
     FailingExport(),
     FailingDestination(),
+    FailingCheck(),
 )
 
 WORDS_BY_KIND: dict[str, type[AlertWords]] = {

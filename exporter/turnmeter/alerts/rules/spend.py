@@ -31,7 +31,6 @@ from turnmeter.model.times import Period, TimeRange
 from turnmeter.model.usage import Spend
 from turnmeter.model.wording import counted, named
 
-_LARGEST_AMOUNT = 10**9  # In billionths, this still fits the ledger's columns.
 _LONGEST_WINDOW = 366 * DAY
 _count: TypeAdapter[int] = TypeAdapter(Count)
 _BUDGETS = {None: "budget", "day": "daily budget", "week": "weekly budget", "month": "monthly budget"}
@@ -63,11 +62,9 @@ class SpendRule(Rule):
 
     @field_validator("limit")
     @classmethod
-    def _usable(cls, limit: Decimal, info: ValidationInfo) -> Decimal:
+    def _usable(cls, limit: Decimal) -> Decimal:
         if to_billionths(limit) <= 0:
             raise ValueError("must be above 0")
-        if info.data.get("unit") == "money" and limit > _LARGEST_AMOUNT:
-            raise ValueError(f"must be at most {_LARGEST_AMOUNT:,}")
         return limit
 
     @field_validator("levels")

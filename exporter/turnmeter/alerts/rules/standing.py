@@ -15,6 +15,12 @@ from turnmeter.sources.base import ServerStatus
 GRACE = MINUTE  # Anything may fail for this long, as it does during a restart.
 
 
+class CheckFailure(NamedTuple):
+    since: float  # The first of the checks that have failed in a row.
+    latest: float
+    problem: str
+
+
 class HealthEvidence(NamedTuple):
     """Time in which Turnmeter was not running is held against nobody."""
 
@@ -24,6 +30,7 @@ class HealthEvidence(NamedTuple):
     now: float
     started: float  # When this process first checked.
     awake: float  # Since when it has been checking without a gap.
+    check_failure: CheckFailure | None = None
 
 
 class StandingAlert(AlertWords):

@@ -3,6 +3,7 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
 from turnmeter.ledger.schema.base import counters, metadata
+from turnmeter.ledger.wide import Wide
 
 # The rules as the last check knew them.
 rules = Table(
@@ -35,9 +36,9 @@ alerts = Table(
     Column("forecast", Boolean, nullable=False),
     Column("notification_count", Integer, nullable=False),
     Column("unit", Text, nullable=False),
-    Column("value", BigInteger, nullable=False),
-    Column("worst", BigInteger, nullable=False),
-    Column("limit", BigInteger),
+    Column("value", Wide, nullable=False),
+    Column("worst", Wide, nullable=False),
+    Column("limit", Wide),
     Column("period_start", Double),
     Column("period_end", Double),
     Column("window", Double),

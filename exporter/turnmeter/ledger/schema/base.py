@@ -4,6 +4,8 @@ from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Column, Integer, MetaData, Text
 
+from turnmeter.ledger.wide import Wide
+
 metadata = MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -19,7 +21,11 @@ def serial() -> Column[int]:
 
 
 def counters(*names: str) -> list[Column[Any]]:
-    return [Column(name, BigInteger, nullable=False, server_default="0") for name in names]
+    """A name that ends in `cost` is of money."""
+    return [
+        Column(name, Wide if name.endswith("cost") else BigInteger, nullable=False, server_default="0")
+        for name in names
+    ]
 
 
 def texts(*names: str) -> list[Column[Any]]:

@@ -3,6 +3,7 @@
 from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from turnmeter.ledger.schema.base import counters, metadata, serial
+from turnmeter.ledger.wide import Wide
 
 # The values that have a label of their own. Any other is counted as `other`.
 label_values = Table(
@@ -21,7 +22,7 @@ metric_totals = Table(
     Column("labels", Text, primary_key=True),  # Their values as a JSON list, the server first.
     Column("slot", Integer, primary_key=True),  # 0 is a counter's value or a histogram's sum; n is bucket n.
     Column("since", Double, nullable=False),
-    *counters("value"),
+    Column("value", Wide, nullable=False, server_default="0"),
     sqlite_with_rowid=False,
 )
 

@@ -3,6 +3,7 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
 from turnmeter.ledger.schema.base import counters, metadata, serial, spender_columns, texts
+from turnmeter.ledger.wide import Wide
 from turnmeter.model.usage import Totals, Usage
 
 # Facts about the ledger itself, such as its currency.
@@ -32,6 +33,7 @@ servers = Table(
     Column("log_disconnected_seconds", Double, nullable=False, server_default="0"),
     Column("progress", JSON),  # The follower's watermark and cursors.
     Column("profile", JSON, nullable=False, server_default="{}"),  # A model.sources.SourceProfile.
+    *counters("recovered_turns"),  # Those that the change feed missed and a later look found.
 )
 
 # Its agent, customer, release and labels are the latest that are known. Charges have stamps of their own.
@@ -54,6 +56,7 @@ sessions = Table(
     Column("version", Text),  # The source's own mark of the copy that was last read.
     Column("release", Text, nullable=False, server_default=""),
     *counters("revision"),  # Rises with each write, so that a booking can tell if it has been overtaken.
+    Column("last_event", BigInteger),  # A digest of the event before `next_offset`.
     Index(None, "server", "id", unique=True),
     Index(None, "cost", "pk"),
     Index(None, "last_time"),
@@ -81,6 +84,7 @@ turns = Table(
     Column("open_since", Double),  # When news of it last came, by our clock; null once it is closed.
     Column("tools", JSON(none_as_null=True)),  # A ledger.turns.TurnTools.
     Column("cancelled", Boolean, nullable=False, server_default=false()),
+    Column("stop_reason", Text),  # Why the agent stopped without a reply, if it chose to.
     Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
     sqlite_with_rowid=False,
@@ -111,7 +115,7 @@ charges = Table(
     Column("provider", Text, nullable=False),
     Column("model", Text, nullable=False),
     *counters(*Usage._fields),
-    Column("cost", BigInteger),  # Null means unpriced.
+    Column("cost", Wide),  # Null means unpriced.
     Column("origin", Text, nullable=False),
     Column("estimated", Boolean, nullable=False),
     *texts("server"),
@@ -142,7 +146,7 @@ findings = Table(
     Column("tool", Text, nullable=False),
     Column("tokens", BigInteger),
     Column("limit", BigInteger),
-    Column("cost", BigInteger),
+    Column("cost", Wide),
     Column("detail", JSON, nullable=False),
     Column("checked", Boolean, nullable=False),  # Whether the rules have seen it.
     Index(None, "session_pk", "turn_number"),
@@ -160,6 +164,8 @@ activity = Table(
     Column("session_pk", BigInteger, nullable=False),
     *spender_columns(),
     Column("models", JSON, nullable=False),
+    Column("since", Double),
+    Column("until", Double),
 )
 
 # What log frames said of a trace, kept until the trace has gone quiet and its session is known.
@@ -175,4 +181,15 @@ signals = Table(
     Column("waiting", Boolean, nullable=False),  # False once it is booked, or no session was found for it.
     Index(None, "server", "trace", "digest", unique=True),
     Index(None, "waiting", "time"),
+)
+
+
+# Traces that carry on an earlier turn. A row stays for ever, since its record can always be read again.
+follow_ups = Table(
+    "follow_ups",
+    metadata,
+    Column("server", Text, primary_key=True),
+    Column("trace", Text, primary_key=True),
+    Column("turn", Text, nullable=False),
+    sqlite_with_rowid=False,
 )

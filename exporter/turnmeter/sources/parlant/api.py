@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import re
 import ssl
 import time
 from collections import deque
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -25,6 +27,7 @@ PAGE_SIZE = 100
 MAX_REPLY_BYTES = 64 * 2**20
 TIMEOUT = 30  # Seconds for a whole request, so that a reply that trickles in ends too.
 _PARSE_INLINE_BYTES = 2**18
+_PARLANTS_404 = re.compile(rb'\s*\{\s*"detail"\s*:\s*"')
 
 
 class SourceError(TryLater):
@@ -45,6 +48,10 @@ class Refused(SourceError):
 
 class UnreadableReply(SourceError):
     """The reply is too large, or is JSON that cannot be parsed."""
+
+
+class _NotFound(SourceError):
+    """A 404 in the form that Parlant gives one."""
 
 
 class Allowance:
@@ -114,9 +121,19 @@ class ParlantApi:
             return Page(page.items, None, page.total, page.server_time)
         return page
 
+    async def pages(self, **query: str) -> AsyncIterator[Page]:
+        cursor, cursors = None, set()
+        while True:
+            yield (page := await self.page(cursor, **query))
+            if (cursor := page.next_cursor) is None:
+                return
+            if cursor in cursors:
+                raise SourceError(f"{self.server.url} ignores its own cursor, so the listing never ends.")
+            cursors.add(cursor)
+
     async def session(self, session_id: str) -> dict[str, Any] | None:
         """None if it has been deleted."""
-        body, _ = await self._request("GET", _session_path(session_id), allowance=self.session_reads)
+        body = await self._of_session("GET", _session_path(session_id), allowance=self.session_reads)
         if body is not None and not isinstance(body, dict):
             raise self._not_parlant("a session")
         return body
@@ -124,7 +141,7 @@ class ParlantApi:
     async def events(self, session_id: str, offset: int) -> list[Any] | None:
         """None if the session has been deleted. Never a long poll, which keeps Parlant busy."""
         path, query = f"{_session_path(session_id)}/events", {"min_offset": str(offset), "wait_for_data": "0"}
-        body, _ = await self._request("GET", path, query, allowance=self.event_reads)
+        body = await self._of_session("GET", path, query, allowance=self.event_reads)
         if body is not None and not isinstance(body, list):
             raise self._not_parlant("a list of events")
         return body
@@ -139,7 +156,7 @@ class ParlantApi:
             raise self._not_parlant("its health")
 
     async def patch_session(self, session_id: str, body: dict[str, Any]) -> dict[str, Any] | None:
-        reply, _ = await self._request("PATCH", _session_path(session_id), json=body)
+        reply = await self._of_session("PATCH", _session_path(session_id), json=body)
         return reply if isinstance(reply, dict) else None
 
     async def _listing(self, query: dict[str, str]) -> tuple[Page, bool]:
@@ -155,6 +172,26 @@ class ParlantApi:
         )
         return page, more
 
+    async def _of_session(
+        self,
+        method: str,
+        path: str,
+        query: dict[str, str] | None = None,
+        json: object = None,
+        allowance: Allowance | None = None,
+    ) -> Any:
+        """The parsed body, or None if Parlant itself says that there is no such session."""
+        try:
+            body, _ = await self._request(method, path, query, json, allowance)
+        except _NotFound:
+            await (
+                self.ping()
+            )  # A gateway may word its 404 as Parlant does, but then it has no route for this.
+            return None
+        if body is None:
+            raise self._not_parlant("a session")
+        return body
+
     async def _request(
         self,
         method: str,
@@ -163,7 +200,7 @@ class ParlantApi:
         json: object = None,
         allowance: Allowance | None = None,
     ) -> tuple[Any, str]:
-        """The parsed body, or None for a 404, and the reply's date."""
+        """The parsed body and the reply's date."""
         async with self._slots:
             if allowance:
                 allowance.spend()
@@ -171,8 +208,6 @@ class ParlantApi:
                 method, f"{path}?{urlencode(query)}" if query else path, json
             )
         date = headers.get("date", "")
-        if status == 404 and (content.startswith(b"{") or path == "/agents"):  # Not a proxy's own.
-            return None, date
         if status != 200:
             raise self._failure(status, content, allowance)
         if content[:100].lstrip().startswith(b"<"):
@@ -223,7 +258,8 @@ class ParlantApi:
         if 300 <= status < 400:
             return SourceError(f"{url} redirects ({status}). Set `url` to the address that it redirects to.")
         if status == 404:
-            return self._not_parlant("JSON, but with a 404 page")
+            error = self._not_parlant("what was asked for, but with a 404")
+            return _NotFound(str(error)) if _PARLANTS_404.match(content) else error
         return SourceError(f"{url} answered {status}. See Parlant's log, or that of the proxy before it.")
 
     def _not_parlant(self, expected: str) -> SourceError:

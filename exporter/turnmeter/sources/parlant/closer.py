@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from turnmeter.clock import HOUR
-from turnmeter.ledger import sessions, signals, turns
+from turnmeter.ledger import follow_ups, sessions, signals, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.signals import Heard, StagedSignal
 from turnmeter.ledger.sql import chunks
@@ -165,6 +165,9 @@ class TurnCloser:
     async def _place(self, traces: dict[str, _Trace], now: float) -> None:
         """Looks for the sessions of these traces, and in the end counts them without one."""
         state, period = self._state, self._state.server.quiet_period
+        if traces and (joined := await state.read(lambda tx: follow_ups.turns_of(tx, state.name, traces))):
+            await state.write(lambda tx: follow_ups.move_signals(tx, state.name, joined))
+            return
         quiet = [key for key, trace in traces.items() if abs(now - trace.active) >= period]
         if not state.has_feed and any(
             key not in self._looked and _matters(key, traces[key]) for key in quiet

@@ -5,14 +5,17 @@ from operator import itemgetter
 from typing import Any
 
 from turnmeter.errors import BadRecord
+from turnmeter.ledger.sessions import Position
+from turnmeter.ledger.sql import digest
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources import fields
-from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
+from turnmeter.sources.parlant.results import Ruler, read_failure, read_result
 
 NO_TRACE = "<main>"
 _SHORT_MESSAGE = 1000  # Characters. Messages only explain growth, and for these a rough size will do.
 _AGENT_SIDE = ("ai_agent", "system")
-_ENDINGS = ("stage", "cost_control", "session_mode")  # A bare `ready` may only follow a preamble.
+_STOP_REASONS = {"cost_control": "budget_denied", "session_mode": "handed_off"}  # By a key in `ready`.
+_ENDINGS = ("stage", *_STOP_REASONS)  # A bare `ready` may only follow a preamble.
 
 
 @dataclass(slots=True)
@@ -27,36 +30,54 @@ class TurnEvents:
     cancelled: bool = False
     failed: bool = False
     compacted: bool = False
+    stop_reason: str | None = None
+    follows: str | None = None
+
+
+def numbered(events: list[Any]) -> list[dict[str, Any]]:
+    """The events that have an offset, in its order."""
+    found = [e for e in events if type(e) is dict and type(at := e.get("offset")) is int and 0 <= at < 2**53]
+    return sorted(found, key=itemgetter("offset"))
+
+
+def event_digest(event: dict[str, Any]) -> int:
+    """Tells an event from another that has taken its offset, as happens after a restore from a backup."""
+    return digest(fields.outline([event.get(key) for key in ("offset", "id", "creation_utc")]))
+
+
+def agent_trace(event: dict[str, Any]) -> str | None:
+    trace = event.get("trace_id")
+    return trace if isinstance(trace, str) and event.get("source") in _AGENT_SIDE else None
 
 
 class EventReader:
     """Takes one session's events in order. `spare` counts messages that no turn has answered yet."""
 
-    def __init__(self, offset: int, spare: int, default: Lifespan, count: CountTokens) -> None:
+    def __init__(self, position: Position, default: Lifespan, ruler: Ruler) -> None:
         self.turns: dict[str, TurnEvents] = {}
-        self.next_offset = offset
-        self.spare = spare
+        self.next_offset, self.last_event = position.next_offset, position.last_event
+        self.spare = position.spare_message_tokens
         self.skipped = 0
         self.awaiting_agent = False  # The last event is a customer's.
-        self._default, self._count = default, count
+        self._default, self._ruler = default, ruler
 
     def read(self, events: list[Any], streams_finished_before: float) -> None:
-        ordered = [
-            e for e in events if type(e) is dict and type(at := e.get("offset")) is int and 0 <= at < 2**53
-        ]
+        ordered, last = numbered(events), None
         self.skipped += len(events) - len(ordered)
-        for event in sorted(ordered, key=itemgetter("offset")):
+        for event in ordered:
             if event["offset"] < self.next_offset:
                 continue
             try:
                 time = fields.timestamp(event.get("creation_utc"), "creation_utc")
                 data = fields.mapping(event.get("data"), "data")
                 if "chunks" in data and time > streams_finished_before and _is_streaming(event, ordered[-1]):
-                    return  # It changes in place, so it is read again once it is whole.
+                    break  # It changes in place, so it is read again once it is whole.
                 self._take(event, data, time)
             except (BadRecord, RecursionError):
                 self.skipped += 1
-            self.next_offset = event["offset"] + 1
+            self.next_offset, last = event["offset"] + 1, event
+        if last:
+            self.last_event = event_digest(last)
 
     def _take(self, event: dict[str, Any], data: dict[str, Any], time: float) -> None:
         kind, trace, source = event.get("kind"), event.get("trace_id"), event.get("source")
@@ -72,6 +93,8 @@ class EventReader:
             turn = self.turns[fields.name(trace, "trace_id")] = TurnEvents(time, time)
         elif time > turn.end:
             turn.end = time
+        if (first := _private(event.get("metadata")).get("turn_trace_id")) and first != trace:
+            turn.follows = fields.name(first, "turn_trace_id")
         if kind == "status":
             self._take_status(turn, data)
         elif kind == "tool":
@@ -92,9 +115,11 @@ class EventReader:
             turn.message_tokens += self.spare
             self.spare = 0
         elif status == "ready":
-            turn.ended |= turn.replied or (
-                isinstance(detail, dict) and any(key in detail for key in _ENDINGS)
-            )
+            keys = detail.keys() if isinstance(detail, dict) else ()
+            turn.ended |= turn.replied or any(key in keys for key in _ENDINGS)
+            for key, reason in _STOP_REASONS.items():
+                if key in keys:
+                    turn.stop_reason, turn.conversational = reason, True
         elif status == "cancelled":
             turn.cancelled = turn.ended = True
         elif status == "error":
@@ -116,7 +141,7 @@ class EventReader:
         )
         data = result.get("data")
         if data not in ("Tool call error", "Tool call timed out"):
-            return read_result(Channel.EVENT, tool, time, result, self._default, self._count)
+            return read_result(Channel.EVENT, tool, time, result, self._default, self._ruler)
         metadata = fields.mapping(result.get("metadata"), "metadata")
         reason = _private(metadata).get("error_details") or metadata.get("error_details")
         failure = read_failure(Channel.EVENT, tool, time, reason if isinstance(reason, str) else "")
@@ -126,7 +151,9 @@ class EventReader:
         text = data.get("message")
         if not isinstance(text, str):
             return 0
-        return self._count(text) if len(text) > _SHORT_MESSAGE else len(text.encode(errors="replace")) // 4
+        return (
+            self._ruler.count(text) if len(text) > _SHORT_MESSAGE else len(text.encode(errors="replace")) // 4
+        )
 
 
 def _is_streaming(event: dict[str, Any], last: dict[str, Any]) -> bool:

@@ -1,9 +1,13 @@
-"""Follows Parlant 4's change feed: one request when nothing has changed."""
+"""Follows Parlant 4's change feed: one request when nothing has changed.
 
+This is the fast path. `recheck` and `sweep` find whatever it misses.
+"""
+
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 
 from turnmeter.clock import HOUR
-from turnmeter.sources.parlant.api import SourceError
+from turnmeter.sources.parlant.api import Page, ParlantApi
 from turnmeter.sources.parlant.reader import Reader, WantedSession
 from turnmeter.sources.parlant.state import ServerState
 
@@ -12,6 +16,11 @@ OVERLAP = 5  # A change is stamped a little before it is stored, so it can show 
 _LONGEST_SLIP = 120  # How far back to look after a gap, in which Parlant's clock may have slipped unseen.
 _DATE_ERROR = 3  # A Date header has whole seconds, and servers cache it.
 _TICK = 1e-6
+
+
+def changed_since(api: ParlantApi, time: float) -> AsyncIterator[Page]:
+    since = datetime.fromtimestamp(max(time, 0), UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return api.pages(min_modified_utc=since, sort="asc")
 
 
 class ChangeFeed:
@@ -25,10 +34,8 @@ class ChangeFeed:
 
     async def poll(self) -> None:
         state, progress, began = self._state, self._state.progress, self._state.steady()
-        since = datetime.fromtimestamp(max(self._since(), 0), UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        latest, cursor, cursors = progress.watermark or 0, None, set()
-        while True:
-            page = await state.api.page(cursor, min_modified_utc=since, sort="asc")
+        latest, lead = progress.watermark or 0, None
+        async for page in changed_since(state.api, self._since()):
             lead = page.server_time and page.server_time - state.steady()
             items = self._reader.listed(page)
             if items and all(item.modified is None for item in items):
@@ -37,13 +44,13 @@ class ChangeFeed:
             changed = [WantedSession(i.id, repr(i.modified)) for i in items if i.id not in progress.retry]
             await self._reader.read(changed, at_once=state.server.max_requests)
             latest = max([latest, *(item.modified or 0 for item in items)])
-            if (cursor := page.next_cursor) is None:
-                break
-            if cursor in cursors:
-                raise SourceError(f"{state.server.url} ignores its own cursor, so the listing never ends.")
-            cursors.add(cursor)
         self._advance(latest, lead)
         self._scanned, self._lead = began, lead
+
+    @property
+    def server_time(self) -> float | None:
+        """By the `Date` header of the last scan."""
+        return None if self._lead is None else self._state.steady() + self._lead
 
     def _unseen(self) -> float:
         """Seconds since the last whole scan began."""

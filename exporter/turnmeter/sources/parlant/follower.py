@@ -13,6 +13,7 @@ from turnmeter.sources.parlant.closer import TurnCloser
 from turnmeter.sources.parlant.feed import ChangeFeed
 from turnmeter.sources.parlant.listener import FrameListener
 from turnmeter.sources.parlant.reader import Reader
+from turnmeter.sources.parlant.recheck import Recheck
 from turnmeter.sources.parlant.sessions import ParlantVersion, kind_of
 from turnmeter.sources.parlant.state import Progress, ServerState
 from turnmeter.sources.parlant.subscriptions import RESOLVE_EVERY, Subscriptions
@@ -26,7 +27,7 @@ _ASK_AGAIN_AFTER = 10 * MINUTE  # For a listing that Parlant 3 refused. Each ref
 
 
 class Follower:
-    """`poll`, `sweep`, `close_turns` and `flush` each do one step, which the scheduler repeats."""
+    """`poll`, `recheck`, `sweep`, `close_turns` and `flush` each do one step, which the scheduler repeats."""
 
     def __init__(self, state: ServerState, logs_last_saved: float | None = None) -> None:
         self.state = state
@@ -34,6 +35,7 @@ class Follower:
         self.reader = Reader(state)
         self._subscriptions = Subscriptions(state, self.listener, logs_last_saved)
         self._feed = ChangeFeed(state, self.reader)
+        self._recheck = Recheck(state, self.reader)
         self.sweeper = Sweep(state, self.reader, self._subscriptions.whole_since)
         self._closer = TurnCloser(state, self.reader, self.listener)
         self._problems: dict[str, str] = {}  # By step.
@@ -51,6 +53,7 @@ class Follower:
             Job(f"{name}: subscribe", RESOLVE_EVERY, partial(self._subscriptions.update, listening)),
             Job(f"{name}: flush", _FLUSH_EVERY, self.flush),
             Job(f"{name}: poll", interval, self.poll),
+            Job(f"{name}: recheck", min(interval, 5), self.recheck),
             Job(f"{name}: sweep", interval, self.sweep, pause=self._sweep_pause),
             Job(f"{name}: close turns", min(interval, 1), self.close_turns),
         ]
@@ -103,7 +106,9 @@ class Follower:
             kind = kind_of(items[0].body, listed=True)
             if kind.has_feed:  # The feed takes over from no later than now, and a sweep reads what is older.
                 newest = max(item.modified or 0 for item in items)
-                state.progress = Progress(watermark=min(newest, page.server_time or newest))
+                state.progress = Progress(
+                    watermark=min(newest, page.server_time or newest), rechecked=state.clock()
+                )
             elif state.progress.watermark is not None:
                 state.progress = Progress()
             state.set_kind(kind)
@@ -122,14 +127,18 @@ class Follower:
         state.listing_refused = state.api.session_reads.enforced = state.api.event_reads.enforced = True
         self._refused_at = state.clock()
 
+    async def recheck(self) -> None:
+        try:
+            if self.state.has_feed and self.state.last_poll:
+                await self._recheck.run_if_due(self._feed.server_time)
+        except SourceError as error:
+            self._report("recheck", str(error))
+            raise
+        self._report("recheck", None)
+
     @property
     def _sweeps(self) -> bool:
-        state = self.state
-        return (
-            bool(state.kind)
-            and not state.listing_refused
-            and not (state.has_feed and state.progress.history_read)
-        )
+        return bool(self.state.kind) and not self.state.listing_refused
 
     async def sweep(self) -> None:
         state, first = self.state, not self.state.progress.history_read
@@ -152,6 +161,10 @@ class Follower:
                 log.info("%s: all existing sessions have been read.", state.name)
 
     def _sweep_pause(self, took: float) -> float:
+        if (
+            "sweep" in self._problems
+        ):  # The server shows as unhealthy until a step works, so that must be soon.
+            return self.state.server.poll_interval
         return self.sweeper.pause(took) if self._sweeps else _FLUSH_EVERY
 
     async def close_turns(self) -> None:

@@ -13,7 +13,7 @@ from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
 from turnmeter.sources import fields
-from turnmeter.sources.parlant.results import CountTokens, read_failure, read_result
+from turnmeter.sources.parlant.results import Ruler, read_failure, read_result
 from turnmeter.sources.parlant.signals import Mark, ModelFrame, Signal, TurnStarted, UsageFrame
 from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model, read_usage_frame
 
@@ -42,8 +42,8 @@ def is_prompt(raw: str | bytes) -> bool:
 
 
 class FrameReader:
-    def __init__(self, count: CountTokens, variable_threshold: int) -> None:
-        self._count, self._variable_threshold = count, variable_threshold
+    def __init__(self, ruler: Ruler, variable_threshold: int) -> None:
+        self._ruler, self._variable_threshold = ruler, variable_threshold
         readers: list[tuple[str, str, Callable[[re.Match[str], float], Signal | None]]] = [
             ("TRACE", r"BackgroundTaskService: Starting task 'process-session\((.{1,256})\)'\Z", _started),
             ("TRACE", r"Histogram 'eng\.process' ", lambda *_: Mark.END),
@@ -100,9 +100,9 @@ class FrameReader:
     def _result(self, match: re.Match[str], time: float, default: Lifespan) -> Signal:
         result = fields.loads(_rest(match))
         if isinstance(result, dict) and "data" in result and ("control" in result or "metadata" in result):
-            return read_result(Channel.RESULT, _tool(match), time, result, default, self._count)
+            return read_result(Channel.RESULT, _tool(match), time, result, default, self._ruler)
         # The data alone, which does not say how long it lives.
-        bare = read_result(Channel.RESULT, _tool(match), time, {"data": result}, default, self._count)
+        bare = read_result(Channel.RESULT, _tool(match), time, {"data": result}, default, self._ruler)
         return bare._replace(lifespan=None)
 
     def _variable(self, match: re.Match[str], _time: float) -> Signal | None:

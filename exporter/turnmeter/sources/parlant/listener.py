@@ -12,6 +12,7 @@ from turnmeter.ledger.signals import NewSignal
 from turnmeter.ledger.sql import digest
 from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.frames import Frame, FrameReader, is_prompt
+from turnmeter.sources.parlant.sessions import ParlantVersion, ruler_for
 from turnmeter.sources.parlant.signals import Mark, ModelFrame, TurnStarted, UsageFrame, dump_signal
 from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.tokenizer import count_tokens
@@ -42,7 +43,6 @@ class LogConnection:
 class FrameListener:
     def __init__(self, state: ServerState) -> None:
         self._state = state
-        self._frames = FrameReader(count_tokens, state.settings.thresholds.variable_tokens)
         self._queue: list[tuple[LogConnection, float, str | bytes | None]] = []  # None marks a break.
         self._queued_bytes = 0
         self._unstored: list[NewSignal] = []
@@ -90,7 +90,9 @@ class FrameListener:
             )
 
     def _read(self, queue: list[tuple[LogConnection, float, str | bytes | None]], broken: set[str]) -> int:
-        skipped = 0
+        state, skipped = self._state, 0
+        ruler = ruler_for(state.kind or ParlantVersion.PARLANT3, count_tokens)
+        frames = FrameReader(ruler, state.settings.thresholds.variable_tokens)
         queue.reverse()
         while queue:
             connection, time, raw = queue.pop()
@@ -99,7 +101,7 @@ class FrameListener:
                 connection.since, connection.saw_start = time, False
                 continue
             try:
-                self._take(connection, time, self._frames.read(raw, time), raw)
+                self._take(connection, time, frames.read(raw, time), raw)
             except BadRecord as error:
                 log.debug("%s: skipped a log frame: %s", self._state.name, error)
                 skipped += 1

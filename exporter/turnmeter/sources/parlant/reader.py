@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 from turnmeter.clock import HOUR
 from turnmeter.errors import BadRecord
-from turnmeter.ledger import sessions
+from turnmeter.ledger import follow_ups, sessions, turns
+from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import Position
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.turns import Receipt, SessionUpdate
 from turnmeter.sources.fields import outline
 from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, UnreadableReply
+from turnmeter.sources.parlant.events import agent_trace, event_digest, numbered
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import (
     ListedSession,
@@ -41,6 +43,7 @@ class WantedSession(NamedTuple):
     id: str
     version: str | None = None  # It is passed over if the ledger has this version.
     body: dict[str, Any] | None = None  # Saves asking for the session.
+    always: bool = False  # It is read even if the ledger has this version.
 
 
 class Reader:
@@ -70,19 +73,28 @@ class Reader:
         *,
         at_once: int,
         remember: bool = True,
+        repairing: bool = False,
         amend: Callable[[SessionUpdate], SessionUpdate] | None = None,
     ) -> dict[str, SessionRead]:
-        """Returns the last few that were booked. A session that fails is put up for `retry`."""
+        """Returns the last few that were booked. A session that fails is put up for `retry`.
+
+        With `repairing`, each turn that the change feed should have shown is counted as recovered.
+        """
         state = self._state
+        missed_until = state.progress.watermark if repairing else None
         wanted = {target.id: target for target in targets}
         if not wanted:
             return {}
         positions = await state.read(lambda tx: sessions.positions(tx, state.name, wanted))
-        due = [t for t in wanted.values() if t.version is None or t.version != positions[t.id].version]
+        due = [
+            t
+            for t in wanted.values()
+            if t.always or t.version is None or t.version != positions[t.id].version
+        ]
         booked: dict[str, SessionRead] = {}
         async with aclosing(self._fetch_ahead(due, positions, at_once)) as fetched:
             async for reads, errors in fetched:
-                booked = await self._book(reads, remember, amend)
+                booked = await self._book(reads, remember, amend, missed_until)
                 for session_id, error in errors.items():
                     self._postpone(session_id, str(error))
                 if not reads and (len(errors) > 3 or isinstance(error, Unreachable | Refused)):
@@ -150,8 +162,9 @@ class Reader:
             return SessionRead(SessionUpdate(target.id), gone=not position.known)
         if target.body is None and state.has_feed and (kind := kind_of(body)).has_feed:
             state.set_kind(kind)
+        resumed = position
         try:
-            events = await state.api.events(target.id, position.next_offset) or []
+            resumed, events = await self._new_events(target.id, position)
         except UnreadableReply:
             events = []
             self._count_bad(target.id, {position.next_offset})
@@ -161,13 +174,40 @@ class Reader:
             events, errors[target.id] = [], error
         version, known = state.kind or ParlantVersion.PARLANT3, self._known.get(target.id, frozenset[int]())
         read = await asyncio.to_thread(
-            read_session, target.id, body, events, position, version, count_tokens, state.clock(), known
+            read_session, target.id, body, events, resumed, version, count_tokens, state.clock(), known
         )
-        read.update, read.whole = replace(read.update, version=target.version), target.id not in errors
+        covered = read.update.events and read.update.events._replace(first=position.next_offset)
+        read.update = replace(read.update, version=target.version, events=covered)
+        read.whole = target.id not in errors
         return read
 
+    async def _new_events(self, session_id: str, position: Position) -> tuple[Position, list[Any]]:
+        """Returns them with the place from which to read, which goes back if offsets have been used again."""
+        state, last = self._state, position.last_event
+        # The last event that was booked is asked for too, to see that it is still the same.
+        events = await state.api.events(session_id, position.next_offset - (last is not None))
+        if events is None or last is None or last in map(event_digest, numbered(events)[:1]):
+            return position, events or []
+        if (events := await state.api.events(session_id, 0)) is None:
+            return position, []
+        earlier = [event for event in numbered(events) if event["offset"] < position.next_offset]
+        traces = set(filter(None, map(agent_trace, earlier)))
+
+        def booked_traces(tx: Transaction) -> set[str]:
+            follow = follow_ups.turns_of(tx, state.name, traces)
+            return turns.booked_ids(tx, state.name, session_id, traces) | follow.keys()
+
+        booked = await state.read(booked_traces)
+        kept = next((event for event in reversed(earlier) if agent_trace(event) in booked), None)
+        offset, last = (kept["offset"] + 1, event_digest(kept)) if kept else (0, None)
+        return position._replace(next_offset=offset, last_event=last, spare_message_tokens=0), events
+
     async def _book(
-        self, reads: list[SessionRead], remember: bool, amend: Callable[[SessionUpdate], SessionUpdate] | None
+        self,
+        reads: list[SessionRead],
+        remember: bool,
+        amend: Callable[[SessionUpdate], SessionUpdate] | None,
+        missed_until: float | None,
     ) -> dict[str, SessionRead]:
         state = self._state
         await self._learn_names({read.update.agent_id for read in reads if read.update.agent_id})
@@ -180,7 +220,9 @@ class Reader:
             turn.source for update in updates for turn in update.turns
         ):
             state.usage_source = UsageSource.METADATA
-        receipts = await state.book([amend(update) for update in updates] if amend else updates)
+        receipts, booked = await state.book([amend(update) for update in updates] if amend else updates)
+        if missed_until is not None:
+            state.recovered += sum(bool(turn.new_charges) and turn.end <= missed_until for turn in booked)
         done = {read.update.id: read for read in reads}
         for read, receipt in zip(present, receipts, strict=True):
             if receipt is Receipt.STALE:

@@ -14,6 +14,7 @@ class UsageSource(StrEnum):
     RECORD = "record"  # Parlant 4's `usage`.
     METADATA = "metadata"  # `metadata.usage`, from the plug-in or the alpha.
     LOGS = "logs"  # Log frames.
+    FOLLOW_UP = "follow_up"  # Parlant 4's record of a trace that carries on an earlier turn.
 
 
 PARLANT = SourceProfile(
@@ -22,6 +23,7 @@ PARLANT = SourceProfile(
         UsageSource.RECORD: Merge.FINAL,
         UsageSource.METADATA: Merge.RUNNING_TOTAL,
         UsageSource.LOGS: Merge.ADDITIVE,
+        UsageSource.FOLLOW_UP: Merge.EXTRA,
     },
     turn_is_request=False,
     has_history=True,
@@ -50,7 +52,7 @@ def read_record(record: object) -> Record:
     if not isinstance(record, dict) or not isinstance(record.get("requests"), dict):
         raise BadRecord("a usage record must be an object with `requests`")
     costs = fields.mapping(record.get("costs"), "costs")
-    currency = fields.name(costs.get("currency", "USD"), "costs.currency").upper()
+    currency = _currency(costs)
     tools = [
         Reading(TOOL_PROVIDER, fields.name(key, "a tool charge"), Usage(), Money(amount, currency))
         for key, amount in _amounts(costs, "per_tool").items()
@@ -81,8 +83,15 @@ def read_running_total(record: object) -> Record:
     return Record(UsageSource.METADATA, tuple(readings), unmetered_requests=unmetered)
 
 
+def _currency(costs: dict[str, Any]) -> str:
+    return fields.name(costs.get("currency", "USD"), "costs.currency").upper()
+
+
 def _amounts(costs: dict[str, Any], key: str) -> dict[str, Decimal]:
-    return {name: fields.amount(value, key) for name, value in fields.mapping(costs.get(key), key).items()}
+    return {
+        name: fields.amount(value, key, _currency(costs))
+        for name, value in fields.mapping(costs.get(key), key).items()
+    }
 
 
 def _model_amounts(costs: dict[str, Any], requests: dict[str, Any]) -> dict[str, Decimal]:
@@ -91,7 +100,7 @@ def _model_amounts(costs: dict[str, Any], requests: dict[str, Any]) -> dict[str,
     absent = [key for key in requests if key not in amounts]
     if absent and costs.get("total") is not None:
         itemised = sum(amounts.values()) + sum(_amounts(costs, "per_tool").values())
-        rest = fields.amount(costs["total"], "costs.total") - itemised
+        rest = fields.amount(costs["total"], "costs.total", _currency(costs)) - itemised
         if rest == 0 or (rest > 0 and len(absent) == 1):
             amounts |= dict.fromkeys(absent, rest)
     return amounts

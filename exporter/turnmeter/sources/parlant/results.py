@@ -3,30 +3,54 @@
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
+from turnmeter.errors import BadRecord
+from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting, ToolCharges
+from turnmeter.sources import fields
 
 CountTokens = Callable[[str], int]
 
 # Anchored at the end, since the arguments come before the reason and may say anything.
 _CAP = re.compile(r"""Response exceeds (\d{1,9}) ?KB limit(?:\\n|[\s.'"\]]){0,8}\Z""")
 _TIMEOUT = re.compile(r"Tool call timed out after (\d{1,9})")
+_MOST_CATEGORIES = 100
 _LIFESPANS = {lifespan.value: lifespan for lifespan in Lifespan}
 
 
+class Ruler(NamedTuple):
+    """Measures a result's data as the model receives it."""
+
+    count: CountTokens
+    escaped: bool = True  # Before Parlant 4, data goes as JSON in which all but ASCII is escaped.
+
+    def tokens(self, data: object) -> int:
+        as_it_is = isinstance(data, str) and not self.escaped
+        return self.count(str(data) if as_it_is else json.dumps(data, ensure_ascii=self.escaped))
+
+
 def read_result(
-    channel: Channel, tool: str, time: float, result: dict[str, Any], default: Lifespan, count: CountTokens
+    channel: Channel, tool: str, time: float, result: dict[str, Any], default: Lifespan, ruler: Ruler
 ) -> Sighting:
     """A call that worked. `default` is the lifespan of a result that names none."""
     control, data = result.get("control"), result.get("data")
     named = control.get("lifespan") if isinstance(control, dict) else None
     lifespan = _LIFESPANS.get(named, default) if isinstance(named, str) else default
+    sighting = Sighting(channel, tool, time, lifespan=lifespan, charges=_charges(result.get("costs")))
     if data == {"redacted": True}:
-        return Sighting(channel, tool, time, lifespan=lifespan)
-    text = json.dumps(data)
+        return sighting
     rest = json.dumps({key: value for key, value in result.items() if key != "data"})
-    return Sighting(channel, tool, time, Outcome.OK, lifespan, count(text), len(text) + len(rest))
+    return sighting._replace(tokens=ruler.tokens(data), payload_bytes=len(json.dumps(data)) + len(rest))
+
+
+def _charges(costs: object) -> ToolCharges:
+    declared = fields.mapping(costs, "costs")
+    if len(declared) > _MOST_CATEGORIES:
+        raise BadRecord(f"a result declares more than {_MOST_CATEGORIES} charges")
+    amounts = {
+        fields.name(key, "a tool charge"): fields.amount(value, "costs") for key, value in declared.items()
+    }
+    return tuple((category, str(amount)) for category, amount in amounts.items() if amount)
 
 
 def read_failure(channel: Channel, tool: str, time: float, reason: str) -> Sighting:

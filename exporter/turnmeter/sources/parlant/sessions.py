@@ -15,7 +15,7 @@ from turnmeter.model.turns import EventRange, SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.events import NO_TRACE, EventReader, TurnEvents
 from turnmeter.sources.parlant.records import Record, UsageSource, read_record, read_running_total
-from turnmeter.sources.parlant.results import CountTokens
+from turnmeter.sources.parlant.results import CountTokens, Ruler
 
 ABANDONED_AFTER = 10 * MINUTE  # Longer than any tool's default timeout. A turn this silent will never end.
 _SPENT_AFTER = 2 * MINUTE  # A turn that ended this long ago needs no quiet period.
@@ -43,6 +43,10 @@ def kind_of(session: Mapping[str, Any], *, listed: bool = False) -> ParlantVersi
         if listed and "consumption_offsets" not in session
         else ParlantVersion.PARLANT4_ALPHA
     )
+
+
+def ruler_for(kind: ParlantVersion, count: CountTokens) -> Ruler:
+    return Ruler(count, escaped=kind is not ParlantVersion.PARLANT4)
 
 
 class ListedSession(NamedTuple):
@@ -98,7 +102,7 @@ def read_session(
     `known_records` holds the marks of records that need not be read again.
     """
     default = Lifespan.AUTO if kind.has_feed else Lifespan.SESSION
-    reader = EventReader(position.next_offset, position.spare_message_tokens, default, count)
+    reader = EventReader(position, default, ruler_for(kind, count))
     reader.read(events, now - _SPENT_AFTER)
     records, marks, bad_marks = _new_records(body, known_records)
     # Only a warm-up comes before the first event. More records than that mean that the events are gone.
@@ -117,7 +121,7 @@ def read_session(
         release=_optional_name(_metadata(body).get("release")),
         labels=tuple(filter(None, map(_optional_name, labels[:100]))) if isinstance(labels, list) else None,
         time=None if position.has_turns else _session_time(body),
-        events=EventRange(position.next_offset, reader.next_offset, reader.spare),
+        events=EventRange(position.next_offset, reader.next_offset, reader.spare, reader.last_event),
     )
     return SessionRead(
         update,
@@ -189,6 +193,8 @@ def _turn(
         cancelled=events.cancelled,
         failed=events.failed,
         compacted=events.compacted,
+        stop_reason=events.stop_reason,
+        follows=events.follows,
         close=final or long_over,
     )
 

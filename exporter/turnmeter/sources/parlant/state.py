@@ -7,17 +7,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TypeVar
 
-from turnmeter.booking.bookkeeper import Batch, Bookkeeper
+from turnmeter.booking.bookkeeper import Batch, Booking, Bookkeeper
 from turnmeter.clock import Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.calls import read_calls
-from turnmeter.ledger import servers, signals, turns
+from turnmeter.ledger import follow_ups, servers, signals, turns
 from turnmeter.ledger.changes import Overtaken
 from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.signals import StagedSignal
 from turnmeter.model.findings import Finding
 from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.api import ParlantApi
+from turnmeter.sources.parlant.follow_ups import join_follow_ups
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.signals import fold, load_signal
@@ -41,6 +42,7 @@ class Progress:
     watermark: float | None = None  # The latest change that the feed has shown, by Parlant's clock.
     cursor: str | None = None  # Of the sweep that is under way.
     history_read: bool = False
+    rechecked: float | None = None  # When the last whole recheck began, by our clock.
     retry: dict[str, int] = field(default_factory=dict)  # Sessions that could not be read, and how often.
 
 
@@ -62,6 +64,7 @@ class ServerState:
         self.last_poll_before_start: float | None = None
         self.listing_refused = False  # Parlant 3 in production.
         self.skipped = 0  # Bad records that the ledger has not been told of yet.
+        self.recovered = 0  # The same, of turns that the change feed had missed.
         self.bookkeeper = bookkeeper
 
     @property
@@ -95,7 +98,7 @@ class ServerState:
             self.usage_source = sources.get(kind, UsageSource.LOGS)
 
     async def save(self, **status: object) -> None:
-        skipped = self.skipped
+        skipped, recovered = self.skipped, self.recovered
         status |= {
             "kind": self.kind and self.kind.value,
             "usage_source": self.usage_source and self.usage_source.value,
@@ -106,22 +109,21 @@ class ServerState:
 
         def change(tx: Transaction) -> None:
             servers.set_status(tx, self.name, **status)
-            servers.add(tx, self.name, skipped_records=skipped)
+            servers.add(tx, self.name, skipped_records=skipped, recovered_turns=recovered)
 
-        self.skipped = 0
+        self.skipped = self.recovered = 0
         try:
             await self.write(change)
         except Exception:
             self.skipped += skipped
+            self.recovered += recovered
             raise
 
-    async def book(self, updates: Sequence[SessionUpdate]) -> list[Receipt]:
+    async def book(self, updates: Sequence[SessionUpdate]) -> Booking:
         """A turn that closes takes its log signals along, in the same transaction."""
         if not updates:
-            return []
-        return (
-            await asyncio.to_thread(self.bookkeeper.book, self.name, PARLANT, updates, self._with_signals)
-        ).receipts
+            return Booking([], [])
+        return await asyncio.to_thread(self.bookkeeper.book, self.name, PARLANT, updates, self._with_signals)
 
     async def book_strays(self, traces: Sequence[str]) -> None:
         """Counts what belongs to no known session. The signals stay, in case their turn shows up."""
@@ -131,6 +133,9 @@ class ServerState:
             )
 
     def _with_signals(self, tx: Transaction, updates: Sequence[SessionUpdate]) -> Batch:
+        joined: dict[str, str] = {}
+        if self.kind is ParlantVersion.PARLANT4:
+            updates, joined = join_follow_ups(tx, self.name, updates)
         staged = signals.unbooked(
             tx, self.name, [turn.id for update in updates for turn in update.turns if turn.close]
         )
@@ -148,6 +153,7 @@ class ServerState:
             )
             if not signals.release(tx, [row for rows in booked for row in rows], booked=True):
                 raise Overtaken
+            follow_ups.add(tx, self.name, joined)
 
         return Batch(whole, finish=finish)
 

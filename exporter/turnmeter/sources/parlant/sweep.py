@@ -1,4 +1,4 @@
-"""Goes through the whole listing a page at a time: once for history, and on Parlant 3 for ever."""
+"""Goes through the whole listing a page at a time: quickly for the history, and then slowly for ever."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,7 @@ from turnmeter.sources.parlant.sessions import ListedSession
 from turnmeter.sources.parlant.state import ServerState
 
 _SHARE_OF_TIME = 0.05  # Parlant 3 scans its whole store for each read, on its agents' event loop.
+_POLLS_BETWEEN_PAGES = 15  # With a change feed, the sweep is only the last resort.
 
 
 class Sweep:
@@ -30,8 +31,8 @@ class Sweep:
             return page
         else:
             targets = [WantedSession(item.id, self._version(item), item.body) for item in items]
-        hurry = state.has_feed or not progress.history_read
-        await self._reader.read(targets, at_once=state.server.max_requests if hurry else 1, remember=False)
+        at_once = 1 if progress.history_read else state.server.max_requests
+        await self._reader.read(targets, at_once=at_once, remember=False, repairing=progress.history_read)
         progress.cursor = page.next_cursor
         if page.next_cursor is None:
             progress.history_read = True
@@ -54,4 +55,5 @@ class Sweep:
         state = self._state
         if not state.progress.history_read:
             return 0 if state.has_feed else took
-        return max(state.server.poll_interval, took / _SHARE_OF_TIME)
+        polls = _POLLS_BETWEEN_PAGES if state.has_feed else 1
+        return max(polls * state.server.poll_interval, took / _SHARE_OF_TIME)

@@ -21,6 +21,7 @@ MAX_ITEMS = 5000  # Messages or tool results in one record.
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
 _EARLIEST = 10**9  # September 2001. Less is a duration, a date without its dashes or a clock never set.
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
+_SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FINGERPRINT = re.compile(r"[A-Za-z0-9+/=_-]{1,64}")
 
@@ -52,7 +53,7 @@ def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpda
 
 
 def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
-    provider, model = (_optional(record, "provider") or "").lower(), _required(record, "model")
+    provider, model = (_optional(record, "provider") or "").strip().lower(), _model(record)
     given = [record[key] for key in _USAGE_KEYS if key in record]
     if not given:
         raise BadRecord("usage is missing; write null if the provider gave none")
@@ -79,6 +80,10 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         failed=_flag(record, "failed"),
         close=True,
     )
+
+
+def _model(record: dict[str, Any]) -> str:
+    return fields.name(_required(record, "model").strip(), "model")
 
 
 def _is_too_deep(record: dict[str, Any]) -> bool:
@@ -143,7 +148,9 @@ def _time(value: object, now: float) -> float:
 
 
 def _duration(value: object) -> float:
-    seconds = 0 if value is None else _number(value)
+    if isinstance(value, str) and _SECONDS_TEXT.fullmatch(value.strip()):
+        value = Decimal(value)
+    seconds = 0 if value in (None, "") else _number(value)
     if seconds is None or not 0 <= seconds <= 30 * DAY:
         raise BadRecord("duration_seconds must be a number from 0 to 30 days' worth")
     return seconds

@@ -1,7 +1,12 @@
-"""The standard `OTEL_*` variables. An error names the variable and never quotes its value."""
+"""The standard `OTEL_*` variables.
+
+Other programs share them, so a value that means nothing here is warned of and ignored, as the specification
+says. A warning or an error names the variable, and never quotes its value.
+"""
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,6 +20,7 @@ from turnmeter.errors import UserError
 
 OtlpSignal = Literal["traces", "metrics"]
 SIGNALS: tuple[OtlpSignal, ...] = ("traces", "metrics")
+Warn = Callable[[str], object]
 _HEADER_NAME = re.compile(r"[a-z0-9_.-]+")
 
 
@@ -30,28 +36,35 @@ class Variable(NamedTuple):
     def error(self, problem: str) -> UserError:
         return UserError(f"{self.name}: {problem}")
 
-    def choice(self, *choices: str) -> str:
+    def choice(self, warn: Warn, *choices: str) -> str:
         """The first is the default."""
         value = self.value.lower() or choices[0]
         if value not in choices:
-            raise self.error(f"must be {', '.join(choices[:-1])} or {choices[-1]}")
-        return value
+            warn(f"{self.name} is not {', '.join(choices[:-1])} or {choices[-1]}, so {choices[0]} is used.")
+        return value if value in choices else choices[0]
 
-    def seconds(self, default: float, least: float) -> float:
-        if not self.value:
-            return default
-        if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", self.value):
-            raise self.error(f"must be a number of milliseconds, like {default * 1000:.0f}")
-        if not least <= (seconds := float(self.value) / 1000) <= DAY:
-            raise self.error(f"is in milliseconds, and must be between {least * 1000:.0f} and {DAY * 1000}")
-        return seconds
+    def milliseconds(self, warn: Warn, default: float) -> float:
+        if re.fullmatch(r"[0-9]{1,18}(\.[0-9]+)?", self.value):
+            return min(float(self.value), DAY * 1000)
+        if self.value:
+            warn(f"{self.name} is not a number of milliseconds, so {default:.0f} is used.")
+        return default
 
-    def pairs(self) -> dict[str, str]:
-        entries = [entry.partition("=") for entry in self.value.split(",") if entry.strip()]
-        for number, (name, equals, _) in enumerate(entries, 1):
-            if not (equals and name.strip()):
-                raise self.error(f"entry {number} is not name=value (write a comma inside a value as %2C)")
-        return {unquote(name.strip()): unquote(value).strip() for name, _, value in entries}
+    def pairs(
+        self, warn: Warn, fits: Callable[[str, str], bool] = lambda name, value: True
+    ) -> dict[str, str]:
+        pairs = {}
+        for number, entry in enumerate(filter(str.strip, self.value.split(",")), 1):
+            name, equals, value = (unquote(part).strip() for part in entry.partition("="))
+            if not (equals and name):
+                warn(
+                    f"{self.name}: entry {number} is not name=value, so it is ignored. Write a comma as %2C."
+                )
+            elif not fits(name, value):
+                warn(f"{self.name}: entry {number} holds a character that it cannot carry, so it is ignored.")
+            else:
+                pairs[name] = value
+        return pairs
 
     def file(self) -> Path | None:
         if not self.value:
@@ -79,6 +92,11 @@ class Target:
         """Safe to show, as a path or a query may not be."""
         return urlsplit(self.url).netloc
 
+    @property
+    def secrets(self) -> list[str]:
+        parts = urlsplit(self.url)
+        return [*self.headers.values(), parts.query, parts.path.removesuffix(f"/v1/{self.signal}")]
+
     def variable(self, setting: str) -> Variable:
         return _otlp(self.signal, setting)
 
@@ -87,51 +105,53 @@ def _otlp(signal: OtlpSignal, setting: str) -> Variable:
     return Variable.first(f"OTEL_EXPORTER_OTLP_{signal.upper()}_{setting}", f"OTEL_EXPORTER_OTLP_{setting}")
 
 
-def is_exported(signal: OtlpSignal) -> bool:
+def is_exported(signal: OtlpSignal, warn: Warn = lambda text: None) -> bool:
     if not _otlp(signal, "ENDPOINT").value or Variable.first("OTEL_SDK_DISABLED").value.lower() == "true":
         return False
     variable = Variable.first(f"OTEL_{signal.upper()}_EXPORTER")
     names = {name.strip() for name in (variable.value.lower() or "otlp").split(",")}
     if not names & {"otlp", "none", "prometheus"}:  # /metrics is always served.
-        raise variable.error("must be otlp or none")
+        warn(f"{variable.name} names no exporter that Turnmeter has, so it is ignored and otlp is used.")
+        return True
     return "otlp" in names
 
 
-def targets() -> list[Target]:
-    return [_target(signal) for signal in SIGNALS if is_exported(signal)]
-
-
-def _target(signal: OtlpSignal) -> Target:
-    protocol = _otlp(signal, "PROTOCOL").choice("http/protobuf", "http/json", "grpc")
+def target_of(signal: OtlpSignal, warn: Warn) -> Target:
+    """Raises UserError if its endpoint cannot be used."""
+    protocol = _otlp(signal, "PROTOCOL").choice(warn, "http/protobuf", "http/json", "grpc")
     if signal == "traces":
-        interval, delta = Variable.first("OTEL_BSP_SCHEDULE_DELAY").seconds(1, least=0.01), False
+        interval, delta = max(Variable.first("OTEL_BSP_SCHEDULE_DELAY").milliseconds(warn, 1000), 10), False
     else:
-        interval = Variable.first("OTEL_METRIC_EXPORT_INTERVAL").seconds(60, least=0.1)
+        interval = max(
+            Variable.first("OTEL_METRIC_EXPORT_INTERVAL").milliseconds(warn, 60_000) or 60_000, 100
+        )
         temporality = Variable.first("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE")
-        delta = temporality.choice("cumulative", "delta", "lowmemory") != "cumulative"
+        delta = temporality.choice(warn, "cumulative", "delta", "lowmemory") != "cumulative"
+    headers = _otlp(signal, "HEADERS").pairs(warn, _fits_a_header)
     return Target(
-        signal,
-        protocol,
-        _url(signal, protocol),
-        _headers(_otlp(signal, "HEADERS")),
-        _otlp(signal, "COMPRESSION").choice("none", "gzip", "deflate"),
-        _timeout(_otlp(signal, "TIMEOUT")),
-        interval,
-        delta,
+        signal=signal,
+        protocol=protocol,
+        url=_url(signal, protocol, warn),
+        headers={name.lower(): value for name, value in headers.items()},
+        compression=_otlp(signal, "COMPRESSION").choice(warn, "none", "gzip", "deflate"),
+        timeout=_timeout(_otlp(signal, "TIMEOUT").milliseconds(warn, 10_000)),
+        interval=interval / 1000,
+        delta=delta,
     )
 
 
-def _timeout(variable: Variable) -> float:
+def _timeout(number: float) -> float:
     """The specification counts in milliseconds, but Python's SDK in seconds, and both are copied to us."""
-    number = variable.seconds(10, least=0.001) * 1000
+    if number == 0:  # This means no limit.
+        return DAY
     return number if number < 100 else number / 1000
 
 
-def _url(signal: OtlpSignal, protocol: str) -> str:
+def _url(signal: OtlpSignal, protocol: str, warn: Warn) -> str:
     variable = _otlp(signal, "ENDPOINT")
-    text = variable.value
+    text = re.sub(r"^dns:(//[^/]*/)?", "", variable.value) if protocol == "grpc" else variable.value
     if protocol == "grpc" and "://" not in text:
-        insecure = _otlp(signal, "INSECURE").choice("false", "true") == "true"
+        insecure = _otlp(signal, "INSECURE").choice(warn, "false", "true") == "true"
         text = f"{'http' if insecure else 'https'}://{text}"
     try:
         parts = urlsplit(parse_url(text))
@@ -146,16 +166,12 @@ def _url(signal: OtlpSignal, protocol: str) -> str:
     return parts.geturl()
 
 
-def _headers(variable: Variable) -> dict[str, str]:
-    headers = {name.lower(): value for name, value in variable.pairs().items()}
-    for number, (name, value) in enumerate(headers.items(), 1):
-        if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
-            raise variable.error(f"entry {number} holds a character that a header cannot carry")
-    return headers
+def _fits_a_header(name: str, value: str) -> bool:
+    return bool(_HEADER_NAME.fullmatch(name.lower())) and value.isascii() and value.isprintable()
 
 
-def resource_attributes() -> dict[str, str]:
-    attributes = Variable.first("OTEL_RESOURCE_ATTRIBUTES").pairs()
+def resource_attributes(warn: Warn = lambda text: None) -> dict[str, str]:
+    attributes = Variable.first("OTEL_RESOURCE_ATTRIBUTES").pairs(warn)
     if name := Variable.first("OTEL_SERVICE_NAME").value:
         attributes["service.name"] = name
     return attributes

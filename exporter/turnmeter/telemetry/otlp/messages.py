@@ -13,7 +13,7 @@ from opentelemetry.semconv.attributes.service_attributes import SERVICE_NAME, SE
 from turnmeter import __version__
 from turnmeter.telemetry.metrics import Metric, Point
 from turnmeter.telemetry.otlp import wire
-from turnmeter.telemetry.otlp.environment import resource_attributes
+from turnmeter.telemetry.otlp.environment import Warn, resource_attributes
 from turnmeter.telemetry.otlp.wire import nanoseconds
 
 MAX_METRIC_BYTES = 450_000  # Datadog takes 512 KiB.
@@ -23,9 +23,9 @@ _SCOPE = InstrumentationScope("turnmeter", __version__)
 class Envelope:
     """Puts spans or metrics in a request, under this ledger's resource and scope."""
 
-    def __init__(self, instance_id: str) -> None:
+    def __init__(self, instance_id: str, warn: Warn = lambda text: None) -> None:
         ours = {SERVICE_NAME: "turnmeter", SERVICE_VERSION: __version__, "service.instance.id": instance_id}
-        self._resource = Resource.create(ours | resource_attributes())
+        self._resource = Resource.create(ours | resource_attributes(warn))
         (empty,) = encode_metrics(self._data([])).resource_metrics
         self._encoded = empty.resource.SerializeToString(), empty.scope_metrics[0].scope.SerializeToString()
 

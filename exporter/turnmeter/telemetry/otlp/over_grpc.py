@@ -10,7 +10,7 @@ from grpc import StatusCode
 
 from turnmeter.clock import HOUR
 from turnmeter.errors import Rejected, TryLater
-from turnmeter.outbound import USER_AGENT
+from turnmeter.outbound import USER_AGENT, quoted
 from turnmeter.telemetry.otlp.environment import Target
 from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Accepted, TooLarge, Unanswered, target_tls
 
@@ -24,6 +24,12 @@ _PASSING = (
     StatusCode.OUT_OF_RANGE,
     StatusCode.UNAVAILABLE,
     StatusCode.DATA_LOSS,
+)
+_MENDABLE = (
+    StatusCode.UNAUTHENTICATED,
+    StatusCode.PERMISSION_DENIED,
+    StatusCode.NOT_FOUND,
+    StatusCode.UNIMPLEMENTED,
 )
 _HINTS = {StatusCode.UNAUTHENTICATED: CHECK_HEADERS, StatusCode.PERMISSION_DENIED: CHECK_HEADERS}
 
@@ -46,7 +52,7 @@ class GrpcTransport:
         try:
             body = await export(request, timeout=self._target.timeout, metadata=self._metadata)
         except grpc.aio.AioRpcError as error:
-            raise _failure(error) from None
+            raise _failure(error, self._target) from None
         return Accepted.decode(body, self._target)
 
     async def aclose(self) -> None:
@@ -66,9 +72,10 @@ def _credentials(target: Target) -> grpc.ChannelCredentials:
     return grpc.ssl_channel_credentials(authority, key or certificate, certificate)
 
 
-def _failure(error: grpc.aio.AioRpcError) -> TryLater | Rejected:
+def _failure(error: grpc.aio.AioRpcError, target: Target) -> TryLater | Rejected:
     code, details, delay = error.code(), (error.details() or "").lower(), _retry_delay(error)
-    reason = f"it answered {code.name}{_HINTS.get(code, '')}"
+    words = quoted(error.details() or "", target.secrets)
+    reason = f"it answered {code.name}{f' ({words})' if words else ''}{_HINTS.get(code, '')}"
     if code == StatusCode.UNAVAILABLE and details.startswith(
         ("failed to connect", "dns resolution", "errors res")
     ):
@@ -81,7 +88,7 @@ def _failure(error: grpc.aio.AioRpcError) -> TryLater | Rejected:
         return Unanswered("it did not answer in time")
     if code in _PASSING:
         return Unanswered(reason, delay)
-    if code == StatusCode.RESOURCE_EXHAUSTED and delay is not None:
+    if code in _MENDABLE or (code == StatusCode.RESOURCE_EXHAUSTED and delay is not None):
         return TryLater(reason, delay)
     return (
         TooLarge(reason)

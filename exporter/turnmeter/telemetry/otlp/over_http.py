@@ -7,20 +7,21 @@ import zlib
 
 import httpx
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import DecodeError
+from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from turnmeter import outbound
 from turnmeter.clock import Clock
 from turnmeter.errors import Rejected, TryLater
-from turnmeter.outbound import USER_AGENT, describe, retry_after
+from turnmeter.outbound import MENDABLE, describe, quoted, retry_after
 from turnmeter.telemetry.otlp.environment import OtlpSignal, Target
 from turnmeter.telemetry.otlp.transport import (
     CHECK_HEADERS,
     Accepted,
     TooLarge,
     Unanswered,
-    quoted,
     target_tls,
 )
 
@@ -33,11 +34,11 @@ _HINTS = {401: CHECK_HEADERS, 403: CHECK_HEADERS, 404: _CHECK_ENDPOINT, 405: _CH
 class HttpTransport:
     def __init__(self, target: Target, clock: Clock) -> None:
         self._target, self._clock = target, clock
-        headers = {"user-agent": USER_AGENT, **target.headers}
+        headers = dict(target.headers)
         headers["content-type"] = f"application/{'json' if target.protocol == 'http/json' else 'x-protobuf'}"
         if target.compression != "none":
             headers["content-encoding"] = target.compression
-        self._client = httpx.AsyncClient(headers=headers, verify=target_tls(target), timeout=target.timeout)
+        self._client = outbound.http_client(headers, target_tls(target), target.timeout)
 
     async def send(self, request: bytes) -> Accepted:
         content = await asyncio.to_thread(self._encode, request)
@@ -67,17 +68,18 @@ class HttpTransport:
         return zlib.compress(request, 1, bits) if bits else request
 
     def _check(self, reply: outbound.Reply) -> None:
-        status, body = reply.status, reply.content
-        reason = f"it answered {status}{_HINTS.get(status, '')}"
-        if status in (429, 502, 503, 504):
-            failure = TryLater if status in (429, 503) else Unanswered  # A gateway may have passed it on.
+        status = reply.status
+        words = quoted(_reason(reply), self._target.secrets) if status >= 400 else ""
+        reason = f"it answered {status}{f' ({words})' if words else ''}{_HINTS.get(status, '')}"
+        if status in (*MENDABLE, 429, 502, 503, 504):
+            failure = Unanswered if status in (502, 504) else TryLater  # A gateway may have passed it on.
             raise failure(reason, retry_after(reply, self._clock()))
         if status >= 400:
             raise (TooLarge if status == 413 else Rejected)(reason)
         # Whatever this is, such as a sign-in page, it is no receiver and has refused nothing.
         if status >= 300:
             raise TryLater(f"it answered with a redirect{_CHECK_ENDPOINT}")
-        if body.lstrip().startswith(b"<") and b"html" in body.lower():
+        if outbound.is_web_page(reply):
             raise TryLater(f"it answered with a web page{_CHECK_ENDPOINT}")
 
     def _accepted(self, body: bytes) -> Accepted:
@@ -86,9 +88,19 @@ class HttpTransport:
         try:
             partial = json.loads(body)["partialSuccess"]
             rejected = int(partial.get("rejectedSpans") or partial.get("rejectedDataPoints") or 0)
-            return Accepted(rejected, quoted(str(partial.get("errorMessage", "")), self._target))
+            return Accepted(rejected, quoted(str(partial.get("errorMessage", "")), self._target.secrets))
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             return Accepted()
+
+
+def _reason(reply: outbound.Reply) -> str:
+    """The specification has it in a `Status`, encoded as the request was. Gateways write what they like."""
+    if "protobuf" not in reply.headers.get("content-type", ""):
+        return outbound.reason_in(reply)
+    try:
+        return str(Status.FromString(reply.content).message)
+    except DecodeError:
+        return ""
 
 
 def _as_json(request: bytes, signal: OtlpSignal) -> bytes:

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from turnmeter.errors import Rejected, TryLater
-from turnmeter.outbound import tls_context
+from turnmeter.outbound import quoted, tls_context
 from turnmeter.telemetry.otlp.environment import Target
 
 CHECK_HEADERS = "; check the key in OTEL_EXPORTER_OTLP_HEADERS"
@@ -36,7 +36,7 @@ class Accepted(NamedTuple):
             partial = ExportTraceServiceResponse.FromString(body).partial_success
         except DecodeError:
             return cls()
-        return cls(partial.rejected_spans, quoted(partial.error_message, target))
+        return cls(partial.rejected_spans, quoted(partial.error_message, target.secrets))
 
 
 class Transport(Protocol):
@@ -44,14 +44,6 @@ class Transport(Protocol):
         """Takes protobuf. Raises TryLater or Rejected, with a reason that is safe to show."""
 
     async def aclose(self) -> None: ...
-
-
-def quoted(message: str, target: Target) -> str:
-    """A receiver's own words, without any key that it echoes or anything that a terminal would act on."""
-    for value in target.headers.values():
-        for word in value.split():
-            message = message.replace(word, "***") if len(word) > 5 else message
-    return "".join(character if character.isprintable() else " " for character in message[:200]).strip()
 
 
 def target_tls(target: Target) -> ssl.SSLContext:

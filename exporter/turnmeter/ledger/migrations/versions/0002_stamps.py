@@ -33,7 +33,7 @@ STANDING = "'silent_server', 'unpriced_usage', 'failing_export', 'failing_destin
 PUSH_PROFILE = {"name": "push", "merges": {"push": "unique"}}
 PARLANT_PROFILE = {
     "name": "parlant",
-    "merges": {"record": "final", "metadata": "running_total", "logs": "additive"},
+    "merges": {"record": "final", "metadata": "running_total", "logs": "additive", "follow_up": "extra"},
     "turn_is_request": False,
     "has_history": True,
     "has_trace_ids": True,
@@ -123,7 +123,11 @@ def day_finder() -> Callable[[float], int]:
 
 
 def counters(*names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, sa.BigInteger, nullable=False, server_default="0") for name in names]
+    money = sa.BigInteger().with_variant(sa.Numeric(38, 0), "postgresql")
+    return [
+        sa.Column(name, money if name.endswith("cost") else sa.BigInteger, nullable=False, server_default="0")
+        for name in names
+    ]
 
 
 def text(name: str) -> sa.Column[Any]:
@@ -173,8 +177,12 @@ def change_tables() -> None:
         for name in ("cumulative", "announces_end")
     )
     added: dict[str, list[sa.Column[Any]]] = {
-        "servers": [sa.Column("profile", sa.JSON, nullable=False, server_default="{}")],
-        "sessions": [text("release"), *counters("revision")],
+        "servers": [
+            sa.Column("profile", sa.JSON, nullable=False, server_default="{}"),
+            *counters("recovered_turns"),
+        ],
+        "sessions": [text("release"), *counters("revision"), sa.Column("last_event", sa.BigInteger)],
+        "turns": [sa.Column("stop_reason", sa.Text)],
         "charges": [*map(text, ("server", *stamp, "service_tier", "request_id"))],
         "tools": counters("findings"),
         "alerts": [sa.Column("agent_id", sa.Text), *flags, sa.Column("when_idle", sa.Text)],
@@ -183,6 +191,8 @@ def change_tables() -> None:
         for column in columns:
             op.add_column(table, column)
     op.drop_index("ix_sessions_customer_last_time", "sessions")
+    if not is_sqlite():
+        widen_money()
     servers = sa.table("servers", sa.column("name"), sa.column("profile", sa.JSON))
     op.get_bind().execute(servers.update().values(profile=PARLANT_PROFILE))
     op.get_bind().execute(servers.update().where(servers.c.name == "push").values(profile=PUSH_PROFILE))
@@ -193,7 +203,17 @@ def change_tables() -> None:
         sa.Column("session_pk", sa.BigInteger, nullable=False),
         *map(text, stamp),
         sa.Column("models", sa.JSON, nullable=False),
+        sa.Column("since", sa.Double),
+        sa.Column("until", sa.Double),
         sa.PrimaryKeyConstraint("pk", name="pk_activity"),
+    )
+    op.create_table(
+        "follow_ups",
+        sa.Column("server", sa.Text),
+        sa.Column("trace", sa.Text),
+        sa.Column("turn", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("server", "trace", name="pk_follow_ups"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "label_filters",
@@ -225,6 +245,21 @@ def change_tables() -> None:
     create_rollup("tool_days", "server tool", "", TOOL_USE)
     create_rollup("tool_sizes", "server tool bucket", "", ["results", "tokens"])
     op.create_index("ix_agent_names_agent", "agent_names", ["agent"])
+
+
+def widen_money() -> None:
+    """SQLite's columns can hold any number as they are."""
+    totals = "cost reported_cost estimated_cost lower_bound_cost replay_cost"
+    for table, names in {
+        **dict.fromkeys(("servers", "sessions", "turns"), totals),
+        **dict.fromkeys(("charges", "findings"), "cost"),
+        "tools": "replay_cost",
+        "alerts": 'value worst "limit"',
+        "metric_totals": "value",
+    }.items():
+        run(
+            f"ALTER TABLE {table} " + ", ".join(f"ALTER {name} TYPE NUMERIC(38, 0)" for name in names.split())
+        )
 
 
 def stamp_charges() -> None:
