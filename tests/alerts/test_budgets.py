@@ -279,3 +279,11 @@ def test_budget_use_is_that_of_the_fullest_subject(t):
     assert t.gauges().budget_use == {"cap": 0.15, "daily": 0.05, "burn": 0.6}
     t.wait(HOUR)
     assert t.gauges().budget_use == {"cap": 0, "daily": 0.05, "burn": 0}
+
+
+def test_spend_outside_sessions_counts_in_shared_budgets_but_is_no_runaway_session(t):
+    t.configure(
+        {"name": "cap", "kind": "spend", "per": "session", "limit": 1},
+        {"name": "daily", "kind": "spend", "per": "all", "period": "day", "limit": 1},
+    )
+    says(t.spend("own", 2, agent="outside-sessions"), "All usage has come to $2.00")

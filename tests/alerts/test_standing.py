@@ -145,7 +145,7 @@ def test_a_check_that_keeps_failing_tells_someone_and_makes_the_service_unready(
             with pytest.raises(ZeroDivisionError):
                 checker.check()
         assert readiness().status_code == 503
-        assert "It ends in ZeroDivisionError" in readiness().text
+        assert "Each check ends in ZeroDivisionError" in readiness().text
         broken.setattr(Checker, "check", lambda _: None)  # Only the deliveries are to run.
         says(t.run(), "Turnmeter has been unable to check its rules for 1 minute", "No rule can fire.")
 

@@ -36,6 +36,7 @@ def test_blame_tells_what_a_tool_has_cost():
         "`local:fetch_report` put 3,400 tokens in the history at turn 2. "
         "They have been re-read by 40 requests since, for about $0.27, 62% of this session.",
         "Return fewer fields, or set its lifespan to `response`.",
+        "tool",
     )
 
 

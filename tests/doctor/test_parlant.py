@@ -88,7 +88,7 @@ async def test_missing_and_malformed_records(visit, simulation):
     assert "has no usage record" in done.output and "1 record of recent sessions" in done.output
 
 
-def parlant3(*usages, ended=True):
+def parlant3(*usages, ended=True, version="3.3.2"):
     """One session for each `metadata.usage`, newest first, with a turn whose trace is `t`."""
 
     def answer(request):
@@ -111,6 +111,8 @@ def parlant3(*usages, ended=True):
                 },
             ]
             return Answer(body=[event | common | {"offset": n} for n, event in enumerate(events)])
+        if route == ["openapi.json"]:
+            return Answer(body={"info": {"version": version}})
         return Answer(404) if route == ["logs"] else Answer(body=[])
 
     return Receiver(answer)
@@ -144,8 +146,13 @@ def config(server, **more):
             "without the plug",
         ),
         (parlant3({}, ended=False), ["whether the plug-in is installed"], "Usage comes"),
+        (
+            parlant3({}, version="3.2.2"),
+            ["Parlant 3.2.2, which cannot load the plug-in"],
+            "PARLANT_SDK_MODULE",
+        ),
     ],
-    ids=["stock", "plug-in", "plug-in removed", "no turns"],
+    ids=["stock", "plug-in", "plug-in removed", "no turns", "too old for it"],
 )
 def test_parlant3_is_told_apart(doctor, server, words, absent):
     with server, log_stream() as (address, _):

@@ -20,6 +20,10 @@ class Store:
     async def read_session(self, session):
         return SimpleNamespace(metadata=self.metadata[session])
 
+    async def create_session(self, customer_id, agent_id, title, mode):
+        self.metadata[made := f"made-{len(self.metadata)}"] = {}
+        return SimpleNamespace(id=made)
+
     async def set_metadata(self, session, key, value):
         self.metadata[session] = {**self.metadata[session], key: value}
         self.writes += 1
@@ -53,7 +57,7 @@ def pod(monkeypatch, clock):
     tracer = SimpleNamespace(trace_id="turn", get_attribute=attributes.get)
     recorder = parlant3.Recorder(store, tracer, KeyError)
     monkeypatch.setattr(parlant3, "_recorder", recorder)
-    monkeypatch.setattr(parlant3, "time", SimpleNamespace(monotonic=clock))
+    monkeypatch.setattr(parlant3, "time", SimpleNamespace(monotonic=clock, time=clock))
 
     async def tick(seconds=parlant3.TICK_SECONDS):
         clock.advance(seconds)
@@ -81,7 +85,7 @@ async def test_a_burst_of_requests_is_one_write_and_other_metadata_stays(pod):
     assert not pod.recorder._sessions
 
 
-async def test_a_slow_request_delays_the_save_only_so_long_and_is_unmetered_if_cancelled(pod):
+async def test_a_slow_request_delays_the_save_only_so_long_and_is_unmetered_if_it_cannot_be_estimated(pod):
     slow = await in_flight()
     await Generator().generate()
     assert await pod.tick() is None
@@ -89,6 +93,7 @@ async def test_a_slow_request_delays_the_save_only_so_long_and_is_unmetered_if_c
     slow.cancel()
     await asyncio.wait([slow])
     assert slow.cancelled()
+    await asyncio.gather(*pod.recorder._estimating)
     assert await pod.tick() == {"turn": entry(1, unmetered=1)}
 
 
@@ -105,10 +110,33 @@ async def test_a_fault_in_the_plugin_does_not_reach_the_turn(pod):
     assert (await Generator().generate()).info.usage.input_tokens == 1000
 
 
-async def test_work_outside_a_session_is_not_saved(pod):
+async def test_work_outside_a_session_is_saved_in_one_of_the_plugin_s_own(pod, clock):
     pod.attributes.clear()
-    await Generator().generate()
-    assert await pod.tick() is None
+    turns = []
+    for pause in (10, 1000, 86_400, 1):
+        turns.append(f"outside-{clock():.0f}")
+        await Generator().generate()
+        await pod.tick(pause)
+    assert pod.store.metadata == {
+        "session": {},
+        "made-1": {"usage": {turns[0]: entry(2), turns[2]: entry(1)}},
+        "made-2": {"usage": {turns[3]: entry(1)}},
+    }
+
+
+async def test_a_cancelled_request_is_estimated_from_its_prompt_and_the_last_reply(pod):
+    async def count(text):
+        return len(text)
+
+    generator, prompt = Generator(), asyncio.Event()
+    generator.tokenizer, prompt.build = SimpleNamespace(estimate_token_count=count), lambda: "x" * 1000
+    await generator.generate()
+    slow = asyncio.create_task(generator.generate(prompt))
+    await asyncio.sleep(0)
+    slow.cancel()
+    await asyncio.wait([slow])
+    await asyncio.gather(*pod.recorder._estimating)
+    assert await pod.tick() == {"turn": entry(2, estimated=1)}
 
 
 async def test_shutdown_saves_everything_and_counts_what_is_in_flight_once(pod):

@@ -46,11 +46,14 @@ def test_tokens_equal_the_bill_though_turnmeter_is_stopped_for_part_of_the_run(p
         cancelled, following = parlant.interrupt(first)
         turns.append(following)
         assert_equals_bill(turnmeter, parlant, turns, "metadata")
-        assert_lower_bound(turnmeter, parlant, cancelled)
 
         sessions = [turnmeter.get(f"sessions/main/{session}") for session in (first, streamed, unseen)]
         partial = closed(turnmeter, cancelled)
-        assert partial["unmetered_requests"] > 0
+        assert partial["lower_bound"]
+        assert any(charge["estimated"] for charge in partial["charges"])
+        assert partial["input_tokens"] == pytest.approx(
+            billed(parlant, [cancelled])["input_tokens"], rel=0.05
+        )
         assert sum(session["turns"] for session in sessions) == len(turns) + 1
         assert (
             sum(session["input_tokens"] for session in sessions)

@@ -147,9 +147,9 @@ def result_frame(trace, tool, data, call="c1", **control):
 
 
 class ScriptedParlant3(httpx.MockTransport):
-    def __init__(self, clock, production=False):
+    def __init__(self, clock, production=False, version="3.3.2"):
         super().__init__(self._answer)
-        self.clock, self.production = clock, production
+        self.clock, self.production, self.version = clock, production, version
         self.sessions, self.events, self.log = {}, {}, []
 
     def open(self, session):
@@ -200,6 +200,8 @@ class ScriptedParlant3(httpx.MockTransport):
         parts, query = request.url.path.strip("/").split("/"), request.url.params
         route = {1: parts[0], 2: "session", 3: "events"}[len(parts)]
         self.log.append((self.clock(), route, request.headers.get("authorization")))
+        if route == "openapi.json":
+            return httpx.Response(200, json={"info": {"version": self.version}})
         if self.production and route in ("sessions", "agents"):
             detail = f"Authorization failed: OPERATION=list_{route}, HEADERS={dict(request.headers)}"
             return httpx.Response(403, json={"detail": detail})

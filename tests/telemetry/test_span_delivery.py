@@ -252,5 +252,5 @@ async def test_a_signal_that_is_switched_off_is_no_longer_failing(rig, sink):
     rig.spend()
     sink.answer(503)
     await rig.export("traces")
-    assert rig.start(OTEL_SDK_DISABLED="TRUE").jobs() == []
+    assert [job.name for job in rig.start(OTEL_SDK_DISABLED="TRUE").jobs()] == ["span expiry"]
     assert (rig.health("traces").failing_since, rig.waiting) == (None, 2)

@@ -13,7 +13,7 @@ from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session
 from turnmeter.model.sources import Merge, SourceProfile
-from turnmeter.model.tools import DeclaredCharge, Outcome, Replay, ToolCall
+from turnmeter.model.tools import Channel, DeclaredCharge, Lifespan, Outcome, Replay, Sighting, ToolCall
 from turnmeter.model.turns import BookedCharge, Prompt, Receipt, TurnChange, TurnUpdate
 from turnmeter.model.usage import Charge, Origin, Reading, Totals, Usage, by_model
 from turnmeter.pricing.pricer import Pricer
@@ -78,7 +78,7 @@ class TurnDraft:
         self._merges = profile.merges
         self._booked = booked or []
         self._added: list[BookedCharge] = []
-        self._was_closed = turn.closed
+        self._was_closed, self._was_metered = turn.closed, bool(turn.source and booked)
         self._unmetered_requests = turn.totals.unmetered_requests
         self._closing = self._heard_of_tools = self._declared = self._unique = False
         self._prompt: Prompt | None = None
@@ -114,6 +114,8 @@ class TurnDraft:
                 found=turn.tools.found + _kinds_and_tools(update.counted),
             )
             self._heard_of_tools = True
+        if update.context and not self._was_closed:
+            turn.tools = turn.tools._replace(context=update.context)
         self._prompt = update.prompt or self._prompt
         self._closing |= update.close and not self._was_closed
         self.touched |= is_new or self._heard_of_tools or self._declared or self._outline() != was
@@ -127,7 +129,7 @@ class TurnDraft:
         turn = self.turn
         flags = turn.warmup, turn.ended, turn.lower_bound, turn.failed, turn.compacted, self._closing
         counts = turn.message_tokens, len(self._added), self._unmetered_requests
-        return turn.time, turn.source, turn.stop_reason, counts, flags
+        return turn.time, turn.source, turn.stop_reason, turn.tools.context, counts, flags
 
     def _add(self, charges: Iterable[Charge]) -> None:
         self._added += [
@@ -185,6 +187,8 @@ class TurnDraft:
         turn, closed = self.turn, self._was_closed or self._closing
         calls: list[ToolCall] = []
         findings: list[Finding] = []
+        if self._closing and turn.tools.context:
+            turn.tools = turn.tools._replace(sightings=(*turn.tools.sightings, *_retrievals(turn)))
         news_of_tools = self._closing or (self._was_closed and self._heard_of_tools)
         if news_of_tools and (turn.tools.sightings or turn.tools.warnings):
             calls, findings = self._new_calls(thresholds)
@@ -209,7 +213,7 @@ class TurnDraft:
             compacted=turn.compacted,
             stop_reason=turn.stop_reason,
             closing=self._closing,
-            measured=closed and bool(charges) and (self._closing or not self._booked),
+            measured=closed and bool(turn.source and charges) and (self._closing or not self._was_metered),
             new_charges=self._added,
             prompt=self._prompt,
             calls=calls,
@@ -217,6 +221,7 @@ class TurnDraft:
         )
         if self._closing:
             change.charges, change.message_tokens = merged, turn.message_tokens
+            change.context = turn.tools.context
         elif self._was_closed and (self._added or change.calls or change.findings or turn.compacted):
             turn.late += 1
             change.late, change.charges = turn.late, by_model(added.charge for added in self._added)
@@ -243,6 +248,15 @@ class TurnDraft:
             sightings=() if self._unique else tools.sightings,
         )
         return calls, findings
+
+
+def _retrievals(turn: TurnRow) -> Iterable[Sighting]:
+    """A retriever is a tool that is called without asking the model, and whose result lasts one response."""
+    return (
+        Sighting(Channel.RESULT, part.name, turn.time, lifespan=Lifespan.RESPONSE, tokens=part.tokens)
+        for part in turn.tools.context
+        if part.kind == "retriever"
+    )
 
 
 def _what_was_used(item: Charge | Reading) -> tuple[str, str, Usage]:

@@ -9,6 +9,7 @@ import typer
 from turnmeter import __version__
 from turnmeter.cli import db, demo, doctor, imports, plugin, report, rules, serve, silence
 from turnmeter.cli.common import err, out
+from turnmeter.cli.environment import forget_foreign_variables
 from turnmeter.errors import UserError
 from turnmeter.model.wording import printable
 
@@ -44,6 +45,7 @@ def _options(
 
 
 def main() -> None:
+    forget_foreign_variables()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not end a command in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

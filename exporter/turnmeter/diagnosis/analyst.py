@@ -6,6 +6,7 @@ from functools import lru_cache
 from turnmeter.config.limits import ContextLimit
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.attribution import attribute, new_result_tokens
+from turnmeter.diagnosis.context import context_of, count_context
 from turnmeter.diagnosis.findings.base import TurnContext
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
 from turnmeter.diagnosis.prompts import PromptSample, allowance, main_charge, room_for_results, start_baseline
@@ -44,6 +45,8 @@ class Analyst:
         if held:
             room = _room(state, sample) if sample and listed is None else None
             replays = attribute(state, change, held, room, self.pricer)
+        if change.context or change.findings:
+            count_context(state, context_of(change), change.charges, change.end, self.pricer)
         if change.message_tokens or not change.late:
             for baseline in state.baselines.values():
                 baseline.expected += allowance(change.message_tokens)

@@ -13,6 +13,7 @@ from turnmeter.model.tools import Replay
 MAX_TOOLS = 16
 MAX_MODELS = 3
 MAX_ADDITIONS = 8
+MAX_CONTEXT = 8
 
 
 @dataclass
@@ -64,6 +65,17 @@ class Breaks:
     reported: bool = False
 
 
+@dataclass
+class ContextUse:
+    """What one variable or retriever has added to a session's prompts. The sums are estimates."""
+
+    kind: str
+    tokens: int = 0  # Its latest size.
+    requests: int = 0
+    read_tokens: int = 0
+    cost: int | None = None
+
+
 class Addition(NamedTuple):
     position: float
     tool: str
@@ -94,6 +106,7 @@ class SessionState:
     additions: list[Addition] = field(default_factory=list)  # The latest, to wind back for a late turn.
     baselines: dict[str, PromptBaseline] = field(default_factory=dict)  # The latest main model comes last.
     breaks: dict[str, Breaks] = field(default_factory=dict)
+    context: dict[str, ContextUse] = field(default_factory=dict)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any] | None) -> Self:
@@ -113,6 +126,7 @@ class SessionState:
                 model: from_list(PromptBaseline, values) for model, *values in stored.get("baselines", ())
             },
             breaks={cause: from_list(Breaks, values) for cause, *values in stored.get("breaks", ())},
+            context={name: from_list(ContextUse, values) for name, *values in stored.get("context", ())},
         )
 
     def dump(self) -> dict[str, Any]:
@@ -122,6 +136,7 @@ class SessionState:
             "additions": [list(addition) for addition in self.additions],
             "baselines": _rows(self.baselines),
             "breaks": _rows(self.breaks),
+            "context": _rows(self.context),
         }
         return {name: part for name, part in parts.items() if part}
 
@@ -207,5 +222,5 @@ class SessionState:
             del self.kept_results[tool]
 
 
-def _rows(records: Mapping[str, KeptResults | PromptBaseline | Breaks]) -> list[list[Any]]:
+def _rows(records: Mapping[str, KeptResults | PromptBaseline | Breaks | ContextUse]) -> list[list[Any]]:
     return [[name, *vars(record).values()] for name, record in records.items()]

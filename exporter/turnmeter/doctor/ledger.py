@@ -19,8 +19,8 @@ from turnmeter.model.wording import counted, duration
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
+from turnmeter.sources.parlant.blind_spots import plugin_advice, version_of
 from turnmeter.sources.parlant.records import UsageSource
-from turnmeter.sources.parlant.source import INSTALL_PLUGIN
 
 _BRIEF_GAP = 5  # Seconds. Every start takes a moment to subscribe.
 
@@ -77,7 +77,9 @@ def _no_usage(tx: Transaction, status: ServerStatus) -> Iterator[CheckResult]:
     blind = configured and row.usage_source == UsageSource.LOGS and not row.totals.input_tokens
     if blind and has_live_turn(tx, row.name):
         causes = "Its adapter logs none, like Ollama's and Bedrock's, or the log stream was not connected."
-        yield CheckResult("problem", f"{row.name}: no turn has any usage. {causes}", INSTALL_PLUGIN)
+        yield CheckResult(
+            "problem", f"{row.name}: no turn has any usage. {causes}", plugin_advice(version_of(row))
+        )
 
 
 def _health(status: ServerStatus, now: float) -> Iterator[tuple[str, str]]:
@@ -97,7 +99,9 @@ def _gaps(status: ServerStatus) -> Iterator[tuple[str, str]]:
         gap, lost = duration(row.log_disconnected_seconds), "usage" if from_logs else "size warnings"
         yield (
             f"{gap} without the log stream; {lost} of that time may be missing.",
-            INSTALL_PLUGIN if from_logs else "Keep the service running and connected. Usage is not affected.",
+            status.fix_for_unmetered
+            if from_logs
+            else "Keep the service running and connected. Usage is not affected.",
         )
     if totals.unmetered_turns:
         yield f"{counted(totals.unmetered_turns, 'turn')} without usage.", status.fix_for_unmetered
@@ -114,7 +118,7 @@ def _gaps(status: ServerStatus) -> Iterator[tuple[str, str]]:
         tokens = counted(row.unattributed_tokens, "token")
         yield (
             f"{tokens} on the log stream had no session, so no total has them.",
-            "Parlant's start-up work causes some. If the figure grows with traffic, check the key's access.",
+            "Sessions that are soon deleted cause some. If it grows with traffic, check the key's access.",
         )
 
 

@@ -13,34 +13,17 @@ from turnmeter.ledger.charges import ModelUse
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.wording import counted, duration
 from turnmeter.sources.parlant.api import ParlantApi, Refused, SourceError
+from turnmeter.sources.parlant.blind_spots import loads_plugin, misses, plugin_advice, version_of
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
-from turnmeter.sources.parlant.source import misses
 from turnmeter.sources.parlant.streams import Stream, find_streams, subscription
 
 _SAVED_AFTER = 30  # Seconds. A turn's usage is saved a little after the turn has ended.
-_PLUG_IN = (
-    "Run `turnmeter plugin > turnmeter_plugin.py` beside your application, and start that with "
-    "PARLANT_SDK_MODULE=turnmeter_plugin (docs/parlant.md#the-plug-in)."
-)
 _POLICY = "Install the read policy (docs/parlant.md#production-mode), and set `api_key` to its key."
 _SET_UPS = {
-    (
-        ParlantVersion.PARLANT4,
-        UsageSource.RECORD,
-    ): "Parlant 4. Usage comes from each session's `usage` records.",
-    (
-        ParlantVersion.PARLANT4_ALPHA,
-        UsageSource.METADATA,
-    ): "An early alpha of Parlant 4. Usage comes from `metadata.usage`.",
-    (
-        ParlantVersion.PARLANT3,
-        UsageSource.METADATA,
-    ): "Parlant 3 with the plug-in. Usage comes from `metadata.usage`.",
-    (
-        ParlantVersion.PARLANT3,
-        UsageSource.LOGS,
-    ): "Parlant 3 without the plug-in. Usage comes from the log stream.",
+    ParlantVersion.PARLANT4: "Parlant 4. Usage comes from each session's `usage` records.",
+    ParlantVersion.PARLANT4_ALPHA: "An early alpha of Parlant 4. Usage comes from `metadata.usage`.",
+    ParlantVersion.PARLANT3: "Parlant 3 with the plug-in. Usage comes from `metadata.usage`.",
 }
 
 
@@ -71,7 +54,11 @@ async def check_server(
         except SourceError as error:
             return [*results, CheckResult("problem", f"A session cannot be read. {error}"), *_leak(api)], []
         source = _usage_source(sample)
-        results += [*_describe(server, sample.kind, source), *_check_records(sample, now)]
+        is_stock = sample.kind is ParlantVersion.PARLANT3 and source is not UsageSource.METADATA
+        version = await api.version() if is_stock else None
+        if not loads_plugin(version):
+            source = UsageSource.LOGS
+        results += [*_describe(server, sample.kind, source, version), *_check_records(sample, now)]
         results += await _check_streams(api, source)
         results += await _check_agents(api)  # Last, since a refusal must be the key's last outing.
     return results, [ModelUse(reading, turn.end or now) for turn in sample.turns for reading in turn.readings]
@@ -99,7 +86,7 @@ async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[Check
         text = "Whether the plug-in is installed cannot be told without a session."
         unknown = CheckResult("warning", text, "Run the doctor again once the service has booked a turn.")
         return [*results, unknown, *streams]
-    return [*results, *_describe(api.server, ParlantVersion.PARLANT3, source), *streams]
+    return [*results, *_describe(api.server, ParlantVersion.PARLANT3, source, version_of(known)), *streams]
 
 
 def _leak(api: ParlantApi) -> list[CheckResult]:
@@ -126,16 +113,21 @@ def _usage_source(sample: Sample) -> UsageSource | None:
 
 
 def _describe(
-    server: Server, kind: ParlantVersion | None, source: UsageSource | None
+    server: Server, kind: ParlantVersion | None, source: UsageSource | None, version: str | None
 ) -> Iterator[CheckResult]:
     if kind is None or source is None:
         text = "Parlant 3, with no recent turn to show" if kind else "It has no session to show"
         what = "whether the plug-in is installed" if kind else "its version, or where usage comes from"
         yield CheckResult("warning", f"{text} {what}.", "Hold a conversation, and run the doctor again.")
         return
-    missed = "".join(f"\n- {sentence}" for sentence in misses(source, kind, server.logs))
-    text = f"{_SET_UPS[kind, source]} It misses:{missed}"
-    yield CheckResult("warning", text, _PLUG_IN) if source is UsageSource.LOGS else CheckResult("ok", text)
+    missed = "".join(f"\n- {sentence}" for sentence in misses(source, kind, logs=server.logs))
+    from_logs = f"Usage comes from the log stream. It misses:{missed}"
+    if source is not UsageSource.LOGS:
+        yield CheckResult("ok", f"{_SET_UPS[kind]} It misses:{missed}")
+    elif loads_plugin(version):
+        yield CheckResult("warning", f"Parlant 3 without the plug-in. {from_logs}", plugin_advice(version))
+    else:
+        yield CheckResult("ok", f"Parlant {version}, which cannot load the plug-in. {from_logs}")
 
 
 def _check_records(sample: Sample, now: float) -> Iterator[CheckResult]:

@@ -39,7 +39,9 @@ def check_prices(
     if unnamed := sum(use.reading.usage.tokens for use in lacking if not _can_be_priced(use.reading)):
         text = f"{counted(unnamed, 'token')} cannot be priced, since the source named no model."
         results.append(
-            CheckResult("warning", text, "For new turns, install the plug-in or set `default_model`.")
+            CheckResult(
+                "warning", text, "For new turns, set `default_model` or, on Parlant 3.3, install the plug-in."
+            )
         )
     if unpriced:
         text = f"No price for {_names(list(unpriced))}. Costs and money budgets leave out such usage."

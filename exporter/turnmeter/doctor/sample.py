@@ -42,9 +42,8 @@ async def take_sample(api: ParlantApi, page: Page, now: float) -> Sample:
     if items:
         sample.kind = kind_of(items[0].body, listed=True)
     for position, item in enumerate(_one_of_each_agent_first(items)):
-        if (
-            sample.kind is ParlantVersion.PARLANT3
-        ):  # Its listing holds the plug-in's records, at no further cost.
+        # Parlant 3's listing holds the plug-in's records, at no further cost.
+        if sample.kind is ParlantVersion.PARLANT3:
             events = await api.events(item.id, 0) if position < SESSIONS else None
             sample.add(item.id, item.body, events or [], now)
         elif position < SESSIONS and (body := await api.session(item.id)):

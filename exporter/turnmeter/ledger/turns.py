@@ -16,7 +16,15 @@ from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding
 from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
-from turnmeter.model.tools import DeclaredCharge, Replay, Sighting, ToolCall, load_call, load_sighting
+from turnmeter.model.tools import (
+    ContextPart,
+    DeclaredCharge,
+    Replay,
+    Sighting,
+    ToolCall,
+    load_call,
+    load_sighting,
+)
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Totals
 
@@ -33,6 +41,7 @@ class TurnTools(NamedTuple):
     found: tuple[tuple[str, str], ...] = ()  # The kind and tool of each finding that has been booked.
     replays: tuple[Replay, ...] = ()
     declared: tuple[DeclaredCharge, ...] = ()
+    context: tuple[ContextPart, ...] = ()
 
     def dump(self) -> dict[str, Any] | None:
         return {name: items for name, items in zip(self._fields, self, strict=True) if items} or None
@@ -48,6 +57,7 @@ class TurnTools(NamedTuple):
             found=tuple((kind, tool) for kind, tool in stored.get("found", ())),
             replays=tuple(from_list(Replay, item) for item in stored.get("replays", ())),
             declared=tuple(from_list(DeclaredCharge, item) for item in stored.get("declared", ())),
+            context=tuple(from_list(ContextPart, item) for item in stored.get("context", ())),
         )
 
 

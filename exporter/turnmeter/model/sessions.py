@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from turnmeter.model.usage import UNKNOWN, Spend
 
+OUTSIDE_AGENT = "outside-sessions"  # Spends what belongs to no session, in sessions that only hold that.
+
 
 class Spender(NamedTuple):
     """Who spent something. It is stamped on each charge, and never follows a later change to the session."""

@@ -1,6 +1,6 @@
 """What shared code needs to know of a source. It asks this profile, and never a server's name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -26,3 +26,9 @@ class SourceProfile(NamedTuple):
     has_trace_ids: bool = False  # A turn's id is the id of its trace, which its spans then join.
     has_lifespans: bool = False  # A tool can say how long its result stays in the history.
     has_payload_cap: bool = False  # A result that is too large makes its call fail.
+    # If there are any, those two hold only for these services. OpenAPI and MCP tools have neither.
+    sdk_services: Sequence[str] = ()
+
+    def is_sdk_tool(self, tool: str) -> bool:
+        service, colon, _ = tool.partition(":")
+        return not (colon and self.sdk_services) or service in self.sdk_services

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.stored import from_list
@@ -82,6 +82,14 @@ def load_call(stored: list[Any]) -> ToolCall:
 
 def _load_charges(stored: Iterable[Sequence[str]]) -> ToolCharges:
     return tuple((category, amount) for category, amount in stored)
+
+
+class ContextPart(NamedTuple):
+    """Something that a turn's prompts carried beside the history."""
+
+    kind: Literal["variable", "retriever"]
+    name: str
+    tokens: int
 
 
 class DeclaredCharge(NamedTuple):

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session
-from turnmeter.model.tools import Replay, Sighting, ToolCall
+from turnmeter.model.tools import ContextPart, Replay, Sighting, ToolCall
 from turnmeter.model.usage import Charge, Reading, Totals
 
 
@@ -39,6 +39,7 @@ class TurnUpdate:
     unmetered_requests: int = 0
     sightings: tuple[Sighting, ...] = ()
     findings: tuple[Finding, ...] = ()  # Those that no tool call implies.
+    context: tuple[ContextPart, ...] = ()  # All of it, so it replaces what was said before.
     counted: tuple[Finding, ...] = ()  # Booked already, while the turn's session was not known.
     message_tokens: int = 0  # New customer and agent messages.
     prompt: Prompt | None = None
@@ -113,16 +114,21 @@ class TurnChange:
     charges: list[Charge] = field(default_factory=list)  # One for each model.
     calls: list[ToolCall] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    context: tuple[ContextPart, ...] = ()
     replays: list[Replay] = field(default_factory=list)
     blame: "Blame | None" = None
+
+
+BlameKind = Literal["tool", "cache", "context"]
 
 
 class Blame(NamedTuple):
     """The likeliest cause of a session's cost so far."""
 
-    tool: str  # Empty if a broken cache cost more than any tool.
+    tool: str  # Empty unless its kind is `tool`.
     cause: str
     fix: str
+    kind: BlameKind = "tool"
 
 
 class TurnStats(NamedTuple):

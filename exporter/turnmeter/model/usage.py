@@ -62,6 +62,7 @@ class Reading(NamedTuple):
     reported: Money | None = None
     service_tier: str = ""  # Such as `priority`. Empty if the source does not say.
     request_id: str = ""  # Empty unless the reading is of one request that has an id.
+    estimated: bool = False  # Some of the usage was worked out, since the provider gave none.
 
 
 class Origin(StrEnum):
@@ -92,7 +93,14 @@ class Charge(NamedTuple):
     @property
     def reading(self) -> Reading:
         """What was used, without its cost."""
-        return Reading(self.provider, self.model, self.usage, None, self.service_tier, self.request_id)
+        return Reading(
+            provider=self.provider,
+            model=self.model,
+            usage=self.usage,
+            service_tier=self.service_tier,
+            request_id=self.request_id,
+            estimated=self.estimated,
+        )
 
     @property
     def spend(self) -> "Spend":

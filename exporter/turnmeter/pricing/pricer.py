@@ -35,7 +35,7 @@ class Pricer:
             usage=reading.usage,
             cost=cost,
             origin=origin,
-            estimated=estimated,
+            estimated=estimated or reading.estimated,
             service_tier=reading.service_tier,
             request_id=reading.request_id,
         )

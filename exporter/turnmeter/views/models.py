@@ -13,6 +13,7 @@ from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model import sessions, tools, usage
 from turnmeter.model.money import decimal_text
 from turnmeter.model.tools import ToolStats
+from turnmeter.model.turns import BlameKind
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.views.timeline import TimelineTurn
@@ -193,13 +194,14 @@ class Turn(Totals):
 
 
 class Blame(BaseModel):
-    tool: str = Field(description="Empty if a broken prompt cache cost more than any tool.")
+    tool: str = Field(description="Empty unless `kind` is `tool`.")
     cause: str
     fix: str
+    kind: BlameKind = Field(description="A tool's kept results, a broken cache, or a variable or retriever.")
 
 
 class SessionDetail(Session):
-    blame: Blame | None = Field(description="The tool whose kept results cost this session most.")
+    blame: Blame | None = Field(description="The likeliest cause of what the session cost.")
     retired_turns: int = Field(description="Turns that retention has removed from `timeline`.")
     timeline: list[Turn] = Field(description="Oldest first.")
     next_cursor: str | None = Field(description="For the rest of `timeline`.")

@@ -146,7 +146,7 @@ async def test_a_thread_that_is_gone_does_not_lose_the_news(bot, receiver):
         ({"ok": False, "error": "invalid_blocks"}, Rejected, "invalid_blocks"),
         ({"ok": False, "error": "bad token xoxb-1"}, Rejected, "answered with an error$"),
         ({"ok": False, "error": "ratelimited"}, TryLater, "ratelimited"),
-        ("<html>", TryLater, "not that of Slack"),
+        ("Sign in", TryLater, "not that of Slack"),
         (json.dumps([1]), TryLater, "not that of Slack"),
     ],
 )

@@ -4,6 +4,7 @@ from tests.support.watching import ScriptedParlant3, Watching, frame, result_fra
 from turnmeter.clock import DAY
 from turnmeter.demo.turns import prose
 from turnmeter.sources.parlant import listener
+from turnmeter.sources.parlant.source import ParlantSource
 
 END = "Histogram 'eng.process' recorded duration=2.5 attributes=None"
 
@@ -220,11 +221,40 @@ async def test_sweeps_take_a_page_at_a_time_and_slow_down_as_pages_get_slower(ri
     assert [rig.follower.sweeper.pause(took) for took in (0.01, 0.5, 3)] == [2, 10, 60]
 
 
-async def test_usage_outside_any_session_is_shown_and_is_no_turn(rig):
-    for heard in (*usage_frames("<main>", 800, 10), *usage_frames("nowhere", 100)):
+async def test_usage_outside_any_session_counts_but_a_turn_s_waits_for_its_session(rig):
+    lost_turn = *usage_frames("lost", 100), frame("TRACE", "lost", END)
+    for heard in (*usage_frames("<main>", 800, 10), *usage_frames("evaluation", 30), *lost_turn):
         rig.hear(heard)
     await rig.wait(70)
-    assert (rig.server.unattributed_tokens, rig.totals.turns) == (910, 0)
+    assert {(charge.agent, charge.input_tokens) for charge in rig.charges} == {
+        ("outside-sessions", 800),
+        ("outside-sessions", 30),
+    }
+    assert (rig.server.unattributed_tokens, rig.totals.unmetered_turns) == (100, 0)
+    assert all(turn.warmup for turn in rig.turns.values())
+
+
+async def test_usage_outside_any_session_counts_once_with_the_plugin(rig, parlant, clock):
+    parlant.open("own")
+    parlant.sessions["own"]["agent_id"] = "outside-sessions"
+    parlant.record("own", f"outside-{clock():.0f}", 800, 10)
+    for heard in usage_frames("<main>", 800, 10):
+        rig.hear(heard)
+    await rig.wait(70)
+    assert (usage(rig), rig.server.unattributed_tokens) == ((1, 1, 800, 0, 10), 0)
+
+
+@pytest.mark.parametrize(("version", "advised"), [("3.3.2", True), ("3.2.2", False), (None, True)])
+async def test_the_plugin_is_advised_only_where_it_can_be_loaded(sqlite_ledger, clock, version, advised):
+    rig = await Watching(sqlite_ledger, clock, parlant := ScriptedParlant3(clock, version=version)).start()
+    parlant.open("s")
+    await rig.wait(4)
+    status = ParlantSource().status(rig.server, rig.settings, clock())
+    assert ["turnmeter plugin" in text for text in (status.fix_for_unmetered, status.no_usage)] == [
+        advised
+    ] * 2
+    for missed in ("cancelled", "Start-up work", "Embedding", "context variables", "retrievers"):
+        assert any(missed in sentence for sentence in status.misses)
 
 
 async def test_an_utterance_is_found_in_a_recent_session(rig, parlant):

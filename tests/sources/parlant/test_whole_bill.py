@@ -8,6 +8,7 @@ import pytest
 from tests.support.following import AGENT, assert_equals_bill
 from tests.support.web import Site
 from turnmeter.demo.turns import Tool, Turn, play
+from turnmeter.ledger.series import all_series
 from turnmeter.ledger.sessions import Position
 from turnmeter.sources.parlant.sessions import ParlantVersion, read_session
 from turnmeter.sources.tokenizer import count_tokens
@@ -34,6 +35,9 @@ async def test_a_tool_s_own_charge_counts_once(rig, sim, session, agent, wait, l
     play(sim, session)
     await rig.wait(10)
     assert tool_cost(rig) == 3
+    with rig.ledger.read() as tx:
+        inputs = [each.slots[0] for (name, _), each in all_series(tx).items() if "turn.input" in name]
+    assert sum(inputs) == rig.totals.input_tokens
     assert rig.totals.cost == sum(charge.cost for charge in rig.charges) > 3 * 10**9
 
 

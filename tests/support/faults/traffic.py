@@ -42,7 +42,7 @@ def _conversation(simulation):
 
 
 class Conversations:
-    """A session that has ended never changes again, so only a repair makes up for a change that was missed."""
+    """A session that has ended never changes again, so only a repair makes up for a missed change."""
 
     def __init__(self, parlant):
         self._parlant, self._going = parlant, []

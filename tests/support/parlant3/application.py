@@ -1,6 +1,7 @@
 """An ordinary Parlant application. server.py runs it in Parlant's own environment."""
 
 import asyncio
+import os
 import sys
 
 import parlant.sdk as p
@@ -50,6 +51,27 @@ class NoPauses(p.BasicPerceivedPerformancePolicy):
     get_follow_up_delay = get_preamble_delay = get_processing_indicator_delay
 
 
+async def search_handbook(context: p.RetrieverContext) -> p.RetrieverResult:
+    return p.RetrieverResult(rows(300) if context.customer.id == "reader" else rows(2))  # About 5,400 tokens.
+
+
+async def add_shop(server, **common):
+    """An agent with what a larger application has: journeys, a glossary, a retriever and variables."""
+    shop = await server.create_agent(id="shop", name="Shop", **common)
+    await shop.create_term("Depot", "The place from which orders are sent")
+    for topic in ("refund", "delivery"):
+        journey = await shop.create_journey(topic, f"Handles a {topic}", [f"the customer wants <{topic}>"])
+        asked = await journey.initial_state.transition_to(chat_state="Ask for the number of the order")
+        await asked.target.transition_to(chat_state=f"Explain the terms of the {topic}")
+    await shop.attach_retriever(search_handbook, id="handbook")
+    history = await shop.create_variable("order_history")
+    await history.set_global_value([SECRET])
+    await history.set_value_for_customer(
+        await server.create_customer("Regular", id="regular"), [SECRET, *rows(300)]
+    )
+    await server.create_customer("Reader", id="reader")
+
+
 async def main(adapter, port, tool_port, store):
     async def add_routes(api):
         # Spending goes on after the `ready` event, and no route of Parlant's says when it has stopped.
@@ -74,6 +96,8 @@ async def main(adapter, port, tool_port, store):
             name = tool.tool.name
             await support.create_guideline(f"the customer wants <{name}>", f"run {name}", tools=[tool])
         await server.create_agent(id="streamer", name="Streamer", output_mode=p.OutputMode.STREAM, **common)
+        if os.getenv("WITH_SHOP"):
+            await add_shop(server, **common)
 
 
 asyncio.run(main(*sys.argv[1:]))

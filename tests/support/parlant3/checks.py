@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from tests.support.programs import eventually
+from turnmeter.model.usage import is_embedder
 
 FIGURES = ("requests", "input_tokens", "cache_read_tokens", "output_tokens")
 
@@ -23,9 +24,9 @@ def closed(turnmeter, turn):
 
 
 def charged(item):
-    """A turn's charges, in the form of a bill."""
+    """A turn's charges, in the form of a bill. The endpoint cannot tell which turn an embedding is for."""
     models = defaultdict(Counter)
-    for charge in item["charges"]:
+    for charge in (charge for charge in item["charges"] if not is_embedder(charge["model"])):
         models[charge["model"]].update({figure: charge[figure] for figure in FIGURES})
     return {model: dict(figures) for model, figures in models.items()}
 

@@ -29,6 +29,22 @@ def reply(prompt, script):
     """Requests do not name their schema, so it is told from the prompt's last section."""
     form = prompt.rpartition("OUTPUT FORMAT")[2]
     checks = _CHECK.findall(form)
+    if '"needs_rewrite"' in form:
+        return {"actions": []}
+    if '"step_action_completed"' in form:
+        return {"step_action": "a", "step_action_completed": "c", "children_conditions": []}
+    if '"is_tool_running_only"' in form:
+        return {"action": "a", "rationale": "r", "is_tool_running_only": False}
+    if '"journey_continues"' in form:
+        reasons = dict.fromkeys(("current_step_completed_rationale", "next_step_rationale"), "r")
+        return {
+            "journey_continues": True,
+            "current_step_completed": False,
+            "applied_condition_id": "0",
+            **reasons,
+        }
+    if '"requires_backtracking"' in form:
+        return {"requires_backtracking": False}
     if '"is_continuous"' in form:
         return {"rationale": "r", "is_continuous": False}
     if '"is_customer_dependent"' in form:
@@ -87,6 +103,22 @@ class Model:
         with self._lock:
             return {model: dict(counts) for model, counts in self._bills[turn].items()}
 
+    def whole_bill(self):
+        """The same for everything, with start-up work and embeddings."""
+        models = defaultdict(Counter)
+        with self._lock:
+            for bill in self._bills.values():
+                for model, counts in bill.items():
+                    models[model].update(counts)
+        return models
+
+    def embed(self, model, texts):
+        """Bills one request, which belongs to no turn's bill, and returns its tokens."""
+        tokens = sum(len(self._encoding.encode_ordinary(text)) for text in texts)
+        with self._lock:
+            self._bills[None][model].update(requests=1, input_tokens=tokens)
+        return tokens
+
     def release(self):
         released, self._released = self._released, threading.Event()
         self.stalled.clear()
@@ -141,9 +173,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/v1/chat/completions":
             self._chat(body)
         elif self.path == "/v1/embeddings":
-            self._send(
-                {"data": [{"index": n, "embedding": [0.01] * 3072} for n in range(len(body["input"]))]}
-            )
+            tokens = self.server.model.embed(body["model"], body["input"])
+            vectors = [{"index": n, "embedding": [0.01] * 3072} for n in range(len(body["input"]))]
+            self._send({"data": vectors, "usage": {"prompt_tokens": tokens, "total_tokens": tokens}})
         elif self.path == "/api/generate":
             text, usage = self.server.model.complete(body["model"], body["prompt"], caching=False)
             counts = {"prompt_eval_count": usage["input_tokens"], "eval_count": usage["output_tokens"]}

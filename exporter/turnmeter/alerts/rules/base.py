@@ -15,7 +15,7 @@ from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.values import Count, Name, Section, as_list
 from turnmeter.model.alerts import STANDING, Alert, Subject, Unit, Verdict
 from turnmeter.model.findings import LocatedFinding
-from turnmeter.model.sessions import Activity, Session
+from turnmeter.model.sessions import OUTSIDE_AGENT, Activity, Session
 from turnmeter.model.times import ALL_TIME, Period, TimeRange, period_of
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
@@ -159,6 +159,7 @@ class Rule(Section, AlertWords):
             Subject.of_session(news.session_pk, news.session): news.time
             for news in evidence.activity
             if self.match.covers(news.session.server, news.session.spender)
+            and news.session.spender.agent_id != OUTSIDE_AGENT
         }
 
     @abstractmethod

@@ -58,7 +58,7 @@ class CachedRatioRule(Rule):
             fix="Keep the instructions and the tool list fixed, and put changing values last.",
         )
         return context.session_details(
-            alert, details, blame_tools=False
+            alert, details, kinds=["cache"]
         )  # A kept result does not cool the cache.
 
     @classmethod

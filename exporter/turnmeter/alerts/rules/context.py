@@ -1,13 +1,15 @@
 """What the words of an alert may read when its message is written."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import get_args
 
 from turnmeter.alerts.forecast import since_restart, turns_left
 from turnmeter.alerts.rules.base import USUAL_TURNS, AlertDetails, Rule
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.advice import blame
+from turnmeter.diagnosis.context import count_context
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
@@ -16,8 +18,10 @@ from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import Alert
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import ALL_TIME, TimeRange
-from turnmeter.model.turns import Blame
+from turnmeter.model.turns import Blame, BlameKind
+from turnmeter.model.usage import by_model
 from turnmeter.model.wording import counted, named
+from turnmeter.pricing.pricer import Pricer
 
 
 class MessageContext:
@@ -32,10 +36,14 @@ class MessageContext:
     def profile(self, server: str | None) -> SourceProfile:
         return self._servers[server or ""].profile
 
-    def blame(self, row: SessionRow) -> Blame | None:
-        return blame(
-            SessionState.load(row.state), row.totals, self.profile(row.session.server), self.currency
-        )
+    def blame(self, row: SessionRow, kinds: Collection[BlameKind] = get_args(BlameKind)) -> Blame | None:
+        state = SessionState.load(row.state)
+        # A budget can be passed in the middle of a turn, whose variables are counted only when it closes.
+        for turn, stored in turns.from_number(self._tx, row.pk, row.last_turn_number, 1):
+            if turn.tools.context and not turn.closed:
+                charges = by_model(each.charge for each in stored)
+                count_context(state, turn.tools.context, charges, turn.time, Pricer(self.settings))
+        return blame(state, row.totals, self.profile(row.session.server), self.currency, kinds)
 
     def has_gaps(self, alert: Alert) -> bool:
         """Whether the figure of a budget's alert leaves out usage that nobody saw."""
@@ -58,7 +66,7 @@ class MessageContext:
         )
 
     def session_details(
-        self, alert: Alert, details: AlertDetails, *, blame_tools: bool = True
+        self, alert: Alert, details: AlertDetails, kinds: Collection[BlameKind] = get_args(BlameKind)
     ) -> AlertDetails:
         """Adds how the session stands against its budgets, and its likeliest cause if one stands out."""
         row = self.session(alert.subject.session_pk)
@@ -68,7 +76,7 @@ class MessageContext:
                 used = totals.input_tokens + totals.output_tokens if unit == "tokens" else totals.cost
                 remaining = (rule.limit_for(alert.subject) or 0) - used
                 details.lines += self.outlook(row.pk, unit, remaining, f"the budget {named(rule.name)}")
-        if (found := self.blame(row)) and (blame_tools or not found.tool):
+        if found := self.blame(row, kinds):
             details.cause, details.fix = found.cause, found.fix
         return details
 

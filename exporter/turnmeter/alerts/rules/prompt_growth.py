@@ -59,7 +59,7 @@ class PromptGrowthRule(Rule):
             cause="No tool result that Turnmeter could measure accounts for the growth.",
             fix="Look for long messages or a growing variable, and compact the history sooner.",
         )
-        return context.session_details(alert, details)
+        return context.session_details(alert, details, kinds=["tool", "cache"])
 
     @classmethod
     def cleared(cls, alert: Alert, currency: str) -> str:

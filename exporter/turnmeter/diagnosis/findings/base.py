@@ -72,7 +72,12 @@ def size_text(finding: Finding) -> str:
     return counted(finding.tokens, "token") + over
 
 
-def shrink_results(profile: SourceProfile) -> str:
+WRAP_IN_SDK_TOOL = "call it from an SDK tool of your own whose lifespan is `response`"
+
+
+def shrink_results(profile: SourceProfile, tool: str) -> str:
+    if profile.has_lifespans and not profile.is_sdk_tool(tool):
+        return f"Have its service return fewer fields, or {WRAP_IN_SDK_TOOL}."
     if profile.has_lifespans:
         return "Return fewer fields, or set its lifespan to `response`."
     return "Return fewer fields, or trim its old results from the history now and then."

@@ -31,7 +31,7 @@ class OversizedResult(FindingKind):
         cause = f"{tool_text(finding)} returned {size_text(finding)}."
         if finding.detail.get("lifespan") == Lifespan.SESSION:
             cause += " The result stays in the history, so every later request pays for it again."
-            return Explanation(cause, shrink_results(profile))
+            return Explanation(cause, shrink_results(profile, finding.tool))
         return Explanation(
             cause, "Return fewer fields, or a reference that the agent can follow when it needs the data."
         )

@@ -51,7 +51,7 @@ class ReplayGrowth(FindingKind):
         ]
         if others:
             cause += f" Also there: {' and '.join(others)}."
-        return Explanation(cause, shrink_results(profile))
+        return Explanation(cause, shrink_results(profile, finding.tool))
 
 
 def _check_growth(

@@ -7,6 +7,7 @@ import ssl
 import time
 from collections import deque
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -150,6 +151,15 @@ class ParlantApi:
         body, _ = await self._request("GET", "/agents")
         return body if isinstance(body, list) else []
 
+    async def version(self) -> str | None:
+        """None if it is not told. The key is left out, since Parlant 3 in production would broadcast it."""
+        with suppress(SourceError, BadRecord, LookupError, TypeError):
+            version = loads((await self._exchange("GET", "/openapi.json", None, {})).content)["info"][
+                "version"
+            ]
+            return version if re.fullmatch(r"[0-9][\w.+-]{0,30}", version) else None
+        return None
+
     async def ping(self) -> None:
         body, _ = await self._request("GET", "/healthz")
         if not isinstance(body, dict):
@@ -205,7 +215,7 @@ class ParlantApi:
             if allowance:
                 allowance.spend()
             status, headers, content = await self._exchange(
-                method, f"{path}?{urlencode(query)}" if query else path, json
+                method, f"{path}?{urlencode(query)}" if query else path, json, self.auth_headers()
             )
         date = headers.get("date", "")
         if status != 200:
@@ -219,9 +229,9 @@ class ParlantApi:
         except BadRecord as error:
             raise UnreadableReply(f"{self.server.url} sent a reply that is {error}.") from None
 
-    async def _exchange(self, method: str, target: str, json: object) -> Reply:
+    async def _exchange(self, method: str, target: str, json: object, key: dict[str, str]) -> Reply:
         url = self.server.url
-        headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **self.auth_headers()}
+        headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **key}
         try:
             async with asyncio.timeout(TIMEOUT):
                 reply = await self._transport.send(

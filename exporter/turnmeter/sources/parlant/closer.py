@@ -179,7 +179,15 @@ class TurnCloser:
             self._looked |= dict.fromkeys(quiet, now)
             return
         wait = period * (1 if state.has_feed else _SESSION_WAIT)
-        await state.book_strays([key for key in quiet if state.last_poll - traces[key].active >= wait])
+        strays = [key for key in quiet if state.last_poll - traces[key].active >= wait]
+        outside = [key for key in strays if self._is_outside(key, traces[key])]
+        await state.book_outside({key: traces[key].active for key in outside})
+        await state.book_strays([key for key in strays if key not in outside])
+
+    def _is_outside(self, trace_id: str, trace: _Trace) -> bool:
+        """Whether it is usage that no turn will claim. Where there are marks, every turn ends with one."""
+        no_turn = self._listener.marks_ends and not trace.heard & set(Mark)
+        return USAGE_FRAME in trace.heard and (trace_id.startswith(NO_TRACE) or no_turn)
 
 
 def _matters(trace_id: str, trace: _Trace) -> bool:

@@ -14,6 +14,7 @@ from turnmeter.sources.parlant.feed import ChangeFeed
 from turnmeter.sources.parlant.listener import FrameListener
 from turnmeter.sources.parlant.reader import Reader
 from turnmeter.sources.parlant.recheck import Recheck
+from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion, kind_of
 from turnmeter.sources.parlant.state import Progress, ServerState
 from turnmeter.sources.parlant.subscriptions import RESOLVE_EVERY, Subscriptions
@@ -40,6 +41,7 @@ class Follower:
         self._closer = TurnCloser(state, self.reader, self.listener)
         self._problems: dict[str, str] = {}  # By step.
         self._refused_at = 0.0
+        self._asked_version = False
         self._answered = -float("inf")  # When Parlant 3 last showed that it is there.
 
     @classmethod
@@ -73,6 +75,8 @@ class Follower:
         try:
             await self._poll()
             await self.reader.retry()
+            if state.usage_source is UsageSource.LOGS and not self._asked_version:
+                state.progress.version, self._asked_version = await state.api.version(), True
         except SourceError as error:
             self._report("poll", str(error))
             await state.save(problem=str(error))

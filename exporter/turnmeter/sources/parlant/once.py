@@ -14,6 +14,7 @@ from turnmeter.ledger.database import Ledger
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
 from turnmeter.sources.parlant.follower import Follower
 from turnmeter.sources.parlant.records import PARLANT
+from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.state import ServerState
 
 
@@ -40,6 +41,8 @@ async def _read_all(follower: Follower, on_progress: Callable[[int, int | None],
             f"{state.server.url} is Parlant 3 in production, which refuses to list its sessions. "
             "Install the read policy from docs/parlant.md, and set PARLANT_ADMIN_API_KEY."
         )
+    if state.kind is ParlantVersion.PARLANT3:
+        state.progress.version = await state.api.version()
     while state.kind is not None and not state.progress.history_read:
         page = await follower.sweeper.step()
         done, total = done + len(page.items), total or page.total

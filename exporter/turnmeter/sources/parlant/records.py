@@ -2,12 +2,15 @@
 
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from turnmeter.errors import BadRecord
 from turnmeter.model.sources import Merge, SourceProfile
+from turnmeter.model.tools import ContextPart
 from turnmeter.model.usage import TOOL_PROVIDER, Money, Reading, Usage
 from turnmeter.sources import fields
+
+_MOST_CONTEXT_PARTS = 16
 
 
 class UsageSource(StrEnum):
@@ -30,6 +33,7 @@ PARLANT = SourceProfile(
     has_trace_ids=True,
     has_lifespans=True,
     has_payload_cap=True,
+    sdk_services=("built-in", "local"),
 )
 
 
@@ -38,6 +42,7 @@ class Record(NamedTuple):
     readings: tuple[Reading, ...]
     time: float | None = None
     unmetered_requests: int = 0
+    context: tuple[ContextPart, ...] = ()
 
 
 def split_model(key: str) -> tuple[str, str]:
@@ -79,8 +84,21 @@ def read_running_total(record: object) -> Record:
         usage = reading.usage._replace(requests=max(reading.usage.requests - missed, 0))
         unmetered += missed
         if any(usage):
-            readings.append(reading._replace(usage=usage))
-    return Record(UsageSource.METADATA, tuple(readings), unmetered_requests=unmetered)
+            estimated = fields.count(entry.get("estimated"), "estimated") > 0
+            readings.append(reading._replace(usage=usage, estimated=estimated))
+    context = _context(record.get("context", {}))
+    return Record(UsageSource.METADATA, tuple(readings), unmetered_requests=unmetered, context=context)
+
+
+def _context(entry: dict[str, Any]) -> tuple[ContextPart, ...]:
+    """The largest of the variables and retrievers that the plug-in has measured."""
+    kinds: tuple[Literal["variable", "retriever"], ...] = ("variable", "retriever")
+    parts = (
+        ContextPart(kind, fields.name(name, f"the name of a {kind}"), fields.count(tokens, "a size"))
+        for kind in kinds
+        for name, tokens in fields.mapping(entry.get(f"{kind}s"), f"{kind}s").items()
+    )
+    return tuple(sorted(parts, key=lambda part: -part.tokens)[:_MOST_CONTEXT_PARTS])
 
 
 def _currency(costs: dict[str, Any]) -> str:

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 from turnmeter.clock import MINUTE
 from turnmeter.errors import BadRecord
 from turnmeter.ledger.sessions import Position
+from turnmeter.model.sessions import OUTSIDE_AGENT
 from turnmeter.model.tools import Lifespan
 from turnmeter.model.turns import EventRange, SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.events import NO_TRACE, EventReader, TurnEvents
+from turnmeter.sources.parlant.outside import dated
 from turnmeter.sources.parlant.records import Record, UsageSource, read_record, read_running_total
 from turnmeter.sources.parlant.results import CountTokens, Ruler
 
@@ -111,6 +113,8 @@ def read_session(
         _turn(trace, reader.turns.get(trace), records.get(trace), eventless, now)
         for trace in {**records, **reader.turns}
     ]
+    if body.get("agent_id") == OUTSIDE_AGENT:
+        turns = list(map(dated, turns))
     turns.sort(key=lambda turn: turn.start or turn.end or 0)
     labels, customer = body.get("labels"), _optional_name(body.get("customer_id"))
     update = SessionUpdate(
@@ -165,7 +169,7 @@ def _new_records(body: dict[str, Any], known: Container[int]) -> tuple[dict[str,
 def _turn(
     trace: str, events: TurnEvents | None, record: Record | None, eventless: bool, now: float
 ) -> TurnUpdate:
-    source, readings, time, unmetered = record or (None, (), None, 0)
+    source, readings, time, unmetered, context = record or (None, (), None, 0, ())
     final = source is UsageSource.RECORD
     if events is None:
         return TurnUpdate(
@@ -174,6 +178,7 @@ def _turn(
             source=source,
             readings=readings,
             unmetered_requests=unmetered,
+            context=context,
             conversational=eventless,
             ended=final,
             close=final,
@@ -186,6 +191,7 @@ def _turn(
         source=source,
         readings=readings,
         unmetered_requests=unmetered,
+        context=context,
         sightings=tuple(events.sightings),
         message_tokens=events.message_tokens,
         conversational=events.conversational,

@@ -1,4 +1,4 @@
-"""Parlant as a source: a follower for each server, and what each server's figures miss."""
+"""Parlant as a source: a follower for each server, and each server's health."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -12,33 +12,17 @@ from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger.servers import STALE_AFTER, ServerRow
 from turnmeter.sources.base import ServerStatus, Source, SourceContext
 from turnmeter.sources.parlant.api import ParlantApi, server_tls
+from turnmeter.sources.parlant.blind_spots import misses, plugin_advice, version_of, why_no_usage
 from turnmeter.sources.parlant.follower import Follower
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.state import ServerState
 
-_CANCELLED = "Requests that were cancelled in flight, so a cancelled turn is a lower bound."
-_MISSES = {
-    UsageSource.RECORD: (_CANCELLED,),
-    UsageSource.METADATA: (_CANCELLED, "Turns from before the server began to record usage."),
-    UsageSource.LOGS: (
-        _CANCELLED,
-        "Embedding requests, and adapters that log no usage.",
-        "Whatever is spent while the log stream is not connected; `turnmeter plugin` closes that gap.",
-    ),
-}
-_NO_USAGE = (
-    "All usage so far. Parlant 3 gives it only on the log stream, with some adapters, "
-    "or through the plug-in that `turnmeter plugin` prints."
-)
-_NO_LISTING = "Sessions that have no turn while the log stream is connected: listing them is refused."
-_NO_LOGS = "What only the log stream tells, such as results that last for one response: `logs` is off."
 _TITLES: dict[str | None, str] = {
     ParlantVersion.PARLANT4: "Parlant 4",
     ParlantVersion.PARLANT4_ALPHA: "Parlant 4 alpha",
     ParlantVersion.PARLANT3: "Parlant 3",
 }
-INSTALL_PLUGIN = "Install the plug-in (docs/parlant.md#the-plug-in)."
 
 
 class ParlantSource(Source):
@@ -60,14 +44,19 @@ class ParlantSource(Source):
     def status(self, row: ServerRow, settings: CoreSettings, now: float) -> ServerStatus:
         server = next((server for server in settings.servers if server.name == row.name), None)
         from_logs = row.usage_source == UsageSource.LOGS
-        missed = misses(row.usage_source, row.kind, server is None or server.logs)
+        missed = misses(
+            row.usage_source,
+            row.kind,
+            logs=server is None or server.logs,
+            listing_refused=row.listing_refused,
+        )
         status = ServerStatus(
             row=row,
             title=_TITLES.get(row.kind, ""),
             healthy=None,
-            misses=(*missed, _NO_LISTING) if row.listing_refused else missed,
-            no_usage=_no_usage(row),
-            fix_for_unmetered=INSTALL_PLUGIN if from_logs else "Only new turns can have it.",
+            misses=missed,
+            no_usage=why_no_usage(row),
+            fix_for_unmetered=plugin_advice(version_of(row)) if from_logs else "Only new turns can have it.",
             fix_for_skipped="See Parlant's data.",
         )
         if server is None:
@@ -106,26 +95,6 @@ def _is_blind(row: ServerRow, server: Server, now: float) -> bool:
     patience = 2 * server.poll_interval if row.problem else STALE_AFTER + server.poll_interval
     deaf = row.usage_source == UsageSource.LOGS and not row.logs_connected(now)
     return deaf or now - row.last_poll > patience
-
-
-def _no_usage(row: ServerRow) -> str | None:
-    if row.kind != ParlantVersion.PARLANT3 or not row.sessions or row.totals.input_tokens:
-        return None
-    return (
-        f"{row.name} is a stock Parlant 3, which stores no usage, so its costs are unknown. "
-        "Run `turnmeter serve` beside it to meter turns as they happen, "
-        "or add the plug-in that `turnmeter plugin` prints."
-    )
-
-
-def misses(source: str | None, kind: str | None, logs: bool) -> tuple[str, ...]:
-    """What the figures of such a server leave out. `logs` is the setting."""
-    missed: tuple[str, ...] = ()
-    if source:
-        missed = _MISSES[UsageSource(source)]
-    elif kind == ParlantVersion.PARLANT3:
-        missed = (_NO_USAGE,)
-    return missed if logs else (*missed, _NO_LOGS)
 
 
 def _poll_problem(row: ServerRow, server: Server, now: float) -> str | None:

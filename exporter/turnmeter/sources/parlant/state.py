@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from turnmeter.booking.bookkeeper import Batch, Booking, Bookkeeper
@@ -19,6 +21,7 @@ from turnmeter.model.findings import Finding
 from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.follow_ups import join_follow_ups
+from turnmeter.sources.parlant.outside import from_frames
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.signals import fold, load_signal
@@ -43,6 +46,7 @@ class Progress:
     cursor: str | None = None  # Of the sweep that is under way.
     history_read: bool = False
     rechecked: float | None = None  # When the last whole recheck began, by our clock.
+    version: str | None = None  # Such as `3.2.2`. It is asked for only where it decides the advice.
     retry: dict[str, int] = field(default_factory=dict)  # Sessions that could not be read, and how often.
 
 
@@ -124,6 +128,16 @@ class ServerState:
         if not updates:
             return Booking([], [])
         return await asyncio.to_thread(self.bookkeeper.book, self.name, PARLANT, updates, self._with_signals)
+
+    async def book_outside(self, times: Mapping[str, float]) -> None:
+        """Takes the traces whose log frames have usage that belongs to no session, each with its time."""
+        if self.usage_source is not UsageSource.METADATA:
+            await self.book([from_frames(TurnUpdate(trace), time) for trace, time in times.items()])
+        elif self.listing_refused:  # The plug-in has saved it, but in a session that cannot be found.
+            await self.book_strays(list(times))
+        elif times:
+            staged = await self.read(lambda tx: signals.unbooked(tx, self.name, times))
+            await self.write(partial(signals.release, staged=[*chain(*staged.values())], booked=True))
 
     async def book_strays(self, traces: Sequence[str]) -> None:
         """Counts what belongs to no known session. The signals stay, in case their turn shows up."""

@@ -39,6 +39,7 @@ PARLANT_PROFILE = {
     "has_trace_ids": True,
     "has_lifespans": True,
     "has_payload_cap": True,
+    "sdk_services": ["built-in", "local"],
 }
 COLUMNS = ", ".join(SPEND)
 SUMS = ", ".join(f"sum({name})" for name in SPEND)
