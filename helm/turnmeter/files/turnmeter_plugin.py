@@ -7,7 +7,9 @@ Save this file as `turnmeter_plugin.py` where your application can import it, an
 If that variable already names a module, move the name to PARLANT_CHAINED_MODULES (comma-separated).
 
 Each session's `metadata.usage` then holds running totals by trace id and `provider:model`, and nothing of
-what was said. `requests` counts every attempt, and `unmetered` those whose usage never came back.
+what was said. `requests` counts every attempt, `estimated` those whose usage was worked out here because the
+provider gave none, and `unmetered` those of which nothing is known. The entry `context` has the sizes of the
+turn's variables and retrievers. Work outside any session goes in a session of the plug-in's own.
 """
 
 import ast
@@ -19,11 +21,12 @@ import json
 import logging
 import os
 import re
+import sys
 import time
 import traceback
 import weakref
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -34,6 +37,10 @@ TICK_SECONDS = 0.5  # A session is saved at the first tick that finds none of it
 PATIENCE_SECONDS = 3.0  # or this long after the oldest unsaved request, or after a failed save.
 RECHECK_SECONDS = 30.0  # It is compared with the store once more, this much later, and then forgotten.
 SHUTDOWN_SECONDS = 5.0
+ESTIMATE_SECONDS = 5.0  # Some tokenizers ask the provider.
+OUTSIDE = "outside-sessions"  # The agent id of the plug-in's own sessions. No such agent exists.
+OUTSIDE_TURN_SECONDS, OUTSIDE_SESSION_SECONDS = 900, 86400
+SMALLEST_CONTEXT = 100  # Tokens. Smaller variables and retrievers' results are not worth their room.
 
 log = logging.getLogger("turnmeter.plugin")
 
@@ -87,7 +94,9 @@ async def _install(container: Any) -> "Recorder":
 
     from parlant.core.background_tasks import BackgroundTaskService
     from parlant.core.common import ItemNotFoundError
+    from parlant.core.engines.alpha.hooks import EngineHooks
     from parlant.core.loggers import Logger
+    from parlant.core.nlp.embedding import BaseEmbedder
     from parlant.core.nlp.generation import SchematicGenerator, StreamingTextGenerator
     from parlant.core.sessions import SessionStore
     from parlant.core.tracer import Tracer
@@ -95,8 +104,14 @@ async def _install(container: Any) -> "Recorder":
     recorder = Recorder(container[SessionStore], container[Tracer], ItemNotFoundError)
     await container[BackgroundTaskService].start(recorder.run(), tag="turnmeter-plugin")
     # Classes, not the NLP service: applications also bind generators of their own in the container.
-    _wrap_subclasses(SchematicGenerator, _metered_reply)
-    _wrap_subclasses(StreamingTextGenerator, _metered_stream)
+    _wrap_subclasses(SchematicGenerator, "generate", _metered_reply)
+    _wrap_subclasses(StreamingTextGenerator, "generate", _metered_stream)
+    _wrap_subclasses(BaseEmbedder, "do_embed", _metered_embedding)  # This is behind the embedder's cache.
+    _wrap(EngineHooks, "call_on_generating_messages", _measuring_context)
+    if sdk := sys.modules.get(
+        "openai"
+    ):  # Adapters drop the usage of embeddings, so it is taken from the SDK.
+        _wrap(sdk.resources.AsyncEmbeddings, "create", _hearing_embeddings)
     container[Logger].info("Turnmeter's plug-in records usage in each session's metadata")
     return recorder
 
@@ -111,6 +126,8 @@ class Request:
     model: str
     usages: list["Tally"] = field(default_factory=list)
     delegated: bool = False  # A fallback or a wrapper: the generators inside it record for themselves.
+    purpose: str = ""  # Requests of one purpose have replies of about one size.
+    unanswered: Callable[[], Awaitable[int]] | None = None  # Counts its input, if it is billed without usage.
 
 
 _recorder: "Recorder | None" = None
@@ -119,12 +136,17 @@ _wrapped: "weakref.WeakSet[type]" = weakref.WeakSet()
 _heard: "weakref.WeakSet[Any]" = weakref.WeakSet()
 
 
-def _wrap_subclasses(base: Any, wrap: Callable[[Any], Any]) -> None:
+def _wrap(owner: Any, name: str, wrap: Callable[[Any], Any]) -> None:
+    if name in vars(owner) and owner not in _wrapped:
+        _wrapped.add(owner)
+        setattr(owner, name, functools.wraps(getattr(owner, name))(wrap(getattr(owner, name))))
+
+
+def _wrap_subclasses(base: Any, name: str, wrap: Callable[[Any], Any]) -> None:
     for subclass in base.__subclasses__():
-        if "generate" in vars(subclass) and subclass not in _wrapped:
-            _wrapped.add(subclass)
-            subclass.generate = functools.wraps(subclass.generate)(wrap(subclass.generate))
-        _wrap_subclasses(subclass, wrap)
+        if not subclass.__module__.endswith(".hugging_face"):  # Those run in the process, and cost nothing.
+            _wrap(subclass, name, wrap)
+        _wrap_subclasses(subclass, name, wrap)
 
 
 def _metered_reply(generate: Any) -> Any:
@@ -137,16 +159,58 @@ def _metered_reply(generate: Any) -> Any:
         except Exception as error:
             outcome = error
             raise
+        except asyncio.CancelledError:
+            _estimate(request, generator, args[:1] or [kwargs.get("prompt")])
+            raise
         finally:
             _end(request, outcome)
 
     return metered
 
 
+def _metered_embedding(embed: Any) -> Any:
+    async def metered(embedder: Any, texts: list[str], *args: Any, **kwargs: Any) -> Any:
+        request = _begin(embedder)
+        _estimate(request, embedder, texts)
+        try:
+            with _current(request):
+                return await embed(embedder, texts, *args, **kwargs)
+        except Exception:
+            if request:
+                request.unanswered = None
+            raise
+        finally:
+            _end(request, None)
+
+    return metered
+
+
+def _hearing_embeddings(create: Any) -> Any:
+    async def hearing(*args: Any, **kwargs: Any) -> Any:
+        response = await create(*args, **kwargs)
+        if request := _request.get():
+            with contextlib.suppress(Exception):
+                request.usages.append(tally(response.usage.model_dump()))
+        return response
+
+    return hearing
+
+
+def _estimate(request: Request | None, generator: Any, prompts: Sequence[Any]) -> None:
+    """Has these counted by the model's own tokenizer, should the provider give no usage."""
+
+    async def count() -> int:
+        texts = (prompt if isinstance(prompt, str) else prompt.build() for prompt in prompts)
+        return sum([await generator.tokenizer.estimate_token_count(text) for text in texts])
+
+    if request:
+        request.unanswered = count
+
+
 def _metered_stream(generate: Any) -> Any:
     from parlant.core.nlp.generation import StreamingTextGenerationResult
 
-    async def chunks(generator: Any, result: Any) -> AsyncIterator[Any]:
+    async def chunks(generator: Any, result: Any, prompt: Any) -> AsyncIterator[Any]:
         request, stream = _begin(generator), aiter(result.stream)
         try:
             while True:
@@ -156,12 +220,15 @@ def _metered_stream(generate: Any) -> Any:
                 if chunk is StopAsyncIteration:
                     return
                 yield chunk
+        except (asyncio.CancelledError, GeneratorExit):
+            _estimate(request, generator, [prompt])
+            raise
         finally:
             _end(request, result)
 
     def metered(generator: Any, *args: Any, **kwargs: Any) -> Any:
-        result = generate(generator, *args, **kwargs)
-        return StreamingTextGenerationResult(chunks(generator, result), lambda: result.info)
+        result, prompt = generate(generator, *args, **kwargs), args[0] if args else kwargs.get("prompt")
+        return StreamingTextGenerationResult(chunks(generator, result, prompt), lambda: result.info)
 
     return metered
 
@@ -184,7 +251,8 @@ def _begin(generator: Any) -> Request | None:
             _heard.add(logger)
             logger.append(Listener())
     with contextlib.suppress(Exception):
-        return _recorder.begin(model_key(generator)) if _recorder else None
+        purpose = getattr(getattr(generator, "schema", None), "__name__", "")
+        return _recorder.begin(model_key(generator), purpose) if _recorder else None
     return None
 
 
@@ -205,6 +273,39 @@ def model_key(generator: Any) -> str:
             return f"{provider}:{generator.id}"
     provider, slash, model = str(generator.id).partition("/")
     return f"{provider.lower().removesuffix('-streaming')}:{model}" if slash else provider
+
+
+# --- Measuring what a turn carries beside its history
+
+# A tokenizer would have to be fetched or asked. Its pieces are about these.
+_PIECE = re.compile(r" ?[A-Za-z]{1,8}|[0-9]{1,3}| ?[^\sA-Za-z0-9]{1,3}|\s+")
+
+
+def _measuring_context(call_hooks: Any) -> Any:
+    async def measuring(hooks: Any, context: Any) -> Any:
+        # Retrievers give their results in these hooks, as tool events that are neither stored nor logged.
+        earlier = len(context.state.tool_events)
+        outcome = await call_hooks(hooks, context)
+        with contextlib.suppress(Exception):
+            calls = (
+                call for event in context.state.tool_events[earlier:] for call in event.data["tool_calls"]
+            )
+            sizes = {
+                "variables": _sizes(
+                    (each.name, value.data) for each, value in context.state.context_variables
+                ),
+                "retrievers": _sizes((call["tool_id"], call["result"]["data"]) for call in calls),
+            }
+            if _recorder and any(sizes.values()):
+                _recorder.note_context(sizes)
+        return outcome
+
+    return measuring
+
+
+def _sizes(named: Iterable[tuple[str, Any]]) -> dict[str, int]:
+    sizes = {name: _PIECE.subn("", json.dumps(data))[1] for name, data in named}
+    return {name: tokens for name, tokens in sizes.items() if tokens >= SMALLEST_CONTEXT}
 
 
 # --- Reading usage
@@ -351,6 +452,8 @@ _EXTRAS = ("reasoning_tokens", "cache_write_5m_input_tokens", "cache_write_1h_in
 def _entry(counts: Tally, before: Mapping[str, Any]) -> dict[str, Any]:
     """What `metadata.usage` holds for one model: `counts`, on top of an entry that was saved `before`."""
     entry: dict[str, Any] = {key: counts[key] + before.get(key, 0) for key in _COUNTS}
+    if estimated := counts["estimated"] + before.get("estimated", 0):
+        entry["estimated"] = estimated
     extra = dict(before.get("extra", {}))
     extra.update({key: counts[key] + extra.get(key, 0) for key in _EXTRAS if counts[key]})
     cost = extra.pop("reported_cost", None if before.get("input_tokens") else "0")
@@ -374,6 +477,7 @@ class Unsettled:
 
     counts: dict[tuple[str, str], Tally] = field(default_factory=dict)
     before: dict[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
+    contexts: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # By trace.
     unsaved: bool = False
     failed: bool = False
     due: float = 0.0
@@ -388,27 +492,71 @@ class Recorder:
         self._sessions: dict[str, Unsettled] = {}
         self._saving = asyncio.Lock()
         self._warned: set[str] = set()
+        self._latest: dict[tuple[str, str], Tally] = {}  # By model and purpose.
+        self._estimating: set[asyncio.Task[None]] = set()
+        self._outside_since = 0
+        self._own_sessions: dict[
+            str, str
+        ] = {}  # The store's id for each of the names that `begin` gives them.
 
-    def begin(self, model: str) -> Request | None:
-        session = self._tracer.get_attribute("session_id")
-        if not session:  # Start-up work belongs to no session.
-            return None
-        request = Request(str(session), self._tracer.trace_id, model)
+    def begin(self, model: str, purpose: str = "") -> Request:
+        if session := self._tracer.get_attribute("session_id"):
+            request = Request(str(session), self._tracer.trace_id, model, purpose=purpose)
+        else:  # Such as the evaluation of guidelines at start-up. It has no events, so its id holds its time.
+            if not 0 <= (now := int(time.time())) - self._outside_since < OUTSIDE_TURN_SECONDS:
+                self._outside_since = now
+            own = f"{OUTSIDE} {self._outside_since // OUTSIDE_SESSION_SECONDS}"
+            request = Request(own, f"outside-{self._outside_since}", model, purpose=purpose)
         self._in_flight.add(request)
         return request
 
     def end(self, request: Request) -> None:
+        if request.unanswered and not (request.usages or request.delegated):
+            task = asyncio.create_task(self._end_with_estimate(request, request.unanswered))
+            self._estimating.add(task)
+            task.add_done_callback(self._estimating.discard)
+            return
+        if request.usages:
+            self._latest[request.model, request.purpose] = request.usages[-1]
+        self._add(request)
+
+    async def _end_with_estimate(self, request: Request, count: Callable[[], Awaitable[int]]) -> None:
+        """What was cached and what was written are taken to be as in the last such request."""
+        with contextlib.suppress(Exception):
+            sent = await asyncio.wait_for(count(), ESTIMATE_SECONDS)
+            like = self._latest.get((request.model, request.purpose), Counter())
+            cached, output = min(like["cached_input_tokens"], sent), like["output_tokens"]
+            request.usages.append(
+                Counter(
+                    requests=1,
+                    estimated=1,
+                    input_tokens=sent,
+                    cached_input_tokens=cached,
+                    output_tokens=output,
+                )
+            )
+        self._add(request)
+
+    def _add(self, request: Request) -> None:
         if request not in self._in_flight:
             return
         self._in_flight.remove(request)
-        if request.delegated:
-            return
-        session = self._sessions.setdefault(request.session, Unsettled())
-        counts = session.counts.setdefault((request.trace, request.model), Counter())
-        for usage in request.usages or [Counter(requests=1, unmetered=1)]:
-            counts.update(usage)
+        if not request.delegated:
+            counts = self._changed(request.session).counts.setdefault(
+                (request.trace, request.model), Counter()
+            )
+            for usage in request.usages or [Counter(requests=1, unmetered=1)]:
+                counts.update(usage)
+
+    def note_context(self, sizes: Mapping[str, Any]) -> None:
+        if session := self._tracer.get_attribute("session_id"):
+            self._changed(str(session)).contexts[self._tracer.trace_id] = sizes
+
+    def _changed(self, session_id: str) -> Unsettled:
+        session = self._sessions.setdefault(session_id, Unsettled())
         if not session.unsaved:
             session.unsaved, session.due = True, time.monotonic() + PATIENCE_SECONDS
+        return session
 
     async def run(self) -> None:
         try:
@@ -421,7 +569,7 @@ class Recorder:
 
     async def flush(self) -> None:
         for request in list(self._in_flight):
-            self.end(request)
+            self._add(request)
         saving = asyncio.create_task(self._save_due(None))
         await asyncio.wait([saving], timeout=SHUTDOWN_SECONDS)
 
@@ -441,6 +589,7 @@ class Recorder:
             changed = await self._save(session_id, session)
         except self._not_found:
             del self._sessions[session_id]
+            self._own_sessions.pop(session_id, None)
         except Exception as error:
             session.unsaved, session.failed, session.due = True, True, time.monotonic() + PATIENCE_SECONDS
             self._warn_once(f"could not save usage ({type(error).__name__}), and keeps trying")
@@ -450,6 +599,7 @@ class Recorder:
 
     async def _save(self, session_id: str, session: Unsettled) -> bool:
         """The store has no atomic update. The recheck mends a save that another pod wrote over."""
+        session_id = await self._stored_id(session_id)
         stored = (await self._store.read_session(session_id)).metadata.get("usage", {})
         if not _is_ours(stored):
             self._warn_once("skips sessions whose `metadata.usage` holds something else")
@@ -458,9 +608,22 @@ class Recorder:
         for (trace, model), counts in session.counts.items():
             turn = usage.setdefault(trace, {})
             turn[model] = _entry(counts, session.before.setdefault((trace, model), turn.get(model, {})))
+        for trace, sizes in session.contexts.items():  # With no usage, so that older readers pass over it.
+            usage.setdefault(trace, {})["context"] = {**_entry(Counter(), {}), **sizes}
         if usage != stored:
             await self._store.set_metadata(session_id, "usage", usage)
         return bool(usage != stored)
+
+    async def _stored_id(self, session_id: str) -> str:
+        if session_id.startswith(OUTSIDE) and session_id not in self._own_sessions:
+            made = await self._store.create_session(
+                customer_id="guest",
+                agent_id=OUTSIDE,
+                title="Turnmeter: usage outside sessions",
+                mode="manual",
+            )
+            self._own_sessions[session_id] = made.id
+        return self._own_sessions.get(session_id, session_id)
 
     def _warn_once(self, problem: str) -> None:
         if problem not in self._warned:
