@@ -332,9 +332,9 @@ CREATE TABLE servers (
 	progress JSON, profile JSON DEFAULT '{}' NOT NULL, recovered_turns BIGINT DEFAULT '0' NOT NULL, 
 	CONSTRAINT pk_servers PRIMARY KEY (name)
 );
-INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,160595600,3,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra","push":"unique"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true}',0);
-INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"rechecked":null,"retry":{}}','{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true}',0);
-INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"push","merges":{"push":"unique"},"turn_is_request":true,"has_history":false,"has_trace_ids":false,"has_lifespans":false,"has_payload_cap":false}',0);
+INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,160595600,3,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra","push":"unique"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true,"sdk_services":["built-in","local"]}',0);
+INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"rechecked":null,"version":"3.3.2","retry":{}}','{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true,"sdk_services":["built-in","local"]}',0);
+INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"push","merges":{"push":"unique"},"turn_is_request":true,"has_history":false,"has_trace_ids":false,"has_lifespans":false,"has_payload_cap":false,"sdk_services":[]}',0);
 CREATE TABLE sessions (
 	pk INTEGER NOT NULL, 
 	server TEXT NOT NULL, 
@@ -399,7 +399,7 @@ CREATE TABLE silences (
 	expires_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_silences PRIMARY KEY (id)
 );
-INSERT INTO "silences" VALUES('731f190b',NULL,'agent:other','',1796119902.0,1796123502.0);
+INSERT INTO "silences" VALUES('f9571355',NULL,'agent:other','',1796119902.0,1796123502.0);
 CREATE TABLE span_outbox (
 	pk INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	queued DOUBLE NOT NULL, 
