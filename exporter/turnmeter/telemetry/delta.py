@@ -57,6 +57,5 @@ def _first_checkpoint(total: Point, began: float) -> Checkpoint:
 def _is_due(total: Point, checkpoint: Checkpoint, *, is_new: bool) -> bool:
     if total.metric.kind == "histogram" and list(total.slots) == checkpoint.accepted:
         return False
-    return is_new or int(total.time) != int(
-        checkpoint.accepted_time
-    )  # Points of one second overwrite each other.
+    # A receiver overwrites a point with another of the same second.
+    return is_new or int(total.time) != int(checkpoint.accepted_time)

@@ -38,9 +38,8 @@ class CachedRatioRule(Rule):
             # Every turn must be cold, since a session's first always is and would drag a mean down.
             if all(turn.cache_read_tokens * BILLION < limit * turn.input_tokens for turn in run):
                 verdict.level = BREACH
-            verdict.clear = (
-                BILLION - value <= (BILLION - limit) * MARGIN
-            )  # The margin is on the uncached share.
+            # The margin is on the uncached share.
+            verdict.clear = BILLION - value <= (BILLION - limit) * MARGIN
             verdict.detail = {"turns": self.turns, "model": run[-1].main_model}
             yield verdict
 
@@ -57,9 +56,8 @@ class CachedRatioRule(Rule):
             cause="Something early in the prompt changes between requests, or the model does not cache it.",
             fix="Keep the instructions and the tool list fixed, and put changing values last.",
         )
-        return context.session_details(
-            alert, details, kinds=["cache"]
-        )  # A kept result does not cool the cache.
+        # Only a break in the cache can be the cause, however much else has cost.
+        return context.session_details(alert, details, kinds=["cache"])
 
     @classmethod
     def badness(cls, alert: Alert) -> tuple[float, ...]:

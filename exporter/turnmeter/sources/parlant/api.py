@@ -194,9 +194,8 @@ class ParlantApi:
         try:
             body, _ = await self._request(method, path, query, json, allowance)
         except _NotFound:
-            await (
-                self.ping()
-            )  # A gateway may word its 404 as Parlant does, but then it has no route for this.
+            # A gateway may word its 404 as Parlant does, but then it has no route for this either.
+            await self.ping()
             return None
         if body is None:
             raise self._not_parlant("a session")
