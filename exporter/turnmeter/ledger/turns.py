@@ -223,6 +223,8 @@ def unsettled(tx: Connection, server: str, traces: Collection[str] = ()) -> dict
 
 def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, list[TurnStats]]:
     """The closed ones among each session's last `count` turns, in the order in which they happened."""
+    if not pks:
+        return {}
     found: dict[int, list[TurnStats]] = {pk: [] for pk in pks}
     recent = and_(turns.c.session_pk == sessions.c.pk, turns.c.number > sessions.c.last_turn_number - count)
     query = (
@@ -232,7 +234,7 @@ def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, 
         .order_by(sessions.c.pk, turns.c.number)
     )
     unordered: dict[int, str] = {}
-    for row in fetch(tx, query) if pks else ():
+    for row in fetch(tx, query):
         if row["turns"]:
             own = found[row["pk"]]
             if own and own[-1].time > row["time"]:
