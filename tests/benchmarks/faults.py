@@ -26,8 +26,8 @@ def run_seed(seed, rounds, postgres):
         with Scene(folder, seed, postgres=postgres, servers=2 if postgres else 1) as scene:
             played = play_faults(scene, rounds)
             audit(scene)
-    except AssertionError as error:
-        print(f"seed {seed}: WRONG. {str(error)[-1000:]}\n  See {folder}")
+    except Exception as error:  # One seed must not end the others.
+        print(f"seed {seed}: WRONG. {repr(error)[-1000:]}\n  See {folder}")
         return None
     shutil.rmtree(folder)
     print(

@@ -43,7 +43,9 @@ class Request:
 class _Handler(BaseHTTPRequestHandler):
     def _handle(self):
         receiver = self.server.receiver
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(body) < length:  # The sender was killed half way, and no real receiver would take this.
+            return
         answer = receiver._take(Request(self.command, self.path, self.headers, body, time.time()))
         if answer is HANG:
             receiver._stopped.wait()
