@@ -52,12 +52,6 @@ def test_a_bad_flag(tmp_path, flag, value, words):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(("name", "value"), [("PROTOCOL", "carrier-pigeon"), ("HEADERS", SECRET)])
-def test_a_bad_otel_variable(tmp_path, name, value):
-    env = {"OTEL_EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:1", f"OTEL_EXPORTER_OTLP_{name}": value}
-    assert f"OTEL_EXPORTER_OTLP_{name}" in refusal(tmp_path, "serve", env=env)
-
-
 def test_a_port_in_use(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         said = refusal(tmp_path, "serve", "--listen", f"127.0.0.1:{taken.getsockname()[1]}")

@@ -40,7 +40,7 @@ def test_bedrock_s_frames():
     frames = (base64.b64encode(json.dumps(event).encode()) for event in (START, TEXT, delta(8)))
     body = b"".join(b'\0\0\1\x0b:event-type\7chunk{"bytes":"%s","p":"abc"}\xff\n' % frame for frame in frames)
     assert read_reply(body, "application/vnd.amazon.eventstream").usage["output_tokens"] == 8
-    assert endpoint_of("/model/us.claude:0/invoke-with-response-stream") == (Api.MESSAGES, "us.claude:0")
+    assert endpoint_of("/model/us.claude:0/invoke-with-response-stream")[:2] == (Api.MESSAGES, "us.claude:0")
 
 
 def test_a_long_stream_is_not_kept():

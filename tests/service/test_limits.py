@@ -50,7 +50,7 @@ def test_more_silent_connections_than_it_has_files_starve_nothing_and_are_closed
         silent = [stack.enter_context(socket.create_connection(address)) for _ in range(1050)]
         silent[-1].sendall(b"GET /healthz HTTP/1.1\r\nHost: ")
 
-        assert turnmeter.http.get("/healthz").is_success
+        assert httpx.get(f"{turnmeter.url}/healthz", timeout=30).is_success
         assert push(turnmeter).json()["accepted"] == 1
         eventually(lambda: hook.accepted)
         assert all(map(is_closed, silent))

@@ -78,12 +78,10 @@ class Watchdog:
 
     def _answers(self) -> bool:
         """A refusal is an answer too, and the statements that meet it fail by themselves."""
-        from psycopg import Error, connect
-        from psycopg.errors import ConnectionTimeout
-
+        driver: Any = self._engine.dialect.loaded_dbapi
         _, options = self._engine.dialect.create_connect_args(self._engine.url)
         try:
-            connect(**{**options, "connect_timeout": _ANSWER_WITHIN}).close()
-        except Error as error:
-            return not isinstance(error, ConnectionTimeout)
+            driver.connect(**{**options, "connect_timeout": _ANSWER_WITHIN}).close()
+        except driver.Error as error:
+            return not isinstance(error, driver.errors.ConnectionTimeout)
         return True

@@ -107,7 +107,8 @@ async def _install(container: Any) -> "Recorder":
     _wrap_subclasses(SchematicGenerator, "generate", _metered_reply)
     _wrap_subclasses(StreamingTextGenerator, "generate", _metered_stream)
     _wrap_subclasses(BaseEmbedder, "do_embed", _metered_embedding)  # This is behind the embedder's cache.
-    _wrap(EngineHooks, "call_on_generating_messages", _measuring_context)
+    for stage in ("preparing", "generating_messages"):  # Variables are known early, and retrievers late.
+        _wrap(EngineHooks, f"call_on_{stage}", _measuring_context)
     if sdk := sys.modules.get(
         "openai"
     ):  # Adapters drop the usage of embeddings, so it is taken from the SDK.
@@ -132,13 +133,13 @@ class Request:
 
 _recorder: "Recorder | None" = None
 _request: ContextVar[Request | None] = ContextVar("turnmeter_request", default=None)
-_wrapped: "weakref.WeakSet[type]" = weakref.WeakSet()
+_wrapped: set[tuple[type, str]] = set()
 _heard: "weakref.WeakSet[Any]" = weakref.WeakSet()
 
 
 def _wrap(owner: Any, name: str, wrap: Callable[[Any], Any]) -> None:
-    if name in vars(owner) and owner not in _wrapped:
-        _wrapped.add(owner)
+    if name in vars(owner) and (owner, name) not in _wrapped:
+        _wrapped.add((owner, name))
         setattr(owner, name, functools.wraps(getattr(owner, name))(wrap(getattr(owner, name))))
 
 

@@ -20,7 +20,8 @@ _MISSES = {
     ),
 }
 _NO_USAGE = (
-    "All usage so far. Without the plug-in, Parlant 3 gives it only on the log stream, with some adapters."
+    "All usage so far. Parlant 3 gives it only on the log stream, with some adapters. "
+    "On 3.3 it also comes through the plug-in that `turnmeter plugin` prints."
 )
 _NO_LISTING = (
     "Sessions that have no turn while the log stream is connected, and the one in which the plug-in saves "
