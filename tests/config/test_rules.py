@@ -37,7 +37,7 @@ def test_values_as_people_type_them(load):
     [
         ("kind: spend, per: session, limit: -1", "limit", "0"),
         ("kind: spend, per: session, limit: 0", "limit", "above 0"),
-        ("kind: spend, per: session, limit: 1e16", "limit", "at most"),
+        ("kind: spend, per: session, limit: 1e16", "limit", "less than or equal to"),
         ("kind: spend, per: session, limit: €2", "limit", "USD"),
         ("kind: spend, per: session, limit: 150k tokens", "limit", "unit: tokens"),
         ("kind: spend, per: session, limit: $2, unit: tokens", "limit", "number of tokens"),

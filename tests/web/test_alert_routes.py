@@ -21,7 +21,7 @@ def site(ledger, clock):
 
 
 def test_an_alert_shows_its_figures_and_each_delivery(t, site):
-    t.hook.default = Answer(503)
+    t.hook.default = Answer(503, "")
     t.spend("s1", "1.70")
     (item,) = site.get("/api/v1/alerts")["items"]
     assert item.pop("id") == t.hook.requests[0].json["data"]["id"]

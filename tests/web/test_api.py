@@ -132,7 +132,7 @@ def test_a_timeline_is_paged_and_keeps_the_whole_totals(site, clock):
         "cursor=%C2%B2",
         "cursor=%00",
     ]
-    + [f"cursor={'9' * 19}{rest}" for rest in ("", "_1")],
+    + [f"cursor={'9' * 39}{rest}" for rest in ("", "_1")],
 )
 def test_a_bad_parameter_is_named(quick, path, query):
     response = quick.client.get(f"{path}?{query}")
