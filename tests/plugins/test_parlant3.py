@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx2
+import openai
 import pytest
 
 from turnmeter.plugins import parlant3
@@ -242,3 +244,14 @@ def test_it_needs_only_the_standard_library_and_parlant():
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     assert {name.partition(".")[0] for name in names} - sys.stdlib_module_names == {"parlant"}
+
+
+def test_the_tier_and_region_are_heard_from_the_real_sdk(monkeypatch):
+    base = openai._base_client.BaseClient
+    monkeypatch.setattr(base, "_process_response_data", parlant3._hearing_terms(base._process_response_data))
+    chunk = b'data: {"choices": [], "service_tier": "flex"}\n\ndata: [DONE]\n\n'
+    http = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200, content=chunk)))
+    client = openai.OpenAI(api_key="k", base_url="https://eu.api.openai.com/v1", http_client=http)
+    with parlant3._current(request := parlant3.Request("session", "trace", "model")):
+        list(client.chat.completions.create(model="m", messages=[], stream=True))
+    assert request.terms == {"region": "eu", "service_tier": "flex"}

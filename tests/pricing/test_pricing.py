@@ -147,7 +147,7 @@ def test_a_name_finds_its_catalog_price(key, provider, model):
         genai_request_timestamp=datetime.fromtimestamp(START, UTC),
     )
     priced = charge(key, providers={"gateway": "openai"})
-    assert priced[3:6] == (to_billionths(listed.total_price), Origin.CATALOG, False)
+    assert priced[3:6] == (to_billionths(listed.total_price), Origin.CATALOG, ())
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_a_relative_of_a_known_model_is_unpriced(key):
 
 @pytest.mark.parametrize("key", ["openai:gpt-4o-2031-01-01", "openai:anthropic/claude-sonnet-4-5"])
 def test_an_unlisted_release_or_seller_is_an_estimate(key):
-    assert charge(key)[4:6] == (Origin.CATALOG, True)
+    assert (charge(key).origin, charge(key).estimated) == (Origin.CATALOG, True)
 
 
 def test_the_catalog_is_read_at_the_turns_date():

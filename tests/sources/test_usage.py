@@ -6,7 +6,7 @@ from tests.support.facts import settings
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import Money, Usage
 from turnmeter.pricing.pricer import Pricer
-from turnmeter.sources.usage import read_usage
+from turnmeter.sources.usage.reader import read_usage
 
 CHAT = {"prompt_tokens": 1000, "completion_tokens": 50}
 ANTHROPIC = {
@@ -157,8 +157,8 @@ def test_anthropic_s_compaction_and_advisor_are_billed_on_top():
         {"type": "advisor_message", "model": "wise", "input_tokens": 700, "output_tokens": 9},
         {"type": "message"} | ANTHROPIC,
     ]
-    main, advisor = read_usage(ANTHROPIC | {"iterations": steps}, "acme", "large")
-    assert main.usage == Usage(2, 6000, 800, 100, 0, 350)
+    main, compaction, advisor = read_usage(ANTHROPIC | {"iterations": steps}, "acme", "large")
+    assert (main.usage, compaction.usage) == (Usage(1, 1000, 800, 100, 0, 50), Usage(1, 5000, 0, 0, 0, 300))
     assert (advisor.model, advisor.usage) == ("wise", Usage(1, 700, output_tokens=9))
 
 

@@ -1,43 +1,77 @@
 """One usage object gives one bill, whichever way it reaches the ledger."""
 
 import json
+from functools import reduce
 
 import pytest
 
-from tests.support.usage_cases import CASES
+from tests.support.bills import BILLS, TIME, cost_and_assumptions
+from tests.support.usage_cases import CASES, PUSHED_CASES
 from turnmeter.client.replies import read_reply
+from turnmeter.model.usage import UNKNOWN, Usage
 from turnmeter.plugins import parlant3
 from turnmeter.sources.parlant.records import read_running_total
+from turnmeter.sources.parlant.signals import UsageFrame, dump_signal, fold, load_signal
 from turnmeter.sources.parlant.usage_frames import read_usage_frame
 from turnmeter.sources.push.records import read_record
 
 
-def pushed(usage):
-    record = {"id": "r", "session": "s", "model": "m", "usage": usage}
-    return read_record(json.dumps(record), now=2e9).turns[0].readings[0]
+def pushed(usage, key="acme:m", **beside):
+    provider, _, model = key.partition(":")
+    record = {"id": "r", "session": "s", "provider": provider, "model": model, "usage": usage, **beside}
+    return read_record(json.dumps(record), now=TIME).turns[0].readings
 
 
-def through_the_client(usage):
-    stream = f"data: {json.dumps({'choices': [], 'usage': usage})}\n\ndata: [DONE]\n\n"
-    return pushed(read_reply(stream.encode(), "text/event-stream").usage)
+def through_the_client(usage, key="acme:m", **beside):
+    stream = f"data: {json.dumps({'choices': [], 'usage': usage, **beside})}\n\ndata: [DONE]\n\n"
+    reply = read_reply(stream.encode(), "text/event-stream")
+    return pushed(reply.usage, key, service_tier=reply.service_tier)
 
 
-def through_the_plugin(usage):
-    return read_running_total({"acme:m": parlant3._entry(parlant3.tally(usage), {})}).readings[0]
+def through_the_plugin(usage, key="acme:m", **beside):
+    use = parlant3.ModelUse()
+    use.add(parlant3.used(usage, beside))
+    return read_running_total(json.loads(json.dumps({key: use.entry({})}))).readings
 
 
-def meaning(reading):
-    return reading.usage, reading.reported and reading.reported.amount
+def in_a_log_frame(usage, key="acme:m"):
+    adapter = "Anthropic" if "input_tokens" in usage else "OpenAI"
+    frame = UsageFrame(0, read_usage_frame([f"{adapter} LLM Request (Reply)"], json.dumps(usage, indent=2)))
+    return fold("t", [load_signal(json.loads(json.dumps(dump_signal(frame))))], key, with_usage=True).readings
 
 
-@pytest.mark.parametrize("way", [pushed, through_the_client, through_the_plugin])
+def meaning(readings):
+    assert not any("field:" in code for each in readings for code in each.extras.assumptions)
+    assert UNKNOWN not in {each.model for each in readings}
+    return reduce(Usage.plus, (each.usage for each in readings)), readings[0].reported and readings[
+        0
+    ].reported.amount
+
+
 @pytest.mark.parametrize("name", CASES)
-def test_every_way_reads_it_alike(way, name):
-    assert meaning(way(CASES[name].usage)) == CASES[name].expected
-
-
-@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.adapter])
-def test_a_log_frame_reads_it_alike(name):
+def test_every_way_reads_it_alike(name):
     case = CASES[name]
-    reading = read_usage_frame([f"{case.adapter} LLM Request (Reply)"], json.dumps(case.usage, indent=2))
-    assert meaning(reading) == case.expected
+    for way in (pushed, through_the_client, through_the_plugin, *([in_a_log_frame] if case.adapter else [])):
+        assert meaning(way(case.usage)) == case.expected, way.__name__
+
+
+@pytest.mark.parametrize("name", PUSHED_CASES)
+def test_a_frameworks_usage_is_understood(name):
+    assert meaning(pushed(PUSHED_CASES[name].usage)) == PUSHED_CASES[name].expected
+
+
+@pytest.mark.parametrize("name", BILLS)
+def test_every_way_prices_it_alike(name):
+    bill = BILLS[name]
+    ways = [pushed]
+    if bill.beside.keys() <= {"service_tier"}:
+        ways += [through_the_client, through_the_plugin]
+    if not bill.beside and bill.usage.keys() & {
+        "completion_tokens",
+        "output_tokens",
+        "candidates_token_count",
+    }:
+        ways += [in_a_log_frame]
+    for way in ways:
+        readings = way(bill.usage, bill.model, **bill.beside)
+        assert cost_and_assumptions(readings) == (bill.cost, bill.assumptions), way.__name__

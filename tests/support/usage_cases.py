@@ -109,4 +109,69 @@ CASES = {
         adapter="Gemini",
     ),
     "Ollama": Case({"prompt_eval_count": 1000, "eval_count": 50}, PLAIN, adapter=None),
+    "Mistral": Case(CHAT | {"num_cached_tokens": 800}, READ),
+    "thinking that shows only in the total": Case(CHAT | {"total_tokens": 1450}, thought(450)),
+    "a gateway that leaves the cache out of the prompt": Case(
+        {"prompt_tokens": 200, "completion_tokens": 50, "cache_read_input_tokens": 800, "total_tokens": 1050},
+        READ,
+    ),
+    "a cache that is counted as read and as written": Case(
+        CHAT | {"prompt_tokens_details": {"cached_tokens": 800, "cache_write_tokens": 800}, "cost": 0.5},
+        READ | {"cache_write_tokens": 200},
+        "0.5",
+    ),
+    "xAI's ticks": Case(CHAT | {"cost_in_usd_ticks": 37_756_000}, PLAIN, "0.0037756"),
+    "Perplexity's costs": Case(CHAT | {"cost": {"request_cost": 0.005, "total_cost": 0.006}}, PLAIN, "0.006"),
+    "Realtime": Case(
+        PLAIN | {"input_token_details": {"cached_tokens": 800, "text_tokens": 1000}}, READ, adapter=None
+    ),
+}
+# Only frameworks and providers that Parlant has no adapter for write these.
+PUSHED_CASES = {
+    "Cohere": Case({"billed_units": PLAIN, "tokens": {"input_tokens": 1500}, "cached_tokens": 800}, READ),
+    "Gemini's Interactions API": Case(
+        {"total_input_tokens": 1000, "total_output_tokens": 50, "total_thought_tokens": 400}, thought(450)
+    ),
+    "LangChain": Case(
+        thought(450)
+        | {"reasoning_tokens": None, "total_tokens": 1450}
+        | {
+            "input_token_details": {"cache_read": 800, "cache_creation": 100},
+            "output_token_details": {"reasoning": 400},
+        },
+        WRITTEN | thought(450),
+    ),
+    "the AI SDK 4": Case({"promptTokens": 1000, "completionTokens": 50, "totalTokens": 1050}, PLAIN),
+    "the AI SDK 5": Case({"inputTokens": 1000, "outputTokens": 50, "cachedInputTokens": 800}, READ),
+    "the AI SDK 6": Case(
+        {
+            "inputTokens": 1000,
+            "inputTokenDetails": {"noCacheTokens": 100, "cacheReadTokens": 800, "cacheWriteTokens": 100},
+            "outputTokens": 50,
+            "outputTokenDetails": {"textTokens": 50},
+            "cachedInputTokens": 800,
+        },
+        WRITTEN,
+    ),
+    "the AI SDK, with the provider's own": Case(
+        {"inputTokens": 1000, "outputTokens": 50, "raw": CLAUDE}, WRITTEN
+    ),
+    "the AI SDK's providers": Case(
+        {"inputTokens": {"total": 1000, "noCache": 200, "cacheRead": 800}, "outputTokens": {"total": 50}},
+        READ,
+    ),
+    "Pydantic AI": Case(
+        WRITTEN | {"requests": 2, "tool_calls": 1, "details": CLAUDE}, WRITTEN | {"requests": 2}
+    ),
+    "the OpenAI Agents SDK": Case(
+        PLAIN
+        | {"requests": 1, "input_tokens_details": {"cached_tokens": 800}, "request_usage_entries": [PLAIN]},
+        READ,
+    ),
+    "Strands, with OpenAI": Case(
+        {"inputTokens": 1000, "outputTokens": 50, "totalTokens": 1050, "cacheReadInputTokens": 800}, READ
+    ),
+    "CrewAI": Case(CHAT | {"cached_prompt_tokens": 800, "successful_requests": 1}, READ),
+    "Codex": Case(PLAIN | {"cached_input_tokens": 800, "reasoning_output_tokens": 0}, READ),
+    "pi": Case({"input": 100, "output": 50, "cacheRead": 800, "cacheWrite": 100}, WRITTEN),
 }

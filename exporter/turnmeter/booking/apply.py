@@ -89,8 +89,7 @@ class _SessionDraft:
             return Receipt.DUPLICATE if unique else Receipt.BOOKED
         if turn.id not in self._turns:
             if stored := state.turns.get(key):
-                booked = [each.charge for each in stored.charges]
-                self._turns[turn.id] = TurnDraft(replace(stored.turn), booked, state.profile)
+                self._turns[turn.id] = TurnDraft(replace(stored.turn), stored.charges, state.profile)
             else:
                 self._turns[turn.id] = TurnDraft(self._new_turn(update, turn), None, state.profile)
         draft = self._turns[turn.id]
@@ -132,11 +131,13 @@ class _SessionDraft:
                 draft.add_replays(change.replays)
                 change.totals = turn.totals
             changes.add_turn(row, turn, draft.before)
+            for stored, charge in draft.corrections():
+                changes.replace_charge(row.session.id, stored, charge)
             if blame_in and diagnosis and change.replays:
                 change.blame = blame(diagnosis, row.totals, profile, blame_in)
             row.first_time = min(row.first_time or turn.start, turn.start)
             row.last_time = max(row.last_time or turn.time, turn.time)
-            if change.new_charges or change.closing or change.late:
+            if change.new_charges or change.rises or change.closing or change.late:
                 _add_news(changes, change)
         if diagnosis:
             row.state = diagnosis.dump()
@@ -163,7 +164,7 @@ def _add_news(changes: Changes, change: TurnChange) -> None:
         )
     if for_rules or not change.history:
         changes.tell_rules(change.session, time=time)
-        for booked in change.new_charges:
+        for booked in (*change.new_charges, *change.rises):
             changes.tell_rules(booked.session, booked.charge.model_key, time=time)
 
 

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from turnmeter.booking.revisions import beyond_booked
+from turnmeter.booking.revisions import beyond_booked, compare, rise
 from turnmeter.booking.tool_charges import is_tool_charge, still_owed
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis.calls import bare_name, read_calls
 from turnmeter.diagnosis.prompts import main_prompt
+from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session
 from turnmeter.model.sources import Merge, SourceProfile
 from turnmeter.model.tools import Channel, DeclaredCharge, Lifespan, Outcome, Replay, Sighting, ToolCall
 from turnmeter.model.turns import BookedCharge, Prompt, Receipt, TurnChange, TurnUpdate
-from turnmeter.model.usage import Charge, Origin, Reading, Totals, Usage, by_model
+from turnmeter.model.usage import Charge, Origin, Reading, Totals, by_model, model_key
 from turnmeter.pricing.pricer import Pricer
 
 _T = TypeVar("_T")
@@ -70,13 +71,14 @@ def _replay_sums(replays: Iterable[Replay]) -> tuple[int, int]:
 
 
 class TurnDraft:
-    def __init__(self, turn: TurnRow, booked: list[Charge] | None, profile: SourceProfile) -> None:
+    def __init__(self, turn: TurnRow, booked: list[StoredCharge] | None, profile: SourceProfile) -> None:
         """`turn` becomes the draft's own. `booked` is its charges in the ledger, and None if it is new."""
         self.turn = turn
         self.before = None if booked is None else turn.totals
         self.touched = False
         self._merges = profile.merges
-        self._booked = booked or []
+        self._stored = booked or []
+        self._booked = [each.charge for each in self._stored]  # As they stand after corrections.
         self._added: list[BookedCharge] = []
         self._was_closed, self._was_metered = turn.closed, bool(turn.source and booked)
         self._unmetered_requests = turn.totals.unmetered_requests
@@ -88,8 +90,7 @@ class TurnDraft:
         turn, is_new = self.turn, self.before is None
         merge = self._merges[update.source] if update.source else None
         if merge is Merge.UNIQUE and (self.touched or not is_new):
-            same = list(map(_what_was_used, self._charges())) == list(map(_what_was_used, update.readings))
-            return Receipt.DUPLICATE if same else Receipt.CONFLICT
+            return self._take_again(update, session, pricer)
         was = None if is_new else self._outline()
         self._session, self._unique = session, merge is Merge.UNIQUE
         if not self._was_closed:  # A closed turn's span may have been sent, so its times stand.
@@ -120,6 +121,53 @@ class TurnDraft:
         self._closing |= update.close and not self._was_closed
         self.touched |= is_new or self._heard_of_tools or self._declared or self._outline() != was
         return Receipt.BOOKED
+
+    def _take_again(self, update: TurnUpdate, session: Session, pricer: Pricer) -> Receipt:
+        """A correction keeps the time and the stamp of the first record."""
+        turn, charges = self.turn, self._charges()
+        receipt, corrections = compare(
+            update.readings, charges, may_be_earlier=update.lower_bound or turn.corrected
+        )
+        priced = [(place, pricer.charge(reading, turn.time)) for place, reading in corrections]
+        if all(place is not None and charge == charges[place] for place, charge in priced):
+            return Receipt.DUPLICATE if priced else receipt
+        if not self.touched:
+            self._session, self._unique = session, True
+        for place, charge in priced:
+            self._put(place, charge)
+        self._unmetered_requests = 0
+        turn.lower_bound, turn.failed = update.lower_bound, update.failed
+        if update.sightings and not (turn.tools.calls or turn.tools.sightings):
+            turn.tools, self._heard_of_tools = turn.tools._replace(sightings=update.sightings), True
+        self._prompt = self._prompt or update.prompt
+        turn.corrected = self.touched = True
+        return receipt
+
+    def _put(self, place: int | None, charge: Charge) -> None:
+        """Replaces one of `_charges`, or with no place adds one."""
+        if place is None:
+            self._add([charge])
+        elif place < len(self._booked):
+            self._booked[place] = charge
+        else:
+            place -= len(self._booked)
+            self._added[place] = self._added[place]._replace(charge=charge)
+        self.touched = True
+
+    def _take_replies(self, readings: Sequence[Reading], pricer: Pricer) -> list[Reading]:
+        """Books the single requests that come with a running total. Returns the readings that are sums."""
+        known = {charge.request_id for charge in self._charges()} | {""}
+        for reading in (each for each in readings if each.request_id not in known):
+            # A log frame may have told of the same request, though not of its terms.
+            same = (
+                place
+                for place, charge in enumerate(self._charges())
+                if not charge.request_id
+                and charge.usage == reading.usage
+                and charge.model_key == model_key(reading.provider, reading.model)
+            )
+            self._put(next(same, None), pricer.charge(reading, self.turn.time))
+        return [reading for reading in readings if not reading.request_id]
 
     def _charges(self) -> list[Charge]:
         return [*self._booked, *(added.charge for added in self._added)]
@@ -168,6 +216,9 @@ class TurnDraft:
             turn.lower_bound |= update.lower_bound and bool(had or new)
         else:
             readings = self._declare(update.readings, pricer) if merge is Merge.FINAL else update.readings
+            if merge is Merge.RUNNING_TOTAL and any(reading.request_id for reading in readings):
+                readings = self._take_replies(readings, pricer)
+                had = [charge for charge in self._charges() if not charge.request_id] if had else []
             if had:
                 new = _top_up(readings, had, pricer, turn.time)
             else:
@@ -219,13 +270,30 @@ class TurnDraft:
             calls=calls,
             findings=findings,
         )
+        change.rises = [
+            BookedCharge(
+                self._session._replace(spender=stored.spender),
+                turn.number,
+                turn.time,
+                rise(stored.charge, new),
+            )
+            for stored, new in self.corrections()
+        ]
         if self._closing:
             change.charges, change.message_tokens = merged, turn.message_tokens
             change.context = turn.tools.context
-        elif self._was_closed and (self._added or change.calls or change.findings or turn.compacted):
+        elif self._was_closed and (
+            self._added or change.rises or change.calls or change.findings or turn.compacted
+        ):
             turn.late += 1
-            change.late, change.charges = turn.late, by_model(added.charge for added in self._added)
+            change.late, change.charges = (
+                turn.late,
+                by_model(each.charge for each in (*self._added, *change.rises)),
+            )
         return change
+
+    def corrections(self) -> list[tuple[StoredCharge, Charge]]:
+        return [(old, new) for old, new in zip(self._stored, self._booked, strict=True) if old.charge != new]
 
     def add_replays(self, replays: Sequence[Replay]) -> None:
         turn = self.turn
@@ -257,10 +325,6 @@ def _retrievals(turn: TurnRow) -> Iterable[Sighting]:
         for part in turn.tools.context
         if part.kind == "retriever"
     )
-
-
-def _what_was_used(item: Charge | Reading) -> tuple[str, str, Usage]:
-    return item.provider, item.model, item.usage
 
 
 def _kinds_and_tools(findings: Iterable[Finding]) -> tuple[tuple[str, str], ...]:

@@ -30,6 +30,10 @@ ParlantUrlOption = Annotated[
     str | None,
     typer.Option("--parlant-url", metavar="URL", help="Parlant's address. PARLANT_ADMIN_API_KEY is its key."),
 ]
+UntilOption = Annotated[
+    str | None,
+    typer.Option("--until", metavar="WHEN", help="The first moment to leave out, like 2026-12-01."),
+]
 ListenOption = Annotated[
     str | None,
     typer.Option("--listen", metavar="HOST:PORT", help="Where to serve. The default is 127.0.0.1:9464."),

@@ -1,6 +1,7 @@
 """Tells from a URL whether a request is billed, and by whom."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -46,15 +47,23 @@ HOSTS = {
     "deepseek.com": "deepseek",
     "fireworks.ai": "fireworks",
     "googleapis.com": "google",
+    "grok.com": "x-ai",
     "groq.com": "groq",
     "mistral.ai": "mistral",
     "moonshot.ai": "moonshotai",
     "moonshot.cn": "moonshotai",
     "openai.com": "openai",
     "openrouter.ai": "openrouter",
+    "perplexity.ai": "perplexity",
+    "together.ai": "together",
     "together.xyz": "together",
     "x.ai": "x-ai",
 }
+# Whom a client of each class buys from, whatever host it is pointed at.
+CLOUDS = {"Bedrock": "aws", "Vertex": "google", "Azure": "azure", "Foundry": "azure"}
+_REGION = re.compile(
+    r"^([a-z]{2})\.api\.(?:openai\.com|x\.ai|grok\.com)/|/projects/[^/]+/locations/([a-z0-9-]+)/"
+)
 
 
 def endpoint_of(path: str) -> Endpoint:
@@ -67,6 +76,18 @@ def endpoint_of(path: str) -> Endpoint:
     return Endpoint(Api.UNKNOWN, None, route)
 
 
-def provider_of(host: str, sdk: str) -> str:
-    """The provider that owns `host`, or else the maker of the SDK."""
-    return HOSTS.get(".".join(host.split(".")[-2:]), sdk)
+def usual_provider(client_classes: Iterable[type], sdk: str) -> str:
+    names = [kind.__name__ for kind in client_classes if kind.__module__.partition(".")[0] == sdk]
+    return next((cloud for word, cloud in CLOUDS.items() if any(word in name for name in names)), sdk)
+
+
+def provider_of(host: str, usual: str) -> str:
+    """The provider that owns `host`, or else the one that the client is made for."""
+    if host.startswith("aws-external-anthropic."):  # Anthropic's own service, at its own prices.
+        return "anthropic"
+    return HOSTS.get(".".join(host.split(".")[-2:]), usual)
+
+
+def region_of(host: str, path: str) -> str | None:
+    match = _REGION.search(host + path)
+    return match and (match[1] or match[2])

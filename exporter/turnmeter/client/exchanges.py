@@ -26,6 +26,8 @@ class Exchange:
     provider: str
     endpoint: Endpoint
     request: bytes
+    region: str | None = None
+    service_tier: str | None = None  # Bedrock states it in a header.
     start: float = field(default_factory=time.monotonic)
     duration: float = 0
     time: float = 0
@@ -78,6 +80,8 @@ def record_of(exchange: Exchange, describer: Describer) -> dict[str, Any]:
         "release": session.release,
         "provider": exchange.provider,
         "model": exchange.endpoint.model,
+        "inference_region": exchange.region,
+        "service_tier": exchange.service_tier,
         "time": exchange.time,
         "duration_seconds": round(exchange.duration, 6),
         "usage": None,
@@ -93,6 +97,8 @@ def _add_reply(record: dict[str, Any], exchange: Exchange, describer: Describer)
     reply = read_reply(exchange.decoded_reply(), exchange.content_type)
     record["model"] = record["model"] or reply.model
     record |= {"usage": reply.usage, "lower_bound": reply.partial, "failed": exchange.failed or reply.failed}
+    record["service_tier"] = reply.service_tier or record["service_tier"]
+    record["server_tool_use"] = reply.server_tool_use or None
     describer.note_calls(reply.calls)
 
 
@@ -101,5 +107,7 @@ def _add_request(record: dict[str, Any], exchange: Exchange, describer: Describe
     if exchange.request:
         request, api = json.loads(exchange.request), exchange.endpoint.api
         record["model"] = record["model"] or request.get("model")
+        if isinstance(asked := request.get("service_tier"), str):
+            record["service_tier"] = record["service_tier"] or asked
         if api not in (Api.PLAIN, Api.UNKNOWN):
             record |= describer.describe(exchange.session.id, api, request, len(exchange.request))

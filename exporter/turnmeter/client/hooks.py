@@ -8,7 +8,7 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from typing import Any
 
-from turnmeter.client.endpoints import Api, endpoint_of, provider_of
+from turnmeter.client.endpoints import Api, endpoint_of, provider_of, region_of
 from turnmeter.client.exchanges import Exchange
 from turnmeter.client.log import guarded
 from turnmeter.client.pipeline import Pipeline
@@ -19,8 +19,8 @@ _CAN_HOLD_USAGE = re.compile("json|event-?stream")
 
 
 class Listener:
-    def __init__(self, pipeline: Callable[[], Pipeline], sdk: str, agent: str | None, provider: str | None):
-        self._pipeline, self._sdk, self._agent, self._provider = pipeline, sdk, agent, provider
+    def __init__(self, pipeline: Callable[[], Pipeline], usual: str, agent: str | None, provider: str | None):
+        self._pipeline, self._usual, self._agent, self._provider = pipeline, usual, agent, provider
         self._is_async = False
 
     def install(self, http: Any) -> None:
@@ -47,9 +47,10 @@ class Listener:
         session, endpoint = current_session(), endpoint_of(request.url.path)
         exchange = Exchange(
             session._replace(agent=session.agent or self._agent),
-            self._provider or provider_of(request.url.host, self._sdk),
+            self._provider or provider_of(request.url.host, self._usual),
             endpoint,
             _body(request),
+            region=region_of(request.url.host, request.url.path),
         )
         watch = _Watch(self._pipeline(), exchange, request.extensions.get("trace"))
         request.extensions[_EXTENSION] = watch
@@ -62,6 +63,7 @@ class Listener:
             return
         pipeline, exchange = watch.pipeline, watch.exchange
         exchange.content_type = response.headers.get("content-type", "")
+        exchange.service_tier = response.headers.get("x-amzn-bedrock-service-tier")
         if exchange.endpoint.api is Api.UNKNOWN and not _CAN_HOLD_USAGE.search(exchange.content_type):
             return
         pipeline.begin(exchange)

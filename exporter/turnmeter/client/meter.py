@@ -9,6 +9,7 @@ import threading
 import weakref
 from typing import Self, TypeVar
 
+from turnmeter.client.endpoints import usual_provider
 from turnmeter.client.hooks import Listener
 from turnmeter.client.pipeline import Pipeline
 from turnmeter.client.sending import Address, post
@@ -49,7 +50,8 @@ class Meter:
     def attach(self, client: Client, *, agent: str | None = None, provider: str | None = None) -> Client:
         """Meters an `openai` or `anthropic` client, sync or async, and its copies. Returns the same client.
 
-        provider: whose prices apply. By default the owner of the client's host, or else the SDK's maker.
+        provider: whose prices apply. By default the owner of the client's host, or else the cloud or the
+        maker that the client's class is for.
         """
         packages = (kind.__module__.partition(".")[0] for kind in type(client).__mro__)
         sdk = next((package for package in packages if package in ("openai", "anthropic")), None)
@@ -58,7 +60,9 @@ class Meter:
             raise TypeError(
                 f"attach() takes a client like OpenAI() or Anthropic(), not {type(client).__name__}"
             )
-        Listener(self._running_pipeline, sdk, agent, provider).install(http)
+        Listener(self._running_pipeline, usual_provider(type(client).__mro__, sdk), agent, provider).install(
+            http
+        )
         return client
 
     @property

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,12 +12,20 @@ from typing import Any
 _EVENT_END = re.compile(rb"\r?\n\r?\n")
 _USAGE = re.compile(rb'"usage"\s*:\s*\{')  # A quotation mark inside a JSON string is escaped, so never text.
 _BEDROCK_FRAME = re.compile(rb'\{"bytes":"([A-Za-z0-9+/=]*+)"')
+_SERVER_TOOLS = {
+    "web_search_call": "web_search_requests",
+    "file_search_call": "file_search_requests",
+    "code_interpreter_call": "code_execution_requests",
+    "image_generation_call": "image_generation_requests",
+}
 
 
 @dataclass(slots=True)
 class Reply:
     model: str | None = None
     usage: dict[str, Any] | None = None
+    service_tier: str | None = None
+    server_tool_use: Counter[str] = field(default_factory=Counter)  # What OpenAI bills but does not count.
     partial: bool = False  # The stream stopped before its last count.
     failed: bool = False
     calls: dict[str, str] = field(default_factory=dict)  # The tools that it called, by call id.
@@ -56,7 +65,11 @@ def _take(reply: Reply, document: dict[str, Any]) -> None:
         document = inner
     reply.model = document.get("model") or reply.model
     reply.failed = document.get("status") == "failed"
-    for item in objects(document.get("output")):
+    if isinstance(tier := document.get("service_tier"), str):
+        reply.service_tier = tier
+    if output := objects(document.get("output")):
+        reply.server_tool_use = Counter(filter(None, map(_billed_call, output)))
+    for item in output:
         if "call_id" in item and "name" in item:
             reply.calls[str(item["call_id"])] = item["name"]
 
@@ -67,6 +80,14 @@ def _take(reply: Reply, document: dict[str, Any]) -> None:
             usage = {**(reply.usage or {}), **{key: n for key, n in usage.items() if n is not None}}
         reply.usage = usage or reply.usage
         reply.partial = kind == "message_start"
+
+
+def _billed_call(item: dict[str, Any]) -> str | None:
+    """Opening a page that a search has found is free."""
+    action = objects([item.get("action")])
+    if item.get("status") == "failed" or (action and action[0].get("type") != "search"):
+        return None
+    return _SERVER_TOOLS.get(str(item.get("type")))
 
 
 def objects(items: object) -> list[dict[str, Any]]:

@@ -5,7 +5,15 @@ from decimal import Decimal
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    SecretStr,
+    StringConstraints,
+    model_validator,
+)
 
 from turnmeter.clock import DAY
 from turnmeter.config.limits import ContextLimit, Thresholds
@@ -70,6 +78,7 @@ class CoreSettings(Section):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
     servers: tuple[Server, ...] = ()
     prices: dict[ModelKey, Price] = {}
+    price_catalog: FilePath | None = None  # A newer copy of the data of genai-prices.
     providers: dict[str, str] = {}  # A custom provider name, and the provider whose prices it has.
     thresholds: Thresholds = Thresholds()
     context_limits: dict[ModelKey, ContextLimit] = {}  # By `provider:model`, bare model or `default`.

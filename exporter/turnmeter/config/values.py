@@ -18,6 +18,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.errors import UserError
 from turnmeter.model.money import currencies_of
+from turnmeter.model.times import END_OF_TIME, TimeRange
 
 
 class Section(BaseModel):
@@ -250,21 +251,36 @@ SecretUrl = Annotated[Secret, AfterValidator(_secret_url)]
 Listen = Annotated[Address, _typed(_address)]
 
 
-def parse_since(text: str, now: float, zone: ZoneInfo) -> float:
+def _parse_time(text: str, flag: str, now: float, zone: ZoneInfo) -> float:
     """A duration back from now, or a date or time, which is in `zone` unless it names its own."""
     text = text.strip()
     try:
         if re.match(r"\d{4}-\d\d-", text):
             time = datetime.fromisoformat(text.upper())
-            since = time.replace(tzinfo=time.tzinfo or zone).timestamp()
-        elif text[-1:].isalpha():  # A bare 7 would be seconds, which nobody means.
-            since = now - parse_duration(text)
-        else:
-            raise ValueError(text)
+            return max(time.replace(tzinfo=time.tzinfo or zone).timestamp(), 0)
+        if text[-1:].isalpha():  # A bare 7 would be seconds, which nobody means.
+            return max(now - parse_duration(text), 0)
     except (ValueError, OverflowError):
+        pass
+    raise UserError(
+        f"{flag}: cannot read {text!r}. Write a duration like 24h or 7d, or a date like 2026-12-01."
+    )
+
+
+def parse_since(text: str, now: float, zone: ZoneInfo, flag: str = "--since") -> float:
+    if (since := _parse_time(text, flag, now, zone)) > now:
+        raise UserError(f"{flag}: {text.strip()!r} is in the future.")
+    return since
+
+
+def parse_range(
+    since: str | None, until: str | None, now: float, zone: ZoneInfo, dashes: str = "--"
+) -> TimeRange:
+    """`until` is the first moment that is left out."""
+    start = 0 if since is None else parse_since(since, now, zone, f"{dashes}since")
+    end = END_OF_TIME if until is None else _parse_time(until, f"{dashes}until", now, zone)
+    if end <= start:
         raise UserError(
-            f"--since: cannot read {text!r}. Write a duration like 24h or 7d, or a date like 2026-12-01."
-        ) from None
-    if since > now:
-        raise UserError(f"--since: {text!r} is in the future.")
-    return max(since, 0)
+            f"{dashes}until must be after {dashes}since. It is the first moment that is left out."
+        )
+    return TimeRange(start, end)

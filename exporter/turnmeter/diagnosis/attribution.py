@@ -19,7 +19,7 @@ def cost_of_part(charge: Charge, part: Usage, pricer: Pricer, time: float) -> in
     if not charge.cost:
         return charge.cost
     usage = charge.usage
-    rates = pricer.rates(charge.provider, charge.model, time, usage.input_tokens // max(usage.requests, 1))
+    rates = pricer.rates(charge, time)
     if rates is None or rates.output is None or rates.weigh(usage) <= 0:
         rates = _USUAL_RATES
     return min(charge.cost * rates.weigh(part) // rates.weigh(usage), charge.cost)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from turnmeter.alerts.destinations.base import Destination
 from turnmeter.doctor.ledger import check_ledger
 from turnmeter.doctor.parlant import check_server
-from turnmeter.doctor.prices import check_prices
+from turnmeter.doctor.prices import check_catalog, check_estimates, check_prices
 from turnmeter.doctor.setup import check_settings
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
@@ -37,7 +37,13 @@ async def examine(settings: Settings, path: Path | None, *, send_test: bool) -> 
         sampled += uses
         yield Topic(f"Server {server.name} ({server.url})", results)
     yield Topic("Ledger", ledger.results)
-    yield Topic("Prices", *check_prices(settings, sampled, ledger.unpriced, time.time()))
+    listed = check_catalog(settings, time.time())
+    prices, yaml = (
+        ([], "")
+        if listed.status == "problem"
+        else check_prices(settings, sampled, ledger.unpriced, time.time())
+    )
+    yield Topic("Prices", [listed, *prices, *check_estimates(ledger.estimates, settings.currency)], yaml)
     yield Topic("Telemetry", await exporter.check_receivers(send_test))
     tried = await asyncio.gather(*(_try(config, settings, send_test) for config in settings.destinations))
     nowhere = CheckResult(

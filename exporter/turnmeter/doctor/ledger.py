@@ -6,10 +6,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from turnmeter.clock import DAY
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
 from turnmeter.ledger.alerts import DestinationGauges, alert_gauges
-from turnmeter.ledger.charges import ModelUse, unpriced_use
+from turnmeter.ledger.charges import Estimate, ModelUse, estimates_since, unpriced_use
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.migrate import check
@@ -30,6 +31,7 @@ class LedgerCheck:
     results: list[CheckResult]
     servers: dict[str, ServerRow] = field(default_factory=dict)
     unpriced: list[ModelUse] = field(default_factory=list)
+    estimates: list[Estimate] = field(default_factory=list)
 
 
 def check_ledger(settings: Settings, now: float) -> LedgerCheck:
@@ -68,7 +70,8 @@ def _read(tx: Transaction, name: str, settings: Settings, now: float) -> LedgerC
         found = [*_health(status, now), *_gaps(status)]
         results += [CheckResult("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
     results += [CheckResult("warning", text, fix) for text, fix in _undelivered(tx, now)]
-    return LedgerCheck(results, {status.row.name: status.row for status in statuses}, unpriced_use(tx))
+    rows = {status.row.name: status.row for status in statuses}
+    return LedgerCheck(results, rows, unpriced_use(tx), estimates_since(tx, now - 30 * DAY))
 
 
 def _no_usage(tx: Transaction, status: ServerStatus) -> Iterator[CheckResult]:

@@ -1,21 +1,37 @@
-"""Finds the models that have no price, and writes the YAML that would give them one."""
+"""Finds what has no price or only an estimate, and writes the YAML that would give a model a price."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
 
 import yaml
 
+from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
-from turnmeter.ledger.charges import ModelUse
+from turnmeter.ledger.charges import Estimate, ModelUse
+from turnmeter.model.assumptions import Assumption, assumption_text
+from turnmeter.model.money import money_text
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Reading, Usage, is_embedder
-from turnmeter.model.wording import counted
+from turnmeter.model.wording import counted, printable
 from turnmeter.pricing import catalog
+from turnmeter.pricing.catalog_data import DOWNLOAD
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import split_model
 
 PLACEHOLDER = "FILL_IN"  # No number, so the configuration is refused until it is replaced. Zero means free.
 _MOST_LISTED = 50
+_FRESH_FOR = timedelta(days=60)
+_THEN_REPRICE = "under `prices`, then run `turnmeter reprice` (docs/pricing.md)."
+_ESTIMATE_FIXES: dict[str, str] = {
+    Assumption.FIELD: "If the provider bills it, push the cost in `usage.cost`, or upgrade Turnmeter.",
+    Assumption.TIER: f"Give the model `service_tiers` {_THEN_REPRICE}",
+    Assumption.REGION: f"Give the model `regions` {_THEN_REPRICE}",
+    Assumption.UNIT: f"Give the model that rate or fee {_THEN_REPRICE}",
+    Assumption.RELEASE: f"Use a newer catalog, or add the model {_THEN_REPRICE}",
+    Assumption.SELLER: f"Add the model {_THEN_REPRICE}",
+}
 
 
 def check_prices(
@@ -48,6 +64,32 @@ def check_prices(
         results.append(CheckResult("problem", text, " ".join(_fixes(settings))))
     nothing = CheckResult("ok", "Neither the ledger nor a recent usage record names a model without a price.")
     return results or [nothing], _as_yaml(unpriced, heading=not settings.prices) if unpriced else ""
+
+
+def check_catalog(settings: Settings, now: float) -> CheckResult:
+    try:
+        listed = catalog.open_catalog(settings.price_catalog)
+    except UserError as error:
+        return CheckResult("problem", str(error))
+    text = f"List prices are from {listed.name}, dated {listed.date or 'unknown'}."
+    if listed.date is None or (age := datetime.fromtimestamp(now, UTC).date() - listed.date) <= _FRESH_FOR:
+        return CheckResult("ok", text)
+    fix = f"Upgrade genai-prices, or save {DOWNLOAD} and set `price_catalog` to the file."
+    return CheckResult("warning", f"{text} That is {age.days:,} days ago, and prices may have changed.", fix)
+
+
+def check_estimates(estimates: list[Estimate], currency: str) -> Iterator[CheckResult]:
+    """One line for each assumption, the most expensive first."""
+    costs: Counter[str] = Counter()
+    models: defaultdict[str, set[str]] = defaultdict(set)
+    for estimate in estimates:
+        for code in estimate.assumptions:
+            costs[code] += estimate.cost
+            models[code].add(estimate.model)
+    for code, cost in costs.most_common(_MOST_LISTED):
+        spent = f"{money_text(cost, currency)} of the last 30 days ({_names(sorted(models[code]))})"
+        fix = _ESTIMATE_FIXES.get(code.partition(":")[0], "")
+        yield CheckResult("warning", f"{spent} is an estimate: {printable(assumption_text(code))}.", fix)
 
 
 def _can_be_priced(reading: Reading) -> bool:

@@ -40,7 +40,7 @@ class Changes:
     _new_turns: list[tuple[str, TurnRow]] = field(default_factory=list)
     _changed_turns: list[tuple[str, TurnRow]] = field(default_factory=list)
     _new_charges: list[BookedCharge] = field(default_factory=list)
-    _repriced: list[StoredCharge] = field(default_factory=list)
+    _replaced: list[StoredCharge] = field(default_factory=list)
     _totals: list[Totals] = field(default_factory=list)
     # The differences in spend, each with its time, by who spent on which model in which quarter of an hour.
     _spend: defaultdict[tuple[Session, str, str, int], list[tuple[float, Spend]]] = field(
@@ -61,9 +61,9 @@ class Changes:
         self._new_charges.append(booked)
         self._add_spend(booked.session, booked.time, booked.charge, booked.charge.spend)
 
-    def reprice(self, session_id: str, stored: StoredCharge, charge: Charge) -> None:
+    def replace_charge(self, session_id: str, stored: StoredCharge, charge: Charge) -> None:
         """The difference goes to whoever is stamped on the charge."""
-        self._repriced.append(stored._replace(charge=charge))
+        self._replaced.append(stored._replace(charge=charge))
         session = Session(self.server, session_id, stored.spender)
         self._add_spend(session, stored.time, charge, charge.spend.minus(stored.charge.spend))
 
@@ -106,7 +106,7 @@ class Changes:
         for rows, new in ((self._new_turns, True), (self._changed_turns, False)):
             turns.save_turns(tx, ((pks[session], turn) for session, turn in rows), new=new)
         charges.insert_charges(tx, self._new_charges, pks)
-        charges.store_costs(tx, self._repriced)
+        charges.replace_charges(tx, self._replaced)
         findings.insert_findings(tx, self.server, self.findings, pks)
         rollups.add(tx, self._feed(pks, label_filters.current(tx)))
         activity.enqueue(tx, {(pks[s.id], s.spender): news for s, news in self._activity.items()})

@@ -6,37 +6,29 @@ from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Label, Table, bindparam, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, Label, Table, case, func, literal_column, or_, select
 
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import Writer, among, among_pairs, fetch, within, without_index
+from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, fetch, within, without_index
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.sessions import Spender
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import BookedCharge
-from turnmeter.model.usage import Charge, Origin, Reading, Spend, Usage
+from turnmeter.model.usage import NO_EXTRAS, Charge, Extras, Origin, Reading, Spend, Usage, model_key
 
 _UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
 _usage = itemgetter(*Usage._fields)
 _spend = itemgetter(*Spend._fields)
-_insert = Writer(
-    charges,
-    paths={
-        **within("booked", ("turn_number", "time")),
-        **within("booked.charge", Charge._fields),
-        **within("booked.charge.usage", Usage._fields),
-        **within("booked.session.spender", Spender._fields),
-        "agent_id": "booked.session.spender.agent_key",
-        "origin": "booked.charge.origin.value",
-        "server": "booked.session.server",
-        "session_pk": "session_pk",
-    },
-)
-
-
-class _NewCharge(NamedTuple):
-    session_pk: int
-    booked: BookedCharge
+_CHARGE_PATHS = {
+    **within("charge", (*Charge._fields, "estimated")),
+    **within("charge.usage", Usage._fields),
+    **within("spender", Spender._fields),
+    "agent_id": "spender.agent_key",
+    "origin": "charge.origin.value",
+    **{name: name for name in ("pk", "session_pk", "turn_number", "time", "server", "assumptions", "extras")},
+}
+_insert = Writer(charges, paths=_CHARGE_PATHS)
+_replace = Writer(charges, replace=all_but(charges, "pk"), paths=_CHARGE_PATHS)
 
 
 class StoredCharge(NamedTuple):
@@ -48,6 +40,14 @@ class StoredCharge(NamedTuple):
     spender: Spender
     charge: Charge
 
+    @property
+    def assumptions(self) -> str:
+        return "\n".join(self.charge.assumptions)
+
+    @property
+    def extras(self) -> Extras | None:
+        return None if self.charge.extras == NO_EXTRAS else self.charge.extras
+
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> "StoredCharge":
         charge = Charge(
@@ -56,7 +56,9 @@ class StoredCharge(NamedTuple):
             usage=Usage._make(_usage(row)),
             cost=row["cost"],
             origin=Origin(row["origin"]),
-            estimated=row["estimated"],
+            # Format 0001 did not keep what an estimate rested on, so such a one has an empty assumption.
+            assumptions=tuple(row["assumptions"].split("\n")) if row["estimated"] else (),
+            extras=Extras.load(row["extras"]),
             service_tier=row["service_tier"],
             request_id=row["request_id"],
         )
@@ -76,6 +78,14 @@ class ModelUse(NamedTuple):
 
     reading: Reading
     time: float
+
+
+class Estimate(NamedTuple):
+    """The charges of one model that rest on the same assumptions."""
+
+    model: str
+    assumptions: list[str]
+    cost: int
 
 
 def spender_of(row: Mapping[str, Any]) -> Spender:
@@ -101,6 +111,7 @@ def spend_sums(table: Table) -> list[Label[Any]]:
     worked_out = {
         "priced_charges": func.count(charges.c.cost),
         "unpriced_tokens": func.sum(case((charges.c.cost.is_(None), tokens), else_=0)),
+        "estimated_cost": sum_of(case((charges.c.estimated, charges.c.cost), else_=literal_column("0"))),
     }
     return [
         (worked_out[name] if name in worked_out else sum_of(charges.c[name])).label(name)
@@ -109,21 +120,23 @@ def spend_sums(table: Table) -> list[Label[Any]]:
 
 
 def insert_charges(tx: Connection, booked: Iterable[BookedCharge], session_pks: Mapping[str, int]) -> None:
-    _insert(tx, (_NewCharge(session_pks[each.session.id], each) for each in booked))
+    rows = (
+        StoredCharge(
+            pk=0,
+            session_pk=session_pks[each.session.id],
+            turn_number=each.turn_number,
+            time=each.time,
+            server=each.session.server,
+            spender=each.session.spender,
+            charge=each.charge,
+        )
+        for each in booked
+    )
+    _insert(tx, rows)
 
 
-def store_costs(tx: Connection, repriced: Sequence[StoredCharge]) -> None:
-    values = [
-        {
-            "its_pk": row.pk,
-            "cost": row.charge.cost,
-            "origin": row.charge.origin.value,
-            "estimated": row.charge.estimated,
-        }
-        for row in repriced
-    ]
-    if values:
-        tx.execute(update(charges).where(charges.c.pk == bindparam("its_pk")), values)
+def replace_charges(tx: Connection, changed: Sequence[StoredCharge]) -> None:
+    _replace(tx, changed)
 
 
 def _load(tx: Connection, *conditions: ColumnElement[bool]) -> list[StoredCharge]:
@@ -175,4 +188,25 @@ def unpriced_use(tx: Connection) -> list[ModelUse]:
     return [
         ModelUse(Reading(row["provider"], row["model"], Usage._make(map(int, _usage(row)))), row["time"])
         for row in fetch(tx, query)
+    ]
+
+
+def computed_within(
+    tx: Connection, times: TimeRange, after: StoredCharge | None, limit: int
+) -> list[StoredCharge]:
+    """The next charges, in the order of time, whose cost no source reported."""
+    c = charges.c
+    query = select(charges).where(c.time >= (after.time if after else times.start), c.time < times.end)
+    if after:
+        query = query.where(or_(c.time > after.time, c.pk > after.pk))
+    query = query.where(c.origin != Origin.REPORTED.value).order_by(c.time, c.pk).limit(limit)
+    return list(map(StoredCharge.of, fetch(tx, query)))
+
+
+def estimates_since(tx: Connection, since: float) -> list[Estimate]:
+    keys = charges.c.provider, charges.c.model, charges.c.assumptions
+    query = select(*keys, sum_of(charges.c.cost)).where(charges.c.estimated, charges.c.time >= since)
+    return [
+        Estimate(model_key(provider, model), assumptions.split("\n"), int(cost))
+        for provider, model, assumptions, cost in tx.execute(query.group_by(*keys))
     ]

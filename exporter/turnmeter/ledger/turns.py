@@ -80,6 +80,7 @@ class TurnRow:
     failed: bool = False
     compacted: bool = False
     cancelled: bool = False
+    corrected: bool = False
     stop_reason: str | None = None
     message_tokens: int = 0
     late: int = 0

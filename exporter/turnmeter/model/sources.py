@@ -9,7 +9,7 @@ class Merge(StrEnum):
     """How a reading joins what its turn already has."""
 
     FINAL = "final"  # It is written once, and whatever comes later is ignored.
-    UNIQUE = "unique"  # It is written once. The same again is a duplicate, and anything else a conflict.
+    UNIQUE = "unique"  # It is one request. Larger counts correct it, and other usage is a conflict.
     RUNNING_TOTAL = "running_total"  # It is the whole turn so far, and is booked by its rise.
     ADDITIVE = "additive"  # It is a further request, unless its request id has been booked.
     EXTRA = "extra"  # It is further work under an id of its own, beside the turn's own usage.

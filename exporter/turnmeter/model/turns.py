@@ -107,6 +107,7 @@ class TurnChange:
     late: int = 0  # Above zero if it was closed before: how many bookings have added to it since.
     measured: bool = False  # It is now both closed and metered, for the first time.
     new_charges: list[BookedCharge] = field(default_factory=list)
+    rises: list[BookedCharge] = field(default_factory=list)  # What corrections added to earlier charges.
     prompt: Prompt | None = None
     message_tokens: int = 0
     # The rest is filled in once the turn is closed. It holds everything when the turn closes, and afterwards
@@ -156,6 +157,6 @@ class Receipt(StrEnum):
 
     BOOKED = "booked"
     DUPLICATE = "duplicate"
-    CONFLICT = "conflict"  # A pushed id came again with other usage.
+    CONFLICT = "conflict"  # A pushed id came again with usage that is neither the same nor a correction.
     STALE = "stale"  # Someone else booked these events first.
     REFUSED = "refused"  # The database cannot hold it, or one of its turns. The other turns are booked.

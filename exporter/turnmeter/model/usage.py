@@ -2,11 +2,14 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from turnmeter.model.stored import from_list
 
 TOOL_PROVIDER = "tool"  # A charge that a tool declared. Its model is the tool's own category.
 UNKNOWN = "unknown"  # The model or agent, where the source names none.
@@ -53,6 +56,34 @@ class Money(NamedTuple):
     currency: str
 
 
+class Extras(NamedTuple):
+    """What a price may depend on beyond the counts of a `Usage` and the service tier."""
+
+    region: str = ""  # Where the request had to run. Empty if it could run anywhere.
+    units: tuple[tuple[str, int], ...] = ()  # Sorted counts of `pricing.units`, such as audio and searches.
+    assumptions: tuple[str, ...] = ()  # What the source could not tell: see `model.assumptions`.
+
+    @classmethod
+    def load(cls, stored: Sequence[Any] | None) -> "Extras":
+        if not stored:
+            return NO_EXTRAS
+        region, units, assumptions = from_list(cls, stored)
+        return cls(region, tuple((name, count) for name, count in units), tuple(assumptions))
+
+    def plus(self, other: "Extras") -> "Extras":
+        if not (other.units or other.assumptions):
+            return self
+        units = Counter(dict(self.units)) + Counter(dict(other.units))
+        return Extras(self.region, tuple(sorted(units.items())), _union(self.assumptions, other.assumptions))
+
+
+NO_EXTRAS = Extras()
+
+
+def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(first + second)) if second else first
+
+
 class Reading(NamedTuple):
     """What a source says that one model used in one turn. `provider` is empty if it does not say."""
 
@@ -62,7 +93,7 @@ class Reading(NamedTuple):
     reported: Money | None = None
     service_tier: str = ""  # Such as `priority`. Empty if the source does not say.
     request_id: str = ""  # Empty unless the reading is of one request that has an id.
-    estimated: bool = False  # Some of the usage was worked out, since the provider gave none.
+    extras: Extras = NO_EXTRAS
 
 
 class Origin(StrEnum):
@@ -82,9 +113,14 @@ class Charge(NamedTuple):
     usage: Usage
     cost: int | None
     origin: Origin
-    estimated: bool = False  # The cost rests on an assumption, such as a tier chosen from a mean.
+    assumptions: tuple[str, ...] = ()  # What the cost rests on: see `model.assumptions`.
     service_tier: str = ""
     request_id: str = ""
+    extras: Extras = NO_EXTRAS
+
+    @property
+    def estimated(self) -> bool:
+        return bool(self.assumptions)
 
     @property
     def model_key(self) -> str:
@@ -99,7 +135,7 @@ class Charge(NamedTuple):
             usage=self.usage,
             service_tier=self.service_tier,
             request_id=self.request_id,
-            estimated=self.estimated,
+            extras=self.extras,
         )
 
     @property
@@ -114,6 +150,7 @@ class Charge(NamedTuple):
             cost=self.cost or 0,
             priced_charges=int(priced),
             unpriced_tokens=0 if priced else usage.tokens,
+            estimated_cost=(self.cost or 0) if self.assumptions else 0,
         )
 
     @property
@@ -125,7 +162,8 @@ class Charge(NamedTuple):
         return self._replace(
             usage=self.usage.plus(other.usage),
             cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
-            estimated=self.estimated or other.estimated,
+            assumptions=_union(self.assumptions, other.assumptions),
+            extras=self.extras.plus(other.extras),
         )
 
 
@@ -149,6 +187,7 @@ class Spend(NamedTuple):
     cost: int = 0  # Of what is priced.
     priced_charges: int = 0
     unpriced_tokens: int = 0
+    estimated_cost: int = 0  # The part of `cost` that rests on an assumption.
 
     @property
     def tokens(self) -> int:

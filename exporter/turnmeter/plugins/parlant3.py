@@ -9,7 +9,8 @@ If that variable already names a module, move the name to PARLANT_CHAINED_MODULE
 Each session's `metadata.usage` then holds running totals by trace id and `provider:model`, and nothing of
 what was said. `requests` counts every attempt, `estimated` those whose usage was worked out here because the
 provider gave none, and `unmetered` those of which nothing is known. The entry `context` has the sizes of the
-turn's variables and retrievers. Work outside any session goes in a session of the plug-in's own.
+turn's variables and retrievers. Where sums cannot tell a request's price, `replies` has its usage object, and
+`rest` the totals of the other requests. Work outside any session goes in a session of the plug-in's own.
 """
 
 import ast
@@ -30,7 +31,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 KNOWN_VERSIONS = ("3.3.",)
 TICK_SECONDS = 0.5  # A session is saved at the first tick that finds none of its requests in flight,
@@ -109,10 +110,10 @@ async def _install(container: Any) -> "Recorder":
     _wrap_subclasses(BaseEmbedder, "do_embed", _metered_embedding)  # This is behind the embedder's cache.
     for stage in ("preparing", "generating_messages"):  # Variables are known early, and retrievers late.
         _wrap(EngineHooks, f"call_on_{stage}", _measuring_context)
-    if sdk := sys.modules.get(
-        "openai"
-    ):  # Adapters drop the usage of embeddings, so it is taken from the SDK.
+    # Adapters drop the service tier and the usage of embeddings, so those are taken from the SDK.
+    if sdk := sys.modules.get("openai"):
         _wrap(sdk.resources.AsyncEmbeddings, "create", _hearing_embeddings)
+        _wrap(sdk._base_client.BaseClient, "_process_response_data", _hearing_terms)
     container[Logger].info("Turnmeter's plug-in records usage in each session's metadata")
     return recorder
 
@@ -125,7 +126,8 @@ class Request:
     session: str
     trace: str
     model: str
-    usages: list["Tally"] = field(default_factory=list)
+    usages: list["Used"] = field(default_factory=list)
+    terms: dict[str, str] = field(default_factory=dict)  # The service tier and region of its latest reply.
     delegated: bool = False  # A fallback or a wrapper: the generators inside it record for themselves.
     purpose: str = ""  # Requests of one purpose have replies of about one size.
     unanswered: Callable[[], Awaitable[int]] | None = None  # Counts its input, if it is billed without usage.
@@ -135,6 +137,7 @@ _recorder: "Recorder | None" = None
 _request: ContextVar[Request | None] = ContextVar("turnmeter_request", default=None)
 _wrapped: set[tuple[type, str]] = set()
 _heard: "weakref.WeakSet[Any]" = weakref.WeakSet()
+_REGIONAL_HOST = re.compile(r"([a-z]{2})\.api\.(?:openai\.com|x\.ai|grok\.com)")
 
 
 def _wrap(owner: Any, name: str, wrap: Callable[[Any], Any]) -> None:
@@ -191,8 +194,23 @@ def _hearing_embeddings(create: Any) -> Any:
         response = await create(*args, **kwargs)
         if request := _request.get():
             with contextlib.suppress(Exception):
-                request.usages.append(tally(response.usage.model_dump()))
+                request.usages.append(used(response.usage.model_dump(), request.terms))
         return response
+
+    return hearing
+
+
+def _hearing_terms(process: Any) -> Any:
+    """OpenAI states the service tier beside the usage, in a reply or in each chunk of a stream."""
+
+    def hearing(client: Any, *args: Any, **kwargs: Any) -> Any:
+        if request := _request.get():
+            with contextlib.suppress(Exception):
+                if host := _REGIONAL_HOST.fullmatch(client.base_url.host):
+                    request.terms["region"] = host[1]
+                if isinstance(tier := kwargs["data"].get("service_tier"), str):
+                    request.terms["service_tier"] = tier
+        return process(client, *args, **kwargs)
 
     return hearing
 
@@ -261,9 +279,8 @@ def _end(request: Request | None, outcome: Any) -> None:
     if request and _recorder:
         with contextlib.suppress(Exception):
             if not request.usages:
-                request.usages.append(
-                    _rejected(outcome) if isinstance(outcome, Exception) else _result(outcome)
-                )
+                usage = _rejected(outcome) if isinstance(outcome, Exception) else _result(outcome)
+                request.usages.append(used(usage, request.terms))
         _recorder.end(request)
 
 
@@ -313,6 +330,35 @@ def _sizes(named: Iterable[tuple[str, Any]]) -> dict[str, int]:
 
 Tally = Counter[str]  # Token counts, with `reported_cost` in billionths of a dollar.
 
+# The counts that a sum keeps all the meaning of, and the words that change no price.
+_PLAIN_COUNTS = re.compile(
+    r"(prompt|completion|input|output|total|cached|reasoning|thinking|text|\w+_prediction|prompt_cache_\w+)_tokens"
+    r"|(cache_read|cache_creation|ephemeral_5m|ephemeral_1h)_input_tokens"
+    r"|((prompt|candidates|thoughts|cached_content|total)_)?token_count|\w+_(time|duration)"
+)
+_PLAIN_GROUPS = re.compile(
+    r"|usage|cache_creation|(prompt|completion|input|output|candidates)_tokens_details"
+)
+_WORDS = (
+    "service_tier",
+    "traffic_type",
+    "speed",
+    "inference_geo",
+    "modality",
+    "ttl",
+    "type",
+    "model",
+    "currency",
+)
+_PLAIN_WORDS = ("", "default", "standard", "auto", "on_demand", "global", "not_available", "text")
+
+
+class Used(NamedTuple):
+    """One request."""
+
+    counts: Tally
+    reply: Mapping[str, Any] | None = None  # Its usage object and terms, unless `counts` tell its price.
+
 
 class Listener:
     """A logger that hears the provider's own usage, with the counts that adapters drop from their results."""
@@ -321,35 +367,66 @@ class Listener:
         if request := _request.get():
             with contextlib.suppress(Exception):
                 if message.startswith(('{\n  "', 'Usage: {\n  "')):
-                    request.usages.append(tally(json.loads(message.removeprefix("Usage: "))))
+                    request.usages.append(used(json.loads(message.removeprefix("Usage: ")), request.terms))
                 elif message.startswith(("Emcie usage data:\n", "Emcie streaming usage data:\n")):
                     data = ast.literal_eval(message.partition("\n")[2])
                     cost = data.get("cost") if isinstance(data.get("cost"), dict) else data
-                    request.usages.append(tally(data.get("usage", data), cost.get("total_cost")))
+                    request.usages.append(Used(tally(data.get("usage", data), cost.get("total_cost"))))
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         return lambda *args, **kwargs: contextlib.nullcontext()  # Other levels, and `scope`.
 
 
-def _result(result: Any) -> Tally:
+def _result(result: Any) -> dict[str, Any]:
     usage = result.info.usage
     cached = (usage.extra or {}).get("cached_input_tokens")
-    return tally(
-        {
-            "prompt_tokens": usage.input_tokens,
-            "completion_tokens": usage.output_tokens,
-            "cached_tokens": cached,
-        }
-    )
+    return {
+        "prompt_tokens": usage.input_tokens,
+        "completion_tokens": usage.output_tokens,
+        "cached_tokens": cached,
+    }
 
 
-def _rejected(error: Exception) -> Tally:
+def _rejected(error: Exception) -> Any:
     """A reply that fails validation is billed, but only the adapter's own frame still holds its usage."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_name == "_do_generate" and "response" in frame.f_locals:
             response = frame.f_locals["response"].model_dump()
-            return tally(response.get("usage") or response.get("usage_metadata") or response)
+            return response.get("usage") or response.get("usage_metadata") or response
     raise LookupError("no reply")
+
+
+def used(usage: Mapping[str, Any], terms: Mapping[str, str]) -> Used:
+    """Turnmeter reads whatever is out of the ordinary, so that this file need not know every provider."""
+    counts, reply = tally(usage), {"usage": _without_text(_in_snake_case(usage)), **terms}
+    total = reply["usage"].get("total_tokens") or reply["usage"].get("total_token_count")
+    summed = sum(counts[key] for key in ("input_tokens", "output_tokens", *_EXTRAS[1:]))
+    adds_up = total in (None, summed) and counts["cached_input_tokens"] <= counts["input_tokens"]
+    is_plain = adds_up and not counts["reported_requests"] and _is_plain("", reply)
+    return Used(counts, None if is_plain else reply)
+
+
+def _without_text(value: Any) -> Any:
+    """Leaves numbers, flags and the few words that bear on a price."""
+    if isinstance(value, list):
+        return [_without_text(item) for item in value if isinstance(item, Mapping)]
+    if not isinstance(value, Mapping):
+        return getattr(value, "value", value)  # SDKs give some words as enumerations.
+    return {
+        key: _without_text(item)
+        for key, item in value.items()
+        if isinstance(item, int | float | list | Mapping) or (isinstance(item, str) and key in _WORDS)
+    }
+
+
+def _is_plain(key: str, value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return bool(_PLAIN_GROUPS.fullmatch(key)) and all(_is_plain(*item) for item in value.items())
+    if isinstance(value, list):
+        return all(_is_plain(key, item) for item in value)
+    if isinstance(value, str):
+        return value.lower() in _PLAIN_WORDS
+    return not value or _PLAIN_COUNTS.fullmatch(key) is not None
 
 
 def tally(usage: Mapping[str, Any], dollars: Any = None) -> Tally:
@@ -464,6 +541,28 @@ def _entry(counts: Tally, before: Mapping[str, Any]) -> dict[str, Any]:
     return {**entry, "extra": extra} if extra else entry
 
 
+@dataclass
+class ModelUse:
+    """One model's requests in one turn."""
+
+    counts: Tally = field(default_factory=Counter)
+    rest: Tally = field(default_factory=Counter)  # Of the requests that are not in `replies`.
+    replies: list[Mapping[str, Any]] = field(default_factory=list)
+
+    def add(self, request: Used) -> None:
+        self.counts.update(request.counts)
+        if request.reply:
+            self.replies.append(request.reply)
+        else:
+            self.rest.update(request.counts)
+
+    def entry(self, before: Mapping[str, Any]) -> dict[str, Any]:
+        entry = _entry(self.counts, before)
+        if replies := [*before.get("replies", ()), *self.replies]:
+            entry |= {"replies": replies, "rest": _entry(self.rest, before.get("rest", before))}
+        return entry
+
+
 def _is_ours(usage: Any) -> bool:
     return isinstance(usage, dict) and all(
         isinstance(turn, dict)
@@ -476,7 +575,7 @@ def _is_ours(usage: Any) -> bool:
 class Unsettled:
     """One session's recent usage. Whole totals are saved, not increments, so a save is safe to repeat."""
 
-    counts: dict[tuple[str, str], Tally] = field(default_factory=dict)
+    uses: dict[tuple[str, str], ModelUse] = field(default_factory=dict)
     before: dict[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
     contexts: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # By trace.
     unsaved: bool = False
@@ -518,7 +617,7 @@ class Recorder:
             task.add_done_callback(self._estimating.discard)
             return
         if request.usages:
-            self._latest[request.model, request.purpose] = request.usages[-1]
+            self._latest[request.model, request.purpose] = request.usages[-1].counts
         self._add(request)
 
     async def _end_with_estimate(self, request: Request, count: Callable[[], Awaitable[int]]) -> None:
@@ -527,15 +626,8 @@ class Recorder:
             sent = await asyncio.wait_for(count(), ESTIMATE_SECONDS)
             like = self._latest.get((request.model, request.purpose), Counter())
             cached, output = min(like["cached_input_tokens"], sent), like["output_tokens"]
-            request.usages.append(
-                Counter(
-                    requests=1,
-                    estimated=1,
-                    input_tokens=sent,
-                    cached_input_tokens=cached,
-                    output_tokens=output,
-                )
-            )
+            counts = Counter(input_tokens=sent, cached_input_tokens=cached, output_tokens=output)
+            request.usages.append(Used(counts + Counter(requests=1, estimated=1)))
         self._add(request)
 
     def _add(self, request: Request) -> None:
@@ -543,11 +635,9 @@ class Recorder:
             return
         self._in_flight.remove(request)
         if not request.delegated:
-            counts = self._changed(request.session).counts.setdefault(
-                (request.trace, request.model), Counter()
-            )
-            for usage in request.usages or [Counter(requests=1, unmetered=1)]:
-                counts.update(usage)
+            use = self._changed(request.session).uses.setdefault((request.trace, request.model), ModelUse())
+            for usage in request.usages or [Used(Counter(requests=1, unmetered=1))]:
+                use.add(usage)
 
     def note_context(self, sizes: Mapping[str, Any]) -> None:
         if session := self._tracer.get_attribute("session_id"):
@@ -606,9 +696,9 @@ class Recorder:
             self._warn_once("skips sessions whose `metadata.usage` holds something else")
             return False
         usage = {trace: dict(turn) for trace, turn in stored.items()}
-        for (trace, model), counts in session.counts.items():
+        for (trace, model), use in session.uses.items():
             turn = usage.setdefault(trace, {})
-            turn[model] = _entry(counts, session.before.setdefault((trace, model), turn.get(model, {})))
+            turn[model] = use.entry(session.before.setdefault((trace, model), turn.get(model, {})))
         for trace, sizes in session.contexts.items():  # With no usage, so that older readers pass over it.
             usage.setdefault(trace, {})["context"] = {**_entry(Counter(), {}), **sizes}
         if usage != stored:

@@ -1,102 +1,122 @@
-"""List prices from the data bundled with genai-prices, which is loaded on first use.
+"""Finds a model's list prices in the data of genai-prices.
 
 Its own matching accepts `claude-sonnet-4-5-foo` as `claude-sonnet-4-5`. Here a name must also be one that
 the entry spells out, apart from a path and the marks of a release.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from turnmeter.model.assumptions import Assumption
+from turnmeter.pricing import catalog_data
+from turnmeter.pricing.catalog_data import CatalogData
 from turnmeter.pricing.names import listed_forms, releases
 from turnmeter.pricing.providers import catalog_provider
-from turnmeter.pricing.rates import Rates, Tariff
+from turnmeter.pricing.rates import PriceList
 
 if TYPE_CHECKING:
-    from genai_prices.types import MatchLogic, ModelInfo, ModelPrice, Provider
+    from genai_prices.types import MatchLogic, ModelInfo, ModelPrice
 
 CURRENCY = "USD"
 
-_KINDS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
 _ROUTERS = ("", "litellm")  # They bill nothing themselves, so the model's path or maker says who does.
 _RESELLERS = ("openrouter", "openai")  # The second, because its client is how most gateways are called.
 _OWN_PATHS = ("accounts", "@cf", "models")  # Any other names a host that the catalog lacks, like `ollama/`.
+_SOLD_AT_LIST_PRICE = ("openai", "anthropic")  # Clouds charge these makers' own standard prices.
+_TIER_KEYS = ("service_tier", "speed", "processing")  # What the catalog's variants call a service tier.
 
 
 class Listing(NamedTuple):
-    """A model's tariffs over time. The last one in force applies, or else the first."""
+    """One model of one seller."""
 
-    first: Tariff | None
-    later: tuple[tuple[Callable[[datetime], bool] | None, Tariff | None], ...] = ()
-    assumed: bool = False  # It is the price of another release of the model, or of another seller.
+    seller: str
+    entry: "ModelInfo"
+    own: bool  # The entry is the seller's. Otherwise it is the maker's, whose service tiers do not apply.
+    assumptions: tuple[str, ...]
 
-    def at(self, time: float) -> Tariff | None:
-        if self.later:
-            moment = datetime.fromtimestamp(time, UTC)
-            for in_force, tariff in reversed(self.later):
-                if in_force is None or in_force(moment):
-                    return tariff
-        return self.first
+    def standard(self, time: float) -> PriceList | None:
+        return _price_list(self.entry.get_prices(datetime.fromtimestamp(time, UTC)))
 
-
-def find_listing(provider: str, model: str, exchange_rate: Decimal) -> Listing | None:
-    """Names are in lower case. `exchange_rate` is what a dollar is worth."""
-    for seller, name, assumed in _sellers(catalog_provider(provider), model):
-        for release in releases(name):
-            if entry := _entry(seller, release):
-                return _listing(entry, exchange_rate, assumed or release != name)
-    return None
-
-
-def maker(model: str) -> str:
-    """The provider whose own model this is, or an empty string."""
-    makers = (p.id for p in _providers().values() if p.model_match and p.model_match.is_match(model))
-    return next(makers, "")
+    def of_tier(self, tier: str, time: float, *, or_later: bool = False) -> PriceList | None:
+        """With `or_later`, a time before the catalog's first price for the tier gets that price."""
+        moment, context = datetime.fromtimestamp(time, UTC), dict.fromkeys(_TIER_KEYS, tier)
+        variants = self.entry.price_variants if self.own else None
+        limits = [each.constraint for each in variants or () if each.when.items() <= context.items()]
+        if any(limit is None or limit.active(moment) for limit in limits):
+            return _price_list(self.entry.get_prices(moment, context))
+        if or_later and (starts := [day for limit in limits if (day := getattr(limit, "start_date", None))]):
+            first = datetime.combine(min(starts), moment.timetz())
+            return _price_list(self.entry.get_prices(first, context))
+        return None
 
 
-def _sellers(provider: str, model: str, assumed: bool = False) -> Iterator[tuple[str, str, bool]]:
-    if provider in _providers():
-        yield provider, model, assumed
-    head, slash, rest = model.partition("/")
-    upstream = catalog_provider(head) if slash else None
-    if upstream in _providers() or (upstream and upstream in _ROUTERS):
-        if upstream == provider or provider in _ROUTERS:
-            yield from _sellers(upstream, rest, assumed)
-        elif provider in _RESELLERS:
-            yield from _sellers(upstream, rest, assumed=True)
-    elif head == "models" and provider == "google":
-        yield provider, rest, assumed
-    elif provider in _ROUTERS and (not slash or head in _OWN_PATHS) and (own := maker(model)):
-        yield from _sellers(own, model, assumed)
+class Catalog:
+    def __init__(self, data: CatalogData) -> None:
+        self.name, self.date = data.name, data.date
+        self._providers = {provider.id: provider for provider in data.providers}
+        self._index = cache(self._by_name)
+
+    def find(self, provider: str, model: str) -> Listing | None:
+        """Names are in lower case."""
+        for seller, name, resold in self._sellers(catalog_provider(provider), model):
+            for release in releases(name):
+                if found := self._entry(seller, release):
+                    owner, entry = found
+                    doubts = {
+                        Assumption.SELLER: resold or owner not in (seller, *_SOLD_AT_LIST_PRICE),
+                        Assumption.RELEASE: release not in (name, name.removesuffix("@default")),
+                    }
+                    assumptions = tuple(doubt for doubt, applies in doubts.items() if applies)
+                    return Listing(seller, entry, own=owner == seller, assumptions=assumptions)
+        return None
+
+    def maker(self, model: str) -> str:
+        """The provider whose own model this is, or an empty string."""
+        makers = (p.id for p in self._providers.values() if p.model_match and p.model_match.is_match(model))
+        return next(makers, "")
+
+    def _sellers(self, provider: str, model: str, resold: bool = False) -> Iterator[tuple[str, str, bool]]:
+        if provider in self._providers:
+            yield provider, model, resold
+        head, slash, rest = model.partition("/")
+        upstream = catalog_provider(head) if slash else None
+        if upstream in self._providers or (upstream and upstream in _ROUTERS):
+            if upstream == provider or provider in _ROUTERS:
+                yield from self._sellers(upstream, rest, resold)
+            elif provider in _RESELLERS:
+                yield from self._sellers(upstream, rest, resold=True)
+        elif provider in _ROUTERS and (not slash or head in _OWN_PATHS) and (own := self.maker(model)):
+            yield from self._sellers(own, model, resold)
+
+    def _entry(self, seller: str, model: str) -> "tuple[str, ModelInfo] | None":
+        for owner in (seller, *(self._providers[seller].fallback_model_providers or ())):
+            for form in listed_forms(model):
+                for entry in self._index(owner).get(form, ()):
+                    if entry.is_match(model):
+                        return owner, entry
+        return None
+
+    def _by_name(self, provider: str) -> "dict[str, list[ModelInfo]]":
+        index = defaultdict(list)
+        for entry in self._providers[provider].models if provider in self._providers else ():
+            for name in {entry.id, *_spellings(entry.match)}:
+                index[name.lower().lstrip("/").rstrip("-@:")].append(entry)
+        return dict(index)
 
 
-def _entry(provider: str, model: str) -> "ModelInfo | None":
-    for source in (provider, *(_providers()[provider].fallback_model_providers or ())):
-        index = _index(source)
-        for form in listed_forms(model):
-            for entry in index.get(form, ()):
-                if entry.is_match(model):
-                    return entry
-    return None
+def open_catalog(path: Path | None) -> Catalog:
+    """A file is read again only when it has changed."""
+    return _open(path, path.stat().st_mtime_ns if path and path.exists() else 0)
 
 
-@cache
-def _providers() -> "dict[str, Provider]":
-    from genai_prices.data import providers
-
-    return {provider.id: provider for provider in providers}
-
-
-@cache
-def _index(provider: str) -> "dict[str, list[ModelInfo]]":
-    index = defaultdict(list)
-    for entry in _providers()[provider].models:
-        for name in {entry.id, *_spellings(entry.match)}:
-            index[name.lower().lstrip("/").rstrip("-@:")].append(entry)
-    return dict(index)
+@lru_cache(maxsize=2)
+def _open(path: Path | None, version: int) -> Catalog:
+    return Catalog(catalog_data.from_file(path) if path else catalog_data.bundled())
 
 
 def _spellings(rule: "MatchLogic") -> Iterator[str]:
@@ -108,33 +128,23 @@ def _spellings(rule: "MatchLogic") -> Iterator[str]:
             yield value
 
 
-def _listing(entry: "ModelInfo", exchange_rate: Decimal, assumed: bool) -> Listing:
-    if not isinstance(entry.prices, list):
-        return Listing(_tariff(entry.prices, exchange_rate), assumed=assumed)
-    periods = [
-        (period.constraint.active if period.constraint else None, _tariff(period.prices, exchange_rate))
-        for period in entry.prices
-    ]
-    return Listing(periods[0][1], tuple(periods[1:]), assumed)
+def _price_list(price: "ModelPrice") -> PriceList | None:
+    listed = {
+        key.removesuffix("_mtok").removesuffix("_kcount"): rate
+        for key, rate in vars(price).items()
+        if rate is not None and key.endswith(("_mtok", "_kcount"))
+    }
 
-
-def _tariff(price: "ModelPrice", exchange_rate: Decimal) -> Tariff | None:
-    listed = {kind: rate for kind in _KINDS if (rate := getattr(price, f"{kind}_mtok")) is not None}
-    if "input" not in listed:
-        return None
-    if isinstance(price.requests_kcount, Decimal):
-        listed["request"] = price.requests_kcount * 1000
-
-    def above(tokens: int) -> Rates:
+    def above(tokens: int) -> dict[str, Decimal]:
         amounts = {}
-        for kind, rate in listed.items():
+        for name, rate in listed.items():
             if not isinstance(rate, Decimal):
                 rate = [rate.base, *(tier.price for tier in rate.tiers if tier.start <= tokens)][-1]
-            amounts[kind] = rate
-        return Rates.per_million(amounts, exchange_rate)
+            amounts[name] = rate
+        return amounts
 
     base = above(-1)
-    if not any(base):  # The catalog also writes zero where it has no figure.
+    if "input" not in base or not any(base.values()):  # The catalog also writes zero where it has no figure.
         return None
     starts = {tier.start for rate in listed.values() if not isinstance(rate, Decimal) for tier in rate.tiers}
-    return Tariff(base, tuple((start, above(start)) for start in sorted(starts)))
+    return PriceList(base, tuple((start, above(start)) for start in sorted(starts)))

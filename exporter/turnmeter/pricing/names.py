@@ -2,17 +2,37 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from turnmeter.pricing.providers import catalog_provider
 
 _DATE = r"[-@]20\d\d-?(?:0[1-9]|1[0-2])-?[0-3]\d"
-# What marks a release of a model, as against another model: a date, `-latest`, Google's `-001`, Bedrock's
-# `-v1:0`, and the owner and job of an OpenAI fine-tune.
-_RELEASE = re.compile(rf"(.+?)(?:{_DATE}|[-@]latest|[-@]00\d|-v\d:\d|-v\d(?={_DATE}$){_DATE})")
+# What marks a release of a model, as against another model: a date, `-latest`, Google's `-001` and
+# `@default`, Bedrock's `-v1:0`, and the owner and job of an OpenAI fine-tune.
+_RELEASE = re.compile(rf"(.+?)(?:{_DATE}|[-@]latest|@default|[-@]00\d|-v\d:\d|-v\d(?={_DATE}$){_DATE})")
 _FINE_TUNE = re.compile(r"(ft:[^:]+):.*")
 # The catalog's own rule must accept the whole name as well, so these looser marks are safe there.
 _LISTED_RELEASE = re.compile(r"(.+?)(?:-preview|-\d\d-(?:20)?\d\d|-\d{4}|(?<=\d)-v1|:\d)")
 _HEAD = re.compile(r".*?/|[a-z-]+\.(?=[a-z])")
+_VERTEX_PATH = re.compile(r"(?:^|(?<=/))(?:projects/[^/]+/locations/([^/]+)/)?(?:publishers/[^/]+/)?models/")
+_BEDROCK_ARN = re.compile(r"arn:aws[\w-]*:bedrock:[^/]*:(?:inference-profile|foundation-model)/")
+
+
+class CloudName(NamedTuple):
+    provider: str
+    model: str
+    region: str = ""
+
+
+def without_resource_path(provider: str, model: str) -> CloudName:
+    """A cloud's full name for a model also says who sells it, and perhaps where it ran."""
+    if match := _BEDROCK_ARN.search(model):
+        return CloudName("aws", model[match.end() :])
+    match = _VERTEX_PATH.search(model)
+    sellers = map(catalog_provider, (provider, model.partition("/")[0]))
+    if match and ("publishers/" in match[0] or "google" in sellers):
+        return CloudName("google", model[match.end() :], match[1] or "")
+    return CloudName(provider, model)
 
 
 def releases(model: str) -> Iterator[str]:

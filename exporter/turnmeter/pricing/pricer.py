@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from turnmeter.config.prices import Price
 from turnmeter.config.settings import CoreSettings
 from turnmeter.model.money import to_billionths
+from turnmeter.model.times import quarter_hour_of
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Money, Origin, Reading
-from turnmeter.pricing import catalog
-from turnmeter.pricing.catalog import Listing
-from turnmeter.pricing.names import setting_keys
+from turnmeter.pricing.catalog import CURRENCY, Catalog, open_catalog
+from turnmeter.pricing.names import setting_keys, without_resource_path
+from turnmeter.pricing.offers import Offer, Seller, Terms
 from turnmeter.pricing.providers import catalog_provider
-from turnmeter.pricing.rates import Rates, Tariff
+from turnmeter.pricing.rates import Rates
 
-_REMEMBERED_MODELS = 2048
+_REMEMBERED = 2048
 _MAX_COST = 10**24  # In any currency, a charge of more comes from a mistyped price.
-_NO_PRICE = Listing(None), Origin.UNPRICED
+_UNPRICED = None, Origin.UNPRICED, ()
 
 
 class Pricer:
@@ -24,77 +25,98 @@ class Pricer:
         self._currency = settings.currency
         self._exchange_rates = {**settings.exchange_rates, settings.currency: Decimal(1)}
         self._providers = {name.lower(): known.lower() for name, known in settings.providers.items()}
-        self._prices = {key.lower(): _tariff(price) for key, price in settings.prices.items()}
-        self._find = lru_cache(_REMEMBERED_MODELS)(self._search)
+        self._prices = {key.lower(): price for key, price in settings.prices.items()}
+        # A bad file must stop the start. The bundled data is large, so it is loaded only once it is needed.
+        self._own_catalog = open_catalog(settings.price_catalog) if settings.price_catalog else None
+        self._seller = lru_cache(_REMEMBERED)(self._find_seller)
+        self._offer = lru_cache(_REMEMBERED)(self._make_offer)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return self._own_catalog or open_catalog(None)
 
     def charge(self, reading: Reading, time: float) -> Charge:
-        cost, origin, estimated = self._cost(reading, time) or (None, Origin.UNPRICED, False)
+        cost, origin, assumptions = self._cost(reading, time)
         return Charge(
             provider=reading.provider,
             model=reading.model,
             usage=reading.usage,
             cost=cost,
             origin=origin,
-            estimated=estimated or reading.estimated,
+            assumptions=assumptions,
             service_tier=reading.service_tier,
             request_id=reading.request_id,
+            extras=reading.extras,
         )
 
-    def _cost(self, reading: Reading, time: float) -> tuple[int, Origin, bool] | None:
-        """The cost, where it came from, and whether it rests on an assumption."""
-        usage, reported = reading.usage, reading.reported
-        # A reading of no tokens and no money has no cost, or an unknown total would look like zero.
-        if not usage.tokens and not (reported and reported.amount):
-            return None
-        if reported and (cost := self._reported_cost(reading, reported)) is not None:
-            return cost, Origin.REPORTED, False
-        listing, origin = self._find(reading.provider, reading.model)
-        if usage.tokens and (tariff := listing.at(time)):
-            cost = tariff.rates(usage.input_tokens, usage.requests).cost(usage)
-            if cost is not None and cost < _MAX_COST:
-                return cost, origin, listing.assumed or tariff.is_uncertain(usage)
-        return None
-
-    def rates(self, provider: str, model: str, time: float, prompt_tokens: int = 0) -> Rates | None:
-        """The rates of one request of that size, or None if the model is unpriced."""
-        tariff = self._find(provider, model)[0].at(time)
-        return tariff.rates(prompt_tokens) if tariff else None
+    def rates(self, used: Reading | Charge, time: float) -> Rates | None:
+        """The rates that such usage is priced at, or None if its model has none."""
+        offer = self._offer_for(used, time)
+        return offer.tariff.rates(used.usage.input_tokens, used.usage.requests) if offer else None
 
     def setting_keys(self, provider: str, model: str) -> Iterator[str]:
         """The lower-case keys under which a per-model setting applies to this model, best first."""
         provider, model = provider.lower(), model.lower()
-        known = self._providers.get(provider, provider)
-        spellings = [provider, known, known.removesuffix("-streaming"), catalog_provider(known)]
-        yield from setting_keys(spellings, model)
+        yield from setting_keys(self._spellings(provider), model)
         if not provider:
-            yield from setting_keys([catalog.maker(model)], model)
+            yield from setting_keys([self.catalog.maker(model)], model)
+
+    def _spellings(self, provider: str) -> list[str]:
+        known = self._providers.get(provider, provider)
+        return [provider, known, known.removesuffix("-streaming"), catalog_provider(known)]
+
+    def _cost(self, reading: Reading, time: float) -> tuple[int | None, Origin, tuple[str, ...]]:
+        """The cost, where it came from, and what it rests on."""
+        usage, reported, extras = reading.usage, reading.reported, reading.extras
+        # A reading of no tokens and no money has no cost, or an unknown total would look like zero.
+        if not (usage.tokens or extras.units or (reported and reported.amount)):
+            return _UNPRICED
+        if reported and (cost := self._reported_cost(reading, reported)) is not None:
+            return cost, Origin.REPORTED, ()
+        if (usage.tokens or extras.units) and (offer := self._offer_for(reading, time)):
+            cost = offer.tariff.rates(usage.input_tokens, usage.requests).cost(usage, extras.units)
+            if cost is not None and cost < _MAX_COST:
+                return cost, offer.origin, extras.assumptions + offer.assumptions_for(usage, extras.units)
+        return _UNPRICED
 
     def _reported_cost(self, reading: Reading, reported: Money) -> int | None:
         currency = reported.currency.upper()
         if currency not in self._exchange_rates:
             return None
-        if currency != self._currency and self._find(reading.provider, reading.model)[1] is Origin.PRICES:
+        if currency != self._currency and self._seller(reading.provider, reading.model).stated:
             return None
         cost = to_billionths(reported.amount * self._exchange_rates[currency])
         return cost if cost < _MAX_COST else None
 
-    def _search(self, provider: str, model: str) -> tuple[Listing, Origin]:
+    def _offer_for(self, used: Reading | Charge, time: float) -> Offer | None:
+        """List prices change at midnight or, for off-peak rates, on the half hour."""
+        return self._offer(
+            used.provider, used.model, used.service_tier, used.extras.region, quarter_hour_of(time)
+        )
+
+    def _make_offer(self, provider: str, model: str, tier: str, region: str, time: int) -> Offer | None:
+        return self._seller(provider, model).offer(Terms(service_tier=tier, region=region, time=time))
+
+    def _find_seller(self, provider: str, model: str) -> Seller:
         if provider == TOOL_PROVIDER or model == UNKNOWN:
-            return _NO_PRICE
-        for key in self.setting_keys(provider, model) if self._prices else ():
+            return Seller()
+        provider, model = provider.lower(), model.lower()
+        name = without_resource_path(self._providers.get(provider, provider), model)
+        keys = [*self.setting_keys(provider, model)] if self._prices else []
+        wide = [f"{spelling}:*" for spelling in self._spellings(provider)]
+        seller = Seller(self._entries([*keys, *wide]), region=name.region)
+        dollar = self._exchange_rates.get(CURRENCY)
+        if seller.stated or not dollar or not (listing := self.catalog.find(name.provider, name.model)):
+            return seller
+        seller = seller._replace(entries=self._entries([*keys, *wide, f"{listing.seller}:*"]))
+        return seller if seller.stated else seller._replace(listing=listing, exchange_rate=dollar)
+
+    def _entries(self, keys: list[str]) -> list[Price]:
+        """A model's own rates are final, so no wider entry adjusts them."""
+        entries = []
+        for key in dict.fromkeys(keys):
             if key in self._prices:
-                return Listing(self._prices[key]), Origin.PRICES
-        if dollar := self._exchange_rates.get(catalog.CURRENCY):
-            provider = self._providers.get(provider.lower(), provider.lower())
-            if listing := catalog.find_listing(provider, model.lower(), dollar):
-                return listing, Origin.CATALOG
-        return _NO_PRICE
-
-
-def _tariff(price: Price) -> Tariff:
-    base = price.model_dump(exclude={"tiers"})
-    tiers = (
-        (tier.above, Rates.per_million(base | tier.model_dump(exclude={"above"}, exclude_none=True)))
-        for tier in sorted(price.tiers, key=lambda tier: tier.above)
-    )
-    return Tariff(Rates.per_million(base), tuple(tiers))
+                entries.append(self._prices[key])
+                if entries[-1].input is not None:
+                    break
+        return entries

@@ -13,13 +13,15 @@ class Provider(NamedTuple):
 # A provider that is not listed has the same name everywhere. Where several rows share a catalog id, the
 # first one says what that id is called on spans.
 PROVIDERS = (
-    Provider("aws", "aws.bedrock", "bedrock bedrock-converse amazon-bedrock amazon"),
+    Provider("aws", "aws.bedrock", "bedrock bedrock-converse amazon-bedrock amazon anthropic-bedrock"),
     Provider("azure", "azure.ai.openai", "azure-openai azure-ai"),
     Provider("azure", "azure.ai.inference", ""),
     Provider("fireworks", "fireworks", "fireworks-ai"),
-    Provider("google", "gcp.gen_ai", "google-genai"),
+    Provider("google", "gcp.gen_ai", "google-genai google-gla google-generative-ai"),
     Provider("google", "gcp.gemini", "gemini"),
-    Provider("google", "gcp.vertex_ai", "vertex vertex-ai vertexai"),
+    Provider(
+        "google", "gcp.vertex_ai", "vertex vertex-ai vertexai google-vertex vertex-ai-beta anthropic-vertex"
+    ),
     Provider("litellm", "litellm", "litellm-proxy"),
     Provider("mistral", "mistral_ai", "mistralai"),
     Provider("moonshotai", "moonshot_ai", "moonshot kimi"),

@@ -1,4 +1,4 @@
-"""Prices as integers, so that a cost is exact and quick to work out."""
+"""Price lists, and the integer rates that make a cost exact and quick to work out."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -6,9 +6,14 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 from turnmeter.model.usage import Usage
+from turnmeter.pricing.units import FEES, UNITS
 
 _SCALE = 10**15  # Rates are this many times finer than the ledger's billionths.
 _PER_MILLION = 10**9 * _SCALE // 10**6
+_PER_THOUSAND = 1000 * _PER_MILLION
+
+Amounts = Mapping[str, Decimal]  # By the name of each rate: per million tokens, or per thousand of a fee.
+Units = tuple[tuple[str, int], ...]
 
 
 class Rates(NamedTuple):
@@ -20,40 +25,54 @@ class Rates(NamedTuple):
     cache_write_1h: int
     output: int | None
     request: int = 0
+    reasoning: int = 0  # What a token of reasoning costs above other output.
+    units: Mapping[str, int] = {}  # What one of each of `UNITS` adds to the cost.
 
     @classmethod
-    def per_million(cls, amounts: Mapping[str, Decimal | None], exchange_rate: Decimal = Decimal(1)) -> Self:
-        """From amounts keyed like the fields. A missing cache price is that of the wider kind of input."""
-        factor = Fraction(exchange_rate) * _PER_MILLION
-        rates = {kind: round(Fraction(rate) * factor) for kind, rate in amounts.items() if rate is not None}
-        plain = rates["input"]
-        write = rates.get("cache_write", plain)
+    def of(cls, amounts: Amounts, factor: Decimal) -> Self:
+        """A missing cache price is that of the wider kind of input."""
+        rates = {
+            name: round(
+                Fraction(amount) * Fraction(factor) * (_PER_THOUSAND if name in FEES else _PER_MILLION)
+            )
+            for name, amount in amounts.items()
+        }
+        plain, output = rates["input"], rates.get("output")
+        read, write = rates.setdefault("cache_read", plain), rates.get("cache_write", plain)
         return cls(
-            plain,
-            rates.get("cache_read", plain),
-            write,
-            rates.get("cache_write_1h", write),
-            rates.get("output"),
-            rates.get("request", 0),
+            input=plain,
+            cache_read=read,
+            cache_write=write,
+            cache_write_1h=rates.get("cache_write_1h", write),
+            output=output,
+            request=rates.get("requests", 0),
+            reasoning=rates.get("output_reasoning", output or 0) - (output or 0),
+            units={
+                name: rates[unit.rate] - rates.get(unit.replaces, 0)
+                for name, unit in UNITS.items()
+                if unit.rate in rates
+            },
         )
 
-    def weigh(self, usage: Usage) -> int:
+    def weigh(self, usage: Usage, units: Units = ()) -> int:
         """The unrounded cost, in the rates' own unit."""
-        requests, sent, read, written, written_1h, output, _ = usage
+        requests, sent, read, written, written_1h, output, reasoning = usage
         return (
             (sent - read - written) * self.input
             + read * self.cache_read
             + (written - written_1h) * self.cache_write
             + written_1h * self.cache_write_1h
             + output * (self.output or 0)
+            + reasoning * self.reasoning
             + requests * self.request
+            + (sum(count * self.units.get(name, 0) for name, count in units) if units else 0)
         )
 
-    def cost(self, usage: Usage) -> int | None:
+    def cost(self, usage: Usage, units: Units = ()) -> int | None:
         """Billionths, or None if there is output and no price for it."""
         if self.output is None and usage.output_tokens:
             return None
-        return (self.weigh(usage) + _SCALE // 2) // _SCALE
+        return (self.weigh(usage, units) + _SCALE // 2) // _SCALE
 
 
 class Tariff(NamedTuple):
@@ -73,3 +92,30 @@ class Tariff(NamedTuple):
     def is_uncertain(self, usage: Usage) -> bool:
         """Whether the requests in a sum could have fallen into different tiers."""
         return bool(self.tiers) and usage.requests != 1 and usage.input_tokens > self.tiers[0][0]
+
+
+class PriceList(NamedTuple):
+    """A tariff as people write it. The amounts of a tier are complete."""
+
+    base: Amounts
+    tiers: tuple[tuple[int, Amounts], ...] = ()
+
+    def times(self, factor: Decimal) -> "PriceList":
+        """Service tiers and regions change what tokens cost, and leave fees alone."""
+
+        def scaled(amounts: Amounts) -> Amounts:
+            return {name: amount * (1 if name in FEES else factor) for name, amount in amounts.items()}
+
+        return PriceList(scaled(self.base), tuple((above, scaled(each)) for above, each in self.tiers))
+
+    def converted(self, exchange_rate: Decimal) -> "PriceList":
+        fees = {name: amount * exchange_rate for name, amount in self.base.items() if name in FEES}
+        return self.times(exchange_rate).with_amounts(fees)
+
+    def with_amounts(self, amounts: Amounts) -> "PriceList":
+        tiers = tuple((above, {**each, **amounts}) for above, each in self.tiers)
+        return PriceList({**self.base, **amounts}, tiers)
+
+    def tariff(self, factor: Decimal) -> Tariff:
+        tiers = tuple((above, Rates.of(amounts, factor)) for above, amounts in self.tiers)
+        return Tariff(Rates.of(self.base, factor), tiers)

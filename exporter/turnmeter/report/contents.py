@@ -47,6 +47,8 @@ def gather(ledger: Ledger, settings: Settings, since: float | None, limit: int) 
                 )
     if totals.unpriced_tokens:
         notes.append("Costs leave out unpriced tokens. `turnmeter doctor` prints the `prices` to add.")
+    if totals.estimated_cost:
+        notes.append("Some costs are estimates. `turnmeter doctor` says what they rest on.")
     return Report(
         since=since,
         totals=totals,

@@ -68,6 +68,9 @@ _MODEL = "server agent provider model"
 TOKENS = _declare("tokens", "counter", "{token}", f"{_MODEL} kind", "Tokens used. The kinds do not overlap.")
 REQUESTS = _declare("requests", "counter", "{request}", _MODEL, "Metered model requests.")
 COST = _declare("cost", "counter", MONEY, _MODEL, "Cost of priced usage, tool charges included.")
+ESTIMATED_COST = _declare(
+    "estimated_cost", "counter", MONEY, _MODEL, "The part of the cost that rests on an assumption."
+)
 UNPRICED_TOKENS = _declare(
     "unpriced_tokens", "counter", "{token}", _MODEL, "Tokens that had no price, and so are in no cost."
 )

@@ -81,7 +81,7 @@ class _Tally:
         turns = self._turns[agent]
         if live:
             turns.append(change)
-        for booked in change.new_charges:
+        for booked in (*change.new_charges, *change.rises):
             charge = booked.charge
             spend = charge.spend if live else Spend(priced_charges=charge.spend.priced_charges)
             self._spend[booked.session.spender.agent, charge.provider, charge.model].append(spend)
@@ -125,6 +125,7 @@ class _Tally:
     def _sum_spend(self, labels: tuple[str, str, str], spend: Spend) -> None:
         if spend.priced_charges:  # A cost of zero would call an unpriced model free.
             self._count(metrics.COST, labels, spend.cost)
+            self._count(metrics.ESTIMATED_COST, labels, spend.estimated_cost)
         _, provider, _ = labels
         if provider != TOOL_PROVIDER:
             self._count(metrics.REQUESTS, labels, spend.requests)

@@ -11,6 +11,7 @@ from turnmeter.diagnosis.advice import advise
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model import sessions, tools, usage
+from turnmeter.model.assumptions import assumption_text
 from turnmeter.model.money import decimal_text
 from turnmeter.model.tools import ToolStats
 from turnmeter.model.turns import BlameKind
@@ -127,6 +128,9 @@ class Charge(Spender):
     estimated: bool
     service_tier: str | None
     request_id: str | None
+    region: str | None = Field(description="Where the request had to run; null if it could run anywhere.")
+    units: dict[str, int] = Field(description="Counts that may have prices of their own: audio, searches.")
+    assumptions: list[str] = Field(description="Why the cost is an estimate.")
 
     @classmethod
     def of(cls, stored: StoredCharge) -> Self:
@@ -135,6 +139,10 @@ class Charge(Spender):
             "cost": money(charge.cost),
             "service_tier": charge.service_tier or None,
             "request_id": charge.request_id or None,
+            "region": charge.extras.region or None,
+            "units": dict(charge.extras.units),
+            "estimated": charge.estimated,
+            "assumptions": list(map(assumption_text, charge.assumptions)),
         }
         return cls(**charge._asdict() | charge.usage._asdict() | _spender_fields(stored.spender) | shown)
 

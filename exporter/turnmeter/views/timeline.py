@@ -27,6 +27,9 @@ def _merged(booked: list[StoredCharge]) -> list[StoredCharge]:
     """A revised turn has several rows for one model. Those priced and stamped alike are one charge."""
     alike: dict[object, StoredCharge] = {}
     for stored in booked:
-        key = stored.spender, stored.charge._replace(usage=Usage(), cost=None)
+        key = (
+            stored.spender,
+            stored.charge._replace(usage=Usage(), cost=None, extras=stored.charge.extras._replace(units=())),
+        )
         alike[key] = stored._replace(charge=alike[key].charge.plus(stored.charge)) if key in alike else stored
     return list(alike.values())

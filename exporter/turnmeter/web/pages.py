@@ -57,6 +57,7 @@ def overview(context: Ctx, span: Annotated[RangeName | None, Query(alias="range"
         tools=tools[:FEW],
         culprit=next(((tool, advice) for tool, advice in tools if advice), None),
         ranges=RANGES,
+        catalog=context.bookkeeper.analyst.pricer.catalog,
         **variables,
     )
 

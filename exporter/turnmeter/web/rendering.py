@@ -13,6 +13,7 @@ from markupsafe import Markup
 from turnmeter import __version__
 from turnmeter.alerts.wording import severity, title
 from turnmeter.clock import iso
+from turnmeter.model.assumptions import assumption_text
 from turnmeter.model.money import money_text
 from turnmeter.model.wording import counted, duration
 from turnmeter.views import models, wording
@@ -75,6 +76,7 @@ _templates.filters |= {
     "duration": duration,
     "kind": wording.kind_text,
     "kinds": lambda findings: Counter(finding.kind for finding in findings),
+    "assumption": assumption_text,
     "severity": severity,
     "headline": _in_currency(title),
     "gaps": wording.gaps,

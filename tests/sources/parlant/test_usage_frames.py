@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
+from turnmeter.model.usage import NO_EXTRAS, UNKNOWN, Money, Reading, Usage
 from turnmeter.plugins import parlant3
 from turnmeter.sources.parlant.usage_frames import read_model, read_usage_frame
 
@@ -101,7 +101,8 @@ SENTENCES = [
 @pytest.mark.parametrize(("adapter", "text", "provider", "usage", "dollars"), OBJECTS + SENTENCES)
 def test_each_adapters_frame_is_read(adapter, text, provider, usage, dollars):
     reported = dollars and Money(Decimal(dollars), "USD")
-    assert read_usage_frame(scopes(adapter), text) == Reading(provider, UNKNOWN, usage, reported)
+    (reading,) = read_usage_frame(scopes(adapter), text)
+    assert reading._replace(extras=NO_EXTRAS) == Reading(provider, UNKNOWN, usage, reported)
 
 
 @pytest.mark.parametrize(("text", "usage", "dollars"), [(row[1], *row[3:]) for row in OBJECTS])
@@ -109,7 +110,7 @@ def test_the_plugin_hears_the_same_usage_in_parlants_terms(text, usage, dollars)
     request = parlant3.Request("session", "trace", "model")
     with parlant3._current(request):
         parlant3.Listener().trace(text)
-    assert request.usages == [
+    assert [each.counts for each in request.usages] == [
         Counter(
             requests=1,
             input_tokens=usage.input_tokens - usage.cache_write_tokens,
@@ -125,8 +126,8 @@ def test_the_plugin_hears_the_same_usage_in_parlants_terms(text, usage, dollars)
 
 
 def test_a_scope_left_behind_by_an_exception_names_no_provider():
-    assert read_usage_frame([*scopes("OpenAI"), "MessageEventComposer"], dump(PLAIN)).provider == ""
-    assert read_usage_frame(scopes("Anthropic"), dump(PLAIN)).provider == ""
+    assert read_usage_frame([*scopes("OpenAI"), "MessageEventComposer"], dump(PLAIN))[0].provider == ""
+    assert read_usage_frame(scopes("Anthropic"), dump(PLAIN))[0].provider == ""
 
 
 @pytest.mark.parametrize("frame", [row[1] for row in OBJECTS + SENTENCES])
@@ -214,7 +215,7 @@ def test_other_histograms_and_quoted_ones_name_no_model():
 def test_a_damaged_frame_is_read_passed_over_or_refused(row, start, length, patch):
     text = row[1][:start] + patch + row[1][start + length :]
     try:
-        reading = read_usage_frame(scopes(row[0]), text)
+        readings = read_usage_frame(scopes(row[0]), text)
     except BadRecord:
         return
-    assert reading is None or min(*reading.usage, reading.usage.uncached_input_tokens) >= 0
+    assert all(min(*each.usage, each.usage.uncached_input_tokens) >= 0 for each in readings or ())

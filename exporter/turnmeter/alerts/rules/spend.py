@@ -171,6 +171,7 @@ class SpendRule(Rule):
         verdict.forecast = pace is not None and value < limit < pace
         verdict.detail = {
             "unpriced_tokens": unpriced,
+            "estimated_cost": spend.estimated_cost if self.unit == "money" else 0,
             "last_level": str(min(BREACH, self.levels[-1])),
             **({"period": self.period} if self.period else {}),
             **({"projected": pace} if pace is not None else {}),
@@ -198,6 +199,7 @@ class SpendRule(Rule):
         elif alert.subject.per == "all":
             verb = "came to" if alert.window else "has come to"
         least = "at least " if alert.detail.get("unpriced_tokens") else ""
+        least = least or ("about " if alert.detail.get("estimated_cost") else "")
         within = f" in {exact_duration(alert.window)}" if alert.window else ""
         size = f"{limit:,}-token" if alert.unit == "tokens" else money_text(limit, currency)
         budget = "limit" if alert.window else _BUDGETS[alert.detail.get("period")]
@@ -244,6 +246,9 @@ def _figures(alert: Alert, context: MessageContext) -> list[str]:
         lines += _period(alert, alert.period.end, context.settings)
     if unpriced := alert.detail.get("unpriced_tokens"):
         lines.append(f"The figure leaves out {counted(unpriced, 'token')} with no price.")
+    if estimated := alert.detail.get("estimated_cost"):
+        part = money_text(estimated, context.currency)
+        lines.append(f"Of the figure, {part} is an estimate. `turnmeter doctor` says what it rests on.")
     return lines
 
 

@@ -85,6 +85,7 @@ turns = Table(
     Column("tools", JSON(none_as_null=True)),  # A ledger.turns.TurnTools.
     Column("cancelled", Boolean, nullable=False, server_default=false()),
     Column("stop_reason", Text),  # Why the agent stopped without a reply, if it chose to.
+    Column("corrected", Boolean, nullable=False, server_default=false()),  # It was sent again, larger.
     Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
     sqlite_with_rowid=False,
@@ -104,7 +105,7 @@ retired_turns = Table(
     sqlite_with_rowid=False,
 )
 
-# A revised turn gets another row for the difference. Only repricing changes a row, and only its cost.
+# A revised turn gets another row for the difference. A correction or a repricing changes a row in place.
 charges = Table(
     "charges",
     metadata,
@@ -121,6 +122,8 @@ charges = Table(
     *texts("server"),
     *spender_columns(),  # The stamp. Its `agent_id` is never empty.
     *texts("service_tier", "request_id"),
+    *texts("assumptions"),  # What an estimate rests on, a line each.
+    Column("extras", JSON(none_as_null=True)),  # A model.usage.Extras.
     Index(None, "session_pk", "turn_number"),
     Index(None, "time"),
 )

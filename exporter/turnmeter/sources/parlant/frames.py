@@ -87,8 +87,8 @@ class FrameReader:
                     raise BadRecord("a result is nested too deeply") from None
         if level == "TRACE" and (model := read_model(text)):
             return Frame(trace, stamp, ModelFrame(stamp or 0, *model))
-        if level in USAGE_LEVELS and (reading := read_usage_frame(_SCOPE.findall(prefix[2]), text)):
-            return Frame(trace, stamp, UsageFrame(stamp or 0, reading))
+        if level in USAGE_LEVELS and (readings := read_usage_frame(_SCOPE.findall(prefix[2]), text)):
+            return Frame(trace, stamp, UsageFrame(stamp or 0, readings))
         return Frame(trace, stamp, None)
 
     def _session_result(self, match: re.Match[str], time: float) -> Signal:

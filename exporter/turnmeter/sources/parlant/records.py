@@ -5,10 +5,13 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.errors import BadRecord
+from turnmeter.model.assumptions import Assumption
 from turnmeter.model.sources import Merge, SourceProfile
 from turnmeter.model.tools import ContextPart
-from turnmeter.model.usage import TOOL_PROVIDER, Money, Reading, Usage
+from turnmeter.model.usage import NO_EXTRAS, TOOL_PROVIDER, Extras, Money, Reading, Usage
 from turnmeter.sources import fields
+from turnmeter.sources.usage.counts import Fields
+from turnmeter.sources.usage.reader import Beside, read_usage
 
 _MOST_CONTEXT_PARTS = 16
 
@@ -77,17 +80,41 @@ def read_record(record: object) -> Record:
 def read_running_total(record: object) -> Record:
     if not isinstance(record, dict):
         raise BadRecord("a record in metadata.usage must be an object")
-    readings, unmetered = [], 0
+    readings: list[Reading] = []
+    unmetered = 0
     for key, entry in record.items():
+        if isinstance(entry, dict) and entry.get("replies"):
+            whole, unread = _replies(key, entry["replies"])
+            readings, unmetered, entry = readings + whole, unmetered + unread, entry.get("rest")
         reading = _reading(key, entry, "requests")
         missed = fields.count(entry.get("unmetered"), "unmetered")
         usage = reading.usage._replace(requests=max(reading.usage.requests - missed, 0))
         unmetered += missed
         if any(usage):
             estimated = fields.count(entry.get("estimated"), "estimated") > 0
-            readings.append(reading._replace(usage=usage, estimated=estimated))
+            extras = Extras(assumptions=(Assumption.USAGE.value,)) if estimated else NO_EXTRAS
+            readings.append(reading._replace(usage=usage, extras=extras))
     context = _context(record.get("context", {}))
     return Record(UsageSource.METADATA, tuple(readings), unmetered_requests=unmetered, context=context)
+
+
+def _replies(key: str, replies: object) -> tuple[list[Reading], int]:
+    """The requests whose usage objects the plug-in has saved whole, and how many of them make no sense."""
+    if not isinstance(replies, list):
+        raise BadRecord("replies must be a list")
+    provider, model = split_model(fields.name(key, "a model's name"))
+    readings, unread = [], 0
+    for number, item in enumerate(replies, 1):
+        try:
+            reply = Fields(item, "replies")
+            beside = Beside(service_tier=reply.word("service_tier"), region=reply.word("region"))
+            steps = read_usage(reply.get("usage"), provider, model, beside)
+            readings += [
+                each._replace(request_id=f"{key}/{number}/{step}") for step, each in enumerate(steps, 1)
+            ]
+        except BadRecord:
+            unread += 1
+    return readings, unread
 
 
 def _context(entry: dict[str, Any]) -> tuple[ContextPart, ...]:

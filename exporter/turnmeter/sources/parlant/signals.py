@@ -9,7 +9,7 @@ from turnmeter.model.findings import Finding
 from turnmeter.model.stored import from_list
 from turnmeter.model.tools import Sighting, load_sighting
 from turnmeter.model.turns import TurnUpdate
-from turnmeter.model.usage import UNKNOWN, Money, Reading, Usage
+from turnmeter.model.usage import UNKNOWN, Extras, Money, Reading, Usage
 from turnmeter.sources.parlant.records import UsageSource, split_model
 
 _SAME_REQUEST = 0.5  # Seconds. A model frame follows its usage frame with no request in between.
@@ -23,7 +23,7 @@ class TurnStarted(NamedTuple):
 
 class UsageFrame(NamedTuple):
     stamp: float  # Seconds since the trace began.
-    reading: Reading
+    readings: tuple[Reading, ...]
 
 
 class ModelFrame(NamedTuple):
@@ -43,30 +43,40 @@ Signal = TurnStarted | UsageFrame | ModelFrame | Mark | Sighting | Finding
 
 
 USAGE_FRAME = "used"
+_READING_FIELDS = 6
 _STORED_AS = {ModelFrame: "named", TurnStarted: "started", Sighting: "sighting", Finding: "finding"}
 
 
 def dump_signal(signal: Signal) -> list[Any]:
     if isinstance(signal, UsageFrame):
-        reading, money = signal.reading, signal.reading.reported
-        return [
-            USAGE_FRAME,
-            signal.stamp,
-            reading.provider,
-            reading.model,
-            reading.usage,
-            money and (str(money.amount), money.currency),
-            reading.service_tier,
-        ]
+        first, *others = map(_dump_reading, signal.readings)
+        return [USAGE_FRAME, signal.stamp, *first, *others]
     return [signal.value] if isinstance(signal, Mark) else [_STORED_AS[type(signal)], *signal]
+
+
+def _dump_reading(reading: Reading) -> list[Any]:
+    money = reading.reported and (str(reading.reported.amount), reading.reported.currency)
+    return [reading.provider, reading.model, reading.usage, money, reading.service_tier, reading.extras]
+
+
+def _load_reading(
+    provider: str, model: str, usage: Any, money: Any, tier: str = "", extras: Any = None
+) -> Reading:
+    return Reading(
+        provider=provider,
+        model=model,
+        usage=from_list(Usage, usage),
+        reported=money and Money(Decimal(money[0]), money[1]),
+        service_tier=tier,
+        extras=Extras.load(extras),
+    )
 
 
 def load_signal(stored: list[Any]) -> Signal:
     match stored:
-        case ["used", stamp, provider, model, usage, money, *later]:
-            reported = money and Money(Decimal(money[0]), money[1])
-            tier = later[0] if later else ""
-            return UsageFrame(stamp, Reading(provider, model, from_list(Usage, usage), reported, tier))
+        case ["used", stamp, *values]:
+            first, others = values[:_READING_FIELDS], values[_READING_FIELDS:]
+            return UsageFrame(stamp, tuple(_load_reading(*each) for each in (first, *others)))
         case ["named", *values]:
             return from_list(ModelFrame, values)
         case ["started", session]:
@@ -98,14 +108,13 @@ def _readings(signals: Sequence[Signal], default_model: str | None) -> tuple[Rea
     readings = []
     for frame, following in zip(frames, [*frames[1:], None], strict=False):
         if isinstance(frame, UsageFrame):
-            provider, model = "", frame.reading.model
-            if (
-                model == UNKNOWN
-                and isinstance(following, ModelFrame)
-                and following.stamp - frame.stamp < _SAME_REQUEST
-            ):
+            provider, model = split_model(default_model or UNKNOWN)
+            if isinstance(following, ModelFrame) and following.stamp - frame.stamp < _SAME_REQUEST:
                 provider, model = following.provider, following.model
-            elif model == UNKNOWN and default_model:
-                provider, model = split_model(default_model)
-            readings.append(frame.reading._replace(provider=provider or frame.reading.provider, model=model))
+            readings += [
+                each._replace(provider=provider or each.provider, model=model)
+                if each.model == UNKNOWN
+                else each
+                for each in frame.readings
+            ]
     return tuple(readings)

@@ -7,14 +7,14 @@ such as `Prompt:` before them, so a frame counts only if its whole text has an a
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.usage import UNKNOWN, Reading, Usage
+from turnmeter.model.usage import UNKNOWN, Reading
 from turnmeter.sources.fields import loads, name
-from turnmeter.sources.usage import read_usage
+from turnmeter.sources.usage.reader import read_usage
 
+Readings = tuple[Reading, ...]
 USAGE_LEVELS = frozenset({"TRACE"})
 
 _MAX_LENGTH = 16_384  # The longest usage object, Gemini's, is about a tenth of this.
@@ -54,20 +54,20 @@ _CLASSES = re.compile(
 )
 
 
-def read_usage_frame(scopes: Sequence[str], text: str) -> Reading | None:
+def read_usage_frame(scopes: Sequence[str], text: str) -> Readings | None:
     """One request's usage, or None if this is no usage frame. Raises BadRecord on impossible numbers."""
     if len(text) > _MAX_LENGTH:
         return None
     if text.startswith(_JSON_START):
         return _read_json(_adapter(scopes), text)
     if text.startswith("Usage: " + _JSON_START):
-        reading = _read_json("", text.removeprefix("Usage: "))
-        return reading and reading._replace(provider="fireworks")
+        readings = _read_json("", text.removeprefix("Usage: "))
+        return readings and tuple(reading._replace(provider="fireworks") for reading in readings)
     if text.startswith(_EMCIE_LABELS):
         return _read_emcie(text.partition("\n")[2])
     for provider, pattern in (("mistral", _MISTRAL), ("zhipu", _ZHIPU)):
         if match := pattern.fullmatch(text):
-            return _reading(provider, {"prompt_tokens": match[1], "completion_tokens": match[2]})
+            return _readings(provider, {"prompt_tokens": match[1], "completion_tokens": match[2]})
     return None
 
 
@@ -87,29 +87,28 @@ def _adapter(scopes: Sequence[str]) -> str:
     return match[1] if match else ""
 
 
-def _read_json(adapter: str, text: str) -> Reading | None:
+def _read_json(adapter: str, text: str) -> Readings | None:
     try:
         usage = loads(text, exact=True)
     except BadRecord:
         return None
     if "prompt_tokens" in usage and "completion_tokens" in usage:
-        return _reading(adapter.lower() if adapter in _OPENAI_STYLE else "", usage)
+        return _readings(adapter.lower() if adapter in _OPENAI_STYLE else "", usage)
     if "prompt_token_count" in usage and "candidates_token_count" in usage:
-        return _reading(_GEMINI_STYLE.get(adapter, ""), usage)
+        return _readings(_GEMINI_STYLE.get(adapter, ""), usage)
     if adapter == "Anthropic" and "input_tokens" in usage and "output_tokens" in usage:
-        return _reading("anthropic", usage)
+        return _readings("anthropic", usage)
     return None
 
 
-def _reading(provider: str, usage: Mapping[str, Any]) -> Reading:
-    """A frame names no model, so all that its request used is one reading."""
+def _readings(provider: str, usage: Mapping[str, Any]) -> Readings:
+    """A frame names no model, but for those of advisors and fallbacks."""
     if any(usage.get(key, 0) is None for key in ("completion_tokens", "output_tokens")):
         raise BadRecord("a usage frame has no count of its output")
-    first, *others = read_usage(usage, provider, UNKNOWN)
-    return first._replace(usage=reduce(Usage.plus, (other.usage for other in others), first.usage))
+    return read_usage(usage, provider, UNKNOWN)
 
 
-def _read_emcie(text: str) -> Reading:
+def _read_emcie(text: str) -> Readings:
     """Emcie prints a Python dict: usage and cost side by side, or each under its own key for a stream."""
     try:
         data = ast.literal_eval(text)
@@ -119,7 +118,7 @@ def _read_emcie(text: str) -> Reading:
         raise BadRecord("Emcie's usage frame holds no dictionary")
     usage = _part(data, "usage") or data
     counts = {key: usage.get(key) for key in ("input_tokens", "output_tokens")}
-    return _reading("emcie", counts | {"cost": (_part(data, "cost") or data).get("total_cost")})
+    return _readings("emcie", counts | {"cost": (_part(data, "cost") or data).get("total_cost")})
 
 
 def _part(usage: Mapping[str, Any], key: str) -> Mapping[str, Any]:

@@ -11,7 +11,8 @@ from turnmeter.model.tools import Channel, Lifespan, Sighting
 from turnmeter.model.turns import Prompt, PromptResult, SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
-from turnmeter.sources.usage import count, read_usage
+from turnmeter.sources.usage.counts import count
+from turnmeter.sources.usage.reader import Beside, read_usage, tier_name
 
 USAGE_SOURCE = "push"
 MAX_DEPTH = 32
@@ -63,11 +64,7 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         start=end - _duration(record.get("duration_seconds")),
         end=end,
         source=USAGE_SOURCE,
-        readings=()
-        if usage is None
-        else read_usage(
-            usage, provider, model, request_id=turn_id, asked_tier=_optional(record, "service_tier") or ""
-        ),
+        readings=() if usage is None else read_usage(usage, provider, model, _beside(record, turn_id)),
         unmetered_requests=int(usage is None),
         sightings=tuple(
             Sighting(Channel.EVENT, tool, end, lifespan=Lifespan.SESSION, tokens=tokens or None)
@@ -79,6 +76,15 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         lower_bound=_flag(record, "lower_bound"),
         failed=_flag(record, "failed"),
         close=True,
+    )
+
+
+def _beside(record: dict[str, Any], turn_id: str) -> Beside:
+    return Beside(
+        request_id=turn_id,
+        service_tier=tier_name(record.get("service_tier"), "service_tier"),
+        region=_optional(record, "inference_region") or "",
+        server_tool_use=record.get("server_tool_use"),
     )
 
 

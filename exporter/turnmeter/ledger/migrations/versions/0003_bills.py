@@ -1,0 +1,91 @@
+"""Keeps all that a charge's price depends on, and sums estimated costs apart.
+
+A migration must do the same thing for ever, so this one uses none of the package's other code.
+"""
+
+import hashlib
+import json
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import context, op
+
+revision = "0003"
+down_revision = "0002"
+
+QUARTER, DAY = 900, 86400
+# Each roll-up of spend, with its keys and the names that its digest is made of.
+SPEND = {
+    "spend_by_agent": (("label_filter",), ("server", "agent_id", "provider", "model")),
+    "spend_by_customer": (("label_filter", "customer"), ("server", "agent_id")),
+    "spend_by_release": (("release",), ("server", "agent_id")),
+    "spend_by_label": (("label",), ("server", "agent_id")),
+    "spend_by_session": (("session_pk",), ("server", "agent_id", "customer", "release")),
+}
+
+
+def upgrade() -> None:
+    say: Callable[[str], None] = context.config.attributes["say"]
+    say("Adding what explains the bill.")
+    op.add_column("charges", sa.Column("assumptions", sa.Text, nullable=False, server_default=""))
+    op.add_column("charges", sa.Column("extras", sa.JSON(none_as_null=True)))
+    op.add_column("turns", sa.Column("corrected", sa.Boolean, nullable=False, server_default=sa.false()))
+    for table in SPEND:
+        op.add_column(table, counter("estimated_cost"))
+    sum_estimates()
+
+
+def run(sql: str, values: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
+    return op.get_bind().execute(sa.text(sql), values)
+
+
+def counter(name: str) -> sa.Column[Any]:
+    money = sa.BigInteger().with_variant(sa.Numeric(38, 0), "postgresql")
+    return sa.Column(
+        name, money if name.endswith("cost") else sa.BigInteger, nullable=False, server_default="0"
+    )
+
+
+def digest(*parts: str) -> int:
+    data = "\0".join(parts).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
+
+
+def parsed(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def sum_estimates() -> None:
+    """What retention has removed stays unmarked in the roll-ups."""
+    days = sorted(run(f"SELECT DISTINCT start FROM spend_by_agent WHERE width = {DAY}").scalars())
+    filters = {number: set(parsed(labels)) for number, labels in run("SELECT id, labels FROM label_filters")}
+    last = run("SELECT coalesce(max(pk), 0) FROM charges").scalar_one()
+    for first in range(0, last + 1, 20_000):
+        sums: dict[str, Counter[tuple[Any, ...]]] = {table: Counter() for table in SPEND}
+        query = (
+            f"SELECT * FROM charges WHERE estimated AND cost > 0 AND pk >= {first} AND pk < {first + 20_000}"
+        )
+        for charge in run(query).mappings().all():
+            labels, day = parsed(charge["labels"]), days[bisect_right(days, charge["time"]) - 1]
+            choices = {
+                "label_filter": [0, *(number for number, wanted in filters.items() if wanted & set(labels))],
+                "label": labels,
+            }
+            for table, ((key, *others), details) in SPEND.items():
+                mark = digest(
+                    *(charge[name] for name in details), *(["\0".join(labels)] if key == "session_pk" else ())
+                )
+                for value in choices[key] if key in choices else [charge[key]]:
+                    for place in ((DAY, day), (QUARTER, int(charge["time"] // QUARTER) * QUARTER)):
+                        sums[table][value, *(charge[name] for name in others), *place, mark] += int(
+                            charge["cost"]
+                        )
+        for table, rows in sums.items():
+            names = (*SPEND[table][0], "width", "start", "digest")
+            where = " AND ".join(f'"{name}" = :{name}' for name in names)
+            if rows:
+                values = [dict(zip(names, key, strict=True), cost=cost) for key, cost in rows.items()]
+                run(f"UPDATE {table} SET estimated_cost = estimated_cost + :cost WHERE {where}", values)

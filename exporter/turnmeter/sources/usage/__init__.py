@@ -1,0 +1,1 @@
+"""The one reader of the usage objects of providers and frameworks."""
