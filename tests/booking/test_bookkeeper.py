@@ -290,15 +290,17 @@ def test_fields_that_a_newer_replica_has_added_to_stored_lists_are_passed_over(b
         book(session("s", turn(clock(), reading(size, 50), sightings=(result("grep", 3000, clock()),))))
         clock.advance(10)
 
+    plain = ("state", "parts", "message_tokens")
+
     def with_a_new_field(stored):
         return {
             name: items if name == "found" else [[*item, "new"] for item in items]
             for name, items in stored.items()
-            if name != "state"
+            if name not in plain
         }
 
     state, tools = books.sessions["s"].state, books.rows(turns, turns.c.number)[-1].tools
-    assert state["holdings"] and tools["calls"] and tools["replays"]
-    newer = with_a_new_field(state) | {"state": [*state["state"], "new"]}
+    assert state["holdings"] and tools["calls"] and tools["shares"]
+    newer = with_a_new_field(state) | {name: [*state[name], "new"] for name in plain[:2]}
     assert SessionState.load(newer) == SessionState.load(state)
     assert TurnTools.load(with_a_new_field(tools)) == TurnTools.load(tools)

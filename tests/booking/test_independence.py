@@ -17,15 +17,24 @@ from turnmeter.booking.repricing import Repricer
 from turnmeter.clock import DAY
 from turnmeter.ledger import label_filters
 from turnmeter.ledger.database import Ledger
-from turnmeter.ledger.schema.rollups import ROLLUPS
+from turnmeter.ledger.schema.rollups import ROLLUPS, ToolUse
 from turnmeter.ledger.schema.usage import servers, sessions
 from turnmeter.ledger.sql import fetch
+from turnmeter.model.shares import Parts
 from turnmeter.model.usage import Totals
 from turnmeter.sources.push.records import read_record
 
 LATE_PRICES = {"acme:new": {"input": 10, "cache_read": 1, "output": 30}}
 # What a turn replays depends on the results that came before it, so these can differ with the order.
-ESTIMATES = ("replayed_tokens", "replay_cost", "unpriced_replayed_tokens", "findings")
+ESTIMATES = (
+    "replayed_tokens",
+    "replay_cost",
+    "unpriced_replayed_tokens",
+    "findings",
+    "first_used",
+    "last_used",
+)
+ESTIMATES += (*ToolUse._fields[-6:], *Parts._fields[:8], *Parts._fields[10:])
 
 
 def traffic(rng, now):

@@ -26,7 +26,7 @@ def refusal(folder, *arguments, env=None):
         ("retenton: 30d", "did you mean `retention`?"),
         ("api_token: ${NO_SUCH_TOKEN}", "NO_SUCH_TOKEN is not set. Set it"),
         (f"api_token: {SECRET}\n  listen: 1", "line 2"),
-        ('prices: {"\\e[2J": {}}', "prices.\\x1b[2J.input: is missing"),
+        ('prices: {"\\e[2J": {}}', "prices.\\x1b[2J: `input` is missing"),
         ("servers: [{url: 127.0.0.1:1, ca_file: none.pem}]", "ca_file: is not a file; check the path"),
         ("servers: [{url: 127.0.0.1:1, ca_file: bad.yaml}]", "holds no certificate in PEM format"),
         ("destinations: [{name: a, type: webhook, url: 127.0.0.1:1, ca_file: bad.yaml}]", "PEM"),

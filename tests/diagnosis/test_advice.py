@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.turns import Watched, kept, reading
 from turnmeter.config.limits import Thresholds
-from turnmeter.diagnosis.advice import advise, blame
+from turnmeter.diagnosis.advice import advise
+from turnmeter.diagnosis.causes import blame
 from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME, explain
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import ToolStats
@@ -11,6 +12,9 @@ from turnmeter.sources.parlant.records import PARLANT
 from turnmeter.sources.push.source import PUSH
 
 REPORT = ToolStats("main", "report", PARLANT, 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
+REPORT = REPORT._replace(
+    cap_saves_tokens=66_000, cap_saves_cost=120_000_000, trim_saves_tokens=30_000, trim_saves_cost=9_000_000
+)
 
 
 def blame_of(session):
@@ -31,10 +35,10 @@ def session_keeping(tokens, later_turns, server="main", model="large"):
 
 
 def test_blame_tells_what_a_tool_has_cost():
-    assert blame_of(session_keeping(3400, 5)) == (
+    assert blame_of(session_keeping(3400, 5))[:4] == (
         "local:fetch_report",
         "`local:fetch_report` put 3,400 tokens in the history at turn 2. "
-        "They have been re-read by 40 requests since, for about $0.27, 62% of this session.",
+        "They have been re-read by 40 requests since, and have cost about $0.28, 62% of this session.",
         "Return fewer fields, or set its lifespan to `response`.",
         "tool",
     )
@@ -42,7 +46,7 @@ def test_blame_tells_what_a_tool_has_cost():
 
 def test_blame_without_a_price_speaks_of_tokens():
     cause = blame_of(session_keeping(3400, 5, model="new")).cause
-    assert cause.endswith("for about 136,000 tokens, 62% of this session's input.")
+    assert cause.endswith("cost about 138,000 tokens, 62% of the tokens of this session.")
 
 
 def test_a_large_result_is_blamed_at_once_and_a_small_one_never():
@@ -64,15 +68,19 @@ def test_a_cache_that_keeps_breaking_takes_the_blame_with_its_whole_cost():
 
 def test_a_large_kept_result_gets_each_remedy_with_its_saving():
     advice = advice_for(REPORT)
-    assert list(advice) == ["return_reference", "response_lifespan", "fewer_fields", "use_metadata"]
+    assert list(advice) == ["response_lifespan", "fewer_fields", "use_metadata", "return_reference"]
     assert advice["response_lifespan"][2:] == (80_000, 160_000_000)
     assert advice["fewer_fields"][2:] == (66_000, 120_000_000)
-    assert advice["fewer_fields"].text.endswith("That would have saved about 66,000 tokens ($0.12).")
+    assert advice["fewer_fields"].text.endswith(
+        "That would have saved about 66,000 tokens ($0.12), if the agent does as well with 1,000."
+    )
     assert "payload cap" in advice["use_metadata"].text
 
 
 def test_a_result_that_is_not_kept_needs_no_other_lifespan():
-    search = ToolStats("main", "search", PARLANT, calls=10, result_tokens=30_000, max_tokens=3000)
+    search = ToolStats(
+        "main", "search", PARLANT, calls=10, result_tokens=30_000, max_tokens=3000, cap_saves_tokens=10_000
+    )
     assert list(advice_for(search)) == ["fewer_fields", "use_metadata"]
     assert advice_for(search)["fewer_fields"][2:] == (10_000, None)
 
@@ -81,6 +89,10 @@ def test_small_results_get_advice_only_once_they_pile_up():
     lookup = ToolStats("main", "lookup", PARLANT, 50, 50, 20_000, 20_000, 900_000, 10**9, 0, 500, 2000)
     assert advice_for(lookup) == {}
     assert list(advice_for(lookup._replace(findings={"replay_growth": 1}))) == ["response_lifespan"]
+
+
+def test_trimming_that_would_lose_money_is_not_advised():
+    assert "trim_results" not in advice_for(REPORT._replace(profile=PUSH, trim_saves_cost=-1))
 
 
 def test_the_payload_cap_comes_first():

@@ -8,8 +8,9 @@ from turnmeter.ledger import charges, label_filters, rollups
 from turnmeter.ledger.schema.rollups import ROLLUPS, Entry, Feed, ToolUse
 from turnmeter.ledger.schema.usage import findings, sessions, turns
 from turnmeter.ledger.sql import fetch
-from turnmeter.ledger.tools import use_of_call, use_of_replay
+from turnmeter.ledger.tools import use_of_call, uses_in
 from turnmeter.ledger.turns import TurnTools
+from turnmeter.model.shares import Parts
 from turnmeter.model.times import ALL_TIME
 
 
@@ -19,8 +20,9 @@ def _comparable(rollup, rows, session_ids):
     for row in rows:
         row = {name: row[name] for name in rollup.table.c.keys()}  # noqa: SIM118 (it is no dictionary)
         if "session_pk" in row:
-            row |= {"session_pk": session_ids[row["session_pk"]], "labels": list(row["labels"])}
-        found.append(row)
+            row |= {"session_pk": session_ids[row["session_pk"]], "labels": list(row.get("labels", ()))}
+        if any(row[name] for name in rollup.amounts):
+            found.append(row)
     return sorted(found, key=repr)
 
 
@@ -51,15 +53,24 @@ def recomputed(ledger):
             )
             for row in charges.between(tx, ALL_TIME)
         ]
-        tool_use, results = [], []
+        stamps = {
+            (row.session_pk, row.turn_number): row.spender._asdict()
+            for row in reversed(charges.between(tx, ALL_TIME))
+        }
+        tool_use, results, parts = [], [], []
         for row in fetch(
             tx,
-            select(turns.c.time, turns.c.tools, sessions.c.server).join(
+            select(turns.c.time, turns.c.tools, turns.c.session_pk, turns.c.number, sessions.c.server).join(
                 sessions, sessions.c.pk == turns.c.session_pk
             ),
         ):
             used = TurnTools.load(row["tools"])
-            tool_use += [Entry(row["time"], row | {"tool": r.tool}, use_of_replay(r)) for r in used.replays]
+            stamp = stamps.get((row["session_pk"], row["number"]), {"release": "", "agent_id": ""})
+            row = row | stamp
+            tool_use += [
+                Entry(row["time"], row | {"tool": tool}, use) for tool, use in uses_in(used.shares).items()
+            ]
+            parts.append(Entry(row["time"], row, Parts.of(used.shares)))
             for call in used.calls:
                 tool_use.append(Entry(row["time"], row | {"tool": call.tool}, use_of_call(call)))
                 bucket = 2 ** math.ceil(math.log2(call.tokens))
@@ -67,9 +78,17 @@ def recomputed(ledger):
                     Entry(row["time"], row | {"tool": call.tool, "bucket": bucket}, (1, call.tokens))
                 )
         tool_use += [
-            Entry(row["time"], row, ToolUse(findings=1)) for row in fetch(tx, select(findings)) if row["tool"]
+            Entry(row["time"], row | {"session_pk": 0}, ToolUse(findings=1))
+            for row in fetch(tx, select(findings))
+            if row["tool"]
         ]
-        feed = Feed(spend=spend, tool_use=tool_use, results=results, label_filters=label_filters.current(tx))
+        feed = Feed(
+            spend=spend,
+            tool_use=tool_use,
+            results=results,
+            parts=parts,
+            label_filters=label_filters.current(tx),
+        )
         days = rollups.calendar(tx)
         return {
             rollup.table.name: _comparable(

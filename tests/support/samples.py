@@ -43,9 +43,9 @@ def _restore_to_postgres(script, version, ledger):
 
 
 def as_then(now, then):
-    """Leaves out the fields that later versions added, and sentences, whose wording may change."""
+    """Leaves out the fields that later versions added, sentences, whose wording may change, and advice."""
     if isinstance(then, dict):
-        prose = ("text", "cause", "fix", "title", "misses", "problem")
+        prose = ("text", "cause", "fix", "title", "misses", "problem", "advice", "blame")
         if then.get("name") == "push":  # Its `kind` and `usage_source` were wrongly null in format 0001.
             prose += ("kind", "usage_source")
         return {key: None if key in prose else as_then(now[key], then[key]) for key in then}

@@ -6,6 +6,7 @@ from tests.support.facts import profile_of
 from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.shares import replays_in
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Reading, Totals, Usage
@@ -58,6 +59,8 @@ class Watched:
         charges = [self.pricer.charge(one, self.time) for one in readings]
         totals = Totals(
             turns=int(not late),
+            requests=sum(charge.usage.requests for charge in charges),
+            output_tokens=sum(charge.usage.output_tokens for charge in charges),
             input_tokens=sum(charge.usage.input_tokens for charge in charges),
             cost=sum(charge.cost or 0 for charge in charges),
             lower_bound_turns=int(lower_bound),
@@ -76,7 +79,8 @@ class Watched:
         change.closing, change.late, change.charges, change.calls = not late, late, charges, list(calls)
         state = self.state
         state.turn_is_request = self.profile.turn_is_request
-        change.replays, change.findings = self.analyst.observe(state, change)
+        change.shares, change.findings = self.analyst.observe(state, change)
+        change.replays = replays_in(change.shares)
         self.stored = json.dumps(state.dump())
         self.changes.append(change)
         return change

@@ -101,7 +101,8 @@ def test_old_charges_take_their_session_s_identity(t):
 def test_the_roll_ups_are_what_booking_would_have_made(t, then):
     """The sample's retired turns are 100 days old. They count too, and only the roll-ups still have them."""
     recent = then["time"] - 2 * DAY
-    assert stored_rollups(t.ledger, since=recent) == recomputed(t.ledger)
+    unfilled = {"tool_sessions": []}  # It begins with the upgrade.
+    assert stored_rollups(t.ledger, since=recent) == recomputed(t.ledger) | unfilled
     whole = then["routes"]["summary"]["input_tokens"]
     with t.ledger.read() as tx:
         assert spend_by(tx, [], ALL_TIME)[()].input_tokens == whole

@@ -34,18 +34,19 @@ def test_the_overview_opens_with_the_tool_to_blame(site, clock):
     site.book(runaway("expensive", clock()), session("cheap", turn(clock(), reading())))
     Checker(site.ledger, site.settings, clock).check()
     page = text(site.get("/"))
-    cost = float(site.get("/api/v1/tools")["items"][0]["replay_cost"])
-    order = ["Tool to blame local:fetch_report", f"≈${cost:.2f} estimated", "of its $0.20 budget", "cheap"]
+    (tool,) = site.get("/api/v1/tools")["items"]
+    cost = float(tool["replay_cost"]) + float(tool["first_send_cost"])
+    order = ["Tool to blame local:fetch_report", f"≈${cost:.2f}", "of its $0.20 budget", "cheap"]
     places = [page.index(words) for words in order]
     assert places == sorted(places)
     assert "simulated" not in page
 
 
-def test_a_tool_that_only_fails_is_blamed_without_a_price(sqlite_ledger, clock):
+def test_a_tool_that_only_fails_is_named_without_a_price(sqlite_ledger, clock):
     site = Site(sqlite_ledger, clock)
     capped = Sighting(Channel.EVENT, "local:export", clock(), Outcome.PAYLOAD_CAP, limit=16)
     site.book(session("s", turn(clock(), reading(), sightings=(capped,))))
-    assert "Tool to blame local:export Fix: 1 call failed at the payload cap" in text(site.get("/"))
+    assert "local:export : 1 call failed at the payload cap" in text(site.get("/"))
 
 
 def test_long_lists_lead_on_to_their_end(sqlite_ledger, clock):

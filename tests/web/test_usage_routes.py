@@ -30,7 +30,7 @@ def post(sqlite_ledger, clock):
 
 async def test_a_bad_record_is_rejected_and_the_others_are_kept(ledger, clock):
     post = poster(app_for(ledger, clock))
-    other_usage = USAGE | {"completion_tokens": 51}
+    other_usage = USAGE | {"prompt_tokens": 999}
     body = [record("a"), record("b", usage={}), record("a"), record("a", usage=other_usage), 7, record("c")]
     assert (await post(json.dumps(body))).json() == {
         "accepted": 2,

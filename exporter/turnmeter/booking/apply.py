@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from turnmeter.booking.draft import TurnDraft
-from turnmeter.diagnosis.advice import blame
 from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.diagnosis.causes import blame
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.changes import Changes
 from turnmeter.ledger.findings import BookedFinding
@@ -15,6 +15,7 @@ from turnmeter.ledger.turns import TurnDetail, TurnRow
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.shares import replays_in
 from turnmeter.model.sources import Merge, SourceProfile
 from turnmeter.model.turns import Receipt, SessionUpdate, TurnChange, TurnUpdate
 
@@ -125,11 +126,7 @@ class _SessionDraft:
             if change.closing or change.late:
                 diagnosis = diagnosis or SessionState.load(row.state)
                 diagnosis.turn_is_request = profile.turn_is_request
-                change.replays, found = self._analyst.observe(diagnosis, change)
-                change.findings += found
-            if change.replays:
-                draft.add_replays(change.replays)
-                change.totals = turn.totals
+                self._explain(draft, change, diagnosis, changes)
             changes.add_turn(row, turn, draft.before)
             for stored, charge in draft.corrections():
                 changes.replace_charge(row.session.id, stored, charge)
@@ -141,6 +138,21 @@ class _SessionDraft:
                 _add_news(changes, change)
         if diagnosis:
             row.state = diagnosis.dump()
+
+    def _explain(
+        self, draft: TurnDraft, change: TurnChange, diagnosis: SessionState, changes: Changes
+    ) -> None:
+        change.shares, found = self._analyst.observe(diagnosis, change)
+        change.findings += found
+        change.replays = replays_in(change.shares)
+        earlier = draft.turn.tools.shares
+        shares, stamp = [*earlier, *change.shares], draft.stamp()
+        if change.rises:  # A correction changes what the turn's earlier shares cost as well.
+            changes.add_shares(stamp, earlier, change.end, -1)
+            shares = self._analyst.reprice(diagnosis, shares, draft.charges(), change.end)
+        changes.add_shares(stamp, shares if change.rises else change.shares, change.end)
+        draft.set_shares(shares)
+        change.totals = draft.turn.totals
 
 
 def _number(draft: TurnDraft) -> int:
@@ -155,9 +167,7 @@ def _add_news(changes: Changes, change: TurnChange) -> None:
     for booked in change.new_charges:
         changes.add_charge(booked)
     for call in change.calls:
-        changes.add_call(call, change.end)
-    for replay in change.replays:
-        changes.add_replay(replay, change.end)
+        changes.add_call(change.session, call, change.end)
     for finding in change.findings:
         changes.add_finding(
             BookedFinding(change.session.id, change.number, change.end, finding, for_rules=for_rules)

@@ -13,8 +13,9 @@ from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session
+from turnmeter.model.shares import Kind, Share
 from turnmeter.model.sources import Merge, SourceProfile
-from turnmeter.model.tools import Channel, DeclaredCharge, Lifespan, Outcome, Replay, Sighting, ToolCall
+from turnmeter.model.tools import Channel, DeclaredCharge, Lifespan, Outcome, Sighting, ToolCall
 from turnmeter.model.turns import BookedCharge, Prompt, Receipt, TurnChange, TurnUpdate
 from turnmeter.model.usage import Charge, Origin, Reading, Totals, by_model, model_key
 from turnmeter.pricing.pricer import Pricer
@@ -40,7 +41,7 @@ def turn_totals(turn: TurnRow, charges: Iterable[Charge], *, closed: bool, unmet
             estimated += charge.cost
         elif charge.origin is Origin.REPORTED:
             reported += charge.cost
-    replayed_tokens, replay_cost = _replay_sums(turn.tools.replays)
+    replayed_tokens, replay_cost = _replay_sums(turn.tools.shares)
     return Totals(
         turns=int(closed),
         requests=requests,
@@ -62,11 +63,12 @@ def turn_totals(turn: TurnRow, charges: Iterable[Charge], *, closed: bool, unmet
     )
 
 
-def _replay_sums(replays: Iterable[Replay]) -> tuple[int, int]:
+def _replay_sums(shares: Iterable[Share]) -> tuple[int, int]:
     tokens = cost = 0
-    for replay in replays:
-        tokens += replay.tokens
-        cost += replay.cost or 0
+    for share in shares:
+        if share.kind is Kind.REPLAY:
+            tokens += share.tokens
+            cost += share.cost or 0
     return tokens, cost
 
 
@@ -124,7 +126,7 @@ class TurnDraft:
 
     def _take_again(self, update: TurnUpdate, session: Session, pricer: Pricer) -> Receipt:
         """A correction keeps the time and the stamp of the first record."""
-        turn, charges = self.turn, self._charges()
+        turn, charges = self.turn, self.charges()
         receipt, corrections = compare(
             update.readings, charges, may_be_earlier=update.lower_bound or turn.corrected
         )
@@ -132,7 +134,8 @@ class TurnDraft:
         if all(place is not None and charge == charges[place] for place, charge in priced):
             return Receipt.DUPLICATE if priced else receipt
         if not self.touched:
-            self._session, self._unique = session, True
+            stamp = self._stored[0].spender if self._stored else session.spender
+            self._session, self._unique = session._replace(spender=stamp), True
         for place, charge in priced:
             self._put(place, charge)
         self._unmetered_requests = 0
@@ -144,7 +147,7 @@ class TurnDraft:
         return receipt
 
     def _put(self, place: int | None, charge: Charge) -> None:
-        """Replaces one of `_charges`, or with no place adds one."""
+        """Replaces one of `charges`, or with no place adds one."""
         if place is None:
             self._add([charge])
         elif place < len(self._booked):
@@ -156,12 +159,12 @@ class TurnDraft:
 
     def _take_replies(self, readings: Sequence[Reading], pricer: Pricer) -> list[Reading]:
         """Books the single requests that come with a running total. Returns the readings that are sums."""
-        known = {charge.request_id for charge in self._charges()} | {""}
+        known = {charge.request_id for charge in self.charges()} | {""}
         for reading in (each for each in readings if each.request_id not in known):
             # A log frame may have told of the same request, though not of its terms.
             same = (
                 place
-                for place, charge in enumerate(self._charges())
+                for place, charge in enumerate(self.charges())
                 if not charge.request_id
                 and charge.usage == reading.usage
                 and charge.model_key == model_key(reading.provider, reading.model)
@@ -169,7 +172,7 @@ class TurnDraft:
             self._put(next(same, None), pricer.charge(reading, self.turn.time))
         return [reading for reading in readings if not reading.request_id]
 
-    def _charges(self) -> list[Charge]:
+    def charges(self) -> list[Charge]:
         return [*self._booked, *(added.charge for added in self._added)]
 
     def _outline(self) -> tuple[object, ...]:
@@ -198,7 +201,7 @@ class TurnDraft:
         return rest
 
     def _take_extra(self, update: TurnUpdate, pricer: Pricer) -> None:
-        known = {charge.request_id for charge in self._charges()}
+        known = {charge.request_id for charge in self.charges()}
         readings = self._declare(update.readings, pricer)
         self._add(pricer.charge(each, self.turn.time) for each in readings if each.request_id not in known)
 
@@ -209,7 +212,7 @@ class TurnDraft:
         if outranked or earlier in (Merge.FINAL, Merge.UNIQUE):
             return
         # Until the turn has usage of its own, its charges are those of tools and of extra work.
-        had = self._charges() if earlier else []
+        had = self.charges() if earlier else []
         if merge is Merge.ADDITIVE:
             known = {charge.request_id for charge in had} - {""}
             new = [pricer.charge(each, turn.time) for each in update.readings if each.request_id not in known]
@@ -218,7 +221,7 @@ class TurnDraft:
             readings = self._declare(update.readings, pricer) if merge is Merge.FINAL else update.readings
             if merge is Merge.RUNNING_TOTAL and any(reading.request_id for reading in readings):
                 readings = self._take_replies(readings, pricer)
-                had = [charge for charge in self._charges() if not charge.request_id] if had else []
+                had = [charge for charge in self.charges() if not charge.request_id] if had else []
             if had:
                 new = _top_up(readings, had, pricer, turn.time)
             else:
@@ -244,8 +247,8 @@ class TurnDraft:
         if news_of_tools and (turn.tools.sightings or turn.tools.warnings):
             calls, findings = self._new_calls(thresholds)
         if self._declared or any(call.charges for call in calls):
-            self._add(still_owed(turn.tools, self._charges(), pricer, turn.time))
-        charges = self._charges()
+            self._add(still_owed(turn.tools, self.charges(), pricer, turn.time))
+        charges = self.charges()
         turn.start = min(turn.start, turn.time)
         turn.open_since = None if closed else now
         merged = by_model(charges) if len(charges) > 1 else charges
@@ -266,6 +269,7 @@ class TurnDraft:
             closing=self._closing,
             measured=closed and bool(turn.source and charges) and (self._closing or not self._was_metered),
             new_charges=self._added,
+            answer=charges[0] if self._unique and charges else None,
             prompt=self._prompt,
             calls=calls,
             findings=findings,
@@ -292,13 +296,19 @@ class TurnDraft:
             )
         return change
 
+    def stamp(self) -> Session:
+        """Who the turn's shares belong to: whoever is stamped on its first charge."""
+        if self._stored:
+            return self._session._replace(spender=self._stored[0].spender)
+        return self._added[0].session if self._added else self._session
+
     def corrections(self) -> list[tuple[StoredCharge, Charge]]:
         return [(old, new) for old, new in zip(self._stored, self._booked, strict=True) if old.charge != new]
 
-    def add_replays(self, replays: Sequence[Replay]) -> None:
+    def set_shares(self, shares: Sequence[Share]) -> None:
         turn = self.turn
-        turn.tools = turn.tools._replace(replays=(*turn.tools.replays, *replays))
-        tokens, cost = _replay_sums(turn.tools.replays)
+        turn.tools = turn.tools._replace(shares=tuple(shares))
+        tokens, cost = _replay_sums(shares)
         turn.totals = turn.totals._replace(replayed_tokens=tokens, replay_cost=cost)
 
     def _new_calls(self, thresholds: Thresholds) -> tuple[list[ToolCall], list[Finding]]:

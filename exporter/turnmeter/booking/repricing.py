@@ -15,7 +15,6 @@ from typing import NamedTuple
 from turnmeter.booking.bookkeeper import Bookkeeper, Decision
 from turnmeter.booking.draft import turn_totals
 from turnmeter.clock import HOUR
-from turnmeter.diagnosis.attribution import price_replays
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.jobs import Job
 from turnmeter.ledger import charges, servers, sessions, turns
@@ -134,15 +133,15 @@ class Repricer:
             if charge != stored.charge:
                 changes.replace_charge(row.session.id, stored, charge)
                 changes.tell_rules(row.session._replace(spender=stored.spender), charge.model_key)
-        if any(replay.cost is None for replay in old.tools.replays):
-            state, before = SessionState.load(row.state), [stored.charge for stored in detail.charges]
-            replays = price_replays(
-                state, old.tools.replays, before, after, old.tools.calls, old.time, self._pricer
+        if old.tools.shares:
+            state, stamp = (
+                SessionState.load(row.state),
+                row.session._replace(spender=detail.charges[0].spender),
             )
-            turn.tools, row.state = old.tools._replace(replays=tuple(replays)), state.dump()
-            for sign, some in ((-1, old.tools.replays), (1, replays)):
-                for replay in some:
-                    changes.add_replay(replay, turn.time, sign)
+            shares = self._bookkeeper.analyst.reprice(state, old.tools.shares, after, old.time)
+            turn.tools, row.state = old.tools._replace(shares=tuple(shares)), state.dump()
+            changes.add_shares(stamp, old.tools.shares, turn.time, -1)
+            changes.add_shares(stamp, shares, turn.time)
         turn.totals = turn_totals(
             turn, after, closed=old.closed, unmetered_requests=old.totals.unmetered_requests
         )

@@ -1,18 +1,18 @@
 """What a session spends on the variables and retrievers' results that its prompts carry."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from turnmeter.diagnosis.attribution import cost_of_part, part_of_input
 from turnmeter.diagnosis.findings.oversized_variable import OversizedVariable
 from turnmeter.diagnosis.prompts import main_charge
+from turnmeter.diagnosis.share_prices import at_place
 from turnmeter.diagnosis.state import MAX_CONTEXT, ContextUse, SessionState
+from turnmeter.model.shares import Kind, Share
 from turnmeter.model.tools import ContextPart
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Charge
-from turnmeter.pricing.pricer import Pricer
 
 
-def context_of(change: TurnChange) -> Iterable[ContextPart]:
+def _context_of(change: TurnChange) -> Iterable[ContextPart]:
     """Parlant 4 tells of a variable only by warning of it."""
     warned = {
         finding.tool: ContextPart("variable", finding.tool, finding.tokens or 0)
@@ -22,18 +22,15 @@ def context_of(change: TurnChange) -> Iterable[ContextPart]:
     return change.context or warned.values()
 
 
-def count_context(
-    state: SessionState, parts: Iterable[ContextPart], charges: Sequence[Charge], time: float, pricer: Pricer
-) -> None:
-    for part in parts:
-        use = state.context.setdefault(part.name, ContextUse(part.kind))
+def context_shares(state: SessionState, change: TurnChange) -> Iterator[Share]:
+    """Where in the prompt each stands is not known, so it is taken to be cached as much as the rest."""
+    for part in _context_of(change):
+        use = state.context.setdefault(part.name, ContextUse(part.kind, first_turn=change.number))
         use.tokens = part.tokens
-        for charge, requests in _readers(part, charges):
+        for charge, requests in _readers(part, change.charges):
             if tokens := min(part.tokens * requests, charge.usage.input_tokens):
-                usage = part_of_input(charge.usage, tokens, charge.usage.input_tokens)
-                use.requests, use.read_tokens = use.requests + requests, use.read_tokens + tokens
-                if (cost := cost_of_part(charge, usage, pricer, time)) is not None:
-                    use.cost = (use.cost or 0) + cost
+                use.requests += requests
+                yield at_place(Kind.CONTEXT, part.name, charge, tokens, 0, charge.usage.input_tokens)
     while len(state.context) > MAX_CONTEXT:
         del state.context[min(state.context, key=lambda name: state.context[name].read_tokens)]
 

@@ -60,9 +60,9 @@ def start_baseline(sample: PromptSample, *, turn_is_request: bool) -> PromptBase
     )
 
 
-def room_for_results(baseline: PromptBaseline, prompt_tokens: int, *, turn_is_request: bool) -> int:
+def room_for_results(baseline: PromptBaseline, prompt_tokens: int) -> int:
     """The most that kept results can be adding to each request, by the growth seen.
 
     A Parlant turn mixes prompts of several shapes, so its mean can dip by a quarter for no reason.
     """
-    return max(prompt_tokens - (baseline.floor if turn_is_request else baseline.floor * 3 // 4), 0)
+    return max(prompt_tokens - baseline.floor * 3 // 4, 0)

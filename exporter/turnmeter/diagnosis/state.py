@@ -3,22 +3,24 @@
 Its records are stored as lists: see `model.stored`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from turnmeter.model.shares import Kind, Parts, Share
 from turnmeter.model.stored import from_list
-from turnmeter.model.tools import Replay
 
 MAX_TOOLS = 16
 MAX_MODELS = 3
 MAX_ADDITIONS = 8
 MAX_CONTEXT = 8
+MAX_THREADS = 4
+MAX_RESULTS = 10
 
 
 @dataclass
 class KeptResults:
-    """One tool's results in the session's history."""
+    """One tool's results in the session."""
 
     first_turn: int
     held: int = 0  # Tokens in the history now.
@@ -28,6 +30,17 @@ class KeptResults:
     replayed_tokens: int = 0
     cost: int | None = None
     reported: bool = False  # A `replay_growth` has named it since the last compaction.
+    excess: int = 0  # How much of `added` was above the limit on a result's size.
+    first_send_tokens: int = 0
+    first_send_cost: int | None = None
+
+    @property
+    def whole_cost(self) -> int | None:
+        return (
+            None
+            if self.cost is None is self.first_send_cost
+            else (self.cost or 0) + (self.first_send_cost or 0)
+        )
 
 
 @dataclass
@@ -38,31 +51,73 @@ class PromptBaseline:
     expected: int  # The prompt that messages alone would have made, from its lowest point on.
     held: int  # Tokens of kept results at that point.
     unexplained_turns: int = 0
-    # Its latest turn.
-    prompt_tokens: int = 0
-    cached_tokens: int = 0  # Per request.
-    result_tokens: int = 0
-    end: float = 0
-    # A tool loop's latest request, and how it has been changing.
-    system: int | None = None
-    tools: int | None = None
-    messages: str = ""
-    rewrites: int = 0  # One bit for each recent round, set if it changed old messages.
     # These three have an entry for each measure of the context: tokens, bytes and messages.
     sizes: Sequence[int] = ()
     paces: Sequence[int] = ()
     warned: Sequence[bool] = ()
+    # For each request of a turn without new results: its tokens beside the history, and those after it.
+    usual: int = 0
+    tail: int | None = None
+
+
+@dataclass
+class Thread:
+    """One conversation, whose requests each carry on the last. A session's sub-agents have their own."""
+
+    number: int
+    agent: str
+    model: str
+    first_model: str  # As `provider:model`, with the colon even if there is no provider.
+    # Its latest turn. Sizes are per request.
+    prompt_tokens: int = 0
+    output_tokens: int = 0
+    reasoning_tokens: int = 0
+    end: float = 0
+    system: int | None = None
+    tools: int | None = None
+    messages: str = ""
+    # Its cache.
+    reusable: int = 0  # What the next request can expect to read.
+    last_read: int = 0  # By the latest request that read most of that.
+    warm: bool = False  # The cache has been read or written.
+    writes: bool = False  # The provider bills what it writes, and caches nothing else.
+    hourly: bool = False
+    rewrites: int = 0  # One bit for each recent round, set if it changed old messages.
+    # The layout of a tool loop's prompt: see `diagnosis.layout`.
+    instructions: int = 0
+    blocks: list[dict[str, int]] = field(default_factory=list)
+    listed: dict[str, int] = field(
+        default_factory=dict
+    )  # The sender's estimate of each tool's results in it.
+    estimated: int = 0  # The sender's estimate of the results that could be measured, and their true size.
+    measured: int = 0
+    rounds: int = 0
+    trims: dict[str, list[int]] = field(default_factory=dict)  # See `diagnosis.trimming`.
+
+
+@dataclass
+class SingleResult:
+    """A result that is, or may become, one of the session's most expensive."""
+
+    turn: int
+    tool: str
+    tokens: int
+    thread: int  # The one that holds it, or 0 once it has left the history.
+    estimate: int = 0  # Its size as the sender gives it.
+    read_tokens: int = 0  # By all requests, the first included.
+    cost: int | None = None
 
 
 @dataclass
 class Breaks:
-    """A session's cache breaks of one cause."""
+    """A session's cache misses of one cause."""
 
     count: int = 0
     tokens: int = 0
     cost: int | None = None
     message: int = 0  # The latest to change first, counted from 1.
-    reported: bool = False
+    reported: int = 0  # Its tokens at its latest finding.
+    first_turn: int | None = None
 
 
 @dataclass
@@ -74,6 +129,7 @@ class ContextUse:
     requests: int = 0
     read_tokens: int = 0
     cost: int | None = None
+    first_turn: int | None = None
 
 
 class Addition(NamedTuple):
@@ -107,6 +163,11 @@ class SessionState:
     baselines: dict[str, PromptBaseline] = field(default_factory=dict)  # The latest main model comes last.
     breaks: dict[str, Breaks] = field(default_factory=dict)
     context: dict[str, ContextUse] = field(default_factory=dict)
+    threads: list[Thread] = field(default_factory=list)  # The latest comes last.
+    results: list[SingleResult] = field(default_factory=list)
+    parts: Parts = Parts()
+    message_tokens: int = 0  # In the history of a source that measures its messages.
+    model_change: Sequence[Any] = ()  # The turn of the first that cost more, and the models before and after.
 
     @classmethod
     def load(cls, stored: Mapping[str, Any] | None) -> Self:
@@ -122,11 +183,14 @@ class SessionState:
                 tool: from_list(KeptResults, values) for tool, *values in stored.get("holdings", ())
             },
             additions=[from_list(Addition, values) for values in stored.get("additions", ())],
-            baselines={
-                model: from_list(PromptBaseline, values) for model, *values in stored.get("baselines", ())
-            },
+            baselines={model: from_list(PromptBaseline, values) for model, *values in _baselines(stored)},
             breaks={cause: from_list(Breaks, values) for cause, *values in stored.get("breaks", ())},
             context={name: from_list(ContextUse, values) for name, *values in stored.get("context", ())},
+            threads=[from_list(Thread, values) for values in stored.get("threads", ())],
+            results=[from_list(SingleResult, values) for values in stored.get("results", ())],
+            parts=from_list(Parts, stored.get("parts", ())),
+            message_tokens=stored.get("message_tokens", 0),
+            model_change=stored.get("model_change", ()),
         )
 
     def dump(self) -> dict[str, Any]:
@@ -134,9 +198,14 @@ class SessionState:
             "state": [self.turn_is_request, self.latest, self.compacted, self.forgotten],
             "holdings": _rows(self.kept_results),
             "additions": [list(addition) for addition in self.additions],
-            "baselines": _rows(self.baselines),
+            "prompts": _rows(self.baselines),
             "breaks": _rows(self.breaks),
             "context": _rows(self.context),
+            "threads": [list(vars(thread).values()) for thread in self.threads],
+            "results": [list(vars(result).values()) for result in self.results],
+            "parts": list(self.parts),
+            "message_tokens": self.message_tokens,
+            "model_change": self.model_change,
         }
         return {name: part for name, part in parts.items() if part}
 
@@ -153,6 +222,7 @@ class SessionState:
                 cost=kept.cost,
             )
             for tool, kept in self.kept_results.items()
+            if kept.added
         )
         return sorted(culprits, key=lambda c: (-(c.cost or 0), -c.replayed_tokens, -c.tokens, c.tool))
 
@@ -166,8 +236,9 @@ class SessionState:
                 held[tool] -= tokens
         return {tool: tokens for tool, tokens in held.items() if tokens > 0}
 
-    def keep(self, position: float, turn: int, tool: str, tokens: int) -> None:
+    def keep(self, position: float, turn: int, tool: str, tokens: int, limit: int) -> None:
         kept = self.kept_results.setdefault(tool, KeptResults(turn))
+        kept.excess += max(tokens - limit, 0)
         kept.added = kept.added + tokens if kept.results else tokens
         kept.results += 1
         if position > self.compacted:
@@ -177,7 +248,6 @@ class SessionState:
             self.additions.append(Addition(position, tool, tokens))
             if len(self.additions) > MAX_ADDITIONS:
                 self.forgotten = max(self.forgotten, self.additions.pop(0).position)
-        self._drop_least()
 
     def hold_only(self, turn: int, held: Mapping[str, int]) -> None:
         """Replaces what the history is thought to hold with what a request lists."""
@@ -188,7 +258,6 @@ class SessionState:
             kept.held = held.get(tool, 0)
         self.additions.clear()
         self.forgotten = self.latest
-        self._drop_least()
 
     def compact(self, position: float) -> None:
         """A summary replaced the history up to and including that turn."""
@@ -198,10 +267,24 @@ class SessionState:
             kept.held = sum(addition.tokens for addition in self.additions if addition.tool == tool)
             kept.reported = False
         self.baselines.clear()
+        self.threads.clear()
+        self.message_tokens = 0
+        for result in self.results:
+            result.thread = 0
 
-    def add_replay_cost(self, replay: Replay) -> None:
-        if replay.cost is not None and (kept := self.kept_results.get(replay.tool)):
-            kept.cost = (kept.cost or 0) + replay.cost
+    def add(self, shares: Sequence[Share]) -> None:
+        """Adds to every sum. A share that has been taken back subtracts."""
+        self.parts = self.parts.plus(Parts.of(shares))
+        for kind, name, _, tokens, _, _, cost in shares:
+            if kind is Kind.REPLAY and (kept := self.kept_results.get(name)):
+                kept.replayed_tokens, kept.cost = kept.replayed_tokens + tokens, _plus(kept.cost, cost)
+            elif kind is Kind.FIRST_SEND and (kept := self.kept_results.get(name)):
+                kept.first_send_tokens += tokens
+                kept.first_send_cost = _plus(kept.first_send_cost, cost)
+            elif kind is Kind.LOSS and (breaks := self.breaks.get(name)):
+                breaks.tokens, breaks.cost = breaks.tokens + tokens, _plus(breaks.cost, cost)
+            elif kind is Kind.CONTEXT and (use := self.context.get(name)):
+                use.read_tokens, use.cost = use.read_tokens + tokens, _plus(use.cost, cost)
 
     def follow(self, model: str, baseline: PromptBaseline) -> None:
         """Makes `model` the latest main model."""
@@ -210,16 +293,29 @@ class SessionState:
         if len(self.baselines) > MAX_MODELS:
             del self.baselines[next(iter(self.baselines))]
 
-    def _drop_least(self) -> None:
+    def drop_least(self) -> None:
         if len(self.kept_results) <= MAX_TOOLS:
             return
         # The most expensive stay for the blame, and the largest for what they are about to cost.
-        expensive = {culprit.tool for culprit in self.culprits()[: MAX_TOOLS // 4]}
+        spent = {
+            tool: (kept.whole_cost or 0, kept.replayed_tokens + kept.first_send_tokens)
+            for tool, kept in self.kept_results.items()
+        }
+        expensive = set(sorted(spent, key=spent.__getitem__, reverse=True)[: MAX_TOOLS // 2])
         others = sorted(
             self.kept_results.keys() - expensive, key=lambda tool: (self.kept_results[tool].held, tool)
         )
         for tool in others[: len(self.kept_results) - MAX_TOOLS]:
             del self.kept_results[tool]
+
+
+def _plus(cost: int | None, more: int | None) -> int | None:
+    return cost if more is None else (cost or 0) + more
+
+
+def _baselines(stored: Mapping[str, Any]) -> Iterable[list[Any]]:
+    """Under its earlier name, a baseline also had eight fields that a thread has now."""
+    return stored.get("prompts") or (row[:5] + row[13:] for row in stored.get("baselines", ()))
 
 
 def _rows(records: Mapping[str, KeptResults | PromptBaseline | Breaks | ContextUse]) -> list[list[Any]]:

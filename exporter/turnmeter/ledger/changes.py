@@ -1,7 +1,7 @@
 """What a booking or a repricing has decided, and the one writer that stores it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -12,12 +12,13 @@ from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.findings import BookedFinding
 from turnmeter.ledger.schema.rollups import Entry, Feed, ToolUse
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.tools import names_tool, use_of_call, use_of_replay
+from turnmeter.ledger.tools import names_tool, use_of_call, uses_in
 from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.sessions import Session
+from turnmeter.model.shares import Parts, Share
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import quarter_hour_of
-from turnmeter.model.tools import Replay, ToolCall
+from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import BookedCharge, Receipt, TurnChange
 from turnmeter.model.usage import Charge, Spend, Totals
 
@@ -46,7 +47,8 @@ class Changes:
     _spend: defaultdict[tuple[Session, str, str, int], list[tuple[float, Spend]]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    _tool_use: list[Entry] = field(default_factory=list)
+    _tool_use: list[tuple[Session | None, str, float, ToolUse]] = field(default_factory=list)
+    _parts: list[Entry] = field(default_factory=list)
     _results: list[Entry] = field(default_factory=list)
     _activity: defaultdict[Session, activity.News] = field(default_factory=lambda: defaultdict(activity.News))
 
@@ -67,20 +69,24 @@ class Changes:
         session = Session(self.server, session_id, stored.spender)
         self._add_spend(session, stored.time, charge, charge.spend.minus(stored.charge.spend))
 
-    def add_call(self, call: ToolCall, time: float) -> None:
-        self._use_tool(call.tool, time, use_of_call(call))
+    def add_call(self, session: Session, call: ToolCall, time: float) -> None:
+        self._use_tool(session, call.tool, time, use_of_call(call))
         if call.tokens:
             names = {"server": self.server, "tool": call.tool, "bucket": 1 << (call.tokens - 1).bit_length()}
             self._results.append(Entry(time, names, (1, call.tokens)))
 
-    def add_replay(self, replay: Replay, time: float, sign: int = 1) -> None:
-        self._use_tool(replay.tool, time, use_of_replay(replay, sign))
+    def add_shares(self, session: Session, shares: Sequence[Share], time: float, sign: int = 1) -> None:
+        """`session` is as stamped on the turn's charges. A `sign` of -1 takes the shares back."""
+        for tool, use in uses_in(shares, sign).items():
+            self._use_tool(session, tool, time, use)
+        parts = Parts.of(shares if sign > 0 else (share.taken_back() for share in shares))
+        self._parts.append(Entry(time, {"server": self.server, "agent_id": session.spender.agent_key}, parts))
 
     def add_finding(self, booked: BookedFinding) -> None:
         self.findings.append(booked)
         kind, tool = booked.finding.kind, booked.finding.tool
         if names_tool(kind, tool):
-            self._use_tool(tool, booked.time, ToolUse(findings=1))
+            self._use_tool(None, tool, booked.time, ToolUse(findings=1))
         if booked.session is not None:
             session = self.sessions[booked.session]
             session.findings = {**session.findings, kind: session.findings.get(kind, 0) + 1}
@@ -95,8 +101,8 @@ class Changes:
     def _add_spend(self, session: Session, time: float, charge: Charge, spend: Spend) -> None:
         self._spend[session, charge.provider, charge.model, quarter_hour_of(time)].append((time, spend))
 
-    def _use_tool(self, tool: str, time: float, use: ToolUse) -> None:
-        self._tool_use.append(Entry(time, {"server": self.server, "tool": tool}, use))
+    def _use_tool(self, session: Session | None, tool: str, time: float, use: ToolUse) -> None:
+        self._tool_use.append((session, tool, time, use))
 
     def write(self, tx: Connection) -> None:
         """Call it in the server's scope. It takes the same statements, however many rows there are."""
@@ -131,6 +137,17 @@ class Changes:
             Entry(each.time, {"server": self.server, **each.finding._asdict()}, (1,))
             for each in self.findings
         ]
+        tool_use = []
+        for user, tool, time, use in self._tool_use:
+            pk, release = (pks[user.id], user.spender.release) if user else (0, "")
+            tool_use.append(
+                Entry(time, {"server": self.server, "tool": tool, "session_pk": pk, "release": release}, use)
+            )
         return Feed(
-            spend=spend, tool_use=self._tool_use, results=self._results, findings=found, label_filters=filters
+            spend=spend,
+            tool_use=tool_use,
+            parts=self._parts,
+            results=self._results,
+            findings=found,
+            label_filters=filters,
         )

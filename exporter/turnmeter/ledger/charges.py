@@ -205,7 +205,9 @@ def computed_within(
 
 def estimates_since(tx: Connection, since: float) -> list[Estimate]:
     keys = charges.c.provider, charges.c.model, charges.c.assumptions
-    query = select(*keys, sum_of(charges.c.cost)).where(charges.c.estimated, charges.c.time >= since)
+    query = select(*keys, sum_of(charges.c.cost)).where(
+        charges.c.estimated, charges.c.cost.is_not(None), charges.c.time >= since
+    )
     return [
         Estimate(model_key(provider, model), assumptions.split("\n"), int(cost))
         for provider, model, assumptions, cost in tx.execute(query.group_by(*keys))

@@ -19,6 +19,7 @@ from turnmeter.ledger.rollups import Calendar
 from turnmeter.ledger.schema.rollups import (
     AGENT_NAMES,
     NO_FILTER,
+    PARTS_BY_AGENT,
     SPEND_BY_AGENT,
     SPEND_BY_CUSTOMER,
     SPEND_BY_SESSION,
@@ -28,6 +29,7 @@ from turnmeter.ledger.sql import among, fetch, holds_any, without_index
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import SessionSpend
+from turnmeter.model.shares import Parts
 from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange, quarter_hour_of
 from turnmeter.model.usage import Spend
 
@@ -245,3 +247,23 @@ def has_gaps(tx: Connection, subject: Subject, match: Match, times: TimeRange) -
         )
         query = query.where(or_(and_(*described), stamped))
     return tx.scalar(query.limit(1)) is not None
+
+
+# --- The bill's parts
+
+
+def parts_by_agent(
+    tx: Connection, times: TimeRange, match: Match = EVERYTHING
+) -> dict[tuple[str, ...], Parts]:
+    """By server and agent id.
+
+    `times` is on quarters of an hour, and `match` names only servers and agents.
+    """
+    table = PARTS_BY_AGENT.table
+    keys, figures = (table.c.server, table.c.agent_id), [sum_of(table.c[name]) for name in Parts._fields]
+    sums: defaultdict[tuple[str, ...], Parts] = defaultdict(Parts)
+    for width, part in _pieces(times, rollups.calendar(tx)):
+        query = select(*keys, *figures).where(*_rows_within(table, width, part), *_matching(tx, table, match))
+        for server, agent_id, *amounts in tx.execute(query.group_by(*keys)):
+            sums[server, agent_id] = sums[server, agent_id].plus(Parts._make(map(int, amounts)))
+    return dict(sums)

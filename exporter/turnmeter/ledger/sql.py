@@ -112,8 +112,9 @@ class Writer:
     A row is a mapping from column names to values. With `paths` it is an object, and each column has the path
     to its attribute, such as `totals.cost`. That is quicker, and is for the tables that every turn writes.
 
-    Where the primary key exists already, `add` columns are summed, `peak` columns keep the larger value
-    and `replace` columns take the new one. With `skip`, a row that breaks any unique key is left out.
+    Where the primary key exists already, `add` columns are summed, `peak` columns keep the larger value,
+    `low` columns the smaller, and `replace` columns take the new one. With `skip`, a row that breaks any
+    unique key is left out.
     The values go straight to the driver, which is about twice as fast as letting SQLAlchemy process each.
     """
 
@@ -124,6 +125,7 @@ class Writer:
         *,
         add: Names = (),
         peak: Names = (),
+        low: Names = (),
         replace: Names = (),
         skip: bool = False,
         paths: Mapping[str, str] | None = None,
@@ -139,7 +141,7 @@ class Writer:
             [index for index, name in enumerate(names) if isinstance(table.c[name].type, kind)]
             for kind in (JSON, Boolean, Wide)
         )
-        self._add, self._peak, self._replace, self._skip = add, peak, replace, skip
+        self._add, self._peak, self._low, self._replace, self._skip = add, peak, low, replace, skip
         self._sql = cache(self._compile)
 
     def __call__(self, tx: Connection, rows: Iterable[object]) -> None:
@@ -170,10 +172,12 @@ class Writer:
 
     def _on_conflict(self, is_sqlite: bool) -> str:
         table, updates = self._table, []
-        for name in (*self._add, *self._peak, *self._replace):
+        for name in (*self._add, *self._peak, *self._low, *self._replace):
             old, value = f'"{table.name}"."{name}"', f'excluded."{name}"'
             if name in self._peak:
                 value = f"{'max' if is_sqlite else 'greatest'}({old}, {value})"
+            elif name in self._low:
+                value = f"{'min' if is_sqlite else 'least'}({old}, {value})"
             elif name in self._add:
                 is_wide = is_sqlite and isinstance(table.c[name].type, Wide)
                 value = sqlite_addition(old, value) if is_wide else f"{old} + {value}"

@@ -11,10 +11,22 @@ from turnmeter.ledger import findings, rollups, servers, turns
 from turnmeter.ledger.findings import FindingCount
 from turnmeter.ledger.schema.rollups import TOOLS, Entry, ToolUse
 from turnmeter.ledger.sql import fetch
-from turnmeter.model.tools import Replay, ToolCall, ToolStats
+from turnmeter.model.shares import Kind, Share
+from turnmeter.model.tools import ToolCall, ToolStats
 
 _tools = TOOLS.table
 _WASTE = ("replay_cost", "replayed_tokens", "findings", "max_tokens")
+# Where a ToolUse has the tokens of each kind of share. Their cost comes next.
+_PLACES = {
+    kind: ToolUse._fields.index(f"{name}_tokens")
+    for kind, name in {
+        Kind.REPLAY: "replayed",
+        Kind.FIRST_SEND: "first_send",
+        Kind.CAP: "cap_saves",
+        Kind.TRIM: "trim_saves",
+    }.items()
+}
+_UNPRICED = ToolUse._fields.index("unpriced_replayed_tokens")
 
 
 def use_of_call(call: ToolCall) -> ToolUse:
@@ -29,13 +41,18 @@ def use_of_call(call: ToolCall) -> ToolUse:
     )
 
 
-def use_of_replay(replay: Replay, sign: int = 1) -> ToolUse:
-    """A `sign` of -1 takes the replay back."""
-    return ToolUse(
-        replayed_tokens=sign * replay.tokens,
-        replay_cost=sign * (replay.cost or 0),
-        unpriced_replayed_tokens=sign * replay.tokens if replay.cost is None else 0,
-    )
+def uses_in(shares: Iterable[Share], sign: int = 1) -> dict[str, ToolUse]:
+    """By tool. A `sign` of -1 takes the shares back."""
+    sums: defaultdict[str, list[int]] = defaultdict(lambda: [0] * len(ToolUse._fields))
+    for kind, tool, _, tokens, _, _, cost in shares:
+        if tool and (place := _PLACES.get(kind)):
+            figures = sums[tool]
+            figures[place] += sign * tokens
+            if cost is not None:
+                figures[place + 1] += sign * cost
+            elif kind is Kind.REPLAY:
+                figures[_UNPRICED] += sign * tokens
+    return {tool: ToolUse._make(figures) for tool, figures in sums.items()}
 
 
 def names_tool(kind: str, tool: str) -> bool:
@@ -49,6 +66,13 @@ def by_waste(tx: Connection, limit: int | None = None, skip: int = 0) -> list[To
     return _stats(tx, rows, findings.counts_of_tools(tx, {row["tool"] for row in rows}))
 
 
+def find(tx: Connection, server: str, tool: str) -> ToolStats | None:
+    if "\0" in server + tool:  # No name holds one, and PostgreSQL refuses even to look.
+        return None
+    rows = fetch(tx, select(_tools).where(_tools.c.server == server, _tools.c.tool == tool))
+    return next(iter(_stats(tx, rows, findings.counts_of_tools(tx, {tool}))), None)
+
+
 def by_waste_since(tx: Connection, since: float) -> list[ToolStats]:
     """It reads every turn since then, so no route may use it."""
     counts = findings.counts_since(tx, since)
@@ -58,7 +82,9 @@ def by_waste_since(tx: Connection, since: float) -> list[ToolStats]:
             yield from (
                 Entry(0, {"server": server, "tool": call.tool}, use_of_call(call)) for call in used.calls
             )
-            yield from (Entry(0, {"server": server, "tool": r.tool}, use_of_replay(r)) for r in used.replays)
+            yield from (
+                Entry(0, {"server": server, "tool": tool}, use) for tool, use in uses_in(used.shares).items()
+            )
         for count in counts:
             if names_tool(count.kind, count.tool):
                 yield Entry(0, count._asdict(), ToolUse(findings=count.times))

@@ -14,12 +14,12 @@ from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, digest, fetch, within, without_index
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding
+from turnmeter.model.shares import Kind, Replay, Share, load_share, replays_in
 from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
 from turnmeter.model.tools import (
     ContextPart,
     DeclaredCharge,
-    Replay,
     Sighting,
     ToolCall,
     load_call,
@@ -33,15 +33,19 @@ _stats = itemgetter(*TurnStats._fields)
 
 
 class TurnTools(NamedTuple):
-    """A turn's tool activity: what was heard, and what has been booked from it."""
+    """A turn's tool activity (what was heard, and what has been booked from it) and its shares."""
 
     sightings: tuple[Sighting, ...] = ()
     warnings: tuple[Finding, ...] = ()  # Findings that no call implies.
     calls: tuple[ToolCall, ...] = ()
     found: tuple[tuple[str, str], ...] = ()  # The kind and tool of each finding that has been booked.
-    replays: tuple[Replay, ...] = ()
+    shares: tuple[Share, ...] = ()
     declared: tuple[DeclaredCharge, ...] = ()
     context: tuple[ContextPart, ...] = ()
+
+    @property
+    def replays(self) -> list[Replay]:
+        return replays_in(self.shares)
 
     def dump(self) -> dict[str, Any] | None:
         return {name: items for name, items in zip(self._fields, self, strict=True) if items} or None
@@ -55,7 +59,13 @@ class TurnTools(NamedTuple):
             warnings=tuple(from_list(Finding, item) for item in stored.get("warnings", ())),
             calls=tuple(map(load_call, stored.get("calls", ()))),
             found=tuple((kind, tool) for kind, tool in stored.get("found", ())),
-            replays=tuple(from_list(Replay, item) for item in stored.get("replays", ())),
+            shares=(
+                *(
+                    Share(Kind.REPLAY, tool, "", tokens, cost=cost)
+                    for tool, tokens, cost, *_ in stored.get("replays", ())
+                ),
+                *map(load_share, stored.get("shares", ())),
+            ),
             declared=tuple(from_list(DeclaredCharge, item) for item in stored.get("declared", ())),
             context=tuple(from_list(ContextPart, item) for item in stored.get("context", ())),
         )

@@ -100,15 +100,6 @@ class DeclaredCharge(NamedTuple):
     cost: int | None
 
 
-class Replay(NamedTuple):
-    """What one turn's requests spent on re-reading one tool's kept results. An estimate."""
-
-    tool: str
-    tokens: int
-    cost: int | None
-    model: str = ""  # Whose price it is waiting for, while `cost` is None.
-
-
 class ToolStats(NamedTuple):
     """All that one server has seen of one tool."""
 
@@ -125,3 +116,14 @@ class ToolStats(NamedTuple):
     max_tokens: int = 0
     max_payload_bytes: int = 0
     findings: Mapping[str, int] = {}  # Counts by kind.
+    first_send_tokens: int = 0
+    first_send_cost: int = 0
+    cap_saves_tokens: int = 0
+    cap_saves_cost: int = 0
+    trim_saves_tokens: int = 0
+    trim_saves_cost: int = 0
+
+    @property
+    def cost(self) -> int:
+        """Of its results, first sends and replays."""
+        return self.first_send_cost + self.replay_cost

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session
-from turnmeter.model.tools import ContextPart, Replay, Sighting, ToolCall
+from turnmeter.model.shares import Replay, Share
+from turnmeter.model.tools import ContextPart, Sighting, ToolCall
 from turnmeter.model.usage import Charge, Reading, Totals
 
 
@@ -113,23 +114,30 @@ class TurnChange:
     # The rest is filled in once the turn is closed. It holds everything when the turn closes, and afterwards
     # only what is new.
     charges: list[Charge] = field(default_factory=list)  # One for each model.
+    answer: Charge | None = None  # Of the attempt that answered, if the turn is one request.
     calls: list[ToolCall] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     context: tuple[ContextPart, ...] = ()
-    replays: list[Replay] = field(default_factory=list)
+    shares: list[Share] = field(default_factory=list)
+    replays: list[Replay] = field(default_factory=list)  # The sums of some of the shares.
     blame: "Blame | None" = None
 
 
-BlameKind = Literal["tool", "cache", "context"]
+BlameKind = Literal["tool", "cache", "context", "instructions", "model", "output", "rounds"]
 
 
 class Blame(NamedTuple):
-    """The likeliest cause of a session's cost so far."""
+    """One cause of a cost, with what to do about it."""
 
     tool: str  # Empty unless its kind is `tool`.
     cause: str
     fix: str
     kind: BlameKind = "tool"
+    title: str = ""
+    cost: int | None = None  # None if it is unpriced.
+    tokens: int = 0
+    share: float = 0  # Of the cost, or of the tokens if there is none.
+    turn: int | None = None  # Where it began.
 
 
 class TurnStats(NamedTuple):

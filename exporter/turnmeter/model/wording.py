@@ -1,5 +1,7 @@
 """Small phrases that messages, pages and logs share. In a sentence, a name stands between backticks."""
 
+import math
+
 from turnmeter.clock import DAY, HOUR, MINUTE
 
 
@@ -21,3 +23,8 @@ def duration(seconds: float) -> str:
 def printable(text: str) -> str:
     """Shows control characters as escapes, so that a name from outside cannot steer a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def percent(ratio: float) -> str:
+    """The one rounding of every share. It goes down, so that 100% is never shown before it is reached."""
+    return "<1%" if 0 < ratio < 0.01 else f"{math.floor(round(ratio * 100, 9)):,}%"

@@ -17,7 +17,6 @@ from turnmeter.pricing.rates import Rates
 
 _REMEMBERED = 2048
 _MAX_COST = 10**24  # In any currency, a charge of more comes from a mistyped price.
-_UNPRICED = None, Origin.UNPRICED, ()
 
 
 class Pricer:
@@ -70,14 +69,14 @@ class Pricer:
         usage, reported, extras = reading.usage, reading.reported, reading.extras
         # A reading of no tokens and no money has no cost, or an unknown total would look like zero.
         if not (usage.tokens or extras.units or (reported and reported.amount)):
-            return _UNPRICED
+            return None, Origin.UNPRICED, ()
         if reported and (cost := self._reported_cost(reading, reported)) is not None:
             return cost, Origin.REPORTED, ()
         if (usage.tokens or extras.units) and (offer := self._offer_for(reading, time)):
             cost = offer.tariff.rates(usage.input_tokens, usage.requests).cost(usage, extras.units)
             if cost is not None and cost < _MAX_COST:
                 return cost, offer.origin, extras.assumptions + offer.assumptions_for(usage, extras.units)
-        return _UNPRICED
+        return None, Origin.UNPRICED, extras.assumptions
 
     def _reported_cost(self, reading: Reading, reported: Money) -> int | None:
         currency = reported.currency.upper()

@@ -9,12 +9,15 @@ from typing import NamedTuple
 from turnmeter.ledger import findings, sessions, tools, turns
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.tools import ToolStats
+from turnmeter.model.times import ALL_TIME, TimeRange, quarter_hour_of
+from turnmeter.model.turns import Blame
 from turnmeter.model.usage import Totals
 from turnmeter.model.wording import counted
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
+from turnmeter.views.bills import AgentBill, agent_bills, main_causes
+from turnmeter.views.tools import ToolNow, tool_now
 
 
 class Report(NamedTuple):
@@ -23,7 +26,9 @@ class Report(NamedTuple):
     session_count: int
     findings: Mapping[str, int]
     sessions: list[SessionRow]
-    tools: list[ToolStats]
+    tools: list[ToolNow]
+    agents: list[AgentBill]
+    causes: list[Blame]
     notes: list[str]  # Why the figures may be short.
 
 
@@ -45,6 +50,11 @@ def gather(ledger: Ledger, settings: Settings, since: float | None, limit: int) 
                 notes.append(
                     "Retention has removed old turns, and --since can count only those that are left."
                 )
+        advised = [tool_now(tx, stats, settings, time.time(), since or 0) for stats in ranked]
+        agents = agent_bills(tx, ALL_TIME if since is None else TimeRange(quarter_hour_of(since)))
+        causes = main_causes(
+            tx, agents, (tool.stats for tool in advised if not tool.is_fixed), settings.currency
+        )
     if totals.unpriced_tokens:
         notes.append("Costs leave out unpriced tokens. `turnmeter doctor` prints the `prices` to add.")
     if totals.estimated_cost:
@@ -55,7 +65,9 @@ def gather(ledger: Ledger, settings: Settings, since: float | None, limit: int) 
         session_count=count,
         findings=found,
         sessions=listed,
-        tools=ranked,
+        tools=advised,
+        agents=agents[:limit],
+        causes=causes,
         notes=notes,
     )
 

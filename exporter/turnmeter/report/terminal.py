@@ -1,6 +1,6 @@
 """A report for people."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from rich import box
@@ -9,13 +9,13 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from turnmeter.diagnosis.advice import advise
 from turnmeter.model.wording import counted, printable
 from turnmeter.report.contents import Report
 from turnmeter.settings import Settings
 from turnmeter.views import wording
 from turnmeter.views.models import known_replay_cost
-from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent
+from turnmeter.views.tools import change_text
+from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent, spend_text
 
 _ADVISED_TOOLS = 3
 
@@ -81,26 +81,61 @@ def _tools(report: Report, currency: str, with_server: bool) -> Table:
             f"≈{compact(tool.replayed_tokens)}" if tool.replayed_tokens else NOTHING,
             estimate_text(known_replay_cost(tool), currency),
         )
-        for tool in report.tools
+        for tool, _, _ in report.tools
     ]
     return _table(("Tool",), ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost"), rows)
 
 
+def _agents(report: Report, currency: str) -> Table:
+    """Each part is a share of the agent's cost or, if nothing is priced, of its tokens."""
+    rows = []
+    for bill in report.agents:
+        which = int(bill.spend.cost > 0)
+        whole, lost = (
+            (bill.spend.tokens, bill.spend.cost)[which],
+            (bill.parts.lost_tokens, bill.parts.lost_cost),
+        )
+        shares = [
+            percent(part[which] / whole if whole else None) for part in (*bill.breakdown.values(), lost)
+        ]
+        rows.append((bill.agent, *shares, spend_text(bill.spend, currency)))
+    figures = ("Instr.", "Msgs", "Replies", "Results", "Output", "Other", "Cache loss", "Cost")
+    return _table(("Agent",), figures, rows)
+
+
+def _bullets(lines: Iterable[str]) -> Padding:
+    bullets = Table.grid(padding=(0, 1))
+    for line in lines:
+        bullets.add_row("-", Text(printable(line)))
+    return Padding(bullets, (0, 0, 0, 1), expand=False)
+
+
 def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
     currency = settings.currency
-    with_server = len({row.session.server for row in report.sessions} | {t.server for t in report.tools}) > 1
+    with_server = (
+        len({row.session.server for row in report.sessions} | {t.stats.server for t in report.tools}) > 1
+    )
     yield from _summary(report, settings)
+    if report.agents:
+        yield from (_heading("Where the money goes"), _agents(report, currency))
+        causes = [f"{cause.cause} {cause.fix}" for cause in report.causes]
+        yield _bullets(causes or ["No single cause stands out."])
     if report.tools:
         yield from (_heading("Tools by waste"), _tools(report, currency, with_server))
     if report.sessions:
         yield from (_heading("Most expensive sessions"), _sessions(report, currency, with_server))
-    advised = [(t, advice) for t in report.tools if (advice := advise(t, settings.thresholds, currency))]
+    advised = [(tool, advice) for tool, advice, _ in report.tools if advice]
     for tool, advice in advised[:_ADVISED_TOOLS]:
         name = f"{tool.server}/{tool.tool}" if with_server else tool.tool
         yield _heading(f"What to change in {printable(name)}")
-        bullets = Table.grid(padding=(0, 1))
-        for item in advice:
-            bullets.add_row("-", Text(printable(item.text)))
-        yield Padding(bullets, (0, 0, 0, 1), expand=False)
+        yield _bullets(item.text for item in advice)
+    changes = [
+        f"`{tool.tool}`, "
+        f"{datetime.fromtimestamp(change.time, settings.zone):%Y-%m-%d}: {change_text(change, currency)}"
+        for tool, _, change in report.tools
+        if change
+    ]
+    if changes:
+        yield from (_heading("Tools that have changed"), _bullets(changes))
     if report.sessions:
         yield Text("\n≈ marks an estimate, and ≥ a figure that leaves something out.", style="dim")

@@ -129,6 +129,31 @@ REPLAY_COST = _declare(
     "replay_cost", "counter", MONEY, "server tool", "Cost of re-reading kept results (estimate)."
 )
 
+PART_TOKENS = _declare(
+    "part.tokens",
+    "counter",
+    "{token}",
+    "server agent part",
+    "Tokens of closed turns, by part of the bill (estimate).",
+)
+PART_COST = _declare(
+    "part.cost",
+    "counter",
+    MONEY,
+    "server agent part",
+    "Cost of closed turns, by part of the bill (estimate).",
+)
+CACHE_LOSS_TOKENS = _declare(
+    "cache_loss.tokens",
+    "counter",
+    "{token}",
+    "server agent cause",
+    "Input that missed a cache that had been filled.",
+)
+CACHE_LOSS_COST = _declare(
+    "cache_loss.cost", "counter", MONEY, "server agent cause", "What that input cost above cache reads."
+)
+
 # --- Spend and alerts. History is included.
 
 SPEND_TODAY = _declare(

@@ -125,7 +125,7 @@ def _news(change: TurnChange, profile: SourceProfile, currency: str) -> bytes:
 def _blame(change: TurnChange) -> bytes:
     if change.blame is None:
         return b""
-    tool, cause, fix, _ = change.blame
+    tool, cause, fix = change.blame.tool, change.blame.cause, change.blame.fix
     return a.BLAME_TOOL(tool) + a.BLAME_CAUSE(cause) + a.BLAME_FIX(fix)
 
 

@@ -4,11 +4,13 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from turnmeter.diagnosis.cache import Cause
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.ledger.sql import to_json
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
+from turnmeter.model.shares import Kind, Parts
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Spend
 from turnmeter.telemetry import metrics
@@ -112,6 +114,7 @@ class _Tally:
 
     def _sum_turns(self, labels: tuple[str], changes: list[TurnChange]) -> None:
         self._count(metrics.TURNS, labels, sum(change.closing for change in changes))
+        self._sum_shares(labels, changes)
         turns = [change.totals for change in changes if change.measured]
         values = (
             [turn.input_tokens for turn in turns],
@@ -121,6 +124,18 @@ class _Tally:
         )
         for metric, observed in zip(_TURN_HISTOGRAMS, values, strict=True):
             self._observe(metric, labels, observed)
+
+    def _sum_shares(self, labels: tuple[str], changes: list[TurnChange]) -> None:
+        shares = [share for change in changes for share in change.shares]
+        charges = [charge for change in changes for charge in change.charges]
+        tokens, cost = sum(each.usage.tokens for each in charges), sum(each.cost or 0 for each in charges)
+        for part, amounts in Parts.of(shares).breakdown(tokens, cost).items():
+            for metric, amount in zip((metrics.PART_TOKENS, metrics.PART_COST), amounts, strict=True):
+                self._count(metric, (*labels, part), max(amount, 0))
+        losses = [(share.name, share.tokens, share.cost or 0) for share in shares if share.kind is Kind.LOSS]
+        for cause, lost, extra in (*((cause.value, 0, 0) for cause in Cause), *losses):
+            self._count(metrics.CACHE_LOSS_TOKENS, (*labels, cause), lost)
+            self._count(metrics.CACHE_LOSS_COST, (*labels, cause), extra)
 
     def _sum_spend(self, labels: tuple[str, str, str], spend: Spend) -> None:
         if spend.priced_charges:  # A cost of zero would call an unpriced model free.

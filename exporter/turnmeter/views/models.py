@@ -7,16 +7,15 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, Field
 
 from turnmeter.clock import iso
-from turnmeter.diagnosis.advice import advise
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model import sessions, tools, usage
+from turnmeter.model import sessions, tools, turns, usage
 from turnmeter.model.assumptions import assumption_text
 from turnmeter.model.money import decimal_text
 from turnmeter.model.tools import ToolStats
 from turnmeter.model.turns import BlameKind
-from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
+from turnmeter.views.bills import AgentBill, Breakdown, SessionBill
 from turnmeter.views.timeline import TimelineTurn
 
 Money = Annotated[str, Field(pattern=r"^-?\d+(\.\d+)?$", examples=["0.00111"])]
@@ -205,14 +204,93 @@ class Blame(BaseModel):
     tool: str = Field(description="Empty unless `kind` is `tool`.")
     cause: str
     fix: str
-    kind: BlameKind = Field(description="A tool's kept results, a broken cache, or a variable or retriever.")
+    kind: BlameKind
+    title: str
+    cost: Money | None = Field(description="An estimate; null if it is unpriced.")
+    share: float = Field(description="Of the cost or, if there is none, of the tokens.")
+    turn: int | None = Field(description="Where it began.")
+
+    @classmethod
+    def of(cls, blame: turns.Blame) -> Self:
+        return cls(**blame._asdict() | {"cost": money(blame.cost)})
+
+
+class Part(BaseModel):
+    tokens: int
+    cost: Money
+
+
+def breakdown_of(breakdown: Breakdown) -> dict[str, Part]:
+    return {name: Part(tokens=tokens, cost=decimal_text(cost)) for name, (tokens, cost) in breakdown.items()}
+
+
+class Misses(Part):
+    misses: int
+
+
+class CacheLoss(Part):
+    """What missed a cache that an earlier request had filled, and what that cost above cache reads."""
+
+    causes: dict[str, Misses] = Field(
+        description="By system, tools, message, trimming, model, pause or unknown."
+    )
+
+
+class Result(BaseModel):
+    turn: int
+    tool: str
+    tokens: int
+    cost: Money | None = Field(description="Its first send and its replays.")
 
 
 class SessionDetail(Session):
-    blame: Blame | None = Field(description="The likeliest cause of what the session cost.")
+    blame: Blame | None = Field(description="The main cause of its cost; null if nothing stands out.")
+    causes: list[Blame] = Field(description="All that stand out, the main one first.")
+    breakdown: dict[str, Part] = Field(description="The parts of the bill, whose costs add up to `cost`.")
+    breakdown_notes: list[str] = Field(description="What the breakdown cannot tell.")
+    cache_loss: CacheLoss
+    top_results: list[Result] = Field(description="The most expensive single results.")
     retired_turns: int = Field(description="Turns that retention has removed from `timeline`.")
     timeline: list[Turn] = Field(description="Oldest first.")
     next_cursor: str | None = Field(description="For the rest of `timeline`.")
+
+
+def bill_fields(bill: SessionBill) -> dict[str, Any]:
+    """Those of a SessionDetail."""
+    causes, losses = [Blame.of(cause) for cause in bill.causes], bill.losses
+    return {
+        "blame": next(iter(causes), None),
+        "causes": causes,
+        "breakdown": breakdown_of(bill.breakdown),
+        "breakdown_notes": bill.missing,
+        "cache_loss": CacheLoss(
+            tokens=sum(each.tokens for each in losses.values()),
+            cost=decimal_text(sum(each.cost or 0 for each in losses.values())),
+            causes={
+                cause: Misses(tokens=each.tokens, cost=decimal_text(each.cost or 0), misses=each.count)
+                for cause, each in losses.items()
+            },
+        ),
+        "top_results": [vars(result) | {"cost": money(result.cost)} for result in bill.top_results],
+    }
+
+
+class Agent(BaseModel):
+    server: str
+    agent: str
+    cost: Money | None
+    breakdown: dict[str, Part]
+    cache_loss: Part
+
+    @classmethod
+    def of(cls, bill: AgentBill) -> Self:
+        return cls(
+            server=bill.server,
+            agent=bill.agent,
+            cost=money(bill.spend.cost if bill.spend.priced_charges else None),
+            breakdown=breakdown_of(bill.breakdown),
+            cache_loss=Part(tokens=bill.parts.lost_tokens, cost=decimal_text(bill.parts.lost_cost)),
+        )
 
 
 class Server(Totals):
@@ -252,41 +330,3 @@ class Server(Totals):
 class Summary(Totals):
     sessions: int
     servers: list[Server]
-
-
-class Advice(BaseModel):
-    code: str
-    text: str
-    saved_tokens: int | None = Field(description="What it would have saved so far. An estimate.")
-    saved_cost: Money | None
-
-
-class Tool(BaseModel):
-    server: str
-    tool: str
-    calls: int
-    kept_calls: int = Field(description="Those whose result stayed in the history.")
-    result_tokens: int
-    kept_tokens: int
-    max_tokens: int = Field(description="Of its largest result.")
-    max_payload_bytes: int
-    replayed_tokens: int = Field(description="Input spent on re-reading its results. An estimate.")
-    currency: str
-    replay_cost: Money | None = Field(description="Of the replayed tokens that are priced; null if none is.")
-    unpriced_replayed_tokens: int
-    findings: dict[str, int]
-    advice: list[Advice]
-
-    @classmethod
-    def of(cls, tool: ToolStats, settings: Settings) -> Self:
-        advice = advise(tool, settings.thresholds, settings.currency)
-        worked_out = {
-            "currency": settings.currency,
-            "replay_cost": money(known_replay_cost(tool)),
-            "advice": [item._asdict() | {"saved_cost": money(item.saved_cost)} for item in advice],
-        }
-        return cls(**tool._asdict() | worked_out)
-
-
-class Tools(BaseModel):
-    items: list[Tool]

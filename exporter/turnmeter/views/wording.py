@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from turnmeter.model import wording
 from turnmeter.model.money import money_text
-from turnmeter.model.usage import Totals
+from turnmeter.model.usage import Spend, Totals
 from turnmeter.model.wording import counted
 
 NOTHING = "\N{EN DASH}"
@@ -20,9 +21,7 @@ def compact(count: int) -> str:
 
 
 def percent(ratio: float | None) -> str:
-    if ratio is None:
-        return NOTHING
-    return "<1%" if 0 < ratio < 0.005 else f"{ratio:.0%}"
+    return NOTHING if ratio is None else wording.percent(ratio)
 
 
 def kind_text(kind: str) -> str:
@@ -50,6 +49,11 @@ def cost_text(totals: Totals, currency: str) -> str:
         return "unpriced" if totals.unpriced_tokens else "unmetered" if totals.unmetered_turns else NOTHING
     mark = "≥" if gaps(totals) else "≈" if totals.estimated_cost else ""
     return mark + money_text(totals.cost, currency)
+
+
+def spend_text(spend: Spend, currency: str) -> str:
+    totals = Totals(**spend._asdict())
+    return cost_text(totals, currency)
 
 
 def cost_parts(totals: Totals, currency: str) -> list[str]:

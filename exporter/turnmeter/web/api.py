@@ -5,13 +5,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from turnmeter.diagnosis.advice import blame
-from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import findings, tools
-from turnmeter.ledger.servers import all_servers
 from turnmeter.sources.kinds import grand_total, server_statuses
-from turnmeter.views import models
+from turnmeter.views import models, tool_models
+from turnmeter.views.bills import session_bill
 from turnmeter.views.timeline import timeline
+from turnmeter.views.tools import tool_detail, tool_now
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
 
@@ -56,12 +55,11 @@ def get_session(
     with context.ledger.read() as tx:
         row = lookups.find_session(tx, server, session)
         turns = timeline(tx, row.pk, first, limit + 1)
-        profile = all_servers(tx)[server].profile
-    blamed = blame(SessionState.load(row.state), row.totals, profile, currency)
+        bill = session_bill(tx, row, context.bookkeeper.analyst, currency)
     return models.SessionDetail.of(
         row,
         currency,
-        blame=blamed and blamed._asdict(),
+        **models.bill_fields(bill),
         retired_turns=row.retired_turns,
         timeline=[models.Turn.of(turn, currency) for turn in turns[:limit]],
         next_cursor=str(turns[limit].turn.number) if len(turns) > limit else None,
@@ -69,8 +67,21 @@ def get_session(
 
 
 @router.get("/tools")
-def list_tools(context: Ctx) -> models.Tools:
+def list_tools(context: Ctx) -> tool_models.Tools:
     """Every tool, the most wasteful first."""
+    settings = context.settings
     with context.ledger.read() as tx:
-        ranked = tools.by_waste(tx)
-    return models.Tools(items=[models.Tool.of(tool, context.settings) for tool in ranked])
+        ranked = [tool_now(tx, stats, settings, context.clock()) for stats in tools.by_waste(tx)]
+    return tool_models.Tools(items=[tool_models.Tool.of(tool, settings.currency) for tool in ranked])
+
+
+@router.get(lookups.TOOL_PATH, responses={404: {"model": models.Problem}})
+def get_tool(context: Ctx, server: str, name: lookups.ToolName) -> tool_models.ToolDetail:
+    """One tool by day, the sessions that it hurt, and the latest lasting change in its results."""
+    settings = context.settings
+    with context.ledger.read() as tx:
+        stats = lookups.find_tool(tx, server, name)
+        tool, detail = tool_now(tx, stats, settings, context.clock()), tool_detail(tx, stats)
+    return tool_models.ToolDetail.of(
+        tool, settings.currency, **tool_models.detail_fields(detail, settings.zone)
+    )

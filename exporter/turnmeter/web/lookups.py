@@ -1,4 +1,4 @@
-"""Finds sessions for both the API and the pages."""
+"""Finds sessions and tools for both the API and the pages."""
 
 import re
 from typing import Annotated
@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Path, Query
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from turnmeter.ledger import sessions
+from turnmeter.ledger import sessions, tools
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.model.tools import ToolStats
 
 
 class _AnyText(PathConvertor):
@@ -17,6 +18,7 @@ class _AnyText(PathConvertor):
 
 register_url_convertor("text", _AnyText())
 SESSION_PATH = "/sessions/{server}/{id:text}"
+TOOL_PATH = "/tools/{server}/{tool:text}"
 LAST_TURN_NUMBER = 2**31 - 1
 
 
@@ -27,6 +29,14 @@ async def _session_id(
     return in_path or session
 
 
+async def _tool_name(
+    in_path: Annotated[str, Path(alias="tool", description="Percent-encoded. It may hold slashes.")],
+    name: Annotated[str, Query(description="The name, where a path cannot hold it: `.` or `..`.")] = "",
+) -> str:
+    return in_path or name
+
+
+ToolName = Annotated[str, Depends(_tool_name)]
 SessionId = Annotated[str, Depends(_session_id)]
 Cursor = Annotated[str, Query(description="The `next_cursor` of the page before.")]
 
@@ -56,3 +66,9 @@ def find_session(tx: Transaction, server: str, session: str) -> SessionRow:
     if row := sessions.find(tx, server, session):
         return row
     raise HTTPException(404, "The ledger has no such session on that server. A new one shows within seconds.")
+
+
+def find_tool(tx: Transaction, server: str, tool: str) -> ToolStats:
+    if stats := tools.find(tx, server, tool):
+        return stats
+    raise HTTPException(404, "The ledger has no such tool on that server. The list of tools has their names.")

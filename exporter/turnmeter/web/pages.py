@@ -4,9 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from turnmeter.diagnosis.advice import Advice, advise, blame
 from turnmeter.diagnosis.findings.kinds import explain
-from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.exports import export_health
 from turnmeter.ledger.findings import firsts
@@ -15,10 +13,11 @@ from turnmeter.ledger.sessions import most_expensive
 from turnmeter.ledger.tools import by_waste
 from turnmeter.ledger.turns import number_range, usage_from
 from turnmeter.model.alerts import State
-from turnmeter.model.tools import ToolStats
-from turnmeter.settings import Settings
+from turnmeter.model.times import ALL_TIME
 from turnmeter.sources.kinds import grand_total, server_statuses
+from turnmeter.views.bills import agent_bills, main_causes, session_bill
 from turnmeter.views.timeline import timeline
+from turnmeter.views.tools import tool_now
 from turnmeter.web import lookups, turn_charts
 from turnmeter.web.context import Ctx
 from turnmeter.web.rendering import page
@@ -31,17 +30,15 @@ ALERTS = 5
 ROWS = 100
 
 
-def _advised(tools: list[ToolStats], settings: Settings) -> list[tuple[ToolStats, list[Advice]]]:
-    return [(tool, advise(tool, settings.thresholds, settings.currency)) for tool in tools]
-
-
 @router.get("/")
 def overview(context: Ctx, span: Annotated[RangeName | None, Query(alias="range")] = None) -> Response:
     settings, now = context.settings, context.clock()
     with context.ledger.read() as tx:
         servers = server_statuses(tx, settings, now)
-        tools = _advised(by_waste(tx, ROWS), settings)
+        tools = [tool_now(tx, stats, settings, now) for stats in by_waste(tx, FEW)]
+        unfixed = (tool.stats for tool in tools if not tool.is_fixed)
         variables = {
+            "causes": main_causes(tx, agent_bills(tx, ALL_TIME), unfixed, settings.currency),
             "charts": spend_charts(tx, settings, now, span),
             "sessions": most_expensive(tx, FEW),
             "alerts": list_alerts(tx, state=State.FIRING, limit=ALERTS),
@@ -54,8 +51,7 @@ def overview(context: Ctx, span: Annotated[RangeName | None, Query(alias="range"
         200,
         servers=servers,
         totals=grand_total(servers),
-        tools=tools[:FEW],
-        culprit=next(((tool, advice) for tool, advice in tools if advice), None),
+        tools=tools,
         ranges=RANGES,
         catalog=context.bookkeeper.analyst.pricer.catalog,
         **variables,
@@ -73,7 +69,7 @@ def sessions(context: Ctx, cursor: str = "") -> Response:
 def tools(context: Ctx, skip: Annotated[int, Query(ge=0, le=lookups.LAST_TURN_NUMBER)] = 0) -> Response:
     with context.ledger.read() as tx:
         ranked = by_waste(tx, ROWS + 1, skip)
-    shown = _advised(ranked[:ROWS], context.settings)
+        shown = [tool_now(tx, stats, context.settings, context.clock()) for stats in ranked[:ROWS]]
     later = skip + ROWS if len(ranked) > ROWS else None
     return page(context, "tools.html", tools=shown, skip=skip, later=later)
 
@@ -96,8 +92,7 @@ def session(
         findings = firsts(tx, row.pk)[:ROWS]
         profile = all_servers(tx)[server].profile
         alerts = list_alerts(tx, session_pk=row.pk, limit=ALERTS)
-    state = SessionState.load(row.state)
-    blamed = blame(state, row.totals, profile, settings.currency)
+        bill = session_bill(tx, row, context.bookkeeper.analyst, settings.currency)
     budget = turn_charts.budget_of(settings, row)
     in_money = budget.unit == "money" if budget else True
     priced = in_money and row.totals.known_cost is not None
@@ -114,8 +109,7 @@ def session(
         findings=[
             (number, finding, explain(finding, profile, settings.currency)) for number, finding in findings
         ],
-        blamed=blamed,
-        culprits={culprit.tool: culprit for culprit in state.culprits()},
+        bill=bill,
         budget=budget,
         priced=priced,
         tokens=turn_charts.token_chart(turns),

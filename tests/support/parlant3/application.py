@@ -23,7 +23,8 @@ async def get_balance(context: p.ToolContext, account: str) -> p.ToolResult:
 
 @p.tool
 async def fetch_report(context: p.ToolContext, account: str) -> p.ToolResult:
-    return p.ToolResult({"card": SECRET, "rows": rows(188)})  # About 3,400 tokens.
+    control = {"lifespan": "response"} if context.customer_id == "fixed" else {}
+    return p.ToolResult({"card": SECRET, "rows": rows(188)}, control=control)  # About 3,400 tokens.
 
 
 @p.tool
@@ -95,6 +96,7 @@ async def main(adapter, port, tool_port, store):
         for tool in (get_balance, fetch_report, search_docs, dump_all, charge_card):
             name = tool.tool.name
             await support.create_guideline(f"the customer wants <{name}>", f"run {name}", tools=[tool])
+        await server.create_customer("Guest", id="fixed")  # For this one, `fetch_report` has been fixed.
         await server.create_agent(id="streamer", name="Streamer", output_mode=p.OutputMode.STREAM, **common)
         if os.getenv("WITH_SHOP"):
             await add_shop(server, **common)

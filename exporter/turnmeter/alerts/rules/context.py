@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import get_args
 
 from turnmeter.alerts.forecast import since_restart, turns_left
 from turnmeter.alerts.rules.base import USUAL_TURNS, AlertDetails, Rule
+from turnmeter.booking.open_turns import present_state
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
-from turnmeter.diagnosis.advice import blame
-from turnmeter.diagnosis.context import count_context
-from turnmeter.diagnosis.state import SessionState
+from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.diagnosis.causes import blame
 from turnmeter.ledger import servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.servers import ServerRow
@@ -19,9 +18,7 @@ from turnmeter.model.alerts import Alert
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import ALL_TIME, TimeRange
 from turnmeter.model.turns import Blame, BlameKind
-from turnmeter.model.usage import by_model
 from turnmeter.model.wording import counted, named
-from turnmeter.pricing.pricer import Pricer
 
 
 class MessageContext:
@@ -36,14 +33,11 @@ class MessageContext:
     def profile(self, server: str | None) -> SourceProfile:
         return self._servers[server or ""].profile
 
-    def blame(self, row: SessionRow, kinds: Collection[BlameKind] = get_args(BlameKind)) -> Blame | None:
-        state = SessionState.load(row.state)
-        # A budget can be passed in the middle of a turn, whose variables are counted only when it closes.
-        for turn, stored in turns.from_number(self._tx, row.pk, row.last_turn_number, 1):
-            if turn.tools.context and not turn.closed:
-                charges = by_model(each.charge for each in stored)
-                count_context(state, turn.tools.context, charges, turn.time, Pricer(self.settings))
-        return blame(state, row.totals, self.profile(row.session.server), self.currency, kinds)
+    def blame(self, row: SessionRow, kinds: Collection[BlameKind] = ()) -> Blame | None:
+        profile = self.profile(row.session.server)
+        return blame(
+            present_state(self._tx, row, profile, self._analyst), row.totals, profile, self.currency, kinds
+        )
 
     def has_gaps(self, alert: Alert) -> bool:
         """Whether the figure of a budget's alert leaves out usage that nobody saw."""
@@ -66,7 +60,7 @@ class MessageContext:
         )
 
     def session_details(
-        self, alert: Alert, details: AlertDetails, kinds: Collection[BlameKind] = get_args(BlameKind)
+        self, alert: Alert, details: AlertDetails, kinds: Collection[BlameKind] = ()
     ) -> AlertDetails:
         """Adds how the session stands against its budgets, and its likeliest cause if one stands out."""
         row = self.session(alert.subject.session_pk)
@@ -79,6 +73,10 @@ class MessageContext:
         if found := self.blame(row, kinds):
             details.cause, details.fix = found.cause, found.fix
         return details
+
+    @cached_property
+    def _analyst(self) -> Analyst:
+        return Analyst(self.settings)
 
     @cached_property
     def _servers(self) -> dict[str, ServerRow]:

@@ -1,6 +1,7 @@
 """A session's prompt grows by too much a turn."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from turnmeter.alerts.figures import amount, who
@@ -9,6 +10,7 @@ from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Rule, Tu
 from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.config.values import Count
 from turnmeter.model.alerts import BREACH, Alert, Subject, Verdict
+from turnmeter.model.turns import TurnStats
 from turnmeter.model.wording import counted, named
 
 
@@ -39,6 +41,7 @@ class PromptGrowthRule(Rule):
                         "last": last,
                         "turns": self.turns,
                         "model": run[-1].main_model,
+                        "jump": _single_jump(run[-1 - self.turns :]),
                     }
                 yield verdict
             elif restarted:
@@ -47,6 +50,8 @@ class PromptGrowthRule(Rule):
 
     @classmethod
     def title(cls, alert: Alert, currency: str) -> str:
+        if jump := alert.detail.get("jump"):
+            return f"{who(alert.subject)} had its prompt jump once, by {amount(alert.unit, jump, currency)}"
         growth = amount(alert.unit, alert.worst, currency)
         return f"{who(alert.subject)} had its prompt grow by {growth} a turn; the limit is {alert.limit:,}"
 
@@ -59,8 +64,14 @@ class PromptGrowthRule(Rule):
             cause="No tool result that Turnmeter could measure accounts for the growth.",
             fix="Look for long messages or a growing variable, and compact the history sooner.",
         )
-        return context.session_details(alert, details, kinds=["tool", "cache"])
+        return context.session_details(alert, details, kinds=["tool"])
 
     @classmethod
     def cleared(cls, alert: Alert, currency: str) -> str:
         return "The growth has stopped."
+
+
+def _single_jump(run: Sequence[TurnStats]) -> int:
+    """The one step that makes up nearly all of a rise over several turns, or else 0."""
+    steps = [(later.prompt_tokens or 0) - (earlier.prompt_tokens or 0) for earlier, later in pairwise(run)]
+    return max(steps) if len(steps) > 1 and max(steps) * 5 >= sum(steps) * 4 else 0

@@ -42,4 +42,4 @@ class PromptSizeRule(Rule):
             cause="No tool result stands out, so the history or the instructions are long.",
             fix="Compact or summarise the history, or start a new session.",
         )
-        return context.session_details(alert, details)
+        return context.session_details(alert, details, kinds=["tool", "context", "instructions"])

@@ -29,7 +29,7 @@ from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.sessions import Session
 from turnmeter.model.times import Period, TimeRange
 from turnmeter.model.usage import Spend
-from turnmeter.model.wording import counted, named
+from turnmeter.model.wording import counted, named, percent
 
 _LONGEST_WINDOW = 366 * DAY
 _count: TypeAdapter[int] = TypeAdapter(Count)
@@ -204,7 +204,7 @@ class SpendRule(Rule):
         size = f"{limit:,}-token" if alert.unit == "tokens" else money_text(limit, currency)
         budget = "limit" if alert.window else _BUDGETS[alert.detail.get("period")]
         spent = f"{least}{amount(alert.unit, value, currency)}{within}"
-        return f"{who(alert.subject)} {verb} {spent}, {value * 100 // limit:,}% of its {size} {budget}"
+        return f"{who(alert.subject)} {verb} {spent}, {percent(value / limit)} of its {size} {budget}"
 
     @classmethod
     def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
@@ -216,7 +216,7 @@ class SpendRule(Rule):
         if alert.subject.session_pk:
             row = context.session(alert.subject.session_pk)
             turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
-            details.cause = f"No tool stands out in its {turns} and {requests}."
+            details.cause = f"Nothing stands out in its {turns} and {requests}."
             details.fix = "Look for a loop or an unusually long conversation, or raise the limit."
         elif largest := context.largest_spender(alert):
             row, agent = largest

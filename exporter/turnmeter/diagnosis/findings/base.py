@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, Protocol
 
 from turnmeter.config.limits import ContextLimit, Thresholds
+from turnmeter.diagnosis.cache import Miss
 from turnmeter.diagnosis.prompts import PromptSample
 from turnmeter.diagnosis.state import PromptBaseline, SessionState
 from turnmeter.model.findings import Finding
@@ -10,7 +11,6 @@ from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.wording import counted, named
-from turnmeter.pricing.pricer import Pricer
 
 
 class Explanation(NamedTuple):
@@ -35,7 +35,7 @@ class TurnContext(NamedTuple):
     first: bool  # There was no such turn, so there is nothing to compare with.
     thresholds: Thresholds
     limits: ContextLimit
-    pricer: Pricer
+    miss: Miss | None  # Of the prompt cache. The state has counted it.
 
 
 class FindingKind(Protocol):

@@ -14,6 +14,7 @@ from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table,
 from turnmeter.clock import DAY
 from turnmeter.ledger.schema.base import counters, metadata
 from turnmeter.ledger.sql import Names, Writer
+from turnmeter.model.shares import Parts
 from turnmeter.model.times import QUARTER_HOUR
 from turnmeter.model.usage import Spend
 
@@ -42,6 +43,12 @@ class ToolUse(NamedTuple):
     max_tokens: int = 0
     max_payload_bytes: int = 0
     findings: int = 0
+    first_send_tokens: int = 0
+    first_send_cost: int = 0
+    cap_saves_tokens: int = 0
+    cap_saves_cost: int = 0
+    trim_saves_tokens: int = 0
+    trim_saves_cost: int = 0
 
 
 class Feed(NamedTuple):
@@ -49,6 +56,7 @@ class Feed(NamedTuple):
 
     spend: Sequence[Entry] = ()  # Each amount is a Spend.
     tool_use: Sequence[Entry] = ()  # Each amount is a ToolUse.
+    parts: Sequence[Entry] = ()  # Each amount is a Parts.
     results: Sequence[Entry] = ()
     findings: Sequence[Entry] = ()
     label_filters: Mapping[int, Collection[str]] = {NO_FILTER: ()}
@@ -63,16 +71,18 @@ class Rollup:
         details: Names = (),
         amounts: Names,
         peaks: Names = (),
+        lows: Names = (),
         keep: Mapping[int, float] = {},
         entries: Callable[[Feed], Iterable[Entry]],
     ) -> None:
         """`keep` has the widths of its rows, each with the least time for which such a row is kept.
 
         A width is `QUARTER_HOUR`, or `DAY` for a day in the ledger's time zone. Without any, a row sums all
-        time. The amounts that are named in `peaks` keep their largest value instead of adding up.
+        time. The amounts that are named in `peaks` keep their largest value instead of adding up, and those
+        in `lows` their smallest.
         """
         self.key, self.details, self.amounts, self.keep, self.entries = key, details, amounts, keep, entries
-        self.combine = [max if amount in peaks else sum for amount in amounts]
+        self.combine = [max if amount in peaks else min if amount in lows else sum for amount in amounts]
         primary = [Column(part, BigInteger if part in _NUMBERS else Text, primary_key=True) for part in key]
         if keep:
             primary += [
@@ -90,7 +100,8 @@ class Rollup:
             *([Index(None, "width", "start")] if keep else []),
             sqlite_with_rowid=not (keep or details),
         )
-        self.write = Writer(self.table, add=tuple(name for name in amounts if name not in peaks), peak=peaks)
+        added = tuple(name for name in amounts if name not in peaks + lows)
+        self.write = Writer(self.table, add=added, peak=peaks, low=lows)
 
 
 def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
@@ -187,6 +198,29 @@ TOOL_DAYS = Rollup(
     keep={DAY: 400 * DAY},
     entries=lambda feed: feed.tool_use,
 )
+# It tells which sessions a tool hurt, and when and with which release its results changed.
+TOOL_SESSIONS = Rollup(
+    "tool_sessions",
+    key=("server", "tool", "session_pk"),
+    details=("release",),
+    amounts=(*ToolUse._fields, "first_used", "last_used"),  # The last two are in milliseconds.
+    peaks=(*_TOOL_PEAKS, "last_used"),
+    lows=("first_used",),
+    keep={DAY: WITH_DETAIL},
+    entries=lambda feed: (
+        Entry(time, names, (*use, int(time * 1000), int(time * 1000)))
+        for time, names, use in feed.tool_use
+        if names["session_pk"]
+    ),
+)
+PARTS_BY_AGENT = Rollup(
+    "parts_by_agent",
+    key=("agent_id",),
+    details=("server",),
+    amounts=Parts._fields,
+    keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
+    entries=lambda feed: feed.parts,
+)
 # The histogram of results. A bucket holds the sizes up to its number, a power of two, and above half of it.
 TOOL_SIZES = Rollup(
     "tool_sizes",
@@ -208,8 +242,13 @@ ROLLUPS = (
     AGENT_NAMES,
     TOOLS,
     TOOL_DAYS,
+    TOOL_SESSIONS,
+    PARTS_BY_AGENT,
     TOOL_SIZES,
     FINDING_TOTALS,
 )
 
 Index("ix_agent_names_agent", AGENT_NAMES.table.c.agent)
+Index(
+    "ix_tool_sessions_first_used", *(TOOL_SESSIONS.table.c[name] for name in ("server", "tool", "first_used"))
+)

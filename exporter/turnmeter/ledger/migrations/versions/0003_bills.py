@@ -1,4 +1,4 @@
-"""Keeps all that a charge's price depends on, and sums estimated costs apart.
+"""Keeps all that a charge's price depends on, and sums estimates, parts and savings.
 
 A migration must do the same thing for ever, so this one uses none of the package's other code.
 """
@@ -17,6 +17,11 @@ revision = "0003"
 down_revision = "0002"
 
 QUARTER, DAY = 900, 86400
+TOOL_USE = (
+    "calls kept_calls result_tokens kept_tokens replayed_tokens replay_cost "
+    "unpriced_replayed_tokens max_tokens "
+    "max_payload_bytes findings"
+)
 # Each roll-up of spend, with its keys and the names that its digest is made of.
 SPEND = {
     "spend_by_agent": (("label_filter",), ("server", "agent_id", "provider", "model")),
@@ -36,6 +41,38 @@ def upgrade() -> None:
     for table in SPEND:
         op.add_column(table, counter("estimated_cost"))
     sum_estimates()
+    for table in ("tools", "tool_days"):
+        for name in pairs("first_send cap_saves trim_saves"):
+            op.add_column(table, counter(name))
+    used = [*TOOL_USE.split(), *pairs("first_send cap_saves trim_saves"), "first_used", "last_used"]
+    create_rollup("tool_sessions", "server tool session_pk", "release", used)
+    op.create_index("ix_tool_sessions_first_used", "tool_sessions", ["server", "tool", "first_used"])
+    parts = pairs("instructions messages replies results output lost model_change")
+    create_rollup("parts_by_agent", "agent_id", "server", parts)
+
+
+def pairs(names: str) -> list[str]:
+    return [f"{name}_{figure}" for name in names.split() for figure in ("tokens", "cost")]
+
+
+def create_rollup(name: str, key: str, detail: str, amounts: list[str]) -> None:
+    keys: list[sa.Column[Any]] = [
+        sa.Column(part, sa.BigInteger if part == "session_pk" else sa.Text) for part in key.split()
+    ]
+    keys += [
+        sa.Column("width", sa.Integer),
+        sa.Column("start", sa.BigInteger),
+        sa.Column("digest", sa.BigInteger),
+    ]
+    op.create_table(
+        name,
+        *keys,
+        sa.Column(detail, sa.Text, nullable=False),
+        *map(counter, amounts),
+        sa.PrimaryKeyConstraint(*(column.name for column in keys), name=f"pk_{name}"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(f"ix_{name}_width_start", name, ["width", "start"])
 
 
 def run(sql: str, values: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:

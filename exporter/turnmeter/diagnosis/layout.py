@@ -1,0 +1,182 @@
+"""What a tool loop's prompt is made of, in its order, so that each part is priced by its place.
+
+A thread's prompt is its instructions and then its blocks, oldest first. Each round adds a block, and older
+ones are merged to keep their number small. A block has tokens by key, which are taken to be evenly mixed.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from turnmeter.diagnosis.state import MAX_TOOLS, Thread
+from turnmeter.model.shares import Kind, Share
+from turnmeter.model.usage import Charge
+
+_MAX_BLOCKS = 6
+# A result's key is one of two marks and then its tool's name. The second is for what is above the size limit.
+_INSTRUCTIONS, _MESSAGES, _REPLIES, _UNTOLD, _RESULT, _EXCESS = "i", "m", "r", "u", "t", "x"
+_OF_RESULTS = (_RESULT, _EXCESS)
+_KINDS = {_INSTRUCTIONS: Kind.INSTRUCTIONS, _MESSAGES: Kind.MESSAGES, _REPLIES: Kind.REPLIES}
+_WRAPPING = 15  # Tokens that a provider puts around a result.
+_SHORTEST_CALL = 16  # An output with less cannot hold a call of a tool, so its count is not final.
+_USUAL_CALL = 100
+
+
+class NewResult(NamedTuple):
+    tool: str
+    estimate: int  # By its sender.
+    tokens: int
+    kept: bool = True
+
+
+def follow_listing(thread: Thread, old: Mapping[str, int]) -> bool:
+    """Takes in what a request lists of earlier results, by estimate. Says whether any have gone."""
+    trimmed = False
+    for tool in {**thread.listed, **old}:
+        before, now = thread.listed.get(tool, 0), old.get(tool, 0)
+        if now < before:
+            trimmed = True
+            for mark in _OF_RESULTS:
+                _scale(thread, mark + tool, now, before)
+        elif now > before and (before or len(thread.listed) < MAX_TOOLS):  # Their own request was not seen.
+            thread.blocks.append({_RESULT + tool: _likely(thread, now - before, 0)})
+        else:
+            continue
+        thread.listed[tool] = now
+    thread.listed = {tool: tokens for tool, tokens in thread.listed.items() if tokens}
+    return trimmed
+
+
+def add_round(thread: Thread, size: int, estimates: Sequence[tuple[str, int]]) -> list[NewResult]:
+    """Fits the layout to a prompt of `size` tokens, less the new results. Returns their true sizes."""
+    estimate = sum(tokens for _, tokens in estimates)
+    likely = min(_likely(thread, estimate, len(estimates)), size)
+    rise = size - _length(thread)
+    if not thread.rounds:
+        results = min(estimate, size)
+        room = max(size - results - _length(thread) + thread.instructions, 0)
+        thread.instructions = min(thread.instructions or room, room)
+    elif estimate and (measured := _measured(thread, rise, estimate, likely, len(estimates))) is not None:
+        results = measured
+        thread.estimated += estimate
+        thread.measured += max(measured - _WRAPPING * len(estimates), 0)
+    else:
+        results = min(likely, max(rise, estimate), size)
+    if (rest := size - results - _length(thread)) < 0:
+        _shrink(thread, -rest)
+    elif rest:
+        reply = min(rest, thread.output_tokens)
+        # Between a call and its result, only a reply whose count was wrong or a harness can have added more.
+        block = {_REPLIES: reply, _UNTOLD if estimates and thread.rounds else _MESSAGES: rest - reply}
+        thread.blocks.append({key: tokens for key, tokens in block.items() if tokens})
+    return [NewResult(tool, tokens, results * tokens // estimate) for tool, tokens in estimates]
+
+
+def _likely(thread: Thread, estimate: int, count: int) -> int:
+    """By how the model's tokenizer has compared with the sender's so far."""
+    prior = 500
+    return estimate * (thread.measured + prior) // (thread.estimated + prior) + _WRAPPING * count
+
+
+def _measured(thread: Thread, rise: int, estimate: int, likely: int, count: int) -> int | None:
+    """The prompt rose by the last reply and the results. Some APIs leave the reply's reasoning out."""
+    if (
+        0 < thread.output_tokens < _SHORTEST_CALL * count
+        and rise > likely + thread.output_tokens + _SHORTEST_CALL
+    ):
+        # The reply's true size is unknown, so the rise tells only of results that dwarf a usual one.
+        size = rise - _USUAL_CALL * count
+        return size if likely >= 5 * _USUAL_CALL and likely // 2 <= size <= estimate * 3 // 2 else None
+    sizes = rise - thread.output_tokens, rise - thread.output_tokens + thread.reasoning_tokens
+    size = min(sizes, key=lambda each: abs(each - likely))
+    return size if likely // 2 <= size <= likely * 3 // 2 + 30 * count else None
+
+
+def shares_of(thread: Thread, charge: Charge, new: Sequence[NewResult], limit: int) -> list[Share]:
+    """An earlier request that comes late has only the start of the layout."""
+    usage, model = charge.usage, charge.model_key
+    reads, cached = usage.cache_read_tokens, usage.cache_read_tokens + usage.cache_write_tokens
+    sums: defaultdict[tuple[Kind, str], list[int]] = defaultdict(lambda: [0, 0, 0])
+
+    def place(block: Mapping[str, int], start: int, stop: int, of_results: Kind) -> int:
+        whole = sum(block.values())
+        if (length := min(whole, stop - start)) <= 0:
+            return start
+        read = min(max(reads - start, 0), length)
+        written = min(max(cached - start, 0), length) - read
+        for key, tokens in block.items():
+            kind = of_results if key[0] in _OF_RESULTS else _KINDS.get(key)
+            for each in (kind, Kind.CAP) if key[0] == _EXCESS else (kind,):
+                if each:
+                    figures = sums[each, key[1:]]
+                    figures[0] += tokens * length // whole
+                    figures[1] += tokens * read // whole
+                    figures[2] += tokens * written // whole
+        return start + length
+
+    latest = _block_of(new, limit)
+    start, stop = 0, max(usage.input_tokens - sum(latest.values()), 0)
+    for block in ({_INSTRUCTIONS: thread.instructions}, *thread.blocks):
+        start = place(block, start, stop, Kind.REPLAY)
+    place(latest, stop, usage.input_tokens, Kind.FIRST_SEND)
+    return [Share(kind, name, model, *figures) for (kind, name), figures in sums.items() if figures[0]]
+
+
+def keep_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
+    """Adds them at the end. Tools beyond those that can be followed share an empty name."""
+    named = []
+    for result in new:
+        followed = result.tool in thread.listed or len(thread.listed) < MAX_TOOLS
+        if followed:
+            thread.listed[result.tool] = thread.listed.get(result.tool, 0) + result.estimate
+        named.append(result if followed else result._replace(tool=""))
+    blocks = thread.blocks = [block for block in (*thread.blocks, _block_of(named, limit)) if block]
+    while len(blocks) > _MAX_BLOCKS:  # The cache usually ends within the last two, so those stay apart.
+        sizes = [sum(block.values()) for block in blocks[:-2]]
+        at = min(range(len(sizes) - 1), key=lambda at: sizes[at] + sizes[at + 1])
+        for key, tokens in blocks.pop(at + 1).items():
+            blocks[at][key] = blocks[at].get(key, 0) + tokens
+
+
+def name_late_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
+    """A later request has brought these results into the layout already, though not by name."""
+    moved = []
+    for result in new:
+        left = result.tokens
+        for block in reversed(thread.blocks):
+            for key in block.keys() & {_UNTOLD, _MESSAGES}:
+                taken = min(block[key], left)
+                block[key], left = block[key] - taken, left - taken
+        moved.append(result._replace(tokens=result.tokens - left))
+    keep_results(thread, moved, limit)
+
+
+def _block_of(results: Sequence[NewResult], limit: int) -> dict[str, int]:
+    block: Counter[str] = Counter()
+    for tool, _, tokens, _ in results:
+        block[_RESULT + tool] += min(tokens, limit)
+        block[_EXCESS + tool] += max(tokens - limit, 0)
+    return dict(+block)
+
+
+def _length(thread: Thread) -> int:
+    return thread.instructions + sum(sum(block.values()) for block in thread.blocks)
+
+
+def _scale(thread: Thread, key: str, keep: int, whole: int) -> None:
+    for block in thread.blocks:
+        if tokens := block.pop(key, 0) * keep // whole:
+            block[key] = tokens
+
+
+def _shrink(thread: Thread, tokens: int) -> None:
+    """A small fall is reasoning that has been dropped. A large one is a cut across the whole history."""
+    target = _length(thread) - tokens
+    sums: Counter[str] = Counter()
+    for block in thread.blocks:
+        sums.update(block)
+    replies = sums[_REPLIES] + sums[_UNTOLD]
+    keys, whole = ((_REPLIES, _UNTOLD), replies) if tokens <= replies else (tuple(sums), sums.total())
+    for key in keys if whole else ():
+        _scale(thread, key, max(whole - tokens, 0), whole)
+    thread.instructions = min(thread.instructions, target)

@@ -1,0 +1,94 @@
+"""Puts a cost on shares: each gets the part of its charge's cost that its tokens were billed for."""
+
+from collections.abc import Sequence
+
+from turnmeter.model.shares import BILL_KINDS, Kind, Share
+from turnmeter.model.usage import Charge, Usage, by_model
+from turnmeter.pricing.pricer import Pricer
+from turnmeter.pricing.rates import Rates
+
+# Only the proportions count: they split a reported cost where the model's own rates are unknown.
+_USUAL_RATES = Rates(input=20, cache_read=2, cache_write=25, cache_write_1h=40, output=80)
+
+
+def at_place(kind: Kind, name: str, charge: Charge, tokens: int, start: int, length: int) -> Share:
+    """`tokens` spread evenly over a stretch of the input.
+
+    Cache reads come first, then writes, then the rest.
+    """
+    reads = charge.usage.cache_read_tokens
+    cached = min(max(reads + charge.usage.cache_write_tokens - start, 0), length)
+    read = min(max(reads - start, 0), length)
+    return Share(
+        kind, name, charge.model_key, tokens, read * tokens // length, (cached - read) * tokens // length
+    )
+
+
+def priced(shares: Sequence[Share], charges: Sequence[Charge], pricer: Pricer, time: float) -> list[Share]:
+    """Adds each charge's output. The parts never come to more than the charges."""
+    # Where a model has charges with and without a cost, its shares follow those with one.
+    models: dict[str, Charge] = {}
+    for charge in by_model(charges):
+        if charge.cost is not None or charge.model_key not in models:
+            models[charge.model_key] = charge
+    readers = [charge for charge in models.values() if charge.reads_history and charge.usage.input_tokens]
+    groups: dict[str, list[Share]] = {key: [] for key in models}
+    unplaced: list[Share] = []
+    for share in shares:
+        if share.kind is not Kind.OUTPUT and (share.model in groups or not share.model):
+            groups.get(share.model, unplaced).append(share)
+    result = [_without_model(share, readers, pricer, time) for share in unplaced]
+    for key, charge in models.items():
+        if charge.usage.output_tokens:
+            groups[key].append(Share(Kind.OUTPUT, "", key, charge.usage.output_tokens))
+        result += _of_charge(groups[key], charge, pricer, time) if groups[key] else ()
+    return result
+
+
+def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float) -> list[Share]:
+    usage, cost = charge.usage, charge.cost
+    if not cost:
+        return [share._replace(cost=cost) for share in shares]
+    rates = pricer.rates(charge, time)
+    if rates is None or rates.output is None or (whole := rates.weigh(usage, charge.extras.units)) <= 0:
+        rates = _USUAL_RATES
+        whole = rates.weigh(usage) or 1
+    write = rates.cache_write
+    if usage.cache_write_1h_tokens:
+        write += (rates.cache_write_1h - write) * usage.cache_write_1h_tokens // usage.cache_write_tokens
+    weights, told = [], 0
+    for kind, _, _, tokens, read, written, _ in shares:
+        weight = (tokens - read - written) * rates.input + read * rates.cache_read + written * write
+        if kind is Kind.OUTPUT:
+            made = tuple(unit for unit in charge.extras.units if unit[0].startswith("output"))
+            weight = rates.weigh(Usage(output_tokens=tokens, reasoning_tokens=usage.reasoning_tokens), made)
+        elif kind is Kind.LOSS:
+            weight = max(weight - tokens * rates.cache_read, 0)
+        told += weight if kind in BILL_KINDS else 0
+        weights.append(weight)
+    whole = max(whole, told)
+    return [
+        Share(
+            *share[:6],
+            _added_by_model(share, charge, pricer, time)
+            if share.kind is Kind.MODEL
+            else cost * weight // whole,
+        )
+        for share, weight in zip(shares, weights, strict=True)
+    ]
+
+
+def _added_by_model(share: Share, charge: Charge, pricer: Pricer, time: float) -> int:
+    provider, _, model = share.name.partition(":")
+    before = pricer.charge(charge.reading._replace(provider=provider, model=model), time).cost
+    return 0 if before is None else max((charge.cost or 0) - before, 0)
+
+
+def _without_model(share: Share, readers: Sequence[Charge], pricer: Pricer, time: float) -> Share:
+    """It is spread evenly over the input of every model."""
+    inputs, costs = sum(charge.usage.input_tokens for charge in readers), []
+    for charge in readers:
+        own = charge.usage.input_tokens
+        part = at_place(share.kind, share.name, charge, share.tokens * own // inputs, 0, own)
+        costs.append(_of_charge([part], charge, pricer, time)[0].cost)
+    return share._replace(cost=None if None in costs else sum(filter(None, costs)))

@@ -1,0 +1,112 @@
+"""Tells which conversation of a session a request carries on, and what it changed in that one's prompt."""
+
+import base64
+import struct
+import zlib
+from copy import deepcopy
+from functools import lru_cache
+
+from turnmeter.diagnosis.state import MAX_THREADS, SessionState, Thread
+from turnmeter.model.turns import Prompt
+from turnmeter.model.usage import Charge
+
+_MAX_MESSAGES = 512
+_NO_PROMPT = Prompt()
+
+
+def short(fingerprint: str | None) -> int | None:
+    return None if fingerprint is None else zlib.crc32(fingerprint.encode(errors="replace"))
+
+
+@lru_cache(maxsize=1)  # A turn asks several times.
+def digests(messages: tuple[str, ...]) -> bytes:
+    """Two bytes a message. A collision only makes the next changed message take the blame."""
+    marks = [mark & 0xFFFF for mark in map(zlib.crc32, map(str.encode, messages[:_MAX_MESSAGES]))]
+    return struct.pack(f">{len(marks)}H", *marks)
+
+
+def thread_of(
+    state: SessionState, agent: str, charge: Charge, prompt: Prompt | None, new_tokens: int
+) -> Thread:
+    """A thread that has had no round yet is new. It is not yet one of the state's: see `remember`."""
+    size, model = charge.usage.input_tokens // charge.usage.requests, charge.model_key
+    found = None
+    if not state.turn_is_request:
+        found = state.threads[-1] if state.threads else None
+    elif prompt and prompt.messages:
+        found = _by_messages(state.threads, prompt, size)
+    elif own := [thread for thread in state.threads if thread.agent == agent]:
+        found = _by_size(state, own, model, size - new_tokens)
+    if found:
+        return found
+    thread = Thread(_next_number(state), agent, model, first_model=f"{charge.provider}:{charge.model}")
+    if prompt and prompt.system:  # After a summary, or on a further task, the instructions are known already.
+        heads = short(prompt.system), short(prompt.tools)
+        thread.instructions = next((t.instructions for t in state.threads if (t.system, t.tools) == heads), 0)
+    return thread
+
+
+def _next_number(state: SessionState) -> int:
+    return (
+        max((*(each.number for each in state.threads), *(each.thread for each in state.results)), default=0)
+        + 1
+    )
+
+
+def _by_messages(threads: list[Thread], prompt: Prompt, size: int) -> Thread | None:
+    now, best, most = digests(prompt.messages), None, 0
+    for thread in reversed(threads):
+        before = base64.b64decode(thread.messages)
+        if before and now.startswith(before):
+            return thread
+        same_heads = (thread.system, thread.tools) == (short(prompt.system), short(prompt.tools))
+        # It starts alike or has the thread's last two messages. One of two bytes alone is too easily chance.
+        kin = before and (now[:2] == before[:2] or (len(before) > 2 and before[-4:] in now))
+        # A sender that restarts has new fingerprints for the same prompt.
+        grown = len(now) > len(before) and size >= thread.prompt_tokens and (not same_heads or not before)
+        if (score := 2 * bool(kin) + bool(kin and same_heads) or int(grown and len(now) > 4)) > most:
+            best, most = thread, score
+    return best
+
+
+def _by_size(state: SessionState, threads: list[Thread], model: str, size: int) -> Thread | None:
+    """`size` leaves out the request's new results."""
+
+    def distance(thread: Thread) -> int:
+        return abs(size - thread.prompt_tokens - thread.output_tokens)
+
+    alike = [thread for thread in reversed(threads) if thread.model == model]
+    if fitting := [thread for thread in alike if size * 10 >= thread.prompt_tokens * 8]:
+        found = min(fitting, key=distance)
+        # A thread that this one has caught up with was only its own past, from before a trim.
+        state.threads = [
+            each
+            for each in state.threads
+            if each is found or each not in alike or not size <= each.prompt_tokens <= size * 3 // 2
+        ]
+        return found
+    if not alike:
+        latest = threads[-1]
+        return latest if latest.prompt_tokens * 8 <= size * 10 <= latest.prompt_tokens * 20 else None
+    if size < alike[0].instructions:
+        return None
+    # The history was cut, or this is a request on the side. Only the next request can tell, so both stay.
+    fork = deepcopy(alike[0])
+    fork.number, fork.reusable = _next_number(state), min(fork.reusable, fork.instructions)
+    return fork
+
+
+def remember(state: SessionState, thread: Thread, charge: Charge, prompt: Prompt | None, end: float) -> None:
+    """Makes this turn the thread's latest, and the thread the session's."""
+    usage, prompt = charge.usage, prompt or _NO_PROMPT
+    thread.model, thread.end, thread.rounds = charge.model_key, round(end), thread.rounds + 1
+    thread.prompt_tokens = usage.input_tokens // usage.requests
+    thread.output_tokens, thread.reasoning_tokens = usage.output_tokens, usage.reasoning_tokens
+    thread.system, thread.tools = short(prompt.system), short(prompt.tools)
+    thread.messages = base64.b64encode(digests(prompt.messages)).decode() if prompt.messages else ""
+    state.threads = [*(each for each in state.threads if each is not thread), thread]
+    if (
+        len(state.threads) > MAX_THREADS
+    ):  # The largest is likely the main one, which waits for its sub-agents.
+        main = max(state.threads, key=lambda each: each.prompt_tokens)
+        state.threads.remove(next(each for each in state.threads if each is not main))

@@ -1,0 +1,68 @@
+"""Follows the few single results that cost a session most."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from turnmeter.diagnosis.layout import NewResult
+from turnmeter.diagnosis.state import MAX_RESULTS, SessionState, SingleResult
+from turnmeter.model.shares import Kind, Share
+
+SHOWN = 5
+
+
+def follow_results(
+    state: SessionState,
+    turn: int,
+    thread: int,
+    new: Sequence[NewResult],
+    shares: Sequence[Share],
+    held: Mapping[str, int],
+) -> None:
+    """Each result takes its part of what its tool's results cost in this turn. `held` has their size."""
+    fresh = [
+        SingleResult(turn, each.tool, each.tokens, thread if each.kept else 0, each.estimate)
+        for each in new
+        if each.tokens
+    ]
+    for share in shares:
+        if share.kind is Kind.REPLAY:
+            own = [each for each in state.results if each.tool == share.name and each.thread == thread]
+            _spread(own, share, held.get(share.name, 0))
+        elif share.kind is Kind.FIRST_SEND:
+            _spread([each for each in fresh if each.tool == share.name], share, 0)
+    state.results += fresh
+    if len(state.results) > MAX_RESULTS:
+        # Beside the most expensive, the largest that are still in the history stay, since they may catch up.
+        ranked = most_expensive(state, len(state.results))
+        rising = sorted(ranked[SHOWN:], key=lambda each: (bool(each.thread), each.tokens), reverse=True)
+        state.results = ranked[:SHOWN] + rising[: MAX_RESULTS - SHOWN]
+
+
+def _spread(results: Sequence[SingleResult], share: Share, whole: int) -> None:
+    whole = max(whole, sum(each.tokens for each in results))
+    for each in results:
+        each.read_tokens += share.tokens * each.tokens // whole
+        if share.cost is not None:
+            each.cost = (each.cost or 0) + share.cost * each.tokens // whole
+
+
+def drop_unlisted(state: SessionState, thread: int, listed: Collection[tuple[str, int]]) -> None:
+    for each in state.results:
+        if each.thread == thread and (each.tool, each.estimate) not in listed:
+            each.thread = 0
+
+
+def follow_prices(state: SessionState, differences: Sequence[Share]) -> None:
+    """A repricing is shared among a tool's results by how much each has been read."""
+    for share in differences:
+        if (
+            share.kind in (Kind.FIRST_SEND, Kind.REPLAY)
+            and share.cost
+            and (kept := state.kept_results.get(share.name))
+        ):
+            whole = max(kept.replayed_tokens + kept.first_send_tokens, 1)
+            for each in (each for each in state.results if each.tool == share.name):
+                each.cost = (each.cost or 0) + share.cost * each.read_tokens // whole
+
+
+def most_expensive(state: SessionState, limit: int = SHOWN) -> list[SingleResult]:
+    return sorted(state.results, key=lambda each: (each.cost or 0, each.read_tokens), reverse=True)[:limit]

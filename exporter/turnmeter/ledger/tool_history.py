@@ -1,0 +1,124 @@
+"""One tool over time: its days, its sizes, and the sessions in which it was used."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table, func, select
+
+from turnmeter.clock import DAY
+from turnmeter.diagnosis.tool_change import Point
+from turnmeter.ledger.schema.rollups import TOOL_DAYS, TOOL_SESSIONS, TOOL_SIZES, ToolUse
+from turnmeter.ledger.sql import fetch
+from turnmeter.ledger.wide import sum_of
+from turnmeter.model.tools import ToolStats
+
+_MOST_DAYS = 90
+_MOST_SESSIONS = 200
+_days, _sessions, _sizes = TOOL_DAYS.table, TOOL_SESSIONS.table, TOOL_SIZES.table
+
+
+class Stretch(NamedTuple):
+    """A tool's use on one day, or in one session on one day."""
+
+    day: float
+    first_time: float
+    last_time: float
+    release: str
+    use: ToolUse
+
+    @property
+    def point(self) -> Point:
+        figures = {name: getattr(self.use, name) for name in Point._fields if name in ToolUse._fields}
+        return Point(time=self.first_time, last_time=self.last_time, release=self.release, **figures)
+
+
+def _of(table: Table, tool: ToolStats) -> list[ColumnElement[bool]]:
+    return [table.c.server == tool.server, table.c.tool == tool.tool]
+
+
+def _use(row: Mapping[str, Any]) -> ToolUse:
+    return ToolUse._make(int(row[name]) for name in ToolUse._fields)
+
+
+def summed(uses: Iterable[ToolUse]) -> ToolUse:
+    columns = zip(ToolUse(), *uses, strict=True)
+    return ToolUse._make(combine(column) for combine, column in zip(TOOL_DAYS.combine, columns, strict=True))
+
+
+def days(tx: Connection, tool: ToolStats) -> list[Stretch]:
+    """The latest days on which it was used, oldest first."""
+    query = select(_days).where(*_of(_days, tool), _days.c.width == DAY).order_by(_days.c.start.desc())
+    rows = reversed(fetch(tx, query.limit(_MOST_DAYS)))
+    return [Stretch(row["start"], row["start"], row["start"] + DAY, "", _use(row)) for row in rows]
+
+
+def _by_session(tx: Connection, tool: ToolStats, *conditions: ColumnElement[bool]) -> list[Stretch]:
+    query = (
+        select(_sessions).where(*_of(_sessions, tool), *conditions).order_by(_sessions.c.first_used.desc())
+    )
+    return [
+        Stretch(row["start"], row["first_used"] / 1000, row["last_used"] / 1000, row["release"], _use(row))
+        for row in reversed(fetch(tx, query.limit(_MOST_SESSIONS)))
+    ]
+
+
+def history(tx: Connection, tool: ToolStats) -> list[Stretch]:
+    """The latest sessions, after the days that hold all that was before them. Its length is bounded."""
+    recent = _by_session(tx, tool)
+    on_day = defaultdict(list)
+    for stretch in recent:
+        on_day[stretch.day].append(stretch.use)
+    older = []
+    for day in days(tx, tool):
+        figures = zip(TOOL_DAYS.combine, day.use, summed(on_day[day.day]), strict=True)
+        rest = ToolUse._make(whole - part if combine is sum else whole for combine, whole, part in figures)
+        if rest.calls:
+            older.append(
+                day._replace(
+                    use=rest, last_time=min(day.last_time, recent[0].first_time) if recent else day.last_time
+                )
+            )
+    return sorted(older + recent, key=lambda stretch: stretch.first_time)
+
+
+def new_release_near(tx: Connection, tool: ToolStats, day: float) -> tuple[str, float] | None:
+    """The release that first used the tool on that day or the one before, and when.
+
+    None unless it is the only one.
+    """
+    first = func.min(_sessions.c.first_used)
+    near = _sessions.c.first_used.between(int((day - 2 * DAY) * 1000), int((day + DAY) * 1000))
+    rows = tx.execute(
+        select(_sessions.c.release, first).where(*_of(_sessions, tool), near).group_by(_sessions.c.release)
+    )
+    earliest, *later = sorted((time / 1000, release) for release, time in rows) or [(0, "")]
+    new = [(release, time) for time, release in later if release and time >= day - DAY and time > earliest[0]]
+    return new[0] if len(new) == 1 else None
+
+
+def sizes(tx: Connection, tool: ToolStats, since: float) -> Mapping[float, Sequence[tuple[int, int]]]:
+    """For each day, how many results were in each bucket of sizes, the smallest first."""
+    query = select(_sizes.c.start, _sizes.c.bucket, _sizes.c.results).where(
+        *_of(_sizes, tool), _sizes.c.start >= since
+    )
+    found = defaultdict(list)
+    for day, bucket, results in tx.execute(query.order_by(_sizes.c.bucket)):
+        found[day].append((bucket, results))
+    return found
+
+
+def most_hurt(tx: Connection, tool: ToolStats, since: float, limit: int) -> dict[int, ToolUse]:
+    """The sessions in which its results cost most, by their keys."""
+    c = _sessions.c
+    figures = {
+        name: func.max(c[name]) if combine is max else sum_of(c[name])
+        for name, combine in zip(ToolUse._fields, TOOL_DAYS.combine, strict=True)
+    }
+    query = select(c.session_pk, *(figure.label(name) for name, figure in figures.items()))
+    query = query.where(*_of(_sessions, tool), c.first_used >= int(since * 1000)).group_by(c.session_pk)
+    order = figures["replay_cost"] + figures["first_send_cost"], figures["replayed_tokens"], c.session_pk
+    return {
+        row["session_pk"]: _use(row)
+        for row in fetch(tx, query.order_by(*(each.desc() for each in order)).limit(limit))
+    }

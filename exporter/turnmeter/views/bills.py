@@ -1,0 +1,110 @@
+"""Where the money went: the parts of a bill, and the causes that stand out."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
+
+from turnmeter.booking.open_turns import present_state
+from turnmeter.config.match import EVERYTHING, Match
+from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.diagnosis.causes import overall_causes, session_causes
+from turnmeter.diagnosis.state import Breaks, SessionState, SingleResult
+from turnmeter.diagnosis.top_results import most_expensive
+from turnmeter.ledger import servers, spend
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.sessions import SessionRow
+from turnmeter.model.shares import Parts
+from turnmeter.model.sources import SourceProfile
+from turnmeter.model.times import TimeRange
+from turnmeter.model.tools import ToolStats
+from turnmeter.model.turns import Blame
+from turnmeter.model.usage import Spend
+
+Breakdown = dict[str, tuple[int, int]]  # The tokens and the cost of each part.
+
+
+class SessionBill(NamedTuple):
+    breakdown: Breakdown
+    missing: list[str]  # What the breakdown cannot tell.
+    losses: dict[str, Breaks]  # Of the cache, by cause, the most expensive first.
+    top_results: list[SingleResult]
+    causes: list[Blame]
+
+
+class AgentBill(NamedTuple):
+    server: str
+    agent: str
+    spend: Spend
+    parts: Parts
+
+    @property
+    def breakdown(self) -> Breakdown:
+        return self.parts.breakdown(self.spend.tokens, self.spend.cost)
+
+
+def session_bill(tx: Transaction, row: SessionRow, analyst: Analyst, currency: str) -> SessionBill:
+    profile, totals = servers.all_servers(tx)[row.session.server].profile, row.totals
+    state = present_state(tx, row, profile, analyst)
+    breakdown = state.parts.breakdown(totals.input_tokens + totals.output_tokens, totals.cost)
+    return SessionBill(
+        breakdown=breakdown,
+        missing=list(_missing(state, row, profile, breakdown)),
+        losses=dict(sorted(state.breaks.items(), key=lambda item: (-(item[1].cost or 0), -item[1].tokens))),
+        top_results=most_expensive(state),
+        causes=session_causes(state, totals, profile, currency),
+    )
+
+
+def _missing(
+    state: SessionState, row: SessionRow, profile: SourceProfile, breakdown: Breakdown
+) -> Iterable[str]:
+    totals = row.totals
+    if not profile.turn_is_request:
+        yield (
+            "Parlant gives only each turn's sums. Its own prompts, guidelines "
+            "and variables are in `instructions`, "
+            "the agent's replies are in `messages`, and a cache miss shows only when cache reads halve."
+        )
+    elif totals.turns > 1 and not state.kept_results:
+        yield "No tool results were reported. If there were any, they are in `messages`."
+    if breakdown["other"][0] * 5 > totals.input_tokens + totals.output_tokens:
+        yield (
+            "`other` has turns from before an upgrade, embeddings, and growth "
+            "that no result or reply accounts for."
+        )
+    if totals.unpriced_tokens:
+        yield "The costs leave out unpriced tokens."
+
+
+def agent_bills(tx: Transaction, times: TimeRange, match: Match = EVERYTHING) -> list[AgentBill]:
+    """The most expensive first. `times` is on quarters of an hour."""
+    spent, parts = (
+        spend.spend_by(tx, ("server", "agent_id"), times, match),
+        spend.parts_by_agent(tx, times, match),
+    )
+    names = spend.agent_names(tx, {agent_id for _, agent_id in spent})
+    bills = (
+        AgentBill(
+            server, names.get((server, agent_id), agent_id), sums, parts.get((server, agent_id), Parts())
+        )
+        for (server, agent_id), sums in spent.items()
+    )
+    return sorted(bills, key=lambda bill: (-bill.spend.cost, -bill.spend.tokens, bill.server, bill.agent))
+
+
+def together(bills: Iterable[AgentBill]) -> AgentBill:
+    return reduce(
+        lambda sums, bill: AgentBill("", "", sums.spend.plus(bill.spend), sums.parts.plus(bill.parts)),
+        bills,
+        AgentBill("", "", Spend(), Parts()),
+    )
+
+
+def main_causes(
+    tx: Transaction, bills: list[AgentBill], tools: Iterable[ToolStats], currency: str
+) -> list[Blame]:
+    known, whole = servers.all_servers(tx), together(bills)
+    loops = sum(bill.spend.requests for bill in bills if known[bill.server].profile.turn_is_request)
+    return overall_causes(
+        whole.spend, whole.parts, tools, is_mostly_loops=loops * 2 > whole.spend.requests, currency=currency
+    )
