@@ -190,7 +190,7 @@ def test_a_window_resolves_with_a_margin_and_then_fires_again(t):
     says(t.spend("s1", "0.40"), "spent $0.50 in 5 minutes, 100% of its $0.50 limit")
     assert t.wait(4 * MINUTE + 1) == []  # At 0.40 it is not yet below 80%.
     assert t.spend("s1", "0.10") == []
-    says(t.wait(MINUTE), "Resolved", "It is now at $0.10.")
+    says(t.wait(MINUTE), "Resolved", "it is now at $0.10 in 5 minutes")
     says(t.spend("s1", "0.40"), "$0.50 in 5 minutes")
     assert t.states() == ["resolved", "firing"]
 
@@ -199,7 +199,7 @@ def test_a_window_resolves_with_a_margin_and_then_fires_again(t):
 def test_missing_data_resolves_nothing(t, per):
     t.configure(BURN | {"per": per}, CAP, servers=[MAIN], standing_alerts={"silent_server": False})
     t.poll()
-    assert len(t.spend("s1", 2)) == 2
+    assert len(t.spend("s1", 2)) == (1 if per == "session" else 2)
     assert t.wait(2 * HOUR) == []
     t.poll(usage_source="logs")  # Its usage comes from the log stream, which is not connected.
     assert t.run() == []

@@ -35,11 +35,11 @@ def test_the_first_alert_waits_for_company_and_later_ones_for_the_interval(t):
     assert t.spend("s1", 2) == t.wait(1) == t.spend("s2", 3) == []
     says(t.wait(1), "`s1`", "`s2`")
     assert t.spend("s3", 50) == []
-    says(t.wait(2), "`burn`")  # Each rule has its own interval.
+    says(t.wait(2), "`burn`", "`cap`")  # Each rule has its own interval, and a session's alerts go together.
     assert t.spend("s4", 2) == []
     t.configure(CAP, BURN | {"limit": 50, "to": []}, grouping=DEFAULT)
     assert t.wait(57) == []
-    says(t.wait(1), "`s3`", "`s4`")
+    says(t.wait(1), "`s4`")
 
 
 def test_500_sessions_that_cross_together_make_at_most_three_messages(t):
@@ -277,7 +277,7 @@ def test_two_checks_of_one_snapshot_make_one_alert(t, monkeypatch):
         (1, 1),
         (1, 11 * 10**9),
     ]
-    assert len(t.run()) == 2
+    says(t.run(), "raised 2 alerts")
 
 
 async def test_two_replicas_without_a_lease_send_each_message_once(postgres, clock):

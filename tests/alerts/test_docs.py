@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support.facts import reading
 from tests.support.web import runaway
 from turnmeter.alerts.rules.kinds import RULE_KINDS
+from turnmeter.clock import DAY
 
 PAGE = Path(__file__).parents[2] / "docs" / "alerts.md"
 EXAMPLES = re.findall(r"```yaml\n((?:(?!```).)*)```\n\n```text\n(.*?)```", PAGE.read_text(), re.DOTALL)
@@ -17,6 +19,8 @@ EXAMPLES = re.findall(r"```yaml\n((?:(?!```).)*)```\n\n```text\n(.*?)```", PAGE.
 def first_message(t, example):
     config = yaml.safe_load(example)
     t.configure(public_url="https://turnmeter.example.com", **config)
+    for number in range(30 if "anomaly" in example else 0):
+        t.book(f"earlier-{number}", reading(cost="0.05"), ago=DAY)
     session = runaway("Xk3fT9", t.clock() + 600, customer="ada", labels=("trial",))
     for turn in session.turns:
         t.clock.now = turn.end

@@ -137,10 +137,10 @@ def test_every_kind_of_finding_has_words_even_without_a_session(quick, tool):
         says(quick.run(), "Last seen on `main`", "*Fix:*")
 
 
-def test_the_default_rules_catch_a_runaway(quick):
+def test_the_default_rules_tell_of_a_large_result_that_parlant_keeps(quick):
     quick.configure(rules=type(quick.settings)().rules)
     quick.keeper.book("main", [runaway("s1", quick.clock(), turns=5)])
-    assert {message.split("rule `")[1].split("`")[0] for message in quick.run()} == {"growth", "findings"}
+    says(quick.run(), "oversized result", "rule `findings`")
 
 
 def only_strays(findings, tx, updates):

@@ -28,7 +28,7 @@ def test_a_server_that_is_silent_for_a_minute(t):
     says(t.run(60), "Server `main` has not been read for 1 minute", "The connection was refused.")
     assert t.wait(HOUR) == t.run(70) == []
     t.poll()
-    says(t.run(), "Resolved: Server `main` has not been read for 62 minutes")
+    says(t.run(), "Resolved: Server `main`: it is being read again")
 
 
 def test_a_lasting_problem_of_a_server_that_answers_leaves_no_alert_stuck(quick):
@@ -153,4 +153,4 @@ def test_a_check_that_keeps_failing_tells_someone_and_makes_the_service_unready(
     assert readiness().status_code == 200
     messages = "".join(t.run())
     assert "has spent $2.00" in messages
-    assert "It is working again." in messages
+    assert "it is working again" in messages

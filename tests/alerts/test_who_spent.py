@@ -124,7 +124,7 @@ def test_a_price_that_comes_later_reaches_the_replays(t):
     asyncio.run(Repricer(site.keeper).fill_in_prices())
     shown, (worst, _) = site.get("/api/v1/sessions/push/s"), site.get("/api/v1/tools")["items"]
     assert (shown["replay_cost"], worst["tool"], worst["replay_cost"]) == ("10", "dump", "10")
-    assert worst["unpriced_replayed_tokens"] == 0 and "about $10.00" in shown["blame"]["cause"]
+    assert worst["unpriced_replayed_tokens"] == 0 and "about $10.50" in shown["blame"]["cause"]
 
 
 def steps_of_a_check_and_a_scrape(t):

@@ -5,8 +5,10 @@ import dataclasses
 import time
 
 from tests.support import planted
-from tests.support.turns import START
+from tests.support.turns import START, Watched, kept
+from tests.support.turns import reading as made
 from turnmeter.diagnosis.state import SessionState
+from turnmeter.model.turns import Prompt, PromptResult
 from turnmeter.model.usage import Reading, Usage
 
 
@@ -44,6 +46,28 @@ def main():
     observing = microseconds(lambda turn: analyst.observe(*turn), turns)
     print(f"pricing a reading            {charging:.1f} µs (target: about 5)")
     print(f"analysing a turn             {observing:.1f} µs (target: about 30)")
+    long_loop()
+
+
+def long_loop():
+    """The state goes through JSON at each round, as it does when each is pushed alone."""
+    session, results = Watched("push"), []
+    for done in range(1, 10_001):
+        if done % 1000 == 1:
+            started = time.process_time()
+        results = [*results[-99:], PromptResult(f"tool_{done % 12}", 100 + done % 7 * 300, done)]
+        prompt = Prompt(
+            system="s", tools="t", messages=tuple(map(str, range(min(done, 600)))), results=tuple(results)
+        )
+        session.turn(
+            made(5000 + 900 * done, cached=900 * done), calls=[kept(*results[-1][:2])], prompt=prompt
+        )
+        if done in (1000, 10_000):
+            took = (time.process_time() - started) * 1000
+            print(
+                f"a loop at round {done:<6,}       {took:.0f} µs a round, "
+                f"{len(session.stored):,} bytes of state"
+            )
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ from tests.support.facts import Keeper
 from tests.support.rollups import recomputed, stored_rollups
 from turnmeter.booking.repricing import Repricer
 from turnmeter.clock import DAY
-from turnmeter.ledger import label_filters
+from turnmeter.config.match import Match
+from turnmeter.ledger import filters
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.schema.rollups import ROLLUPS, ToolUse
 from turnmeter.ledger.schema.usage import servers, sessions
@@ -69,7 +70,13 @@ def traffic(rng, now):
 def book(database, clock, updates, rng=None, *, priced_after=0):
     """Books one at a time, or with `rng` in batches of any size, some of which are sent twice."""
     with closing(Ledger.open(database, "USD", "America/St_Johns")) as ledger:
-        label_filters.keep_only(ledger, [["vip", "eu"]])
+        filters.keep_only(
+            ledger,
+            [
+                Match(label=["vip", "eu"]),
+                Match.model_validate({"release": "1.0", "not": {"customer": "bob"}}),
+            ],
+        )
         unpriced = Keeper(ledger, facts.settings(), clock)
         priced = Keeper(ledger, facts.settings(prices=facts.PRICES | LATE_PRICES), clock)
         done = 0
@@ -100,7 +107,8 @@ def without_estimates(tables):
         for name, rows in tables.items()
     }
     return exact | {
-        "finding_totals": [row for row in tables["finding_totals"] if row["kind"] == "oversized_result"]
+        "parts_by_agent": [row for row in exact["parts_by_agent"] if row["output_tokens"]],
+        "finding_totals": [row for row in tables["finding_totals"] if row["kind"] == "oversized_result"],
     }
 
 

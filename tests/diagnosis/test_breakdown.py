@@ -113,7 +113,7 @@ def test_every_miss_counts(server):
     session = Watched(server)
     for turn in range(1, 11):
         session.turn(reading(100_000, cached=99_000 * (2 <= turn <= 4)))
-    (main, *_), (finding,) = causes(session), session.findings()
+    (main, *_), (finding, *_) = causes(session), session.findings()
     assert (main.kind, main.cost / 1e9, main.turn) == ("cache", approx(1.07, abs=0.011), 5)
     assert finding.kind == "cache_break"
 

@@ -11,7 +11,7 @@ from tests.support.facts import Keeper
 from tests.support.web import Site
 from turnmeter.clock import DAY, HOUR
 from turnmeter.config.match import Match
-from turnmeter.ledger import label_filters, rollups
+from turnmeter.ledger import filters, rollups
 from turnmeter.ledger.spend import spend_by, spend_over_time
 from turnmeter.model.times import END_OF_TIME, TimeRange
 from turnmeter.model.usage import Spend
@@ -32,7 +32,7 @@ def test_any_range_equals_the_sum_of_its_turns(ledger, clock, zone, filtered):
         rollups.set_timezone(tx, zone, clock())
     for when, some in (("from the start", updates[:150]), ("halfway", updates[150:])):
         if filtered == when:
-            label_filters.keep_only(ledger, [["vip"]])
+            filters.keep_only(ledger, [Match(label="vip")])
         Keeper(ledger, facts.settings(), clock).book("main", some)
     with ledger.read() as tx:
         for _ in range(40):

@@ -4,7 +4,7 @@ import math
 
 from sqlalchemy import select
 
-from turnmeter.ledger import charges, label_filters, rollups
+from turnmeter.ledger import charges, filters, rollups
 from turnmeter.ledger.schema.rollups import ROLLUPS, Entry, Feed, ToolUse
 from turnmeter.ledger.schema.usage import findings, sessions, turns
 from turnmeter.ledger.sql import fetch
@@ -87,7 +87,7 @@ def recomputed(ledger):
             tool_use=tool_use,
             results=results,
             parts=parts,
-            label_filters=label_filters.current(tx),
+            label_filters=filters.current(tx),
         )
         days = rollups.calendar(tx)
         return {

@@ -6,6 +6,7 @@ Every step starts the service anew, so whatever a test shows also holds across a
 import asyncio
 import contextlib
 import os
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -14,6 +15,7 @@ from tests.support.facts import Keeper, profile_of
 from tests.support.receivers import Receiver
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.ledger import alerts, servers
+from turnmeter.views.digest import write_digest
 
 
 def full_text(payload):
@@ -63,7 +65,7 @@ class Timeline:
         return [full_text(request.json) for request in new]
 
     async def _run(self, seconds, every, each):
-        alerting = Alerting(self.ledger, self.settings, self.clock)
+        alerting = Alerting(self.ledger, self.settings, self.clock, partial(write_digest, self.settings))
         try:
             for tick in range(round(seconds / every) + 1):
                 self.clock.advance(every if tick else 0)

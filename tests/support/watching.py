@@ -92,7 +92,7 @@ class Watching(Books):
         """Also a restart: nothing is kept but the ledger."""
         api = ParlantApi(self.settings.servers[0], self.clock, InProcess(self.transport))
         bookkeeper = Keeper(self.ledger, self.settings, self.clock)
-        self.follower = await Follower.resume(ServerState(api, bookkeeper, self.settings, self.clock))
+        self.follower = await Follower.resume(ServerState(api, bookkeeper, self.clock))
         self.connection = LogConnection(self.clock())
         await self.follower.flush()
         return self

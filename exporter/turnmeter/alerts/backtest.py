@@ -10,8 +10,14 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
 
+from pydantic import SecretStr
+
+from turnmeter.alerts.destinations.slack import SlackDestination
 from turnmeter.alerts.evidence import known_by_id, sum_key
+from turnmeter.alerts.grouping import count_messages, hold_of
+from turnmeter.alerts.history import History
 from turnmeter.alerts.lifecycle import AlertSet, judge
+from turnmeter.alerts.record import recipients
 from turnmeter.alerts.rules.base import Evidence, Measure, Rule
 from turnmeter.alerts.running_sums import RunningSums, activity_of
 from turnmeter.alerts.settings import AlertSettings
@@ -53,10 +59,11 @@ class BacktestResult:
         return [figures[math.ceil(share * len(figures)) - 1] for share in (0.5, 0.95, 1) if figures]
 
 
-class _PastEvidence(Evidence):
+class _PastEvidence(History, Evidence):
     """The ledger as it stood at one moment after another. A session has the description that it has now."""
 
     def __init__(self, ledger: Ledger, settings: AlertSettings, since: float) -> None:
+        super().__init__(ledger.read, {})
         self.now = self.replayed_until = since
         self.zone, self.activity, self.findings = settings.zone, [], []
         self._ledger = ledger
@@ -172,3 +179,23 @@ def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float]
         yield from sorted(events, key=attrgetter("time"))
         position = page.end
         progress((position - start) / (end - start))
+
+
+def messages_for(result: BacktestResult, settings: AlertSettings) -> dict[str, int]:
+    """How many each destination would have had. With none, how many a Slack webhook would."""
+    counts = {}
+    for config in settings.destinations or [
+        SlackDestination(name="Slack", type="slack", webhook_url=SecretStr("slack"))
+    ]:
+        own = [
+            each
+            for each in result.firings
+            if not settings.destinations or config.name in recipients(each[1], settings)
+        ]
+        summary = config.summary_traits
+        counts[config.name] = (
+            count_messages(own, config.group_wait, config.group_interval, hold_of(config, summary))
+            if summary
+            else len(own)
+        )
+    return counts

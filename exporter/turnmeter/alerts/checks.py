@@ -6,7 +6,8 @@ in between, it throws its work away: whatever is left to do is still in the queu
 
 import logging
 
-from turnmeter.alerts.evidence import LedgerEvidence, known_by_id, sums
+from turnmeter.alerts.evidence import LedgerEvidence, known_by_id, shared_subjects, sums
+from turnmeter.alerts.history import Remembered
 from turnmeter.alerts.late import LateUsage
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.record import log_changes, record
@@ -22,8 +23,9 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import activity, alerts, deliveries, findings, rules, sessions, silences
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.servers import STALE_AFTER
-from turnmeter.model.alerts import IDLE_AFTER, STANDING, Alert, Reason, State, Subject, Verdict
+from turnmeter.model.alerts import IDLE_AFTER, STANDING, Alert, Reason, State, Verdict
 from turnmeter.model.sessions import Activity
+from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import UNKNOWN
 from turnmeter.sources.kinds import server_statuses
 
@@ -33,6 +35,9 @@ BATCH = 1000  # Entries of each queue in one round.
 _MOST_ROUNDS = 25  # A check must return, so that the service can stop, however long the queues are.
 _GAUGED_FOR = 15 * MINUTE
 _MOST_GAUGED = 2000
+# An alert of a rolling window is judged at every check, since time alone can clear it. Thousands of them are
+# judged less often, unless their subjects spend.
+_REVIEWS_AT_ONCE, _REVIEWS_A_SECOND = 200, 100
 
 
 class Checker:
@@ -41,6 +46,8 @@ class Checker:
         self._sync = RuleSync(ledger, settings)
         self._started = self._awake = self._last = 0.0
         self._failure: CheckFailure | None = None
+        self._remembered: Remembered = {}
+        self._resting = TimeRange(0, 0)  # While the alerts that are due need no review.
 
     def check(self) -> None:
         try:
@@ -82,10 +89,19 @@ class Checker:
             now = self._tick()
             with self._ledger.read() as tx:
                 synced = self._sync.is_done(tx)
-                work = _Round(tx, self._settings, now, self._started, self._awake) if synced else None
+                reviews = not self._resting.start <= now < self._resting.end
+                work = (
+                    _Round(
+                        tx, self._settings, now, self._started, self._awake, self._remembered, reviews=reviews
+                    )
+                    if synced
+                    else None
+                )
             if work is None:
                 self._sync.step(now)
             elif self._commit(work, now) and work.caught_up:
+                if reviews and len(work.due) > _REVIEWS_AT_ONCE:
+                    self._resting = TimeRange(now, now + len(work.due) / _REVIEWS_A_SECOND)
                 return
 
     def gauge_budgets(self) -> None:
@@ -145,8 +161,8 @@ def _fullest(tx: Transaction, rule: Rule, evidence: LedgerEvidence) -> float | N
         spent = evidence.spent(measure, rule.subjects(evidence))
     else:
         found = sums(tx, measure, measure.times(evidence.now, evidence.zone))
-        spent = {Subject(measure.per, str(name)): spend for name, spend in found.items()}
-    limits = {subject: limit for subject in spent if (limit := rule.limit_for(subject))}
+        spent = dict(zip(shared_subjects(tx, measure.per, found), found.values(), strict=True))
+    limits = {each: limit for each in spent if not rule.exempts(each) and (limit := rule.limit_for(each))}
     return max((spent[subject].amount(measure.unit) / limit for subject, limit in limits.items()), default=0)
 
 
@@ -154,7 +170,15 @@ class _Round:
     """Reads one batch of the queues and decides. It writes nothing."""
 
     def __init__(
-        self, tx: Transaction, settings: AlertSettings, now: float, started: float, awake: float
+        self,
+        tx: Transaction,
+        settings: AlertSettings,
+        now: float,
+        started: float,
+        awake: float,
+        remembered: Remembered,
+        *,
+        reviews: bool,
     ) -> None:
         self._tx, self._now = tx, now
         self._rules = {rule.name: rule for rule in known_by_id(tx, settings.rules)}
@@ -167,7 +191,7 @@ class _Round:
         self.something_expired = deliveries.any_expired(tx, now) or silences.any_expired(tx, now)
         # Until the queues are empty, a subject that seems idle may only be waiting in them.
         self.caught_up = max(len(self.activity), len(self.findings)) < BATCH
-        self._due = alerts.due(tx, now) if self.caught_up else []
+        self.due = (alerts.due(tx, now) if reviews else alerts.standing(tx)) if self.caught_up else []
         servers = server_statuses(tx, settings, now)
         self._evidence = LedgerEvidence(
             tx,
@@ -177,10 +201,11 @@ class _Round:
             known=known,
             findings=self.findings.values(),
             blind_servers=[status.row.name for status in servers if status.blind],
+            remembered=remembered,
         )
         verdicts, unmatched = self._judge_rules(LateUsage(tx, self._evidence, known))
         if self.caught_up:
-            live = [alert for alert in self._due if alert.rule in STANDING]
+            live = [alert for alert in self.due if alert.rule in STANDING]
             health = HealthEvidence(tx, servers, live, now=now, started=started, awake=awake)
             verdicts += (
                 verdict for standing in self._standing.values() for verdict in standing.judge(health)
@@ -189,7 +214,7 @@ class _Round:
 
     def _judge_rules(self, late: LateUsage) -> tuple[list[Verdict], list[Alert]]:
         """The verdicts, and the alerts of active sessions that their rule no longer covers."""
-        watched = [alert for alert in self._due if alert.lifecycle.announces_end]
+        watched = [alert for alert in self.due if alert.lifecycle.announces_end]
         of_active = alerts.of_sessions(self._tx, {news.session_pk for news in self._evidence.activity})
         verdicts, unmatched = [], []
         for rule in self._rules.values():
@@ -204,7 +229,7 @@ class _Round:
         late = [each for each in verdicts if each.breached and each.seen and (each.past or each.is_late(now))]
         since = min((each.seen - (each.window or IDLE_AFTER) for each in late), default=now)
         over = alerts.over_since(self._tx, {each.rule for each in late}, since) if late else ()
-        alert_set = AlertSet([*stored, *unmatched, *self._due], salt=str(self.version), over=over)
+        alert_set = AlertSet([*stored, *unmatched, *self.due], salt=str(self.version), over=over)
         ended = {(alert.rule, alert.key) for alert in unmatched}
         for key in ended:
             alert_set.stop(alert_set.live[key], State.ENDED, Reason.NO_LONGER_MATCHES, now)
@@ -214,7 +239,7 @@ class _Round:
         for alert in alert_set.fired.values():  # A late one may be over already, and its message must say so.
             alert_set.review(alert, now, blind=False)
         judged = {(verdict.rule, verdict.key) for verdict in verdicts}
-        for alert in self._due:
+        for alert in self.due:
             match = self._rules[alert.rule].match if alert.rule in self._rules else EVERYTHING
             alert_set.review(alert, now, blind=self._evidence.is_blind(alert.subject, match))
             if alert.rule in STANDING and (alert.rule, alert.key) not in judged:

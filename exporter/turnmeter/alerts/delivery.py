@@ -1,10 +1,13 @@
 """One destination's side of the ledger: what to send next, and what came of it. Everything here blocks."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from turnmeter.alerts.destinations.base import Destination, ExternalRefs, Message, NoticeState, Traits
-from turnmeter.alerts.notices import compose, news_of
+from turnmeter.alerts.digests import DigestSchedule, DueDigest, WriteDigest
+from turnmeter.alerts.grouping import Told, escalates, hold_of, is_critical
+from turnmeter.alerts.notices import Composer, news_of
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import Clock
 from turnmeter.ledger import alerts, deliveries, silences
@@ -24,15 +27,25 @@ class Attempt:
     message: Message
     owed: Sequence[Owed]
     health: DestinationHealth  # Before this attempt.
-    ends_group: bool  # Its rule has nothing more waiting, so `group_interval` starts.
+    drained: str | None = None  # The rule that has nothing more waiting, so that its `group_interval` starts.
+    digest: DueDigest | None = None
 
 
 class DeliveryQueue:
     def __init__(
-        self, ledger: Ledger, settings: AlertSettings, config: Destination, traits: Traits, clock: Clock
+        self,
+        ledger: Ledger,
+        settings: AlertSettings,
+        config: Destination,
+        traits: Traits,
+        clock: Clock,
+        write_digest: WriteDigest | None = None,
     ) -> None:
         self._ledger, self._settings, self._config = ledger, settings, config
         self._traits, self._clock, self._name = traits, clock, config.name
+        self._composer, self._write_digest = Composer(traits, settings), write_digest
+        wanted = settings.digests if config.takes_digests and write_digest else ()
+        self._digests = DigestSchedule(ledger, wanted, config.name, settings.zone)
         self._size = _LARGEST_SUMMARY if traits.summarises else traits.batch
         # One message can take three requests.
         self._longest_send = 5 + 3 * config.longest_request
@@ -47,23 +60,70 @@ class DeliveryQueue:
                     return None
                 due, ends_group = self._due(tx, health, now)
                 if not due:
-                    return None
+                    break
+                due, told = self._with_their_sessions(tx, due)
                 owed, unsent = self._sort(tx, due, now)
-                message = compose(tx, owed, self._traits, self._settings, now) if not unsent else None
+                held = self._to_hold(owed, told, now)
+                message = None if unsent or held else self._composer.compose(tx, owed, told, now)
             if message is not None:
-                return Attempt(message, owed, health, ends_group) if self._claim(health, now) else None
+                drained = due[0].rule if ends_group else None
+                return Attempt(message, owed, health, drained) if self._claim(health, now) else None
             # Sorted again under the lock: a silence that has just ended must not hold one back for good.
             with self._ledger.write(alerts.SCOPE) as tx:
                 deliveries.settle(tx, self._name, self._sort(tx, due, self._clock())[1])
+                deliveries.hold(tx, self._name, held)
+        if (digest := self._digests.due(now)) is None or self._write_digest is None:
+            return None
+        with self._ledger.read() as tx:
+            message = self._write_digest(tx, digest, now)
+        return Attempt(message, (), health, digest=digest) if self._claim(health, now) else None
+
+    def _with_their_sessions(
+        self, tx: Transaction, due: list[Delivery]
+    ) -> tuple[list[Delivery], dict[int, Told]]:
+        """A summary takes along what other rules owe of the same sessions.
+
+        Also says what was told of those.
+        """
+        if not self._traits.summarises:
+            return due, {}
+        ids = {delivery.alert_id for delivery in due}
+        pks = {pk for alert in alerts.with_ids(tx, ids).values() if (pk := alert.subject.session_pk)}
+        related = deliveries.of_sessions(tx, self._name, pks)
+        by_id, told = alerts.with_ids(tx, [each.alert_id for each in related]), dict[int, Told]()
+        for each in sorted((each for each in related if each.sent_at), key=lambda each: each.sent_at or 0):
+            alert = by_id[each.alert_id]
+            # A finding's alert moves on to the session in which it was last seen, which nobody was told of.
+            if (pk := alert.subject.session_pk) and (alert.subject.per == "session" or alert.value == 1):
+                before = told.get(pk, Told(0, critical=False))
+                critical = before.critical or (
+                    is_critical(alert) and each.sent_count == alert.notification_count
+                )
+                told[pk] = Told(each.sent_at or 0, critical, before.external_ref or each.external_ref)
+        others = [
+            each for each in related if each.state == DeliveryState.WAITING and each.alert_id not in ids
+        ]
+        return due + others, told
+
+    def _to_hold(self, owed: Sequence[Owed], told: Mapping[int, Told], now: float) -> dict[str, float]:
+        """Until when each further alert of a session waits. One that cannot wait takes the others along."""
+        hold = hold_of(self._config, self._traits)
+        waits: defaultdict[int | None, dict[str, float]] = defaultdict(dict)
+        for alert, delivery, _ in owed:
+            earlier = told.get(alert.subject.session_pk or 0)
+            can_wait = earlier and not delivery.sent_count and not escalates(alert, earlier)
+            until = earlier.time + hold if earlier and can_wait and 0 <= now - earlier.time < hold else 0
+            waits[alert.subject.session_pk][alert.id] = until
+        return {key: until for each in waits.values() if all(each.values()) for key, until in each.items()}
 
     def _due(self, tx: Transaction, health: DestinationHealth, now: float) -> tuple[list[Delivery], bool]:
         def passed(since: float, wait: float) -> bool:
             return not -_CLOCK_SKEW < now - since < wait
 
-        for _, since, rule in deliveries.queues(tx, self._name):
+        for _, since, rule in deliveries.queues(tx, self._name, now):
             last_sent = health.last_sent.get(rule, 0)
             if passed(since, self._config.group_wait) and passed(last_sent, self._config.group_interval):
-                waiting = deliveries.waiting(tx, self._name, rule, self._size + 1)
+                waiting = deliveries.waiting(tx, self._name, rule, self._size + 1, now)
                 return waiting[: self._size], len(waiting) <= self._size
         if resend_at := self._resend_at(now):
             return deliveries.to_resend(tx, self._name, now, resend_at + _CLOCK_SKEW, self._size), False
@@ -99,6 +159,7 @@ class DeliveryQueue:
             return deliveries.claim(tx, health, now, now + self._longest_send)
 
     def sent(self, attempt: Attempt, refs: ExternalRefs, now: float) -> None:
+        known = {notice.key: notice.external_ref for notice in attempt.message.notices}
         settled = [
             delivery._replace(
                 state=DeliveryState.SENT.value,
@@ -108,16 +169,18 @@ class DeliveryQueue:
                 sent_at=now,
                 resend_at=self._resend_at(now) if news == "firing" else None,
                 problem=None,
-                external_ref=refs.get(alert.id, delivery.external_ref),
+                external_ref=refs.get(alert.id, known[alert.id]),
             )
             for alert, delivery, news in attempt.owed
         ]
         interval = self._config.group_interval
         last_sent = {rule: time for rule, time in attempt.health.last_sent.items() if now - time < interval}
-        if attempt.ends_group:
-            last_sent[attempt.message.rule] = now
+        if attempt.drained:
+            last_sent[attempt.drained] = now
         with self._ledger.write(alerts.SCOPE) as tx:
             deliveries.settle(tx, self._name, settled)
+            if attempt.digest:
+                self._digests.settle(tx, attempt.digest)
             deliveries.set_health(
                 tx, self._name, failures=0, retry_at=0, failing_since=None, problem=None, last_sent=last_sent
             )
@@ -141,6 +204,8 @@ class DeliveryQueue:
         with self._ledger.write(alerts.SCOPE) as tx:
             deliveries.count_refused(tx, self._name, [delivery for _, delivery, _ in attempt.owed])
             deliveries.settle(tx, self._name, settled)
+            if attempt.digest:
+                self._digests.settle(tx, attempt.digest)
             self._note_failure(tx, attempt.health, problem, now, 0)
 
     def _resend_at(self, now: float) -> float | None:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
+from turnmeter.alerts.customer_names import CustomerNames
 from turnmeter.alerts.delivery import Attempt, DeliveryQueue
 from turnmeter.alerts.destinations.base import Sender
 from turnmeter.clock import Clock
@@ -14,9 +15,16 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, name: str, sender: Sender, outbox: DeliveryQueue, clock: Clock) -> None:
+    def __init__(
+        self,
+        name: str,
+        sender: Sender,
+        outbox: DeliveryQueue,
+        clock: Clock,
+        names: CustomerNames | None = None,
+    ) -> None:
         self.name, self.sender = name, sender
-        self._outbox, self._clock = outbox, clock
+        self._outbox, self._clock, self._names = outbox, clock, names
         self._unrecorded: Callable[[], None] | None = None
 
     async def deliver(self) -> None:
@@ -35,7 +43,7 @@ class Dispatcher:
         """Returns what records the outcome."""
         message, health = attempt.message, attempt.health
         try:
-            refs = await self.sender.send(message)
+            refs = await self.sender.send(await self._names.put_in(message) if self._names else message)
         except Rejected as error:
             count = len(message.notices)
             log.error(

@@ -1,8 +1,10 @@
 """The evidence of a live check. Each query is led by its subjects, not by the size of the ledger."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import nullcontext
 from operator import attrgetter
 
+from turnmeter.alerts.history import History, Remembered
 from turnmeter.alerts.rules.base import Evidence, Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.config.match import Match
@@ -55,7 +57,18 @@ def sums(
     return found
 
 
-class LedgerEvidence(Evidence):
+def shared_subjects(tx: Transaction, per: str, keys: Collection[int | str]) -> list[Subject]:
+    """The subjects that `sums` knows by these keys, for any budget but that of a session."""
+    if per == "agent":
+        names = {key: name for (_, key), name in spend.agent_names(tx, list(map(str, keys))).items()}
+        return [
+            Subject(per, (name := names.get(str(key), str(key))), agent=name, agent_id=str(key))
+            for key in keys
+        ]
+    return [Subject(per, str(key), server=str(key) if per == "server" else None) for key in keys]
+
+
+class LedgerEvidence(History, Evidence):
     def __init__(
         self,
         tx: Transaction,
@@ -66,8 +79,10 @@ class LedgerEvidence(Evidence):
         known: Mapping[int, SessionSpend],
         findings: Iterable[LocatedFinding] = (),
         blind_servers: Collection[str] = (),
+        remembered: Remembered | None = None,
     ) -> None:
-        """`known` holds the sessions of `activity`."""
+        """`known` holds the sessions of `activity`. `remembered` is kept from one check to the next."""
+        super().__init__(lambda: nullcontext(tx), {} if remembered is None else remembered)
         self.now, self.zone, self.findings = now, settings.zone, list(findings)
         self.activity = _under_present_names(tx, [news for news in activity if _is_news(news, now)])
         self._tx, self._blind = tx, set(blind_servers)

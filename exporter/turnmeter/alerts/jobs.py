@@ -4,7 +4,9 @@ import asyncio
 from functools import partial
 
 from turnmeter.alerts.checks import Checker
+from turnmeter.alerts.customer_names import CustomerNames
 from turnmeter.alerts.delivery import DeliveryQueue
+from turnmeter.alerts.digests import WriteDigest
 from turnmeter.alerts.dispatcher import Dispatcher
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import Clock
@@ -16,14 +18,17 @@ _GAUGE_INTERVAL = 10
 
 
 class Alerting:
-    def __init__(self, ledger: Ledger, settings: AlertSettings, clock: Clock) -> None:
+    def __init__(
+        self, ledger: Ledger, settings: AlertSettings, clock: Clock, write_digest: WriteDigest | None = None
+    ) -> None:
         self._check_interval = settings.check_interval
         self._checker = Checker(ledger, settings, clock)
+        self._names = CustomerNames(settings.servers) if settings.customer_names else None
         self._dispatchers = []
         for config in settings.destinations:
             sender = config.open(settings, clock)
-            outbox = DeliveryQueue(ledger, settings, config, sender.traits, clock)
-            self._dispatchers.append(Dispatcher(config.name, sender, outbox, clock))
+            outbox = DeliveryQueue(ledger, settings, config, sender.traits, clock, write_digest)
+            self._dispatchers.append(Dispatcher(config.name, sender, outbox, clock, self._names))
 
     def jobs(self) -> list[Job]:
         """Each destination has its own, so that one which hangs holds up no other."""
@@ -44,3 +49,5 @@ class Alerting:
     async def aclose(self) -> None:
         for dispatcher in self._dispatchers:
             await dispatcher.sender.aclose()
+        if self._names:
+            await self._names.aclose()

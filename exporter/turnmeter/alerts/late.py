@@ -16,7 +16,9 @@ from turnmeter.config.match import Match
 from turnmeter.ledger import charges, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.alerts import TOO_LATE, Subject, Verdict
+from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import Activity, SessionSpend
+from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
@@ -42,6 +44,15 @@ class _Moment(Evidence):
     def recent_turns(self, subjects: Collection[Subject]) -> Mapping[Subject, Sequence[TurnStats]]:
         return dict.fromkeys(subjects, self.turns)
 
+    def session_costs(self, agent_id: str, times: TimeRange) -> Mapping[int, int]:
+        return self._present.session_costs(agent_id, times)
+
+    def finding_costs(self, located: LocatedFinding) -> int:
+        return self._present.finding_costs(located)
+
+    def profile(self, server: str) -> SourceProfile:
+        return self._present.profile(server)
+
     def is_blind(self, subject: Subject, match: Match) -> bool:
         return False
 
@@ -61,7 +72,7 @@ class LateUsage:
         """Each subject's are in the order of their moments. A sum that never starts again needs none."""
         measure = rule.measure
         if measure is None:
-            found = self._at_earlier_turns(rule) if rule.per_session else iter(())
+            found = self._at_earlier_turns(rule) if rule.per_session and rule.turns_needed else iter(())
         elif measure.window:
             found = self._in_earlier_windows(rule, measure, measure.window)
         else:

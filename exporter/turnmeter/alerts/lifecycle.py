@@ -7,6 +7,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from decimal import Decimal
 
 from turnmeter.alerts.rules.base import Evidence, Rule
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Alert, Reason, State, Subject, Verdict
@@ -60,9 +61,18 @@ class AlertSet:
                 alert, State.IDLE if alert.lifecycle.cumulative else State.RESOLVED, Reason.CLEARED, now
             )
         elif breached:
-            higher = (verdict.level or 0) > (alert.level or 0)
+            # A level is no news if the alert has told of one as high, against a limit as high.
+            told, level = alert.told, verdict.level or 0
+            higher = level > 0 and not any(
+                limit >= (alert.limit or 0) and then >= level for limit, then in told
+            )
             if higher or (verdict.forecast and not alert.forecast):
                 alert.level = verdict.level if higher else alert.level
+                if higher and "told" in alert.detail:
+                    alert.detail = {
+                        **alert.detail,
+                        "told": _as_json([*told, (alert.limit or 0, Decimal(level))]),
+                    }
                 alert.forecast |= verdict.forecast
                 alert.notification_count += 1
                 alert.detail = {**alert.detail, "late": [verdict.seen, now] if verdict.is_late(now) else None}
@@ -70,6 +80,12 @@ class AlertSet:
             if alert.state is State.IDLE and (alert.id in self.fired or now - verdict.seen < IDLE_AFTER):
                 alert.state, alert.reason, alert.ended_at = State.FIRING, None, None
                 self.woken[alert.id] = self.changed[alert.id] = alert
+
+    def take_new_limit(self, alert: Alert, verdict: Verdict, now: float) -> None:
+        """Whoever edited the limit knows of the alert, so a level that it has told of is no news."""
+        level = min(Decimal(verdict.level or 0), max(level for _, level in alert.told))
+        alert.detail = {**alert.detail, "told": _as_json([*alert.told, (verdict.limit or 0, level)])}
+        self.apply(verdict, now)
 
     def review(self, alert: Alert, now: float, *, blind: bool) -> None:
         """Applies what time alone does. While its server cannot be read, a subject only seems idle."""
@@ -120,6 +136,10 @@ class AlertSet:
         return alert
 
     def _measure(self, alert: Alert, verdict: Verdict) -> None:
+        if verdict.limit not in (None, alert.limit) and not verdict.limit_moves:
+            alert.detail = {**alert.detail, "told": _as_json(alert.told)}
+            alert.limit, alert.level = verdict.limit, verdict.level or alert.level
+            self.changed[alert.id] = alert
         seen = max(alert.seen_at, verdict.seen)
         # A verdict that cannot tell whose a session's spend is leaves the agent that the alert names.
         subject = verdict.subject if verdict.subject.agent or not alert.subject.agent else alert.subject
@@ -128,3 +148,7 @@ class AlertSet:
             alert.subject, alert.value, alert.seen_at, alert.detail = latest
             alert.worst = (min if alert.unit == "ratio" else max)(alert.worst, alert.value)
             self.changed[alert.id] = alert
+
+
+def _as_json(told: Iterable[tuple[int, Decimal]]) -> list[list[int | str]]:
+    return [[limit, str(level)] for limit, level in told]

@@ -1,11 +1,14 @@
 """Turns what a destination is owed into a message, from the alerts as they stand now."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 from turnmeter.alerts import wording
 from turnmeter.alerts.destinations.base import WORST_FEW, Message, Notice, NoticeState, Traits
 from turnmeter.alerts.figures import exact, unit_name
+from turnmeter.alerts.grouping import Told, escalates, is_critical
 from turnmeter.alerts.rules.base import AlertDetails
 from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.alerts.settings import AlertSettings
@@ -13,6 +16,8 @@ from turnmeter.alerts.wording import worst_first
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState
 from turnmeter.model.alerts import Alert, State, Subject
+
+_MOST_REMEMBERED = 20_000
 
 
 def news_of(alert: Alert, delivery: Delivery, traits: Traits) -> NoticeState | None:
@@ -26,36 +31,89 @@ def news_of(alert: Alert, delivery: Delivery, traits: Traits) -> NoticeState | N
     return "firing" if alert.live and not traits.every_resolve else "fired_and_resolved"
 
 
-def link_to(subject: Subject, settings: AlertSettings) -> str | None:
+def link_to(subject: Subject, settings: AlertSettings, page: str = "#alerts") -> str | None:
     listen = settings.listen
     base = settings.public_url or (f"http://{listen}" if listen.is_loopback and listen.port else None)
     if base is None:
         return None
     if subject.session in (None, ".", ".."):  # Browsers take the last two for folders.
-        return f"{base}/#alerts"
+        return f"{base}/{page}"
     return f"{base}/sessions/{quote(subject.server or '', safe='')}/{quote(subject.session or '', safe='')}"
 
 
-def compose(
-    tx: Transaction,
-    owed: Sequence[tuple[Alert, Delivery, NoticeState]],
-    traits: Traits,
-    settings: AlertSettings,
-    now: float,
-) -> Message:
-    by_id: Mapping[str, tuple[Alert, Delivery, NoticeState]] = {item[0].id: item for item in owed}
-    notices, context = [], MessageContext(tx, settings, settings.rules, now)
-    for rank, alert in enumerate(worst_first(alert for alert, _, _ in owed)):
-        shown = rank < WORST_FEW or not traits.summarises
-        details = wording.details(alert, context) if shown else AlertDetails()
-        notices.append(_notice(*by_id[alert.id], details, settings))
-    return Message(notices[0].rule, tuple(notices))
+class Composer:
+    def __init__(self, traits: Traits, settings: AlertSettings) -> None:
+        self._traits, self._settings = traits, settings
+        self._resent: dict[
+            str, tuple[object, AlertDetails]
+        ] = {}  # So that repeats need not be worked out again.
+
+    def compose(
+        self,
+        tx: Transaction,
+        owed: Sequence[tuple[Alert, Delivery, NoticeState]],
+        told: Mapping[int, Told],
+        now: float,
+    ) -> Message:
+        """`told` is what the destination has heard of the sessions."""
+        settings, summarises = self._settings, self._traits.summarises
+        by_id, context = (
+            {item[0].id: item for item in owed},
+            MessageContext(tx, settings, settings.rules, now),
+        )
+        groups: defaultdict[object, list[Alert]] = defaultdict(list)
+        for alert in worst_first(alert for alert, _, _ in owed):
+            together = summarises and by_id[alert.id][2] != "resolved" and alert.subject.session_pk
+            groups[alert.subject.session_pk if together else alert.id].append(alert)
+        notices: list[Notice] = []
+        for rank, group in enumerate(groups.values()):
+            shown, first = rank < WORST_FEW or not summarises, len(notices)
+            for alert in sorted(
+                group, key=lambda each: (not is_critical(each), each.subject.per != "session")
+            ):
+                _, delivery, state = by_id[alert.id]
+                needed = shown and state != "resolved" and len(notices) == first
+                notice = _notice(
+                    alert,
+                    delivery,
+                    state,
+                    self._details(alert, context) if needed else AlertDetails(),
+                    settings,
+                )
+                if (earlier := told.get(alert.subject.session_pk or 0)) and not delivery.sent_count:
+                    notice = replace(
+                        notice, external_ref=earlier.external_ref, escalates=escalates(alert, earlier)
+                    )
+                notices.append(notice)
+            if len(group) > 1 and shown:
+                notices[first] = _leading(notices[first], group[0], context)
+        return Message(notices[0].rule, tuple(notices))
+
+    def _details(self, alert: Alert, context: MessageContext) -> AlertDetails:
+        if not self._traits.resend_every:
+            return wording.details(alert, context)
+        version = alert.value, alert.state, alert.limit, alert.notification_count
+        if self._resent.get(alert.id, (None,))[0] != version:
+            if len(self._resent) >= _MOST_REMEMBERED:
+                del self._resent[next(iter(self._resent))]
+            self._resent[alert.id] = version, wording.details(alert, context)
+        return self._resent[alert.id][1]
+
+
+def _leading(notice: Notice, alert: Alert, context: MessageContext) -> Notice:
+    """The first of several notices about one session speaks for all: of its cost, and of the main cause."""
+    row = context.session(alert.subject.session_pk)
+    notice = replace(notice, session_cost=context.cost_of(row))
+    return replace(notice, cause=found.cause, fix=found.fix) if (found := context.blame(row)) else notice
 
 
 def _notice(
     alert: Alert, delivery: Delivery, state: NoticeState, details: AlertDetails, settings: AlertSettings
 ) -> Notice:
     currency, subject = settings.currency, alert.subject
+    title, ending = wording.title(alert, currency), [wording.ending(alert, currency)] if alert.reason else []
+    if state == "resolved" and ending:  # Its worst is no longer true, so it gives the present.
+        title = wording.present(alert, ending.pop())
     return Notice(
         key=alert.id,
         delivery=f"{alert.id}-{delivery.revision}",
@@ -66,10 +124,10 @@ def _notice(
         state=state,
         severity=wording.severity(alert),
         early=alert.early,
-        title=wording.title(alert, currency),
-        lines=(*([wording.ending(alert, currency)] if alert.reason else []), *details.lines),
+        title=title,
+        lines=(*ending, *details.lines),
         cause=details.cause,
-        fix=details.fix,
+        fix=None if alert.state is State.RESOLVED else details.fix,
         link=link_to(subject, settings),
         value=exact(alert.unit, alert.value),
         limit=None if alert.limit is None else exact(alert.unit, alert.limit),

@@ -1,11 +1,13 @@
 """The settings of rules, standing alerts and destinations."""
 
+from decimal import Decimal
 from typing import TYPE_CHECKING, Self
 
 from pydantic import model_validator
 
 from turnmeter.alerts.destinations.base import Destination
 from turnmeter.alerts.destinations.kinds import DESTINATION_KINDS
+from turnmeter.alerts.digests import Digest
 from turnmeter.alerts.rules.base import Rule, To
 from turnmeter.alerts.rules.finding import FindingRule
 from turnmeter.alerts.rules.kinds import RULE_KINDS
@@ -22,9 +24,11 @@ else:
     AnyRule, AnyDestination = one_of(RULE_KINDS, "kind"), one_of(DESTINATION_KINDS, "type")
 
 DEFAULT_RULES: tuple[Rule, ...] = (
-    PromptGrowthRule(name="growth"),
+    PromptGrowthRule(name="growth", tokens_per_turn=5000, turns=10, sustained=True, min_cost=Decimal(1)),
     FindingRule(
-        name="findings", findings=tuple(kind.name for kind in FINDING_KINDS if kind.alerts_by_default)
+        name="findings",
+        findings=tuple(kind.name for kind in FINDING_KINDS if kind.alerts_by_default),
+        min_cost=Decimal(5),
     ),
 )
 _PERIOD_DAYS = {"day": 2, "week": 8, "month": 32, None: 0}
@@ -36,6 +40,7 @@ class StandingAlerts(Section):
     failing_export: bool = True
     failing_destination: bool = True
     failing_check: bool = True
+    failing_reload: bool = True
     to: To = None
 
 
@@ -43,6 +48,8 @@ class AlertSettings(CoreSettings):
     rules: tuple[AnyRule, ...] = DEFAULT_RULES
     standing_alerts: StandingAlerts = StandingAlerts()
     destinations: tuple[AnyDestination, ...] = ()
+    digests: tuple[Digest, ...] = ()
+    customer_names: bool = False  # Messages name Parlant's customers, and not only their ids.
 
     @property
     def detail_kept(self) -> float:
@@ -57,6 +64,14 @@ class AlertSettings(CoreSettings):
         for index, rule in enumerate(self.rules):
             self._check_to(f"rules[{index}].to", rule.to, per_session=rule.per_session)
         self._check_to("standing_alerts.to", self.standing_alerts.to, per_session=False)
+        require_unique("digests", [digest.name for digest in self.digests])
+        for index, digest in enumerate(self.digests):
+            self._check_to(f"digests[{index}].to", digest.to, per_session=True)
+            for each in self.destinations:
+                if each.name in (digest.to or ()) and not each.takes_digests:
+                    raise ValueError(
+                        f"digests[{index}].to: {each.name!r} takes no digest; Slack and webhooks do"
+                    )
         return self
 
     def _check_to(self, setting: str, names: tuple[str, ...] | None, *, per_session: bool) -> None:

@@ -14,7 +14,7 @@ from turnmeter.model.usage import MAX_NAME_LENGTH
 LONGEST = 366 * DAY
 _LONGEST_TEXT = 4 * MAX_NAME_LENGTH
 _ON_A_SERVER = ("session", "tool", "variable")
-_ANYWHERE = ("customer", "agent", "model", "server", "export", "destination", "check")
+_ANYWHERE = ("customer", "agent", "model", "server", "export", "destination", "check", "configuration")
 
 
 def _check_subject(subject: str) -> None:

@@ -59,6 +59,11 @@ def ending(alert: Alert, currency: str) -> str:
     return "The rule was changed or removed."
 
 
+def present(alert: Alert, ending: str) -> str:
+    """The title of an alert that is over."""
+    return f"{who(alert.subject)}: {ending[:1].lower()}{ending[1:].removesuffix('.')}"
+
+
 def worst_first(alerts: Iterable[Alert]) -> list[Alert]:
     """A subject's further alerts go last, so that one which came and went all night hides no other."""
     seen: Counter[str] = Counter()

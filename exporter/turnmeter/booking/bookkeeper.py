@@ -60,10 +60,13 @@ class Bookkeeper:
 
     def __init__(self, ledger: Ledger, settings: CoreSettings, clock: Clock, *, spans: bool = False) -> None:
         self.ledger, self.clock, self.analyst = ledger, clock, Analyst(settings)
-        self._recorder = Recorder(settings, spans=spans)
+        self._recorder, self._spans = Recorder(settings, spans=spans), spans
         self._blame_in = settings.currency if spans else None
         # Threads of one process take turns, since they would only overtake each other.
         self._turn_of: dict[str, threading.Lock] = {}
+
+    def reconfigure(self, settings: CoreSettings, analyst: Analyst) -> None:
+        self.analyst, self._recorder = analyst, Recorder(settings, spans=self._spans)
 
     def book(
         self,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from turnmeter import __version__
-from turnmeter.cli import db, demo, doctor, imports, plugin, report, reprice, rules, serve, silence
+from turnmeter.cli import db, demo, digest, doctor, imports, plugin, report, reprice, rules, serve, silence
 from turnmeter.cli.common import err, out
 from turnmeter.cli.environment import forget_foreign_variables
 from turnmeter.errors import UserError
@@ -21,7 +21,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They show local variables, which hold secrets.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve.serve, demo.demo, doctor.doctor, report.report, reprice.reprice, plugin.plugin):
+for command in (
+    serve.serve,
+    demo.demo,
+    doctor.doctor,
+    report.report,
+    digest.digest,
+    reprice.reprice,
+    plugin.plugin,
+):
     app.command()(command)
 app.command("import")(imports.import_usage)
 app.add_typer(rules.app, name="rules")

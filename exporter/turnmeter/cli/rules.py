@@ -10,7 +10,7 @@ import typer
 
 from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
 from turnmeter.clock import iso
-from turnmeter.model.wording import printable
+from turnmeter.model.wording import counted, printable
 
 if TYPE_CHECKING:
     from turnmeter.alerts.backtest import BacktestResult
@@ -35,7 +35,7 @@ def try_rules(
     """Replay the ledger through the rules and list what would have fired. Nothing is sent or stored."""
     from rich.progress import Progress
 
-    from turnmeter.alerts.backtest import backtest
+    from turnmeter.alerts.backtest import backtest, messages_for
     from turnmeter.config.values import parse_since
     from turnmeter.settings import load_settings
 
@@ -47,10 +47,19 @@ def try_rules(
     ):
         task = bar.add_task("Replaying", total=1)
         result = backtest(ledger, settings, start, now, lambda done: bar.update(task, completed=done))
+        with ledger.read() as tx:
+            notes = [note for rule in settings.rules for note in rule.notes(tx, now)]
+    messages = messages_for(result, settings)
     if format is Format.JSON:
-        print(json.dumps(_as_json(result, settings, start), indent=2))
+        print(
+            json.dumps(_as_json(result, settings, start) | {"messages": messages, "notes": notes}, indent=2)
+        )
     else:
         _print_tables(result, settings, start, limit)
+        sent = ", ".join(f"{counted(count, 'message')} to {name}" for name, count in messages.items())
+        out.print(f"\nThat would have been {sent}, not counting those that say an alert is over.")
+        for note in notes:
+            out.print(printable(note))
     if now - start > settings.retention:
         err.print("Turns older than `retention` are no longer in the ledger, and were not replayed.")
 
@@ -91,7 +100,6 @@ def _print_tables(result: "BacktestResult", settings: "Settings", start: float, 
 
     from turnmeter.alerts.figures import amount
     from turnmeter.alerts.wording import title
-    from turnmeter.model.wording import counted
 
     def local(seconds: float) -> str:
         return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -25,19 +26,28 @@ def serve(
     from turnmeter.service.logs import start_logging
     from turnmeter.service.process import run_until_signalled
 
+    reload = asyncio.Event()
+
     async def main(stop: asyncio.Event) -> None:
         # These take a while to import, and by now a signal means a clean stop.
         from turnmeter.service.listening import open_socket
+        from turnmeter.service.reloading import Origin
         from turnmeter.service.wiring import running
-        from turnmeter.settings import load_settings
+        from turnmeter.settings import config_path, load_settings
 
-        settings = load_settings(
-            config, parlant_url=parlant_url, session_budget=session_budget, listen=listen, database=database
+        load = partial(
+            load_settings,
+            config,
+            parlant_url=parlant_url,
+            session_budget=session_budget,
+            listen=listen,
+            database=database,
         )
+        settings = load()
         start_logging(settings.log_level)
         with open_socket(settings.listen) as listener:
-            async with running(settings, listener):
+            async with running(settings, listener, origin=Origin(load, config_path(config), reload)):
                 await stop.wait()
         logging.getLogger(__name__).info("Stopped.")
 
-    run_until_signalled(main)
+    run_until_signalled(main, reload)

@@ -1,7 +1,7 @@
 """Which usage a rule looks at."""
 
 import unicodedata
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -24,19 +24,44 @@ def _composed(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(unicodedata.normalize("NFC", name) for name in names)
 
 
-class Match(Section):
+class Conditions(Section):
     """Every key that is given must fit. A list fits if any of its values does."""
 
     server: Annotated[Choices, AfterValidator(_composed)] = ()
     agent: Choices = ()  # A name or an id.
     label: Choices = ()
+    customer: Choices = ()
+    release: Choices = ()
 
-    def covers(self, server: str, spender: Spender) -> bool:
+    def fits(self, server: str, spender: Spender) -> bool:
         return (
             (not self.server or server in self.server)
             and (not self.agent or spender.agent in self.agent or spender.agent_id in self.agent)
             and (not self.label or any(label in spender.labels for label in self.label))
+            and (not self.customer or spender.customer in self.customer)
+            and (not self.release or spender.release in self.release)
         )
+
+
+_C = TypeVar("_C", bound=Conditions)
+
+
+def says_something(conditions: _C) -> _C:
+    if not conditions.model_fields_set:
+        raise ValueError("is empty; give it a value or leave it out")
+    return conditions
+
+
+class Match(Conditions):
+    excluded: Annotated[Conditions, AfterValidator(says_something)] | None = Field(None, alias="not")
+
+    def covers(self, server: str, spender: Spender) -> bool:
+        return self.fits(server, spender) and not (self.excluded and self.excluded.fits(server, spender))
+
+    @property
+    def beyond_owner(self) -> "Match":
+        """What the roll-ups, which know only servers and agents, cannot pick by themselves."""
+        return self.model_copy(update={"server": (), "agent": ()})
 
 
 EVERYTHING = Match()

@@ -16,7 +16,7 @@ from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.migrate import check
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.turns import has_live_turn
-from turnmeter.model.wording import counted, duration
+from turnmeter.model.wording import counted, duration, printable
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
@@ -70,6 +70,9 @@ def _read(tx: Transaction, name: str, settings: Settings, now: float) -> LedgerC
         found = [*_health(status, now), *_gaps(status)]
         results += [CheckResult("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
     results += [CheckResult("warning", text, fix) for text, fix in _undelivered(tx, now)]
+    results += (
+        CheckResult("warning", printable(note)) for rule in settings.rules for note in rule.notes(tx, now)
+    )
     rows = {status.row.name: status.row for status in statuses}
     return LedgerCheck(results, rows, unpriced_use(tx), estimates_since(tx, now - 30 * DAY))
 

@@ -51,7 +51,9 @@ def check_prices(
     results = [CheckResult("ok", f"Priced: {_names(sorted(priced))}.")] if priced else []
     if waiting := _by_key(pricer, booked).keys() - unpriced.keys():
         text = f"The ledger has charges of {_names(sorted(waiting))} from before there was a price."
-        results.append(CheckResult("warning", text, "Restart the service, which then fills them in."))
+        results.append(
+            CheckResult("warning", text, "The service fills them in once it has loaded this configuration.")
+        )
     if unnamed := sum(use.reading.usage.tokens for use in lacking if not _can_be_priced(use.reading)):
         text = f"{counted(unnamed, 'token')} cannot be priced, since the source named no model."
         results.append(

@@ -9,7 +9,9 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tup
 
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
 from turnmeter.ledger.sql import Writer, all_but, among, without_index
-from turnmeter.model.alerts import STANDING, Alert, Lifecycle, Reason, State, Subject
+from turnmeter.model.alerts import STANDING, Alert, Lifecycle, Reason, Stamp, State, Subject
+from turnmeter.model.sessions import Spender
+from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
 
 SCOPE = "alerts"
@@ -17,12 +19,21 @@ SCOPE = "alerts"
 _save = Writer(alerts, replace=all_but(alerts, "id"))
 
 
+def _stamp_of(stored: Any) -> Stamp | None:
+    if not stored:
+        return None
+    spender = from_list(Spender, stored[1])
+    return Stamp(stored[0], spender._replace(labels=tuple(spender.labels)))
+
+
 def alert_of(row: Row[Any]) -> Alert:
     return Alert(
         id=row.id,
         rule=row.rule,
         kind=row.kind,
-        subject=Subject(**{name: getattr(row, name) for name in Subject._fields}),
+        subject=Subject(**{name: getattr(row, name) for name in Subject._fields})._replace(
+            stamp=_stamp_of(row.stamp)
+        ),
         lifecycle=Lifecycle(
             cumulative=row.cumulative,
             announces_end=row.announces_end,
@@ -94,13 +105,17 @@ def due(tx: Connection, now: float) -> list[Alert]:
     return _where(tx, alerts.c.review_at.between(0, now))
 
 
+def standing(tx: Connection) -> list[Alert]:
+    return live_of(tx, STANDING, None)
+
+
 def over_since(tx: Connection, rule_names: Collection[str], time: float) -> list[Alert]:
     """The alerts of these rules that have resolved or ended since then, but not by a change of rule."""
     over = without_index(alerts.c.key).is_(None), alerts.c.reason != Reason.RULE_CHANGED.value
     return _where(tx, alerts.c.prune_after >= time, without_index(alerts.c.rule).in_(rule_names), *over)
 
 
-def live_of(tx: Connection, rule_names: Collection[str], limit: int) -> list[Alert]:
+def live_of(tx: Connection, rule_names: Collection[str], limit: int | None) -> list[Alert]:
     live = alerts.c.state.in_([State.FIRING.value, State.IDLE.value])
     query = select(alerts).where(live, alerts.c.rule.in_(rule_names)).limit(limit)
     return [alert_of(row) for row in tx.execute(query)]
@@ -183,7 +198,7 @@ def alert_gauges(tx: Connection) -> AlertGauges:
     firing = select(alerts.c.rule, func.count()).where(alerts.c.state == "firing").group_by(alerts.c.rule)
     waiting = (
         select(deliveries.c.destination, func.count(), func.min(deliveries.c.since))
-        .where(deliveries.c.state == "waiting")
+        .where(deliveries.c.state == "waiting", deliveries.c.held_until == 0)
         .group_by(deliveries.c.destination)
     )
     queues = tx.execute(waiting).all()

@@ -1,13 +1,14 @@
 """What a booking or a repricing has decided, and the one writer that stores it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
 from sqlalchemy import Connection
 
-from turnmeter.ledger import activity, charges, findings, label_filters, rollups, servers, sessions, turns
+from turnmeter.config.match import Match
+from turnmeter.ledger import activity, charges, filters, findings, rollups, servers, sessions, turns
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.findings import BookedFinding
 from turnmeter.ledger.schema.rollups import Entry, Feed, ToolUse
@@ -114,19 +115,20 @@ class Changes:
         charges.insert_charges(tx, self._new_charges, pks)
         charges.replace_charges(tx, self._replaced)
         findings.insert_findings(tx, self.server, self.findings, pks)
-        rollups.add(tx, self._feed(pks, label_filters.current(tx)))
+        rollups.add(tx, self._feed(pks, filters.current(tx)))
         activity.enqueue(tx, {(pks[s.id], s.spender): news for s, news in self._activity.items()})
         totals = Totals._make(map(sum, zip(Totals(), *self._totals, strict=True)))
         new_sessions = sum(not row.pk for row in self.sessions.values())
         servers.add_totals(tx, self.server, self.profile, self.time, totals, new_sessions)
 
-    def _feed(self, pks: Mapping[str, int], filters: Mapping[int, Collection[str]]) -> Feed:
+    def _feed(self, pks: Mapping[str, int], matches: Mapping[int, Match]) -> Feed:
         spend = []
         for (session, provider, model, _), parts in self._spend.items():
             times, amounts = zip(*parts, strict=True)
             names = {
                 **session.spender._asdict(),
                 "agent_id": session.spender.agent_key,
+                "spender": session.spender,
                 "server": self.server,
                 "session_pk": pks[session.id],
                 "provider": provider,
@@ -149,5 +151,5 @@ class Changes:
             parts=self._parts,
             results=self._results,
             findings=found,
-            label_filters=filters,
+            label_filters=matches,
         )

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, or_, select, update
 
-from turnmeter.clock import DAY
+from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations
-from turnmeter.ledger.sql import Writer, among, upsert
+from turnmeter.ledger.sql import Writer, among, upsert, without_index
 
 LONGEST_WAIT = DAY
 
@@ -76,6 +76,7 @@ def _news(now: float) -> dict[str, Any]:
         "attempts": 0,
         "revision": deliveries.c.revision + 1,
         "problem": None,
+        "held_until": 0,
     }
 
 
@@ -160,10 +161,34 @@ def claim(tx: Connection, seen: DestinationHealth, now: float, until: float) -> 
     return tx.execute(unclaimed.values(claims=seen.claims + 1, paused_at=now, retry_at=until)).rowcount > 0
 
 
-def queues(tx: Connection, destination: str) -> list[Queue]:
+def _is_free(now: float) -> ColumnElement[bool]:
+    """A hold that ends too far ahead was set before the clock went back."""
+    return or_(deliveries.c.held_until <= now, deliveries.c.held_until > now + HOUR)
+
+
+def hold(tx: Connection, destination: str, until: Mapping[str, float]) -> None:
+    """By the alert's id."""
+    mine = deliveries.c.destination == destination, deliveries.c.alert_id == bindparam("its_id")
+    held = update(deliveries).where(*mine).values(held_until=bindparam("its_time"))
+    if until:
+        tx.execute(held, [{"its_id": alert_id, "its_time": time} for alert_id, time in until.items()])
+
+
+def of_sessions(tx: Connection, destination: str, pks: Collection[int]) -> list[Delivery]:
+    """Whatever their state, those of the alerts that are about these sessions or were last seen in them."""
+    theirs = deliveries.c.alert_id.in_(select(alerts.c.id).where(among(tx, alerts.c.session_pk, pks)))
+    rows = (
+        tx.execute(_delivery.where(theirs, without_index(deliveries.c.destination) == destination))
+        if pks
+        else ()
+    )
+    return [Delivery(**row._mapping) for row in rows]
+
+
+def queues(tx: Connection, destination: str, now: float) -> list[Queue]:
     query = (
         select(func.min(deliveries.c.attempts), func.min(deliveries.c.since), deliveries.c.rule)
-        .where(_waiting, deliveries.c.destination == destination)
+        .where(_waiting, deliveries.c.destination == destination, _is_free(now))
         .group_by(deliveries.c.rule)
     )
     return sorted(
@@ -171,11 +196,14 @@ def queues(tx: Connection, destination: str) -> list[Queue]:
     )
 
 
-def waiting(tx: Connection, destination: str, rule: str, limit: int) -> list[Delivery]:
+def waiting(tx: Connection, destination: str, rule: str, limit: int, now: float) -> list[Delivery]:
     """Those that have failed go last, so that one which always fails holds up no other."""
     query = _delivery.where(_waiting, deliveries.c.destination == destination, deliveries.c.rule == rule)
     order = deliveries.c.attempts, deliveries.c.since, deliveries.c.alert_id
-    return [Delivery(**row._mapping) for row in tx.execute(query.order_by(*order).limit(limit))]
+    return [
+        Delivery(**row._mapping)
+        for row in tx.execute(query.where(_is_free(now)).order_by(*order).limit(limit))
+    ]
 
 
 def to_resend(tx: Connection, destination: str, now: float, horizon: float, limit: int) -> list[Delivery]:

@@ -11,8 +11,9 @@ from turnmeter.ledger import sessions
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS
 from turnmeter.ledger.schema.usage import findings
 from turnmeter.ledger.sql import Writer, among, fetch
+from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding, LocatedFinding
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import END_OF_TIME, TimeRange
 
 _insert = Writer(findings)
 _totals = FINDING_TOTALS.table
@@ -125,9 +126,20 @@ def counts_of_tools(tx: Connection, tools: Collection[str]) -> list[FindingCount
     return [FindingCount(**row) for row in fetch(tx, query.where(among(tx, _totals.c.tool, tools)))]
 
 
-def counts_since(tx: Connection, since: float) -> list[FindingCount]:
+def costs_within(tx: Connection, times: TimeRange, server: str, finding: Finding) -> int:
+    """What the findings of that kind, and of that tool, have cost."""
+    c = findings.c
+    query = select(sum_of(c.cost)).where(c.time >= times.start, c.time <= times.end)
+    return tx.scalar(query.where(c.server == server, c.kind == finding.kind, c.tool == finding.tool)) or 0
+
+
+def counts_since(tx: Connection, since: float, until: float = END_OF_TIME) -> list[FindingCount]:
     keys = findings.c.server, findings.c.kind, findings.c.tool
-    query = select(*keys, func.count().label("times")).where(findings.c.time >= since).group_by(*keys)
+    query = (
+        select(*keys, func.count().label("times"))
+        .where(findings.c.time >= since, findings.c.time < until)
+        .group_by(*keys)
+    )
     return [FindingCount(**row) for row in fetch(tx, query)]
 
 

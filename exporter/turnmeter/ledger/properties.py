@@ -5,6 +5,8 @@ from sqlalchemy import Connection, select
 from turnmeter.ledger.schema.usage import properties
 from turnmeter.ledger.sql import Writer
 
+RELOAD_PROBLEM = "reload_problem"  # Why the latest reload failed. Empty if it did not.
+
 _set = Writer(properties, replace=("value",))
 _set_once = Writer(properties, skip=True)
 

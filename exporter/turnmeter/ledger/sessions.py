@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, literal, select, tuple_
 
 from turnmeter.ledger.charges import spend_of, spender_of
 from turnmeter.ledger.schema.usage import sessions
 from turnmeter.ledger.sql import Writer, all_but, among, fetch, within, without_index
 from turnmeter.ledger.wide import Wide
 from turnmeter.model.sessions import Session, SessionSpend, Spender
+from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
 
 _totals = itemgetter(*Totals._fields)
@@ -167,6 +168,25 @@ def spends_since(tx: Connection, since: float, limit: int | None = None) -> dict
     """The sessions that were active since then, the latest first."""
     query = _SPEND.where(sessions.c.last_time >= since).order_by(sessions.c.last_time.desc())
     return _spends(tx, query.limit(limit))
+
+
+def costs_of_agent(tx: Connection, agent_id: str, times: TimeRange, limit: int) -> dict[int, int]:
+    """What the agent's latest sessions that were last active within `times` have cost, by their keys."""
+    c = sessions.c
+    query = select(c.pk, c.cost).where(
+        c.agent_id == agent_id, c.last_time >= times.start, c.last_time < times.end
+    )
+    return dict(tx.execute(query.where(c.priced_charges > 0).order_by(c.last_time.desc()).limit(limit)).all())
+
+
+def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str, Spender, int]]:
+    """Each agent that has had fewer priced sessions since then, with a server that it is on, and how many."""
+    c, priced = sessions.c, func.count().filter(sessions.c.priced_charges > 0)
+    query = select(func.max(c.server), func.max(c.agent), c.agent_id, priced).where(c.last_time >= since)
+    rows = tx.execute(query.group_by(c.agent_id).having(priced < enough).order_by(c.agent_id))
+    return [
+        (server, Spender(agent=agent, agent_id=agent_id), count) for server, agent, agent_id, count in rows
+    ]
 
 
 # --- For people

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_
 
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
-from turnmeter.ledger import label_filters, rollups
+from turnmeter.ledger import filters, rollups
 from turnmeter.ledger.charges import spend_of, spend_sums
 from turnmeter.ledger.rollups import Calendar
 from turnmeter.ledger.schema.rollups import (
@@ -25,7 +25,7 @@ from turnmeter.ledger.schema.rollups import (
     SPEND_BY_SESSION,
 )
 from turnmeter.ledger.schema.usage import charges, sessions, turns
-from turnmeter.ledger.sql import among, fetch, holds_any, without_index
+from turnmeter.ledger.sql import among, fetch, without_index
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import SessionSpend
@@ -46,10 +46,10 @@ def spend_by(
     customers: Collection[str] | None = None,
 ) -> dict[tuple[str, ...], Spend]:
     """The roll-ups know agents by id alone, so `match` must come from `with_agent_ids`."""
-    number = label_filters.filter_id(match.label)
+    number = filters.filter_id(match)
     rollup = (SPEND_BY_CUSTOMER if "customer" in by else SPEND_BY_AGENT).table
     pieces: Iterable[tuple[Table, list[ColumnElement[bool]]]]
-    if number == NO_FILTER or label_filters.readiness(tx).get(number):
+    if number == NO_FILTER or filters.readiness(tx).get(number):
         pieces = [
             (rollup, [rollup.c.label_filter == number, *_rows_within(rollup, width, part)])
             if width
@@ -58,7 +58,7 @@ def spend_by(
         ]
     elif (
         times == ALL_TIME
-    ):  # No budget has these labels, as when a rule is tried out, so this reads the detail.
+    ):  # No budget has this filter, as when a rule is tried out, so this reads the detail.
         pieces = [(_by_session, [])]
     else:
         pieces = [(charges, _within(charges.c.time, times))]
@@ -69,7 +69,7 @@ def spend_by(
             conditions.append(
                 table.c.customer != "" if customers is None else among(tx, table.c.customer, customers)
             )
-        query = select(*keys, *spend_sums(table)).where(*conditions, *_matching(tx, table, match))
+        query = select(*keys, *spend_sums(table)).where(*conditions, *filters.matching(tx, table, match))
         # Without keys, there would be a row even if nothing was summed.
         for row in fetch(tx, query.group_by(*keys).having(func.count() > 0)):
             key = tuple(row[name] for name in by)
@@ -98,7 +98,7 @@ def _by_session_pk(
     if not pks:
         return {}
     query = select(table.c.session_pk, *spend_sums(table)).group_by(table.c.session_pk)
-    query = query.where(among(tx, table.c.session_pk, pks), *conditions, *_matching(tx, table, match))
+    query = query.where(among(tx, table.c.session_pk, pks), *conditions, *filters.matching(tx, table, match))
     return {row["session_pk"]: spend_of(row) for row in fetch(tx, query)}
 
 
@@ -158,17 +158,6 @@ def _rows_within(table: Table, width: int, times: TimeRange) -> list[ColumnEleme
     return [table.c.width == width, table.c.start >= start, table.c.start < int(times.end)]
 
 
-def _matching(tx: Connection, table: Table, match: Match) -> list[ColumnElement[bool]]:
-    """A roll-up without labels has been chosen by its filter instead."""
-    wanted = {"server": match.server, "agent_id": match.agent}
-    conditions: list[ColumnElement[bool]] = [
-        table.c[name].in_(values) for name, values in wanted.items() if values
-    ]
-    if match.label and "labels" in table.c:
-        conditions.append(holds_any(tx, table.c.labels, match.label))
-    return conditions
-
-
 # --- Agents' names
 
 
@@ -191,7 +180,7 @@ def agent_names(tx: Connection, ids: Collection[str]) -> dict[tuple[str, str], s
 
 
 def _owned_by(tx: Connection, table: Table, subject: Subject, match: Match) -> list[ColumnElement[bool]]:
-    conditions = _matching(tx, table, match)
+    conditions = filters.matching(tx, table, match)
     if column := {"customer": "customer", "agent": "agent_id", "server": "server"}.get(subject.per):
         conditions.append(table.c[column] == subject.identity)
     if subject.per == "model":
@@ -263,7 +252,9 @@ def parts_by_agent(
     keys, figures = (table.c.server, table.c.agent_id), [sum_of(table.c[name]) for name in Parts._fields]
     sums: defaultdict[tuple[str, ...], Parts] = defaultdict(Parts)
     for width, part in _pieces(times, rollups.calendar(tx)):
-        query = select(*keys, *figures).where(*_rows_within(table, width, part), *_matching(tx, table, match))
+        query = select(*keys, *figures).where(
+            *_rows_within(table, width, part), *filters.matching(tx, table, match)
+        )
         for server, agent_id, *amounts in tx.execute(query.group_by(*keys)):
             sums[server, agent_id] = sums[server, agent_id].plus(Parts._make(map(int, amounts)))
     return dict(sums)

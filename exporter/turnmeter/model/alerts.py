@@ -7,11 +7,18 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.clock import DAY, HOUR, MINUTE
-from turnmeter.model.sessions import Session
+from turnmeter.model.sessions import Session, Spender
 from turnmeter.model.times import TimeRange
 
 # The rule names of the standing alerts.
-STANDING = ("silent_server", "unpriced_usage", "failing_export", "failing_destination", "failing_check")
+STANDING = (
+    "silent_server",
+    "unpriced_usage",
+    "failing_export",
+    "failing_destination",
+    "failing_check",
+    "failing_reload",
+)
 IDLE_AFTER = HOUR
 LATE_AFTER = 5 * MINUTE  # An alert about older usage says that it is late. Clocks may differ by this much.
 TOO_LATE = DAY  # Older usage counts in every sum, but raises no alert.
@@ -38,6 +45,11 @@ class Reason(StrEnum):
     NO_LONGER_MATCHES = "no_longer_matches"
 
 
+class Stamp(NamedTuple):
+    server: str
+    spender: Spender
+
+
 class Subject(NamedTuple):
     """What an alert is about."""
 
@@ -48,6 +60,7 @@ class Subject(NamedTuple):
     agent_id: str | None = None
     session: str | None = None  # For a finding, the session in which it was last seen.
     session_pk: int | None = None
+    stamp: "Stamp | None" = None  # Of its latest usage, if the rule's overrides need it.
 
     @classmethod
     def of_session(cls, pk: int, session: Session, per: str = "session", name: str = "") -> "Subject":
@@ -66,6 +79,13 @@ class Subject(NamedTuple):
     def identity(self) -> str:
         """What stays the same when its name changes. Only an agent can be renamed."""
         return (self.agent_id or self.name) if self.per == "agent" else self.name
+
+    @property
+    def known_stamp(self) -> Stamp:
+        """Without a stamp, what the subject says of itself."""
+        customer = self.name if self.per == "customer" else ""
+        spender = Spender(agent=self.agent or "", agent_id=self.agent_id or "", customer=customer)
+        return self.stamp or Stamp(self.server or "", spender)
 
     @property
     def key(self) -> str:
@@ -113,6 +133,7 @@ class Verdict:
     period: TimeRange | None = None
     window: float | None = None
     detail: Mapping[str, Any] = field(default_factory=dict)  # For the message: names and numbers only.
+    limit_moves: bool = False  # The limit follows the data, so an alert keeps the one at which it fired.
     past: bool = False  # It is of an earlier moment, which no check saw because the usage came later.
 
     @property
@@ -158,6 +179,12 @@ class Alert:
     def early(self) -> bool:
         """Only a warning so far: a forecast, or a level below both 100% and the rule's highest."""
         return (self.level or 0) < Decimal(self.detail.get("last_level", 0))
+
+    @property
+    def told(self) -> list[tuple[int, Decimal]]:
+        """Each limit at which it has fired, with the highest level. An override can change the limit."""
+        pairs = self.detail.get("told") or [(self.limit, self.level)]
+        return [(limit or 0, Decimal(level or 0)) for limit, level in pairs]
 
     def has_told(self, verdict: Verdict) -> bool:
         """Whether this alert was about the same breach, at that level or a higher one."""

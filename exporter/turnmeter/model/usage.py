@@ -236,6 +236,11 @@ class Totals(NamedTuple):
         return self.cost if self.priced_charges or (self.turns and not unknown) else None
 
     @property
+    def has_gaps(self) -> bool:
+        """Whether there was usage that nobody saw."""
+        return bool(self.unmetered_turns or self.unmetered_requests or self.lower_bound_turns)
+
+    @property
     def cached_ratio(self) -> float | None:
         return self.cache_read_tokens / self.input_tokens if self.input_tokens else None
 

@@ -19,10 +19,12 @@ _THREADS = 16  # Writers wait for each other in threads, and must leave some for
 _LONGEST_STOP = 15  # Seconds. Kubernetes waits for 30.
 
 
+_HANGUP = getattr(signal, "SIGHUP", None)
+
+
 def _stop_signals() -> list[int]:
     """A terminal that closes sends SIGHUP, except under `nohup`."""
-    hangup = getattr(signal, "SIGHUP", None)
-    heeded = [hangup] if hangup and signal.getsignal(hangup) != signal.SIG_IGN else []
+    heeded = [_HANGUP] if _HANGUP and signal.getsignal(_HANGUP) != signal.SIG_IGN else []
     return [signal.SIGTERM, signal.SIGINT, *heeded]
 
 
@@ -40,8 +42,10 @@ def _begin_stop(stop: asyncio.Event) -> None:
         deadline.start()
 
 
-def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
-    """Runs `main`, and sets its event when the process is asked to stop."""
+def run_until_signalled(
+    main: Callable[[asyncio.Event], Coroutine[Any, Any, None]], reload: asyncio.Event | None = None
+) -> None:
+    """Runs `main`, and sets its event when the process is asked to stop. With `reload`, SIGHUP sets that."""
 
     async def run() -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
@@ -49,6 +53,8 @@ def run_until_signalled(main: Callable[[asyncio.Event], Coroutine[Any, Any, None
         for number in _stop_signals():
             with suppress(NotImplementedError):  # On Windows, Ctrl-C cancels `main` instead.
                 loop.add_signal_handler(number, _begin_stop, stop)
+        if reload and _HANGUP:
+            loop.add_signal_handler(_HANGUP, reload.set)
         await main(stop)
 
     # A thread that comes back from the database waits this long for a busy one to let go of the interpreter.

@@ -21,6 +21,7 @@ from turnmeter.outbound import backoff
 _CLAIM_EVERY = 2
 _GRACE = 2  # Seconds for a job to finish on the way out, so that a message in flight is not sent twice.
 _LONGEST_BACKOFF = 5
+_LONGEST_SEND = 40
 
 
 class Scheduler:
@@ -31,7 +32,8 @@ class Scheduler:
             if isinstance(group, JobGroup)
         ]
         self._jobs = [*self._groups, *(job for job in jobs if isinstance(job, Job))]
-        self._leases = leases
+        self._leases, self._held = leases, frozenset[str]()
+        self._finishing: Sequence[Job] = ()  # They have been replaced, and keep their leases until they end.
         self._active: dict[Job, Failures] = {}
         self._running: dict[Job, asyncio.Task[None]] = {}
         self._due: dict[Job, float] = {}  # When each waiting job should start, by the steady clock.
@@ -52,8 +54,24 @@ class Scheduler:
             claims.shutdown(wait=False)
             await self._stop()
 
+    async def replace(self, old: Sequence[Job], new: Sequence[Job]) -> None:
+        """The old jobs finish first, so that a message in flight is not sent twice."""
+        self._jobs = [job for job in self._jobs if job not in old]
+        for job in old:
+            self._active.pop(job, None)
+            self._due.pop(job, None)
+        if tasks := [self._running[job] for job in old if job in self._running]:
+            self._finishing = old
+            for task in (await asyncio.wait(tasks, timeout=_LONGEST_SEND))[1]:
+                task.cancel()
+            await asyncio.wait(tasks)
+        self._jobs, self._finishing = [*self._jobs, *new], ()
+        self._follow(self._held)
+
     async def _claim(self, claims: ThreadPoolExecutor) -> frozenset[str]:
-        names = sorted({job.lease or job.name for job in self._jobs if job.lease is not None})
+        names = sorted(
+            {job.lease or job.name for job in (*self._jobs, *self._finishing) if job.lease is not None}
+        )
         try:
             held = await asyncio.get_running_loop().run_in_executor(claims, self._leases.claim, names)
         except Exception as error:  # Otherwise every job would end, in a process that still looks healthy.
@@ -63,6 +81,7 @@ class Scheduler:
         return held
 
     def _follow(self, held: frozenset[str]) -> None:
+        self._held = held
         for job in self._jobs:
             if job.lease is None or (job.lease or job.name) in held:
                 self._activate(job)

@@ -6,24 +6,29 @@ import socket
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing, suppress
+from dataclasses import replace
+from functools import partial
 
 from turnmeter import __version__
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.booking.repricing import Repricer
 from turnmeter.booking.retention import Retention
-from turnmeter.jobs import JobGroup
+from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger import rollups
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
 from turnmeter.service import memory
 from turnmeter.service.listening import serving, url_of
+from turnmeter.service.reloading import Origin, Reloader
 from turnmeter.service.scheduling import Scheduler
 from turnmeter.settings import Settings
 from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
 from turnmeter.telemetry.exporter import Exporter
 from turnmeter.telemetry.otlp.environment import is_exported
+from turnmeter.views.digest import write_digest
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
 
@@ -32,9 +37,12 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def running(
-    settings: Settings, listener: socket.socket, *, demo: bool = False
+    settings: Settings, listener: socket.socket, *, origin: Origin | None = None, demo: bool = False
 ) -> AsyncIterator[Ledger]:
-    """The whole service, for as long as the block lasts."""
+    """The whole service, for as long as the block lasts.
+
+    With their `origin`, the settings can be reloaded.
+    """
     async with AsyncExitStack() as parts:
         ledger = parts.enter_context(closing(Ledger(settings.database.get_secret_value())))
         ledger.check_file(create=True)
@@ -47,13 +55,21 @@ async def running(
         context = SourceContext(settings, bookkeeper)
         of_sources = [job for source in SOURCES for job in source.jobs(context)]
         exporter = await parts.enter_async_context(aclosing(Exporter(ledger, settings, time.time)))
-        alerting = await parts.enter_async_context(aclosing(Alerting(ledger, settings, time.time)))
-        upkeep = Retention(ledger, settings.detail_kept, time.time).job(), Repricer(bookkeeper).job()
-        jobs = [*of_sources, *alerting.jobs(), *exporter.jobs(), *upkeep, memory.TIDYING]
+        rules = await parts.enter_async_context(aclosing(_Rules(ledger, settings, bookkeeper)))
+        jobs = [*of_sources, *rules.jobs, *exporter.jobs(), memory.TIDYING]
+        app = create_app(Context(ledger, settings, time.time, bookkeeper, demo, rules.problem))
+
+        async def use(changed: Settings) -> None:
+            await rules.replace(changed, scheduler)
+            app.state.context = replace(app.state.context, settings=changed)
+            logging.getLogger("turnmeter").setLevel(changed.log_level.upper())
+
+        if origin:
+            jobs.append(Reloader(origin, settings, ledger, use).job())
         if not demo:
             _announce(settings, ledger, url_of(listener))
-        parts.push_async_callback(_cancel, asyncio.create_task(Scheduler(jobs, leases).run()))
-        app = create_app(Context(ledger, settings, time.time, bookkeeper, demo, alerting.problem))
+        scheduler = Scheduler(jobs, leases)
+        parts.push_async_callback(_cancel, asyncio.create_task(scheduler.run()))
         memory.after_start()
         # Ready should mean that log frames are heard. Another replica may have the server, so this is brief.
         with suppress(TimeoutError):
@@ -61,6 +77,37 @@ async def running(
             await asyncio.wait_for(asyncio.gather(*ready), 1)
         await parts.enter_async_context(serving(app, listener))
         yield ledger
+
+
+class _Rules:
+    """The work that a reload starts anew: alerts, retention and repricing. Sources and exports go on."""
+
+    def __init__(self, ledger: Ledger, settings: Settings, bookkeeper: Bookkeeper) -> None:
+        self._ledger, self._bookkeeper = ledger, bookkeeper
+        self._alerting = self._open(settings)
+        self.jobs = self._jobs(settings)
+
+    async def replace(self, settings: Settings, scheduler: Scheduler) -> None:
+        """Whatever can fail does so before anything has changed."""
+        analyst, alerting = await asyncio.to_thread(Analyst, settings), self._open(settings)
+        old, self._alerting = self._alerting, alerting
+        async with aclosing(old):
+            self._bookkeeper.reconfigure(settings, analyst)
+            outdated, self.jobs = self.jobs, self._jobs(settings)
+            await scheduler.replace(outdated, self.jobs)
+
+    def problem(self) -> str | None:
+        return self._alerting.problem()
+
+    async def aclose(self) -> None:
+        await self._alerting.aclose()
+
+    def _open(self, settings: Settings) -> Alerting:
+        return Alerting(self._ledger, settings, time.time, partial(write_digest, settings))
+
+    def _jobs(self, settings: Settings) -> list[Job]:
+        retention = Retention(self._ledger, settings.detail_kept, time.time)
+        return [*self._alerting.jobs(), retention.job(), Repricer(self._bookkeeper).job()]
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -182,6 +182,9 @@ DELIVERIES_EXPIRED = _declare(
 # --- Turnmeter's own health.
 
 BUILD_INFO = _declare("build_info", "gauge", "", "version currency", "Always 1.")
+RELOAD_FAILING = _declare(
+    "reload.failing", "gauge", "", "", "1 if the configuration was changed and could not be reloaded."
+)
 SERVER_UP = _declare("server.up", "gauge", "", "server", "1 if the latest poll worked and is recent.")
 SERVER_LAST_POLL = _declare(
     "server.last_poll_timestamp", "gauge", "s", "server", "When a poll last worked. Absent until one has."

@@ -7,6 +7,7 @@ from turnmeter.model import wording
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import Spend, Totals
 from turnmeter.model.wording import counted
+from turnmeter.views.budgets import Budget
 
 NOTHING = "\N{EN DASH}"
 
@@ -51,9 +52,8 @@ def cost_text(totals: Totals, currency: str) -> str:
     return mark + money_text(totals.cost, currency)
 
 
-def spend_text(spend: Spend, currency: str) -> str:
-    totals = Totals(**spend._asdict())
-    return cost_text(totals, currency)
+def spend_text(spend: Spend, currency: str, *, has_gaps: bool = False) -> str:
+    return cost_text(Totals(**spend._asdict(), unmetered_turns=int(has_gaps)), currency)
 
 
 def cost_parts(totals: Totals, currency: str) -> list[str]:
@@ -63,6 +63,19 @@ def cost_parts(totals: Totals, currency: str) -> list[str]:
         "estimated": totals.estimated_cost,
     }
     return [f"{money_text(amount, currency)} {name}" for name, amount in parts.items() if amount]
+
+
+def budget_text(budget: Budget, amount: int | None, currency: str) -> str:
+    """An amount in the budget's unit."""
+    if amount is None:
+        return NOTHING
+    return counted(amount, "token") if budget.measure.unit == "tokens" else money_text(amount, currency)
+
+
+def budget_mark(budget: Budget) -> str:
+    """What stands before each of its figures."""
+    is_estimate = budget.measure.unit == "money" and budget.spend.estimated_cost
+    return "≥" if budget.lower_bound else "≈" if is_estimate else ""
 
 
 def estimate_text(cost: int | None, currency: str) -> str:

@@ -44,14 +44,15 @@ def test_any_names_make_valid_blocks_that_mention_nobody(group):
         assert not re.search(r"[<>\0\ud800\u202e]|&(?!amp;|lt;|gt;)", plain)
 
 
-def test_the_longest_possible_message_fits():
+@pytest.mark.parametrize("of_one_session", [1, 20])
+def test_the_longest_possible_message_fits(of_one_session):
     def longest(letter):
         text = letter * 5000
         link = "https://turnmeter.example.com/" + "x" * 470
-        return notice(rule=text, title=text, lines=(text,) * 20, cause=text, fix=text, link=link,
-                      state="fired_and_resolved")  # fmt: skip
+        return notice(letter, rule=text, title=text, lines=(text,) * 20, cause=text, fix=text, link=link,
+                      state="fired_and_resolved", session_cost="$1")  # fmt: skip
 
-    lengths = list(map(len, texts(render(message(*map(longest, "abcdefg"))))))
+    lengths = list(map(len, texts(render(message(*map(longest, sorted("abcdefg" * of_one_session)))))))
     assert max(lengths) <= 3000
     assert sum(lengths) < 12_000
 
@@ -71,9 +72,9 @@ def test_a_cut_leaves_no_half_entity(longest):
 def test_one_alert_says_what_why_and_where():
     assert texts(render(message())) == [
         ":rotating_light: *Session `s1` spent $2.10 of $2.00*\n"
-        "Agent `support` on server `main`.\n"
         "*Likely cause:* `local:fetch_report` keeps 3,400 tokens in the history.\n"
         "*Fix:* Give its result the `response` lifespan.\n"
+        "Agent `support` on server `main`.\n"
         "<https://turnmeter.example.com/sessions/main/s1|Open the session>",
         "Turnmeter rule `session-cap`",
     ]
@@ -85,7 +86,7 @@ def test_a_crowd_is_the_worst_few_and_a_count():
     body = "\n".join(texts(payload))
     assert re.findall(r"Session `(\w+)`", body) == ["s0", "s1", "s2", "s3", "s4"]
     assert "And 493 more firing, 2 more resolved." in body
-    assert body.count("fetch_report") == 1
+    assert body.count("fetch_report") == 5
     assert payload["text"].endswith("(and 499 more)")
 
 

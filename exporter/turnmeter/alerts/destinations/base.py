@@ -16,6 +16,7 @@ NoticeState = Literal["firing", "resolved", "fired_and_resolved"]
 Severity = Literal["info", "warning", "critical"]
 ExternalRefs = Mapping[str, str]  # By `Notice.key`. An alert that is left out keeps the reference it had.
 
+DIGEST = "digest"  # The kind of the one notice of a digest, whose lines are all that it says.
 WORST_FEW = 5  # A summary shows this many notices and counts the rest, which need no cause or fix.
 
 
@@ -46,11 +47,16 @@ class Notice:
     started: float
     resolved: float | None = None
     external_ref: str | None = None  # What this destination last asked to have kept with this alert.
+    session_cost: str | None = None  # In words. Only the first of several notices about one session has it.
+    escalates: bool = True  # False if the destination has heard of its session at this severity already.
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """Notices of one rule, worst first. Never empty."""
+    """Notices of one rule, worst first.
+
+    Never empty. A summary has other rules' notices of the same sessions too.
+    """
 
     rule: str
     notices: tuple[Notice, ...]
@@ -63,6 +69,7 @@ class Traits:
     summarises: bool = False  # Takes all that a rule owes as one message: the worst few and a count.
     batch: int = 1  # Otherwise, the most notices in one message.
     every_resolve: bool = False  # Keeps alerts open, so it must hear of each end, a silent one too.
+    has_threads: bool = False  # Later news of a session can go under the first message.
     resend_every: float | None = None  # Forgets a firing alert unless it is sent again this often.
 
 
@@ -93,10 +100,16 @@ class Destination(Section):
 
     # Such a destination gets only the alerts of rules that name it, and only rules about sessions may.
     acts_on_sessions: ClassVar[bool] = False
+    takes_digests: ClassVar[bool] = False
 
     @property
     def longest_request(self) -> float:
         return 10
+
+    @property
+    def summary_traits(self) -> Traits | None:
+        """Its sender's, if that sends summaries. `rules test` counts messages by them."""
+        return None
 
     @abstractmethod
     def open(self, settings: CoreSettings, clock: Clock) -> Sender:

@@ -1,7 +1,7 @@
 """Slack, through an incoming webhook or a bot token."""
 
 import json
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import SecretStr, model_validator
 
@@ -38,6 +38,8 @@ class SlackDestination(HttpDestination):
     channel: ShortText | None = None
     api_url: BaseUrl = "https://slack.com/api"
 
+    takes_digests: ClassVar[bool] = True
+
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if (self.webhook_url is None) == (self.token is None):
@@ -47,6 +49,10 @@ class SlackDestination(HttpDestination):
         if self.webhook_url and self.channel:
             raise ValueError("a webhook's channel is set in Slack: leave out `channel`, or use `token`")
         return self
+
+    @property
+    def summary_traits(self) -> Traits:
+        return SlackWebhook.traits if self.webhook_url else SlackBot.traits
 
     def open(self, settings: CoreSettings, clock: Clock) -> Sender:
         return SlackWebhook(self, self.webhook_url, clock) if self.webhook_url else SlackBot(self, clock)
@@ -66,9 +72,9 @@ class SlackWebhook(HttpSender):
 
 
 class SlackBot(HttpSender):
-    """News of an alert goes into the thread of the message that first told of it."""
+    """News of an alert goes into the thread of the message that first told of it, or of its session."""
 
-    traits = Traits(summarises=True)
+    traits = Traits(summarises=True, has_threads=True)
     advice = (
         "Check that `token` is a bot token with the chat:write scope, and invite the bot to `channel`. "
         "A token for a whole organisation needs the channel's id, and not its name."
@@ -86,7 +92,7 @@ class SlackBot(HttpSender):
         threads = {self._thread(notice) for notice in message.notices}
         if len(threads) == 1 and (thread := threads.pop()):
             # A limit that is now passed must not hide in the thread of its early warning.
-            loud = any(notice.state != "resolved" for notice in message.notices)
+            loud = any(notice.state != "resolved" and notice.escalates for notice in message.notices)
             try:
                 await self._call("chat.postMessage", payload | {"thread_ts": thread, "reply_broadcast": loud})
                 return {}

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from turnmeter.alerts.destinations.base import WORST_FEW, Message, Notice
+from turnmeter.alerts.destinations.base import DIGEST, WORST_FEW, Message, Notice
 from turnmeter.alerts.destinations.text import clip
+from turnmeter.model.wording import named
 
 # Slack allows 3,000 characters a section, and has refused messages of about 13,000 in all.
 # These add up to less for the worst notice in full and the others in brief.
-_TITLE, _LINES, _SENTENCE, _BRIEF, _LINK = 400, 800, 600, 400, 500
+_TITLE, _LINES, _SENTENCE, _BRIEF, _LISTED, _LINK = 400, 800, 600, 300, 140, 500
+_MOST_LISTED = 7
 _ICONS = {"info": ":information_source:", "warning": ":warning:", "critical": ":rotating_light:"}
 _ENDED = {"firing": "", "resolved": "Resolved: ", "fired_and_resolved": "Fired, and now resolved: "}
 _CUT_ENTITY = re.compile(r"&[a-z]{0,3}(?=…$)")
@@ -50,24 +52,54 @@ def _sentence(label: str, text: str | None, longest: int) -> str:
     return f"*{label}:* {escape(text, longest)}" if text else ""
 
 
-def _in_full(notice: Notice) -> dict[str, Any]:
-    share = max(_LINES // max(len(notice.lines), 1), 100)
-    return _section(
-        f"{_icon(notice)} *{_headline(notice)}*",
-        *(escape(line, share) for line in notice.lines[: _LINES // 100]),
-        _sentence("Likely cause", notice.cause, _SENTENCE),
-        _sentence("Fix", notice.fix, _SENTENCE),
-        _link(notice),
-    )
+def _advice(notice: Notice, longest: int) -> tuple[str, str]:
+    return _sentence("Likely cause", notice.cause, longest), _sentence("Fix", notice.fix, longest)
 
 
-def _in_brief(notice: Notice, worst: Notice) -> dict[str, Any]:
-    return _section(
-        f"{_icon(notice)} {_headline(notice)}",
-        _sentence("Likely cause", notice.cause if notice.cause != worst.cause else None, _BRIEF),
-        _sentence("Fix", notice.fix if notice.fix != worst.fix else None, _BRIEF),
-        _link(notice),
-    )
+def _in_full(notices: Sequence[Notice]) -> list[dict[str, Any]]:
+    """One alert, or several about one session. The first speaks for all."""
+    lead = notices[0]
+    share = max(_LINES // max(len(lead.lines), 1), 100)
+    lines = (escape(line, share) for line in lead.lines[: _LINES // 100])
+    top = (f"{_icon(lead)} *{_title_of(notices)}*", *_advice(lead, _SENTENCE), *lines)
+    if len(notices) == 1:
+        return [_section(*top, _link(lead))]
+    return [_section(*top), _section(*_listed(notices), _link(lead))]
+
+
+def _in_brief(notices: Sequence[Notice]) -> dict[str, Any]:
+    lead = notices[0]
+    return _section(f"{_icon(lead)} {_title_of(notices)}", *_advice(lead, _BRIEF), _link(lead))
+
+
+def _listed(notices: Sequence[Notice]) -> Iterator[str]:
+    for notice in notices[:_MOST_LISTED]:
+        title = escape(notice.title.removeprefix(f"{_session(notice)} "), _LISTED)
+        yield f"• `{escape(notice.rule, 70)}`: {_ENDED[notice.state]}{title}"
+    if rest := notices[_MOST_LISTED:]:
+        yield f"And {len(rest):,} more."
+
+
+def _session(notice: Notice) -> str:
+    return f"Session {named(notice.session or '')} of agent {named(notice.agent or '')}"
+
+
+def _title_of(notices: Sequence[Notice]) -> str:
+    lead = notices[0]
+    if len(notices) == 1:
+        return _headline(lead)
+    return escape(f"{_session(lead)} has cost {lead.session_cost} and raised {len(notices):,} alerts", _TITLE)
+
+
+def _by_session(notices: Sequence[Notice]) -> list[list[Notice]]:
+    groups: list[list[Notice]] = []
+    for notice in notices:
+        lead = groups[-1][0] if groups else None
+        if lead and lead.session_cost and (lead.server, lead.session) == (notice.server, notice.session):
+            groups[-1].append(notice)
+        else:
+            groups.append([notice])
+    return groups
 
 
 def _count(rest: Sequence[Notice]) -> str:
@@ -76,19 +108,30 @@ def _count(rest: Sequence[Notice]) -> str:
     return "And " + ", ".join(f"{states[s]:,} more {word}" for s, word in words.items() if states[s]) + "."
 
 
+def _alerts(message: Message) -> tuple[str, list[dict[str, Any]]]:
+    worst, *others = groups = _by_session(message.notices)
+    blocks = [*_in_full(worst), *map(_in_brief, groups[1:WORST_FEW])]
+    if rest := [notice for group in groups[WORST_FEW:] for notice in group]:
+        blocks.append(_section(_count(rest)))
+    rules = list(dict.fromkeys(notice.rule for notice in message.notices))
+    footer = f"Turnmeter {'rules' if rules[1:] else 'rule'} {escape(', '.join(map(named, rules)), 400)}"
+    footer += f" · {len(message.notices):,} alerts" if message.notices[1:] else ""
+    blocks.append({"type": "context", "elements": [_mrkdwn(footer)]})
+    more = f" (and {len(others):,} more)" if others else ""
+    return f"[{escape(message.rule, 200)}] {_title_of(worst)}{more}", blocks
+
+
+def _digest(notice: Notice) -> tuple[str, list[dict[str, Any]]]:
+    title = escape(notice.title, _TITLE)
+    blocks = [
+        _section(f":bar_chart: *{title}*"),
+        *(_section(escape(line, _LINES)) for line in notice.lines[:14]),
+    ]
+    footer = " · ".join(filter(None, (f"Turnmeter digest `{escape(notice.rule, 200)}`", _link(notice))))
+    return title, [*blocks, {"type": "context", "elements": [_mrkdwn(footer)]}]
+
+
 def render(message: Message) -> dict[str, Any]:
     """The part of the payload that a webhook and the API have in common."""
-    worst, *others = message.notices
-    rule = escape(message.rule, 200)
-    blocks = [_in_full(worst), *(_in_brief(notice, worst) for notice in others[: WORST_FEW - 1])]
-    if rest := message.notices[WORST_FEW:]:
-        blocks.append(_section(_count(rest)))
-    footer = f"Turnmeter rule `{rule}`" + (f" · {len(message.notices):,} alerts" if others else "")
-    blocks.append({"type": "context", "elements": [_mrkdwn(footer)]})
-    return {
-        "text": f"[{rule}] {_headline(worst)}" + (f" (and {len(others):,} more)" if others else ""),
-        "blocks": blocks,
-        "parse": "none",
-        "unfurl_links": False,
-        "unfurl_media": False,
-    }
+    text, blocks = _digest(message.notices[0]) if message.notices[0].kind == DIGEST else _alerts(message)
+    return {"text": text, "blocks": blocks, "parse": "none", "unfurl_links": False, "unfurl_media": False}

@@ -3,11 +3,11 @@
 import base64
 import binascii
 import hmac
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from turnmeter.alerts.destinations.base import ExternalRefs, Message, Notice, Sender, Traits
+from turnmeter.alerts.destinations.base import DIGEST, ExternalRefs, Message, Notice, Sender, Traits
 from turnmeter.alerts.destinations.http import HeaderName, HttpDestination, HttpSender, encode, reveal
 from turnmeter.alerts.destinations.text import fingerprint
 from turnmeter.clock import Clock, iso
@@ -20,7 +20,7 @@ _FIELDS = ("rule", "kind", "per", "subject", "state", "severity", "early", "titl
 
 def _event(notice: Notice, now: float) -> dict[str, Any]:
     return {
-        "type": f"alert.{notice.state}",
+        "type": DIGEST if notice.kind == DIGEST else f"alert.{notice.state}",
         "timestamp": iso(now),
         "data": {
             "id": notice.key,
@@ -59,6 +59,8 @@ class WebhookDestination(HttpDestination):
     url: SecretUrl
     secret: Annotated[Secret, AfterValidator(_signing_secret)] | None = None
     headers: dict[HeaderName, Secret] = Field(default_factory=dict)
+
+    takes_digests: ClassVar[bool] = True
 
     def open(self, settings: CoreSettings, clock: Clock) -> Sender:
         return Webhook(self, clock)

@@ -4,18 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, TypeVar, cast
 from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import amount
+from turnmeter.alerts.rules.overrides import Override, OverrideIndex
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.values import Count, Name, Section, as_list
-from turnmeter.model.alerts import STANDING, Alert, Subject, Unit, Verdict
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.sql import digest
+from turnmeter.model.alerts import STANDING, Alert, Stamp, Subject, Unit, Verdict
 from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import OUTSIDE_AGENT, Activity, Session
+from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import ALL_TIME, Period, TimeRange, period_of
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
@@ -25,6 +30,7 @@ if TYPE_CHECKING:
 
 MARGIN = Decimal("0.8")  # An alert resolves only below this much of its limit, so that it does not flap.
 USUAL_TURNS = 8
+_Limit = TypeVar("_Limit")
 
 Per = Literal["session", "customer", "agent", "model", "server", "all"]
 To = Annotated[tuple[str, ...], BeforeValidator(as_list)] | None  # None is everywhere; `[]` only the log.
@@ -79,6 +85,14 @@ class Evidence(Protocol):
     def recent_turns(self, subjects: Collection[Subject]) -> Mapping[Subject, Sequence[TurnStats]]:
         """The latest closed turns of each session, oldest first."""
 
+    def session_costs(self, agent_id: str, times: TimeRange) -> Mapping[int, int]:
+        """The costs of the agent's latest priced sessions that were last active within `times`, by key."""
+
+    def finding_costs(self, located: LocatedFinding) -> int:
+        """What this finding and its like, of the same tool, have cost in the hour up to it."""
+
+    def profile(self, server: str) -> SourceProfile: ...
+
     def is_blind(self, subject: Subject, match: Match) -> bool:
         """Whether a server that feeds the subject cannot be read just now."""
 
@@ -107,7 +121,8 @@ class AlertWords(ABC):
     @classmethod
     def cleared(cls, alert: Alert, currency: str) -> str:
         """What is said when the evidence shows that it is over."""
-        return f"It is now at {amount(alert.unit, alert.value, currency)}."
+        limit = f", and the limit is {amount(alert.unit, alert.limit, currency)}" if alert.limit else ""
+        return f"It is now at {amount(alert.unit, alert.value, currency)}{limit}."
 
     @classmethod
     def inactive(cls, alert: Alert) -> str:
@@ -130,6 +145,7 @@ class Rule(Section, AlertWords):
     name: Name
     match: Match = EVERYTHING
     to: To = None
+    overrides: tuple[Override[Any], ...] = ()  # A kind says what its limits are like.
 
     @field_validator("name")
     @classmethod
@@ -137,6 +153,10 @@ class Rule(Section, AlertWords):
         if name in STANDING:
             raise ValueError(f"{name!r} is the name of a standing alert; choose another")
         return name
+
+    def model_post_init(self, context: object, /) -> None:
+        if self.overrides:  # It is built now, so that the copies of the rule that each check makes share it.
+            _ = self._index
 
     @property
     def per_session(self) -> bool:
@@ -150,17 +170,38 @@ class Rule(Section, AlertWords):
 
     @property
     def turns_needed(self) -> int:
-        """How many of a session's latest turns `Evidence.recent_turns` must give."""
+        """How many of a session's latest turns `Evidence.recent_turns` must give. 0 if it reads none."""
         return USUAL_TURNS
 
     def subjects(self, evidence: Evidence) -> dict[Subject, float]:
         """The subjects that the news touches, each with the time at which it was last active."""
-        return {
-            Subject.of_session(news.session_pk, news.session): news.time
+        stamped = (
+            (self.stamped(Subject.of_session(news.session_pk, news.session), news.session), news.time)
             for news in evidence.activity
             if self.match.covers(news.session.server, news.session.spender)
             and news.session.spender.agent_id != OUTSIDE_AGENT
-        }
+        )
+        return {subject: time for subject, time in stamped if not self.exempts(subject)}
+
+    def stamped(self, subject: Subject, session: Session) -> Subject:
+        """With what `overrides` choose by."""
+        return subject._replace(stamp=Stamp(session.server, session.spender)) if self.overrides else subject
+
+    def override_for(self, subject: Subject) -> Override[Any] | None:
+        return self._index.find(subject.known_stamp) if self.overrides else None
+
+    def exempts(self, subject: Subject) -> bool:
+        override = self.override_for(subject)
+        return override is not None and override.limit is None
+
+    def setting_for(self, subject: Subject, usual: _Limit) -> _Limit:
+        """The subject's limit as it was written. One that is exempt is not judged."""
+        override = self.override_for(subject)
+        return usual if override is None or override.limit is None else cast(_Limit, override.limit)
+
+    @cached_property
+    def _index(self) -> OverrideIndex:
+        return OverrideIndex(self.overrides)
 
     @abstractmethod
     def limit_for(self, subject: Subject) -> int | None:
@@ -170,22 +211,30 @@ class Rule(Section, AlertWords):
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterable[Verdict]:
         """A subject of which too little is known gets no verdict, and its alert stays as it is."""
 
+    def notes(self, tx: Transaction, now: float) -> Iterable[str]:
+        """Why it cannot judge some of its subjects."""
+        return ()
+
     def caps(self, session: Session) -> bool:
         """Whether this is a budget for the whole of that session."""
         return False
 
     def basis(self, timezone: str) -> dict[str, Any]:
         """What it measures, and its limit. A change to any of this ends its alerts."""
-        return {name: value for name, value in self.fingerprint(timezone).items() if name != "match"}
+        return {
+            name: value
+            for name, value in self.fingerprint(timezone).items()
+            if name not in ("match", "overrides")
+        }
 
     def fingerprint(self, timezone: str) -> dict[str, Any]:
         """A change to this has the active sessions checked again.
 
         Defaults are left out, so that a setting which a later version adds changes nothing.
         """
-        return self.model_dump(mode="json", exclude={"name", "to"}, exclude_defaults=True) | {
-            "kind": self.kind
-        }
+        given = self.model_dump(mode="json", exclude={"name", "to", "overrides"}, exclude_defaults=True)
+        overrides = {"overrides": digest(repr(self.overrides))} if self.overrides else {}
+        return given | overrides | {"kind": self.kind}
 
     def verdict(self, subject: Subject, unit: Unit, value: int, seen: float) -> Verdict:
         """A verdict that neither fires nor clears, until its `level` or `clear` is set."""

@@ -6,6 +6,7 @@ from typing import Literal
 from turnmeter.alerts.figures import amount, who
 from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Rule, Turns
 from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.overrides import Override
 from turnmeter.config.values import Ratio
 from turnmeter.model.alerts import BREACH, Alert, Subject, Verdict
 from turnmeter.model.money import BILLION
@@ -16,13 +17,14 @@ class CachedRatioRule(Rule):
     kind: Literal["cached_ratio"] = "cached_ratio"
     below: Ratio
     turns: Turns = 3
+    overrides: tuple[Override[Ratio], ...] = ()
 
     @property
     def turns_needed(self) -> int:
         return 3 * self.turns + 5  # This leaves room for turns that do not count.
 
     def limit_for(self, subject: Subject) -> int:
-        return round(self.below * BILLION)
+        return round(self.setting_for(subject, self.below) * BILLION)
 
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
         for subject, turns in evidence.recent_turns(subjects).items():

@@ -15,6 +15,7 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import Alert
+from turnmeter.model.money import money_text
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import ALL_TIME, TimeRange
 from turnmeter.model.turns import Blame, BlameKind
@@ -37,6 +38,25 @@ class MessageContext:
         profile = self.profile(row.session.server)
         return blame(
             present_state(self._tx, row, profile, self._analyst), row.totals, profile, self.currency, kinds
+        )
+
+    def main_cause(self, row: SessionRow) -> tuple[str, str]:
+        """Of a session's cost, with the fix. It says so if there is none."""
+        if found := self.blame(row):
+            return found.cause, found.fix
+        turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
+        return (
+            f"Nothing stands out in the {turns} and {requests} of session {named(row.session.id)}.",
+            "Look for a loop or an unusually long conversation, or raise the limit.",
+        )
+
+    def cost_of(self, row: SessionRow) -> str:
+        totals = row.totals
+        if totals.known_cost is None:
+            return counted(totals.input_tokens + totals.output_tokens, "unpriced token")
+        gaps = totals.unpriced_tokens or totals.has_gaps
+        return ("at least " if gaps else "about " if totals.estimated_cost else "") + money_text(
+            totals.cost, self.currency
         )
 
     def has_gaps(self, alert: Alert) -> bool:
@@ -64,11 +84,13 @@ class MessageContext:
     ) -> AlertDetails:
         """Adds how the session stands against its budgets, and its likeliest cause if one stands out."""
         row = self.session(alert.subject.session_pk)
+        if alert.unit != "money":
+            details.lines.insert(0, f"The session has cost {self.cost_of(row)} so far.")
         for rule in self.rules if alert.live else ():
             if rule.measure and rule.caps(row.session):
                 unit, totals = rule.measure.unit, row.totals
                 used = totals.input_tokens + totals.output_tokens if unit == "tokens" else totals.cost
-                remaining = (rule.limit_for(alert.subject) or 0) - used
+                remaining = (rule.limit_for(rule.stamped(alert.subject, row.session)) or 0) - used
                 details.lines += self.outlook(row.pk, unit, remaining, f"the budget {named(rule.name)}")
         if found := self.blame(row, kinds):
             details.cause, details.fix = found.cause, found.fix

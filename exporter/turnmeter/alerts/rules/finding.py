@@ -1,6 +1,7 @@
 """A finding was seen. One alert counts all of its kind for one tool, until an hour passes without any."""
 
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
@@ -8,10 +9,12 @@ from pydantic import AfterValidator, BeforeValidator
 from turnmeter.alerts.figures import who
 from turnmeter.alerts.rules.base import AlertDetails, Evidence, Rule
 from turnmeter.alerts.rules.context import MessageContext
-from turnmeter.config.values import as_list, not_empty, snake_case
+from turnmeter.alerts.rules.overrides import Override
+from turnmeter.config.values import Amount, as_list, not_empty, snake_case
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain, names_variable
-from turnmeter.model.alerts import BREACH, Alert, Lifecycle, State, Subject, Verdict
+from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, State, Subject, Verdict
 from turnmeter.model.findings import Finding, LocatedFinding
+from turnmeter.model.money import to_billionths
 from turnmeter.model.sessions import Spender
 from turnmeter.model.stored import from_list
 from turnmeter.model.wording import named
@@ -26,6 +29,8 @@ else:
 class FindingRule(Rule):
     kind: Literal["finding"] = "finding"
     findings: Annotated[tuple[FindingName, ...], BeforeValidator(as_list), AfterValidator(not_empty)] = _NAMES
+    min_cost: Amount | None = None  # Of an hour's findings of one kind and tool. Urgent ones need none.
+    overrides: tuple[Override[Amount], ...] = ()
 
     @property
     def per_session(self) -> bool:
@@ -53,7 +58,11 @@ class FindingRule(Rule):
         for located in evidence.findings:
             spender = located.session.spender if located.session else Spender(agent="")
             if located.finding.kind in self.findings and self.match.covers(located.server, spender):
-                yield located
+                subject = Subject("tool", stamp=Stamp(located.server, spender))
+                if not self.exempts(subject) and _matters(
+                    located, self.setting_for(subject, self.min_cost), evidence
+                ):
+                    yield located
 
     @classmethod
     def title(cls, alert: Alert, currency: str) -> str:
@@ -77,6 +86,13 @@ class FindingRule(Rule):
     def badness(cls, alert: Alert) -> tuple[float, ...]:
         finding = _latest(alert)
         return finding.cost or 0, finding.tokens or 0, alert.value
+
+
+def _matters(located: LocatedFinding, min_cost: Decimal | None, evidence: Evidence) -> bool:
+    finding = located.finding
+    if not min_cost or KINDS_BY_NAME[finding.kind].is_urgent(finding, evidence.profile(located.server)):
+        return True
+    return bool(finding.cost) and evidence.finding_costs(located) >= to_billionths(min_cost)
 
 
 def _latest(alert: Alert) -> Finding:

@@ -1,10 +1,12 @@
 """Every kind of rule, and every standing alert."""
 
+from turnmeter.alerts.rules.anomaly import AnomalyRule
 from turnmeter.alerts.rules.base import AlertWords, Rule
 from turnmeter.alerts.rules.cached_ratio import CachedRatioRule
 from turnmeter.alerts.rules.failing_check import FailingCheck
 from turnmeter.alerts.rules.failing_destination import FailingDestination
 from turnmeter.alerts.rules.failing_export import FailingExport
+from turnmeter.alerts.rules.failing_reload import FailingReload
 from turnmeter.alerts.rules.finding import FindingRule
 from turnmeter.alerts.rules.prompt_growth import PromptGrowthRule
 from turnmeter.alerts.rules.prompt_size import PromptSizeRule
@@ -19,6 +21,7 @@ RULE_KINDS: tuple[type[Rule], ...] = (
     PromptSizeRule,
     CachedRatioRule,
     FindingRule,
+    AnomalyRule,
 )
 
 STANDING_ALERTS: tuple[StandingAlert, ...] = (
@@ -27,6 +30,7 @@ STANDING_ALERTS: tuple[StandingAlert, ...] = (
     FailingExport(),
     FailingDestination(),
     FailingCheck(),
+    FailingReload(),
 )
 
 WORDS_BY_KIND: dict[str, type[AlertWords]] = {

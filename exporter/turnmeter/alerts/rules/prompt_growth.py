@@ -1,52 +1,71 @@
 """A session's prompt grows by too much a turn."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import pairwise
+from statistics import median_low
 from typing import Literal
 
 from turnmeter.alerts.figures import amount, who
 from turnmeter.alerts.forecast import since_restart
 from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Rule, Turns
 from turnmeter.alerts.rules.context import MessageContext
-from turnmeter.config.values import Count
-from turnmeter.model.alerts import BREACH, Alert, Subject, Verdict
+from turnmeter.alerts.rules.overrides import Override
+from turnmeter.config.values import Amount, Count
+from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Subject, Verdict
+from turnmeter.model.money import to_billionths
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.wording import counted, named
+
+_HORIZON = 100  # Turns.
 
 
 class PromptGrowthRule(Rule):
     kind: Literal["prompt_growth"] = "prompt_growth"
     tokens_per_turn: Count = 1000
     turns: Turns = 3
+    sustained: bool = False  # It goes by the median step and not the mean, and fires once in a session.
+    min_cost: Amount = Decimal(0)  # That the next turns would cost, if the growth went on.
+    overrides: tuple[Override[Count], ...] = ()
 
     @property
     def turns_needed(self) -> int:
         return 3 * self.turns + 5  # This leaves room for turns that do not count.
 
     def limit_for(self, subject: Subject) -> int:
-        return self.tokens_per_turn
+        return self.setting_for(subject, self.tokens_per_turn)
 
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
         for subject, turns in evidence.recent_turns(subjects).items():
-            run, restarted = since_restart(turns)
+            run, restarted = since_restart(_of_main_model(turns) if self.sustained else turns)
             verdict, limit = self.verdict(subject, "tokens", 0, subjects[subject]), self.limit_for(subject)
+            verdict.lifecycle = Lifecycle(cumulative=self.sustained)
             if len(run) > self.turns:
+                steps = _steps(run[-1 - self.turns :])
                 first, last = run[-1 - self.turns].prompt_tokens or 0, run[-1].prompt_tokens or 0
-                verdict.value = (last - first) // self.turns
-                verdict.level = BREACH if verdict.value >= limit else None
-                verdict.clear = verdict.value < limit * MARGIN
+                verdict.value = median_low(steps) if self.sustained else (last - first) // self.turns
+                if verdict.value >= limit and self._is_costly(run[-self.turns :], verdict.value):
+                    verdict.level = BREACH
+                verdict.clear = verdict.value < limit * (MARGIN / 2 if self.sustained else MARGIN)
                 if not verdict.clear:
                     verdict.detail = {
                         "first": first,
                         "last": last,
                         "turns": self.turns,
                         "model": run[-1].main_model,
-                        "jump": _single_jump(run[-1 - self.turns :]),
+                        "jump": 0 if self.sustained else _single_jump(steps),
                     }
                 yield verdict
             elif restarted:
                 verdict.clear = True
                 yield verdict
+
+    def _is_costly(self, run: Sequence[TurnStats], step: int) -> bool:
+        """At the lowest price that a token has lately had. Growth without a price could cost anything."""
+        prices = [turn.cost / turn.input_tokens for turn in run if turn.cost]
+        requests = run[-1].input_tokens / (run[-1].prompt_tokens or 1)
+        tokens = _HORIZON * (run[-1].input_tokens + requests * step * _HORIZON / 2)
+        return not prices or min(prices) * tokens >= to_billionths(self.min_cost)
 
     @classmethod
     def title(cls, alert: Alert, currency: str) -> str:
@@ -68,10 +87,26 @@ class PromptGrowthRule(Rule):
 
     @classmethod
     def cleared(cls, alert: Alert, currency: str) -> str:
-        return "The growth has stopped."
+        if alert.value <= 0:
+            return "The growth has stopped."
+        return (
+            f"The prompt now grows by {amount(alert.unit, alert.value, currency)} a "
+            f"turn, below the limit of {alert.limit:,}."
+        )
 
 
-def _single_jump(run: Sequence[TurnStats]) -> int:
+def _of_main_model(turns: Sequence[TurnStats]) -> list[TurnStats]:
+    """A request to another model now and then, such as for a title, must not hide a runaway."""
+    largest = max(
+        (turn for turn in turns[-3:] if turn.counts), key=lambda turn: turn.input_tokens, default=None
+    )
+    return [turn for turn in turns if turn.compacted or not largest or turn.main_model == largest.main_model]
+
+
+def _steps(run: Sequence[TurnStats]) -> list[int]:
+    return [(later.prompt_tokens or 0) - (earlier.prompt_tokens or 0) for earlier, later in pairwise(run)]
+
+
+def _single_jump(steps: Sequence[int]) -> int:
     """The one step that makes up nearly all of a rise over several turns, or else 0."""
-    steps = [(later.prompt_tokens or 0) - (earlier.prompt_tokens or 0) for earlier, later in pairwise(run)]
     return max(steps) if len(steps) > 1 and max(steps) * 5 >= sum(steps) * 4 else 0

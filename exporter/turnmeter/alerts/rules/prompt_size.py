@@ -6,6 +6,7 @@ from typing import Literal
 from turnmeter.alerts.figures import amount, who
 from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Rule
 from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.overrides import Override
 from turnmeter.config.values import Count
 from turnmeter.model.alerts import BREACH, Alert, Subject, Verdict
 from turnmeter.model.wording import named
@@ -14,9 +15,10 @@ from turnmeter.model.wording import named
 class PromptSizeRule(Rule):
     kind: Literal["prompt_size"] = "prompt_size"
     limit: Count
+    overrides: tuple[Override[Count], ...] = ()
 
     def limit_for(self, subject: Subject) -> int:
-        return self.limit
+        return self.setting_for(subject, self.limit)
 
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
         for subject, turns in evidence.recent_turns(subjects).items():

@@ -20,6 +20,7 @@ from turnmeter.alerts.figures import amount, exact_duration, who
 from turnmeter.alerts.forecast import projected
 from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Per, Rule
 from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.overrides import Override
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
@@ -47,6 +48,16 @@ class SpendRule(Rule):
         Decimal(100),
     )
     forecast: bool = False
+    overrides: tuple[Override[Amount], ...] = ()
+
+    @field_validator("overrides", mode="before")
+    @classmethod
+    def _without_unit(cls, value: Any) -> Any:
+        def plain(item: Any) -> Any:
+            is_text = isinstance(item, dict) and isinstance(item.get("limit"), str)
+            return item | {"limit": item["limit"].lower().removesuffix("tokens")} if is_text else item
+
+        return list(map(plain, value)) if isinstance(value, list) else value
 
     @field_validator("limit", mode="before")
     @classmethod
@@ -87,6 +98,10 @@ class SpendRule(Rule):
             raise ValueError(f"`per: {self.per}` needs a `period` (day, week or month) or a `window`")
         if self.forecast and not self.period:
             raise ValueError("`forecast` needs a `period` (day, week or month)")
+        if self.per not in ("session", "customer") and any(each.match.customer for each in self.overrides):
+            raise ValueError(
+                f"a limit `per: {self.per}` is shared by customers, so `overrides` cannot name one"
+            )
         return self
 
     # --- Judgement. No float is compared, so reaching a limit is exact.
@@ -94,7 +109,10 @@ class SpendRule(Rule):
     @cached_property
     def ceiling(self) -> int:
         """The limit in the ledger's units: billionths or tokens."""
-        return int(self.limit) if self.unit == "tokens" else to_billionths(self.limit)
+        return self._in_units(self.limit)
+
+    def _in_units(self, limit: Decimal) -> int:
+        return max(int(limit), 1) if self.unit == "tokens" else to_billionths(limit)
 
     @property
     def per_session(self) -> bool:
@@ -104,18 +122,19 @@ class SpendRule(Rule):
     def measure(self) -> Measure:
         match = self.match
         if self.per_session and match is not EVERYTHING:
-            # A session's server and labels choose it as a whole. Only the agent chooses among its charges.
+            # Only the agent chooses among a session's charges. All else chooses the session as a whole.
             match = Match(agent=match.agent) if match.agent else EVERYTHING
         return Measure(per=self.per, match=match, period=self.period, window=self.window, unit=self.unit)
 
     def limit_for(self, subject: Subject) -> int:
-        return self.ceiling
+        return self._in_units(self.setting_for(subject, self.limit)) if self.overrides else self.ceiling
 
     def caps(self, session: Session) -> bool:
         return (
             self.per_session
             and not (self.period or self.window)
             and self.match.covers(session.server, session.spender)
+            and not self.exempts(self.stamped(Subject("session"), session))
         )
 
     def fingerprint(self, timezone: str) -> dict[str, Any]:
@@ -123,23 +142,28 @@ class SpendRule(Rule):
         return super().fingerprint(timezone) | {"limit": self.ceiling} | zone
 
     def basis(self, timezone: str) -> dict[str, Any]:
-        incidental = {"levels", "forecast", *(["match"] if self.per_session else [])}
+        incidental = {"levels", "forecast", "overrides", *(["match"] if self.per_session else [])}
         return {name: value for name, value in self.fingerprint(timezone).items() if name not in incidental}
 
     def subjects(self, evidence: Evidence) -> dict[Subject, float]:
         if self.per_session:
             return self._sessions(evidence) if self.match.agent else super().subjects(evidence)
-        measure = self.measure
-        return {subject: news.time for news in evidence.activity for subject in measure.subjects_of(news)}
+        measure, latest = self.measure, {}
+        for news in evidence.activity:
+            for subject in measure.subjects_of(news):
+                latest[subject] = news.session._replace(spender=news.spender), news.time
+        return {self.stamped(subject, session): time for subject, (session, time) in latest.items()}
 
     def _sessions(self, evidence: Evidence) -> dict[Subject, float]:
         """The active sessions in which the rule's agents have spent, even if another agent has them now."""
         theirs: dict[int, tuple[Subject, float]] = {}
         others: dict[Subject, float] = {}
         for news in evidence.activity:
-            server, labels = news.session.server, news.session.spender.labels
-            spender = news.spender._replace(labels=labels)
-            subject = Subject.of_session(news.session_pk, news.session._replace(spender=spender))
+            server = news.session.server
+            spender = news.session.spender._replace(agent=news.spender.agent, agent_id=news.spender.agent_id)
+            session = news.session._replace(spender=spender)
+            if self.exempts(subject := self.stamped(Subject.of_session(news.session_pk, session), session)):
+                continue
             if self.match.covers(server, spender):
                 theirs[news.session_pk] = subject, news.time
             elif self.match.covers(server, spender._replace(agent=self.match.agent[0])):
@@ -184,6 +208,8 @@ class SpendRule(Rule):
             verdict.clear = verdict.level is None and (pace is None or pace < limit * MARGIN)
             when_idle = State.IDLE if self.per in ("session", "customer") else None
             verdict.lifecycle = Lifecycle(cumulative=True, when_idle=when_idle)
+        if self.exempts(subject):
+            verdict.level, verdict.forecast, verdict.clear, verdict.limit = None, False, True, None
         if period:
             verdict.period, verdict.key = period, f"{period.start:.0f} {subject.key}"
         return verdict
@@ -193,7 +219,8 @@ class SpendRule(Rule):
     @classmethod
     def title(cls, alert: Alert, currency: str) -> str:
         limit = alert.limit or 1
-        value, verb = alert.worst, "spent" if alert.window else "has spent"
+        # A sum that only grows falls when it is repriced, and then its worst was never true.
+        value, verb = (alert.worst, "spent") if alert.window else (alert.value, "has spent")
         if alert.level is None:
             value, verb = alert.detail["projected"], "is on pace to spend"
         elif alert.subject.per == "all":
@@ -215,21 +242,25 @@ class SpendRule(Rule):
             )
         if alert.subject.session_pk:
             row = context.session(alert.subject.session_pk)
-            turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
-            details.cause = f"Nothing stands out in its {turns} and {requests}."
-            details.fix = "Look for a loop or an unusually long conversation, or raise the limit."
         elif largest := context.largest_spender(alert):
             row, agent = largest
             cost = money_text(row.totals.known_cost, context.currency)
             session = f"{named(row.session.id)} of agent {named(agent)}"
             details.lines.append(f"Its most expensive session is {session} ({cost} in all).")
-        if row and (found := context.blame(row)):
-            details.cause, details.fix = found.cause, found.fix
+        if row:
+            details.cause, details.fix = context.main_cause(row)
         return details
 
     @classmethod
     def cleared(cls, alert: Alert, currency: str) -> str:
-        return super().cleared(alert, currency) if alert.window else "It is no longer heading for its limit."
+        if alert.level is None:
+            return "It is no longer heading for its limit."
+        within = f" in {exact_duration(alert.window)}" if alert.window else ""
+        spent, limit = (amount(alert.unit, value, currency) for value in (alert.value, alert.limit or 0))
+        return (
+            f"It is now at {spent}{within}, "
+            f"{percent(alert.value / (alert.limit or 1))} of its limit of {limit}."
+        )
 
     @classmethod
     def severity(cls, alert: Alert) -> Severity:
@@ -238,7 +269,7 @@ class SpendRule(Rule):
 
 def _figures(alert: Alert, context: MessageContext) -> list[str]:
     lines = []
-    if alert.live and alert.value != alert.worst:
+    if alert.live and alert.window and alert.value != alert.worst:
         lines.append(f"It is now at {amount(alert.unit, alert.value, context.currency)}.")
     if alert.live and alert.lifecycle.cumulative and (pk := alert.subject.session_pk):
         lines += context.outlook(pk, alert.unit, (alert.limit or 0) - alert.value, "the budget")

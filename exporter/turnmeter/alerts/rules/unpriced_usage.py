@@ -46,7 +46,7 @@ class UnpricedUsage(StandingAlert):
             return AlertDetails()
         settings, model = context.settings, json.dumps(alert.subject.name, ensure_ascii=False)
         entry = named(f"{model}: {{input: 2, cache_read: 0.2, output: 10}}")
-        fix = f"Add it under `prices`, in {settings.currency} per million tokens, like {entry}, and restart."
+        fix = f"Add it under `prices`, in {settings.currency} per million tokens, like {entry}."
         if settings.currency != "USD" and "USD" not in settings.exchange_rates:
             fix += " The built-in prices are in USD, and apply once `exchange_rates` has a rate for it."
         source = (

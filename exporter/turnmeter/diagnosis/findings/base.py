@@ -53,6 +53,10 @@ class FindingKind(Protocol):
         """It may keep what it needs for the next turn in the context's `state` and `baseline`."""
         return None
 
+    def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
+        """Whether it breaks a turn, or is a warning of Parlant's own. It then alerts whatever it costs."""
+        return False
+
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation: ...
 
 

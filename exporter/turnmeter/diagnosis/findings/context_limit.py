@@ -24,6 +24,9 @@ class NearContextLimit(FindingKind):
             return None
         return _check_context(context.baseline, context.sample, context.change.prompt, context.limits)
 
+    def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
+        return True
+
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         unit = str(finding.detail.get("measure", "tokens")).removeprefix("request_")
         size = detail_number(finding, "size") or finding.tokens or 0

@@ -27,6 +27,9 @@ class OversizedResult(FindingKind):
             self.name, call.tool, call.tokens, limit, detail={"lifespan": str(call.lifespan or "")}
         )
 
+    def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
+        return profile.has_lifespans and finding.detail.get("lifespan") == Lifespan.SESSION
+
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         cause = f"{tool_text(finding)} returned {size_text(finding)}."
         if finding.detail.get("lifespan") == Lifespan.SESSION:

@@ -20,6 +20,9 @@ class OversizedVariable(FindingKind):
         large = [part for part in context.change.context if part.kind == "variable" and part.tokens > limit]
         return Finding(self.name, large[0].name, large[0].tokens, limit) if large else None
 
+    def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
+        return True
+
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         variable = f"The variable {named(finding.tool)}" if finding.tool else "A variable"
         return Explanation(

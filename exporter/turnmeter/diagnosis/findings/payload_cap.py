@@ -16,6 +16,9 @@ class PayloadCap(FindingKind):
             Finding(self.name, call.tool, limit=call.limit) if call.outcome is Outcome.PAYLOAD_CAP else None
         )
 
+    def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
+        return True
+
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         fix = "Return a page of the data or a reference to it. Metadata counts toward the cap too."
         if finding.limit is None:

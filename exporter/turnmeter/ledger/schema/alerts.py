@@ -52,6 +52,7 @@ alerts = Table(
     Column("cumulative", Boolean, nullable=False, server_default=false()),
     Column("announces_end", Boolean, nullable=False, server_default=false()),
     Column("when_idle", Text),
+    Column("stamp", JSON(none_as_null=True)),  # A model.alerts.Stamp.
     Index(None, "key", "rule", unique=True),
     Index(None, "state", "rule"),
     Index(None, "review_at"),
@@ -78,6 +79,9 @@ deliveries = Table(
     Column("resend_at", Double),
     Column("problem", Text),
     Column("external_ref", Text),  # The sender's own note, such as a Slack thread.
+    Column(
+        "held_until", Double, nullable=False, server_default="0"
+    ),  # It waits for more news of its session.
     Index(None, "state", "destination", "rule", "since"),
     Index(None, "destination", "resend_at"),
 )

@@ -6,12 +6,13 @@ columns, and the key holds their digest.
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text
 
 from turnmeter.clock import DAY
+from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.ledger.schema.base import counters, metadata
 from turnmeter.ledger.sql import Names, Writer
 from turnmeter.model.shares import Parts
@@ -59,7 +60,7 @@ class Feed(NamedTuple):
     parts: Sequence[Entry] = ()  # Each amount is a Parts.
     results: Sequence[Entry] = ()
     findings: Sequence[Entry] = ()
-    label_filters: Mapping[int, Collection[str]] = {NO_FILTER: ()}
+    label_filters: Mapping[int, Match] = {NO_FILTER: EVERYTHING}
 
 
 class Rollup:
@@ -106,8 +107,8 @@ class Rollup:
 
 def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
     for time, names, amounts in entries:
-        for number, labels in feed.label_filters.items():
-            if not labels or any(label in labels for label in names["labels"]):
+        for number, match in feed.label_filters.items():
+            if number == NO_FILTER or match.covers(names["server"], names["spender"]):
                 yield Entry(time, {**names, "label_filter": number}, amounts)
 
 
@@ -121,13 +122,13 @@ def _having(name: str, entries: Iterable[Entry]) -> Iterator[Entry]:
     return (entry for entry in entries if entry.names[name])
 
 
-# Each list of labels that a budget matches on. The first two roll-ups are kept once more for each, since sums
-# by single labels would count a charge twice if it had two of them.
+# Each choice of labels, customers and releases that a budget matches on. The first two roll-ups are kept once
+# more for each, since sums by single labels would count a charge twice if it had two of them.
 label_filters = Table(
     "label_filters",
     metadata,
     Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("labels", JSON, nullable=False),
+    Column("labels", JSON, nullable=False),  # A list of labels, or a whole `match`.
     Column("ready", Boolean, nullable=False),  # Its rows have been given what was spent before it was added.
 )
 

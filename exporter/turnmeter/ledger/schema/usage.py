@@ -60,6 +60,7 @@ sessions = Table(
     Index(None, "server", "id", unique=True),
     Index(None, "cost", "pk"),
     Index(None, "last_time"),
+    Index(None, "agent_id", "last_time"),
 )
 
 turns = Table(

@@ -151,6 +151,13 @@ class ParlantApi:
         body, _ = await self._request("GET", "/agents")
         return body if isinstance(body, list) else []
 
+    async def customer_name(self, customer_id: str) -> str | None:
+        if customer_id in (".", ".."):  # A path cannot hold these.
+            return None
+        body, _ = await self._request("GET", f"/customers/{quote(customer_id, safe='')}")
+        name = body.get("name") if isinstance(body, dict) else None
+        return name[:100] if isinstance(name, str) else None
+
     async def version(self) -> str | None:
         """None if it is not told. The key is left out, since Parlant 3 in production would broadcast it."""
         with suppress(SourceError, BadRecord, LookupError, TypeError):

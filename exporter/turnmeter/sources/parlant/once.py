@@ -24,7 +24,7 @@ async def read_once(
     """`on_progress` gets the number of sessions read, and of all sessions where the server says."""
     bookkeeper = Bookkeeper(ledger, settings, time.time)
     async with aclosing(ParlantApi(server)) as api:
-        follower = await Follower.resume(ServerState(api, bookkeeper, settings))
+        follower = await Follower.resume(ServerState(api, bookkeeper))
         try:
             await _read_all(follower, on_progress)
         except SourceError as error:

@@ -83,7 +83,7 @@ async def _following(
     server: Server, context: SourceContext, listening: asyncio.Event
 ) -> AsyncIterator[list[Job]]:
     async with aclosing(ParlantApi(server)) as api:
-        state = ServerState(api, context.bookkeeper, context.settings)
+        state = ServerState(api, context.bookkeeper)
         async with aclosing(await Follower.resume(state)) as follower:
             yield follower.jobs(listening)
 

@@ -11,7 +11,6 @@ from typing import TypeVar
 
 from turnmeter.booking.bookkeeper import Batch, Booking, Bookkeeper
 from turnmeter.clock import Clock
-from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.calls import read_calls
 from turnmeter.ledger import follow_ups, servers, signals, turns
 from turnmeter.ledger.changes import Overtaken
@@ -55,10 +54,9 @@ class ServerState:
         self,
         api: ParlantApi,
         bookkeeper: Bookkeeper,
-        settings: CoreSettings,
         steady: Clock = time.monotonic,
     ) -> None:
-        self.api, self.server, self.settings = api, api.server, settings
+        self.api, self.server = api, api.server
         self.name = api.server.name
         self.clock, self.steady = bookkeeper.clock, steady
         self.kind: ParlantVersion | None = None
@@ -196,4 +194,4 @@ class ServerState:
         return replace(self._fold(trace, rows), counted=tuple(counted))
 
     def _findings(self, update: TurnUpdate) -> list[Finding]:
-        return [*read_calls(update.sightings, self.settings.thresholds)[1], *update.findings]
+        return [*read_calls(update.sightings, self.bookkeeper.analyst.thresholds)[1], *update.findings]

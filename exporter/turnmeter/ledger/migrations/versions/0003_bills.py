@@ -38,6 +38,9 @@ def upgrade() -> None:
     op.add_column("charges", sa.Column("assumptions", sa.Text, nullable=False, server_default=""))
     op.add_column("charges", sa.Column("extras", sa.JSON(none_as_null=True)))
     op.add_column("turns", sa.Column("corrected", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("alerts", sa.Column("stamp", sa.JSON(none_as_null=True)))
+    op.add_column("deliveries", sa.Column("held_until", sa.Double, nullable=False, server_default="0"))
+    op.create_index("ix_sessions_agent_id_last_time", "sessions", ["agent_id", "last_time"])
     for table in SPEND:
         op.add_column(table, counter("estimated_cost"))
     sum_estimates()
