@@ -25,7 +25,7 @@ from turnmeter.sources.parlant.records import PARLANT, UsageSource
 
 SERVER = "main"
 LONG_SESSION = "long"  # It has a hundredth of all the turns.
-TURNS_PER_SESSION = 25
+TURNS_PER_SESSION = 19  # Each has a customer of its own, so a million turns have over 50,000.
 DAYS = 90
 PRICES = {
     "acme:large": {"input": 2, "cache_read": "0.2", "output": 10},
@@ -64,11 +64,12 @@ def session(name, length, start, step, rng):
                 conversational=True,
                 ended=True,
                 compacted=compacted,
+                lower_bound=rng.random() < 0.01,
                 close=True,
             )
         )
         prompt = 3000 if compacted else prompt + 80 + sum(sighting.tokens for sighting in sightings)
-    return SessionUpdate(name, tuple(turns), agent=rng.choice(AGENTS), customer=f"c{rng.randrange(500)}")
+    return SessionUpdate(name, tuple(turns), agent=rng.choice(AGENTS), customer=f"c-{name}")
 
 
 def fill(ledger, turns=1_000_000, now=None, settings=None):
@@ -114,10 +115,14 @@ def _copy_sessions(tx):
     for day in range(1, DAYS):
         back, offset, suffix = day * DAY, day * seeds, cast(literal(f"-{day}"), Text)
         times = {name: s.c[name] - back for name in ("first_time", "last_time")}
-        _copy(tx, s, s.c.pk <= seeds, id=s.c.id + suffix, **times)
+        _copy(tx, s, s.c.pk <= seeds, id=s.c.id + suffix, customer=s.c.customer + suffix, **times)
         assert (tx.scalar(select(func.max(s.c.pk))) or 0) == offset + seeds, "the ledger was not empty"
         trace = cast(literal(f"{day:02x}"), Text) + func.substr(t.c.id, 3)
-        own = {t: {"id": trace, "start": t.c.start - back, "history": true()}, c: {}, f: {"checked": true()}}
+        own = {
+            t: {"id": trace, "start": t.c.start - back, "history": true()},
+            c: {"customer": c.c.customer + suffix},
+            f: {"checked": true()},
+        }
         for table, changed in own.items():
             moved = {"session_pk": table.c.session_pk + offset, "time": table.c.time - back}
             _copy(tx, table, table.c.session_pk <= seeds, **moved, **changed)
@@ -131,6 +136,7 @@ def _multiply_totals(tx):
         rows = fetch(tx, select(rollup.table))
         for day in range(1, DAYS):
             moves = {"start": -day * DAY, "session_pk": day * seeds}
+            moves |= {"customer": f"-{day}", "first_used": -day * DAY * 1000, "last_used": -day * DAY * 1000}
             rollup.write(
                 tx, (row | {key: row[key] + by for key, by in moves.items() if key in row} for row in rows)
             )

@@ -34,7 +34,7 @@ def share_of_a_core(rule, folder, slack):
                 for n in range(first, first + 500)
             ]
             turnmeter.http.post("/api/v1/usage", json=records).raise_for_status()
-        eventually(lambda: f"firing{{rule=\"cap\"}} {ALERTS}" in turnmeter.metrics())
+        eventually(lambda: f'firing{{rule="cap"}} {ALERTS}' in turnmeter.metrics())
         time.sleep(65)  # Until the last message has gone.
         before = cpu_seconds(turnmeter.process)
         time.sleep(SECONDS)

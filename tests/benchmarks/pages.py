@@ -5,6 +5,7 @@ import statistics
 import sys
 import tempfile
 import time
+import tracemalloc
 from contextlib import closing
 
 import httpx
@@ -21,12 +22,30 @@ from turnmeter.web.context import Context
 
 PAGE_MS, METRICS_MS = 300, 100
 LONG = f"/sessions/{big_ledger.SERVER}/{big_ledger.LONG_SESSION}"
-TARGETS = {
-    **dict.fromkeys(("/", "/?range=90d", "/sessions", "/sessions?cursor=500000000_1", "/tools"), PAGE_MS),
-    **dict.fromkeys((f"/sessions/{big_ledger.SERVER}/s0", LONG, f"{LONG}?from=1"), PAGE_MS),
-    "/metrics": METRICS_MS,
-    **dict.fromkeys(f"/api/v1{path}" for path in ("/summary", "/sessions", "/tools", LONG)),
-}
+TOOL = f"/tools/{big_ledger.SERVER}/{big_ledger.TOOLS[0]}"
+PAGES = (
+    *("/", "/?range=90d", "/tools", TOOL, "/budgets", "/budgets?rule=customer", "/alerts"),
+    *(f"/sessions/{big_ledger.SERVER}/s0", LONG, f"{LONG}?from=1"),
+    *(f"/spend?by={by}{days}" for by in ("agent", "customer", "release") for days in ("", "&since=90d")),
+    *(
+        f"/sessions?{asked}"
+        for asked in ("", "cursor=300000000_1", "q=nobody", "label=none", "sort=last_time")
+    ),
+    *(
+        f"/sessions?{asked}"
+        for asked in ("agent=agent-1&since=7d", "customer=c-s1-9", "model=small", "model=gone")
+    ),
+)
+ROUTES = (
+    *("/summary", "/sessions", "/tools", TOOL, "/budgets", "/alerts", LONG),
+    *(f"/spend?by={by}" for by in ("day,agent,model", "customer", "release", "customer,model&since=30d")),
+)
+TARGETS = {"/metrics": METRICS_MS} | dict.fromkeys((*PAGES, *(f"/api/v1{path}" for path in ROUTES)), PAGE_MS)
+RULES = [
+    {"name": "session", "kind": "spend", "per": "session", "limit": "0.4"},
+    {"name": "daily", "kind": "spend", "per": "agent", "period": "day", "limit": 50},
+    {"name": "customer", "kind": "spend", "per": "customer", "period": "month", "limit": 1},
+]
 
 
 def measure(client, path, rounds):
@@ -41,8 +60,7 @@ def measure(client, path, rounds):
 
 def run(ledger, turns, rounds):
     """Returns whether every target was met."""
-    budget = {"name": "budget", "kind": "spend", "per": "session", "limit": "0.4"}
-    settings = Settings.model_validate({"prices": big_ledger.PRICES, "rules": [*DEFAULT_RULES, budget]})
+    settings = Settings.model_validate({"prices": big_ledger.PRICES, "rules": [*DEFAULT_RULES, *RULES]})
     big_ledger.fill(ledger, turns, settings=settings)
     Checker(ledger, settings, time.time).check()
     app = create_app(Context(ledger, settings, time.time, Keeper(ledger, settings, time.time)))
@@ -52,13 +70,20 @@ def run(ledger, turns, rounds):
         print(
             f"{summary['turns']:,} turns in {summary['sessions']:,} sessions; {rounds} requests each, in ms"
         )
-        print(f"{'':<36}{'first':>8}{'median':>8}{'p95':>8}  target for p95")
+        print(f"{'':<48}{'first':>8}{'median':>8}{'p95':>8}  target for p95")
         for path, target in TARGETS.items():
             first, *rest = measure(client, path, rounds + 1)
             p95 = statistics.quantiles(rest, n=20, method="inclusive")[-1]
-            verdict = "" if target is None else f"  {target} {'met' if p95 < target else 'MISSED'}"
-            met &= target is None or p95 < target
-            print(f"{path:<36}{first:>8.0f}{statistics.median(rest):>8.0f}{p95:>8.0f}{verdict}")
+            verdict = f"  {target} {'met' if p95 < target else 'MISSED'}"
+            met &= p95 < target
+            print(f"{path:<48}{first:>8.0f}{statistics.median(rest):>8.0f}{p95:>8.0f}{verdict}")
+        tracemalloc.start()
+        with client.stream("GET", "/api/v1/spend?by=customer,model&format=csv", timeout=300) as reply:
+            rows = sum(1 for _ in reply.iter_lines()) - 1
+        print(
+            f"A CSV of {rows:,} rows took "
+            f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB of Python's memory at most"
+        )
     return met
 
 

@@ -35,7 +35,7 @@ ESTIMATES = (
     "first_used",
     "last_used",
 )
-ESTIMATES += (*ToolUse._fields[-6:], *Parts._fields[:8], *Parts._fields[10:])
+ESTIMATES += (*ToolUse._fields[-6:], *(name for name in Parts._fields if name != "output_tokens"))
 
 
 def traffic(rng, now):

@@ -124,15 +124,15 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
     week, fortnight, months, years = [await left_after(days) for days in (6, 8, 90, 400)]
     assert week - fortnight == {
         "spend_by_customer quarters",
-        "spend_by_label days",
         "parts_by_agent quarters",
         "tool_sessions days",
     }
     assert fortnight - months == {"spend_by_agent quarters"}
-    assert months - years == {"spend_by_release days", "tool_days days", "tool_sizes days"}
+    assert months - years == {"tool_days days", "tool_sizes days"}
     assert years == {
         "spend_by_agent days",
         "spend_by_customer days",
         "spend_by_session days",
+        "spend_by_stamp days",
         "parts_by_agent days",
     }

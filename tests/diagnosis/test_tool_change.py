@@ -8,6 +8,7 @@ from tests.support.web import Site
 from turnmeter.clock import DAY, HOUR, iso
 from turnmeter.diagnosis.tool_change import Point, latest_change
 from turnmeter.ledger import tool_history
+from turnmeter.model.times import ALL_TIME
 from turnmeter.report import contents, formats
 
 
@@ -100,7 +101,8 @@ def test_a_fix_is_shown_with_its_release_and_the_advice_goes(ledger, clock, monk
         (4, {"512": 4})
     ] * 3
     assert [each["cost"] for each in tool["sessions"]] == ["0.048"] * 10
-    report = contents.gather(ledger, site.settings, None, 20)
+    with ledger.read() as tx:
+        report = contents.gather(tx, site.settings, ALL_TIME, 20)
     assert "went from 8,000 to 300 tokens, with release `1.1`" in formats.as_csv(report, site.settings)
     assert "a/b" not in [cause.tool for cause in report.causes]
 

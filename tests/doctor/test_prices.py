@@ -62,9 +62,9 @@ def test_lines_for_an_existing_section_have_no_heading():
     assert yaml == '  "acme:large": {input: FILL_IN, output: FILL_IN}' and "in place of any entry" in said
 
 
-def test_a_new_price_waits_for_a_restart():
+def test_a_new_price_waits_for_the_service():
     said, yaml = check(booked=[facts.reading()], prices=facts.PRICES)
-    assert "Restart the service" in said and "problem" not in said and not yaml
+    assert "The service fills them in" in said and "problem" not in said and not yaml
 
 
 def test_an_unnamed_model_gets_no_entry_but_a_default_model_does():

@@ -8,6 +8,7 @@ from turnmeter.ledger import tools, turns
 from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT, SPEND_BY_CUSTOMER, SPEND_BY_SESSION
 from turnmeter.ledger.schema.usage import charges, sessions
 from turnmeter.ledger.servers import all_servers
+from turnmeter.model.times import ALL_TIME
 
 
 def test_totals_agree_with_the_detail(ledger, clock):
@@ -15,8 +16,8 @@ def test_totals_agree_with_the_detail(ledger, clock):
     with ledger.read() as tx:
         server = all_servers(tx)[big_ledger.SERVER]
         assert server.totals.turns == 6000
-        assert turns.totals_since(tx, 0) == (server.totals, server.sessions)
-        assert tools.by_waste_since(tx, 0) == tools.by_waste(tx)
+        assert turns.totals_within(tx, ALL_TIME) == (server.totals, server.sessions)
+        assert tools.by_waste_within(tx, ALL_TIME) == tools.by_waste(tx)
         for table in (charges, sessions, SPEND_BY_SESSION.table):
             assert tx.scalar(select(func.sum(table.c.cost))) == server.totals.cost
         for table in (SPEND_BY_AGENT.table, SPEND_BY_CUSTOMER.table):

@@ -63,7 +63,8 @@ def test_the_examples_work_together_in_the_real_service(extended, tmp_path):
                 "firing: Agent `helpdesk` wrote a very long reply. The model wrote 9,000 tokens, "
                 "over the limit of 8,000. Ask for less, or set a limit on its output.",
                 "firing: Session `t1` of agent `helpdesk` spent $0.091 on one turn. "
-                "Shorten the history, or the reply.",
+                "The model wrote about 9,000 tokens a request, which cost about $0.09, 98% of this session. "
+                "Ask for shorter answers, or lower the reasoning effort.",
             ]
             (server,) = service.get("summary")["servers"]
             assert (server["name"], server["cost"]) == ("gateway", "0.091")

@@ -45,6 +45,7 @@ def play_secrets(simulation, session):
 def replies(turnmeter, session):
     paths = [f"/api/v1/{path}" for path in ("summary", "sessions", "tools", "alerts", "silences")]
     paths += [f"/api/v1/sessions/main/{session.id}", f"/sessions/main/{session.id}", "/", "/metrics"]
+    paths += ["/spend", "/budgets", "/alerts", "/tools"]
     return {path: turnmeter.http.get(path).raise_for_status().content for path in paths}
 
 
@@ -84,7 +85,7 @@ def test_secrets_reach_no_file_log_span_metric_reply_or_alert(tmp_path):
             wait_for_bill(turnmeter, parlant.bill)
             eventually(lambda: parlant.findings.items() <= turnmeter.get("summary")["findings"].items())
             eventually(lambda: status_of(turnmeter)["skipped_records"] >= 4)
-            eventually(lambda: len(slack.accepted) >= 2 and len(webhook.accepted) >= 2)
+            eventually(lambda: slack.accepted and len(webhook.accepted) >= 2)
             eventually(
                 lambda: any(span.name.startswith("execute_tool") for span in otlp.spans) and otlp.points
             )

@@ -1,11 +1,15 @@
 """The pages in real Chromium."""
 
+from urllib.parse import quote, urlencode
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.facts import reading, session, turn
+from tests.support.programs import tool
 from tests.support.web import Site, chromium, runaway, serving
 from turnmeter.alerts.checks import Checker
+from turnmeter.alerts.silencing import add_silence
 
 TOKEN = "s3cret +&token"
 SCRIPT = "<script>"
@@ -13,6 +17,7 @@ IMAGE = '"><img src=x onerror=alert(1)>{{7*7}}`'
 RULES = [
     {"name": "cap", "kind": "spend", "per": "session", "limit": "0.20"},
     {"name": "tools", "kind": "finding"},
+    {"name": "monthly", "kind": "spend", "per": "customer", "period": "month", "limit": 5},
 ]
 
 expect.set_options(timeout=30_000)
@@ -38,9 +43,9 @@ def page(browser):
     assert trouble == []
 
 
-def filled(ledger, clock, id="expensive", tool="local:fetch_report", agent="support", **settings):
+def filled(ledger, clock, id="expensive", agent="support", **settings):
     site = Site(ledger, clock, rules=RULES, **settings)
-    site.book(runaway(id, clock() - 60, tool, agent=agent, customer=agent, labels=(agent,)))
+    site.book(runaway(id, clock() - 60, agent=agent, customer=agent, labels=(agent,)))
     site.book(session(id, turn(clock() - 30, reading(), compacted=True), turn(clock()), agent=agent))
     Checker(ledger, site.settings, clock).check()
     return site
@@ -74,17 +79,6 @@ def test_from_an_alert_to_the_turn_that_caused_it(page, sqlite_ledger, clock):
         expect(page.locator("tr:target")).to_contain_text("3,400 tokens, kept")
 
 
-def test_a_tool_named_script_stays_text(page, sqlite_ledger, clock):
-    site = filled(sqlite_ledger, clock, id=f"a/../{IMAGE}?#%", tool=SCRIPT, agent=IMAGE)
-    with serving(site.app) as url:
-        for path in ("/", "/tools", "/sessions", None):
-            page.goto(url + path) if path else page.locator("tbody a").click()
-            expect(page.locator("main")).to_contain_text(IMAGE if path == "/sessions" else SCRIPT)
-            expect(page.locator("script, main img")).to_have_count(0)
-        expect(page.locator("#blame .name")).to_have_text(SCRIPT)
-        expect(page).to_have_title(f"Session a/../{IMAGE}?#% · Turnmeter")
-
-
 def test_a_session_named_like_a_folder_can_be_opened(page, sqlite_ledger, clock):
     with serving(filled(sqlite_ledger, clock, id="..").app) as url:
         page.goto(f"{url}/sessions")
@@ -95,12 +89,12 @@ def test_a_session_named_like_a_folder_can_be_opened(page, sqlite_ledger, clock)
 def test_signing_in_and_out_behind_a_prefix(page, sqlite_ledger, clock):
     site = filled(sqlite_ledger, clock, api_token=TOKEN, public_url="https://example.com/meter")
     with serving(site.app) as url:
-        page.goto(f"{url}/meter/sessions/main/expensive")
+        page.goto(f"{url}/meter/sessions/main/expensive#turn-6")
         for token in ("wrong", TOKEN):
             expect(page.get_by_role("alert")).to_have_count(0 if token == "wrong" else 1)
             page.get_by_label("API token").fill(token)
             page.get_by_role("button", name="Sign in").click()
-        expect(page).to_have_url(f"{url}/meter/sessions/main/expensive")
+        expect(page).to_have_url(f"{url}/meter/sessions/main/expensive#turn-6")
         assert page.evaluate("document.cookie") == ""
         links = page.eval_on_selector_all("[href], [src]", "all => all.map(each => each.href || each.src)")
         assert links and all(link.startswith(f"{url}/meter/") for link in links)
@@ -110,35 +104,99 @@ def test_signing_in_and_out_behind_a_prefix(page, sqlite_ledger, clock):
         expect(page.get_by_label("API token")).to_be_visible()
 
 
+def every_page(id, tool):
+    lists = (
+        "/",
+        "/spend",
+        "/budgets",
+        "/alerts",
+        "/sessions",
+        "/tools",
+        "/spend?by=day,customer,model,release",
+    )
+    return (*lists, f"/sessions/main/{quote(id, safe='')}", f"/tools/main/{quote(tool, safe='')}")
+
+
+def with_one_name_everywhere(ledger, clock, name, rule):
+    rules = [{**each, "name": rule[1:] + str(number)} for number, each in enumerate(RULES)]
+    site = Site(ledger, clock, rules=rules, prices={f"acme:{name}": {"input": 2, "output": 10}})
+    stamp = {"agent": name, "customer": name, "release": name, "labels": (name,)}
+    site.book(runaway(name, clock() - 60, name, model=f"acme:{name}", **stamp))
+    Checker(ledger, site.settings, clock).check()
+    add_silence(ledger, None, f"customer:{name}", seconds=60, comment=name, now=clock(), configured=())
+    return site
+
+
 @pytest.mark.parametrize("width", [320, 700, 1280])
-def test_long_names_never_make_a_page_scroll_sideways(page, sqlite_ledger, clock, width):
-    site = filled(sqlite_ledger, clock, id="s" * 200, tool="t" * 200, agent="a" * 200)
+def test_long_names_are_whole_and_never_make_a_page_scroll_sideways(page, sqlite_ledger, clock, width):
+    name = "w" * 200
     page.set_viewport_size({"width": width, "height": 800})
-    with serving(site.app) as url:
-        for path in ("/", "/tools", "/sessions", f"/sessions/main/{'s' * 200}"):
-            page.goto(url + path)
+    with serving(with_one_name_everywhere(sqlite_ledger, clock, name, "w" * 64).app) as url:
+        for path in (*every_page(name, name), f"/spend?model={name}"):
+            assert page.goto(url + path).ok
+            expect(page.locator("main")).to_contain_text(name)
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
 
 
-# The lowest contrast between any text and what is behind it, as WCAG defines it, and the page's lightness.
-CONTRAST = """() => {
-  const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(part => part / 255)
-    .map(part => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4)
-    .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
-  const fill = element => getComputedStyle(element).backgroundColor;
-  const behind = element => fill(element).startsWith("rgb(") ? fill(element) : behind(element.parentElement);
-  const ratios = [...document.querySelectorAll("body *:not(svg *)")].filter(element => element.innerText)
-    .map(element => light(getComputedStyle(element).color) / light(behind(element)));
-  return [Math.min(...ratios.map(ratio => Math.max(ratio, 1 / ratio))), light(fill(document.body))];
-}"""
+def test_a_hostile_name_stays_text_in_every_field(page, sqlite_ledger, clock):
+    name = f"{SCRIPT}a/../{IMAGE}?#%".replace("`", "")
+    fields = ("q", "agent", "customer", "model", "release", "label", "rule", "subject")
+    typed = urlencode(dict.fromkeys(fields, name))
+    with serving(with_one_name_everywhere(sqlite_ledger, clock, name, "rule").app) as url:
+        for path in (
+            *every_page(name, name),
+            *(f"/{each}?{typed}" for each in ("sessions", "spend", "alerts")),
+        ):
+            assert page.goto(url + path).ok
+            expect(page.locator("main")).to_contain_text(name)
+            expect(page.locator("script, main img")).to_have_count(0)
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_text_is_legible_in_both_schemes(page, sqlite_ledger, clock, scheme):
+@pytest.mark.parametrize(
+    ("width", "scheme"), [(375, "light"), (375, "dark"), (1280, "light"), (1280, "dark")]
+)
+def test_each_page_is_accessible(page, sqlite_ledger, clock, width, scheme):
+    axe = tool("axe/node_modules/axe-core/axe.min.js").read_text()
     page.emulate_media(color_scheme=scheme)
-    with serving(filled(sqlite_ledger, clock, servers=[{"url": "localhost:8800"}]).app) as url:
-        for path in ("/", "/sessions/main/expensive"):
+    page.set_viewport_size({"width": width, "height": 800})
+    site, faults = filled(sqlite_ledger, clock, servers=[{"url": "localhost:8800"}]), []
+    with serving(site.app) as url:
+        for path in (*every_page("expensive", "local:fetch_report"), "/spend?by=nothing"):
             page.goto(url + path)
-            contrast, lightness = page.evaluate(CONTRAST)
-            assert contrast >= 4.5
-            assert (lightness > 0.5) == (scheme == "light")
+            page.evaluate(axe)
+            found = page.evaluate("axe.run({preload: false})")["violations"]
+            faults += [(path, each["id"], each["nodes"][0]["html"]) for each in found]
+        fill = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert faults == []
+    assert (int(fill[4:].split(",")[0]) > 128) == (scheme == "light")
+
+
+@pytest.mark.parametrize("token", [None, TOKEN])
+def test_silencing_an_alert_and_ending_that_by_keyboard(page, sqlite_ledger, clock, token):
+    with serving(filled(sqlite_ledger, clock, api_token=token).app) as url:
+        page.goto(f"{url}/alerts?rule=cap")
+        if token:
+            page.get_by_label("API token").fill(token)
+            page.keyboard.press("Enter")
+        page.get_by_role("link", name="Silence it").press("Enter")
+        expect(page.get_by_label("Subject to silence")).to_have_value("session:main/expensive")
+        page.get_by_label("Comment").fill(IMAGE)
+        page.keyboard.press("Enter")
+        expect(page.locator("#silences")).to_contain_text(IMAGE)
+        expect(page.locator("#alerts")).to_contain_text("Silenced until")
+        page.get_by_role("button", name="End it").press("Enter")
+        expect(page.locator("#alerts")).not_to_contain_text("Silenced until")
+
+
+def test_from_spend_to_a_session_and_to_a_file(page, sqlite_ledger, clock):
+    with serving(filled(sqlite_ledger, clock).app) as url:
+        page.goto(f"{url}/spend")
+        page.get_by_role("combobox", name="By").select_option("customer")
+        page.get_by_role("button", name="Show").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="CSV").click()
+        assert download.value.path().read_text().startswith("customer,requests,")
+        page.locator("#rows").get_by_role("link", name="support").click()
+        page.get_by_role("link", name="expensive").click()
+        page.locator("#blame .name a").click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Tool local:fetch_report")

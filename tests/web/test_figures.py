@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from turnmeter.model.money import BILLION
 from turnmeter.model.usage import Totals
 from turnmeter.views.wording import NOTHING, compact, cost_text
-from turnmeter.web.charts import TOKENS, Slot, lay_out
+from turnmeter.web.pages.charts import TOKENS, Slot, lay_out
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 10**15)] * 2), max_size=100), st.integers(1, 10**18))

@@ -137,7 +137,7 @@ def test_the_lowest_budget_that_covers_the_session_is_drawn(sqlite_ledger, clock
     site = Site(sqlite_ledger, clock, rules=rules)
     site.book(session("s", turn(clock(), reading(cost="0.1"))))
     page = text(site.get("/sessions/main/s"))
-    assert "Budget used 50%" in page and "Budget $0.20" in page
+    assert "Budget used 500% of $0.02, by rule burn" in page and "Budget $0.20" in page
     in_tokens = Site(sqlite_ledger, clock, rules=[BUDGET | {"unit": "tokens", "limit": 4000}])
     page = text(in_tokens.get("/sessions/main/s"))
     assert "Budget used 25%" in page and "Budget 4k" in page

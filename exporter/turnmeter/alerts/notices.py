@@ -31,7 +31,7 @@ def news_of(alert: Alert, delivery: Delivery, traits: Traits) -> NoticeState | N
     return "firing" if alert.live and not traits.every_resolve else "fired_and_resolved"
 
 
-def link_to(subject: Subject, settings: AlertSettings, page: str = "#alerts") -> str | None:
+def link_to(subject: Subject, settings: AlertSettings, page: str = "alerts") -> str | None:
     listen = settings.listen
     base = settings.public_url or (f"http://{listen}" if listen.is_loopback and listen.port else None)
     if base is None:

@@ -1,4 +1,4 @@
-"""`turnmeter report`: the most expensive sessions and tools."""
+"""`turnmeter report`: the most expensive sessions and tools, or spend by any keys."""
 
 import signal
 import sys
@@ -6,16 +6,26 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from enum import StrEnum
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
+from rich.console import Group
 
-from turnmeter.cli.common import ConfigOption, DatabaseOption, ParlantUrlOption, err, open_ledger, out
+from turnmeter.cli.common import (
+    ConfigOption,
+    DatabaseOption,
+    ParlantUrlOption,
+    UntilOption,
+    err,
+    open_ledger,
+    out,
+)
 from turnmeter.errors import UserError
 
 if TYPE_CHECKING:
-    from turnmeter.ledger.database import Ledger
+    from turnmeter.ledger.database import Ledger, Transaction
+    from turnmeter.model.queries import SpendQuery
     from turnmeter.settings import Settings
 
 
@@ -30,10 +40,23 @@ SinceOption = Annotated[
     str | None,
     typer.Option("--since", metavar="WHEN", help="Count only turns since then: 24h, 7d or 2026-12-01."),
 ]
-LimitOption = Annotated[
-    int,
-    typer.Option("--limit", min=1, max=1_000_000, metavar="N", help="The most sessions, and tools, to list."),
+ByOption = Annotated[
+    str | None,
+    typer.Option(
+        "--by", metavar="KEYS", help="Split spend by any of day, server, agent, customer, model, release."
+    ),
 ]
+LimitOption = Annotated[
+    int | None,
+    typer.Option(
+        "--limit",
+        min=1,
+        max=1_000_000,
+        metavar="N",
+        help="The most rows to list: 20, or all in CSV and with --by.",
+    ),
+]
+_USUAL_LIMIT = 20
 
 
 def report(
@@ -41,32 +64,85 @@ def report(
     parlant_url: ParlantUrlOption = None,
     database: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
+    by: ByOption = None,
     since: SinceOption = None,
-    limit: LimitOption = 20,
+    until: UntilOption = None,
+    limit: LimitOption = None,
 ) -> None:
-    """List the most expensive sessions and tools.
+    """List the most expensive sessions and tools, or split spend with --by.
 
-    They come from the ledger or, with --parlant-url, from one read of a server.
+    The figures come from the ledger or, with --parlant-url, from one read of a server.
     """
-    from turnmeter.config.values import parse_since
-    from turnmeter.report import contents, formats, terminal
+    from turnmeter.config.values import parse_range
+    from turnmeter.model.queries import SpendQuery
     from turnmeter.settings import load_settings
+    from turnmeter.views.spend import parse_keys
 
     if parlant_url is not None and database is not None:
         raise UserError("--parlant-url reads a server and --database reads a ledger. Give one or the other.")
     settings = load_settings(config, parlant_url=parlant_url, database=database)
-    start = None if since is None else parse_since(since, time.time(), settings.zone)
-    with open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
-        found = contents.gather(ledger, settings, start, limit)
-    if form is Format.TABLE:
-        for part in terminal.as_table(found, settings):
-            out.print(part)
-    else:
-        text = (formats.as_json if form is Format.JSON else formats.as_csv)(found, settings)
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.flush()
-    for note in found.notes:
+    query = SpendQuery(parse_keys(by or "", "--by"), parse_range(since, until, time.time(), settings.zone))
+    with (
+        open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger,
+        _output() as file,
+        ledger.read() as tx,
+    ):
+        notes = (_sessions if by is None else _split)(tx, query, settings, form, limit, file)
+    for note in notes:
         err.print(note, style="yellow")
+
+
+def _sessions(
+    tx: "Transaction",
+    query: "SpendQuery",
+    settings: "Settings",
+    form: Format,
+    limit: int | None,
+    file: TextIO,
+) -> list[str]:
+    from turnmeter.report import contents, formats, terminal
+
+    found = contents.gather(
+        tx, settings, query.times, limit or (None if form is Format.CSV else _USUAL_LIMIT)
+    )
+    if form is Format.CSV:
+        sessions = found.sessions if limit else contents.sessions_within(tx, query.times)
+        formats.write_report_csv(file, found, sessions, settings.currency)
+    elif form is Format.JSON:
+        file.write(formats.as_json(found, settings))
+    else:
+        out.print(Group(*terminal.as_table(found, settings)))
+    return found.notes
+
+
+def _split(
+    tx: "Transaction",
+    query: "SpendQuery",
+    settings: "Settings",
+    form: Format,
+    limit: int | None,
+    file: TextIO,
+) -> list[str]:
+    from turnmeter.report.split import SplitReport
+
+    found = SplitReport(tx, query, settings, limit)
+    if form is Format.CSV:
+        found.write_csv(file)
+    elif form is Format.JSON:
+        file.write(found.as_json())
+    else:
+        out.print(Group(*found.as_table()))
+    return found.notes
+
+
+@contextmanager
+def _output() -> Iterator[TextIO]:
+    """It goes through a file, so that a slow reader does not keep the ledger's transaction open."""
+    with TemporaryFile("w+", encoding="utf-8", newline="") as file:
+        yield file
+        file.seek(0)
+        sys.stdout.buffer.writelines(line.encode() for line in file)
+        sys.stdout.flush()
 
 
 @contextmanager

@@ -2,11 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Label, Table, case, func, literal_column, or_, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Label,
+    Table,
+    case,
+    func,
+    literal_column,
+    or_,
+    select,
+)
 
 from turnmeter.ledger.schema.usage import charges
 from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, fetch, within, without_index
@@ -102,21 +112,26 @@ def spend_of(row: Mapping[str, Any]) -> Spend:
     return Spend._make(map(int, _spend(row)))  # PostgreSQL gives its sums as decimals.
 
 
-@cache
+def spend_columns(table: Table) -> dict[str, ColumnElement[int]]:
+    """The fields of a Spend, for one row of `charges` or of a roll-up."""
+    worked_out: dict[str, ColumnElement[int]] = {}
+    if table is charges:
+        unpriced, zero = charges.c.cost.is_(None), literal_column("0", BigInteger)
+        worked_out = {
+            "priced_charges": case((unpriced, zero), else_=literal_column("1")),
+            "unpriced_tokens": case((unpriced, charges.c.input_tokens + charges.c.output_tokens), else_=zero),
+            "estimated_cost": case((charges.c.estimated, charges.c.cost), else_=zero),
+        }
+    return {name: worked_out[name] if name in worked_out else table.c[name] for name in Spend._fields}
+
+
+def amount_of(table: Table, unit: str) -> ColumnElement[int]:
+    """`Spend.amount` in SQL."""
+    return table.c.input_tokens + table.c.output_tokens if unit == "tokens" else table.c.cost
+
+
 def spend_sums(table: Table) -> list[Label[Any]]:
-    """The fields of a Spend, summed over `charges` or over a roll-up."""
-    if table is not charges:
-        return [sum_of(table.c[name]).label(name) for name in Spend._fields]
-    tokens = charges.c.input_tokens + charges.c.output_tokens
-    worked_out = {
-        "priced_charges": func.count(charges.c.cost),
-        "unpriced_tokens": func.sum(case((charges.c.cost.is_(None), tokens), else_=0)),
-        "estimated_cost": sum_of(case((charges.c.estimated, charges.c.cost), else_=literal_column("0"))),
-    }
-    return [
-        (worked_out[name] if name in worked_out else sum_of(charges.c[name])).label(name)
-        for name in Spend._fields
-    ]
+    return [sum_of(column).label(name) for name, column in spend_columns(table).items()]
 
 
 def insert_charges(tx: Connection, booked: Iterable[BookedCharge], session_pks: Mapping[str, int]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, false, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, false, func, select, update
 
 from turnmeter.ledger import sessions
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS
@@ -13,7 +13,7 @@ from turnmeter.ledger.schema.usage import findings
 from turnmeter.ledger.sql import Writer, among, fetch
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding, LocatedFinding
-from turnmeter.model.times import END_OF_TIME, TimeRange
+from turnmeter.model.times import TimeRange
 
 _insert = Writer(findings)
 _totals = FINDING_TOTALS.table
@@ -133,22 +133,22 @@ def costs_within(tx: Connection, times: TimeRange, server: str, finding: Finding
     return tx.scalar(query.where(c.server == server, c.kind == finding.kind, c.tool == finding.tool)) or 0
 
 
-def counts_since(tx: Connection, since: float, until: float = END_OF_TIME) -> list[FindingCount]:
+def _within(times: TimeRange) -> list[ColumnElement[bool]]:
+    return [findings.c.time >= times.start, findings.c.time < times.end]
+
+
+def counts_within(tx: Connection, times: TimeRange) -> list[FindingCount]:
     keys = findings.c.server, findings.c.kind, findings.c.tool
-    query = (
-        select(*keys, func.count().label("times"))
-        .where(findings.c.time >= since, findings.c.time < until)
-        .group_by(*keys)
-    )
+    query = select(*keys, func.count().label("times")).where(*_within(times)).group_by(*keys)
     return [FindingCount(**row) for row in fetch(tx, query)]
 
 
-def counts_by_session_since(
-    tx: Connection, pks: Collection[int], since: float
+def counts_by_session(
+    tx: Connection, pks: Collection[int], times: TimeRange
 ) -> defaultdict[int, Counter[str]]:
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
     keys = findings.c.session_pk, findings.c.kind
-    query = select(*keys, func.count()).where(among(tx, findings.c.session_pk, pks), findings.c.time >= since)
+    query = select(*keys, func.count()).where(among(tx, findings.c.session_pk, pks), *_within(times))
     for pk, kind, count in tx.execute(query.group_by(*keys)):
         counts[pk][kind] = count
     return counts

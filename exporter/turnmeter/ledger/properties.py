@@ -6,6 +6,7 @@ from turnmeter.ledger.schema.usage import properties
 from turnmeter.ledger.sql import Writer
 
 RELOAD_PROBLEM = "reload_problem"  # Why the latest reload failed. Empty if it did not.
+MODELS_SINCE = "models_since"  # Before this, a migrated ledger does not know which models a customer used.
 
 _set = Writer(properties, replace=("value",))
 _set_once = Writer(properties, skip=True)

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
 
-from turnmeter.ledger.charges import spend_of, spender_of
+from turnmeter.ledger.charges import amount_of, spend_of, spender_of
 from turnmeter.ledger.schema.usage import sessions
 from turnmeter.ledger.sql import Writer, all_but, among, fetch, within, without_index
-from turnmeter.ledger.wide import Wide
 from turnmeter.model.sessions import Session, SessionSpend, Spender
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
@@ -192,14 +191,23 @@ def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str
 # --- For people
 
 
-def most_expensive(tx: Connection, limit: int, after: tuple[int, int] | None = None) -> list[SessionRow]:
-    """`after` is the cost and `pk` of the last session on the page before."""
-    query = select(sessions).order_by(sessions.c.cost.desc(), sessions.c.pk.desc()).limit(limit)
-    if after:
-        query = query.where(
-            tuple_(sessions.c.cost, sessions.c.pk) < tuple_(literal(after[0], Wide), literal(after[1]))
-        )
-    return _load(tx, query)
+def latest_of_customers(tx: Connection, customers: Collection[str]) -> dict[str, Session]:
+    names = ("server", "id", *Spender._fields)
+    c = sessions.c
+    place = func.row_number().over(partition_by=c.customer, order_by=c.last_time.desc()).label("place")
+    ranked = (
+        select(*(c[name] for name in names), place)
+        .where(among(tx, c.customer, customers), without_index(c.last_time).is_not(None))
+        .subquery()
+    )
+    return {row["customer"]: session_of(row) for row in fetch(tx, select(ranked).where(ranked.c.place == 1))}
+
+
+def by_amount(tx: Connection, since: float, unit: str) -> list[tuple[int, int]]:
+    """The key of each session that was active since then, with all that it has spent, the largest first."""
+    amount = amount_of(sessions, unit)
+    query = select(sessions.c.pk, amount).where(sessions.c.last_time >= since)
+    return sorted(tx.execute(query).all(), key=itemgetter(1), reverse=True)
 
 
 def find(tx: Connection, server: str, session: str) -> SessionRow | None:

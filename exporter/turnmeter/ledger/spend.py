@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select, union_all
 
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.ledger import filters, rollups
-from turnmeter.ledger.charges import spend_of, spend_sums
+from turnmeter.ledger.charges import amount_of, spend_of, spend_sums
 from turnmeter.ledger.rollups import Calendar
 from turnmeter.ledger.schema.rollups import (
     AGENT_NAMES,
@@ -24,9 +24,9 @@ from turnmeter.ledger.schema.rollups import (
     SPEND_BY_CUSTOMER,
     SPEND_BY_SESSION,
 )
-from turnmeter.ledger.schema.usage import charges, sessions, turns
+from turnmeter.ledger.schema.usage import charges, is_incomplete, sessions, turns
 from turnmeter.ledger.sql import among, fetch, without_index
-from turnmeter.ledger.wide import sum_of
+from turnmeter.ledger.wide import rough_sum_of, sum_of
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import SessionSpend
 from turnmeter.model.shares import Parts
@@ -46,35 +46,50 @@ def spend_by(
     customers: Collection[str] | None = None,
 ) -> dict[tuple[str, ...], Spend]:
     """The roll-ups know agents by id alone, so `match` must come from `with_agent_ids`."""
-    number = filters.filter_id(match)
-    rollup = (SPEND_BY_CUSTOMER if "customer" in by else SPEND_BY_AGENT).table
-    pieces: Iterable[tuple[Table, list[ColumnElement[bool]]]]
-    if number == NO_FILTER or filters.readiness(tx).get(number):
-        pieces = [
-            (rollup, [rollup.c.label_filter == number, *_rows_within(rollup, width, part)])
-            if width
-            else (charges, _within(charges.c.time, part))
-            for width, part in _pieces(times, rollups.calendar(tx))
-        ]
-    elif (
-        times == ALL_TIME
-    ):  # No budget has this filter, as when a rule is tried out, so this reads the detail.
-        pieces = [(_by_session, [])]
-    else:
-        pieces = [(charges, _within(charges.c.time, times))]
     sums: defaultdict[tuple[str, ...], Spend] = defaultdict(Spend)
-    for table, conditions in pieces:
+    for table, conditions in _tables(tx, times, match, by_customer="customer" in by):
         keys = [table.c[name] for name in by]
-        if "customer" in by:
-            conditions.append(
-                table.c.customer != "" if customers is None else among(tx, table.c.customer, customers)
-            )
-        query = select(*keys, *spend_sums(table)).where(*conditions, *filters.matching(tx, table, match))
+        if "customer" in by and customers is not None:
+            conditions.append(among(tx, table.c.customer, customers))
+        query = select(*keys, *spend_sums(table)).where(*conditions)
         # Without keys, there would be a row even if nothing was summed.
         for row in fetch(tx, query.group_by(*keys).having(func.count() > 0)):
             key = tuple(row[name] for name in by)
             sums[key] = sums[key].plus(spend_of(row))
     return dict(sums)
+
+
+def customers_by_amount(tx: Connection, times: TimeRange, match: Match, unit: str) -> list[tuple[str, float]]:
+    """Roughly what each customer spent, in `money` or in `tokens`, the largest first."""
+    rows = union_all(
+        *(
+            select(table.c.customer, amount_of(table, unit).label("amount")).where(*conditions)
+            for table, conditions in _tables(tx, times, match, by_customer=True)
+        )
+    ).subquery()
+    total = rough_sum_of(rows.c.amount).label("total")
+    query = select(rows.c.customer, total).group_by(rows.c.customer).order_by(total.desc())
+    return list(tx.execute(query).all())
+
+
+def _tables(
+    tx: Connection, times: TimeRange, match: Match, *, by_customer: bool
+) -> Iterator[tuple[Table, list[ColumnElement[bool]]]]:
+    """The rows that together hold what was spent."""
+    number, rollup = filters.filter_id(match), (SPEND_BY_CUSTOMER if by_customer else SPEND_BY_AGENT).table
+    pieces: Iterable[tuple[Table, list[ColumnElement[bool]]]]
+    if number == NO_FILTER or filters.readiness(tx).get(number):
+        pieces = [
+            (rollup, [rollup.c.label_filter == number, *rows_within(rollup, width, part)])
+            if width
+            else (charges, _within(charges.c.time, part))
+            for width, part in pieces_of(times, rollups.calendar(tx))
+        ]
+    else:  # No budget has this filter, as when a rule is tried out, so this reads the detail.
+        pieces = [(_by_session, []) if times == ALL_TIME else (charges, _within(charges.c.time, times))]
+    for table, conditions in pieces:
+        named = [table.c.customer != ""] if by_customer else []
+        yield table, [*conditions, *named, *filters.matching(tx, table, match)]
 
 
 def spend_of_sessions(
@@ -106,7 +121,7 @@ def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
     """What was spent from each edge until the next. Every edge is on a quarter of an hour."""
     days, table = rollups.calendar(tx), SPEND_BY_AGENT.table
     whole_days = edges[0] >= days.since and all(days.day_of(edge).start == edge for edge in edges)
-    rows = _rows_within(table, DAY if whole_days else QUARTER_HOUR, TimeRange(edges[0], edges[-1]))
+    rows = rows_within(table, DAY if whole_days else QUARTER_HOUR, TimeRange(edges[0], edges[-1]))
     query = select(table.c.start, *spend_sums(table)).where(table.c.label_filter == NO_FILTER, *rows)
     sums = [Spend()] * (len(edges) - 1)
     for row in fetch(tx, query.group_by(table.c.start)):
@@ -115,23 +130,22 @@ def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
     return sums
 
 
-def spend_extent(tx: Connection) -> tuple[int, int] | None:
-    """When the first and the last quarter of an hour began in which anything was lately spent."""
+def spend_extent(tx: Connection, width: int) -> tuple[int, int] | None:
+    """When the first and the last day, or quarter of an hour, with any spend began."""
     table = SPEND_BY_AGENT.table
-    starts = (
-        select(table.c.start).where(table.c.label_filter == NO_FILTER, table.c.width == QUARTER_HOUR).limit(1)
-    )
+    starts = select(table.c.start).where(table.c.label_filter == NO_FILTER, table.c.width == width).limit(1)
     first, last = tx.scalar(starts.order_by(table.c.start)), tx.scalar(starts.order_by(table.c.start.desc()))
     return None if first is None or last is None else (first, last)
 
 
-def _pieces(times: TimeRange, days: Calendar) -> Iterator[tuple[int, TimeRange]]:
+def pieces_of(times: TimeRange, days: Calendar) -> Iterator[tuple[int, TimeRange]]:
     """Covers a range with the widest rows that fit. Width 0 is what no row fits."""
     if times == ALL_TIME:
         yield DAY, times
         return
-    start = max(times.start, days.since)
-    first = start if days.day_of(start).start == start else days.day_of(start).end
+    first = start = max(times.start, days.since)
+    if start < times.end and days.day_of(start).start != start:
+        first = days.day_of(start).end
     last = times.end if times.end == END_OF_TIME else days.day_of(times.end).start
     rests = [times]
     if first < last:
@@ -152,7 +166,7 @@ def _within(time: ColumnElement[Any], times: TimeRange) -> list[ColumnElement[bo
     return [time >= times.start, time < times.end]
 
 
-def _rows_within(table: Table, width: int, times: TimeRange) -> list[ColumnElement[bool]]:
+def rows_within(table: Table, width: int, times: TimeRange) -> list[ColumnElement[bool]]:
     # All of time reaches back before 1970, where the first day of a western time zone begins.
     start = -DAY if times == ALL_TIME else int(times.start)
     return [table.c.width == width, table.c.start >= start, table.c.start < int(times.end)]
@@ -161,12 +175,14 @@ def _rows_within(table: Table, width: int, times: TimeRange) -> list[ColumnEleme
 # --- Agents' names
 
 
+def agent_ids(tx: Connection, agents: Collection[str]) -> tuple[str, ...]:
+    """Each may be an id already, or a name that an agent has ever had."""
+    ids = tx.scalars(select(_names.c.agent_id).where(_names.c.agent.in_(agents))) if agents else ()
+    return tuple(sorted({*agents, *ids}))
+
+
 def with_agent_ids(tx: Connection, match: Match) -> Match:
-    """Adds the id of every agent that has ever had one of the names in `match`."""
-    if not match.agent:
-        return match
-    ids = tx.scalars(select(_names.c.agent_id).where(_names.c.agent.in_(match.agent)))
-    return match.model_copy(update={"agent": tuple(sorted({*match.agent, *ids}))})
+    return match.model_copy(update={"agent": agent_ids(tx, match.agent)}) if match.agent else match
 
 
 def agent_names(tx: Connection, ids: Collection[str]) -> dict[tuple[str, str], str]:
@@ -184,9 +200,7 @@ def _owned_by(tx: Connection, table: Table, subject: Subject, match: Match) -> l
     if column := {"customer": "customer", "agent": "agent_id", "server": "server"}.get(subject.per):
         conditions.append(table.c[column] == subject.identity)
     if subject.per == "model":
-        named = or_(
-            charges.c.model == subject.name, charges.c.provider + ":" + charges.c.model == subject.name
-        )
+        named = filters.is_model(charges, subject.name)
         conditions.append(exists().where(charges.c.session_pk == sessions.c.pk, named).correlate(sessions))
     return conditions
 
@@ -204,7 +218,7 @@ def largest_spender(
     query = (
         select(*keys)
         .join_from(_by_session, sessions, sessions.c.pk == _by_session.c.session_pk)
-        .where(*_rows_within(_by_session, DAY, days), *_active_within(times))
+        .where(*rows_within(_by_session, DAY, days), *_active_within(times))
         .where(*_owned_by(tx, _by_session, subject, match))
         .group_by(*keys)
         .order_by(sum_of(_by_session.c.cost).desc(), func.sum(_by_session.c.input_tokens).desc(), *keys)
@@ -215,18 +229,14 @@ def largest_spender(
 
 def has_gaps(tx: Connection, subject: Subject, match: Match, times: TimeRange) -> bool:
     """Whether a session that spends from a budget has a turn in `times` that was cut short or lacks usage."""
-
-    def incomplete(table: Table) -> ColumnElement[bool]:
-        return or_(
-            *(table.c[name] > 0 for name in ("lower_bound_turns", "unmetered_turns", "unmetered_requests"))
-        )
-
     turn = exists().where(
-        turns.c.session_pk == sessions.c.pk, *_within(without_index(turns.c.time), times), incomplete(turns)
+        turns.c.session_pk == sessions.c.pk,
+        *_within(without_index(turns.c.time), times),
+        is_incomplete(turns),
     )
     # Retention may have taken the turns of a session that lies wholly in the range.
     whole = and_(sessions.c.first_time >= times.start, sessions.c.last_time < times.end)
-    query = select(sessions.c.pk).where(*_active_within(times), incomplete(sessions), or_(whole, turn))
+    query = select(sessions.c.pk).where(*_active_within(times), is_incomplete(sessions), or_(whole, turn))
     if subject.per == "session":
         query = query.where(sessions.c.pk == subject.session_pk)
     elif described := _owned_by(tx, sessions, subject, match):
@@ -251,9 +261,9 @@ def parts_by_agent(
     table = PARTS_BY_AGENT.table
     keys, figures = (table.c.server, table.c.agent_id), [sum_of(table.c[name]) for name in Parts._fields]
     sums: defaultdict[tuple[str, ...], Parts] = defaultdict(Parts)
-    for width, part in _pieces(times, rollups.calendar(tx)):
+    for width, part in pieces_of(times, rollups.calendar(tx)):
         query = select(*keys, *figures).where(
-            *_rows_within(table, width, part), *filters.matching(tx, table, match)
+            *rows_within(table, width, part), *filters.matching(tx, table, match)
         )
         for server, agent_id, *amounts in tx.execute(query.group_by(*keys)):
             sums[server, agent_id] = sums[server, agent_id].plus(Parts._make(map(int, amounts)))

@@ -12,6 +12,7 @@ from turnmeter.ledger.findings import FindingCount
 from turnmeter.ledger.schema.rollups import TOOLS, Entry, ToolUse
 from turnmeter.ledger.sql import fetch
 from turnmeter.model.shares import Kind, Share
+from turnmeter.model.times import TimeRange
 from turnmeter.model.tools import ToolCall, ToolStats
 
 _tools = TOOLS.table
@@ -73,12 +74,12 @@ def find(tx: Connection, server: str, tool: str) -> ToolStats | None:
     return next(iter(_stats(tx, rows, findings.counts_of_tools(tx, {tool}))), None)
 
 
-def by_waste_since(tx: Connection, since: float) -> list[ToolStats]:
-    """It reads every turn since then, so no route may use it."""
-    counts = findings.counts_since(tx, since)
+def by_waste_within(tx: Connection, times: TimeRange) -> list[ToolStats]:
+    """It reads every turn of that time, so no route may use it."""
+    counts = findings.counts_within(tx, times)
 
     def entries() -> Iterator[Entry]:
-        for server, used in turns.tools_since(tx, since):
+        for server, used in turns.tools_within(tx, times):
             yield from (
                 Entry(0, {"server": server, "tool": call.tool}, use_of_call(call)) for call in used.calls
             )

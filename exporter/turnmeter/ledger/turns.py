@@ -318,24 +318,29 @@ def _sums() -> list[ColumnElement[Any]]:
     return [sum_of(turns.c[name]).label(name) for name in Totals._fields]
 
 
-def totals_since(tx: Connection, since: float) -> tuple[Totals, int]:
+def _ended_within(times: TimeRange) -> ColumnElement[bool]:
+    return and_(turns.c.time >= times.start, turns.c.time < times.end)
+
+
+def totals_within(tx: Connection, times: TimeRange) -> tuple[Totals, int]:
     """The totals, and the number of sessions."""
     count = func.count(turns.c.session_pk.distinct()).label("sessions")
-    (row,) = fetch(tx, select(*_sums(), count).where(turns.c.time >= since))
+    (row,) = fetch(tx, select(*_sums(), count).where(_ended_within(times)))
     return totals_of(row), row["sessions"]
 
 
-def totals_by_session_since(tx: Connection, since: float, limit: int) -> dict[int, Totals]:
-    """The sessions that cost most in that time, the most expensive first."""
-    query = select(turns.c.session_pk, *_sums()).where(turns.c.time >= since).group_by(turns.c.session_pk)
-    query = query.order_by(sum_of(turns.c.cost).desc(), turns.c.session_pk.desc()).limit(limit)
-    return {row["session_pk"]: totals_of(row) for row in fetch(tx, query)}
+def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, Totals]]:
+    """The most expensive session in that time comes first. It streams."""
+    query = select(turns.c.session_pk, *_sums()).where(_ended_within(times)).group_by(turns.c.session_pk)
+    query = query.order_by(sum_of(turns.c.cost).desc(), turns.c.session_pk.desc())
+    for row in tx.execute(query.execution_options(yield_per=1000)).mappings():
+        yield row["session_pk"], totals_of(dict(row))
 
 
-def tools_since(tx: Connection, since: float) -> Iterator[tuple[str, TurnTools]]:
+def tools_within(tx: Connection, times: TimeRange) -> Iterator[tuple[str, TurnTools]]:
     """The tool activity of each turn that has any, with its server."""
     query = select(sessions.c.server, turns.c.tools).join(sessions, sessions.c.pk == turns.c.session_pk)
-    query = query.where(turns.c.time >= since, turns.c.tools.is_not(None))
+    query = query.where(_ended_within(times), turns.c.tools.is_not(None))
     for row in tx.execute(query.execution_options(yield_per=1000)):
         yield row.server, TurnTools.load(row.tools)
 

@@ -8,7 +8,7 @@ import sqlite3
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Dialect, Numeric, TypeDecorator, cast, func
+from sqlalchemy import BigInteger, ColumnElement, Dialect, Double, Numeric, TypeDecorator, cast, func
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -83,3 +83,23 @@ def sum_of(column: ColumnElement[int]) -> ColumnElement[int]:
     if isinstance(column.type, Wide):
         return _WideSum(column)
     return cast(func.coalesce(func.sum(column), 0), BigInteger)
+
+
+class _RoughSum(FunctionElement[float]):
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(_RoughSum)
+def _float_sum(element: _RoughSum, compiler: SQLCompiler, **options: Any) -> str:
+    return f"coalesce(sum(CAST({compiler.process(element.clauses, **options)} AS DOUBLE PRECISION)), 0)"
+
+
+@compiles(_RoughSum, "sqlite")
+def _sqlite_total(element: _RoughSum, compiler: SQLCompiler, **options: Any) -> str:
+    return f"total({compiler.process(element.clauses, **options)})"
+
+
+def rough_sum_of(column: ColumnElement[int]) -> ColumnElement[float]:
+    """Quick, for ranking many groups. It is exact up to 15 digits."""
+    return _RoughSum(column)

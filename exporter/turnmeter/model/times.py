@@ -49,3 +49,7 @@ def period_of(period: Period, time: float, zone: ZoneInfo) -> TimeRange:
 def _midnight(day: date, zone: ZoneInfo) -> float:
     """A midnight that happens twice is the first; one that is skipped is the moment of the jump."""
     return datetime(day.year, day.month, day.day, tzinfo=zone).timestamp()
+
+
+def day_range(day: date, zone: ZoneInfo, days: int = 1) -> TimeRange:
+    return TimeRange(_midnight(day, zone), _midnight(day + timedelta(days=days), zone))

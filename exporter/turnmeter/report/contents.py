@@ -4,14 +4,18 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from turnmeter.ledger import findings, sessions, tools, turns
-from turnmeter.ledger.database import Ledger, Transaction
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.ledger.sql import chunks
+from turnmeter.model.queries import SessionQuery
 from turnmeter.model.times import ALL_TIME, TimeRange, quarter_hour_of
 from turnmeter.model.turns import Blame
-from turnmeter.model.usage import Totals
+from turnmeter.model.usage import Spend, Totals
 from turnmeter.model.wording import counted
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
@@ -19,9 +23,11 @@ from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views.bills import AgentBill, agent_bills, main_causes
 from turnmeter.views.tools import ToolNow, tool_now
 
+_AT_ONCE = 500
+
 
 class Report(NamedTuple):
-    since: float | None
+    times: TimeRange
     totals: Totals
     session_count: int
     findings: Mapping[str, int]
@@ -32,51 +38,61 @@ class Report(NamedTuple):
     notes: list[str]  # Why the figures may be short.
 
 
-def gather(ledger: Ledger, settings: Settings, since: float | None, limit: int) -> Report:
-    with ledger.read() as tx:
-        statuses = server_statuses(tx, settings, time.time())
-        notes = [note for status in statuses for note in _notes(status)]
-        found: Counter[str] = Counter()
-        if since is None:
-            totals, count = grand_total(statuses), sum(status.row.sessions for status in statuses)
-            found = sum(findings.counts_by_server(tx).values(), found)
-            listed, ranked = sessions.most_expensive(tx, limit), tools.by_waste(tx, limit)
-        else:
-            totals, count = turns.totals_since(tx, since)
-            for each in findings.counts_since(tx, since):
-                found[each.kind] += each.times
-            listed, ranked = _sessions_since(tx, since, limit), tools.by_waste_since(tx, since)[:limit]
-            if turns.may_lack_turns(tx, since):
-                notes.append(
-                    "Retention has removed old turns, and --since can count only those that are left."
-                )
-        advised = [tool_now(tx, stats, settings, time.time(), since or 0) for stats in ranked]
-        agents = agent_bills(tx, ALL_TIME if since is None else TimeRange(quarter_hour_of(since)))
-        causes = main_causes(
-            tx, agents, (tool.stats for tool in advised if not tool.is_fixed), settings.currency
-        )
-    if totals.unpriced_tokens:
-        notes.append("Costs leave out unpriced tokens. `turnmeter doctor` prints the `prices` to add.")
-    if totals.estimated_cost:
-        notes.append("Some costs are estimates. `turnmeter doctor` says what they rest on.")
+def gather(tx: Transaction, settings: Settings, times: TimeRange, limit: int | None) -> Report:
+    """Without a limit it has every tool and no session, since `sessions_within` streams those."""
+    statuses = server_statuses(tx, settings, time.time())
+    notes = [note for status in statuses for note in _notes(status)]
+    found: Counter[str] = Counter()
+    if times == ALL_TIME:
+        totals, count = grand_total(statuses), sum(status.row.sessions for status in statuses)
+        found, ranked = sum(findings.counts_by_server(tx).values(), found), tools.by_waste(tx)
+    else:
+        (totals, count), ranked = turns.totals_within(tx, times), tools.by_waste_within(tx, times)
+        for each in findings.counts_within(tx, times):
+            found[each.kind] += each.times
+        if turns.may_lack_turns(tx, times.start):
+            notes.append("Retention has removed old turns, and --since can count only those that are left.")
+    advised = [tool_now(tx, stats, settings, time.time(), times.start) for stats in ranked[:limit]]
+    agents = agent_bills(tx, TimeRange(*map(quarter_hour_of, times)))
+    causes = main_causes(tx, agents, (tool.stats for tool in advised if not tool.is_fixed), settings.currency)
+    cut = [
+        f"{limit:,} of {counted(whole, noun)}"
+        for noun, whole in (("session", count), ("tool", len(ranked)))
+        if limit and whole > limit
+    ]
+    if cut:
+        notes.append(f"This lists only {' and '.join(cut)}. `--format csv` without `--limit` lists all.")
     return Report(
-        since=since,
+        times=times,
         totals=totals,
         session_count=count,
         findings=found,
-        sessions=listed,
+        sessions=list(islice(sessions_within(tx, times), limit or 0)),
         tools=advised,
         agents=agents[:limit],
         causes=causes,
-        notes=notes,
+        notes=[*notes, *price_notes(totals)],
     )
 
 
-def _sessions_since(tx: Transaction, since: float, limit: int) -> list[SessionRow]:
-    """The sessions that cost most in that time, with the totals and findings of that time alone."""
-    totals = turns.totals_by_session_since(tx, since, limit)
-    rows, found = sessions.with_pks(tx, totals), findings.counts_by_session_since(tx, totals, since)
-    return [replace(rows[pk], totals=sums, findings=found[pk]) for pk, sums in totals.items()]
+def price_notes(spent: Totals | Spend) -> Iterator[str]:
+    if spent.unpriced_tokens:
+        yield "Costs leave out unpriced tokens. `turnmeter doctor` prints the `prices` to add."
+    if spent.estimated_cost:
+        yield "Some costs are estimates. `turnmeter doctor` says what they rest on."
+
+
+def sessions_within(tx: Transaction, times: TimeRange) -> Iterator[SessionRow]:
+    """The most expensive first, with the totals and findings of that time alone."""
+    if times == ALL_TIME:
+        after = None
+        while found := search(tx, SessionQuery(), _AT_ONCE, after):
+            after = found[-1][0]
+            yield from (row for _, row in found)
+        return
+    for totals in map(dict, chunks(turns.totals_by_session(tx, times), _AT_ONCE)):
+        rows, counts = sessions.with_pks(tx, totals), findings.counts_by_session(tx, totals, times)
+        yield from (replace(rows[pk], totals=sums, findings=counts[pk]) for pk, sums in totals.items())
 
 
 def _notes(status: ServerStatus) -> Iterator[str]:

@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from turnmeter.model.times import ALL_TIME, TimeRange
 from turnmeter.model.wording import counted, printable
 from turnmeter.report.contents import Report
 from turnmeter.settings import Settings
@@ -18,13 +19,14 @@ from turnmeter.views.tools import change_text
 from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent, spend_text
 
 _ADVISED_TOOLS = 3
+LEGEND = Text("\n≈ marks an estimate, and ≥ a figure that leaves something out.", style="dim")
 
 
 def _heading(text: str) -> Text:
     return Text(f"\n{text}", style="bold")
 
 
-def _table(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+def table_of(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     table = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim"
     )
@@ -37,11 +39,17 @@ def _table(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence
     return table
 
 
+def range_text(times: TimeRange, settings: Settings) -> str:
+    return "".join(
+        f" {word} {datetime.fromtimestamp(edge, settings.zone):%Y-%m-%d %H:%M %Z}"
+        for word, edge in zip(("since", "until"), times, strict=True)
+        if edge not in ALL_TIME
+    )
+
+
 def _summary(report: Report, settings: Settings) -> Iterator[RenderableType]:
     totals, currency = report.totals, settings.currency
-    when = ""
-    if report.since is not None:
-        when = f" since {datetime.fromtimestamp(report.since, settings.zone):%Y-%m-%d %H:%M %Z}"
+    when = range_text(report.times, settings)
     counts = f"{counted(report.session_count, 'session')} and {counted(totals.turns, 'turn')}{when}"
     yield Text(f"{counts}: {cost_text(totals, currency)}" if report.sessions else counts, style="bold")
     if totals.input_tokens:
@@ -63,12 +71,12 @@ def _sessions(report: Report, currency: str, with_server: bool) -> Table:
             f"{row.totals.turns:,}",
             compact(row.totals.input_tokens) if row.totals.input_tokens else NOTHING,
             percent(row.totals.cached_ratio),
-            estimate_text(known_replay_cost(row.totals), currency),
+            estimate_text(known_replay_cost(row.totals), currency, row.totals.unpriced_tokens),
             cost_text(row.totals, currency),
         )
         for row in report.sessions
     ]
-    return _table(("Session", "Agent"), ("Turns", "Input", "Cached", "Replays", "Cost"), rows)
+    return table_of(("Session", "Agent"), ("Turns", "Input", "Cached", "Replays", "Cost"), rows)
 
 
 def _tools(report: Report, currency: str, with_server: bool) -> Table:
@@ -79,11 +87,11 @@ def _tools(report: Report, currency: str, with_server: bool) -> Table:
             f"{sum(tool.findings.values()):,}",
             f"{tool.max_tokens:,}" if tool.max_tokens else NOTHING,
             f"≈{compact(tool.replayed_tokens)}" if tool.replayed_tokens else NOTHING,
-            estimate_text(known_replay_cost(tool), currency),
+            estimate_text(known_replay_cost(tool), currency, tool.unpriced_replayed_tokens),
         )
         for tool, _, _ in report.tools
     ]
-    return _table(("Tool",), ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost"), rows)
+    return table_of(("Tool",), ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost"), rows)
 
 
 def _agents(report: Report, currency: str) -> Table:
@@ -100,7 +108,7 @@ def _agents(report: Report, currency: str) -> Table:
         ]
         rows.append((bill.agent, *shares, spend_text(bill.spend, currency)))
     figures = ("Instr.", "Msgs", "Replies", "Results", "Output", "Other", "Cache loss", "Cost")
-    return _table(("Agent",), figures, rows)
+    return table_of(("Agent",), figures, rows)
 
 
 def _bullets(lines: Iterable[str]) -> Padding:
@@ -138,4 +146,4 @@ def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
     if changes:
         yield from (_heading("Tools that have changed"), _bullets(changes))
     if report.sessions:
-        yield Text("\n≈ marks an estimate, and ≥ a figure that leaves something out.", style="dim")
+        yield LEGEND

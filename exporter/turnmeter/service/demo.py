@@ -6,7 +6,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 
+from turnmeter.alerts.silencing import add_silence
+from turnmeter.clock import DAY
 from turnmeter.config.values import Address
 from turnmeter.demo import story
 from turnmeter.demo.server import SimulatedParlant
@@ -14,6 +17,7 @@ from turnmeter.demo.simulation import Simulation
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.money import money_text
+from turnmeter.model.wording import percent
 from turnmeter.service.listening import open_socket, serving, url_of
 from turnmeter.service.wiring import running
 from turnmeter.settings import validate
@@ -41,6 +45,10 @@ async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio
         story.play_history(simulation)
         await parts.enter_async_context(serving(SimulatedParlant(simulation), parlant))
         ledger = await parts.enter_async_context(running(settings, listener, demo=True))
+        silence = partial(
+            add_silence, seconds=DAY, comment="A fix is on its way", now=time.time(), configured=["tools"]
+        )
+        await asyncio.to_thread(silence, ledger, "tools", f"tool:{_SERVER}/local:export_catalog")
         parts.callback(asyncio.create_task(story.play_live(simulation)).cancel)
         pause = 3.0
         while not await _stops_within(pause, stop):
@@ -62,6 +70,6 @@ def _spend_so_far(ledger: Ledger) -> str:
     totals = server.totals
     return (
         f"Simulated spend: {money_text(totals.known_cost, 'USD')} on {totals.turns:,} turns of "
-        f"{server.sessions:,} sessions, with {totals.cached_ratio:.0%} of input cached. "
+        f"{server.sessions:,} sessions, with {percent(totals.cached_ratio or 0)} of input cached. "
         f"{money_text(totals.replay_cost, 'USD')} went on re-reading tool results."
     )

@@ -1,6 +1,8 @@
 """How full each budget is."""
 
-from collections.abc import Collection, Iterator, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from turnmeter.alerts.evidence import LedgerEvidence, known_by_id, shared_subjects, sums
@@ -11,12 +13,14 @@ from turnmeter.clock import DAY
 from turnmeter.ledger import servers, sessions, spend
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.ledger.sql import chunks
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import Activity, SessionSpend
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import UNKNOWN, Spend
 
-MOST_SESSIONS = 2000  # The latest, of the last day.
+RECENT = 7 * DAY  # A budget for a whole session is listed for this long after its last turn.
+_CHUNK = 200
 
 
 class Budget(NamedTuple):
@@ -46,25 +50,61 @@ class Budget(NamedTuple):
         )
 
 
-def all_budgets(tx: Transaction, settings: AlertSettings, now: float) -> list[Budget]:
-    """Fullest first. `lower_bound` knows only of unpriced usage until `with_gaps` has been asked."""
-    recent = dict(reversed(sessions.spends_since(tx, now - DAY, MOST_SESSIONS).items()))
-    evidence, found = _evidence(tx, settings, now, recent, ()), list[Budget]()
-    for rule in known_by_id(tx, settings.rules):
+def fullest_budgets(
+    tx: Transaction, rules: Iterable[Rule], settings: AlertSettings, now: float, limit: int
+) -> list[Budget]:
+    """`lower_bound` knows only of unpriced usage until `with_gaps` has been asked."""
+    found: list[Budget] = []
+    for rule in known_by_id(tx, rules):
         if (measure := rule.measure) is None:
             continue
-        active = rule.subjects(evidence)
-        if rule.per_session:
-            spent = evidence.spent(measure, active)
-        else:
-            by_key, stamped = (
-                sums(tx, measure, measure.times(now, settings.zone)),
-                {each.key: each for each in active},
-            )
-            subjects = (stamped.get(each.key, each) for each in shared_subjects(tx, measure.per, by_key))
-            spent = dict(zip(subjects, by_key.values(), strict=True))
-        found += _budgets(rule, measure, spent, evidence)
-    return _fullest_first(found)
+        for most, spent in _subjects(tx, rule, measure, settings, now):
+            # Those still to come have spent `most` at most, so against the lowest limit none may be as full.
+            if len(found) == limit and (found[-1].used or 0) * rule.lowest_limit >= most and found[-1].limit:
+                break
+            found = _fullest_first([*found, *_budgets(rule, measure, spent(), settings, now)])[:limit]
+    return found
+
+
+def _subjects(
+    tx: Transaction, rule: Rule, measure: Measure, settings: AlertSettings, now: float
+) -> Iterator[tuple[float, Callable[[], Mapping[Subject, Spend]]]]:
+    """In chunks, the largest spenders first.
+
+    Each has the most that one of it has spent, and a way to load it.
+    """
+    times = measure.times(now, settings.zone)
+
+    def of_sessions(pks: list[int]) -> Mapping[Subject, Spend]:
+        evidence = _evidence(tx, settings, now, sessions.spends(tx, pks), ())
+        return evidence.spent(measure, rule.subjects(evidence))
+
+    def of_customers(names: list[str]) -> Mapping[Subject, Spend]:
+        latest = sessions.latest_of_customers(tx, names) if rule.overrides else {}
+        return {
+            rule.stamped(subject, latest[subject.name]) if subject.name in latest else subject: spent
+            for subject, spent in shared(sums(tx, measure, times, customers=names)).items()
+        }
+
+    def of_others() -> Mapping[Subject, Spend]:
+        recent = sessions.spends_since(tx, times.start, 5 * _CHUNK) if rule.overrides else {}
+        active = rule.subjects(_evidence(tx, settings, now, dict(reversed(recent.items())), ()))
+        stamped = {each.key: each for each in active}
+        return {
+            stamped.get(each.key, each): spent for each, spent in shared(sums(tx, measure, times)).items()
+        }
+
+    def shared(by_key: Mapping[int | str, Spend]) -> dict[Subject, Spend]:
+        return dict(zip(shared_subjects(tx, measure.per, by_key), by_key.values(), strict=True))
+
+    if measure.per == "session":
+        for ranked in chunks(sessions.by_amount(tx, times.start or now - RECENT, measure.unit), _CHUNK):
+            yield ranked[0][1], partial(of_sessions, [pk for pk, _ in ranked])
+    elif measure.per == "customer":
+        for named in chunks(spend.customers_by_amount(tx, times, measure.match, measure.unit), _CHUNK):
+            yield named[0][1], partial(of_customers, [name for name, _ in named])
+    else:
+        yield math.inf, of_others
 
 
 def budgets_of_session(
@@ -76,7 +116,7 @@ def budgets_of_session(
         if measure := rule.measure:
             subjects = [each for each in rule.subjects(evidence) if each != Subject("model", UNKNOWN)]
             spent = dict.fromkeys(subjects, Spend()) | evidence.spent(measure, subjects)
-            found += _budgets(rule, measure, spent, evidence)
+            found += _budgets(rule, measure, spent, settings, now)
     return with_gaps(tx, _fullest_first(found), settings, now)
 
 
@@ -109,9 +149,9 @@ def _evidence(
 
 
 def _budgets(
-    rule: Rule, measure: Measure, spent: Mapping[Subject, Spend], evidence: LedgerEvidence
+    rule: Rule, measure: Measure, spent: Mapping[Subject, Spend], settings: AlertSettings, now: float
 ) -> Iterator[Budget]:
-    period = measure.times(evidence.now, evidence.zone) if measure.period else None
+    period = measure.times(now, settings.zone) if measure.period else None
     for subject, own in spent.items():
         limit = None if rule.exempts(subject) else rule.limit_for(subject)
         value = own.amount(measure.unit)
@@ -121,7 +161,7 @@ def _budgets(
             subject=subject,
             spend=own,
             limit=limit,
-            forecast=projected(value, own.requests, 0, period, evidence.now) if period else None,
+            forecast=projected(value, own.requests, 0, period, now) if period else None,
             period=period,
             lower_bound=measure.unit == "money" and own.unpriced_tokens > 0,
         )

@@ -1,6 +1,6 @@
 """What a digest says. Names stand between backticks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 
 from turnmeter.alerts.destinations.base import DIGEST, Message, Notice
@@ -9,21 +9,21 @@ from turnmeter.alerts.figures import who
 from turnmeter.alerts.notices import link_to
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import DAY
-from turnmeter.config.match import EVERYTHING
-from turnmeter.ledger import findings, spend, tools
+from turnmeter.ledger import findings, tools
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.alerts import Subject
 from turnmeter.model.money import decimal_text
+from turnmeter.model.queries import Key, SpendQuery
 from turnmeter.model.times import TimeRange
-from turnmeter.model.usage import Spend
 from turnmeter.model.wording import counted, named, percent
-from turnmeter.views.bills import agent_bills, together
-from turnmeter.views.budgets import all_budgets, with_gaps
+from turnmeter.views.budgets import fullest_budgets, with_gaps
+from turnmeter.views.spend import SpendRow, SpendView, spend_total
 from turnmeter.views.tools import ToolNow, change_text, tool_now
-from turnmeter.views.wording import budget_mark, budget_text, kind_text, spend_text
+from turnmeter.views.wording import budget_mark, budget_text, kind_text, row_text
 
 _FEW = 3
 _TOOLS = 30
+_BUDGETS = 1000
 
 
 def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: float) -> Message:
@@ -33,19 +33,18 @@ def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: 
         for day in (due.day - 2 * days, due.day - days, due.day)
     )
     times = TimeRange(start, end)
-    agents = agent_bills(tx, times)
-    whole, earlier = together(agents).spend, spend.spend_by(tx, (), TimeRange(before, start)).get((), Spend())
-    short = spend.has_gaps(tx, Subject("all"), EVERYTHING, times)
-    customers = [(name, sums) for (name,), sums in spend.spend_by(tx, ("customer",), times).items()]
+    whole, earlier = (
+        spend_total(tx, SpendQuery(times=each), settings.zone) for each in (times, TimeRange(before, start))
+    )
     used = [tool_now(tx, stats, settings, now) for stats in tools.by_waste(tx, _TOOLS)]
     lines = (
-        *_largest("agents", [(bill.agent, bill.spend) for bill in agents], currency),
-        *_largest("customers", customers, currency),
+        *_largest(tx, "agent", times, settings),
+        *_largest(tx, "customer", times, settings),
         *_budgets(tx, settings, now),
         *_savings(used, times, currency),
         *_findings(tx, times),
     )
-    cost = spend_text(whole, currency, has_gaps=short) if any(whole) else "nothing"
+    cost = row_text(whole, currency) if any(whole.spend) or whole.has_gaps else "nothing"
     title = f"Spend {_dates(due.day - days, due.day - timedelta(days=1))}: {cost}"
     notice = Notice(
         key=f"digest-{due.digest.name}-{due.day}",
@@ -57,7 +56,7 @@ def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: 
         title=title + _against(whole, earlier, due.digest.every, currency),
         lines=lines,
         link=link_to(Subject("all"), settings, page=""),
-        value=decimal_text(whole.cost),
+        value=decimal_text(whole.spend.cost),
         unit=currency,
         started=start,
         resolved=end,
@@ -69,31 +68,32 @@ def _dates(first: date, last: date) -> str:
     return f"on {last:%A}, {last}" if first == last else f"from {first} to {last}"
 
 
-def _against(whole: Spend, earlier: Spend, period: str, currency: str) -> str:
-    if not earlier.cost:
+def _against(whole: SpendRow, earlier: SpendRow, period: str, currency: str) -> str:
+    if not earlier.spend.cost:
         return ""
-    change = whole.cost / earlier.cost - 1
+    change = whole.spend.cost / earlier.spend.cost - 1
     how = (
         "as much as"
         if abs(change) < 0.01
         else f"{percent(abs(change))} {'more' if change > 0 else 'less'} than"
     )
-    return f", {how} the {spend_text(earlier, currency)} of the {period} before"
+    return f", {how} the {row_text(earlier, currency)} of the {period} before"
 
 
-def _largest(what: str, spenders: Iterable[tuple[str, Spend]], currency: str) -> Iterator[str]:
-    if ranked := sorted(spenders, key=lambda each: (-each[1].cost, -each[1].tokens, each[0]))[:_FEW]:
-        yield (
-            f"Top {what}: "
-            f"{', '.join(f'{named(name)} {spend_text(sums, currency)}' for name, sums in ranked)}."
-        )
+def _largest(tx: Transaction, key: Key, times: TimeRange, settings: AlertSettings) -> Iterator[str]:
+    rows = [
+        row
+        for row in SpendView(tx, SpendQuery((key,), times), settings.zone).page(_FEW + 1)
+        if row.names[key]
+    ]
+    if listed := [f"{named(row.names[key])} {row_text(row, settings.currency)}" for row in rows[:_FEW]]:
+        yield f"Top {key}s: {', '.join(listed)}."
 
 
 def _budgets(tx: Transaction, settings: AlertSettings, now: float) -> Iterator[str]:
     """A session's budget is over and done with by the time that a digest is read."""
-    at_risk = [
-        each for each in all_budgets(tx, settings, now) if each.is_at_risk and each.measure.per != "session"
-    ]
+    shared = (rule for rule in settings.rules if not rule.per_session)
+    at_risk = [each for each in fullest_budgets(tx, shared, settings, now, _BUDGETS) if each.is_at_risk]
     for budget in with_gaps(tx, at_risk[:_FEW], settings, now):
         limit, forecast = (
             budget_text(budget, each, settings.currency) for each in (budget.limit, budget.forecast)
@@ -102,7 +102,8 @@ def _budgets(tx: Transaction, settings: AlertSettings, now: float) -> Iterator[s
         used = budget_mark(budget) + percent(budget.used or 0)
         yield f"Budget {named(budget.rule)}: {who(budget.subject)} is at {used} of {limit}{pace}."
     if len(at_risk) > _FEW:
-        yield f"{counted(len(at_risk) - _FEW, 'more budget')} at risk."
+        more = counted(len(at_risk) - _FEW, "more budget")
+        yield f"{'At least ' * (len(at_risk) == _BUDGETS)}{more} at risk."
 
 
 def _savings(used: list[ToolNow], times: TimeRange, currency: str) -> Iterator[str]:
@@ -127,7 +128,7 @@ def _savings(used: list[ToolNow], times: TimeRange, currency: str) -> Iterator[s
 
 
 def _findings(tx: Transaction, times: TimeRange) -> Iterator[str]:
-    counts = sorted(findings.counts_since(tx, times.start, times.end), key=lambda each: -each.times)[:_FEW]
+    counts = sorted(findings.counts_within(tx, times), key=lambda each: -each.times)[:_FEW]
     if counts:
         listed = (
             kind_text(each.kind) + (f" of {named(each.tool)}" if each.tool else "") + f" ({each.times:,})"

@@ -1,5 +1,6 @@
 """A session's turns, each with its charges and findings."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from turnmeter.ledger import findings, turns
@@ -17,7 +18,7 @@ class TimelineTurn(NamedTuple):
 
 
 def timeline(tx: Transaction, session_pk: int, first: int, limit: int) -> list[TimelineTurn]:
-    """Turns in order, from the number `first`."""
+    """Turns from the number `first` on. They are numbered as they arrive, so a late one is out of place."""
     details = turns.from_number(tx, session_pk, first, limit)
     found = findings.by_turn(tx, session_pk, first, details[-1].turn.number if details else 0)
     return [TimelineTurn(each.turn, _merged(each.charges), found[each.turn.number]) for each in details]
@@ -33,3 +34,7 @@ def _merged(booked: list[StoredCharge]) -> list[StoredCharge]:
         )
         alike[key] = stored._replace(charge=alike[key].charge.plus(stored.charge)) if key in alike else stored
     return list(alike.values())
+
+
+def in_time_order(turns: Iterable[TimelineTurn]) -> list[TimelineTurn]:
+    return sorted(turns, key=lambda each: (each.turn.time, each.turn.number))

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from turnmeter.alerts.figures import exact_duration
+from turnmeter.alerts.rules.base import Measure
 from turnmeter.model import wording
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import Spend, Totals
 from turnmeter.model.wording import counted
 from turnmeter.views.budgets import Budget
+from turnmeter.views.spend import SpendRow
 
 NOTHING = "\N{EN DASH}"
 
@@ -56,6 +59,10 @@ def spend_text(spend: Spend, currency: str, *, has_gaps: bool = False) -> str:
     return cost_text(Totals(**spend._asdict(), unmetered_turns=int(has_gaps)), currency)
 
 
+def row_text(row: SpendRow, currency: str) -> str:
+    return spend_text(row.spend, currency, has_gaps=row.has_gaps)
+
+
 def cost_parts(totals: Totals, currency: str) -> list[str]:
     parts = {
         "reported": totals.reported_cost,
@@ -72,13 +79,32 @@ def budget_text(budget: Budget, amount: int | None, currency: str) -> str:
     return counted(amount, "token") if budget.measure.unit == "tokens" else money_text(amount, currency)
 
 
+def budget_span(measure: Measure) -> str:
+    if measure.window:
+        return f"in any {exact_duration(measure.window)}"
+    return f"each {measure.period}" if measure.period else "in all"
+
+
+def growth_text(now: SpendRow, before: SpendRow | None) -> str:
+    """It says nothing where tokens are unpriced, since the change could then be any."""
+    if before is None:
+        return "new"
+    if not before.spend.cost or now.spend.unpriced_tokens or before.spend.unpriced_tokens:
+        return NOTHING
+    change = now.spend.cost / before.spend.cost - 1
+    mark = "≈" if now.has_gaps or before.has_gaps else ""
+    return mark + (
+        "0%" if abs(change) < 0.01 else ("+" if change > 0 else "\N{MINUS SIGN}") + percent(abs(change))
+    )
+
+
 def budget_mark(budget: Budget) -> str:
     """What stands before each of its figures."""
     is_estimate = budget.measure.unit == "money" and budget.spend.estimated_cost
     return "≥" if budget.lower_bound else "≈" if is_estimate else ""
 
 
-def estimate_text(cost: int | None, currency: str) -> str:
+def estimate_text(cost: int | None, currency: str, unpriced_tokens: int = 0) -> str:
     if cost is None:
         return "unpriced"
-    return f"≈{money_text(cost, currency)}" if cost else NOTHING
+    return f"{'≥' if unpriced_tokens else '≈'}{money_text(cost, currency)}" if cost else NOTHING

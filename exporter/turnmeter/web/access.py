@@ -56,6 +56,16 @@ def _is_own_host(settings: Settings, header: str) -> bool:
     return True
 
 
+def _is_own_form(request: Request, settings: Settings) -> bool:
+    """Whether a browser sent this from one of our pages. Another site's page cannot forge either header."""
+    if not is_page(request):
+        return False
+    if site := request.headers.get("sec-fetch-site"):  # Browsers send it only to HTTPS and to loopback.
+        return site == "same-origin"
+    host = request.headers.get("origin", "").partition("://")[2]
+    return bool(host) and host in (request.headers.get("host"), urlsplit(settings.public_url or "").netloc)
+
+
 def _refusal_without_token(request: Request, settings: Settings) -> str | None:
     if not settings.listen.is_loopback:
         return (
@@ -64,7 +74,7 @@ def _refusal_without_token(request: Request, settings: Settings) -> str | None:
         )
     if not _is_own_host(settings, request.headers.get("host", "")):
         return "Turnmeter does not know this host name. Set `public_url` to this address, or set `api_token`."
-    if request.method not in _READS and "origin" in request.headers:
+    if request.method not in _READS and "origin" in request.headers and not _is_own_form(request, settings):
         return "With no `api_token`, a web page may not write to Turnmeter. Send this from a program."
     return None
 
@@ -79,7 +89,7 @@ def _refusal(request: Request, context: Context) -> Response | None:
     scheme, _, offered = request.headers.get("authorization", "").partition(" ")
     if path in _SIGN_IN_PATHS or (scheme.lower() == "bearer" and is_token(settings, offered)):
         return None
-    if request.method in _READS:
+    if request.method in _READS or _is_own_form(request, settings):
         if _is_signed_in(request, settings.api_token.get_secret_value(), context.clock()):
             return None
         if is_page(request):

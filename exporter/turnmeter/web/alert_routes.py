@@ -1,6 +1,5 @@
 """The API's alerts and silences."""
 
-import re
 from typing import Annotated, Self
 
 from fastapi import APIRouter, HTTPException, Query
@@ -12,19 +11,16 @@ from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.alerts.silencing import add_silence, remove_silence
 from turnmeter.clock import iso
 from turnmeter.config.values import LongDuration, Section
-from turnmeter.errors import UserError
 from turnmeter.ledger import alerts, silences
-from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.model.alerts import Reason, State
 from turnmeter.model.alerts import Silence as StoredSilence
 from turnmeter.views.models import Time, time
 from turnmeter.web.context import Ctx
+from turnmeter.web.lookups import alert_page
+from turnmeter.web.questions import Cursor, Text
 
 router = APIRouter(tags=["alerts"])
-
-_CURSOR = re.compile(r"(\d{1,12}\.\d{1,20})_([0-9a-f]{16})", re.ASCII)
-Filter = Annotated[str | None, Query(pattern=r"^[^\x00]*$")]
 
 
 class Delivery(BaseModel):
@@ -121,23 +117,16 @@ class Silences(BaseModel):
 def list_alerts(
     context: Ctx,
     state: State | None = None,
-    rule: Filter = None,
-    subject: Filter = None,
+    rule: Text = "",
+    subject: Text = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    cursor: str | None = None,
+    cursor: Cursor = "",
 ) -> Alerts:
     """Newest first."""
-    after = None
-    if cursor:
-        if not (parts := _CURSOR.fullmatch(cursor)):
-            raise HTTPException(422, "cursor: must be the `next_cursor` of an earlier reply")
-        after = float(parts[1]), parts[2]
     with context.ledger.read() as tx:
-        found = alerts.list_alerts(tx, state=state, rule=rule, subject=subject, after=after, limit=limit + 1)
-    last = found[limit - 1].alert if len(found) > limit else None
+        found, next_cursor = alert_page(tx, limit, cursor, state=state, rule=rule, subject=subject)
     return Alerts(
-        items=[Alert.of(listed, context.settings.currency) for listed in found[:limit]],
-        next_cursor=f"{last.fired_at!r}_{last.id}" if last else None,
+        items=[Alert.of(each, context.settings.currency) for each in found], next_cursor=next_cursor
     )
 
 
@@ -151,20 +140,15 @@ def list_silences(context: Ctx) -> Silences:
 @router.post("/silences", status_code=201)
 def create_silence(context: Ctx, new: NewSilence) -> Silence:
     """Holds back the messages of a rule, a subject, or one rule for one subject."""
-    try:
-        silence = add_silence(
-            context.ledger,
-            new.rule,
-            new.subject,
-            seconds=new.duration,
-            comment=new.comment,
-            now=context.clock(),
-            configured=[rule.name for rule in context.settings.rules],
-        )
-    except LedgerUnavailable:
-        raise
-    except UserError as error:
-        raise HTTPException(422, str(error)) from None
+    silence = add_silence(
+        context.ledger,
+        new.rule,
+        new.subject,
+        seconds=new.duration,
+        comment=new.comment,
+        now=context.clock(),
+        configured=[rule.name for rule in context.settings.rules],
+    )
     return Silence.of(silence)
 
 

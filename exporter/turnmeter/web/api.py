@@ -1,18 +1,23 @@
 """The API's reads of usage."""
 
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from turnmeter.ledger import findings, tools
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models, tool_models
 from turnmeter.views.bills import session_bill
-from turnmeter.views.timeline import timeline
+from turnmeter.views.budgets import fullest_budgets, with_gaps
+from turnmeter.views.spend import SpendView
+from turnmeter.views.spend_models import Budget, Budgets, SpendItems, spend_item
+from turnmeter.views.timeline import in_time_order, timeline
 from turnmeter.views.tools import tool_detail, tool_now
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
+from turnmeter.web.downloads import spend_csv
+from turnmeter.web.questions import AskedSessions, AskedSpend, Cursor, Text, read_skip
 
 router = APIRouter()
 
@@ -36,22 +41,57 @@ def get_summary(context: Ctx) -> models.Summary:
     )
 
 
-@router.get("/sessions")
-def list_sessions(context: Ctx, limit: Limit = 100, cursor: lookups.Cursor = "") -> models.Sessions:
-    """Most expensive first."""
+@router.get("/spend", response_model=SpendItems, response_model_exclude_unset=True)
+def get_spend(
+    context: Ctx,
+    query: AskedSpend,
+    limit: Limit = 1000,
+    cursor: Cursor = "",
+    form: Annotated[
+        Literal["json", "csv"], Query(alias="format", description="A CSV has every row.")
+    ] = "json",
+) -> Response | dict[str, object]:
+    """In the order of days, and then the most expensive first. Without `by`, the one item is the total."""
+    if form == "csv":
+        return spend_csv(context, query)
+    settings, skip = context.settings, read_skip(cursor)
     with context.ledger.read() as tx:
-        rows, next_cursor = lookups.session_page(tx, limit, cursor)
+        rows = SpendView(tx, query, settings.zone).page(limit + 1, skip)
+    return {
+        "items": [spend_item(row, settings.currency) for row in rows[:limit]],
+        "next_cursor": str(skip + limit) if len(rows) > limit else None,
+    }
+
+
+@router.get("/budgets", responses={404: {"model": models.Problem}})
+def list_budgets(context: Ctx, rule: Text = "", limit: Limit = 100, cursor: Cursor = "") -> Budgets:
+    """Each spend rule's subjects, the fullest first."""
+    settings, now, skip = context.settings, context.clock(), read_skip(cursor)
+    with context.ledger.read() as tx:
+        found = fullest_budgets(tx, lookups.budget_rules(settings, rule), settings, now, skip + limit + 1)[
+            skip:
+        ]
+        items = [Budget.of(each, settings.currency) for each in with_gaps(tx, found[:limit], settings, now)]
+    return Budgets(items=items, next_cursor=str(skip + limit) if len(found) > limit else None)
+
+
+@router.get("/sessions")
+def list_sessions(
+    context: Ctx, query: AskedSessions, limit: Limit = 100, cursor: Cursor = ""
+) -> models.Sessions:
+    """The most expensive first, or the largest or latest by `sort`. `q` is part of an id or a customer."""
+    with context.ledger.read() as tx:
+        rows, next_cursor = lookups.session_page(tx, query, limit, cursor)
     items = [models.Session.of(row, context.settings.currency) for row in rows]
     return models.Sessions(items=items, next_cursor=next_cursor)
 
 
 @router.get(lookups.SESSION_PATH, responses={404: {"model": models.Problem}})
 def get_session(
-    context: Ctx, server: str, session: lookups.SessionId, limit: Limit = 1000, cursor: lookups.Cursor = ""
+    context: Ctx, server: str, session: lookups.SessionId, limit: Limit = 1000, cursor: Cursor = ""
 ) -> models.SessionDetail:
     """One session with its turns. `limit` and `cursor` page the timeline."""
-    currency = context.settings.currency
-    (first,) = lookups.read_cursor(cursor or "0", lookups.LAST_TURN_NUMBER)
+    currency, first = context.settings.currency, read_skip(cursor)
     with context.ledger.read() as tx:
         row = lookups.find_session(tx, server, session)
         turns = timeline(tx, row.pk, first, limit + 1)
@@ -61,7 +101,7 @@ def get_session(
         currency,
         **models.bill_fields(bill),
         retired_turns=row.retired_turns,
-        timeline=[models.Turn.of(turn, currency) for turn in turns[:limit]],
+        timeline=[models.Turn.of(turn, currency) for turn in in_time_order(turns[:limit])],
         next_cursor=str(turns[limit].turn.number) if len(turns) > limit else None,
     )
 

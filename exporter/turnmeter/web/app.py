@@ -11,12 +11,14 @@ from starlette.routing import Route
 from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
 from turnmeter.views.models import Problem
-from turnmeter.web import alert_routes, api, pages, probes, sign_in
+from turnmeter.web import alert_routes, api, probes, sign_in
 from turnmeter.web.access import Guard
 from turnmeter.web.context import Context
 from turnmeter.web.failures import explain_failures
 from turnmeter.web.links import StripPrefix, first_segment
+from turnmeter.web.pages import alerts, budgets, overview, sessions, spend, tools
 
+_PAGES = [each.router for each in (overview, spend, budgets, alerts, sessions, tools, sign_in)]
 _FAILURES = {
     401: "The token is missing or wrong",
     403: "The route is closed until `api_token` is set",
@@ -60,8 +62,8 @@ def create_app(context: Context) -> FastAPI:
     of_sources = [routes for source in SOURCES if (routes := source.routes(given))]
     # What a path begins with says whether it is for programs, and whether it is a route at all.
     app.state.for_programs = {"api"} | _first_segments(probes.router, *of_sources)
-    segments = {"static"} | app.state.for_programs | _first_segments(pages.router, sign_in.router) - {""}
-    for router in (probes.router, _api_routes(of_sources), pages.router, sign_in.router):
+    segments = {"static"} | app.state.for_programs | _first_segments(*_PAGES) - {""}
+    for router in (probes.router, _api_routes(of_sources), *_PAGES):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)

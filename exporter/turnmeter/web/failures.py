@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -10,17 +9,21 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from turnmeter.errors import UserError
 from turnmeter.ledger.database import LedgerUnavailable
+from turnmeter.model.wording import printable
 from turnmeter.web.access import is_page
 from turnmeter.web.rendering import page
 
 log = logging.getLogger(__name__)
 
+_HEADINGS = {404: "Not found", 422: "Something in this address is not right", 503: "Try again in a moment"}
+
 
 def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     if not is_page(request):
         return JSONResponse({"detail": detail}, status, headers)
-    heading = HTTPStatus(status).phrase.capitalize()
+    heading = _HEADINGS.get(status, "That did not work")
     response = page(request.app.state.context, "error.html", status, heading=heading, detail=detail)
     response.headers.update(headers or {})
     return response
@@ -41,6 +44,10 @@ def explain_failures(app: FastAPI) -> None:
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         """FastAPI's own answer would quote the input, which may hold a secret."""
         return _answer(request, 422, "; ".join(map(_describe, error.errors()[:5])))
+
+    @app.exception_handler(UserError)
+    async def mistaken(request: Request, error: UserError) -> Response:
+        return _answer(request, 422, printable(str(error)))
 
     @app.exception_handler(LedgerUnavailable)
     async def unavailable(request: Request, error: LedgerUnavailable) -> Response:

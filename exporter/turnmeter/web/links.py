@@ -14,7 +14,7 @@ def prefix_of(settings: Settings) -> str:
 
 
 def link(settings: Settings, path: str, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value is not None})
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, doseq=True)
     return prefix_of(settings) + path + (f"?{given}" if given else "")
 
 
@@ -23,6 +23,15 @@ def session_link(settings: Settings, server: str, session: str, **query: object)
     if session in (".", ".."):  # Browsers take these for folders, however they are encoded.
         return link(settings, folder, session=session, **query)
     return link(settings, folder + quote(session, safe=""), **query)
+
+
+def tool_link(settings: Settings, server: str, tool: str) -> str:
+    folder = f"/tools/{quote(server, safe='')}/"
+    return (
+        link(settings, folder, name=tool)
+        if tool in (".", "..")
+        else link(settings, folder + quote(tool, safe=""))
+    )
 
 
 def first_segment(path: str) -> str:

@@ -1,4 +1,4 @@
-"""Finds sessions and tools for both the API and the pages."""
+"""Finds sessions, tools, alerts and budgets for both the API and the pages."""
 
 import re
 from typing import Annotated
@@ -6,10 +6,17 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Path, Query
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from turnmeter.alerts.rules.base import Rule
 from turnmeter.ledger import sessions, tools
+from turnmeter.ledger.alerts import ListedAlert, list_alerts
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.model.alerts import State
+from turnmeter.model.queries import SessionQuery
 from turnmeter.model.tools import ToolStats
+from turnmeter.settings import Settings
+from turnmeter.web.questions import read_cursor
 
 
 class _AnyText(PathConvertor):
@@ -19,7 +26,8 @@ class _AnyText(PathConvertor):
 register_url_convertor("text", _AnyText())
 SESSION_PATH = "/sessions/{server}/{id:text}"
 TOOL_PATH = "/tools/{server}/{tool:text}"
-LAST_TURN_NUMBER = 2**31 - 1
+_TIME_SCALE = 2**24  # Any time since 1979 is a whole number of these parts of a second.
+_ALERT_CURSOR = re.compile(r"(\d{1,12}\.\d{1,20})_([0-9a-f]{16})", re.ASCII)
 
 
 async def _session_id(
@@ -38,28 +46,40 @@ async def _tool_name(
 
 ToolName = Annotated[str, Depends(_tool_name)]
 SessionId = Annotated[str, Depends(_session_id)]
-Cursor = Annotated[str, Query(description="The `next_cursor` of the page before.")]
 
 
-def read_cursor(cursor: str, *largest: int) -> list[int]:
-    """One number for each bound."""
-    numbers = [int(part) if re.fullmatch("[0-9]{1,38}", part) else -1 for part in cursor.split("_")]
-    if len(numbers) != len(largest) or not all(
-        0 <= n <= top for n, top in zip(numbers, largest, strict=True)
-    ):
-        raise HTTPException(422, "cursor: pass the `next_cursor` of the page before, unchanged")
-    return numbers
+def session_page(
+    tx: Transaction, query: SessionQuery, limit: int, cursor: str = ""
+) -> tuple[list[SessionRow], str | None]:
+    """The sessions after the cursor, and the cursor of the page after these."""
+    scale, after = _TIME_SCALE if query.sort.endswith("_time") else 1, None
+    if cursor:
+        value, pk = read_cursor(cursor, 10**38 - 1 if query.sort.endswith("cost") else 2**63 - 1, 2**63 - 1)
+        after = (value / scale if scale > 1 else value, pk)
+    found = search(tx, query, limit + 1, after)
+    last = found[limit - 1][0] if len(found) > limit else None
+    return [row for _, row in found[:limit]], f"{int(last[0] * scale)}_{last[1]}" if last else None
 
 
-def session_page(tx: Transaction, limit: int, cursor: str = "") -> tuple[list[SessionRow], str | None]:
-    """The most expensive sessions after the cursor, and the cursor of the page after these."""
+def alert_page(
+    tx: Transaction, limit: int, cursor: str, *, state: State | None, rule: str, subject: str
+) -> tuple[list[ListedAlert], str | None]:
     after = None
     if cursor:
-        cost, pk = read_cursor(cursor, 10**38 - 1, 2**63 - 1)
-        after = (cost, pk)
-    rows = sessions.most_expensive(tx, limit + 1, after)
-    more, rows = len(rows) > limit, rows[:limit]
-    return rows, f"{rows[-1].totals.cost}_{rows[-1].pk}" if more else None
+        if not (parts := _ALERT_CURSOR.fullmatch(cursor)):
+            raise HTTPException(422, "cursor: must be the `next_cursor` of an earlier reply")
+        after = float(parts[1]), parts[2]
+    found = list_alerts(tx, state=state, rule=rule, subject=subject, after=after, limit=limit + 1)
+    last = found[limit - 1].alert if len(found) > limit else None
+    return found[:limit], f"{last.fired_at!r}_{last.id}" if last else None
+
+
+def budget_rules(settings: Settings, name: str) -> list[Rule]:
+    """All of them, or the one of that name."""
+    rules = [rule for rule in settings.rules if rule.measure]
+    if name and not any(rule.name == name for rule in rules):
+        raise HTTPException(404, "There is no `spend` rule of that name.")
+    return [rule for rule in rules if name in ("", rule.name)]
 
 
 def find_session(tx: Transaction, server: str, session: str) -> SessionRow:

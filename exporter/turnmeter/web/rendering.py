@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import datetime
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
@@ -11,14 +12,17 @@ from jinja2.runtime import Context as Variables
 from markupsafe import Markup
 
 from turnmeter import __version__
-from turnmeter.alerts.wording import severity, title
+from turnmeter.alerts.wording import ending, severity, title
 from turnmeter.clock import iso
 from turnmeter.model.assumptions import assumption_text
 from turnmeter.model.money import money_text
+from turnmeter.model.times import ALL_TIME
 from turnmeter.model.wording import counted, duration
 from turnmeter.views import models, wording
+from turnmeter.views.tools import change_text
 from turnmeter.web.context import Context
-from turnmeter.web.links import link, session_link
+from turnmeter.web.links import link, session_link, tool_link
+from turnmeter.web.pages.charts import day_label
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -52,8 +56,14 @@ def _ago(variables: Variables, time: float) -> Markup:
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso(time), text)
 
 
+def when_text(time: float, zone: ZoneInfo) -> str:
+    """As `since` and `until` take it. An open end is empty."""
+    moment = datetime.fromtimestamp(time, zone) if time not in ALL_TIME else None
+    return f"{moment:%Y-%m-%dT%H:%M:%S}".removesuffix("T00:00:00") if moment else ""
+
+
 def _in_currency(function: Any) -> Any:
-    return pass_context(lambda variables, value: function(value, variables["currency"]))
+    return pass_context(lambda variables, value, *more: function(value, variables["currency"], *more))
 
 
 _templates = Environment(
@@ -68,6 +78,8 @@ _templates.filters |= {
     "prose": _prose,
     "moment": _moment,
     "ago": _ago,
+    "twice": lambda value: (value, value),
+    "day": day_label,
     "at": "{:.2f}%".format,
     "number": "{:,}".format,
     "compact": wording.compact,
@@ -79,11 +91,21 @@ _templates.filters |= {
     "assumption": assumption_text,
     "severity": severity,
     "headline": _in_currency(title),
+    "ending": _in_currency(ending),
+    "when": pass_context(lambda variables, time: when_text(time, variables["zone"])),
     "gaps": wording.gaps,
     "replay_cost": models.known_replay_cost,
     "money": _in_currency(money_text),
     "cost": _in_currency(wording.cost_text),
     "cost_parts": _in_currency(wording.cost_parts),
+    "spend": _in_currency(wording.row_text),
+    "change": _in_currency(change_text),
+    "growth": wording.growth_text,
+    "budget_mark": wording.budget_mark,
+    "budget_span": wording.budget_span,
+    "in_unit_of": pass_context(
+        lambda variables, amount, budget: wording.budget_text(budget, amount, variables["currency"])
+    ),
     "estimate": _in_currency(wording.estimate_text),
 }
 
@@ -93,6 +115,7 @@ def page(context: Context, template: str, status: int = 200, **variables: object
     html = _templates.get_template(template).render(
         link=partial(link, settings),
         session_link=partial(session_link, settings),
+        tool_link=partial(tool_link, settings),
         currency=settings.currency,
         zone=settings.zone,
         now=context.clock(),

@@ -1,47 +1,45 @@
-"""Trades the API token for a cookie that lets a browser read."""
+"""Trades the API token for a cookie that lets a browser read, and use the pages' forms."""
 
 from typing import Annotated
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from turnmeter.settings import Settings
 from turnmeter.web.access import COOKIE, COOKIE_LIFE, is_token, make_cookie
 from turnmeter.web.context import Ctx
 from turnmeter.web.links import link
+from turnmeter.web.questions import Form
 from turnmeter.web.rendering import page
 
 router = APIRouter(include_in_schema=False)
 
-_MAX_FORM_BYTES = 16_384
 Wanted = Annotated[str, Query(alias="next")]
 
 
 def _onward(settings: Settings, wanted: str) -> RedirectResponse:
     """Only to a page of ours: browsers read `//host` and `/\\host` as other sites."""
-    ours = wanted.startswith(("/sessions", "/tools", "/?")) and wanted.isprintable()
+    ours = (
+        wanted.startswith(("/sessions", "/tools", "/spend", "/budgets", "/alerts", "/?"))
+        and wanted.isprintable()
+    )
     climbs = any(part.lower().replace("%2e", ".") == ".." for part in wanted.replace("\\", "/").split("/"))
     return RedirectResponse(link(settings, wanted if ours and not climbs else "/"), 303)
 
 
 @router.get("/sign-in")
-def form(context: Ctx, wanted: Wanted = "/") -> Response:
+def ask(context: Ctx, wanted: Wanted = "/") -> Response:
     if context.settings.api_token is None:
         return _onward(context.settings, wanted)
-    return page(context, "sign_in.html", wanted=wanted, refused=False)
+    return page(context, "sign_in.html", refused=False)
 
 
 @router.post("/sign-in")
-async def sign_in(request: Request, context: Ctx, wanted: Wanted = "/") -> Response:
-    settings, body = context.settings, b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _MAX_FORM_BYTES:
-            raise HTTPException(413, "That is too long to be the token.")
-    offered = parse_qs(body.decode(errors="replace")).get("token", [""])[0].strip()
+def sign_in(request: Request, context: Ctx, form: Form, wanted: Wanted = "/") -> Response:
+    settings, offered = context.settings, form.get("token", "")
     if not is_token(settings, offered):
-        return page(context, "sign_in.html", 403, wanted=wanted, refused=True)
+        return page(context, "sign_in.html", 403, refused=True)
     response, public = _onward(settings, wanted), urlsplit(settings.public_url or "")
     # Behind a proxy the request itself is plain HTTP. Through a port forward, so is the browser's.
     origin = request.headers.get("origin", f"{public.scheme}:")

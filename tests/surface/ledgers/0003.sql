@@ -483,7 +483,7 @@ CREATE TABLE silences (
 	expires_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_silences PRIMARY KEY (id)
 );
-INSERT INTO "silences" VALUES('e71caf88',NULL,'agent:other','',1796119902.0,1796123502.0);
+INSERT INTO "silences" VALUES('95d33ebc',NULL,'agent:other','',1796119902.0,1796123502.0);
 CREATE TABLE span_outbox (
 	pk INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	queued DOUBLE NOT NULL, 
@@ -545,46 +545,6 @@ CREATE TABLE spend_by_customer (
  WITHOUT ROWID
 
 ;
-CREATE TABLE spend_by_label (
-	label TEXT NOT NULL, 
-	width INTEGER NOT NULL, 
-	start BIGINT NOT NULL, 
-	digest BIGINT NOT NULL, 
-	server TEXT NOT NULL, 
-	agent_id TEXT NOT NULL, 
-	requests BIGINT DEFAULT '0' NOT NULL, 
-	input_tokens BIGINT DEFAULT '0' NOT NULL, 
-	cache_read_tokens BIGINT DEFAULT '0' NOT NULL, 
-	cache_write_tokens BIGINT DEFAULT '0' NOT NULL, 
-	output_tokens BIGINT DEFAULT '0' NOT NULL, 
-	cost BIGINT DEFAULT '0' NOT NULL, 
-	priced_charges BIGINT DEFAULT '0' NOT NULL, 
-	unpriced_tokens BIGINT DEFAULT '0' NOT NULL, estimated_cost BIGINT DEFAULT '0' NOT NULL, 
-	CONSTRAINT pk_spend_by_label PRIMARY KEY (label, width, start, digest)
-)
- WITHOUT ROWID
-
-;
-CREATE TABLE spend_by_release (
-	release TEXT NOT NULL, 
-	width INTEGER NOT NULL, 
-	start BIGINT NOT NULL, 
-	digest BIGINT NOT NULL, 
-	server TEXT NOT NULL, 
-	agent_id TEXT NOT NULL, 
-	requests BIGINT DEFAULT '0' NOT NULL, 
-	input_tokens BIGINT DEFAULT '0' NOT NULL, 
-	cache_read_tokens BIGINT DEFAULT '0' NOT NULL, 
-	cache_write_tokens BIGINT DEFAULT '0' NOT NULL, 
-	output_tokens BIGINT DEFAULT '0' NOT NULL, 
-	cost BIGINT DEFAULT '0' NOT NULL, 
-	priced_charges BIGINT DEFAULT '0' NOT NULL, 
-	unpriced_tokens BIGINT DEFAULT '0' NOT NULL, estimated_cost BIGINT DEFAULT '0' NOT NULL, 
-	CONSTRAINT pk_spend_by_release PRIMARY KEY (release, width, start, digest)
-)
- WITHOUT ROWID
-
-;
 CREATE TABLE spend_by_session (
 	session_pk BIGINT NOT NULL, 
 	width INTEGER NOT NULL, 
@@ -612,6 +572,34 @@ INSERT INTO "spend_by_session" VALUES(1,86400,1787443200,3594946814812308914,'ea
 INSERT INTO "spend_by_session" VALUES(3,86400,1796083200,3594946814812308914,'east','support','','','[]',40,186200,40000,0,2000,320400000,10,0,0);
 INSERT INTO "spend_by_session" VALUES(4,86400,1796083200,3594946814812308914,'east','support','','','[]',1,1000,0,0,0,0,0,1000,0);
 INSERT INTO "spend_by_session" VALUES(5,86400,1796083200,-3685515641988602927,'push','unknown','','','[]',1,9,0,0,1,28000,1,0,0);
+CREATE TABLE spend_by_stamp (
+	customer TEXT NOT NULL, 
+	width INTEGER NOT NULL, 
+	start BIGINT NOT NULL, 
+	digest BIGINT NOT NULL, 
+	server TEXT NOT NULL, 
+	agent_id TEXT NOT NULL, 
+	release TEXT NOT NULL, 
+	provider TEXT NOT NULL, 
+	model TEXT NOT NULL, 
+	requests BIGINT DEFAULT '0' NOT NULL, 
+	input_tokens BIGINT DEFAULT '0' NOT NULL, 
+	cache_read_tokens BIGINT DEFAULT '0' NOT NULL, 
+	cache_write_tokens BIGINT DEFAULT '0' NOT NULL, 
+	output_tokens BIGINT DEFAULT '0' NOT NULL, 
+	cost BIGINT DEFAULT '0' NOT NULL, 
+	priced_charges BIGINT DEFAULT '0' NOT NULL, 
+	unpriced_tokens BIGINT DEFAULT '0' NOT NULL, 
+	estimated_cost BIGINT DEFAULT '0' NOT NULL, 
+	CONSTRAINT pk_spend_by_stamp PRIMARY KEY (customer, width, start, digest)
+)
+ WITHOUT ROWID
+
+;
+INSERT INTO "spend_by_stamp" VALUES('',86400,1787443200,-7589793899712241675,'east','support','','acme','large',1,500,0,0,0,1000000,1,0,0);
+INSERT INTO "spend_by_stamp" VALUES('',86400,1796083200,-7589793899712241675,'east','support','','acme','large',40,186200,40000,0,2000,320400000,10,0,0);
+INSERT INTO "spend_by_stamp" VALUES('',86400,1796083200,-4575282912719199486,'push','unknown','','','acme:large',1,9,0,0,1,28000,1,0,0);
+INSERT INTO "spend_by_stamp" VALUES('',86400,1796083200,5876859101898863876,'east','support','','acme','new',1,1000,0,0,0,0,0,1000,0);
 CREATE TABLE tool_days (
 	server TEXT NOT NULL, 
 	tool TEXT NOT NULL, 
@@ -780,13 +768,14 @@ CREATE INDEX ix_deliveries_destination_resend_at ON deliveries (destination, res
 CREATE INDEX ix_deliveries_state_destination_rule_since ON deliveries (state, destination, rule, since);
 CREATE INDEX ix_spend_by_agent_width_start ON spend_by_agent (width, start);
 CREATE INDEX ix_spend_by_customer_width_start ON spend_by_customer (width, start);
-CREATE INDEX ix_spend_by_release_width_start ON spend_by_release (width, start);
-CREATE INDEX ix_spend_by_label_width_start ON spend_by_label (width, start);
 CREATE INDEX ix_spend_by_session_width_start ON spend_by_session (width, start);
 CREATE INDEX ix_tool_days_width_start ON tool_days (width, start);
 CREATE INDEX ix_tool_sizes_width_start ON tool_sizes (width, start);
 CREATE INDEX ix_agent_names_agent ON agent_names (agent);
 CREATE INDEX ix_sessions_agent_id_last_time ON sessions (agent_id, last_time);
+CREATE INDEX ix_sessions_customer ON sessions (customer);
+CREATE INDEX ix_turns_incomplete ON turns (time) WHERE lower_bound_turns + unmetered_turns + unmetered_requests > 0;
+CREATE INDEX ix_spend_by_stamp_width_start ON spend_by_stamp (width, start);
 CREATE INDEX ix_tool_sessions_width_start ON tool_sessions (width, start);
 CREATE INDEX ix_tool_sessions_first_used ON tool_sessions (server, tool, first_used);
 CREATE INDEX ix_parts_by_agent_width_start ON parts_by_agent (width, start);

@@ -169,6 +169,11 @@ class Rule(Section, AlertWords):
         return None
 
     @property
+    def lowest_limit(self) -> int:
+        """Of a budget and its overrides."""
+        return 0
+
+    @property
     def turns_needed(self) -> int:
         """How many of a session's latest turns `Evidence.recent_turns` must give. 0 if it reads none."""
         return USUAL_TURNS

@@ -129,6 +129,10 @@ class SpendRule(Rule):
     def limit_for(self, subject: Subject) -> int:
         return self._in_units(self.setting_for(subject, self.limit)) if self.overrides else self.ceiling
 
+    @property
+    def lowest_limit(self) -> int:
+        return self._in_units(min([self.limit, *(each.limit for each in self.overrides if each.limit)]))
+
     def caps(self, session: Session) -> bool:
         return (
             self.per_session

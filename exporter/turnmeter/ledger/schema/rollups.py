@@ -112,12 +112,6 @@ def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
                 yield Entry(time, {**names, "label_filter": number}, amounts)
 
 
-def _for_each_label(feed: Feed) -> Iterator[Entry]:
-    for time, names, amounts in feed.spend:
-        for label in names["labels"]:
-            yield Entry(time, {**names, "label": label}, amounts)
-
-
 def _having(name: str, entries: Iterable[Entry]) -> Iterator[Entry]:
     return (entry for entry in entries if entry.names[name])
 
@@ -151,21 +145,14 @@ SPEND_BY_CUSTOMER = Rollup(
     keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
     entries=lambda feed: _for_each_filter(_having("customer", feed.spend), feed),
 )
-SPEND_BY_RELEASE = Rollup(
-    "spend_by_release",
-    key=("release",),
-    details=_OWNER,
+# It answers any question about customers or releases. A row without a customer or a release has an empty one.
+SPEND_BY_STAMP = Rollup(
+    "spend_by_stamp",
+    key=("customer",),
+    details=(*_OWNER, "release", "provider", "model"),
     amounts=Spend._fields,
-    keep={DAY: 400 * DAY},
-    entries=lambda feed: _having("release", feed.spend),
-)
-SPEND_BY_LABEL = Rollup(
-    "spend_by_label",
-    key=("label",),
-    details=_OWNER,
-    amounts=Spend._fields,
-    keep={DAY: WITH_DETAIL},
-    entries=_for_each_label,
+    keep={DAY: FOR_EVER},
+    entries=lambda feed: feed.spend,
 )
 SPEND_BY_SESSION = Rollup(
     "spend_by_session",
@@ -237,8 +224,7 @@ FINDING_TOTALS = Rollup(
 ROLLUPS = (
     SPEND_BY_AGENT,
     SPEND_BY_CUSTOMER,
-    SPEND_BY_RELEASE,
-    SPEND_BY_LABEL,
+    SPEND_BY_STAMP,
     SPEND_BY_SESSION,
     AGENT_NAMES,
     TOOLS,

@@ -1,6 +1,19 @@
 """Tables of what was used. Retention removes old turns, charges and findings; the rest are totals."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    false,
+    literal_column,
+)
 
 from turnmeter.ledger.schema.base import counters, metadata, serial, spender_columns, texts
 from turnmeter.ledger.wide import Wide
@@ -61,6 +74,7 @@ sessions = Table(
     Index(None, "cost", "pk"),
     Index(None, "last_time"),
     Index(None, "agent_id", "last_time"),
+    Index(None, "customer"),
 )
 
 turns = Table(
@@ -96,6 +110,20 @@ _live = turns.c.history == false()
 Index("ix_turns_live", turns.c.id, sqlite_where=_live, postgresql_where=_live)
 _open = turns.c.open_since.is_not(None)
 Index("ix_turns_open", turns.c.open_since, sqlite_where=_open, postgresql_where=_open)
+
+
+def is_incomplete(table: Table) -> ColumnElement[bool]:
+    """Of a turn or a session.
+
+    It has no parameter, so that a query can use the index of the same condition.
+    """
+    return table.c.lower_bound_turns + table.c.unmetered_turns + table.c.unmetered_requests > literal_column(
+        "0"
+    )
+
+
+_incomplete = is_incomplete(turns)
+Index("ix_turns_incomplete", turns.c.time, sqlite_where=_incomplete, postgresql_where=_incomplete)
 
 # What is left of a turn after retention: enough to refuse it a second time.
 retired_turns = Table(

@@ -8,6 +8,7 @@ import json
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,9 +27,18 @@ TOOL_USE = (
 SPEND = {
     "spend_by_agent": (("label_filter",), ("server", "agent_id", "provider", "model")),
     "spend_by_customer": (("label_filter", "customer"), ("server", "agent_id")),
-    "spend_by_release": (("release",), ("server", "agent_id")),
-    "spend_by_label": (("label",), ("server", "agent_id")),
     "spend_by_session": (("session_pk",), ("server", "agent_id", "customer", "release")),
+}
+
+CHARGE_SUMS = {
+    **{
+        name: f"sum({name})"
+        for name in ("requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+    },
+    "cost": "coalesce(sum(cost), 0)",
+    "priced_charges": "count(cost)",
+    "unpriced_tokens": "sum(CASE WHEN cost IS NULL THEN input_tokens + output_tokens ELSE 0 END)",
+    "estimated_cost": "coalesce(sum(CASE WHEN estimated THEN cost END), 0)",
 }
 
 
@@ -41,9 +51,18 @@ def upgrade() -> None:
     op.add_column("alerts", sa.Column("stamp", sa.JSON(none_as_null=True)))
     op.add_column("deliveries", sa.Column("held_until", sa.Double, nullable=False, server_default="0"))
     op.create_index("ix_sessions_agent_id_last_time", "sessions", ["agent_id", "last_time"])
+    op.create_index("ix_sessions_customer", "sessions", ["customer"])
+    incomplete = sa.text("lower_bound_turns + unmetered_turns + unmetered_requests > 0")
+    op.create_index(
+        "ix_turns_incomplete", "turns", ["time"], sqlite_where=incomplete, postgresql_where=incomplete
+    )
     for table in SPEND:
         op.add_column(table, counter("estimated_cost"))
     sum_estimates()
+    op.drop_table("spend_by_release")
+    op.drop_table("spend_by_label")
+    create_rollup("spend_by_stamp", "customer", "server agent_id release provider model", list(CHARGE_SUMS))
+    sum_by_stamp()
     for table in ("tools", "tool_days"):
         for name in pairs("first_send cap_saves trim_saves"):
             op.add_column(table, counter(name))
@@ -58,7 +77,7 @@ def pairs(names: str) -> list[str]:
     return [f"{name}_{figure}" for name in names.split() for figure in ("tokens", "cost")]
 
 
-def create_rollup(name: str, key: str, detail: str, amounts: list[str]) -> None:
+def create_rollup(name: str, key: str, details: str, amounts: list[str]) -> None:
     keys: list[sa.Column[Any]] = [
         sa.Column(part, sa.BigInteger if part == "session_pk" else sa.Text) for part in key.split()
     ]
@@ -70,7 +89,7 @@ def create_rollup(name: str, key: str, detail: str, amounts: list[str]) -> None:
     op.create_table(
         name,
         *keys,
-        sa.Column(detail, sa.Text, nullable=False),
+        *(sa.Column(detail, sa.Text, nullable=False) for detail in details.split()),
         *map(counter, amounts),
         sa.PrimaryKeyConstraint(*(column.name for column in keys), name=f"pk_{name}"),
         sqlite_with_rowid=False,
@@ -112,7 +131,6 @@ def sum_estimates() -> None:
             labels, day = parsed(charge["labels"]), days[bisect_right(days, charge["time"]) - 1]
             choices = {
                 "label_filter": [0, *(number for number, wanted in filters.items() if wanted & set(labels))],
-                "label": labels,
             }
             for table, ((key, *others), details) in SPEND.items():
                 mark = digest(
@@ -129,3 +147,36 @@ def sum_estimates() -> None:
             if rows:
                 values = [dict(zip(names, key, strict=True), cost=cost) for key, cost in rows.items()]
                 run(f"UPDATE {table} SET estimated_cost = estimated_cost + :cost WHERE {where}", values)
+
+
+def sum_by_stamp() -> None:
+    """What retention has removed is known by customer, but no longer by model."""
+    owner, amounts = "customer, server, agent_id, release", ", ".join(CHARGE_SUMS)
+    days = sorted(run(f"SELECT DISTINCT start FROM spend_by_session WHERE width = {DAY}").scalars())
+    names = [*owner.split(", "), "provider", "model", *CHARGE_SUMS, "width", "start", "digest"]
+    table = sa.table("spend_by_stamp", *map(sa.column, names))
+    negated = ", ".join(f"-{name}" for name in CHARGE_SUMS)
+    has_retired = run("SELECT 1 FROM sessions WHERE retired_turns > 0 LIMIT 1").first()
+    for start, end in pairwise([*days, 10**7 * DAY]):
+        sums = ", ".join(f"{each} AS {name}" for name, each in CHARGE_SUMS.items())
+        query = (
+            f"SELECT {owner}, provider, model, {sums} FROM charges WHERE time >= {start} AND time < {end}"
+            f" GROUP BY {owner}, provider, model"
+        )
+        rows = run(query).all()
+        if has_retired:
+            rests = run(f"""
+                SELECT {owner}, '', '', {", ".join(f"sum({name})" for name in CHARGE_SUMS)} FROM (
+                    SELECT {owner}, {amounts} FROM spend_by_session WHERE width = {DAY} AND start = {start}
+                    UNION ALL SELECT {owner}, {negated} FROM ({query}) AS kept
+                ) AS pieces GROUP BY {owner}
+            """)
+            rows = [*rows, *(row for row in rests if any(row[6:]))]
+        if rows:
+            values = [dict(zip(names, (*row, DAY, start, digest(*row[1:6])), strict=True)) for row in rows]
+            op.get_bind().execute(table.insert(), values)
+    if has_retired:
+        oldest = run(
+            "SELECT coalesce((SELECT min(time) FROM turns), max(last_time) + 1) FROM sessions"
+        ).scalar()
+        run("INSERT INTO properties (name, value) VALUES ('models_since', :time)", {"time": str(oldest)})

@@ -1,35 +1,25 @@
 """A session's charts: tokens by turn, and spend against its budget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
 
-from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.alerts import Subject
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import Totals
-from turnmeter.settings import Settings
 from turnmeter.views import wording
+from turnmeter.views.budgets import Budget
 from turnmeter.views.timeline import TimelineTurn
-from turnmeter.web.charts import TOKENS, Chart, Slot, lay_out
+from turnmeter.web.pages.charts import TOKENS, Chart, Slot, lay_out
 
 
-class Budget(NamedTuple):
-    name: str
-    unit: str
-    ceiling: int
-
-
-def budget_of(settings: Settings, row: SessionRow) -> Budget | None:
+def cap_among(budgets: Iterable[Budget]) -> Budget | None:
     """The lowest limit on the whole session; one in money if there is a choice."""
-    subject = Subject.of_session(row.pk, row.session)
-    budgets = (
-        Budget(rule.name, rule.measure.unit, limit)
-        for rule in settings.rules
-        if rule.measure and rule.caps(row.session) and (limit := rule.limit_for(subject))
+    caps = (
+        each
+        for each in budgets
+        if each.limit and each.measure.per == "session" and not (each.measure.period or each.measure.window)
     )
-    return min(budgets, key=lambda budget: (budget.unit != "money", budget.ceiling), default=None)
+    return min(caps, key=lambda each: (each.measure.unit != "money", each.limit), default=None)
 
 
 def _turn_slot(detail: TimelineTurn) -> Slot:
@@ -64,5 +54,5 @@ def cumulative_chart(
         Slot(str(turn.number), f"{text(total)} after turn {turn.number:,}", point=total)
         for (turn, _, _), total in zip(turns, sums, strict=True)
     ]
-    limit = (f"Budget {text(budget.ceiling)}", budget.ceiling) if budget else None
+    limit = (f"Budget {text(budget.limit)}", budget.limit) if budget and budget.limit else None
     return lay_out(slots, currency or TOKENS, limit)

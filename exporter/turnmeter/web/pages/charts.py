@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -105,3 +106,7 @@ def lay_out(slots: Sequence[Slot], unit: str, limit: tuple[str, int] | None = No
     ]
     ticks = [Level(_tick(index * step, step, unit), 100 - 100 * index / steps) for index in range(steps + 1)]
     return Chart(unit, columns, width, ticks, Level(limit[0], 100 - limit[1] * scale) if limit else None)
+
+
+def day_label(day: date) -> str:
+    return f"{day:%b} {day.day}"

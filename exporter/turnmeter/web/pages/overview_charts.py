@@ -8,11 +8,13 @@ from zoneinfo import ZoneInfo
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.spend import spend_extent, spend_over_time
-from turnmeter.model.times import QUARTER_HOUR, period_of
+from turnmeter.model.queries import SpendQuery
+from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of
 from turnmeter.model.usage import Totals
 from turnmeter.settings import Settings
 from turnmeter.views import wording
-from turnmeter.web.charts import PERCENT, TOKENS, Chart, Slot, lay_out
+from turnmeter.views.spend import SpendView
+from turnmeter.web.pages.charts import PERCENT, TOKENS, Chart, Slot, day_label, lay_out
 
 RangeName = Literal["6h", "24h", "7d", "30d", "90d"]
 
@@ -49,7 +51,7 @@ class SpendCharts(NamedTuple):
 
 def _fitting_range(tx: Transaction, now: float) -> RangeName:
     """A day, unless the ledger is much younger than that or has been idle for longer."""
-    first, last = spend_extent(tx) or (now, now)
+    first, last = spend_extent(tx, QUARTER_HOUR) or (now, now)
     if now - first < 5 * HOUR:
         return "6h"
     shown = (key for key, span in RANGES.items() if key != "6h" and now - last < span.seconds - span.step)
@@ -74,12 +76,14 @@ def spend_charts(tx: Transaction, settings: Settings, now: float, key: RangeName
     daily, zone = span.step == DAY, settings.zone
     edges = _edges(span, now, zone)
     series = [Totals(**spend._asdict()) for spend in spend_over_time(tx, edges)]
-    whole = reduce(Totals.plus, series)
+    asked = SpendQuery(times=TimeRange(edges[0], edges[-1]))
+    has_gaps = SpendView(tx, asked, zone).has_gaps
+    whole = reduce(Totals.plus, series)._replace(unmetered_turns=int(has_gaps))
     in_tokens = whole.known_cost is None and whole.unpriced_tokens > 0
     spend, ratio = [], []
     for start, totals in zip(edges, series, strict=False):
         time = datetime.fromtimestamp(start, zone)
-        label = f"{time:%b} {time.day}" if daily else f"{time:%H:%M}"
+        label = day_label(time) if daily else f"{time:%H:%M}"
         tokens, cached = totals.input_tokens + totals.output_tokens, totals.cached_ratio
         used = (
             f"{wording.cost_text(totals, currency)}, {tokens:,} tokens" if tokens or totals.cost else "none"

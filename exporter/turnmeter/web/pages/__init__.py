@@ -1,0 +1,1 @@
+"""The pages, with a module for each. Their templates are in ../templates."""

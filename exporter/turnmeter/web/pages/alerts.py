@@ -1,0 +1,99 @@
+"""Alerts with their deliveries, and the forms that add and end a silence."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+from pydantic import BeforeValidator
+
+from turnmeter.alerts.silencing import add_silence, remove_silence
+from turnmeter.config.values import parse_duration
+from turnmeter.errors import UserError
+from turnmeter.ledger import silences
+from turnmeter.ledger.alerts import alert_gauges
+from turnmeter.ledger.database import LedgerUnavailable
+from turnmeter.model.alerts import STANDING, State
+from turnmeter.web.context import Context, Ctx
+from turnmeter.web.links import link
+from turnmeter.web.lookups import alert_page
+from turnmeter.web.questions import Form, Text
+from turnmeter.web.rendering import page
+
+router = APIRouter(include_in_schema=False)
+
+ROWS = 50
+
+
+@router.get("/alerts")
+def alerts(
+    context: Ctx,
+    state: Annotated[State | None, BeforeValidator(lambda value: value or None)] = None,
+    rule: Text = "",
+    subject: Text = "",
+    cursor: str = "",
+) -> Response:
+    return _page(
+        context, {"rule": rule, "subject": subject}, state=state, rule=rule, subject=subject, cursor=cursor
+    )
+
+
+@router.post("/alerts")
+def change_silences(context: Ctx, form: Form) -> Response:
+    """`access` has made sure that it comes from one of our own pages."""
+    try:
+        if "end" in form:
+            remove_silence(context.ledger, form["end"], context.clock())
+        else:
+            add_silence(
+                context.ledger,
+                form.get("rule") or None,
+                form.get("subject") or None,
+                seconds=_seconds(form.get("duration", "")),
+                comment=form.get("comment", ""),
+                now=context.clock(),
+                configured=[rule.name for rule in context.settings.rules],
+            )
+    except LedgerUnavailable:
+        raise
+    except UserError as error:
+        return _page(context, form, problem=str(error))
+    return RedirectResponse(link(context.settings, "/alerts") + "#silences", 303)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if text[-1:].isalpha():  # A bare 2 would be seconds, which nobody means.
+            return parse_duration(text)
+    raise UserError("duration: write it like 30m, 2h or 7d")
+
+
+def _page(
+    context: Context,
+    form: Mapping[str, str],
+    *,
+    problem: str | None = None,
+    state: State | None = None,
+    rule: str = "",
+    subject: str = "",
+    cursor: str = "",
+) -> Response:
+    """`form` is what the form for a new silence holds."""
+    with context.ledger.read() as tx:
+        found, next_cursor = alert_page(tx, ROWS, cursor, state=state, rule=rule, subject=subject)
+        active, firing = silences.active(tx, context.clock()), sum(alert_gauges(tx).firing.values())
+    return page(
+        context,
+        "alerts.html",
+        422 if problem else 200,
+        alerts=found,
+        firing=firing,
+        asked={"state": state, "rule": rule, "subject": subject},
+        next_cursor=next_cursor,
+        states=list(State),
+        rules=[*(each.name for each in context.settings.rules), *STANDING],
+        silences=active,
+        form=form,
+        problem=problem,
+    )

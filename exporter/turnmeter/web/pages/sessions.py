@@ -1,0 +1,104 @@
+"""The list of sessions, and one session's page."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from turnmeter.diagnosis.findings.kinds import explain
+from turnmeter.ledger.alerts import list_alerts
+from turnmeter.ledger.findings import firsts
+from turnmeter.ledger.servers import all_servers
+from turnmeter.ledger.turns import number_range, usage_from
+from turnmeter.model.queries import Sort
+from turnmeter.views.bills import session_bill
+from turnmeter.views.budgets import budgets_of_session
+from turnmeter.views.timeline import in_time_order, timeline
+from turnmeter.web import lookups
+from turnmeter.web.context import Ctx
+from turnmeter.web.pages import turn_charts
+from turnmeter.web.questions import LARGEST_SKIP, AskedSessions, as_parameters
+from turnmeter.web.rendering import page, when_text
+
+router = APIRouter(include_in_schema=False)
+
+ROWS = 100
+_ALERTS = 10
+_SORTS: dict[Sort, str] = {
+    "cost": "Most expensive",
+    "last_time": "Last active",
+    "first_time": "Newest",
+    "turns": "Most turns",
+    "input_tokens": "Most input",
+    "replay_cost": "Most on replays",
+}
+
+
+@router.get("/sessions")
+def sessions(context: Ctx, query: AskedSessions, cursor: str = "") -> Response:
+    with context.ledger.read() as tx:
+        rows, next_cursor = lookups.session_page(tx, query, ROWS, cursor)
+    since, until = (when_text(edge, context.settings.zone) for edge in query.times)
+    asked = {
+        "q": query.text,
+        "label": query.label,
+        "since": since,
+        "until": until,
+        **as_parameters(query.filters),
+    }
+    return page(
+        context,
+        "sessions.html",
+        sessions=rows,
+        query=query,
+        asked=asked,
+        sorts=_SORTS,
+        cursor=cursor,
+        next_cursor=next_cursor,
+    )
+
+
+@router.get(lookups.SESSION_PATH)
+def session(
+    context: Ctx,
+    server: str,
+    session: lookups.SessionId,
+    start: Annotated[int | None, Query(alias="from", ge=1, le=LARGEST_SKIP)] = None,
+) -> Response:
+    """The latest turns, or those from `start`, so that a long session is as quick as a short one."""
+    settings = context.settings
+    with context.ledger.read() as tx:
+        row = lookups.find_session(tx, server, session)
+        stored = number_range(tx, row.pk)
+        first = max(start if start and start < stored.stop else stored.stop - ROWS, stored.start)
+        turns = in_time_order(timeline(tx, row.pk, first, ROWS))
+        before = row.totals.minus(usage_from(tx, row.pk, first))
+        findings = firsts(tx, row.pk)[:ROWS]
+        profile = all_servers(tx)[server].profile
+        alerts = list_alerts(tx, session_pk=row.pk, limit=_ALERTS)
+        bill = session_bill(tx, row, context.bookkeeper.analyst, settings.currency)
+        models = {each.charge.model_key for turn in turns for each in turn.charges}
+        budgets = budgets_of_session(tx, row, models, settings, context.clock())
+    cap = turn_charts.cap_among(budgets)
+    in_money = cap.measure.unit == "money" if cap else True
+    priced = in_money and row.totals.known_cost is not None
+    drawn = cap if priced or not in_money else None  # A limit in money has no place on an axis of tokens.
+    shown = range(first, max((each.turn.number + 1 for each in turns), default=first))
+    return page(
+        context,
+        "session.html",
+        row=row,
+        turns=turns,
+        stored=stored,
+        shown=shown,
+        earlier=max(first - ROWS, stored.start) if first > stored.start else None,
+        later=shown.stop if shown and shown.stop < stored.stop else None,
+        alerts=alerts,
+        findings=[
+            (number, finding, explain(finding, profile, settings.currency)) for number, finding in findings
+        ],
+        bill=bill,
+        budgets=budgets,
+        priced=priced,
+        tokens=turn_charts.token_chart(turns),
+        cumulative=turn_charts.cumulative_chart(turns, before, drawn, settings.currency if priced else None),
+    )

@@ -1,0 +1,179 @@
+"""Spend over a range of days, split by a key, beside the range before it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from fastapi import APIRouter, Response
+
+from turnmeter.config.match import Match
+from turnmeter.ledger import spend as ledger_spend
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.splits import Group, Unanswerable
+from turnmeter.model.queries import KEYS, SpendQuery
+from turnmeter.model.times import END_OF_TIME, TimeRange, day_range
+from turnmeter.model.usage import Spend
+from turnmeter.settings import Settings
+from turnmeter.views.bills import AgentBill, agent_bills, together
+from turnmeter.views.spend import SpendRow, SpendView, spend_total
+from turnmeter.views.wording import spend_text
+from turnmeter.web.context import Ctx
+from turnmeter.web.links import link
+from turnmeter.web.pages.charts import TOKENS, Chart, Slot, day_label, lay_out
+from turnmeter.web.questions import AskedSpend, as_parameters, read_skip
+from turnmeter.web.rendering import page
+
+router = APIRouter(include_in_schema=False)
+
+ROWS = 50
+_USUAL_DAYS = 30
+_MOST_BARS = 92
+_SERIES = ("first", "second", "third", "fourth")  # The styles of the largest rows in the chart.
+
+
+class Days(NamedTuple):
+    since: date
+    until: date  # The first that is left out.
+
+    @property
+    def length(self) -> int:
+        return (self.until - self.since).days
+
+    @property
+    def last(self) -> date:
+        return self.until - timedelta(days=1)
+
+    def times(self, zone: ZoneInfo) -> TimeRange:
+        return day_range(self.since, zone, self.length)
+
+    def before(self) -> "Days":
+        """As many months before whole months, and otherwise as many days."""
+        if self.since.day == self.until.day == 1:
+            first, following = (each.year * 12 + each.month - 1 for each in self)
+            year, month = divmod(2 * first - following, 12)
+            return Days(date(max(year, 1), month + 1, 1), self.since)
+        return Days(self.since - timedelta(days=min(self.length, 36_500)), self.since)
+
+
+def _days_of(times: TimeRange, today: date, zone: ZoneInfo) -> Days:
+    """The whole days that cover it. What it leaves open ends today, and lasts for the usual time."""
+    last = datetime.fromtimestamp(times.end - 0.001, zone).date() if times.end < END_OF_TIME else today
+    last = min(last, today + timedelta(days=366))
+    since = (
+        datetime.fromtimestamp(times.start, zone).date()
+        if times.start
+        else last - timedelta(days=_USUAL_DAYS - 1)
+    )
+    return Days(min(since, last), last + timedelta(days=1))
+
+
+def _presets(today: date) -> dict[str, Days]:
+    tomorrow, month = today + timedelta(days=1), today.replace(day=1)
+    return {
+        "Today": Days(today, tomorrow),
+        **{f"{count} days": Days(tomorrow - timedelta(days=count), tomorrow) for count in (7, 30, 90)},
+        "This month": Days(month, tomorrow),
+        "Last month": Days((month - timedelta(days=1)).replace(day=1), month),
+    }
+
+
+@router.get("/spend")
+def spend(context: Ctx, asked: AskedSpend, cursor: str = "") -> Response:
+    settings, zone, skip = context.settings, context.settings.zone, read_skip(cursor)
+    today = datetime.fromtimestamp(context.clock(), zone).date()
+    days = _days_of(asked.times, today, zone)
+    query = asked._replace(by=asked.by or ("agent",), times=days.times(zone))
+    with context.ledger.read() as tx:
+        rows = SpendView(tx, query, zone).page(ROWS + 1, skip)
+        total, leaders = spend_total(tx, query, zone), [] if "day" in query.by else rows[: len(_SERIES)]
+        earlier_total, earlier = _earlier(
+            tx, query._replace(times=days.before().times(zone)), rows[:ROWS], zone
+        )
+        chart = _chart(tx, query, days, leaders, settings, in_tokens=not total.spend.priced_charges)
+        bill = _bill(tx, query)
+
+    def sessions_of(row: SpendRow) -> str:
+        filters = {**query.filters, **row.names}
+        day = filters.pop("day", None)
+        when: dict[str, object] = {"day": day} if day else dict(days._asdict())
+        return link(settings, "/sessions", **as_parameters(filters), **when)
+
+    return page(
+        context,
+        "spend.html",
+        query=query,
+        asked={"by": ",".join(query.by), **days._asdict(), **as_parameters(query.filters)},
+        keys=KEYS,
+        days=days,
+        presets=_presets(today),
+        rows=rows[:ROWS],
+        total=total,
+        earlier=earlier,
+        earlier_total=earlier_total,
+        plotted=chart,
+        series=dict(zip(_SERIES, leaders, strict=False)),
+        bill=bill,
+        sessions_of=sessions_of,
+        skip=skip,
+        later=skip + ROWS if len(rows) > ROWS else None,
+    )
+
+
+def _earlier(
+    tx: Transaction, query: SpendQuery, rows: Sequence[SpendRow], zone: ZoneInfo
+) -> tuple[SpendRow | None, dict[Group, SpendRow] | None]:
+    """The total of the range before, and the same rows in it. Each is None where it cannot be told."""
+    try:
+        total = spend_total(tx, query, zone)
+        if "day" in query.by:
+            return total, None
+        return total, {row.group: row for row in SpendView(tx, query, zone).rows({row.group for row in rows})}
+    except Unanswerable:
+        return None, None
+
+
+def _bill(tx: Transaction, query: SpendQuery) -> AgentBill | None:
+    """The ledger keeps a bill's parts by server and agent alone."""
+    if not query.filters.keys() <= {"server", "agent"}:
+        return None
+    match = ledger_spend.with_agent_ids(tx, Match.model_validate(query.filters))
+    return together(agent_bills(tx, query.times, match))
+
+
+def _chart(
+    tx: Transaction,
+    query: SpendQuery,
+    days: Days,
+    leaders: Sequence[SpendRow],
+    settings: Settings,
+    *,
+    in_tokens: bool,
+) -> tuple[Chart, int]:
+    """Also says how many days a bar has."""
+    width, unit = math.ceil(days.length / _MOST_BARS), "tokens" if in_tokens else "money"
+    styles = {row.group: style for row, style in zip(leaders, _SERIES, strict=False)}
+    sums: defaultdict[tuple[int, str], Spend] = defaultdict(Spend)
+    short = set()
+
+    def add(row: SpendRow, style: str) -> int:
+        bar = (date.fromisoformat(row.names["day"]) - days.since).days // width
+        sums[bar, style] = sums[bar, style].plus(row.spend)
+        return bar
+
+    for row in SpendView(tx, query._replace(by=("day",)), settings.zone).rows():
+        bar = add(row, "all")
+        short |= {bar} if row.has_gaps else set()
+    if leaders:
+        for row in SpendView(tx, query._replace(by=(*query.by, "day")), settings.zone).rows(styles):
+            add(row, styles[row.group[:-1]])
+    slots = []
+    for bar in range(math.ceil(days.length / width)):
+        label, whole = day_label(days.since + timedelta(days=bar * width)), sums[bar, "all"]
+        stack = {style: sums[bar, style].amount(unit) for style in styles.values()}
+        stack["rest" if leaders else "spend"] = whole.amount(unit) - sum(stack.values())
+        used = spend_text(whole, settings.currency, has_gaps=bar in short) if any(whole) else "none"
+        slots.append(Slot(label, f"{label}: {used}", stack))
+    return lay_out(slots, TOKENS if in_tokens else settings.currency), width
