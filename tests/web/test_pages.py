@@ -55,7 +55,7 @@ def test_long_lists_lead_on_to_their_end(sqlite_ledger, clock):
     site.book(*(session(f"s{n}", each) for n, each in enumerate(turns)))
     for path in ("/sessions", "/tools"):
         first = site.get(path)
-        second = site.get(re.search(r'rel="next" href="([^"]*)', first)[1])
+        second = site.get(re.search(r'rel="next" href="([^"]*)', first)[1].replace("&amp;", "&"))
         assert len(set(re.findall(r">[st]\d+<", first + second))) == 130
         assert 'rel="next"' not in second
 
