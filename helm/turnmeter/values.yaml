@@ -32,7 +32,8 @@ env: {}
 #  OTEL_EXPORTER_OTLP_ENDPOINT: http://otel-collector:4318
 envFrom: [] # [{secretRef: {name: everything}}]
 
-# Guards the API and the pages. Without it only /healthz, /readyz and /metrics are served.
+# Guards the API, the pages and /v1/traces, which takes the spans of agent frameworks.
+# Without it only /healthz, /readyz and /metrics are served.
 apiToken:
   existingSecret: ""
   key: api-token

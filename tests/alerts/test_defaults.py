@@ -37,12 +37,8 @@ def test_a_runaway_is_caught_within_15_rounds_and_only_once(t, cached, model):
     for number in [*range(14), *[14] * 12, *range(14, 28)]:
         round_of(t, number, cached=cached, model=model)
         told.append(t.wait(5))
-    says(
-        [message for messages in told[:14] for message in messages],
-        "grow by 8,000 tokens a turn",
-        "`grep` put",
-    )
-    assert not any(told[14:])
+    says(told[10], "grow by 8,000 tokens a turn", "`grep` put")
+    assert not any(told[:10] + told[11:])
 
 
 def test_growth_that_costs_next_to_nothing_is_no_alert(t):

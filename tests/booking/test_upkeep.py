@@ -134,5 +134,6 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
         "spend_by_customer days",
         "spend_by_session days",
         "spend_by_stamp days",
+        "spend_by_release days",
         "parts_by_agent days",
     }

@@ -10,6 +10,7 @@ from turnmeter.ledger.schema.usage import findings, sessions, turns
 from turnmeter.ledger.sql import fetch
 from turnmeter.ledger.tools import use_of_call, uses_in
 from turnmeter.ledger.turns import TurnTools
+from turnmeter.model.sessions import Spender
 from turnmeter.model.shares import Parts
 from turnmeter.model.times import ALL_TIME
 
@@ -82,7 +83,26 @@ def recomputed(ledger):
             for row in fetch(tx, select(findings))
             if row["tool"]
         ]
+        gaps = [
+            Entry(
+                row["time"],
+                row
+                | {"agent_id": row["agent_id"] or row["agent"]}
+                | stamps.get((row["pk"], row["number"]), {}),
+                (1,),
+            )
+            for row in fetch(
+                tx,
+                select(turns.c.time, turns.c.number, *sessions.c["pk", "server", *Spender._fields])
+                .join(sessions, sessions.c.pk == turns.c.session_pk)
+                .where(
+                    turns.c.turns > 0,
+                    turns.c.lower_bound_turns + turns.c.unmetered_turns + turns.c.unmetered_requests > 0,
+                ),
+            )
+        ]
         feed = Feed(
+            gaps=[Entry(time, names | {"labels": tuple(names["labels"])}, one) for time, names, one in gaps],
             spend=spend,
             tool_use=tool_use,
             results=results,

@@ -10,6 +10,7 @@ import yaml
 
 from tests.support.programs import ROOT
 from turnmeter import client
+from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.cli import app
 from turnmeter.settings import Settings
 from turnmeter.telemetry.attributes import ATTRIBUTES
@@ -31,7 +32,8 @@ def without_prose(value):
 
 
 def openapi():
-    return without_prose(create_app(Context(None, Settings(), time.time, None)).openapi())
+    bookkeeper = Bookkeeper(None, Settings(), time.time)
+    return without_prose(create_app(Context(None, Settings(), time.time, bookkeeper)).openapi())
 
 
 def configuration():

@@ -54,10 +54,10 @@ def test_long_lists_lead_on_to_their_end(sqlite_ledger, clock):
     turns = [turn(now, reading(), sightings=(result(f"t{n}", 5, now),)) for n in range(130)]
     site.book(*(session(f"s{n}", each) for n, each in enumerate(turns)))
     for path in ("/sessions", "/tools"):
-        first = site.get(path)
-        second = site.get(re.search(r'rel="next" href="([^"]*)', first)[1].replace("&amp;", "&"))
-        assert len(set(re.findall(r">[st]\d+<", first + second))) == 130
-        assert 'rel="next"' not in second
+        shown = [site.get(path)]
+        while later := re.search(r'rel="next" href="([^"]*)', shown[-1]):
+            shown.append(site.get(later[1].replace("&amp;", "&")))
+        assert len(shown) > 1 and len(set(re.findall(r">[st]\d+<", "".join(shown)))) == 130
 
 
 def test_a_failing_export_is_shown(sqlite_ledger, clock):

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 
 from turnmeter.model.times import TimeRange
@@ -50,3 +51,13 @@ def since_restart(turns: Sequence[TurnStats]) -> tuple[list[TurnStats], bool]:
         if turn.compacted:
             run, restarted = [], True
     return run, restarted
+
+
+def of_main_thread(turns: Sequence[TurnStats]) -> Sequence[TurnStats]:
+    """Those of the thread with the largest prompt, so that sub-agents and parallel calls make no trend."""
+    rounds = Counter(turn.thread for turn in turns if turn.counts)
+    if len(rounds) < 2:
+        return turns
+    sizes = {turn.thread: turn.prompt_tokens or 0 for turn in turns if turn.counts}
+    main = max(sizes, key=lambda thread: (rounds[thread] > 1, sizes[thread]))
+    return [turn for turn in turns if turn.thread == main]

@@ -18,6 +18,7 @@ from turnmeter.model.sessions import Session, Spender
 from turnmeter.model.shares import replays_in
 from turnmeter.model.sources import Merge, SourceProfile
 from turnmeter.model.turns import Receipt, SessionUpdate, TurnChange, TurnUpdate
+from turnmeter.model.usage import Totals
 
 
 class LoadedState(NamedTuple):
@@ -119,15 +120,17 @@ class _SessionDraft:
         row, profile, diagnosis = self._row, changes.profile, None
         changes.sessions[row.session.id] = row
         for draft in sorted((draft for draft in self._turns.values() if draft.touched), key=_number):
-            turn, change = (
-                draft.turn,
-                draft.finish(self._analyst.thresholds, self._analyst.pricer, changes.time),
-            )
+            if profile.is_traced:
+                diagnosis = diagnosis or self._diagnosis()
+                draft.find_results(diagnosis)
+            turn = draft.turn
+            change = draft.finish(self._analyst.thresholds, self._analyst.pricer, changes.time)
             if change.closing or change.late:
-                diagnosis = diagnosis or SessionState.load(row.state)
-                diagnosis.turn_is_request = profile.turn_is_request
+                diagnosis = diagnosis or self._diagnosis()
                 self._explain(draft, change, diagnosis, changes)
             changes.add_turn(row, turn, draft.before)
+            if sign := _is_gap(turn.totals) - _is_gap(draft.before):
+                changes.add_gap(draft.stamp(), turn.time, sign)
             for stored, charge in draft.corrections():
                 changes.replace_charge(row.session.id, stored, charge)
             if blame_in and diagnosis and change.replays:
@@ -139,11 +142,17 @@ class _SessionDraft:
         if diagnosis:
             row.state = diagnosis.dump()
 
+    def _diagnosis(self) -> SessionState:
+        diagnosis, profile = SessionState.load(self._row.state), self._state.profile
+        diagnosis.turn_is_request, diagnosis.is_traced = profile.turn_is_request, profile.is_traced
+        return diagnosis
+
     def _explain(
         self, draft: TurnDraft, change: TurnChange, diagnosis: SessionState, changes: Changes
     ) -> None:
         change.shares, found = self._analyst.observe(diagnosis, change)
         change.findings += found
+        draft.turn.thread = change.thread or draft.turn.thread
         change.replays = replays_in(change.shares)
         earlier = draft.turn.tools.shares
         shares, stamp = [*earlier, *change.shares], draft.stamp()
@@ -153,6 +162,10 @@ class _SessionDraft:
         changes.add_shares(stamp, shares if change.rises else change.shares, change.end)
         draft.set_shares(shares)
         change.totals = draft.turn.totals
+
+
+def _is_gap(totals: Totals | None) -> bool:
+    return bool(totals and totals.turns and totals.has_gaps)
 
 
 def _number(draft: TurnDraft) -> int:

@@ -8,7 +8,9 @@ from turnmeter.booking.revisions import beyond_booked, compare, rise
 from turnmeter.booking.tool_charges import is_tool_charge, still_owed
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis.calls import bare_name, read_calls
+from turnmeter.diagnosis.new_results import new_results
 from turnmeter.diagnosis.prompts import main_prompt
+from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.findings import Finding
@@ -138,7 +140,7 @@ class TurnDraft:
             self._session, self._unique = session._replace(spender=stamp), True
         for place, charge in priced:
             self._put(place, charge)
-        self._unmetered_requests = 0
+        self._unmetered_requests, turn.source = 0, update.source
         turn.lower_bound, turn.failed = update.lower_bound, update.failed
         if update.sightings and not (turn.tools.calls or turn.tools.sightings):
             turn.tools, self._heard_of_tools = turn.tools._replace(sightings=update.sightings), True
@@ -235,6 +237,17 @@ class TurnDraft:
         self._add(new)
         if update.readings or merge is Merge.FINAL:
             turn.source = str(update.source)
+
+    def find_results(self, state: SessionState) -> None:
+        """For a source that cannot say which results are new."""
+        turn, charges = self.turn, self.charges()
+        if self._closing and self._prompt and charges:
+            found = new_results(state, self._session.spender.agent_key, turn.start, charges[0], self._prompt)
+            sightings = (
+                Sighting(Channel.EVENT, tool, turn.time, lifespan=Lifespan.SESSION, tokens=size or None)
+                for tool, size in found
+            )
+            turn.tools = turn.tools._replace(sightings=tuple(sightings))
 
     def finish(self, thresholds: Thresholds, pricer: Pricer, now: float) -> TurnChange:
         """Tool calls and findings wait for the turn to close, when every channel has had its say."""

@@ -17,6 +17,7 @@ from pydantic import (
 
 from turnmeter.clock import DAY
 from turnmeter.config.limits import ContextLimit, Thresholds
+from turnmeter.config.otlp import Otlp
 from turnmeter.config.prices import Price
 from turnmeter.config.servers import Server
 from turnmeter.config.values import (
@@ -77,6 +78,7 @@ class CoreSettings(Section):
     label_limit: Count = 50
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
     servers: tuple[Server, ...] = ()
+    otlp: Otlp = Otlp()
     prices: dict[ModelKey, Price] = {}
     price_catalog: FilePath | None = None  # A newer copy of the data of genai-prices.
     providers: dict[str, str] = {}  # A custom provider name, and the provider whose prices it has.

@@ -39,6 +39,7 @@ class Analyst:
         is_next = in_order and sample is not None
         explain = explain_request if state.turn_is_request else explain_turn
         told = explain(state, change, sample, held, is_next, self.thresholds)
+        change.thread = told.thread if state.is_traced else 0
         shares = [*told.shares, *(context_shares(state, change) if change.context or change.findings else ())]
         if miss := told.miss:
             breaks = state.breaks.setdefault(miss.share.name, Breaks(first_turn=change.number))

@@ -45,7 +45,9 @@ def explain_request(
     estimates = [(call.tool, call.tokens) for call in change.calls if call.tokens]
     lists_results = prompt is not None and bool(prompt.results or prompt.messages)
     agent, new_tokens = change.session.spender.agent_key, sum(tokens for _, tokens in estimates)
-    thread = thread_of(state, agent, charge, prompt, new_tokens)
+    thread = thread_of(
+        state, agent, charge, prompt, new_tokens, change.start if is_next and state.is_traced else None
+    )
     # A request that ran beside others, or whose stream was cut, may still be the latest of its own thread.
     if not is_next and thread.rounds and size < thread.prompt_tokens + new_tokens // 2:
         new = [

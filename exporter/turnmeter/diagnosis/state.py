@@ -93,6 +93,9 @@ class Thread:
     measured: int = 0
     rounds: int = 0
     trims: dict[str, list[int]] = field(default_factory=dict)  # See `diagnosis.trimming`.
+    asks: list[str] = field(
+        default_factory=list
+    )  # The tools that its latest reply called, if they are known.
 
 
 @dataclass
@@ -155,6 +158,7 @@ class SessionState:
     """A turn's position is its number, or its time in a tool loop, whose turns can arrive in any order."""
 
     turn_is_request: bool = False
+    is_traced: bool = False  # It is not stored.
     latest: float = 0  # The position of the latest turn seen.
     compacted: float = 0  # The position of the latest compaction.
     forgotten: float = 0  # The latest position that has dropped out of `additions`.

@@ -10,7 +10,8 @@ from turnmeter.diagnosis.state import MAX_THREADS, SessionState, Thread
 from turnmeter.model.turns import Prompt
 from turnmeter.model.usage import Charge
 
-_MAX_MESSAGES = 512
+MAX_MESSAGES = 512
+_CLOCK_STEP = 0.005  # Seconds. Some SDKs have their times only in milliseconds.
 _NO_PROMPT = Prompt()
 
 
@@ -21,21 +22,30 @@ def short(fingerprint: str | None) -> int | None:
 @lru_cache(maxsize=1)  # A turn asks several times.
 def digests(messages: tuple[str, ...]) -> bytes:
     """Two bytes a message. A collision only makes the next changed message take the blame."""
-    marks = [mark & 0xFFFF for mark in map(zlib.crc32, map(str.encode, messages[:_MAX_MESSAGES]))]
+    marks = [mark & 0xFFFF for mark in map(zlib.crc32, map(str.encode, messages[:MAX_MESSAGES]))]
     return struct.pack(f">{len(marks)}H", *marks)
 
 
 def thread_of(
-    state: SessionState, agent: str, charge: Charge, prompt: Prompt | None, new_tokens: int
+    state: SessionState,
+    agent: str,
+    charge: Charge,
+    prompt: Prompt | None,
+    new_tokens: int,
+    start: float | None = None,
 ) -> Thread:
-    """A thread that has had no round yet is new. It is not yet one of the state's: see `remember`."""
+    """A thread that has had no round yet is new. It is not yet one of the state's: see `remember`.
+
+    `start` is given where times are exact, and the request is its session's latest.
+    """
+    threads = state.threads if start is None else may_carry_on(state.threads, agent, start)
     size, model = charge.usage.input_tokens // charge.usage.requests, charge.model_key
     found = None
     if not state.turn_is_request:
         found = state.threads[-1] if state.threads else None
     elif prompt and prompt.messages:
-        found = _by_messages(state.threads, prompt, size)
-    elif own := [thread for thread in state.threads if thread.agent == agent]:
+        found = _by_messages(threads, prompt, size)
+    elif own := [thread for thread in threads if thread.agent == agent]:
         found = _by_size(state, own, model, size - new_tokens)
     if found:
         return found
@@ -44,6 +54,11 @@ def thread_of(
         heads = short(prompt.system), short(prompt.tools)
         thread.instructions = next((t.instructions for t in state.threads if (t.system, t.tools) == heads), 0)
     return thread
+
+
+def may_carry_on(threads: list[Thread], agent: str, start: float) -> list[Thread]:
+    """A request cannot carry on one that had not ended, nor another agent's."""
+    return [thread for thread in threads if thread.agent == agent and thread.end <= start + _CLOCK_STEP]
 
 
 def _next_number(state: SessionState) -> int:
@@ -99,9 +114,10 @@ def _by_size(state: SessionState, threads: list[Thread], model: str, size: int) 
 def remember(state: SessionState, thread: Thread, charge: Charge, prompt: Prompt | None, end: float) -> None:
     """Makes this turn the thread's latest, and the thread the session's."""
     usage, prompt = charge.usage, prompt or _NO_PROMPT
-    thread.model, thread.end, thread.rounds = charge.model_key, round(end), thread.rounds + 1
+    thread.model, thread.end, thread.rounds = charge.model_key, round(end, 3), thread.rounds + 1
     thread.prompt_tokens = usage.input_tokens // usage.requests
     thread.output_tokens, thread.reasoning_tokens = usage.output_tokens, usage.reasoning_tokens
+    thread.asks = list(prompt.asks)
     thread.system, thread.tools = short(prompt.system), short(prompt.tools)
     thread.messages = base64.b64encode(digests(prompt.messages)).decode() if prompt.messages else ""
     state.threads = [*(each for each in state.threads if each is not thread), thread]

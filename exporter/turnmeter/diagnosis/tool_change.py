@@ -88,6 +88,8 @@ def latest_change(points: Sequence[Point], now: float) -> ToolChange | None:
 def _best_split(points: Sequence[Point]) -> int | None:
     """What follows a split is also compared with just as much before it, which old changes cannot blur."""
     levels, count = [point.level for point in points], len(points)
+    if not levels or max(levels) - min(levels) < math.log(_LEAST_FACTOR):
+        return None
     sums, squares = [0, *accumulate(levels)], [0, *accumulate(level * level for level in levels)]
 
     def spread(start: int, stop: int) -> tuple[float, float]:

@@ -26,6 +26,12 @@ _FRESH_FOR = timedelta(days=60)
 _THEN_REPRICE = "under `prices`, then run `turnmeter reprice` (docs/pricing.md)."
 _ESTIMATE_FIXES: dict[str, str] = {
     Assumption.FIELD: "If the provider bills it, push the cost in `usage.cost`, or upgrade Turnmeter.",
+    Assumption.CACHE: (
+        "Ask for usage on streams (`include_usage`), "
+        "or use an instrumentation that reports the cache (docs/frameworks.md)."
+    ),
+    Assumption.CACHE_WRITE: "Instrument the provider's SDK as well, which adds it (docs/frameworks.md).",
+    Assumption.DROPPED: "Set OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000 for the agent, or switch content off.",
     Assumption.TIER: f"Give the model `service_tiers` {_THEN_REPRICE}",
     Assumption.REGION: f"Give the model `regions` {_THEN_REPRICE}",
     Assumption.UNIT: f"Give the model that rate or fee {_THEN_REPRICE}",

@@ -15,7 +15,7 @@ def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
     for name, meant in misspelt_variables().items():
         results.append(CheckResult("warning", f"The variable {name} is not read.", f"Rename it to {meant}."))
     if not settings.servers:
-        text = "No Parlant is configured, so only pushed usage is counted."
+        text = "No Parlant is configured, so only spans and pushed usage are counted."
         results.append(CheckResult("warning", text, "If you run one, add --parlant-url URL or `servers`."))
     servers = {name for source in SOURCES for name in source.servers(settings)}
     for rule in settings.rules:
@@ -26,6 +26,6 @@ def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
         fix = "Add a `spend` rule, unless `turnmeter serve` is given --session-budget."
         results.append(CheckResult("warning", "No rule sets a budget.", fix))
     if settings.api_token is None and not settings.listen.is_loopback:
-        text = f"On {settings.listen} only health and /metrics are served: no pages, API or pushed usage."
+        text = f"On {settings.listen} only health and /metrics are served: no pages, API, spans or pushes."
         results.append(CheckResult("warning", text, "Set TURNMETER_API_TOKEN."))
     return results

@@ -50,6 +50,7 @@ class Changes:
     )
     _tool_use: list[tuple[Session | None, str, float, ToolUse]] = field(default_factory=list)
     _parts: list[Entry] = field(default_factory=list)
+    _gaps: list[Entry] = field(default_factory=list)
     _results: list[Entry] = field(default_factory=list)
     _activity: defaultdict[Session, activity.News] = field(default_factory=lambda: defaultdict(activity.News))
 
@@ -59,6 +60,11 @@ class Changes:
         session.totals = session.totals.plus(difference)
         self._totals.append(difference)
         (self._new_turns if before is None else self._changed_turns).append((session.session.id, turn))
+
+    def add_gap(self, session: Session, time: float, sign: int) -> None:
+        """A turn lacks some of its usage or, with a `sign` of -1, no longer does."""
+        names = {**session.spender._asdict(), "agent_id": session.spender.agent_key, "server": self.server}
+        self._gaps.append(Entry(time, names, (sign,)))
 
     def add_charge(self, booked: BookedCharge) -> None:
         self._new_charges.append(booked)
@@ -149,6 +155,7 @@ class Changes:
             spend=spend,
             tool_use=tool_use,
             parts=self._parts,
+            gaps=self._gaps,
             results=self._results,
             findings=found,
             label_filters=matches,

@@ -33,7 +33,9 @@ _SQLITE_PRAGMAS = (
     "journal_size_limit=67108864",
 )
 # A frozen replica must not keep its locks, and nobody waits for ever on one.
-_POSTGRES_OPTIONS = "-c idle_in_transaction_session_timeout=8s -c lock_timeout=20s -c jit=off"
+_POSTGRES_OPTIONS = (
+    "-c idle_in_transaction_session_timeout=8s -c lock_timeout=20s -c jit=off -c work_mem=32MB"
+)
 
 
 class LedgerUnavailable(UserError):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Table, and_, delete, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Table, and_, delete, or_, select, update
 
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Conditions, Match
@@ -85,7 +85,7 @@ def _fitting(tx: Connection, table: Table, wanted: Conditions) -> Iterator[Colum
         yield holds_any(tx, table.c.labels, wanted.label)
 
 
-def is_model(table: FromClause, name: str) -> ColumnElement[bool]:
+def is_model(table: Table, name: str) -> ColumnElement[bool]:
     """With its provider in front, or without."""
     provider, _, model = name.partition(":")
     return or_(table.c.model == name, and_(table.c.provider == provider, table.c.model == model))

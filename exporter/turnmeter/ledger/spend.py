@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select, union_all
+from sqlalchemy import ColumnElement, Connection, Table, exists, func, select, union_all
 
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
@@ -24,7 +24,7 @@ from turnmeter.ledger.schema.rollups import (
     SPEND_BY_CUSTOMER,
     SPEND_BY_SESSION,
 )
-from turnmeter.ledger.schema.usage import charges, is_incomplete, sessions, turns
+from turnmeter.ledger.schema.usage import charges, sessions
 from turnmeter.ledger.sql import among, fetch, without_index
 from turnmeter.ledger.wide import rough_sum_of, sum_of
 from turnmeter.model.alerts import Subject
@@ -166,10 +166,18 @@ def _within(time: ColumnElement[Any], times: TimeRange) -> list[ColumnElement[bo
     return [time >= times.start, time < times.end]
 
 
-def rows_within(table: Table, width: int, times: TimeRange) -> list[ColumnElement[bool]]:
+def rows_within(
+    table: Table, width: int, times: TimeRange, *, by_index: bool = True
+) -> list[ColumnElement[bool]]:
+    own_width, start = (
+        column if by_index else without_index(column) for column in (table.c.width, table.c.start)
+    )
     # All of time reaches back before 1970, where the first day of a western time zone begins.
-    start = -DAY if times == ALL_TIME else int(times.start)
-    return [table.c.width == width, table.c.start >= start, table.c.start < int(times.end)]
+    return [
+        own_width == width,
+        start >= (-DAY if times == ALL_TIME else int(times.start)),
+        start < int(times.end),
+    ]
 
 
 # --- Agents' names
@@ -225,27 +233,6 @@ def largest_spender(
     )
     row = tx.execute(query.limit(1)).first()
     return (row.session_pk, row.agent_id) if row else None
-
-
-def has_gaps(tx: Connection, subject: Subject, match: Match, times: TimeRange) -> bool:
-    """Whether a session that spends from a budget has a turn in `times` that was cut short or lacks usage."""
-    turn = exists().where(
-        turns.c.session_pk == sessions.c.pk,
-        *_within(without_index(turns.c.time), times),
-        is_incomplete(turns),
-    )
-    # Retention may have taken the turns of a session that lies wholly in the range.
-    whole = and_(sessions.c.first_time >= times.start, sessions.c.last_time < times.end)
-    query = select(sessions.c.pk).where(*_active_within(times), is_incomplete(sessions), or_(whole, turn))
-    if subject.per == "session":
-        query = query.where(sessions.c.pk == subject.session_pk)
-    elif described := _owned_by(tx, sessions, subject, match):
-        # A turn without usage has no stamp, so the session's own description counts as well.
-        stamped = exists().where(
-            _by_session.c.session_pk == sessions.c.pk, *_owned_by(tx, _by_session, subject, match)
-        )
-        query = query.where(or_(and_(*described), stamped))
-    return tx.scalar(query.limit(1)) is not None
 
 
 # --- The bill's parts

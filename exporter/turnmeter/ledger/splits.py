@@ -12,23 +12,20 @@ from sqlalchemy import (
     Select,
     Subquery,
     Table,
-    and_,
     case,
     func,
     literal,
-    or_,
     select,
     union_all,
 )
 
 from turnmeter.clock import DAY
 from turnmeter.errors import UserError
-from turnmeter.ledger import filters, properties, rollups, spend, turns
+from turnmeter.ledger import filters, gaps, properties, rollups, spend, turns
 from turnmeter.ledger.charges import spend_columns, spend_of
 from turnmeter.ledger.rollups import Calendar
-from turnmeter.ledger.schema import usage
-from turnmeter.ledger.schema.rollups import NO_FILTER, SPEND_BY_AGENT, SPEND_BY_STAMP
-from turnmeter.ledger.schema.usage import charges, is_incomplete, sessions
+from turnmeter.ledger.schema.rollups import GAPS, NO_FILTER, SPEND_BY_AGENT, SPEND_BY_RELEASE, SPEND_BY_STAMP
+from turnmeter.ledger.schema.usage import charges
 from turnmeter.ledger.sql import among
 from turnmeter.ledger.wide import rough_sum_of, sum_of
 from turnmeter.model.queries import Key, SpendQuery
@@ -37,8 +34,8 @@ from turnmeter.model.usage import Spend
 
 Group = tuple[Any, ...]  # The values of a split's columns. A day is the time at which it starts.
 _COLUMNS: dict[Key, tuple[str, ...]] = {"agent": ("agent_id",), "model": ("provider", "model")}
-_RANKING = ("cost", "input_tokens", "output_tokens")
-_by_agent, _by_stamp = SPEND_BY_AGENT.table, SPEND_BY_STAMP.table
+_RANKING = ("cost", "unpriced_tokens")
+_by_agent, _by_release, _by_stamp = SPEND_BY_AGENT.table, SPEND_BY_RELEASE.table, SPEND_BY_STAMP.table
 
 
 class Unanswerable(UserError):
@@ -61,6 +58,7 @@ class Split:
         self._days = stored if stored.zone.key == zone.key else Calendar(zone, END_OF_TIME)
         agent = query.filters.get("agent")
         self._agent_ids = spend.agent_ids(tx, [agent] if agent else [])
+        self._reads_all = False
         self._pieces = list(self._plan())
 
     def sums(self, only: Collection[Group] | None = None) -> Iterator[tuple[Group, Spend]]:
@@ -88,54 +86,23 @@ class Split:
         found = self._tx.execute(query.limit(limit).offset(skip))
         return list(self.sums({tuple(row[: len(self.columns)]) for row in found}))
 
-    def gaps(self) -> set[Group]:
-        """The groups that have a turn which was cut short or lacks usage. None stands for any value."""
-        t, c, s, times = usage.turns, charges, sessions, self._query.times
-        stamp: dict[str, ColumnElement[Any]] = {
-            name: func.coalesce(c.c[name], own) for name, own in _described().items()
-        }
-        stamp |= {"provider": c.c.provider, "model": c.c.model}
-        of_turn = and_(c.c.session_pk == t.c.session_pk, c.c.turn_number == t.c.number)
-        kept = (
-            select(t.c.time, *(column.label(name) for name, column in stamp.items()))
-            .select_from(t.join(s, s.c.pk == t.c.session_pk).outerjoin(c, of_turn))
-            .where(is_incomplete(t), t.c.time >= times.start, t.c.time < times.end)
-        )
-        found = self._gaps_in(kept.subquery())
-        if turns.may_lack_turns(self._tx, times.start):  # Only their session's totals tell of such turns.
-            unknown = dict.fromkeys(("provider", "model"), func.nullif("", ""))
-            stamp = {"time": s.c.first_time, **_described(), **unknown}
-            retired = select(*(column.label(name) for name, column in stamp.items())).where(
-                is_incomplete(s),
-                s.c.retired_turns > 0,
-                s.c.last_time >= times.start,
-                s.c.first_time < times.end,
-            )
-            found |= self._gaps_in(retired.subquery())
-        return found
-
-    def _gaps_in(self, rows: Subquery) -> set[Group]:
-        keys = [rows.c["time" if name == "day" else name] for name in self.columns]
-        found = self._tx.execute(
-            select(literal(1), *keys).select_from(rows).where(*self._matching(rows)).distinct()
-        )
-        return {
-            tuple(
-                int(self._days.day_of(value).start) if name == "day" else value
-                for name, value in zip(self.columns, row[1:], strict=True)
-            )
-            for row in found
-        }
+    def gaps(self, only: Collection[Group] | None = None) -> set[Group]:
+        """The groups that have a turn which was cut short or lacks usage. That may have been of any model."""
+        columns = [name for name in self.columns if name not in _COLUMNS["model"]]
+        conditions, times = self._matching(GAPS.table, only), self._query.times
+        if "day" in columns:  # The rows of all time would be whole days, even those of another time zone.
+            times = TimeRange(max(times.start, DAY), times.end)
+        return gaps.groups(self._tx, columns, times, self._days, *conditions)
 
     def _plan(self) -> Iterator[_Piece]:
         tx, query = self._tx, self._query
         asked = {*query.by, *query.filters}
-        table = _by_stamp if asked & {"customer", "release"} else _by_agent
+        table = _by_stamp if "customer" in asked else _by_release if "release" in asked else _by_agent
         if (extent := spend.spend_extent(tx, DAY)) is None:
             return
         whole = TimeRange(extent[0], self._days.day_of(extent[1] + 2 * DAY).end)
         times = TimeRange(max(query.times.start, whole.start), min(query.times.end, whole.end))
-        if table is _by_stamp and "model" in asked:
+        if table is not _by_agent and "model" in asked:
             since = float(properties.get(tx, properties.MODELS_SINCE) or 0)
             if times.start < since:
                 raise Unanswerable(
@@ -144,6 +111,8 @@ class Split:
                     "when the ledger was upgraded. "
                     "Start after that day, or leave out the model."
                 )
+        # The rows are in the order of customers, so reading them all spares a sort.
+        self._reads_all = table is _by_stamp and (times.end - times.start) * 4 > whole.end - whole.start
         if times == whole and "day" not in query.by:
             yield _Piece(table, DAY, ALL_TIME)
         elif times.start < times.end:
@@ -177,16 +146,13 @@ class Split:
         for piece in self._pieces:
             table, figures = piece.table, spend_columns(piece.table)
             keys = {name: self._day(piece) if name == "day" else table.c[name] for name in self.columns}
-            conditions = self._matching(table) + (
-                spend.rows_within(table, piece.width, piece.times)
+            conditions = self._matching(table, only) + (
+                spend.rows_within(table, piece.width, piece.times, by_index=not self._reads_all)
                 if piece.width
                 else [table.c.time >= piece.times.start, table.c.time < piece.times.end]
             )
             if table is _by_agent:
                 conditions.append(table.c.label_filter == NO_FILTER)
-            for name, values in zip(self.columns, zip(*only or (), strict=True), strict=False):
-                if name != "day":
-                    conditions.append(among(self._tx, table.c[name], set(values)))
             chosen = keys | {name: figures[name] for name in amounts}
             parts.append(select(*(column.label(name) for name, column in chosen.items())).where(*conditions))
         return union_all(*parts).subquery()
@@ -199,15 +165,16 @@ class Split:
             days.append(self._days.day_of(days[-1].end))
         return case(*((time < day.end, literal(int(day.start), BigInteger)) for day in days))
 
-    def _matching(self, rows: Table | Subquery) -> list[ColumnElement[bool]]:
+    def _matching(self, table: Table, only: Collection[Group] | None) -> list[ColumnElement[bool]]:
         conditions: list[ColumnElement[bool]] = []
         for key, value in self._query.filters.items():
             if key == "agent":
-                conditions.append(rows.c.agent_id.in_(self._agent_ids))
-            elif key == "model":  # A turn without usage may have used any.
-                conditions.append(or_(filters.is_model(rows, value), rows.c.model.is_(None)))
-            else:
-                conditions.append(rows.c[key] == value)
+                conditions.append(table.c.agent_id.in_(self._agent_ids))
+            elif key in table.c:
+                conditions.append(filters.is_model(table, value) if key == "model" else table.c[key] == value)
+        for name, values in zip(self.columns, zip(*only or (), strict=True), strict=False):
+            if name in table.c:
+                conditions.append(among(self._tx, table.c[name], set(values)))
         return conditions
 
     def _ranked(self, rows: Subquery, sums: Mapping[str, ColumnElement[Any]]) -> Select[Any]:
@@ -215,10 +182,3 @@ class Split:
         by_day = [rows.c.day] if "day" in self.columns else []
         query = select(*keys, *sums.values()).group_by(*keys).having(func.count() > 0)
         return query.order_by(*by_day, *(sums[name].desc() for name in _RANKING), *keys)
-
-
-def _described() -> dict[str, ColumnElement[Any]]:
-    """A turn without usage has no stamp, so its session's description stands in."""
-    s = sessions.c
-    agent_id = func.coalesce(func.nullif(s.agent_id, ""), s.agent)
-    return {"server": s.server, "agent_id": agent_id, "customer": s.customer, "release": s.release}

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 
 from turnmeter.clock import DAY
 from turnmeter.diagnosis.tool_change import Point
@@ -16,6 +16,17 @@ from turnmeter.model.tools import ToolStats
 _MOST_DAYS = 90
 _MOST_SESSIONS = 200
 _days, _sessions, _sizes = TOOL_DAYS.table, TOOL_SESSIONS.table, TOOL_SIZES.table
+# A list of tools runs these two for each, so they are built once.
+_LATEST_DAYS, _LATEST_SESSIONS = (
+    select(*table.c[*columns, *ToolUse._fields])
+    .where(table.c.server == bindparam("server"), table.c.tool == bindparam("tool"))
+    .order_by(table.c[order].desc())
+    .limit(most)
+    for table, columns, order, most in (
+        (_days, ["start"], "start", _MOST_DAYS),
+        (_sessions, ["start", "first_used", "last_used", "release"], "first_used", _MOST_SESSIONS),
+    )
+)
 
 
 class Stretch(NamedTuple):
@@ -29,16 +40,21 @@ class Stretch(NamedTuple):
 
     @property
     def point(self) -> Point:
-        figures = {name: getattr(self.use, name) for name in Point._fields if name in ToolUse._fields}
-        return Point(time=self.first_time, last_time=self.last_time, release=self.release, **figures)
+        use = self.use
+        return Point(
+            time=self.first_time,
+            release=self.release,
+            calls=use.calls,
+            result_tokens=use.result_tokens,
+            kept_tokens=use.kept_tokens,
+            first_send_cost=use.first_send_cost,
+            replay_cost=use.replay_cost,
+            last_time=self.last_time,
+        )
 
 
 def _of(table: Table, tool: ToolStats) -> list[ColumnElement[bool]]:
     return [table.c.server == tool.server, table.c.tool == tool.tool]
-
-
-def _use(row: Mapping[str, Any]) -> ToolUse:
-    return ToolUse._make(int(row[name]) for name in ToolUse._fields)
 
 
 def summed(uses: Iterable[ToolUse]) -> ToolUse:
@@ -48,18 +64,15 @@ def summed(uses: Iterable[ToolUse]) -> ToolUse:
 
 def days(tx: Connection, tool: ToolStats) -> list[Stretch]:
     """The latest days on which it was used, oldest first."""
-    query = select(_days).where(*_of(_days, tool), _days.c.width == DAY).order_by(_days.c.start.desc())
-    rows = reversed(fetch(tx, query.limit(_MOST_DAYS)))
-    return [Stretch(row["start"], row["start"], row["start"] + DAY, "", _use(row)) for row in rows]
+    rows = tx.execute(_LATEST_DAYS, {"server": tool.server, "tool": tool.tool}).all()
+    return [Stretch(day, day, day + DAY, "", ToolUse._make(use)) for day, *use in reversed(rows)]
 
 
-def _by_session(tx: Connection, tool: ToolStats, *conditions: ColumnElement[bool]) -> list[Stretch]:
-    query = (
-        select(_sessions).where(*_of(_sessions, tool), *conditions).order_by(_sessions.c.first_used.desc())
-    )
+def _by_session(tx: Connection, tool: ToolStats) -> list[Stretch]:
+    rows = tx.execute(_LATEST_SESSIONS, {"server": tool.server, "tool": tool.tool}).all()
     return [
-        Stretch(row["start"], row["first_used"] / 1000, row["last_used"] / 1000, row["release"], _use(row))
-        for row in reversed(fetch(tx, query.limit(_MOST_SESSIONS)))
+        Stretch(day, first / 1000, last / 1000, release, ToolUse._make(use))
+        for day, first, last, release, *use in reversed(rows)
     ]
 
 
@@ -71,8 +84,12 @@ def history(tx: Connection, tool: ToolStats) -> list[Stretch]:
         on_day[stretch.day].append(stretch.use)
     older = []
     for day in days(tx, tool):
-        figures = zip(TOOL_DAYS.combine, day.use, summed(on_day[day.day]), strict=True)
-        rest = ToolUse._make(whole - part if combine is sum else whole for combine, whole, part in figures)
+        rest = day.use
+        if listed := on_day.get(day.day):
+            figures = zip(TOOL_DAYS.combine, rest, summed(listed), strict=True)
+            rest = ToolUse._make(
+                whole - part if combine is sum else whole for combine, whole, part in figures
+            )
         if rest.calls:
             older.append(
                 day._replace(
@@ -119,6 +136,6 @@ def most_hurt(tx: Connection, tool: ToolStats, since: float, limit: int) -> dict
     query = query.where(*_of(_sessions, tool), c.first_used >= int(since * 1000)).group_by(c.session_pk)
     order = figures["replay_cost"] + figures["first_send_cost"], figures["replayed_tokens"], c.session_pk
     return {
-        row["session_pk"]: _use(row)
+        row["session_pk"]: ToolUse._make(row[name] for name in ToolUse._fields)
         for row in fetch(tx, query.order_by(*(each.desc() for each in order)).limit(limit))
     }

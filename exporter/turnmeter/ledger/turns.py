@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, literal_column, select
 
 from turnmeter.ledger import charges, servers
 from turnmeter.ledger.charges import StoredCharge
@@ -94,6 +94,7 @@ class TurnRow:
     stop_reason: str | None = None
     message_tokens: int = 0
     late: int = 0
+    thread: int = 0
     open_since: float | None = None
     tools: TurnTools = TurnTools()
 
@@ -350,5 +351,7 @@ def may_lack_turns(tx: Connection, since: float) -> bool:
     oldest = tx.scalar(select(func.min(turns.c.time)))
     if oldest is not None and oldest <= since:
         return False
-    thinned = select(sessions.c.pk).where(sessions.c.last_time >= since, sessions.c.retired_turns > 0)
+    thinned = select(sessions.c.pk).where(
+        sessions.c.last_time >= since, sessions.c.retired_turns > literal_column("0")
+    )
     return tx.scalar(thinned.limit(1)) is not None

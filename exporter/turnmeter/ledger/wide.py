@@ -8,7 +8,7 @@ import sqlite3
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Dialect, Double, Numeric, TypeDecorator, cast, func
+from sqlalchemy import BigInteger, ColumnElement, Dialect, Numeric, TypeDecorator, cast, func
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -86,13 +86,13 @@ def sum_of(column: ColumnElement[int]) -> ColumnElement[int]:
 
 
 class _RoughSum(FunctionElement[float]):
-    type = Double()
+    type = Numeric(asdecimal=False)
     inherit_cache = True
 
 
 @compiles(_RoughSum)
-def _float_sum(element: _RoughSum, compiler: SQLCompiler, **options: Any) -> str:
-    return f"coalesce(sum(CAST({compiler.process(element.clauses, **options)} AS DOUBLE PRECISION)), 0)"
+def _plain_sum(element: _RoughSum, compiler: SQLCompiler, **options: Any) -> str:
+    return f"coalesce(sum({compiler.process(element.clauses, **options)}), 0)"
 
 
 @compiles(_RoughSum, "sqlite")

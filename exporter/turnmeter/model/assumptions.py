@@ -10,6 +10,9 @@ class Assumption(StrEnum):
     FIELD = "field"
     USAGE = "usage"
     DECLINED = "declined"
+    CACHE = "cache"
+    CACHE_WRITE = "cache_write"  # The pricer drops it where a write costs no more than other input.
+    DROPPED = "dropped"
     # The pricer makes these.
     TIER = "tier"
     REGION = "region"
@@ -26,6 +29,9 @@ _TEXTS: dict[str, str] = {
     Assumption.FIELD: "the usage has a count in {name} that Turnmeter does not understand",
     Assumption.USAGE: "the provider gave no count for some of the usage",
     Assumption.DECLINED: "an attempt was declined before any output, which is billed only in some cases",
+    Assumption.CACHE: "the span has no cache counts, so all input is priced as uncached",
+    Assumption.CACHE_WRITE: "the span has no count of cache writes, which cost more than other input",
+    Assumption.DROPPED: "the span has dropped attributes, which may have held counts",
     Assumption.TIER: "no sure price is known for the service tier {name}",
     Assumption.REGION: "no price is known for the region {name}",
     Assumption.UNIT: "no price is known for {name}",

@@ -28,6 +28,8 @@ class SourceProfile(NamedTuple):
     has_payload_cap: bool = False  # A result that is too large makes its call fail.
     # If there are any, those two hold only for these services. OpenAPI and MCP tools have neither.
     sdk_services: Sequence[str] = ()
+    # Its turns come from spans. So they have exact times and need no span of ours, but list no new results.
+    is_traced: bool = False
 
     def is_sdk_tool(self, tool: str) -> bool:
         service, colon, _ = tool.partition(":")

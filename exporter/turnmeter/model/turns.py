@@ -1,5 +1,6 @@
 """What sources report of turns and sessions, and what a booking made of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -26,6 +27,10 @@ class Prompt(NamedTuple):
     tools: str | None = None
     messages: tuple[str, ...] = ()
     results: tuple[PromptResult, ...] = ()  # Every tool result in the request, old and new.
+    # A traced source does not know which results are new, and gives these for `diagnosis.new_results`.
+    answered: int = 0  # How many of the messages come up to the model's last reply.
+    ran: Sequence[str] = ()  # The tools that have run since the request before.
+    asks: Sequence[str] = ()  # Those that this request's reply calls.
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +125,7 @@ class TurnChange:
     context: tuple[ContextPart, ...] = ()
     shares: list[Share] = field(default_factory=list)
     replays: list[Replay] = field(default_factory=list)  # The sums of some of the shares.
+    thread: int = 0
     blame: "Blame | None" = None
 
 
@@ -153,6 +159,7 @@ class TurnStats(NamedTuple):
     lower_bound: bool
     compacted: bool
     time: float = 0
+    thread: int = 0
 
     @property
     def counts(self) -> bool:

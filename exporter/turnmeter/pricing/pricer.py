@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 from turnmeter.config.prices import Price
 from turnmeter.config.settings import CoreSettings
+from turnmeter.model.assumptions import Assumption
 from turnmeter.model.money import to_billionths
 from turnmeter.model.times import quarter_hour_of
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Money, Origin, Reading
@@ -73,9 +74,11 @@ class Pricer:
         if reported and (cost := self._reported_cost(reading, reported)) is not None:
             return cost, Origin.REPORTED, ()
         if (usage.tokens or extras.units) and (offer := self._offer_for(reading, time)):
-            cost = offer.tariff.rates(usage.input_tokens, usage.requests).cost(usage, extras.units)
-            if cost is not None and cost < _MAX_COST:
-                return cost, offer.origin, extras.assumptions + offer.assumptions_for(usage, extras.units)
+            rates, assumed = offer.tariff.rates(usage.input_tokens, usage.requests), extras.assumptions
+            if assumed and rates.cache_write == rates.input:
+                assumed = tuple(code for code in assumed if code != Assumption.CACHE_WRITE)
+            if (cost := rates.cost(usage, extras.units)) is not None and cost < _MAX_COST:
+                return cost, offer.origin, assumed + offer.assumptions_for(usage, extras.units)
         return None, Origin.UNPRICED, extras.assumptions
 
     def _reported_cost(self, reading: Reading, reported: Money) -> int | None:

@@ -120,7 +120,7 @@ def _announce(settings: Settings, ledger: Ledger, url: str) -> None:
     log.info("Turnmeter %s is at %s, with its ledger in %s.", __version__, url, ledger.name)
     log.info("Rules: %s.", ", ".join(rule.name for rule in settings.rules) or "none")
     if not settings.servers:
-        log.info("No Parlant is configured (--parlant-url), so only pushed usage is counted.")
+        log.info("No Parlant is configured (--parlant-url), so only spans and pushed usage are counted.")
     if not settings.destinations:
         log.info("Alerts go to this log only. Set SLACK_WEBHOOK_URL to get them in Slack.")
     if settings.api_token is None and not settings.listen.is_loopback:

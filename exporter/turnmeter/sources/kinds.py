@@ -9,12 +9,14 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.usage import Totals
 from turnmeter.sources.base import ServerStatus, Source
+from turnmeter.sources.otlp.source import OtlpSource
 from turnmeter.sources.parlant.source import ParlantSource
 from turnmeter.sources.push.source import PushSource
 
 SOURCES: tuple[Source, ...] = (
     ParlantSource(),
     PushSource(),
+    OtlpSource(),
 )
 
 

@@ -27,15 +27,15 @@ class BodyTooLarge(Exception):
     """The sender should split the body."""
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise BodyTooLarge(f"it is over {MAX_BODY_BYTES // 2**20} MiB")
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise BodyTooLarge(f"it is over {limit // 2**20} MiB")
 
 
 class Uploads:
-    def __init__(self) -> None:
-        self._large_bodies = asyncio.Semaphore(BODIES_AT_ONCE)
-        self._bookings = asyncio.Semaphore(BODIES_AT_ONCE)
+    def __init__(self, limit: int = MAX_BODY_BYTES, at_once: int = BODIES_AT_ONCE) -> None:
+        self._limit = limit
+        self._large_bodies, self._bookings = asyncio.Semaphore(at_once), asyncio.Semaphore(at_once)
 
     async def take(self, request: Request, book: Callable[[bytes], _T]) -> _T:
         """Calls `book` in a thread, with the body decompressed. It may raise Unreadable or BodyTooLarge."""
@@ -43,16 +43,18 @@ class Uploads:
         if encoding not in ENCODINGS:
             raise HTTPException(415, "Content-Encoding must be gzip or deflate, or be left out.")
         try:
-            check_size(int(request.headers.get("content-length", 0)))
+            check_size(int(request.headers.get("content-length", 0)), self._limit)
             async with AsyncExitStack() as places:
                 # The start of a body needs no place, so an upload that stalls there holds up nobody.
                 body, chunks = io.BytesIO(), request.stream()
                 if not await _receive(chunks, body, SMALL_BODY_BYTES):
                     await places.enter_async_context(_place(self._large_bodies))
-                    await _receive(chunks, body, MAX_BODY_BYTES)
-                    check_size(body.tell())
+                    await _receive(chunks, body, self._limit)
+                    check_size(body.tell(), self._limit)
                 await places.enter_async_context(_place(self._bookings))
-                return await asyncio.to_thread(lambda: book(decompressed(body.getvalue(), encoding)))
+                return await asyncio.to_thread(
+                    lambda: book(decompressed(body.getvalue(), encoding, self._limit))
+                )
         except BodyTooLarge as error:
             raise HTTPException(413, f"The body is too large: {error}. Send it in parts.") from None
         except Unreadable as error:
@@ -87,18 +89,18 @@ async def _receive(chunks: AsyncIterator[bytes], body: io.BytesIO, limit: int) -
     return False
 
 
-def decompressed(body: bytes, encoding: str) -> bytes:
+def decompressed(body: bytes, encoding: str, limit: int = MAX_BODY_BYTES) -> bytes:
     whole = True
     try:
         if encoding == "gzip":
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
         elif encoding == "deflate":
             inflater = zlib.decompressobj()
-            body = inflater.decompress(body, MAX_BODY_BYTES + 1)
+            body = inflater.decompress(body, limit + 1)
             whole = inflater.eof and not inflater.unused_data
     except (OSError, EOFError, zlib.error):
         whole = False
-    check_size(len(body))
+    check_size(len(body), limit)
     if not whole:
         raise Unreadable(f"it is not whole {encoding} data, as its Content-Encoding says")
     if body.startswith(b"\x1f\x8b"):

@@ -35,7 +35,9 @@ class Recorder:
     def prepare(self, changes: Changes) -> Exports:
         strays = [booked.finding for booked in changes.findings if booked.session is None]
         amounts = tally(changes.server, changes.turns, strays) if changes.turns or strays else {}
-        bundles = [bundle.packed() for bundle in self._bundles(changes)] if self._spans else []
+        # A back end that has the framework's own spans would count the usage twice.
+        wanted = self._spans and (self._settings.otlp.export_spans or not changes.profile.is_traced)
+        bundles = [bundle.packed() for bundle in self._bundles(changes)] if wanted else []
         return Exports(server=changes.server, time=changes.time, amounts=amounts, bundles=bundles)
 
     def store(self, tx: Transaction, exports: Exports) -> None:

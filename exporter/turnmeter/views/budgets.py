@@ -10,8 +10,9 @@ from turnmeter.alerts.forecast import projected
 from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import DAY
-from turnmeter.ledger import servers, sessions, spend
+from turnmeter.ledger import sessions, spend
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.gaps import subjects_with_gaps
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.alerts import Subject
@@ -121,15 +122,18 @@ def budgets_of_session(
 
 
 def with_gaps(tx: Transaction, budgets: list[Budget], settings: AlertSettings, now: float) -> list[Budget]:
-    """Marks those that leave out usage which nobody saw. It can take a query for each."""
-    if not any(row.totals.has_gaps for row in servers.all_servers(tx).values()):
-        return budgets
-    return [
-        each._replace(
-            lower_bound=each.lower_bound
-            or spend.has_gaps(tx, each.subject, each.measure.match, each.measure.times(now, settings.zone))
+    """Marks those that leave out usage which nobody saw."""
+    short = {
+        measure: subjects_with_gaps(
+            tx,
+            [each.subject for each in budgets if each.measure == measure],
+            measure.match,
+            measure.times(now, settings.zone),
         )
-        for each in budgets
+        for measure in {each.measure for each in budgets}
+    }
+    return [
+        each._replace(lower_bound=each.lower_bound or each.subject in short[each.measure]) for each in budgets
     ]
 
 

@@ -167,7 +167,9 @@ class Turn(Totals):
     number: int = Field(description="Counts from 1 in its session.")
     start: Time
     time: Time = Field(description="When it ended.")
-    usage_source: str | None = Field(description="record, metadata, logs or push; null if it is unmetered.")
+    usage_source: str | None = Field(
+        description="record, metadata, logs, push or spans; null if it is unmetered."
+    )
     main_model: str | None = Field(description="The `provider:model` with most input.")
     prompt_tokens: int | None = Field(description="That model's mean input per request.")
     closed: bool
@@ -296,8 +298,10 @@ class Agent(BaseModel):
 class Server(Totals):
     name: str
     sessions: int
-    kind: str | None = Field(description="parlant4, parlant4_alpha, parlant3 or push; null until it answers.")
-    usage_source: str | None = Field(description="record, metadata, logs or push.")
+    kind: str | None = Field(
+        description="parlant4, parlant4_alpha, parlant3, push or otlp; null until it answers."
+    )
+    usage_source: str | None = Field(description="record, metadata, logs, push or spans.")
     misses: list[str] = Field(description="What this server's figures leave out.")
     healthy: bool | None = Field(description="Null if the server is no longer configured.")
     problem: str | None = Field(description="Why it is not healthy.")

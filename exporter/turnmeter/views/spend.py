@@ -39,26 +39,26 @@ class SpendView:
     def __init__(self, tx: Transaction, query: SpendQuery, zone: ZoneInfo) -> None:
         self._tx, self._query, self._zone = tx, query, zone
         self._split = Split(tx, query, zone)
-        self._gaps = self._split.gaps()
 
     @property
     def has_gaps(self) -> bool:
-        return bool(self._gaps)
+        return bool(self._split.gaps())
 
     def page(self, limit: int, skip: int = 0) -> list[SpendRow]:
-        return list(self._named(self._split.page(limit, skip)))
+        found = self._split.page(limit, skip)
+        return list(self._named(found, self._split.gaps([group for group, _ in found]))) if found else []
 
     def rows(self, only: Collection[Group] | None = None) -> Iterator[SpendRow]:
         """It streams."""
-        return self._named(self._split.sums(only))
+        return self._named(self._split.sums(only), self._split.gaps(only))
 
-    def _named(self, sums: Iterable[tuple[Group, Spend]]) -> Iterator[SpendRow]:
+    def _named(self, sums: Iterable[tuple[Group, Spend]], gaps: set[Group]) -> Iterator[SpendRow]:
         for chunk in chunks(sums, 1000):
             values = [dict(zip(self._split.columns, group, strict=True)) for group, _ in chunk]
             ids = {each["agent_id"] for each in values if "agent_id" in each}
             agents = {agent_id: name for (_, agent_id), name in spend.agent_names(self._tx, ids).items()}
             for (group, spent), own in zip(chunk, values, strict=True):
-                of_any_model = tuple(None if name in ("provider", "model") else own[name] for name in own)
+                of_any_model = tuple(own[name] for name in own if name not in ("provider", "model"))
                 if "day" in own:
                     own["day"] = f"{datetime.fromtimestamp(own['day'], self._zone):%Y-%m-%d}"
                 if "model" in own:
@@ -70,10 +70,10 @@ class SpendView:
                     names={key: own[key] for key in self._query.by},
                     agent_id=own.get("agent_id"),
                     spend=spent,
-                    has_gaps=not self._gaps.isdisjoint((group, of_any_model)),
+                    has_gaps=of_any_model in gaps,
                 )
 
 
 def spend_total(tx: Transaction, query: SpendQuery, zone: ZoneInfo) -> SpendRow:
     view = SpendView(tx, query._replace(by=()), zone)
-    return next(iter(view.page(1)), SpendRow((), {}, None, Spend(), view.has_gaps))
+    return next(iter(view.page(1)), None) or SpendRow((), {}, None, Spend(), view.has_gaps)

@@ -179,6 +179,21 @@ CREATE TABLE follow_ups (
  WITHOUT ROWID
 
 ;
+CREATE TABLE gaps (
+	customer TEXT NOT NULL, 
+	width INTEGER NOT NULL, 
+	start BIGINT NOT NULL, 
+	digest BIGINT NOT NULL, 
+	server TEXT NOT NULL, 
+	agent_id TEXT NOT NULL, 
+	release TEXT NOT NULL, 
+	labels JSON NOT NULL, 
+	turns BIGINT DEFAULT '0' NOT NULL, 
+	CONSTRAINT pk_gaps PRIMARY KEY (customer, width, start, digest)
+)
+ WITHOUT ROWID
+
+;
 CREATE TABLE label_filters (
 	id BIGINT NOT NULL, 
 	labels JSON NOT NULL, 
@@ -362,6 +377,23 @@ CREATE TABLE properties (
 INSERT INTO "properties" VALUES('timezone','UTC');
 INSERT INTO "properties" VALUES('currency','USD');
 INSERT INTO "properties" VALUES('alerts_version','2');
+CREATE TABLE received_spans (
+	pk INTEGER NOT NULL, 
+	trace TEXT NOT NULL, 
+	span TEXT NOT NULL, 
+	parent TEXT NOT NULL, 
+	start DOUBLE NOT NULL, 
+	"end" DOUBLE NOT NULL, 
+	role TEXT NOT NULL, 
+	instrument BIGINT NOT NULL, 
+	input_tokens BIGINT, 
+	facts JSON NOT NULL, 
+	received DOUBLE NOT NULL, 
+	due DOUBLE, 
+	outcome JSON, 
+	expires DOUBLE NOT NULL, 
+	CONSTRAINT pk_received_spans PRIMARY KEY (pk)
+);
 CREATE TABLE retired_turns (
 	session_pk BIGINT NOT NULL, 
 	id_digest BIGINT NOT NULL, 
@@ -416,9 +448,9 @@ CREATE TABLE servers (
 	progress JSON, profile JSON DEFAULT '{}' NOT NULL, recovered_turns BIGINT DEFAULT '0' NOT NULL, 
 	CONSTRAINT pk_servers PRIMARY KEY (name)
 );
-INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,190400000,3,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra","push":"unique"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true,"sdk_services":["built-in","local"]}',0);
-INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"rechecked":null,"version":"3.3.2","retry":{}}','{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true,"sdk_services":["built-in","local"]}',0);
-INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"push","merges":{"push":"unique"},"turn_is_request":true,"has_history":false,"has_trace_ids":false,"has_lifespans":false,"has_payload_cap":false,"sdk_services":[]}',0);
+INSERT INTO "servers" VALUES('east',1796119200.0,12,42,187700,40000,0,2000,321400000,0,0,0,11,1000,0,0,0,95200,190400000,3,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra","push":"unique"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true,"sdk_services":["built-in","local"],"is_traced":false}',0);
+INSERT INTO "servers" VALUES('main',1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,'parlant3','logs',1796119202.0,NULL,0,0,1,0,NULL,1796119200.0,0.0,'{"watermark":null,"cursor":null,"history_read":true,"rechecked":null,"version":"3.3.2","retry":{}}','{"name":"parlant","merges":{"record":"final","metadata":"running_total","logs":"additive","follow_up":"extra"},"turn_is_request":false,"has_history":true,"has_trace_ids":true,"has_lifespans":true,"has_payload_cap":true,"sdk_services":["built-in","local"],"is_traced":false}',0);
+INSERT INTO "servers" VALUES('push',1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,1,0,0,NULL,NULL,NULL,NULL,0,0,0,0,NULL,NULL,0.0,NULL,'{"name":"push","merges":{"push":"unique"},"turn_is_request":true,"has_history":false,"has_trace_ids":false,"has_lifespans":false,"has_payload_cap":false,"sdk_services":[],"is_traced":false}',0);
 CREATE TABLE sessions (
 	pk INTEGER NOT NULL, 
 	server TEXT NOT NULL, 
@@ -455,11 +487,11 @@ CREATE TABLE sessions (
 	version TEXT, release TEXT DEFAULT '' NOT NULL, revision BIGINT DEFAULT '0' NOT NULL, last_event BIGINT, 
 	CONSTRAINT pk_sessions PRIMARY KEY (pk)
 );
-INSERT INTO "sessions" VALUES(1,'east','old','support','support','','[]',1787479199.0,1787479200.0,1,1,500,0,0,0,1000000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[false,1,0,0],"prompts":[["acme:large",500,600,0,0,[],[],[],500,null]],"threads":[[1,"","acme:large","acme:large",500,0,0,1787479200,null,null,"",0,0,false,false,false,0,0,[],{},0,0,1,{}]],"parts":[500,1000000,0,0,0,0,0,0,0,0,0,0,0,0]}',1,1,0,0,NULL,'',2,NULL);
+INSERT INTO "sessions" VALUES(1,'east','old','support','support','','[]',1787479199.0,1787479200.0,1,1,500,0,0,0,1000000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[false,1,0,0],"prompts":[["acme:large",500,600,0,0,[],[],[],500,null]],"threads":[[1,"","acme:large","acme:large",500,0,0,1787479200.0,null,null,"",0,0,false,false,false,0,0,[],{},0,0,1,{},[]]],"parts":[500,1000000,0,0,0,0,0,0,0,0,0,0,0,0]}',1,1,0,0,NULL,'',2,NULL);
 INSERT INTO "sessions" VALUES(2,'main','open','Support','support','','[]',1796119200.0,1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,'{}',NULL,1,0,2,0,'c314701021ea991e@1796119200.000','',2,-7867333961478173713);
-INSERT INTO "sessions" VALUES(3,'east','runaway','support','support','','[]',1796119361.0,1796119902.0,10,40,186200,40000,0,2000,320400000,0,0,0,10,0,0,0,0,95200,190400000,'{"oversized_result":1,"replay_growth":1}','{"state":[false,10,0,0],"holdings":[["local:fetch_report",3,3400,3400,1,28,95200,190400000,true,2400,3400,6800000]],"additions":[[3,"local:fetch_report",3400]],"prompts":[["acme:large",450,6062,3400,0,[],[],[],2000,null]],"threads":[[1,"","acme:large","acme:large",5900,200,0,1796119902,null,null,"",1000,1000,true,false,false,0,0,[],{},0,0,10,{}]],"results":[[3,"local:fetch_report",3400,1,3400,98600,197200000]],"parts":[78600,85200000,9000,18000000,0,0,98600,197200000,2000,20000000,0,0,0,0],"message_tokens":500}',10,0,0,0,NULL,'',1,NULL);
-INSERT INTO "sessions" VALUES(4,'east','new','support','support','','[]',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'{}','{"state":[false,1,0,0],"prompts":[["acme:new",1000,1100,0,0,[],[],[],1000,null]],"threads":[[1,"","acme:new","acme:new",1000,0,0,1796119902,null,null,"",0,0,false,false,false,0,0,[],{},0,0,1,{}]],"parts":[1000,0,0,0,0,0,0,0,0,0,0,0,0,0]}',1,0,0,0,NULL,'',1,NULL);
-INSERT INTO "sessions" VALUES(5,'push','run','unknown','','','[]',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[true,1796119902.0,0,0],"prompts":[["acme:large",9,109,0,0,[9,0,0],[0,0,0],[false,false,false],0,null]],"threads":[[1,"unknown","acme:large",":acme:large",9,1,0,1796119902,null,null,"",9,0,false,false,false,0,9,[],{},0,0,1,{}]],"parts":[9,18000,0,0,0,0,0,0,1,10000,0,0,0,0]}',1,0,0,0,NULL,'',1,NULL);
+INSERT INTO "sessions" VALUES(3,'east','runaway','support','support','','[]',1796119361.0,1796119902.0,10,40,186200,40000,0,2000,320400000,0,0,0,10,0,0,0,0,95200,190400000,'{"oversized_result":1,"replay_growth":1}','{"state":[false,10,0,0],"holdings":[["local:fetch_report",3,3400,3400,1,28,95200,190400000,true,2400,3400,6800000]],"additions":[[3,"local:fetch_report",3400]],"prompts":[["acme:large",450,6062,3400,0,[],[],[],2000,null]],"threads":[[1,"","acme:large","acme:large",5900,200,0,1796119902.0,null,null,"",1000,1000,true,false,false,0,0,[],{},0,0,10,{},[]]],"results":[[3,"local:fetch_report",3400,1,3400,98600,197200000]],"parts":[78600,85200000,9000,18000000,0,0,98600,197200000,2000,20000000,0,0,0,0],"message_tokens":500}',10,0,0,0,NULL,'',1,NULL);
+INSERT INTO "sessions" VALUES(4,'east','new','support','support','','[]',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'{}','{"state":[false,1,0,0],"prompts":[["acme:new",1000,1100,0,0,[],[],[],1000,null]],"threads":[[1,"","acme:new","acme:new",1000,0,0,1796119902.0,null,null,"",0,0,false,false,false,0,0,[],{},0,0,1,{},[]]],"parts":[1000,0,0,0,0,0,0,0,0,0,0,0,0,0]}',1,0,0,0,NULL,'',1,NULL);
+INSERT INTO "sessions" VALUES(5,'push','run','unknown','','','[]',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'{}','{"state":[true,1796119902.0,0,0],"prompts":[["acme:large",9,109,0,0,[9,0,0],[0,0,0],[false,false,false],0,null]],"threads":[[1,"unknown","acme:large",":acme:large",9,1,0,1796119902.0,null,null,"",9,0,false,false,false,0,9,[],{},0,0,1,{},[]]],"parts":[9,18000,0,0,0,0,0,0,1,10000,0,0,0,0]}',1,0,0,0,NULL,'',1,NULL);
 CREATE TABLE signals (
 	pk INTEGER NOT NULL, 
 	server TEXT NOT NULL, 
@@ -483,7 +515,7 @@ CREATE TABLE silences (
 	expires_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_silences PRIMARY KEY (id)
 );
-INSERT INTO "silences" VALUES('95d33ebc',NULL,'agent:other','',1796119902.0,1796123502.0);
+INSERT INTO "silences" VALUES('56bb0bef',NULL,'agent:other','',1796119902.0,1796123502.0);
 CREATE TABLE span_outbox (
 	pk INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	queued DOUBLE NOT NULL, 
@@ -545,6 +577,33 @@ CREATE TABLE spend_by_customer (
  WITHOUT ROWID
 
 ;
+CREATE TABLE spend_by_release (
+	release TEXT NOT NULL, 
+	width INTEGER NOT NULL, 
+	start BIGINT NOT NULL, 
+	digest BIGINT NOT NULL, 
+	server TEXT NOT NULL, 
+	agent_id TEXT NOT NULL, 
+	provider TEXT NOT NULL, 
+	model TEXT NOT NULL, 
+	requests BIGINT DEFAULT '0' NOT NULL, 
+	input_tokens BIGINT DEFAULT '0' NOT NULL, 
+	cache_read_tokens BIGINT DEFAULT '0' NOT NULL, 
+	cache_write_tokens BIGINT DEFAULT '0' NOT NULL, 
+	output_tokens BIGINT DEFAULT '0' NOT NULL, 
+	cost BIGINT DEFAULT '0' NOT NULL, 
+	priced_charges BIGINT DEFAULT '0' NOT NULL, 
+	unpriced_tokens BIGINT DEFAULT '0' NOT NULL, 
+	estimated_cost BIGINT DEFAULT '0' NOT NULL, 
+	CONSTRAINT pk_spend_by_release PRIMARY KEY (release, width, start, digest)
+)
+ WITHOUT ROWID
+
+;
+INSERT INTO "spend_by_release" VALUES('',86400,1787443200,-7522228355412641945,'east','support','acme','large',1,500,0,0,0,1000000,1,0,0);
+INSERT INTO "spend_by_release" VALUES('',86400,1796083200,-7522228355412641945,'east','support','acme','large',40,186200,40000,0,2000,320400000,10,0,0);
+INSERT INTO "spend_by_release" VALUES('',86400,1796083200,1583317637765255848,'east','support','acme','new',1,1000,0,0,0,0,0,1000,0);
+INSERT INTO "spend_by_release" VALUES('',86400,1796083200,5890821421865483663,'push','unknown','','acme:large',1,9,0,0,1,28000,1,0,0);
 CREATE TABLE spend_by_session (
 	session_pk BIGINT NOT NULL, 
 	width INTEGER NOT NULL, 
@@ -723,25 +782,25 @@ CREATE TABLE turns (
 	late BIGINT DEFAULT '0' NOT NULL, 
 	open_since DOUBLE, 
 	tools JSON, 
-	cancelled BOOLEAN DEFAULT 0 NOT NULL, stop_reason TEXT, corrected BOOLEAN DEFAULT 0 NOT NULL, 
+	cancelled BOOLEAN DEFAULT 0 NOT NULL, stop_reason TEXT, corrected BOOLEAN DEFAULT 0 NOT NULL, thread BIGINT DEFAULT '0' NOT NULL, 
 	CONSTRAINT pk_turns PRIMARY KEY (session_pk, number)
 )
  WITHOUT ROWID
 
 ;
-INSERT INTO "turns" VALUES(2,1,'unfinished',1796119200.0,1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,NULL,NULL,NULL,0,0,0,0,0,0,4,0,1796119202.0,NULL,0,NULL,0);
-INSERT INTO "turns" VALUES(3,1,'00000000000000000000000000000001',1796119361.0,1796119362.0,1,4,8200,4000,0,200,11200000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2050,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,2,'00000000000000000000000000000002',1796119421.0,1796119422.0,1,4,8400,4000,0,200,11600000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2100,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",200,0,0,400000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,3,'00000000000000000000000000000003',1796119481.0,1796119482.0,1,4,8600,4000,0,200,12000000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2150,0,0,1,0,0,0,50,0,NULL,'{"sightings":[["event","local:fetch_report",1796119482.0,"ok","session",3400,null,null,[]]],"calls":[["local:fetch_report",1796119482.0,"ok","session",3400,null,null,true,[]]],"found":[["oversized_result","local:fetch_report"]],"shares":[["instructions","","acme:large",4800,4000,0,2400000],["messages","","acme:large",400,0,0,800000],["first","local:fetch_report","acme:large",3400,0,0,6800000],["cap","local:fetch_report","acme:large",2400,0,0,4800000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,4,'00000000000000000000000000000004',1796119541.0,1796119542.0,1,4,22400,4000,0,200,39600000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5600,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",600,0,0,1200000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,5,'00000000000000000000000000000005',1796119601.0,1796119602.0,1,4,22600,4000,0,200,40000000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5650,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",800,0,0,1600000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,6,'00000000000000000000000000000006',1796119661.0,1796119662.0,1,4,22800,4000,0,200,40400000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5700,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1000,0,0,2000000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,7,'00000000000000000000000000000007',1796119721.0,1796119722.0,1,4,23000,4000,0,200,40800000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5750,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1200,0,0,2400000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,8,'00000000000000000000000000000008',1796119781.0,1796119782.0,1,4,23200,4000,0,200,41200000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5800,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1400,0,0,2800000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,9,'00000000000000000000000000000009',1796119841.0,1796119842.0,1,4,23400,4000,0,200,41600000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5850,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1600,0,0,3200000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(3,10,'0000000000000000000000000000000a',1796119901.0,1796119902.0,1,4,23600,4000,0,200,42000000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5900,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1800,0,0,3600000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(4,1,'0000000000000000000000000000000b',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'record','acme:new',1000,0,0,1,0,0,0,0,0,NULL,'{"shares":[["instructions","","acme:new",1000,0,0,null]]}',0,NULL,0);
-INSERT INTO "turns" VALUES(5,1,'r1',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'push','acme:large',9,0,0,1,0,0,0,0,0,NULL,'{"shares":[["instructions","","acme:large",9,0,0,18000],["output","","acme:large",1,0,0,10000]]}',0,NULL,0);
+INSERT INTO "turns" VALUES(2,1,'unfinished',1796119200.0,1796119200.0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,NULL,NULL,NULL,0,0,0,0,0,0,4,0,1796119202.0,NULL,0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,1,'00000000000000000000000000000001',1796119361.0,1796119362.0,1,4,8200,4000,0,200,11200000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2050,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,2,'00000000000000000000000000000002',1796119421.0,1796119422.0,1,4,8400,4000,0,200,11600000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2100,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",200,0,0,400000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,3,'00000000000000000000000000000003',1796119481.0,1796119482.0,1,4,8600,4000,0,200,12000000,0,0,0,1,0,0,0,0,0,0,'record','acme:large',2150,0,0,1,0,0,0,50,0,NULL,'{"sightings":[["event","local:fetch_report",1796119482.0,"ok","session",3400,null,null,[]]],"calls":[["local:fetch_report",1796119482.0,"ok","session",3400,null,null,true,[]]],"found":[["oversized_result","local:fetch_report"]],"shares":[["instructions","","acme:large",4800,4000,0,2400000],["messages","","acme:large",400,0,0,800000],["first","local:fetch_report","acme:large",3400,0,0,6800000],["cap","local:fetch_report","acme:large",2400,0,0,4800000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,4,'00000000000000000000000000000004',1796119541.0,1796119542.0,1,4,22400,4000,0,200,39600000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5600,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",600,0,0,1200000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,5,'00000000000000000000000000000005',1796119601.0,1796119602.0,1,4,22600,4000,0,200,40000000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5650,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",800,0,0,1600000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,6,'00000000000000000000000000000006',1796119661.0,1796119662.0,1,4,22800,4000,0,200,40400000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5700,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1000,0,0,2000000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,7,'00000000000000000000000000000007',1796119721.0,1796119722.0,1,4,23000,4000,0,200,40800000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5750,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1200,0,0,2400000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,8,'00000000000000000000000000000008',1796119781.0,1796119782.0,1,4,23200,4000,0,200,41200000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5800,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1400,0,0,2800000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,9,'00000000000000000000000000000009',1796119841.0,1796119842.0,1,4,23400,4000,0,200,41600000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5850,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1600,0,0,3200000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(3,10,'0000000000000000000000000000000a',1796119901.0,1796119902.0,1,4,23600,4000,0,200,42000000,0,0,0,1,0,0,0,0,13600,27200000,'record','acme:large',5900,0,0,1,0,0,0,50,0,NULL,'{"shares":[["instructions","","acme:large",8200,4000,0,9200000],["messages","","acme:large",1800,0,0,3600000],["replay","local:fetch_report","acme:large",13600,0,0,27200000],["cap","local:fetch_report","acme:large",9600,0,0,19200000],["output","","acme:large",200,0,0,2000000]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(4,1,'0000000000000000000000000000000b',1796119901.0,1796119902.0,1,1,1000,0,0,0,0,0,0,0,0,1000,0,0,0,0,0,'record','acme:new',1000,0,0,1,0,0,0,0,0,NULL,'{"shares":[["instructions","","acme:new",1000,0,0,null]]}',0,NULL,0,0);
+INSERT INTO "turns" VALUES(5,1,'r1',1796119902.0,1796119902.0,1,1,9,0,0,1,28000,0,0,0,1,0,0,0,0,0,0,'push','acme:large',9,0,0,1,0,0,0,0,0,NULL,'{"shares":[["instructions","","acme:large",9,0,0,18000],["output","","acme:large",1,0,0,10000]]}',0,NULL,0,0);
 CREATE INDEX ix_sessions_cost_pk ON sessions (cost, pk);
 CREATE INDEX ix_sessions_last_time ON sessions (last_time);
 CREATE UNIQUE INDEX ix_sessions_server_id ON sessions (server, id);
@@ -772,10 +831,16 @@ CREATE INDEX ix_spend_by_session_width_start ON spend_by_session (width, start);
 CREATE INDEX ix_tool_days_width_start ON tool_days (width, start);
 CREATE INDEX ix_tool_sizes_width_start ON tool_sizes (width, start);
 CREATE INDEX ix_agent_names_agent ON agent_names (agent);
+CREATE UNIQUE INDEX ix_received_spans_trace_span ON received_spans (trace, span);
+CREATE INDEX ix_received_spans_expires ON received_spans (expires);
+CREATE INDEX ix_received_spans_waiting ON received_spans (due) WHERE due IS NOT NULL;
+CREATE INDEX ix_received_spans_requests ON received_spans (input_tokens, "end", instrument) WHERE input_tokens IS NOT NULL;
 CREATE INDEX ix_sessions_agent_id_last_time ON sessions (agent_id, last_time);
 CREATE INDEX ix_sessions_customer ON sessions (customer);
-CREATE INDEX ix_turns_incomplete ON turns (time) WHERE lower_bound_turns + unmetered_turns + unmetered_requests > 0;
+CREATE INDEX ix_sessions_thinned ON sessions (last_time) WHERE retired_turns > 0;
 CREATE INDEX ix_spend_by_stamp_width_start ON spend_by_stamp (width, start);
+CREATE INDEX ix_spend_by_release_width_start ON spend_by_release (width, start);
+CREATE INDEX ix_gaps_width_start ON gaps (width, start);
 CREATE INDEX ix_tool_sessions_width_start ON tool_sessions (width, start);
 CREATE INDEX ix_tool_sessions_first_used ON tool_sessions (server, tool, first_used);
 CREATE INDEX ix_parts_by_agent_width_start ON parts_by_agent (width, start);

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from turnmeter.alerts.figures import amount, who
+from turnmeter.alerts.forecast import of_main_thread
 from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Rule, Turns
 from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.alerts.rules.overrides import Override
@@ -28,7 +29,10 @@ class CachedRatioRule(Rule):
 
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
         for subject, turns in evidence.recent_turns(subjects).items():
-            run, limit = [turn for turn in turns if turn.counts][-self.turns :], self.limit_for(subject)
+            run, limit = (
+                [turn for turn in of_main_thread(turns) if turn.counts][-self.turns :],
+                self.limit_for(subject),
+            )
             if len(run) < self.turns:
                 continue
             value = (

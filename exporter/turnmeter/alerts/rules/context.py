@@ -12,6 +12,7 @@ from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.diagnosis.causes import blame
 from turnmeter.ledger import servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.gaps import subjects_with_gaps
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import Alert
@@ -61,7 +62,7 @@ class MessageContext:
 
     def has_gaps(self, alert: Alert) -> bool:
         """Whether the figure of a budget's alert leaves out usage that nobody saw."""
-        return spend.has_gaps(self._tx, alert.subject, *self._summed(alert))
+        return bool(subjects_with_gaps(self._tx, [alert.subject], *self._summed(alert)))
 
     def largest_spender(self, alert: Alert) -> tuple[SessionRow, str] | None:
         """The session that spent most of a shared budget, and the name of the agent that did so in it."""

@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import Literal
 
 from turnmeter.alerts.figures import amount, who
-from turnmeter.alerts.forecast import since_restart
+from turnmeter.alerts.forecast import of_main_thread, since_restart
 from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Rule, Turns
 from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.alerts.rules.overrides import Override
@@ -36,7 +36,8 @@ class PromptGrowthRule(Rule):
         return self.setting_for(subject, self.tokens_per_turn)
 
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
-        for subject, turns in evidence.recent_turns(subjects).items():
+        for subject, recent in evidence.recent_turns(subjects).items():
+            turns = of_main_thread(recent)
             run, restarted = since_restart(_of_main_model(turns) if self.sustained else turns)
             verdict, limit = self.verdict(subject, "tokens", 0, subjects[subject]), self.limit_for(subject)
             verdict.lifecycle = Lifecycle(cumulative=self.sustained)

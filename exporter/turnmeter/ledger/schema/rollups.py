@@ -58,6 +58,7 @@ class Feed(NamedTuple):
     spend: Sequence[Entry] = ()  # Each amount is a Spend.
     tool_use: Sequence[Entry] = ()  # Each amount is a ToolUse.
     parts: Sequence[Entry] = ()  # Each amount is a Parts.
+    gaps: Sequence[Entry] = ()
     results: Sequence[Entry] = ()
     findings: Sequence[Entry] = ()
     label_filters: Mapping[int, Match] = {NO_FILTER: EVERYTHING}
@@ -145,7 +146,15 @@ SPEND_BY_CUSTOMER = Rollup(
     keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
     entries=lambda feed: _for_each_filter(_having("customer", feed.spend), feed),
 )
-# It answers any question about customers or releases. A row without a customer or a release has an empty one.
+# These two answer any question about customers and releases. Usage without one has an empty name.
+SPEND_BY_RELEASE = Rollup(
+    "spend_by_release",
+    key=("release",),
+    details=(*_OWNER, "provider", "model"),
+    amounts=Spend._fields,
+    keep={DAY: FOR_EVER},
+    entries=lambda feed: feed.spend,
+)
 SPEND_BY_STAMP = Rollup(
     "spend_by_stamp",
     key=("customer",),
@@ -161,6 +170,15 @@ SPEND_BY_SESSION = Rollup(
     amounts=Spend._fields,
     keep={DAY: FOR_EVER},  # It is all that says who spent what in a session once its charges are gone.
     entries=lambda feed: feed.spend,
+)
+# The turns that were cut short or lack usage. Any sum of spend that they belong to is a lower bound.
+GAPS = Rollup(
+    "gaps",
+    key=("customer",),
+    details=(*_OWNER, "release", "labels"),
+    amounts=("turns",),
+    keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
+    entries=lambda feed: feed.gaps,
 )
 AGENT_NAMES = Rollup(
     "agent_names",
@@ -224,7 +242,9 @@ FINDING_TOTALS = Rollup(
 ROLLUPS = (
     SPEND_BY_AGENT,
     SPEND_BY_CUSTOMER,
+    SPEND_BY_RELEASE,
     SPEND_BY_STAMP,
+    GAPS,
     SPEND_BY_SESSION,
     AGENT_NAMES,
     TOOLS,

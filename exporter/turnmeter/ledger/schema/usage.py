@@ -5,7 +5,6 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    ColumnElement,
     Double,
     Index,
     Integer,
@@ -76,6 +75,8 @@ sessions = Table(
     Index(None, "agent_id", "last_time"),
     Index(None, "customer"),
 )
+_thinned = sessions.c.retired_turns > literal_column("0")
+Index("ix_sessions_thinned", sessions.c.last_time, sqlite_where=_thinned, postgresql_where=_thinned)
 
 turns = Table(
     "turns",
@@ -101,6 +102,7 @@ turns = Table(
     Column("cancelled", Boolean, nullable=False, server_default=false()),
     Column("stop_reason", Text),  # Why the agent stopped without a reply, if it chose to.
     Column("corrected", Boolean, nullable=False, server_default=false()),  # It was sent again, larger.
+    *counters("thread"),  # Which of its session's conversations it carries on, where that can be told.
     Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
     sqlite_with_rowid=False,
@@ -111,19 +113,6 @@ Index("ix_turns_live", turns.c.id, sqlite_where=_live, postgresql_where=_live)
 _open = turns.c.open_since.is_not(None)
 Index("ix_turns_open", turns.c.open_since, sqlite_where=_open, postgresql_where=_open)
 
-
-def is_incomplete(table: Table) -> ColumnElement[bool]:
-    """Of a turn or a session.
-
-    It has no parameter, so that a query can use the index of the same condition.
-    """
-    return table.c.lower_bound_turns + table.c.unmetered_turns + table.c.unmetered_requests > literal_column(
-        "0"
-    )
-
-
-_incomplete = is_incomplete(turns)
-Index("ix_turns_incomplete", turns.c.time, sqlite_where=_incomplete, postgresql_where=_incomplete)
 
 # What is left of a turn after retention: enough to refuse it a second time.
 retired_turns = Table(

@@ -20,7 +20,7 @@ from turnmeter.web.rendering import page
 
 router = APIRouter(include_in_schema=False)
 
-ROWS = 100
+ROWS = 25  # Each takes a look at its history.
 _DAYS = 90
 
 

@@ -1,4 +1,4 @@
-"""Keeps all that a charge's price depends on, and sums estimates, parts and savings.
+"""Keeps all that a charge's price depends on, sums estimates, parts and savings, and takes in spans.
 
 A migration must do the same thing for ever, so this one uses none of the package's other code.
 """
@@ -7,9 +7,12 @@ import hashlib
 import json
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+from functools import cache
 from itertools import pairwise
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -48,13 +51,15 @@ def upgrade() -> None:
     op.add_column("charges", sa.Column("assumptions", sa.Text, nullable=False, server_default=""))
     op.add_column("charges", sa.Column("extras", sa.JSON(none_as_null=True)))
     op.add_column("turns", sa.Column("corrected", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("turns", counter("thread"))
+    create_received_spans()
     op.add_column("alerts", sa.Column("stamp", sa.JSON(none_as_null=True)))
     op.add_column("deliveries", sa.Column("held_until", sa.Double, nullable=False, server_default="0"))
     op.create_index("ix_sessions_agent_id_last_time", "sessions", ["agent_id", "last_time"])
     op.create_index("ix_sessions_customer", "sessions", ["customer"])
-    incomplete = sa.text("lower_bound_turns + unmetered_turns + unmetered_requests > 0")
+    thinned = sa.text("retired_turns > 0")
     op.create_index(
-        "ix_turns_incomplete", "turns", ["time"], sqlite_where=incomplete, postgresql_where=incomplete
+        "ix_sessions_thinned", "sessions", ["last_time"], sqlite_where=thinned, postgresql_where=thinned
     )
     for table in SPEND:
         op.add_column(table, counter("estimated_cost"))
@@ -63,6 +68,10 @@ def upgrade() -> None:
     op.drop_table("spend_by_label")
     create_rollup("spend_by_stamp", "customer", "server agent_id release provider model", list(CHARGE_SUMS))
     sum_by_stamp()
+    create_rollup("spend_by_release", "release", "server agent_id provider model", list(CHARGE_SUMS))
+    sum_by_release()
+    create_rollup("gaps", "customer", "server agent_id release labels", ["turns"])
+    count_gaps()
     for table in ("tools", "tool_days"):
         for name in pairs("first_send cap_saves trim_saves"):
             op.add_column(table, counter(name))
@@ -71,6 +80,30 @@ def upgrade() -> None:
     op.create_index("ix_tool_sessions_first_used", "tool_sessions", ["server", "tool", "first_used"])
     parts = pairs("instructions messages replies results output lost model_change")
     create_rollup("parts_by_agent", "agent_id", "server", parts)
+
+
+def create_received_spans() -> None:
+    table = "received_spans"
+    op.create_table(
+        table,
+        sa.Column("pk", sa.BigInteger().with_variant(sa.Integer, "sqlite")),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("trace", "span", "parent")),
+        *(sa.Column(name, sa.Double, nullable=False) for name in ("start", "end")),
+        sa.Column("role", sa.Text, nullable=False),
+        sa.Column("instrument", sa.BigInteger, nullable=False),
+        sa.Column("input_tokens", sa.BigInteger),
+        sa.Column("facts", sa.JSON, nullable=False),
+        sa.Column("received", sa.Double, nullable=False),
+        sa.Column("due", sa.Double),
+        sa.Column("outcome", sa.JSON(none_as_null=True)),
+        sa.Column("expires", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint("pk", name=f"pk_{table}"),
+    )
+    op.create_index(f"ix_{table}_trace_span", table, ["trace", "span"], unique=True)
+    op.create_index(f"ix_{table}_expires", table, ["expires"])
+    for name, columns in {"waiting": ["due"], "requests": ["input_tokens", "end", "instrument"]}.items():
+        given = sa.text(f"{columns[0]} IS NOT NULL")
+        op.create_index(f"ix_{table}_{name}", table, columns, sqlite_where=given, postgresql_where=given)
 
 
 def pairs(names: str) -> list[str]:
@@ -89,7 +122,10 @@ def create_rollup(name: str, key: str, details: str, amounts: list[str]) -> None
     op.create_table(
         name,
         *keys,
-        *(sa.Column(detail, sa.Text, nullable=False) for detail in details.split()),
+        *(
+            sa.Column(detail, sa.JSON if detail == "labels" else sa.Text, nullable=False)
+            for detail in details.split()
+        ),
         *map(counter, amounts),
         sa.PrimaryKeyConstraint(*(column.name for column in keys), name=f"pk_{name}"),
         sqlite_with_rowid=False,
@@ -154,7 +190,6 @@ def sum_by_stamp() -> None:
     owner, amounts = "customer, server, agent_id, release", ", ".join(CHARGE_SUMS)
     days = sorted(run(f"SELECT DISTINCT start FROM spend_by_session WHERE width = {DAY}").scalars())
     names = [*owner.split(", "), "provider", "model", *CHARGE_SUMS, "width", "start", "digest"]
-    table = sa.table("spend_by_stamp", *map(sa.column, names))
     negated = ", ".join(f"-{name}" for name in CHARGE_SUMS)
     has_retired = run("SELECT 1 FROM sessions WHERE retired_turns > 0 LIMIT 1").first()
     for start, end in pairwise([*days, 10**7 * DAY]):
@@ -172,11 +207,59 @@ def sum_by_stamp() -> None:
                 ) AS pieces GROUP BY {owner}
             """)
             rows = [*rows, *(row for row in rests if any(row[6:]))]
-        if rows:
-            values = [dict(zip(names, (*row, DAY, start, digest(*row[1:6])), strict=True)) for row in rows]
-            op.get_bind().execute(table.insert(), values)
+        insert("spend_by_stamp", names, ((*row, DAY, start, digest(*row[1:6])) for row in rows))
     if has_retired:
         oldest = run(
             "SELECT coalesce((SELECT min(time) FROM turns), max(last_time) + 1) FROM sessions"
         ).scalar()
         run("INSERT INTO properties (name, value) VALUES ('models_since', :time)", {"time": str(oldest)})
+
+
+def insert(table: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    columns = (sa.column(name, sa.JSON if name == "labels" else None) for name in names)
+    if values := [dict(zip(names, row, strict=True)) for row in rows]:
+        op.get_bind().execute(sa.table(table, *columns).insert(), values)
+
+
+def sum_by_release() -> None:
+    keys = ["release", "server", "agent_id", "provider", "model", "width", "start"]
+    sums = ", ".join(f"sum({name})" for name in CHARGE_SUMS)
+    rows = run(f"SELECT {', '.join(keys)}, {sums} FROM spend_by_stamp GROUP BY {', '.join(keys)}").all()
+    insert("spend_by_release", [*keys, *CHARGE_SUMS, "digest"], ((*row, digest(*row[1:5])) for row in rows))
+
+
+def count_gaps() -> None:
+    """Where retention has removed turns, a session's gaps count on the day on which it began."""
+    zone = ZoneInfo(run("SELECT value FROM properties WHERE name = 'timezone'").scalar() or "UTC")
+
+    @cache
+    def day_of(quarter: int) -> int:
+        day = datetime.fromtimestamp(quarter, zone).date()
+        midnights = (
+            datetime(d.year, d.month, d.day, tzinfo=zone).timestamp() for d in (day + timedelta(1), day)
+        )
+        return int(next(midnight for midnight in midnights if midnight <= quarter))
+
+    has_gap = "{0}.lower_bound_turns + {0}.unmetered_turns + {0}.unmetered_requests > 0"
+    stamp = (
+        "customer, server, CASE WHEN agent_id = '' THEN agent ELSE agent_id "
+        "END, release, CAST(labels AS TEXT)"
+    )
+    counts: Counter[tuple[Any, ...]] = Counter()
+    last = run("SELECT coalesce(max(pk), 0) FROM sessions").scalar_one()
+    for first in range(0, last + 1, 2000):
+        some = f"s.pk >= {first} AND s.pk < {first + 2000} AND {has_gap.format('s')}"
+        for is_kept, time, *names in run(f"""
+            SELECT 1, time, {stamp} FROM sessions s JOIN turns t ON t.session_pk = s.pk
+            WHERE {some} AND t.turns > 0 AND {has_gap.format("t")}
+            UNION ALL SELECT 0, first_time, {stamp} FROM sessions s WHERE {some} AND retired_turns > 0
+        """).all():
+            quarter = int(time // QUARTER) * QUARTER
+            counts[*names[:4], tuple(json.loads(names[4])), DAY, day_of(quarter)] += 1
+            counts[*names[:4], tuple(json.loads(names[4])), QUARTER, quarter] += is_kept
+    names = ["customer", "server", "agent_id", "release", "labels", "width", "start", "turns", "digest"]
+    insert(
+        "gaps",
+        names,
+        ((*key, count, digest(*key[1:4], "\0".join(key[4]))) for key, count in counts.items() if count),
+    )

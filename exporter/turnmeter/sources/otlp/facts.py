@@ -1,0 +1,72 @@
+"""All that is kept of a span. It holds names and numbers, and no content."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from turnmeter.model.stored import from_list
+from turnmeter.model.turns import Prompt, PromptResult
+
+
+class Names(NamedTuple):
+    """Each is empty where the span does not say."""
+
+    session: str = ""
+    agent: str = ""
+    customer: str = ""
+    release: str = ""
+    # By the attributes that the operator has named. They outrank the others, on whichever span they are.
+    own_session: str = ""
+    own_customer: str = ""
+
+
+class Counts(NamedTuple):
+    """None is a count that the span lacks, which is not the same as zero."""
+
+    input: int | None = None  # With the cache.
+    output: int | None = None  # With reasoning.
+    read: int | None = None
+    write: int | None = None
+    hourly: int | None = None
+    reasoning: int | None = None
+
+
+class Request(NamedTuple):
+    """One span's account of a model request."""
+
+    counts: Counts = Counts()
+    provider: str = ""
+    model: str = ""
+    response_id: str = ""
+    service_tier: str = ""
+    is_cut: bool = False  # It did not reach its end, so its counts may be short.
+    is_refused: bool = False
+    has_failed: bool = False
+    assumptions: Sequence[str] = ()
+    prompt: Prompt | None = None
+
+    @classmethod
+    def load(cls, stored: Sequence[Any]) -> "Request":
+        plain, prompt = from_list(cls, stored), None
+        if plain.prompt:
+            prompt = from_list(Prompt, plain.prompt)
+            results = tuple(from_list(PromptResult, each) for each in prompt.results)
+            prompt = prompt._replace(messages=tuple(prompt.messages), results=results)
+        return plain._replace(counts=from_list(Counts, plain.counts), prompt=prompt)
+
+
+class Facts(NamedTuple):
+    names: Names = Names()
+    resource: int = 0  # A digest of its attributes, and so of the process.
+    resource_names: Names = Names()
+    service: str = ""
+    tool: str = ""
+    request: Request | None = None
+
+    @classmethod
+    def load(cls, stored: Sequence[Any]) -> "Facts":
+        plain = from_list(cls, stored)
+        return plain._replace(
+            names=from_list(Names, plain.names),
+            resource_names=from_list(Names, plain.resource_names),
+            request=plain.request and Request.load(plain.request),
+        )

@@ -1,0 +1,199 @@
+"""Turns a span's messages into sizes and fingerprints. No content goes further than this."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from turnmeter.model.turns import Prompt, PromptResult
+from turnmeter.sources.otlp import dialects
+from turnmeter.sources.otlp.attributes import Attributes, first
+from turnmeter.sources.tokenizer import count_tokens
+
+_MOST_MESSAGES = 4000
+_LONGEST_TOOL_NAME = 128
+_MOST_CALLS = 16
+_REMEMBERED_SIZES = 20_000
+_WRAPPERS = (*dialects.CALL_PARTS, *dialects.RESULT_PARTS)
+
+Events = Sequence[tuple[str, Attributes]]
+
+
+class _Part(NamedTuple):
+    kind: str  # One of text, call and result.
+    text: str
+    call: str = ""
+    tool: str = ""
+
+
+class PromptReader:
+    def __init__(self, secret: str) -> None:
+        """Fingerprints are keyed by `secret`, which replicas share."""
+        self._key = hashlib.sha256(f"fingerprints:{secret}".encode()).digest()
+        self._sizes: dict[int, int] = {}  # Every later request repeats a result, and counting it is slow.
+
+    def read(self, attributes: Attributes, events: Events, *, is_whole: bool) -> Prompt | None:
+        """Messages are described only if they are all there and each result's tool is known."""
+        for _, of_event in events:
+            if dialects.MESSAGES[0] in of_event or dialects.REPLY in of_event:
+                attributes = {**of_event, **attributes}
+        listed = _listed(attributes, events) if is_whole else []
+        described = self._describe(listed, attributes) if 0 < len(listed) <= _MOST_MESSAGES else None
+        asked = list(filter(None, [_tool_name(attributes.get(dialects.TOOL[0]))]))  # OpenLIT names it here.
+        if described:
+            return described._replace(asks=asked)
+        replies = _objects(_parsed(attributes.get(dialects.REPLY)))
+        asks = [part.tool for reply in replies for part in _parts(reply) if part.kind == "call" and part.tool]
+        return Prompt(asks=asks[:_MOST_CALLS] or asked) if asks or asked else None
+
+    def _describe(self, listed: list[dict[str, Any]], attributes: Attributes) -> Prompt | None:
+        system, messages = [attributes.get(dialects.SYSTEM)], list[str]()
+        results: list[PromptResult] = []
+        tools: dict[str, str] = {}
+        answered, has_text = 0, False
+        for message in listed:
+            role, parts = message.get("role"), list(_parts(message))
+            if any(part.text in dialects.REDACTED for part in parts):
+                return None
+            if role in ("system", "developer") and not messages:
+                system.append(parts)
+                continue
+            for part in parts:
+                has_text |= bool(part.text)
+                if part.kind == "call":
+                    tools[part.call] = part.tool
+                elif part.kind == "result":
+                    if not (tool := tools.get(part.call) or part.tool):
+                        return None
+                    results.append(PromptResult(tool, self._size(part.text), len(messages)))
+            messages.append(self._fingerprint([role, [part[:3] for part in parts]]))
+            if role in ("assistant", "model") or any(part.kind == "call" for part in parts):
+                answered = len(messages)
+        if not has_text:  # With content off, Pydantic AI still sends the outline.
+            return None
+        flat = [value for key, value in attributes.items() if key.startswith(dialects.FLAT_TOOLS)]
+        return Prompt(
+            message_count=len(messages),
+            system=self._fingerprint(system),
+            tools=self._fingerprint(first(attributes, dialects.TOOL_LIST) or flat),
+            messages=tuple(messages),
+            results=tuple(results),
+            answered=answered,
+        )
+
+    def _fingerprint(self, value: object) -> str:
+        return hashlib.blake2b(to_json(value), key=self._key, digest_size=2).hexdigest()
+
+    def _size(self, text: str) -> int:
+        if (size := self._sizes.get(key := hash(text))) is None:
+            if len(self._sizes) >= _REMEMBERED_SIZES:
+                self._sizes.clear()
+            size = self._sizes[key] = count_tokens(text)
+        return size
+
+
+def _parsed(value: Any) -> Any:
+    """Text that is not JSON, or that a limit on its length has cut, stays as it is."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(ValueError):
+            return from_json(value)
+    return value
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _listed(attributes: Attributes, events: Events) -> list[dict[str, Any]]:
+    if whole := first(attributes, dialects.MESSAGES):
+        return _objects(_parsed(whole))
+    return _unflattened(attributes) or [
+        {"role": dialects.MESSAGE_EVENTS[name], "content": _parsed(own.get("content"))}
+        for name, own in events
+        if name in dialects.MESSAGE_EVENTS
+    ]
+
+
+def _unflattened(attributes: Attributes) -> list[dict[str, Any]]:
+    """OpenInference has an attribute for each field, such as `llm.input_messages.2.message.role`."""
+    fields: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    for key, value in attributes.items():
+        if key.startswith(dialects.FLAT_MESSAGES):
+            number, _, field = key.removeprefix(dialects.FLAT_MESSAGES).partition(".message.")
+            if number.isdecimal() and len(number) < 6:
+                fields[int(number)][field] = value
+    messages = []
+    for _, own in sorted(fields.items()):
+        calls = [
+            key.removesuffix("function.name")
+            for key in own
+            if key.startswith("tool_calls.") and key.endswith(".name")
+        ]
+        texts = [own[key] for key in sorted(own) if key == "content" or key.endswith(".text")]
+        tool_calls = [
+            {
+                "type": "tool_call",
+                "id": own.get(f"{at}id"),
+                "name": own.get(f"{at}function.name"),
+                "arguments": own.get(f"{at}function.arguments"),
+            }
+            for at in calls
+        ]
+        messages.append(own | {"content": texts, "tool_calls": tool_calls})
+    return messages
+
+
+def _parts(message: dict[str, Any]) -> Iterator[_Part]:
+    content = message.get("parts") or message.get("content") or []
+    parts = [_part(each) for each in (content if isinstance(content, list) else [content])]
+    is_result = message.get("role") in ("tool", "function") or message.get("tool_call_id")
+    if is_result and all(part.kind == "text" for part in parts):
+        text = "\n".join(part.text for part in parts)
+        yield _Part("result", text, str(message.get("tool_call_id") or ""), _tool_name(message.get("name")))
+    else:
+        yield from parts
+    yield from map(_part, _objects(message.get("tool_calls")))
+
+
+def _part(part: Any) -> _Part:
+    if not isinstance(part, dict):
+        return _Part("text", _text(part))
+    kind = part.get("type")
+    if wrapper := next((key for key in _WRAPPERS if isinstance(part.get(key), dict)), None):
+        kind, part = wrapper, part | part[wrapper]
+    if kind not in _WRAPPERS:
+        return _Part("text", _text(first(part, dialects.BODY)))
+    call, tool = str(first(part, dialects.CALL_ID) or ""), _tool_name(first(part, dialects.CALL_NAME))
+    if kind in dialects.CALL_PARTS:
+        return _Part("call", _text(first(part, dialects.ARGUMENTS)), call, tool)
+    return _Part("result", _text(first(part, dialects.BODY)), call, tool)
+
+
+def _text(body: Any) -> str:
+    """What the model reads of it. Images and files are not priced by their length."""
+    if body is None or isinstance(body, str):
+        return body or ""
+    if isinstance(body, list) and body and all(_is_block(each) for each in body):
+        return "\n".join(map(_text, body))
+    if _is_block(body):
+        return _text(first(body, ("text", "content", "value", "json")))
+    return to_json(body).decode()
+
+
+def _is_block(value: Any) -> bool:
+    """Whether it is a wrapper of the API's, and not a tool's own data."""
+    kinds = ("text", "json", "input_text", "image", "input_image", "image_url", "blob", "file", "document")
+    return isinstance(value, dict) and (
+        value.get("type") in kinds or (len(value) == 1 and next(iter(value)) in kinds)
+    )
+
+
+def _tool_name(name: object) -> str:
+    """A model can call a tool by any text at all, and that would be content."""
+    fits = (
+        isinstance(name, str) and len(name) <= _LONGEST_TOOL_NAME and name.isprintable() and " " not in name
+    )
+    return str(name) if fits else ""

@@ -1,0 +1,147 @@
+"""Stores the spans that arrive, and books them once their traces have said whose they are."""
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from turnmeter.booking.bookkeeper import Batch
+from turnmeter.clock import MINUTE
+from turnmeter.errors import BadRecord, TryLater, UserError
+from turnmeter.jobs import Job
+from turnmeter.ledger import received_spans, servers, sessions
+from turnmeter.ledger.database import Transaction, server_scope
+from turnmeter.ledger.received_spans import ReceivedSpan
+from turnmeter.model.sources import Merge, SourceProfile
+from turnmeter.model.turns import Receipt, SessionUpdate
+from turnmeter.sources.base import SourceContext
+from turnmeter.sources.otlp.copies import CLOCK_SKEW
+from turnmeter.sources.otlp.dialects import Role
+from turnmeter.sources.otlp.exports import decode
+from turnmeter.sources.otlp.requests import SETTLE, USAGE_SOURCE, Ready, decide
+from turnmeter.sources.otlp.spans import SpanReader
+
+OTLP = SourceProfile("otlp", {USAGE_SOURCE: Merge.UNIQUE}, is_traced=True)
+MOST_OVERDUE = 50_000  # Beyond this many spans that should have been booked, senders are asked to wait.
+_AT_ONCE = 1000
+_SCOPE = "received spans"
+
+
+def server_name(tx: Transaction, context: SourceContext) -> str:
+    """It is `otlp`, unless a Parlant server had that name first."""
+    known, parlants = servers.all_servers(tx), {server.name for server in context.settings.servers}
+    if (
+        ours := next((name for name, row in known.items() if row.profile.name == OTLP.name), None)
+    ) in parlants:
+        raise UserError(f"servers: the ledger has usage from spans under the name {ours!r}; choose another.")
+    names = (OTLP.name if number == 1 else f"{OTLP.name}-{number}" for number in count(1))
+    return ours or next(name for name in names if name not in known and name not in parlants)
+
+
+class Receiver:
+    def __init__(self, context: SourceContext) -> None:
+        token = context.settings.api_token
+        self._context, self._ledger = context, context.bookkeeper.ledger
+        self._reader = SpanReader(context.settings.otlp, token.get_secret_value() if token else "")
+        self._parsing = threading.Lock()  # Threads would parse no faster together, and take more memory.
+
+    def take(self, body: bytes, media_type: str) -> list[BadRecord]:
+        """Blocks until the spans are stored. Returns why each of the others was rejected."""
+        with self._ledger.read() as tx:
+            if received_spans.has_overdue(tx, self._context.bookkeeper.clock(), MOST_OVERDUE):
+                raise TryLater("Turnmeter is behind with the spans that it has. Send these again.")
+        with self._parsing:
+            now = self._context.bookkeeper.clock()
+            read = list(self._reader.read(decode(body, media_type), now))
+        rejected = [each for each in read if isinstance(each, BadRecord)]
+        if len(rejected) < len(read):
+            with self._ledger.write(_SCOPE) as tx:
+                received_spans.add(tx, (_with_due(each) for each in read if isinstance(each, ReceivedSpan)))
+        if rejected:
+            with self._ledger.read() as tx:
+                server = server_name(tx, self._context)
+            with self._ledger.write(server_scope(server)) as tx:
+                servers.register(tx, server, OTLP, now)
+                servers.add(tx, server, skipped_records=len(rejected))
+        return rejected
+
+
+def _with_due(span: ReceivedSpan) -> ReceivedSpan:
+    """A span that may be booked, or may end the wait of others, has its trace looked at."""
+    is_news = span.role not in (Role.TOOL, Role.OTHER) or not span.parent or any(span.facts[0])
+    return span._replace(due=span.received + SETTLE) if is_news else span
+
+
+class Booker:
+    def __init__(self, context: SourceContext) -> None:
+        self._config, self._bookkeeper = context.settings.otlp, context.bookkeeper
+        self._ledger, self._started = context.bookkeeper.ledger, context.bookkeeper.clock()
+        with self._ledger.read() as tx:
+            self._server = server_name(tx, context)
+
+    def jobs(self) -> list[Job]:
+        return [Job("spans", 0.5, self.book_due), Job("received spans", MINUTE, self.forget, lease="spans")]
+
+    async def book_due(self) -> None:
+        while await asyncio.to_thread(self.book_some):
+            pass
+
+    async def forget(self) -> None:
+        now = self._bookkeeper.clock()
+        while await self._ledger.write_in_thread(
+            _SCOPE, lambda tx: received_spans.prune(tx, now, 5 * _AT_ONCE)
+        ):
+            pass
+
+    def book_some(self) -> bool:
+        """Blocks. Says whether more may be due."""
+        now = self._bookkeeper.clock()
+        with self._ledger.read() as tx:
+            if not (due := received_spans.due_traces(tx, now, _AT_ONCE)):
+                return False
+            rows = received_spans.around(tx, set(due), CLOCK_SKEW)
+            decision = decide(rows, self._config, now, self._started)
+            updates = _with_agents(tx, self._server, decision.ready)
+        stored = {row.pk: row for row in rows}
+        settled = {_key(update): list[ReceivedSpan]() for update in updates}
+        for each in decision.ready:
+            settled[_key(each.update)] += each.rows
+
+        def prepare(tx: Transaction, some: Sequence[SessionUpdate]) -> Batch:
+            def finish(tx: Transaction, receipts: Sequence[Receipt]) -> None:
+                own = [row for key in set(map(_key, some)) for row in settled.get(key, ())]
+                if not received_spans.are_waiting(tx, [row.pk for row in own if stored[row.pk].due]):
+                    raise TryLater("Another replica has booked these spans.")
+                received_spans.save(tx, own)
+
+            return Batch(some, finish=finish)
+
+        receipts = self._bookkeeper.book(self._server, OTLP, updates, prepare).receipts if updates else []
+        refused = [
+            each for each, receipt in zip(decision.ready, receipts, strict=True) if receipt is Receipt.REFUSED
+        ]
+        rest = [row for row in decision.rows if row != stored[row.pk]] + [
+            row for each in refused for row in each.rows
+        ]
+        if rest:
+            with self._ledger.write(server_scope(self._server)) as tx:
+                received_spans.save(tx, rest)
+                servers.add(tx, self._server, skipped_records=len(refused))
+        return len(due) == _AT_ONCE
+
+
+def _key(update: SessionUpdate) -> tuple[str, ...]:
+    return update.id, *(turn.id for turn in update.turns)
+
+
+def _with_agents(tx: Transaction, server: str, ready: Sequence[Ready]) -> list[SessionUpdate]:
+    """Without an agent, a request takes its service's name, or its session's agent if its root never came."""
+    orphans = {each.update.id for each in ready if not (each.update.agent or each.is_whole)}
+    known = sessions.with_ids(tx, server, orphans) if orphans else {}
+    return [
+        update
+        if update.agent or (update.id in known and not is_whole)
+        else replace(update, agent=service or None)
+        for update, _, service, is_whole in ready
+    ]
