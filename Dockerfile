@@ -3,10 +3,10 @@ ARG PYTHON_IMAGE=python:3.11-slim
 FROM ${PYTHON_IMAGE} AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
-COPY pyproject.toml README.md ./
+COPY pyproject.toml README.md image-packages.txt ./
 COPY exporter exporter
 RUN python -m venv --without-pip /opt/turnmeter \
-    && python -m pip --python /opt/turnmeter/bin/python install '.[postgres]'
+    && python -m pip --python /opt/turnmeter/bin/python install --constraint image-packages.txt '.[postgres]'
 
 FROM ${PYTHON_IMAGE}
 LABEL org.opencontainers.image.title="Turnmeter" \

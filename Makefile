@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint tools bench generate
+.PHONY: demo test lint tools bench generate pins
 
 demo: .venv/.runtime
 	@$(BIN)/turnmeter demo
@@ -19,16 +19,24 @@ lint: .venv/.dev
 tools:
 	.ci/tools
 
-BENCHMARKS ?= first_read steady_state footprint checks idle pages loops spans telemetry analysis overhead faults
+BENCHMARKS ?= first_read steady_state footprint checks idle pages pushes client spans telemetry analysis overhead faults
 bench: .venv/.dev
 	@$(BIN)/python -m compileall -q exporter  # As installing a wheel does.
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
-# The dashboards, docs/telemetry.md, the chart's copy of the plug-in and the snapshots of the public surface.
+# The dashboards, docs/telemetry.md, the chart's schema and copy of the plug-in, and the snapshots of the public surface.
 generate: .venv/.dev
 	$(BIN)/python -m dashboards
+	$(BIN)/python -m helm.config_schema
 	cp exporter/turnmeter/plugins/parlant3.py helm/turnmeter/files/turnmeter_plugin.py
 	$(BIN)/python -m tests.surface.snapshots
+
+# Moves the image to the newest packages that pyproject.toml allows.
+pins: $(BIN)/python
+	$(PYTHON) -m venv --clear .tools/pins
+	.tools/pins/bin/pip install --quiet '.[postgres]'
+	echo '# What the image installs. `make pins` writes this file.' > image-packages.txt
+	.tools/pins/bin/pip freeze --exclude turnmeter >> image-packages.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

@@ -4,7 +4,7 @@ from typing import Any
 
 from dashboards.alarms import Alarm
 from dashboards.panels import DESCRIPTION, SECTIONS, TITLE, Panel
-from dashboards.queries import VARIABLES, Level, Mean, Percentile, Selection, Share
+from dashboards.queries import VARIABLES, Level, Mean, Percentile, Rise, Selection, Share
 
 _COLUMNS = 12
 _PRIORITIES = {"critical": 2, "warning": 3, "info": 5}
@@ -54,7 +54,10 @@ def _groups(currency: str) -> list[dict[str, Any]]:
 def _widget(panel: Panel, currency: str) -> dict[str, Any]:
     query, over_time = panel.query, panel.form in ("bars", "lines")
     parts = {"a": query.part, "b": query.whole} if isinstance(query, Share) else {"a": query}
-    formula: dict[str, Any] = {"formula": " / ".join(parts) + (" * 100" if panel.unit == "ratio" else "")}
+    expression = " / ".join(parts) + (" * 100" if panel.unit == "ratio" else "")
+    if isinstance(query, Rise) and panel.form == "number":  # A counter that stands still is not sent.
+        expression = f"default_zero({expression})"
+    formula: dict[str, Any] = {"formula": expression}
     if panel.unit in _UNITS or (panel.unit, currency) == ("money", "USD"):
         unit = {"type": "canonical_unit", "unit_name": _UNITS.get(panel.unit, "dollar")}
         formula["number_format"] = {"unit": unit}

@@ -25,10 +25,15 @@ class Panel(NamedTuple):
 
 AGENT, TOOL, SERVER, SIGNAL = ("agent",), ("tool",), ("server",), ("signal",)
 _LEDGER = "Exact, from the ledger, in Turnmeter's time zone and with history. The time range does not apply."
+_PER_SESSION = "Spend over the sessions that began. Choose a time range much longer than a session."
 
 
 def _cached(by: tuple[str, ...]) -> Share:
     return Share(Rise(m.TOKENS, by, only_kind="cache_read"), Rise(m.TOKENS, by, but_kind="output"))
+
+
+def _per_session(by: tuple[str, ...]) -> Share:
+    return Share(Rise(m.COST, by), Rise(m.SESSIONS, by))
 
 
 def _findings(kind: str) -> Rise:
@@ -53,6 +58,21 @@ SECTIONS: dict[str, list[Panel]] = {
         Panel("This month by agent", "ranking", "money", 4, Level(m.SPEND_THIS_MONTH, AGENT), _LEDGER),
         Panel("Mean cost of a turn", "lines", "money", 4, Mean(m.TURN_COST, AGENT),
               "Turns with no usage or no price stay out of the mean."),
+    ],
+    "Where the money goes": [
+        Panel("Sessions", "number", "count", 3, Rise(m.SESSIONS), "Sessions that began in the time range."),
+        Panel("Cost of a session", "number", "money", 3, _per_session(()), _PER_SESSION),
+        Panel("Cache loss", "number", "money", 3, Rise(m.CACHE_LOSS_COST),
+              "What cache misses cost above cache reads. It is a part of spend."),
+        Panel("Estimated spend", "number", "money", 3, Rise(m.ESTIMATED_COST),
+              "The part of spend that rests on an assumption. `turnmeter doctor` names each."),
+        Panel("Spend by part of the bill", "bars", "money", 6, Rise(m.PART_COST, ("part",)),
+              "The parts do not overlap, so a bar's height is the cost of the turns that closed."),
+        Panel("Cache loss by cause", "bars", "money", 6, Rise(m.CACHE_LOSS_COST, ("cause",)),
+              "An edit, a change of tools or model, a pause longer than the cache lives, or unknown."),
+        Panel("Cost of a session by agent", "ranking", "money", 6, _per_session(AGENT), _PER_SESSION),
+        Panel("Estimated spend by model", "ranking", "money", 6, Rise(m.ESTIMATED_COST, ("model",)),
+              "Often a service tier or a region that has no price. Add it to `prices`."),
     ],
     "Tokens and cache": [
         Panel("Turns", "number", "count", 3, Rise(m.TURNS), "Closed turns, with or without usage."),

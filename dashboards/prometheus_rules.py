@@ -3,7 +3,7 @@
 from typing import Any
 
 from dashboards.alarms import ALARMS, Alarm
-from dashboards.promql import INSTALLATION, Window, promql
+from dashboards.promql import INSTALLATION, Window, promql, with_ledger
 from dashboards.queries import Level
 
 
@@ -25,6 +25,7 @@ def _rule(alarm: Alarm) -> dict[str, Any]:
 def _condition(alarm: Alarm) -> str:
     if alarm.comparison == "absent":  # One installation that was seen today, or else all of them.
         name, each = alarm.query.metric.prometheus_name, f"max by ({', '.join(INSTALLATION)})"
-        return f"({each} (max_over_time({name}[1d])) unless {each} ({name}))\nor on () absent({name})"
+        seen = with_ledger(f"max_over_time({name}[1d])")
+        return f"({each} ({seen}) unless {each} ({with_ledger(name)}))\nor on () absent({name})"
     window = Window(f"{alarm.minutes}m", str(60 * alarm.minutes))
     return f"{promql(alarm.query, window, variables=False)} {alarm.comparison} {alarm.threshold}"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dashboards.queries import Level, Mean, Percentile, Query, Selection, Share
 from turnmeter.telemetry.metrics import SERVER_FIRST_SEEN
 
-INSTALLATION = ("job", "namespace")  # Replicas share these, and separate ledgers must differ in one.
+INSTALLATION = ("job", "namespace", "ledger")  # Replicas share these, and separate ledgers differ in one.
 _RESTART = "15m"  # A gap in the samples of up to this long loses nothing.
 
 
@@ -34,7 +34,7 @@ def promql(query: Query, window: Window, *, variables: bool = True) -> str:
         return _over("sum", (*by, *more), _rise(query, _selector(query, suffix, variables), more, window))
 
     if isinstance(query, Level):
-        series = _selector(query, "", variables)
+        series = with_ledger(_selector(query, "", variables))
         return (
             _over("sum", by, _over("max", _identity(query), series))
             if query.sums
@@ -45,6 +45,11 @@ def promql(query: Query, window: Window, *, variables: bool = True) -> str:
     if isinstance(query, Percentile):
         return f"histogram_quantile({query.percent / 100}, {rise('_bucket', 'le')})"
     return rise("")
+
+
+def with_ledger(expression: str) -> str:
+    """Over OTLP, `instance` is the ledger's own UUID. In a scrape it is an address, which gives no label."""
+    return f'label_replace({expression}, "ledger", "$1", "instance", "([0-9a-f-]{{36}})")'
 
 
 def _over(operator: str, labels: tuple[str, ...], expression: str) -> str:
@@ -70,12 +75,12 @@ def _rise(query: Selection, series: str, more: tuple[str, ...], window: Window) 
     than the window. Otherwise it may be old, and only what it gained since its first sample counts.
     """
     labels, span = (*_identity(query), *more), window.duration
-    latest = _over("max", labels, f"max_over_time({series}[{span}])")
-    starts = [_over("max", labels, f"max_over_time({series}[{_RESTART}] offset {span})")]
+    latest = _over("max", labels, with_ledger(f"max_over_time({series}[{span}])"))
+    starts = [_over("max", labels, with_ledger(f"max_over_time({series}[{_RESTART}] offset {span})"))]
     if "server" in labels:
         born = SERVER_FIRST_SEEN.prometheus_name
         known = f"max_over_time({born}[{_RESTART}] offset {span}) or {born} > time() - {window.seconds}"
-        starts.append(f"0 * {latest}\n      and on ({', '.join(INSTALLATION)}, server) ({known})")
-    starts.append(_over("min", labels, f"min_over_time({series}[{span}])"))
+        starts.append(f"0 * {latest}\n      and on ({', '.join(INSTALLATION)}, server) {with_ledger(known)}")
+    starts.append(_over("min", labels, with_ledger(f"min_over_time({series}[{span}])")))
     start = "\n    or ".join(starts)
     return f"clamp_min(\n  {latest}\n  - (\n    {start}\n  ),\n0)"  # It falls if a backup is restored.

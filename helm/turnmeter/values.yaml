@@ -10,12 +10,14 @@ imagePullSecrets: [] # [{name: registry}]
 
 nameOverride: ""
 fullnameOverride: ""
+commonLabels: {} # For every object and pod. They are in no selector.
+commonAnnotations: {}
 
 # More than one needs `postgresql`.
 replicaCount: 1
 
 # Turnmeter's configuration file, except `listen`, `database` and `api_token`. It goes into a ConfigMap, so
-# write each credential as ${NAME} and list NAME under `secretEnv`.
+# write each credential as ${NAME} and list NAME under `secretEnv`. Most changes reload without a restart.
 config: {}
 #  servers:
 #    - {name: main, url: "http://parlant:8800", api_key: "${PARLANT_ADMIN_API_KEY}"}
@@ -54,6 +56,7 @@ persistence:
 service:
   type: ClusterIP
   port: 9464
+  labels: {}
   annotations: {}
 
 ingress:
@@ -77,6 +80,8 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+  relabelings: []
+  metricRelabelings: []
 prometheusRule:
   enabled: false
   labels: {}
@@ -118,10 +123,18 @@ securityContext:
 
 serviceAccountName: ""
 priorityClassName: ""
+runtimeClassName: ""
+deploymentAnnotations: {}
 podAnnotations: {}
 podLabels: {}
 nodeSelector: {}
 tolerations: []
 affinity: {} # The default prefers a different node for each replica.
+topologySpreadConstraints: []
+hostAliases: []
+dnsConfig: {}
 extraVolumes: [] # For a `ca_file`, say.
 extraVolumeMounts: []
+extraContainers: [] # A proxy for the database, say.
+extraInitContainers: []
+extraObjects: [] # Further manifests, such as an ExternalSecret. Each is rendered as a template.

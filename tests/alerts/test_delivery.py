@@ -15,7 +15,7 @@ from turnmeter.alerts.destinations.webhook import Webhook
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.alerts.record import recipients
 from turnmeter.alerts.silencing import add_silence, remove_silence
-from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.clock import DAY, HOUR, MINUTE, iso
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
 
 CAP = {"name": "cap", "kind": "spend", "per": "session", "limit": 2, "levels": [50, 100]}
@@ -189,7 +189,7 @@ def test_an_unforeseen_error_is_retried_and_not_quoted(quick, monkeypatch, caplo
     assert "secret" not in caplog.text
 
 
-def test_alertmanager_hears_each_minute_of_what_is_firing(t):
+def test_alertmanager_hears_each_minute_of_what_is_firing_and_of_what_has_just_ended(t):
     t.configure(
         BURN | {"window": "150s"}, destinations=[{"name": "am", "type": "alertmanager", "url": t.hook.url}]
     )
@@ -198,8 +198,13 @@ def test_alertmanager_hears_each_minute_of_what_is_firing(t):
     t.hook.default = lambda request: times.append((t.clock() - start, len(request.json))) or Answer()
     t.book("s1", facts.reading(cost=1))
     t.book("s2", facts.reading(cost=1))
-    t.run(400, every=20)
-    assert times == [(0, 2), (60, 2), (120, 2), (160, 2)]
+    t.run(700, every=20)
+    assert times == [(time, 2) for time in (0, 60, 120, 160, 220, 280, 340, 400)]
+    ended = [
+        all(alert["endsAt"] < iso(start + time) for alert in sent.json)
+        for (time, _), sent in zip(times, t.hook.requests, strict=True)
+    ]
+    assert ended == [False] * 3 + [True] * 5
 
 
 def test_parlant_gets_only_rules_that_name_it(quick):

@@ -5,16 +5,10 @@ import asyncio
 import gc
 import statistics
 import time
-from pathlib import Path
 
-from tests.benchmarks.stage import show, staged, until
+from tests.benchmarks.stage import megabytes, show, staged, until
 
 WAVE = 200  # Sessions of 25 turns. Each wave is deleted from the simulation once it has been read.
-
-
-def megabytes(process, field):
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
-    return int(status[field].split()[0]) * 1024 / 1e6
 
 
 def timed(action):

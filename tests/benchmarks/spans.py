@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.benchmarks.stage import show
+from tests.benchmarks.stage import megabytes, show
 from tests.support.facts import PRICES
 from tests.support.programs import ROOT, TOOLS, eventually, free_port, running
 from tests.support.service import Turnmeter
@@ -69,12 +69,9 @@ def turnmeter_rate(folder, bodies, requests):
         send(turnmeter.url, bodies)
         stored = time.perf_counter() - start
         eventually(lambda: turnmeter.get("summary")["requests"] == requests, timeout=600)
-        booked, status = (
-            time.perf_counter() - start,
-            Path(f"/proc/{turnmeter.process.pid}/status").read_text(),
-        )
+        booked, memory = time.perf_counter() - start, megabytes(turnmeter.process, "VmHWM")
     spans = sum(count for count, _ in bodies)
-    return spans / stored, spans / booked, int(status.partition("VmHWM:")[2].split()[0]) / 1000
+    return spans / stored, spans / booked, memory
 
 
 @contextmanager

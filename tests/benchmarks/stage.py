@@ -27,6 +27,12 @@ def show(what, figure, target=""):
     print(f"{what:<62} {figure:>16}   {target and f'target: {target}'}", flush=True)
 
 
+def megabytes(process, field):
+    """`VmRSS` is its resident memory, and `VmHWM` the peak of that. It needs Linux."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
+    return int(status[field].split()[0]) * 1024 / 1e6
+
+
 class Stage:
     def __init__(self):
         self.simulation = Simulation(time.time)

@@ -84,7 +84,7 @@ def test_the_dashboard_has_grafanas_panels_and_uses_only_what_is_sent():
     for (request,) in (widget["requests"] for widget in widgets):
         for query in request["queries"]:
             assert_is_sent(query["query"])
-        assert re.findall("[a-z]+", request["formulas"][0]["formula"]) == [
+        assert re.findall(r"\b[a-z]\b", request["formulas"][0]["formula"]) == [
             q["name"] for q in request["queries"]
         ]
 

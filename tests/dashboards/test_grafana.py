@@ -3,9 +3,11 @@
 import json
 import math
 import re
+import uuid
 from string import Template
 
 import pytest
+import yaml
 
 from dashboards.files import ROOT
 from tests.support.backends import prometheus, promtool
@@ -19,7 +21,7 @@ WINDOWS = {"__range": "10800s", "__range_s": 10800, "__interval": "1h", "__inter
 
 
 def filled(expression, **variables):
-    return Template(expression).substitute(WINDOWS | ALL | variables)
+    return Template(expression.replace("$1", "$$1")).substitute(WINDOWS | ALL | variables)
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +60,8 @@ def test_every_variable_has_choices(server):
         ("Spend this month", "turnmeter_spend_this_month"),
         ("Spend by agent", "turnmeter_cost_total"),
         ("Turns", "turnmeter_turns_total"),
+        ("Sessions", "turnmeter_sessions_total"),
+        ("Spend by part of the bill", "turnmeter_part_cost_total"),
         ("Input tokens", 'turnmeter_tokens_total{kind!="output"}'),
         ("Replay cost by tool", "turnmeter_replay_cost_total"),
         ("Payload-cap failures", 'turnmeter_findings_total{kind="payload_cap"}'),
@@ -73,3 +77,22 @@ def test_a_panel_equals_one_replicas_total(server, title, series):
 def test_a_variable_narrows_a_panel(server):
     results = server.query(filled(QUERIES["Spend by agent"], agent="Support"))
     assert [labels for labels, _ in results] == [{"agent": "Support"}]
+
+
+def test_two_ledgers_that_push_under_one_job_are_added_up(tmp_path):
+    series = [
+        {"series": f'turnmeter_{name}{{job="turnmeter",server="main",instance="{ledger}"}}', "values": values}
+        for ledger, step in ((uuid.UUID(int=1), 2), (uuid.UUID(int=2), 6))
+        for name, values in {
+            "spend_today": f"{step}x10",
+            "cost_total": f"0+{step}x10",
+            "sessions_total": "0+1x10",
+        }.items()
+    ]
+    checks = [
+        {"expr": filled(QUERIES[title]), "eval_time": "10m", "exp_samples": [{"value": value}]}
+        for title, value in {"Spend today": 8, "Sessions": 20, "Cost of a session": 4}.items()
+    ]
+    test = {"tests": [{"interval": "1m", "input_series": series, "promql_expr_test": checks}]}
+    (tmp_path / "test.yaml").write_text(yaml.safe_dump(test))
+    promtool("test", "rules", tmp_path / "test.yaml")

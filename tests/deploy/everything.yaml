@@ -12,14 +12,14 @@ env: {OTEL_METRIC_EXPORT_INTERVAL: 1000000, OTEL_SDK_DISABLED: true}
 envFrom: [{secretRef: {name: more, optional: true}}]
 apiToken: {existingSecret: turnmeter}
 persistence: {storageClass: "-", size: 1Gi}
-service: {port: 80, annotations: {team: agents}}
+service: {port: 80, labels: {team: agents}, annotations: {team: agents}}
 ingress: {enabled: true, className: nginx, host: turnmeter.example.com, tlsSecret: tls, annotations: {team: agents}}
 networkPolicy:
   enabled: true
   from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
   egress: [{ports: [{port: 443}]}]
 podDisruptionBudget: {enabled: true, maxUnavailable: 50%}
-serviceMonitor: {enabled: true}
+serviceMonitor: {enabled: true, metricRelabelings: [{action: labeldrop, regex: pod}]}
 prometheusRule: {enabled: true}
 grafanaDashboards: {enabled: true, annotations: {grafana_folder: Turnmeter}}
 parlantPlugin: {enabled: true}
@@ -30,3 +30,18 @@ nodeSelector: {kubernetes.io/os: linux}
 tolerations: [{key: spot, operator: Exists}]
 extraVolumes: [{name: ca, configMap: {name: ca}}]
 extraVolumeMounts: [{name: ca, mountPath: /etc/ca}]
+commonLabels: {cost-centre: "42", team: platform, app.kubernetes.io/component: ignored}
+commonAnnotations: {owner: platform}
+deploymentAnnotations: {reloader.stakater.com/auto: "true"}
+hostAliases: [{ip: 192.0.2.1, hostnames: [parlant]}]
+dnsConfig: {options: [{name: ndots, value: "2"}]}
+topologySpreadConstraints:
+  - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {team: agents}}}
+extraContainers:
+  - name: proxy
+    image: registry.example.com/proxy
+    securityContext: &restricted {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+extraInitContainers: [{name: wait, image: registry.example.com/wait, securityContext: *restricted}]
+extraObjects:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: ca, labels: {of: "{{ .Release.Name }}"}}}
+  - "{apiVersion: v1, kind: ServiceAccount, metadata: {name: '{{ .Release.Name }}-own', labels: {}}}"

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import yaml
 from tests.support.kubernetes import CHART
 from tests.support.programs import ROOT
 from turnmeter import __version__
+from turnmeter.service.reloading import NEED_RESTART
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
 PLUGIN = "exporter/turnmeter/plugins/parlant3.py"
@@ -22,6 +24,9 @@ SLACK = {"name": "ops", "type": "slack"}
         ({"config": {"database": "postgresql://db/x"}}, "use postgresql.existingSecret"),
         ({"env": {"TURNMETER_API_TOKEN": "x"}}, "use apiToken.existingSecret"),
         ({"config": {"listen": ":80"}}, "use service.port"),
+        ({"env": {"TURNMETER_LISTEN": "0.0.0.0:8080"}}, "The probes and the Service use port 9464"),
+        ({"env": {"TURNMETER_LISTEN": "127.0.0.1:9464"}}, "The probes and the Service use port 9464"),
+        ({"env": {"TURNMETER_LISTEN": 9464}}, "The probes and the Service use port 9464"),
         ({"config": {"protect_metrics": True}}, "needs apiToken"),
         ({"ingress": {"enabled": True, "host": "a.example.com"}}, "needs apiToken"),
         ({"ingress": {"enabled": True}, "apiToken": {"existingSecret": "x"}}, "needs ingress.host"),
@@ -45,6 +50,29 @@ def test_references_that_need_no_variable_pass(offline):
 def test_the_default_is_small_and_extras_are_opt_in(offline):
     kinds = {kind for kind, _ in offline.render()}
     assert kinds == {"Deployment", "Service", "ConfigMap", "PersistentVolumeClaim", "Pod"}
+
+
+def test_it_can_listen_on_ipv6(offline):
+    assert "[::]:9464" in str(offline.render(values={"env": {"TURNMETER_LISTEN": "[::]:9464"}}))
+
+
+def test_only_the_settings_that_need_a_restart_replace_the_pods():
+    picked = re.search(r"pick \$config (.*) \|", (CHART / "templates/_helpers.tpl").read_text())[1]
+    assert tuple(re.findall(r"\w+", picked)) == NEED_RESTART
+
+
+def test_what_platform_teams_add_reaches_every_object(offline):
+    objects = offline.render(EVERYTHING)
+    assert objects.pop(("ConfigMap", "ca"))["metadata"]["labels"] == {"of": "turnmeter"}
+    assert objects.pop(("ServiceAccount", "turnmeter-own"))
+    pod = objects["Deployment", "turnmeter"]["spec"]["template"]
+    for metadata in (each["metadata"] for each in (pod, *objects.values())):
+        assert (metadata["labels"]["cost-centre"], metadata["annotations"]["owner"]) == ("42", "platform")
+        assert metadata["labels"]["app.kubernetes.io/component"] != "ignored"
+    assert pod["metadata"]["labels"]["team"] == "agents"
+    containers = pod["spec"]["initContainers"] + pod["spec"]["containers"]
+    assert [each["name"] for each in containers] == ["wait", "turnmeter", "proxy"]
+    assert objects["ServiceMonitor", "turnmeter"]["spec"]["endpoints"][0]["metricRelabelings"]
 
 
 def test_the_chart_is_of_this_version():

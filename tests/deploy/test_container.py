@@ -96,7 +96,7 @@ def node(tmp_path):
 
 @contextlib.contextmanager
 def pod(node, objects):
-    (container,) = objects["Deployment", "turnmeter"]["spec"]["template"]["spec"]["containers"]
+    container, *_ = objects["Deployment", "turnmeter"]["spec"]["template"]["spec"]["containers"]
     mounts = {mount["name"]: node.mount(mount["mountPath"]) for mount in container["volumeMounts"]}
     for name, text in objects["ConfigMap", "turnmeter"]["data"].items():
         (mounts["config"] / name).write_text(node.local(text))

@@ -44,8 +44,9 @@ def release(request, cluster):
 def test_install_upgrade_and_removal(release, file):
     assert release.helm("install", CHART, f"--values={file}") == ""
     assert release.helm("upgrade", CHART, f"--values={file}", values={"config": {"retention": "30d"}}) == ""
-    (deployment,) = release.get("deploy")
-    assert deployment["metadata"]["generation"] == 2  # A new configuration replaces the pods.
+    assert release.get("deploy")[0]["metadata"]["generation"] == 1  # The service reloads that setting.
+    release.helm("upgrade", CHART, f"--values={file}", values={"config": {"timezone": "Asia/Tokyo"}})
+    assert release.get("deploy")[0]["metadata"]["generation"] == 2
     release.helm("uninstall")
     kept = [] if file.stem == "replicas" else ["PersistentVolumeClaim"]
     assert [item["kind"] for item in release.get(KINDS)] == kept

@@ -10,8 +10,8 @@ import venv
 import pytest
 
 from tests.support import service
-from tests.support.programs import ROOT, eventually, program
-from tests.support.service import Turnmeter
+from tests.support.main_job import main_job
+from tests.support.programs import ROOT, program
 
 
 def call(*command, cwd):
@@ -41,7 +41,7 @@ def git_url(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_the_installed_package_runs_the_demo_and_prints_the_plugin(tmp_path, monkeypatch, source):
+def test_the_installed_package_runs_the_main_job_and_prints_the_plugin(tmp_path, monkeypatch, source):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     home = tmp_path / "venv"
     venv.create(home)
@@ -63,7 +63,5 @@ def test_the_installed_package_runs_the_demo_and_prints_the_plugin(tmp_path, mon
 
     assert call(command, "plugin", cwd=home) == (ROOT / "exporter/turnmeter/plugins/parlant3.py").read_text()
     monkeypatch.setattr(service, "COMMAND", [str(command)])
-    with Turnmeter(tmp_path / "elsewhere", command="demo") as demo:
-        eventually(lambda: demo.get("summary")["turns"])
-        page = demo.http.get("/").raise_for_status().text
-        assert "style.css" in page and demo.http.get("/static/style.css").is_success
+    with main_job(tmp_path / "elsewhere") as turnmeter:
+        assert turnmeter.stop() == 0

@@ -144,3 +144,16 @@ def test_any_value_is_read_or_refused(name, value):
             assert all(target.host and target.timeout > 0 for target in targets())
         except UserError as error:
             assert str(error).startswith(OTLP + name)
+
+
+@pytest.mark.parametrize(
+    ("host", "right"),
+    [
+        ("192.0.2.7", "192.0.2.7"),
+        ("fd00::7", "[fd00::7]"),
+        ("[fd00::7]", "[fd00::7]"),
+        ("1:2:3:4:5:6:7:A", "[1:2:3:4:5:6:7:A]"),
+    ],
+)
+def test_a_nodes_address_needs_no_brackets(read, host, right):
+    assert read(ENDPOINT=f"http://{host}:4318")["traces"].url == f"http://{right}:4318/v1/traces"

@@ -51,18 +51,21 @@ async def test_cumulative_series_keep_their_start_and_writer_across_restarts(bot
     assert first.resource["service.name"] == "turnmeter"
 
 
-async def test_deltas_survive_a_restart(both, sink):
+async def test_deltas_survive_a_restart_and_none_is_zero(both, sink):
     both.start(sink.url, **DELTA)
     for amount in (10, 15):
         both.spend(amount)
         await both.export("metrics", after=60)
     both.start()
     await both.export("metrics", after=60)
+    both.spend(5)
+    await both.export("metrics", after=60)
     points = tokens(sink.points)
-    assert [(point.value, point.delta) for point in points] == [(10, True), (15, True), (0, True)]
+    assert [(point.value, point.delta) for point in points] == [(10, True), (15, True), (5, True)]
+    assert all(point.value for point in sink.points if point.delta)
     assert [point.start for point in points[1:]] == [point.time for point in points[:-1]]
     histograms = [point for point in sink.points if point.name == "turnmeter.turn.input_tokens"]
-    assert [(point.value, sum(point.buckets)) for point in histograms] == [(10, 1), (15, 1)]
+    assert [(point.value, sum(point.buckets)) for point in histograms] == [(10, 1), (15, 1), (5, 1)]
 
 
 @pytest.mark.parametrize("lost", [DROP, Answer(504)], ids=["dropped", "gateway"])

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -72,7 +74,9 @@ async def test_a_turn_lands_in_parlants_trace_with_a_child_for_each_charge_and_c
         0.00111,
         "prices",
     )
-    assert "turnmeter.cost" not in spans["embeddings text-embedding-x"].attributes
+    assert chat.attributes["gen_ai.cost.estimated_total"] == 0.00111
+    assert chat.attributes["gen_ai.response.model"] == "large"
+    assert not any("cost" in name.split(".") for name in spans["embeddings text-embedding-x"].attributes)
     assert (
         root.attributes.items()
         >= {
@@ -104,6 +108,7 @@ async def test_cause_and_advice_are_on_the_spans(rig, sent, clock):
     assert last["turnmeter.blame.tool"] == "local:report"
     assert "3,400" in last["turnmeter.blame.cause"]
     assert "response" in last["turnmeter.blame.fix"]
+    assert json.loads(last["_dd.ml_obs.metadata"])["blame"]["fix"] == last["turnmeter.blame.fix"]
     assert last["turnmeter.turn.replayed_tokens"] == 6800
 
 

@@ -9,7 +9,7 @@ from turnmeter.alerts.digests import DigestSchedule, DueDigest, WriteDigest
 from turnmeter.alerts.grouping import Told, escalates, hold_of, is_critical
 from turnmeter.alerts.notices import Composer, news_of
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.clock import Clock
+from turnmeter.clock import MINUTE, Clock
 from turnmeter.ledger import alerts, deliveries, silences
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState, DestinationHealth
@@ -17,6 +17,7 @@ from turnmeter.model.alerts import Alert, State
 from turnmeter.outbound import backoff
 
 _LARGEST_SUMMARY = 10_000
+_END_RESENT = 4 * MINUTE  # A destination that forgets may be restarted just after it has heard of an end.
 _CLOCK_SKEW = 5  # Seconds. A stored time further ahead than this shows that the clock was set back.
 
 Owed = tuple[Alert, Delivery, NoticeState]
@@ -167,7 +168,9 @@ class DeliveryQueue:
                 needs_resolve=news == "firing"
                 and (self._traits.every_resolve or alert.lifecycle.announces_end),
                 sent_at=now,
-                resend_at=self._resend_at(now) if news == "firing" else None,
+                resend_at=self._resend_at(now)
+                if news == "firing" or now < delivery.since + _END_RESENT
+                else None,
                 problem=None,
                 external_ref=refs.get(alert.id, known[alert.id]),
             )

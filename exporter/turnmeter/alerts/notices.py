@@ -26,7 +26,7 @@ def news_of(alert: Alert, delivery: Delivery, traits: Traits) -> NoticeState | N
     if alert.state is State.FIRING:
         return "firing" if untold or delivery.state != DeliveryState.WAITING else None
     if not untold:
-        return "resolved" if delivery.needs_resolve else None
+        return "resolved" if delivery.needs_resolve or delivery.resend_at else None
     # An idle alert has not resolved. It is closed only where it would otherwise stay open for ever.
     return "firing" if alert.live and not traits.every_resolve else "fired_and_resolved"
 
@@ -44,9 +44,8 @@ def link_to(subject: Subject, settings: AlertSettings, page: str = "alerts") -> 
 class Composer:
     def __init__(self, traits: Traits, settings: AlertSettings) -> None:
         self._traits, self._settings = traits, settings
-        self._resent: dict[
-            str, tuple[object, AlertDetails]
-        ] = {}  # So that repeats need not be worked out again.
+        # The details of each alert that is sent again and again, so that they are worked out only once.
+        self._resent: dict[str, tuple[object, AlertDetails]] = {}
 
     def compose(
         self,
@@ -57,10 +56,8 @@ class Composer:
     ) -> Message:
         """`told` is what the destination has heard of the sessions."""
         settings, summarises = self._settings, self._traits.summarises
-        by_id, context = (
-            {item[0].id: item for item in owed},
-            MessageContext(tx, settings, settings.rules, now),
-        )
+        by_id = {item[0].id: item for item in owed}
+        context = MessageContext(tx, settings, settings.rules, now)
         groups: defaultdict[object, list[Alert]] = defaultdict(list)
         for alert in worst_first(alert for alert, _, _ in owed):
             together = summarises and by_id[alert.id][2] != "resolved" and alert.subject.session_pk
@@ -136,6 +133,7 @@ def _notice(
         session=subject.session,
         agent=subject.agent,
         started=alert.fired_at,
+        raised=delivery.since,
         resolved=None if state == "firing" else alert.ended_at,
         external_ref=delivery.external_ref,
     )

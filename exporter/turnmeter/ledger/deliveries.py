@@ -29,6 +29,7 @@ class Delivery(NamedTuple):
     alert_id: str
     rule: str
     state: str
+    since: float
     revision: int
     sent_count: int
     needs_resolve: bool

@@ -1,7 +1,7 @@
 """Every span attribute, declared once.
 
-The `gen_ai` names come from OpenTelemetry's semantic conventions. The two that its Python package does not
-have yet are spelled out.
+The `gen_ai` names come from OpenTelemetry's semantic conventions. Those that its Python package does not
+have are spelled out.
 """
 
 from collections.abc import Callable
@@ -30,9 +30,7 @@ def _declare(name: str, on: str, help: str) -> Callable[[wire.Value | None], byt
     return wire.attribute_encoder(wire.EVENT_ATTRIBUTES if on == "finding" else wire.SPAN_ATTRIBUTES, name)
 
 
-OPERATION = _declare(
-    gen_ai.GEN_AI_OPERATION_NAME, "all", "`invoke_agent`, `chat`, `embeddings` or `execute_tool`"
-)
+OPERATION = _declare(gen_ai.GEN_AI_OPERATION_NAME, "all", "The first word of the span's name")
 CONVERSATION = _declare(gen_ai.GEN_AI_CONVERSATION_ID, "all", "The session's id")
 AGENT = _declare(gen_ai.GEN_AI_AGENT_NAME, "all", "The agent's name, or its id if the name cannot be read")
 SERVER = _declare("turnmeter.server", "all", "The server's name")
@@ -67,6 +65,7 @@ TURN_FINDINGS = _declare("turnmeter.turn.findings", "turn", "The kinds of its fi
 BLAME_TOOL = _declare("turnmeter.blame.tool", "turn", "The tool whose results are the session's main cause")
 BLAME_CAUSE = _declare("turnmeter.blame.cause", "turn", "A sentence on the session's main cause")
 BLAME_FIX = _declare("turnmeter.blame.fix", "turn", "A sentence on what to change")
+DATADOG_METADATA = _declare("_dd.ml_obs.metadata", "turn", "Those three as JSON, for Datadog")
 CURRENCY = _declare("turnmeter.currency", "turn model", "Of the costs")
 ERROR_TYPE = _declare(
     error_attributes.ERROR_TYPE,
@@ -76,6 +75,7 @@ ERROR_TYPE = _declare(
 
 PROVIDER = _declare(gen_ai.GEN_AI_PROVIDER_NAME, "model", "`unknown` if the source does not say")
 MODEL = _declare(gen_ai.GEN_AI_REQUEST_MODEL, "model", "The model's name")
+RESPONSE_MODEL = _declare(gen_ai.GEN_AI_RESPONSE_MODEL, "model", "The same, where Datadog reads it")
 INPUT = _declare(gen_ai.GEN_AI_USAGE_INPUT_TOKENS, "model", "Includes cache reads and writes")
 CACHE_READ = _declare(gen_ai.GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS, "model", "Part of the input")
 CACHE_WRITE = _declare("gen_ai.usage.cache_write.input_tokens", "model", "Part of the input")
@@ -88,6 +88,7 @@ OUTPUT = _declare(gen_ai.GEN_AI_USAGE_OUTPUT_TOKENS, "model", "Includes reasonin
 REASONING = _declare(gen_ai.GEN_AI_USAGE_REASONING_OUTPUT_TOKENS, "model", "Part of the output")
 REQUESTS = _declare("turnmeter.requests", "model", "How many requests the span sums")
 COST = _declare("turnmeter.cost", "model", "Absent if unpriced")
+DATADOG_COST = _declare("gen_ai.cost.estimated_total", "model", "The same, for Datadog, if it is in dollars")
 COST_ORIGIN = _declare("turnmeter.cost_origin", "model", "`reported`, `prices`, `catalog` or `unpriced`")
 COST_ESTIMATED = _declare("turnmeter.cost_estimated", "model", "True if the cost rests on an assumption")
 

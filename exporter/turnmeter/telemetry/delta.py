@@ -55,7 +55,7 @@ def _first_checkpoint(total: Point, began: float) -> Checkpoint:
 
 
 def _is_due(total: Point, checkpoint: Checkpoint, *, is_new: bool) -> bool:
-    if total.metric.kind == "histogram" and list(total.slots) == checkpoint.accepted:
+    if list(total.slots) == checkpoint.accepted:  # Datadog bills each series that is sent, even as a zero.
         return False
     # A receiver overwrites a point with another of the same second.
     return is_new or int(total.time) != int(checkpoint.accepted_time)

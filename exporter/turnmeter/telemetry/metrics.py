@@ -75,6 +75,9 @@ UNPRICED_TOKENS = _declare(
     "unpriced_tokens", "counter", "{token}", _MODEL, "Tokens that had no price, and so are in no cost."
 )
 TURNS = _declare("turns", "counter", "{turn}", "server agent", "Closed turns, with or without usage.")
+SESSIONS = _declare(
+    "sessions", "counter", "{session}", "server agent", "Sessions, as their first turn closes."
+)
 TURN_INPUT_TOKENS = _declare(
     "turn.input_tokens",
     "histogram",

@@ -6,6 +6,7 @@ from functools import lru_cache
 from hashlib import blake2b
 
 from turnmeter.diagnosis.findings.kinds import explain
+from turnmeter.ledger.sql import to_json
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
 from turnmeter.model.sessions import Session, Spender
@@ -52,7 +53,7 @@ def _children(change: TurnChange, times: bytes, profile: SourceProfile, currency
     news = _news(change, profile, currency) + _blame(change)
     if news or (change.compacted and not (change.charges or change.calls)):
         notes = a.CURRENCY(currency) + a.COMPACTED(change.compacted or None) + news
-        yield wire.name("update_turn") + wire.INTERNAL + times + notes
+        yield wire.name("update_turn") + wire.INTERNAL + a.OPERATION("update_turn") + times + notes
 
 
 def _money(billionths: int | None) -> float | None:
@@ -126,7 +127,9 @@ def _blame(change: TurnChange) -> bytes:
     if change.blame is None:
         return b""
     tool, cause, fix = change.blame.tool, change.blame.cause, change.blame.fix
-    return a.BLAME_TOOL(tool) + a.BLAME_CAUSE(cause) + a.BLAME_FIX(fix)
+    # Datadog's LLM Observability may drop every attribute outside `gen_ai`, except for this one.
+    metadata = to_json({"blame": {"tool": tool, "cause": cause, "fix": fix}})
+    return a.BLAME_TOOL(tool) + a.BLAME_CAUSE(cause) + a.BLAME_FIX(fix) + a.DATADOG_METADATA(metadata)
 
 
 def _finding(finding: Finding, time: float, profile: SourceProfile, currency: str) -> bytes:
@@ -152,6 +155,7 @@ def _model_head(provider: str, model: str, origin: Origin, estimated: bool, curr
         a.OPERATION(operation),
         a.PROVIDER(conventional_name(provider) or UNKNOWN),
         a.MODEL(model),
+        a.RESPONSE_MODEL(model),
         a.COST_ORIGIN(origin),
         a.COST_ESTIMATED(estimated or None),
         a.CURRENCY(currency),
@@ -160,7 +164,7 @@ def _model_head(provider: str, model: str, origin: Origin, estimated: bool, curr
 
 
 def _model(charge: Charge, currency: str) -> bytes:
-    usage = charge.usage
+    usage, cost = charge.usage, _money(charge.cost)
     parts = (
         _model_head(charge.provider, charge.model, charge.origin, charge.estimated, currency),
         a.REQUESTS(usage.requests),
@@ -170,7 +174,8 @@ def _model(charge: Charge, currency: str) -> bytes:
         a.CACHE_CREATION(usage.cache_write_tokens or None),
         a.OUTPUT(usage.output_tokens),
         a.REASONING(usage.reasoning_tokens or None),
-        a.COST(_money(charge.cost)),
+        a.COST(cost),
+        a.DATADOG_COST(cost if currency == "USD" else None),
     )
     return b"".join(parts)
 

@@ -114,6 +114,7 @@ class _Tally:
 
     def _sum_turns(self, labels: tuple[str], changes: list[TurnChange]) -> None:
         self._count(metrics.TURNS, labels, sum(change.closing for change in changes))
+        self._count(metrics.SESSIONS, labels, sum(change.closing for change in changes if change.number == 1))
         self._sum_shares(labels, changes)
         turns = [change.totals for change in changes if change.measured]
         values = (

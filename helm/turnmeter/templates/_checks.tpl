@@ -13,6 +13,11 @@
 {{- if hasKey .Values.config "listen" }}
   {{- fail "The container always listens on port 9464. Remove config.listen, and use service.port." }}
 {{- end }}
+{{- with .Values.env.TURNMETER_LISTEN | default "" | toString | trim | lower }}
+  {{- if or (not (regexMatch `:9464/?$` .)) (regexMatch `^(http://)?(localhost|127\.|\[::1\])` .) }}
+    {{- fail "The probes and the Service use port 9464 of the pod's address. Set env.TURNMETER_LISTEN to 0.0.0.0:9464 or [::]:9464, and use service.port." }}
+  {{- end }}
+{{- end }}
 
 {{- if not .Values.apiToken.existingSecret }}
   {{- if .Values.ingress.enabled }}

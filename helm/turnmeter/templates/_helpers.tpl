@@ -31,8 +31,8 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 name: {{ include "turnmeter.fullname" .root }}{{ with .suffix }}-{{ . }}{{ end }}
 namespace: {{ .namespace | default .root.Release.Namespace | quote }}
 labels:
-  {{- merge (include "turnmeter.labels" .root | fromYaml) (.labels | default dict) | toYaml | nindent 2 }}
-{{- with .annotations }}
+  {{- merge (include "turnmeter.labels" .root | fromYaml) (.labels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 2 }}
+{{- with merge dict (.annotations | default dict) (.root.Values.commonAnnotations | default dict) }}
 annotations:
   {{- toYaml . | nindent 2 }}
 {{- end }}
@@ -51,7 +51,7 @@ automountServiceAccountToken: false
 enableServiceLinks: false
 securityContext:
   {{- toYaml .Values.podSecurityContext | nindent 2 }}
-{{- range $key := list "imagePullSecrets" "serviceAccountName" "priorityClassName" "nodeSelector" "tolerations" }}
+{{- range $key := list "imagePullSecrets" "serviceAccountName" "priorityClassName" "runtimeClassName" "nodeSelector" "tolerations" "hostAliases" "dnsConfig" }}
 {{- with get $.Values $key }}
 {{ dict $key . | toYaml }}
 {{- end }}
@@ -64,6 +64,12 @@ securityContext:
 {{- $_ := set $config "public_url" (printf "%s://%s" (ternary "http" "https" (empty .Values.ingress.tlsSecret)) .Values.ingress.host) }}
 {{- end }}
 {{- toYaml $config }}
+{{- end }}
+
+{{/* The service reloads every other setting, so only these replace the pods. */}}
+{{- define "turnmeter.restartConfig" -}}
+{{- $config := include "turnmeter.config" . | fromYaml }}
+{{- pick $config "listen" "public_url" "api_token" "protect_metrics" "database" "currency" "timezone" "servers" "otlp" | toYaml }}
 {{- end }}
 
 {{/* In order: Kubernetes fills in $(NAME) only from variables that come earlier. */}}

@@ -3,7 +3,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "turnmeter.metadata" (dict "root" .) | nindent 2 }}
+  {{- include "turnmeter.metadata" (dict "root" . "annotations" .Values.deploymentAnnotations) | nindent 2 }}
 spec:
   replicas: {{ .Values.replicaCount }}
   strategy:
@@ -22,10 +22,10 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "turnmeter.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- merge (include "turnmeter.labels" . | fromYaml) .Values.podLabels (.Values.commonLabels | default dict) | toYaml | nindent 8 }}
       annotations:
-        checksum/config: {{ include "turnmeter.config" . | sha256sum | quote }}
-        {{- with .Values.podAnnotations }}
+        checksum/config: {{ include "turnmeter.restartConfig" . | sha256sum | quote }}
+        {{- with merge dict .Values.podAnnotations (.Values.commonAnnotations | default dict) }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
@@ -43,6 +43,14 @@ spec:
                   matchLabels:
                     {{- include "turnmeter.selector" . | nindent 20 }}
         {{- end }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with .Values.extraInitContainers }}
+      initContainers:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
       containers:
         - name: turnmeter
           image: {{ include "turnmeter.image" . | quote }}
@@ -84,6 +92,9 @@ spec:
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
         - name: config
           configMap:

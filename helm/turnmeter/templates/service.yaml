@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "turnmeter.metadata" (dict "root" . "annotations" .Values.service.annotations) | nindent 2 }}
+  {{- include "turnmeter.metadata" (dict "root" . "labels" .Values.service.labels "annotations" .Values.service.annotations) | nindent 2 }}
 spec:
   type: {{ .Values.service.type }}
   selector:

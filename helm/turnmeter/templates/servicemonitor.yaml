@@ -11,6 +11,11 @@ spec:
     - port: http
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
+      {{- range $key, $rules := pick .Values.serviceMonitor "relabelings" "metricRelabelings" }}
+      {{- if $rules }}
+      {{- dict $key $rules | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
       {{- if include "turnmeter.protectsMetrics" . }}
       authorization:
         credentials:

@@ -28,7 +28,7 @@ async def test_the_event(sender, receiver):
     assert "webhook-signature" not in request.headers
     assert request.json == {
         "type": "alert.resolved",
-        "timestamp": "2026-12-01T10:00:00.000Z",
+        "timestamp": "2026-12-01T09:59:30.000Z",
         "data": {
             "id": "alert-s1",
             "rule": "session-cap",
@@ -64,8 +64,9 @@ async def test_a_retry_keeps_its_id_and_other_news_gets_another(sender, receiver
         {"state": "fired_and_resolved"},
         {"session": "s2"},
     ):
-        await webhook.send(message(**changes))
+        await webhook.send(message(raised=1796119150.0, **changes))
         clock.advance(60)
     ids = [request.headers["webhook-id"] for request in receiver.requests]
     assert ids[0] == ids[1] and len(set(ids)) == 4
+    assert {request.json["timestamp"] for request in receiver.requests} == {"2026-12-01T09:59:10.000Z"}
     assert len({request.headers["webhook-timestamp"] for request in receiver.requests}) == 5

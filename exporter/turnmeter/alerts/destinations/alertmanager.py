@@ -1,4 +1,4 @@
-"""Alertmanager's API v2. It keeps nothing over a restart, so what is firing is sent again each minute."""
+"""Alertmanager's API v2. It keeps nothing over a restart, so alerts are sent again each minute."""
 
 import asyncio
 import logging

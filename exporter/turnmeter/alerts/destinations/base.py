@@ -46,6 +46,7 @@ class Notice:
     agent: str | None = None
     started: float
     resolved: float | None = None
+    raised: float | None = None  # When this news arose, such as a higher level, if not at its start.
     external_ref: str | None = None  # What this destination last asked to have kept with this alert.
     session_cost: str | None = None  # In words. Only the first of several notices about one session has it.
     escalates: bool = True  # False if the destination has heard of its session at this severity already.
@@ -70,7 +71,7 @@ class Traits:
     batch: int = 1  # Otherwise, the most notices in one message.
     every_resolve: bool = False  # Keeps alerts open, so it must hear of each end, a silent one too.
     has_threads: bool = False  # Later news of a session can go under the first message.
-    resend_every: float | None = None  # Forgets a firing alert unless it is sent again this often.
+    resend_every: float | None = None  # Forgets an alert unless it is sent again this often.
 
 
 class Sender(Protocol):

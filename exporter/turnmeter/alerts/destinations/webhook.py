@@ -18,10 +18,10 @@ _FIELDS = ("rule", "kind", "per", "subject", "state", "severity", "early", "titl
            "link", "value", "limit", "unit", "server", "session", "agent")  # fmt: skip
 
 
-def _event(notice: Notice, now: float) -> dict[str, Any]:
+def _event(notice: Notice) -> dict[str, Any]:
     return {
         "type": DIGEST if notice.kind == DIGEST else f"alert.{notice.state}",
-        "timestamp": iso(now),
+        "timestamp": iso(notice.resolved or notice.raised or notice.started),
         "data": {
             "id": notice.key,
             **{name: getattr(notice, name) for name in _FIELDS},
@@ -77,11 +77,10 @@ class Webhook(HttpSender):
 
     async def send(self, message: Message) -> ExternalRefs:
         (notice,) = message.notices
-        now = self._clock()
-        body = encode(_event(notice, now))
+        body = encode(_event(notice))
         # Receivers drop an id that they have seen, so a retry that also tells of the end needs its own.
         event = fingerprint(f"{notice.key} {notice.delivery} {notice.state}")
-        headers = {"webhook-id": f"msg_{event}", "webhook-timestamp": str(int(now))}
+        headers = {"webhook-id": f"msg_{event}", "webhook-timestamp": str(int(self._clock()))}
         if self._key:
             signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
             signature = base64.b64encode(hmac.digest(self._key, signed, "sha256")).decode()

@@ -153,6 +153,8 @@ def _url(signal: OtlpSignal, protocol: str, warn: Warn) -> str:
     if protocol == "grpc" and "://" not in text:
         insecure = _otlp(signal, "INSECURE").choice(warn, "false", "true") == "true"
         text = f"{'http' if insecure else 'https'}://{text}"
+    # Kubernetes puts a node's address into `http://$(HOST_IP):4318` as it is, even if it is IPv6.
+    text = re.sub(r"(?i)(?<=://)((?:[0-9a-f]*:){2,7}[0-9a-f]+)(?=:\d+(/|$))", r"[\1]", text)
     try:
         parts = urlsplit(parse_url(text))
         httpx.URL(parts.geturl())

@@ -4,7 +4,7 @@ groups:
   rules:
   - alert: TurnmeterDown
     expr: |-
-      (max by (job, namespace) (max_over_time(turnmeter_build_info[1d])) unless max by (job, namespace) (turnmeter_build_info))
+      (max by (job, namespace, ledger) (label_replace(max_over_time(turnmeter_build_info[1d]), "ledger", "$1", "instance", "([0-9a-f-]{36})")) unless max by (job, namespace, ledger) (label_replace(turnmeter_build_info, "ledger", "$1", "instance", "([0-9a-f-]{36})")))
       or on () absent(turnmeter_build_info)
     for: 5m
     labels:
@@ -13,7 +13,7 @@ groups:
       summary: Turnmeter sends no metrics, so no budget may be checked.
       description: It is down, or its ledger is. See its log and `/readyz`.
   - alert: TurnmeterServerDown
-    expr: max by (job, namespace, server) (turnmeter_server_up) < 1
+    expr: max by (job, namespace, ledger, server) (label_replace(turnmeter_server_up, "ledger", "$1", "instance", "([0-9a-f-]{36})")) < 1
     for: 5m
     labels:
       severity: warning
@@ -21,7 +21,7 @@ groups:
       summary: Turnmeter cannot read the server {{ $labels.server }}.
       description: Run `turnmeter doctor`.
   - alert: TurnmeterLogStreamDown
-    expr: max by (job, namespace, server) (turnmeter_log_stream_connected) < 1
+    expr: max by (job, namespace, ledger, server) (label_replace(turnmeter_log_stream_connected, "ledger", "$1", "instance", "([0-9a-f-]{36})")) < 1
     for: 5m
     labels:
       severity: warning
@@ -30,13 +30,13 @@ groups:
       description: Check that `/logs` accepts its key and that any proxy passes WebSockets.
   - alert: TurnmeterRecordsSkipped
     expr: |-
-      sum by (job, namespace, server) (clamp_min(
-        max by (job, namespace, server) (max_over_time(turnmeter_skipped_records_total[15m]))
+      sum by (job, namespace, ledger, server) (clamp_min(
+        max by (job, namespace, ledger, server) (label_replace(max_over_time(turnmeter_skipped_records_total[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         - (
-          max by (job, namespace, server) (max_over_time(turnmeter_skipped_records_total[15m] offset 15m))
-          or 0 * max by (job, namespace, server) (max_over_time(turnmeter_skipped_records_total[15m]))
-            and on (job, namespace, server) (max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 15m) or turnmeter_server_first_seen_timestamp_seconds > time() - 900)
-          or min by (job, namespace, server) (min_over_time(turnmeter_skipped_records_total[15m]))
+          max by (job, namespace, ledger, server) (label_replace(max_over_time(turnmeter_skipped_records_total[15m] offset 15m), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+          or 0 * max by (job, namespace, ledger, server) (label_replace(max_over_time(turnmeter_skipped_records_total[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+            and on (job, namespace, ledger, server) label_replace(max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 15m) or turnmeter_server_first_seen_timestamp_seconds > time() - 900, "ledger", "$1", "instance", "([0-9a-f-]{36})")
+          or min by (job, namespace, ledger, server) (label_replace(min_over_time(turnmeter_skipped_records_total[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         ),
       0)) > 0
     labels:
@@ -46,13 +46,13 @@ groups:
       description: Run `turnmeter doctor`.
   - alert: TurnmeterUsageUnpriced
     expr: |-
-      sum by (job, namespace, server, model) (clamp_min(
-        max by (job, namespace, server, agent, provider, model) (max_over_time(turnmeter_unpriced_tokens_total[60m]))
+      sum by (job, namespace, ledger, server, model) (clamp_min(
+        max by (job, namespace, ledger, server, agent, provider, model) (label_replace(max_over_time(turnmeter_unpriced_tokens_total[60m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         - (
-          max by (job, namespace, server, agent, provider, model) (max_over_time(turnmeter_unpriced_tokens_total[15m] offset 60m))
-          or 0 * max by (job, namespace, server, agent, provider, model) (max_over_time(turnmeter_unpriced_tokens_total[60m]))
-            and on (job, namespace, server) (max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 60m) or turnmeter_server_first_seen_timestamp_seconds > time() - 3600)
-          or min by (job, namespace, server, agent, provider, model) (min_over_time(turnmeter_unpriced_tokens_total[60m]))
+          max by (job, namespace, ledger, server, agent, provider, model) (label_replace(max_over_time(turnmeter_unpriced_tokens_total[15m] offset 60m), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+          or 0 * max by (job, namespace, ledger, server, agent, provider, model) (label_replace(max_over_time(turnmeter_unpriced_tokens_total[60m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+            and on (job, namespace, ledger, server) label_replace(max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 60m) or turnmeter_server_first_seen_timestamp_seconds > time() - 3600, "ledger", "$1", "instance", "([0-9a-f-]{36})")
+          or min by (job, namespace, ledger, server, agent, provider, model) (label_replace(min_over_time(turnmeter_unpriced_tokens_total[60m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         ),
       0)) > 0
     labels:
@@ -61,7 +61,7 @@ groups:
       summary: The model {{ $labels.model }} has no price, so budgets miss its cost.
       description: Add it to `prices`.
   - alert: TurnmeterSpansStuck
-    expr: max by (job, namespace) (turnmeter_outbox_age_seconds) > 900
+    expr: max by (job, namespace, ledger) (label_replace(turnmeter_outbox_age_seconds, "ledger", "$1", "instance", "([0-9a-f-]{36})")) > 900
     for: 5m
     labels:
       severity: warning
@@ -70,11 +70,11 @@ groups:
       description: They expire at 18 hours. Run `turnmeter doctor`.
   - alert: TurnmeterExportsRefused
     expr: |-
-      sum by (job, namespace, signal) (clamp_min(
-        max by (job, namespace, signal) (max_over_time(turnmeter_exports_refused_total[15m]))
+      sum by (job, namespace, ledger, signal) (clamp_min(
+        max by (job, namespace, ledger, signal) (label_replace(max_over_time(turnmeter_exports_refused_total[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         - (
-          max by (job, namespace, signal) (max_over_time(turnmeter_exports_refused_total[15m] offset 15m))
-          or min by (job, namespace, signal) (min_over_time(turnmeter_exports_refused_total[15m]))
+          max by (job, namespace, ledger, signal) (label_replace(max_over_time(turnmeter_exports_refused_total[15m] offset 15m), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+          or min by (job, namespace, ledger, signal) (label_replace(min_over_time(turnmeter_exports_refused_total[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         ),
       0)) > 0
     labels:
@@ -83,7 +83,7 @@ groups:
       summary: The OTLP receiver is refusing {{ $labels.signal }}.
       description: Run `turnmeter doctor`.
   - alert: TurnmeterDeliveriesStuck
-    expr: max by (job, namespace, destination) (turnmeter_deliveries_age_seconds) > 600
+    expr: max by (job, namespace, ledger, destination) (label_replace(turnmeter_deliveries_age_seconds, "ledger", "$1", "instance", "([0-9a-f-]{36})")) > 600
     for: 5m
     labels:
       severity: critical
@@ -92,11 +92,11 @@ groups:
       description: Run `turnmeter doctor`.
   - alert: TurnmeterDeliveriesRefused
     expr: |-
-      sum by (job, namespace, destination) (clamp_min(
-        max by (job, namespace, destination) (max_over_time(turnmeter_deliveries_refused_total[15m]))
+      sum by (job, namespace, ledger, destination) (clamp_min(
+        max by (job, namespace, ledger, destination) (label_replace(max_over_time(turnmeter_deliveries_refused_total[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         - (
-          max by (job, namespace, destination) (max_over_time(turnmeter_deliveries_refused_total[15m] offset 15m))
-          or min by (job, namespace, destination) (min_over_time(turnmeter_deliveries_refused_total[15m]))
+          max by (job, namespace, ledger, destination) (label_replace(max_over_time(turnmeter_deliveries_refused_total[15m] offset 15m), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+          or min by (job, namespace, ledger, destination) (label_replace(min_over_time(turnmeter_deliveries_refused_total[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         ),
       0)) > 0
     labels:
@@ -105,7 +105,7 @@ groups:
       summary: The destination {{ $labels.destination }} is refusing alerts.
       description: Run `turnmeter doctor --send-test`.
   - alert: TurnmeterBudgetReached
-    expr: max by (job, namespace, rule) (turnmeter_budget_used_ratio) >= 1
+    expr: max by (job, namespace, ledger, rule) (label_replace(turnmeter_budget_used_ratio, "ledger", "$1", "instance", "([0-9a-f-]{36})")) >= 1
     for: 1m
     labels:
       severity: warning
@@ -114,13 +114,13 @@ groups:
       description: Turnmeter's overview page says by whom.
   - alert: TurnmeterPayloadCapHit
     expr: |-
-      sum by (job, namespace, server, tool) (clamp_min(
-        max by (job, namespace, server, kind, tool) (max_over_time(turnmeter_findings_total{kind="payload_cap"}[15m]))
+      sum by (job, namespace, ledger, server, tool) (clamp_min(
+        max by (job, namespace, ledger, server, kind, tool) (label_replace(max_over_time(turnmeter_findings_total{kind="payload_cap"}[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         - (
-          max by (job, namespace, server, kind, tool) (max_over_time(turnmeter_findings_total{kind="payload_cap"}[15m] offset 15m))
-          or 0 * max by (job, namespace, server, kind, tool) (max_over_time(turnmeter_findings_total{kind="payload_cap"}[15m]))
-            and on (job, namespace, server) (max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 15m) or turnmeter_server_first_seen_timestamp_seconds > time() - 900)
-          or min by (job, namespace, server, kind, tool) (min_over_time(turnmeter_findings_total{kind="payload_cap"}[15m]))
+          max by (job, namespace, ledger, server, kind, tool) (label_replace(max_over_time(turnmeter_findings_total{kind="payload_cap"}[15m] offset 15m), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+          or 0 * max by (job, namespace, ledger, server, kind, tool) (label_replace(max_over_time(turnmeter_findings_total{kind="payload_cap"}[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+            and on (job, namespace, ledger, server) label_replace(max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 15m) or turnmeter_server_first_seen_timestamp_seconds > time() - 900, "ledger", "$1", "instance", "([0-9a-f-]{36})")
+          or min by (job, namespace, ledger, server, kind, tool) (label_replace(min_over_time(turnmeter_findings_total{kind="payload_cap"}[15m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         ),
       0)) > 0
     labels:
@@ -130,13 +130,13 @@ groups:
       description: Return a reference in place of the data.
   - alert: TurnmeterResultOversized
     expr: |-
-      sum by (job, namespace, server, tool) (clamp_min(
-        max by (job, namespace, server, kind, tool) (max_over_time(turnmeter_findings_total{kind="oversized_result"}[60m]))
+      sum by (job, namespace, ledger, server, tool) (clamp_min(
+        max by (job, namespace, ledger, server, kind, tool) (label_replace(max_over_time(turnmeter_findings_total{kind="oversized_result"}[60m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         - (
-          max by (job, namespace, server, kind, tool) (max_over_time(turnmeter_findings_total{kind="oversized_result"}[15m] offset 60m))
-          or 0 * max by (job, namespace, server, kind, tool) (max_over_time(turnmeter_findings_total{kind="oversized_result"}[60m]))
-            and on (job, namespace, server) (max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 60m) or turnmeter_server_first_seen_timestamp_seconds > time() - 3600)
-          or min by (job, namespace, server, kind, tool) (min_over_time(turnmeter_findings_total{kind="oversized_result"}[60m]))
+          max by (job, namespace, ledger, server, kind, tool) (label_replace(max_over_time(turnmeter_findings_total{kind="oversized_result"}[15m] offset 60m), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+          or 0 * max by (job, namespace, ledger, server, kind, tool) (label_replace(max_over_time(turnmeter_findings_total{kind="oversized_result"}[60m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
+            and on (job, namespace, ledger, server) label_replace(max_over_time(turnmeter_server_first_seen_timestamp_seconds[15m] offset 60m) or turnmeter_server_first_seen_timestamp_seconds > time() - 3600, "ledger", "$1", "instance", "([0-9a-f-]{36})")
+          or min by (job, namespace, ledger, server, kind, tool) (label_replace(min_over_time(turnmeter_findings_total{kind="oversized_result"}[60m]), "ledger", "$1", "instance", "([0-9a-f-]{36})"))
         ),
       0)) > 0
     labels:

@@ -4,9 +4,12 @@ metadata:
   name: {{ include "turnmeter.fullname" . }}-test
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "turnmeter.releaseLabels" . | nindent 4 }}
-    app.kubernetes.io/component: test
+    {{- $test := dict "app.kubernetes.io/component" "test" }}
+    {{- merge $test (include "turnmeter.releaseLabels" . | fromYaml) (.Values.commonLabels | default dict) | toYaml | nindent 4 }}
   annotations:
+    {{- with .Values.commonAnnotations }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
     helm.sh/hook: test
     helm.sh/hook-delete-policy: before-hook-creation
 spec:

@@ -1,0 +1,1 @@
+"""The chart, and the generator of its schema."""
