@@ -8,7 +8,8 @@ demo: .venv/.runtime
 
 # Tests that need a program which `make tools` has not installed are skipped, and say so.
 test: .venv/.dev
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	@$(BIN)/python -m compileall -q exporter  # Many tests start the command, which would compile it each time.
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -19,7 +20,7 @@ lint: .venv/.dev
 tools:
 	.ci/tools
 
-BENCHMARKS ?= first_read steady_state footprint checks idle pages pushes client spans telemetry analysis overhead faults
+BENCHMARKS ?= first_read steady_state footprint checks idle pages pushes client spans metrics analysis overhead faults
 bench: .venv/.dev
 	@$(BIN)/python -m compileall -q exporter  # As installing a wheel does.
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; done

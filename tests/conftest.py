@@ -1,4 +1,5 @@
 import os
+import shutil
 from datetime import UTC, datetime
 
 import hypothesis
@@ -22,6 +23,12 @@ for name in list(os.environ):
     if name.startswith(("TURNMETER_", "OTEL_", "PARLANT_", "SLACK_")) or name.lower().endswith("_proxy"):
         del os.environ[name]
 os.environ["TIKTOKEN_CACHE_DIR"] = str(TOOLS / "tiktoken")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left alone with one at the end."""
+    longest = ("tests/service/", "tests/deploy/", "tests/real_")
+    items.sort(key=lambda item: not item.nodeid.startswith(longest))
 
 
 class FakeClock:
@@ -48,15 +55,39 @@ def postgres():
         yield server
 
 
+# Making a ledger takes longer than most tests do, so one is made of each kind, and a test gets a copy.
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "ledger.db"
+    Ledger.open(str(path), "USD").close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    url = postgres.new_database()
+    Ledger.open(url, "USD").close()
+    return url
+
+
 @pytest.fixture
 def sqlite_url(tmp_path):
     return f"sqlite:///{tmp_path}/ledger.db"
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database_url(request, sqlite_url):
-    """An empty database of each kind."""
-    return sqlite_url if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+def database_url(request, sqlite_url, tmp_path):
+    """A database of each kind. It is empty, unless the test also asks for `ledger`."""
+    has_ledger = "ledger" in request.fixturenames
+    if request.param == "sqlite":
+        if has_ledger:
+            shutil.copy(request.getfixturevalue("sqlite_template"), tmp_path / "ledger.db")
+        yield sqlite_url
+    else:
+        postgres = request.getfixturevalue("postgres")
+        url = postgres.new_database(request.getfixturevalue("postgres_template") if has_ledger else None)
+        yield url
+        postgres.drop(url)
 
 
 @pytest.fixture
@@ -68,8 +99,10 @@ def ledger(database_url):
 
 
 @pytest.fixture
-def sqlite_ledger(sqlite_url):
+def sqlite_ledger(sqlite_url, sqlite_template, tmp_path):
     """For tests in which the database plays no part."""
+    if not (tmp_path / "ledger.db").exists():
+        shutil.copy(sqlite_template, tmp_path / "ledger.db")
     ledger = Ledger.open(sqlite_url, "USD")
     yield ledger
     ledger.close()

@@ -58,11 +58,18 @@ class Postgres:
     def url(self, name):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self):
-        name = f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+    def new_database(self, copy_of=None):
+        """Returns its URL. `copy_of` is the URL of another."""
+        name, template = f"test_{uuid.uuid4().hex}", (copy_of or "template1").rpartition("/")[2]
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+    def drop(self, url):
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _execute(self, statement):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def __enter__(self):
         self.start()
