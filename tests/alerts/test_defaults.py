@@ -23,7 +23,9 @@ SEVEN = [
 
 
 def round_of(t, number, step=8000, cached=False, **more):
-    used = reading(3000 + step * number, 50, cached=cached and number and 3000 + step * (number - 1), **more)
+    used = reading(
+        3000 + step * number, 50, cached=3000 + step * (number - 1) if cached and number else 0, **more
+    )
     turn = {"source": "push", "sightings": (result("grep", step - 50, t.clock()),) * (number > 0)}
     t.book("loop", used, server="push", turn=turn)
 

@@ -6,11 +6,15 @@ every total is multiplied to match. The copies are history, so they are in no co
 
 import argparse
 import random
+import tempfile
 import time
+from contextlib import ExitStack, closing, contextmanager
+from operator import itemgetter
 
 from sqlalchemy import Text, cast, func, insert, literal, select, true, update
 
 from tests.support.facts import Keeper
+from tests.support.postgres import Postgres
 from turnmeter.clock import DAY
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.schema import usage as tables
@@ -101,6 +105,16 @@ def fill(ledger, turns=1_000_000, now=None, settings=None):
     return settings
 
 
+@contextmanager
+def empty_ledger(*, on_postgres):
+    with ExitStack() as parts:
+        if on_postgres:
+            url = parts.enter_context(Postgres()).new_database()
+        else:
+            url = f"{parts.enter_context(tempfile.TemporaryDirectory())}/big.db"
+        yield parts.enter_context(closing(Ledger.open(url, "USD")))
+
+
 def _copy(tx, table, where, **changed):
     columns = {column.name: changed.get(column.name, column) for column in table.c if column.name != "pk"}
     order = table.primary_key.columns
@@ -137,9 +151,8 @@ def _multiply_totals(tx):
         for day in range(1, DAYS):
             moves = {"start": -day * DAY, "session_pk": day * seeds}
             moves |= {"customer": f"-{day}", "first_used": -day * DAY * 1000, "last_used": -day * DAY * 1000}
-            rollup.write(
-                tx, (row | {key: row[key] + by for key, by in moves.items() if key in row} for row in rows)
-            )
+            moved = (row | {key: row[key] + by for key, by in moves.items() if key in row} for row in rows)
+            rollup.write(tx, map(itemgetter(*rollup.columns), moved))
 
 
 def main():

@@ -4,9 +4,7 @@ import argparse
 import logging
 import random
 import statistics
-import tempfile
 import time
-from contextlib import closing
 from dataclasses import replace
 
 from tests.benchmarks import big_ledger
@@ -15,7 +13,6 @@ from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
 from turnmeter.clock import DAY
 from turnmeter.ledger.alerts import alert_gauges
-from turnmeter.ledger.database import Ledger
 from turnmeter.service import memory
 from turnmeter.settings import Settings
 
@@ -73,14 +70,11 @@ def main():
     parser.add_argument("--turns", type=int, default=1_000_000)
     parser.add_argument("--active", type=int, default=100)
     parser.add_argument("--rounds", type=int, default=50)
-    parser.add_argument("--database", help="An empty database. The default is a temporary SQLite file.")
+    parser.add_argument("--postgres", action="store_true", help="Instead of SQLite.")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     memory.after_start()  # As the service does.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(Ledger.open(options.database or f"{folder}/ledger.db", "USD")) as ledger,
-    ):
+    with big_ledger.empty_ledger(on_postgres=options.postgres) as ledger:
         measure(ledger, options.turns, options.active, options.rounds)
 
 

@@ -3,10 +3,8 @@
 import argparse
 import statistics
 import sys
-import tempfile
 import time
 import tracemalloc
-from contextlib import closing
 
 import httpx
 
@@ -15,7 +13,6 @@ from tests.support.facts import Keeper
 from tests.support.web import serving
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.settings import DEFAULT_RULES
-from turnmeter.ledger.database import Ledger
 from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
@@ -91,12 +88,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=30)
-    parser.add_argument("--database", help="An empty database. The default is a temporary SQLite file.")
+    parser.add_argument("--postgres", action="store_true", help="Instead of SQLite.")
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(Ledger.open(options.database or f"{folder}/big.db", "USD")) as ledger,
-    ):
+    with big_ledger.empty_ledger(on_postgres=options.postgres) as ledger:
         sys.exit(0 if run(ledger, options.turns, options.rounds) else 1)
 
 

@@ -83,7 +83,8 @@ def floor_rate(folder, records):
     with closing(sqlite3.connect(folder / "floor.db")) as database:
         database.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-            "CREATE TABLE calls (id PRIMARY KEY, session, time, attributes); CREATE INDEX own ON calls (session, time)"
+            "CREATE TABLE calls (id PRIMARY KEY, session, time, attributes);"
+            "CREATE INDEX own ON calls (session, time)"
         )
         start = time.perf_counter()
         for body in bodies:

@@ -48,7 +48,7 @@ def test_another_currency_leaves_no_dollar():
 
 def test_money_is_shown_as_money():
     for panel in (panel for panels in SECTIONS.values() for panel in panels):
-        metric = getattr(panel.query, "metric", metrics.TOKENS)
+        metric = getattr(panel.query, "part", panel.query).metric
         assert (panel.unit == "money") == (metric.unit == metrics.MONEY), panel.title
         assert (panel.unit == "seconds") == (metric.unit == "s"), panel.title
 

@@ -84,7 +84,8 @@ def test_it_passes_every_variation_that_the_service_accepts():
 
 def test_it_passes_every_example_in_the_docs():
     schema = jsonschema.Draft7Validator(json.loads(FILE.read_text()))
-    text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    pages = set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/extending.md"}  # It adds kinds of its own.
+    text = "".join(page.read_text() for page in sorted(pages))
     blocks = [yaml.safe_load(block) for block in re.findall(r"^```yaml\n(.*?)^```", text, re.M | re.S)]
     examples = [
         each for each in blocks if isinstance(each, dict) and each.keys() <= Settings.model_fields.keys()

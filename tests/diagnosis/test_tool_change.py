@@ -1,5 +1,6 @@
 """Whether a fix worked."""
 
+import io
 import random
 
 import pytest
@@ -103,7 +104,8 @@ def test_a_fix_is_shown_with_its_release_and_the_advice_goes(ledger, clock, monk
     assert [each["cost"] for each in tool["sessions"]] == ["0.048"] * 10
     with ledger.read() as tx:
         report = contents.gather(tx, site.settings, ALL_TIME, 20)
-    assert "went from 8,000 to 300 tokens, with release `1.1`" in formats.as_csv(report, site.settings)
+    formats.write_report_csv(table := io.StringIO(), report, (), "USD")
+    assert "went from 8,000 to 300 tokens, with release `1.1`" in table.getvalue()
     assert "a/b" not in [cause.tool for cause in report.causes]
 
 

@@ -8,7 +8,7 @@ from turnmeter.ledger import charges, filters, rollups
 from turnmeter.ledger.schema.rollups import ROLLUPS, Entry, Feed, ToolUse
 from turnmeter.ledger.schema.usage import findings, sessions, turns
 from turnmeter.ledger.sql import fetch
-from turnmeter.ledger.tools import use_of_call, uses_in
+from turnmeter.ledger.tools import ToolUses
 from turnmeter.ledger.turns import TurnTools
 from turnmeter.model.sessions import Spender
 from turnmeter.model.shares import Parts
@@ -68,16 +68,16 @@ def recomputed(ledger):
             used = TurnTools.load(row["tools"])
             stamp = stamps.get((row["session_pk"], row["number"]), {"release": "", "agent_id": ""})
             row = row | stamp
-            tool_use += [
-                Entry(row["time"], row | {"tool": tool}, use) for tool, use in uses_in(used.shares).items()
-            ]
+            uses = ToolUses()
+            uses.add_shares(used.shares)
             parts.append(Entry(row["time"], row, Parts.of(used.shares)))
             for call in used.calls:
-                tool_use.append(Entry(row["time"], row | {"tool": call.tool}, use_of_call(call)))
+                uses.add_call(call)
                 bucket = 2 ** math.ceil(math.log2(call.tokens))
                 results.append(
                     Entry(row["time"], row | {"tool": call.tool, "bucket": bucket}, (1, call.tokens))
                 )
+            tool_use += [Entry(row["time"], row | {"tool": tool}, use) for tool, use in uses.by_tool.items()]
         tool_use += [
             Entry(row["time"], row | {"session_pk": 0}, ToolUse(findings=1))
             for row in fetch(tx, select(findings))
@@ -112,7 +112,12 @@ def recomputed(ledger):
         days = rollups.calendar(tx)
         return {
             rollup.table.name: _comparable(
-                rollup, rollups.rows_of(rollup, rollup.entries(feed), days, rollup.keep), _session_ids(tx)
+                rollup,
+                [
+                    dict(zip(rollup.columns, row, strict=True))
+                    for row in rollups.rows_of(rollup, rollup.entries(feed), days, rollup.keep)
+                ],
+                _session_ids(tx),
             )
             for rollup in ROLLUPS
             if rollup.keep

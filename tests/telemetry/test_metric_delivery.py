@@ -62,7 +62,7 @@ async def test_deltas_survive_a_restart_and_none_is_zero(both, sink):
     await both.export("metrics", after=60)
     points = tokens(sink.points)
     assert [(point.value, point.delta) for point in points] == [(10, True), (15, True), (5, True)]
-    assert all(point.value for point in sink.points if point.delta)
+    assert all(point.value or any(point.buckets) for point in sink.points if point.delta)
     assert [point.start for point in points[1:]] == [point.time for point in points[:-1]]
     histograms = [point for point in sink.points if point.name == "turnmeter.turn.input_tokens"]
     assert [(point.value, sum(point.buckets)) for point in histograms] == [(10, 1), (15, 1), (5, 1)]

@@ -88,6 +88,7 @@ class LedgerEvidence(History, Evidence):
         self._tx, self._blind = tx, set(blind_servers)
         self._sessions = dict(known)
         self._turns: dict[int, list[TurnStats]] = {}
+        self._finding_costs: dict[tuple[float, str, str, str], int] = {}
         self._turns_needed = max((rule.turns_needed for rule in settings.rules), default=0)
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
@@ -105,6 +106,18 @@ class LedgerEvidence(History, Evidence):
             self._tx, set(pks.values()) - self._turns.keys(), self._turns_needed
         )
         return {subject: self._turns[pk] for subject, pk in pks.items()}
+
+    def remember_turns(self, read: Mapping[int, list[TurnStats]], count: int) -> None:
+        """Takes each session's latest `count` turns from whoever has read them already."""
+        if count >= self._turns_needed:
+            self._turns |= {pk: own[-self._turns_needed :] for pk, own in read.items()}
+
+    def finding_costs(self, located: LocatedFinding) -> int:
+        """A rule asks twice of each finding, and the findings of one booking often share their time."""
+        key = located.time, located.server, located.finding.kind, located.finding.tool
+        if key not in self._finding_costs:
+            self._finding_costs[key] = super().finding_costs(located)
+        return self._finding_costs[key]
 
     def is_blind(self, subject: Subject, match: Match) -> bool:
         if subject.server:

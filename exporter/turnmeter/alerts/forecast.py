@@ -55,6 +55,8 @@ def since_restart(turns: Sequence[TurnStats]) -> tuple[list[TurnStats], bool]:
 
 def of_main_thread(turns: Sequence[TurnStats]) -> Sequence[TurnStats]:
     """Those of the thread with the largest prompt, so that sub-agents and parallel calls make no trend."""
+    if len({turn.thread for turn in turns}) < 2:
+        return turns
     rounds = Counter(turn.thread for turn in turns if turn.counts)
     if len(rounds) < 2:
         return turns

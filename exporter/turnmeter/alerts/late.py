@@ -149,7 +149,9 @@ class LateUsage:
         hidden = [news._replace(time=times.start) for news, times in self._news if times.start < news.time]
         since = self._subjects(rule, sorted(hidden, key=lambda news: -news.time))
         wanted = {subject.session_pk for subject in since if subject.session_pk} - self._turns.keys()
-        self._turns |= turns.latest_stats(self._tx, wanted, _MOST_TURNS)
+        read = turns.latest_stats(self._tx, wanted, _MOST_TURNS)
+        self._turns |= read
+        self._present.remember_turns(read, _MOST_TURNS)
         moment = _Moment(self._present, ())
         for subject, start in since.items():
             own = self._turns.get(subject.session_pk or 0, [])

@@ -322,7 +322,8 @@ class TurnDraft:
         turn = self.turn
         turn.tools = turn.tools._replace(shares=tuple(shares))
         tokens, cost = _replay_sums(shares)
-        turn.totals = turn.totals._replace(replayed_tokens=tokens, replay_cost=cost)
+        if (tokens, cost) != (turn.totals.replayed_tokens, turn.totals.replay_cost):
+            turn.totals = turn.totals._replace(replayed_tokens=tokens, replay_cost=cost)
 
     def _new_calls(self, thresholds: Thresholds) -> tuple[list[ToolCall], list[Finding]]:
         tools = self.turn.tools

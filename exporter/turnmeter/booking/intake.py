@@ -1,7 +1,8 @@
 """Books pushed and imported records, a batch to a transaction."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from bisect import insort
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -70,43 +71,36 @@ class Intake:
                 batch.append(entry)
                 length += len(entry.text)
                 if len(batch) >= BATCH_RECORDS or length >= BATCH_LENGTH:
-                    yield self._book(batch)
+                    yield self.book_together([batch])[0]
                     batch, length = [], 0
         except Unreadable:
-            yield self._book(batch)
+            yield self.book_together([batch])[0]
             raise
-        yield self._book(batch)
+        yield self.book_together([batch])[0]
 
-    def _parse(
-        self, batch: list[RecordText], now: float
-    ) -> tuple[list[tuple[RecordText, SessionUpdate]], list[Rejection]]:
-        good, rejected = [], []
-        with _parsing:
-            for entry in batch:
-                try:
-                    good.append((entry, self._read(entry.text, now)))
-                except BadRecord as error:
-                    rejected.append(Rejection(entry.position, entry.line, str(error)))
-        return good, rejected
-
-    def _book(self, batch: list[RecordText]) -> IntakeResult:
+    def book_together(self, batches: Sequence[Sequence[RecordText]]) -> list[IntakeResult]:
+        """Blocks. Books them all in one transaction, and says what became of each."""
         now, server, profile = self._bookkeeper.clock(), self._server, self._profile
-        good, rejected = self._parse(batch, now)
-        result = IntakeResult(rejected=rejected)
-        receipts = (
-            self._bookkeeper.book(server, profile, [update for _, update in good]).receipts if good else []
-        )
-        for (entry, update), receipt in zip(good, receipts, strict=True):
+        results, good = [IntakeResult() for _ in batches], []
+        with _parsing:
+            for batch, result in zip(batches, results, strict=True):
+                for entry in batch:
+                    try:
+                        good.append((result, entry, self._read(entry.text, now)))
+                    except BadRecord as error:
+                        result.rejected.append(Rejection(entry.position, entry.line, str(error)))
+        updates = [update for _, _, update in good]
+        receipts = self._bookkeeper.book(server, profile, updates).receipts if updates else []
+        for (result, entry, update), receipt in zip(good, receipts, strict=True):
             if receipt is Receipt.BOOKED:
                 result.accepted += 1
                 result.undated += update.time is None
             elif receipt in _REJECTIONS:
-                result.rejected.append(Rejection(entry.position, entry.line, _REJECTIONS[receipt]))
+                insort(result.rejected, Rejection(entry.position, entry.line, _REJECTIONS[receipt]))
             else:
                 result.duplicates += 1
-        if result.rejected:
-            result.rejected.sort()
+        if rejected := sum(len(result.rejected) for result in results):
             with self._bookkeeper.ledger.write(server_scope(server)) as tx:
                 servers.register(tx, server, profile, now)
-                servers.add(tx, server, skipped_records=len(result.rejected))
-        return result
+                servers.add(tx, server, skipped_records=rejected)
+        return results

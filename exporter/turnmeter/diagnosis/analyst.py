@@ -1,6 +1,5 @@
 """Takes a session's turns one by one, and says where their tokens went and what is wrong."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -49,10 +48,9 @@ class Analyst:
         state.add(shares)
         state.drop_least()
         follow_results(state, change.number, told.thread, told.new_results, shares, told.held)
-        if not state.model_change and (
-            dearer := next((s for s in shares if s.kind is Kind.MODEL and s.cost), None)
-        ):
-            state.model_change = [change.number, dearer.name.removeprefix(":"), dearer.model]
+        if state.parts.model_change_cost and not state.model_change:
+            for dearer in [share for share in shares if share.kind is Kind.MODEL and share.cost][:1]:
+                state.model_change = [change.number, dearer.name.removeprefix(":"), dearer.model]
         if change.message_tokens or not change.late:
             for baseline in state.baselines.values():
                 baseline.expected += allowance(change.message_tokens)
@@ -119,17 +117,17 @@ class Analyst:
         return next((self._limits[key] for key in keys if key in self._limits), ContextLimit())
 
 
-def _listed_results(change: TurnChange) -> Counter[str] | None:
+def _listed_results(change: TurnChange) -> dict[str, int] | None:
     """Tokens by tool of all the results in a tool loop's request, if it says."""
     if change.prompt is None or not (change.prompt.results or change.prompt.messages):
         return None
-    listed: Counter[str] = Counter()
-    for result in change.prompt.results:
-        listed[result.tool] += result.tokens
+    listed: dict[str, int] = {}
+    for tool, tokens, _ in change.prompt.results:
+        listed[tool] = listed.get(tool, 0) + tokens
     return listed
 
 
-def _without_new(listed: Counter[str], change: TurnChange) -> dict[str, int]:
+def _without_new(listed: dict[str, int], change: TurnChange) -> dict[str, int]:
     old = dict(listed)
     for call in change.calls:
         old[call.tool] = old.get(call.tool, 0) - (call.tokens or 0)

@@ -1,6 +1,5 @@
 """Works out one turn's shares: by the layout of its prompt in a tool loop, and otherwise from its sums."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -103,8 +102,8 @@ def _change_of_model(thread: Thread, charge: Charge) -> list[Share]:
     return [Share(Kind.MODEL, thread.first_model, charge.model_key, charge.usage.tokens)]
 
 
-def _count_replays(state: SessionState, shares: Sequence[Share]) -> Counter[str]:
-    held = Counter({share.name: share.tokens for share in shares if share.kind is Kind.REPLAY})
+def _count_replays(state: SessionState, shares: Sequence[Share]) -> dict[str, int]:
+    held = {share.name: share.tokens for share in shares if share.kind is Kind.REPLAY}
     for tool in held.keys() & state.kept_results.keys():
         state.kept_results[tool].requests += 1
     return held

@@ -4,13 +4,14 @@ A thread's prompt is its instructions and then its blocks, oldest first. Each ro
 ones are merged to keep their number small. A block has tokens by key, which are taken to be evenly mixed.
 """
 
+import operator
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from turnmeter.diagnosis.state import MAX_TOOLS, Thread
 from turnmeter.model.shares import Kind, Share
-from turnmeter.model.usage import Charge
+from turnmeter.model.usage import Charge, Usage
 
 _MAX_BLOCKS = 6
 # A result's key is one of two marks and then its tool's name. The second is for what is above the size limit.
@@ -31,6 +32,8 @@ class NewResult(NamedTuple):
 
 def follow_listing(thread: Thread, old: Mapping[str, int]) -> bool:
     """Takes in what a request lists of earlier results, by estimate. Says whether any have gone."""
+    if old == thread.listed:
+        return False
     trimmed = False
     for tool in {**thread.listed, **old}:
         before, now = thread.listed.get(tool, 0), old.get(tool, 0)
@@ -94,32 +97,51 @@ def _measured(thread: Thread, rise: int, estimate: int, likely: int, count: int)
 
 def shares_of(thread: Thread, charge: Charge, new: Sequence[NewResult], limit: int) -> list[Share]:
     """An earlier request that comes late has only the start of the layout."""
-    usage, model = charge.usage, charge.model_key
+    usage, latest = charge.usage, _block_of(new, limit)
+    stop = max(usage.input_tokens - sum(latest.values()), 0)
+    old = _placed(({_INSTRUCTIONS: thread.instructions}, *thread.blocks), 0, stop, usage)
+    first = _placed((latest,), stop, usage.input_tokens, usage)
+    return _as_shares(old, Kind.REPLAY, charge.model_key) + _as_shares(
+        first, Kind.FIRST_SEND, charge.model_key
+    )
+
+
+def _placed(blocks: Iterable[Mapping[str, int]], start: int, stop: int, usage: Usage) -> dict[str, list[int]]:
+    """Lays the blocks out from `start` to `stop`. Gives each key's tokens, cache reads and cache writes."""
     reads, cached = usage.cache_read_tokens, usage.cache_read_tokens + usage.cache_write_tokens
-    sums: defaultdict[tuple[Kind, str], list[int]] = defaultdict(lambda: [0, 0, 0])
-
-    def place(block: Mapping[str, int], start: int, stop: int, of_results: Kind) -> int:
+    sums: defaultdict[str, list[int]] = defaultdict([0, 0, 0].copy)
+    for block in blocks:
         whole = sum(block.values())
-        if (length := min(whole, stop - start)) <= 0:
-            return start
-        read = min(max(reads - start, 0), length)
-        written = min(max(cached - start, 0), length) - read
-        for key, tokens in block.items():
-            kind = of_results if key[0] in _OF_RESULTS else _KINDS.get(key)
-            for each in (kind, Kind.CAP) if key[0] == _EXCESS else (kind,):
-                if each:
-                    figures = sums[each, key[1:]]
-                    figures[0] += tokens * length // whole
-                    figures[1] += tokens * read // whole
-                    figures[2] += tokens * written // whole
-        return start + length
+        if start + whole <= reads and start + whole <= stop:  # Most of a history lies wholly in the cache.
+            for key, tokens in block.items():
+                figures = sums[key]
+                figures[0] += tokens
+                figures[1] += tokens
+            start += whole
+        elif (length := min(whole, stop - start)) > 0:
+            read = min(max(reads - start, 0), length)
+            written = min(max(cached - start, 0), length) - read
+            for key, tokens in block.items():
+                figures = sums[key]
+                figures[0] += tokens * length // whole
+                figures[1] += tokens * read // whole
+                figures[2] += tokens * written // whole
+            start += length
+    return sums
 
-    latest = _block_of(new, limit)
-    start, stop = 0, max(usage.input_tokens - sum(latest.values()), 0)
-    for block in ({_INSTRUCTIONS: thread.instructions}, *thread.blocks):
-        start = place(block, start, stop, Kind.REPLAY)
-    place(latest, stop, usage.input_tokens, Kind.FIRST_SEND)
-    return [Share(kind, name, model, *figures) for (kind, name), figures in sums.items() if figures[0]]
+
+def _as_shares(placed: dict[str, list[int]], of_results: Kind, model: str) -> list[Share]:
+    """What is above the size limit is a part of its tool's results, and also what a cap would save."""
+    caps = [(key[1:], figures) for key, figures in placed.items() if key[0] == _EXCESS and figures[0]]
+    for tool, figures in caps:
+        placed[_RESULT + tool] = list(map(operator.add, placed.get(_RESULT + tool, (0, 0, 0)), figures))
+    kinds = _KINDS | {_RESULT: of_results}
+    shares = [
+        Share(kind, key[1:], model, tokens, read, written)
+        for key, (tokens, read, written) in placed.items()
+        if tokens and (kind := kinds.get(key[0]))
+    ]
+    return shares + [Share(Kind.CAP, tool, model, *figures) for tool, figures in caps]
 
 
 def keep_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
@@ -152,15 +174,17 @@ def name_late_results(thread: Thread, new: Sequence[NewResult], limit: int) -> N
 
 
 def _block_of(results: Sequence[NewResult], limit: int) -> dict[str, int]:
-    block: Counter[str] = Counter()
+    block: dict[str, int] = {}
     for tool, _, tokens, _ in results:
-        block[_RESULT + tool] += min(tokens, limit)
-        block[_EXCESS + tool] += max(tokens - limit, 0)
-    return dict(+block)
+        if tokens > 0:
+            block[_RESULT + tool] = block.get(_RESULT + tool, 0) + min(tokens, limit)
+        if tokens > limit:
+            block[_EXCESS + tool] = block.get(_EXCESS + tool, 0) + tokens - limit
+    return block
 
 
 def _length(thread: Thread) -> int:
-    return thread.instructions + sum(sum(block.values()) for block in thread.blocks)
+    return thread.instructions + sum(map(sum, map(dict.values, thread.blocks)))
 
 
 def _scale(thread: Thread, key: str, keep: int, whole: int) -> None:

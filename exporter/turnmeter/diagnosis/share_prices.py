@@ -1,6 +1,6 @@
 """Puts a cost on shares: each gets the part of its charge's cost that its tokens were billed for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from turnmeter.model.shares import BILL_KINDS, Kind, Share
 from turnmeter.model.usage import Charge, Usage, by_model
@@ -9,6 +9,7 @@ from turnmeter.pricing.rates import Rates
 
 # Only the proportions count: they split a reported cost where the model's own rates are unknown.
 _USUAL_RATES = Rates(input=20, cache_read=2, cache_write=25, cache_write_1h=40, output=80)
+_OUTPUT, _LOSS, _MODEL = Kind.OUTPUT, Kind.LOSS, Kind.MODEL  # Python 3.11 is slow to look these up in a loop.
 
 
 def at_place(kind: Kind, name: str, charge: Charge, tokens: int, start: int, length: int) -> Share:
@@ -31,17 +32,12 @@ def priced(shares: Sequence[Share], charges: Sequence[Charge], pricer: Pricer, t
     for charge in by_model(charges):
         if charge.cost is not None or charge.model_key not in models:
             models[charge.model_key] = charge
-    readers = [charge for charge in models.values() if charge.reads_history and charge.usage.input_tokens]
-    groups: dict[str, list[Share]] = {key: [] for key in models}
-    unplaced: list[Share] = []
-    for share in shares:
-        if share.kind is not Kind.OUTPUT and (share.model in groups or not share.model):
-            groups.get(share.model, unplaced).append(share)
-    result = [_without_model(share, readers, pricer, time) for share in unplaced]
+    result = [_without_model(share, models.values(), pricer, time) for share in shares if not share.model]
     for key, charge in models.items():
+        own = [share for share in shares if share.model == key and share.kind is not _OUTPUT]
         if charge.usage.output_tokens:
-            groups[key].append(Share(Kind.OUTPUT, "", key, charge.usage.output_tokens))
-        result += _of_charge(groups[key], charge, pricer, time) if groups[key] else ()
+            own.append(Share(_OUTPUT, "", key, charge.usage.output_tokens))
+        result += _of_charge(own, charge, pricer, time) if own else ()
     return result
 
 
@@ -56,36 +52,34 @@ def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float)
     write = rates.cache_write
     if usage.cache_write_1h_tokens:
         write += (rates.cache_write_1h - write) * usage.cache_write_1h_tokens // usage.cache_write_tokens
-    weights, told = [], 0
+    weights, told, plain, cached = [], 0, rates.input, rates.cache_read
     for kind, _, _, tokens, read, written, _ in shares:
-        weight = (tokens - read - written) * rates.input + read * rates.cache_read + written * write
-        if kind is Kind.OUTPUT:
+        weight = (tokens - read - written) * plain + read * cached + written * write
+        if kind is _OUTPUT:
             made = tuple(unit for unit in charge.extras.units if unit[0].startswith("output"))
             weight = rates.weigh(Usage(output_tokens=tokens, reasoning_tokens=usage.reasoning_tokens), made)
-        elif kind is Kind.LOSS:
-            weight = max(weight - tokens * rates.cache_read, 0)
-        told += weight if kind in BILL_KINDS else 0
+        elif kind is _LOSS:
+            weight = max(weight - tokens * cached, 0)
+        if kind in BILL_KINDS:
+            told += weight
         weights.append(weight)
     whole = max(whole, told)
-    return [
-        Share(
-            *share[:6],
-            _added_by_model(share, charge, pricer, time)
-            if share.kind is Kind.MODEL
-            else cost * weight // whole,
-        )
-        for share, weight in zip(shares, weights, strict=True)
-    ]
+    result = []
+    for (kind, name, model, tokens, read, written, _), weight in zip(shares, weights, strict=True):
+        own = _added_by_model(name, charge, pricer, time) if kind is _MODEL else cost * weight // whole
+        result.append(Share(kind, name, model, tokens, read, written, own))
+    return result
 
 
-def _added_by_model(share: Share, charge: Charge, pricer: Pricer, time: float) -> int:
-    provider, _, model = share.name.partition(":")
+def _added_by_model(earlier: str, charge: Charge, pricer: Pricer, time: float) -> int:
+    provider, _, model = earlier.partition(":")
     before = pricer.charge(charge.reading._replace(provider=provider, model=model), time).cost
     return 0 if before is None else max((charge.cost or 0) - before, 0)
 
 
-def _without_model(share: Share, readers: Sequence[Charge], pricer: Pricer, time: float) -> Share:
+def _without_model(share: Share, charges: Iterable[Charge], pricer: Pricer, time: float) -> Share:
     """It is spread evenly over the input of every model."""
+    readers = [charge for charge in charges if charge.reads_history and charge.usage.input_tokens]
     inputs, costs = sum(charge.usage.input_tokens for charge in readers), []
     for charge in readers:
         own = charge.usage.input_tokens

@@ -16,6 +16,7 @@ MAX_ADDITIONS = 8
 MAX_CONTEXT = 8
 MAX_THREADS = 4
 MAX_RESULTS = 10
+_WHAT_IFS = frozenset({Kind.CAP, Kind.TRIM})
 
 
 @dataclass
@@ -86,16 +87,12 @@ class Thread:
     # The layout of a tool loop's prompt: see `diagnosis.layout`.
     instructions: int = 0
     blocks: list[dict[str, int]] = field(default_factory=list)
-    listed: dict[str, int] = field(
-        default_factory=dict
-    )  # The sender's estimate of each tool's results in it.
+    listed: dict[str, int] = field(default_factory=dict)  # Each tool's results, as the sender sizes them.
     estimated: int = 0  # The sender's estimate of the results that could be measured, and their true size.
     measured: int = 0
     rounds: int = 0
     trims: dict[str, list[int]] = field(default_factory=dict)  # See `diagnosis.trimming`.
-    asks: list[str] = field(
-        default_factory=list
-    )  # The tools that its latest reply called, if they are known.
+    asks: list[str] = field(default_factory=list)  # The tools that its latest reply called, if known.
 
 
 @dataclass
@@ -280,6 +277,8 @@ class SessionState:
         """Adds to every sum. A share that has been taken back subtracts."""
         self.parts = self.parts.plus(Parts.of(shares))
         for kind, name, _, tokens, _, _, cost in shares:
+            if not name or kind in _WHAT_IFS:
+                continue
             if kind is Kind.REPLAY and (kept := self.kept_results.get(name)):
                 kept.replayed_tokens, kept.cost = kept.replayed_tokens + tokens, _plus(kept.cost, cost)
             elif kind is Kind.FIRST_SEND and (kept := self.kept_results.get(name)):

@@ -121,8 +121,7 @@ def remember(state: SessionState, thread: Thread, charge: Charge, prompt: Prompt
     thread.system, thread.tools = short(prompt.system), short(prompt.tools)
     thread.messages = base64.b64encode(digests(prompt.messages)).decode() if prompt.messages else ""
     state.threads = [*(each for each in state.threads if each is not thread), thread]
-    if (
-        len(state.threads) > MAX_THREADS
-    ):  # The largest is likely the main one, which waits for its sub-agents.
+    if len(state.threads) > MAX_THREADS:
+        # The largest is likely the main one, which waits for its sub-agents.
         main = max(state.threads, key=lambda each: each.prompt_tokens)
         state.threads.remove(next(each for each in state.threads if each is not main))

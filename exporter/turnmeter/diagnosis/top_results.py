@@ -23,12 +23,12 @@ def follow_results(
         for each in new
         if each.tokens
     ]
+    kinds = {Kind.REPLAY: [each for each in state.results if each.thread == thread], Kind.FIRST_SEND: fresh}
     for share in shares:
-        if share.kind is Kind.REPLAY:
-            own = [each for each in state.results if each.tool == share.name and each.thread == thread]
-            _spread(own, share, held.get(share.name, 0))
-        elif share.kind is Kind.FIRST_SEND:
-            _spread([each for each in fresh if each.tool == share.name], share, 0)
+        if (results := kinds.get(share.kind)) and (
+            own := [each for each in results if each.tool == share.name]
+        ):
+            _spread(own, share, 0 if results is fresh else held.get(share.name, 0))
     state.results += fresh
     if len(state.results) > MAX_RESULTS:
         # Beside the most expensive, the largest that are still in the history stay, since they may catch up.

@@ -11,9 +11,9 @@ from turnmeter.config.match import Match
 from turnmeter.ledger import activity, charges, filters, findings, rollups, servers, sessions, turns
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.findings import BookedFinding
-from turnmeter.ledger.schema.rollups import Entry, Feed, ToolUse
+from turnmeter.ledger.schema.rollups import Entry, Feed
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.tools import names_tool, use_of_call, uses_in
+from turnmeter.ledger.tools import ToolUses
 from turnmeter.ledger.turns import TurnRow
 from turnmeter.model.sessions import Session
 from turnmeter.model.shares import Parts, Share
@@ -48,7 +48,10 @@ class Changes:
     _spend: defaultdict[tuple[Session, str, str, int], list[tuple[float, Spend]]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    _tool_use: list[tuple[Session | None, str, float, ToolUse]] = field(default_factory=list)
+    # By who used the tools, and when. Findings count for no session.
+    _tool_use: defaultdict[tuple[Session | None, float], ToolUses] = field(
+        default_factory=lambda: defaultdict(ToolUses)
+    )
     _parts: list[Entry] = field(default_factory=list)
     _gaps: list[Entry] = field(default_factory=list)
     _results: list[Entry] = field(default_factory=list)
@@ -77,23 +80,21 @@ class Changes:
         self._add_spend(session, stored.time, charge, charge.spend.minus(stored.charge.spend))
 
     def add_call(self, session: Session, call: ToolCall, time: float) -> None:
-        self._use_tool(session, call.tool, time, use_of_call(call))
+        self._tool_use[session, time].add_call(call)
         if call.tokens:
             names = {"server": self.server, "tool": call.tool, "bucket": 1 << (call.tokens - 1).bit_length()}
             self._results.append(Entry(time, names, (1, call.tokens)))
 
     def add_shares(self, session: Session, shares: Sequence[Share], time: float, sign: int = 1) -> None:
         """`session` is as stamped on the turn's charges. A `sign` of -1 takes the shares back."""
-        for tool, use in uses_in(shares, sign).items():
-            self._use_tool(session, tool, time, use)
+        self._tool_use[session, time].add_shares(shares, sign)
         parts = Parts.of(shares if sign > 0 else (share.taken_back() for share in shares))
         self._parts.append(Entry(time, {"server": self.server, "agent_id": session.spender.agent_key}, parts))
 
     def add_finding(self, booked: BookedFinding) -> None:
         self.findings.append(booked)
-        kind, tool = booked.finding.kind, booked.finding.tool
-        if names_tool(kind, tool):
-            self._use_tool(None, tool, booked.time, ToolUse(findings=1))
+        kind = booked.finding.kind
+        self._tool_use[None, booked.time].add_findings(kind, booked.finding.tool)
         if booked.session is not None:
             session = self.sessions[booked.session]
             session.findings = {**session.findings, kind: session.findings.get(kind, 0) + 1}
@@ -107,9 +108,6 @@ class Changes:
 
     def _add_spend(self, session: Session, time: float, charge: Charge, spend: Spend) -> None:
         self._spend[session, charge.provider, charge.model, quarter_hour_of(time)].append((time, spend))
-
-    def _use_tool(self, session: Session | None, tool: str, time: float, use: ToolUse) -> None:
-        self._tool_use.append((session, tool, time, use))
 
     def write(self, tx: Connection) -> None:
         """Call it in the server's scope. It takes the same statements, however many rows there are."""
@@ -146,11 +144,12 @@ class Changes:
             for each in self.findings
         ]
         tool_use = []
-        for user, tool, time, use in self._tool_use:
+        for (user, time), uses in self._tool_use.items():
             pk, release = (pks[user.id], user.spender.release) if user else (0, "")
-            tool_use.append(
+            tool_use += [
                 Entry(time, {"server": self.server, "tool": tool, "session_pk": pk, "release": release}, use)
-            )
+                for tool, use in uses.by_tool.items()
+            ]
         return Feed(
             spend=spend,
             tool_use=tool_use,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, delete, or_, select, update
@@ -129,7 +130,7 @@ def _fill(ledger: Ledger, number: int, match: Match) -> None:
         customer_days = _detail(tx, sessions, sessions.c.start, ("customer",), match)
         fed = [fetch(tx, select(each.table).where(each.table.c.label_filter == number)) for each in _FILTERED]
 
-    def rows(rollup: Rollup, sums: list[dict[str, Any]], *widths: int) -> Iterator[dict[str, Any]]:
+    def rows(rollup: Rollup, sums: list[dict[str, Any]], *widths: int) -> Iterator[tuple[Any, ...]]:
         spend = [Entry(row["time"], row | {"spender": Spender()}, spend_of(row)) for row in sums]
         return rollups.rows_of(
             rollup, rollup.entries(Feed(spend, label_filters={number: EVERYTHING})), days, widths
@@ -139,7 +140,8 @@ def _fill(ledger: Ledger, number: int, match: Match) -> None:
         unfilled = update(label_filters).where(label_filters.c.id == number, ~label_filters.c.ready)
         if tx.execute(unfilled.values(ready=True)).rowcount:  # Otherwise another replica has filled it.
             for rollup, stored in zip(_FILTERED, fed, strict=True):
-                rollup.write(tx, (row | {name: -row[name] for name in rollup.amounts} for row in stored))
+                negated = (row | {name: -row[name] for name in rollup.amounts} for row in stored)
+                rollup.write(tx, map(itemgetter(*rollup.columns), negated))
             SPEND_BY_AGENT.write(tx, rows(SPEND_BY_AGENT, by_model, QUARTER_HOUR, DAY))
             SPEND_BY_CUSTOMER.write(tx, rows(SPEND_BY_CUSTOMER, by_customer, QUARTER_HOUR))
             SPEND_BY_CUSTOMER.write(tx, rows(SPEND_BY_CUSTOMER, customer_days, DAY))

@@ -1,9 +1,9 @@
 """Adds to the roll-ups and prunes them. They are declared in `schema.rollups`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
-from operator import itemgetter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, lru_cache, partial
+from operator import call, itemgetter
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -11,9 +11,9 @@ from sqlalchemy import Connection, delete, select, tuple_
 
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import properties
-from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Entry, Feed, Rollup
+from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, EntryLike, Feed, Rollup
 from turnmeter.ledger.sql import digest
-from turnmeter.model.times import TimeRange, period_of, quarter_hour_of
+from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
 
 
 class Calendar(NamedTuple):
@@ -52,26 +52,27 @@ def add(tx: Connection, feed: Feed) -> None:
 
 
 def rows_of(
-    rollup: Rollup, entries: Iterable[Entry], days: Calendar, widths: Collection[int]
-) -> Iterator[dict[str, Any]]:
-    """Adds the entries up into rows of these widths. With no width, a row sums all time."""
-    columns = (*rollup.key, *rollup.details)
-    names_of = itemgetter(*columns)
-    groups: defaultdict[tuple[int, int, tuple[Any, ...]], list[tuple[int, ...]]] = defaultdict(list)
+    rollup: Rollup, entries: Iterable[EntryLike], days: Calendar, widths: Collection[int]
+) -> Iterator[tuple[Any, ...]]:
+    """Adds the entries up into rows of the roll-up's `columns`. With no width, a row sums all time."""
+    names_of = itemgetter(*rollup.key, *rollup.details)
+    periods_of = cache(partial(_periods, days, widths))
+    groups: defaultdict[tuple[tuple[Any, ...], tuple[int, ...]], list[Sequence[int]]] = defaultdict(list)
     for time, names, amounts in entries:
         values = names_of(names)
-        for width in widths or (0,):
-            start = int(days.day_of(time).start) if width == DAY else width and quarter_hour_of(time)
-            groups[width, start, values].append(amounts)
-    for (width, start, values), parts in groups.items():
-        row = dict(zip(columns, values, strict=True), width=width, start=start)
-        if len(parts) > 1:
-            sums = zip(rollup.combine, zip(*parts, strict=True), strict=True)
-            parts = [tuple(combine(column) for combine, column in sums)]
-        row.update(zip(rollup.amounts, parts[0], strict=True))
+        for period in periods_of(time // QUARTER_HOUR):
+            groups[values, period].append(amounts)
+    for (values, period), parts in groups.items():
         if rollup.details:
-            row["digest"] = _digest_of(values[len(rollup.key) :])
-        yield row
+            values = (*values, _digest_of(values[len(rollup.key) :]))
+        sums = parts[0] if len(parts) == 1 else map(call, rollup.combine, zip(*parts, strict=True))
+        yield (*values, *period, *sums)
+
+
+def _periods(days: Calendar, widths: Collection[int], quarters: float) -> list[tuple[int, ...]]:
+    """The width and the start of each row that a quarter of an hour belongs to."""
+    time = int(quarters) * QUARTER_HOUR
+    return [(width, int(days.day_of(time).start) if width == DAY else time) for width in widths] or [()]
 
 
 @lru_cache(maxsize=4096)

@@ -111,6 +111,7 @@ class Writer:
 
     A row is a mapping from column names to values. With `paths` it is an object, and each column has the path
     to its attribute, such as `totals.cost`. That is quicker, and is for the tables that every turn writes.
+    With `in_order`, a row is a tuple of the values of `columns`.
 
     Where the primary key exists already, `add` columns are summed, `peak` columns keep the larger value,
     `low` columns the smaller, and `replace` columns take the new one. With `skip`, a row that breaks any
@@ -129,14 +130,14 @@ class Writer:
         replace: Names = (),
         skip: bool = False,
         paths: Mapping[str, str] | None = None,
+        in_order: bool = False,
     ) -> None:
         """`columns` is all of them by default, but for a generated key. The first must never be null."""
         generated = None if replace else table.autoincrement_column
         names = columns or tuple(column.name for column in table.columns if column is not generated)
         self._table, self._names = table, names
-        self._values: Callable[[Any], tuple[Any, ...]] = (
-            attrgetter(*(paths[name] for name in names)) if paths else itemgetter(*names)
-        )
+        by_name = attrgetter(*(paths[name] for name in names)) if paths else itemgetter(*names)
+        self._values: Callable[[Any], tuple[Any, ...]] = tuple if in_order else by_name
         self._json, self._flags, self._wide = (
             [index for index, name in enumerate(names) if isinstance(table.c[name].type, kind)]
             for kind in (JSON, Boolean, Wide)
@@ -146,22 +147,23 @@ class Writer:
 
     def __call__(self, tx: Connection, rows: Iterable[object]) -> None:
         is_sqlite = tx.dialect.name == "sqlite"
-        columns: list[Iterable[Any]] = list(zip(*map(self._values, rows), strict=True))
-        if not columns:
+        # The rows lie end to end, so that a column is every `width`th value.
+        values, width = list(chain.from_iterable(map(self._values, rows))), len(self._names)
+        if not values:
             return
         for index in self._json:
-            columns[index] = [None if value is None else to_json(value) for value in columns[index]]
-        for index in self._flags if is_sqlite else ():
-            columns[index] = map(int, columns[index])  # Its driver looks for an adapter for every boolean.
+            values[index::width] = [None if each is None else to_json(each) for each in values[index::width]]
+        for index in self._flags if is_sqlite else ():  # Its driver looks for an adapter for every boolean.
+            values[index::width] = map(int, values[index::width])
         for index in self._wide if is_sqlite else ():
-            if max(map(abs, filter(None, columns[index])), default=0) > LARGEST_INTEGER:
-                columns[index] = map(for_sqlite, columns[index])
-        values = list(zip(*columns, strict=True))
-        at_once = _ROWS_AT_ONCE if is_sqlite and len(values) > 3 else 1
-        if at_once > 1:  # The last group is filled up with rows of nulls, which the statement leaves out.
-            values += [(None,) * len(columns)] * (-len(values) % at_once)
-            values = [tuple(chain(*group)) for group in chunks(values, at_once)]
-        tx.exec_driver_sql(self._sql(is_sqlite, at_once), values)
+            if max(map(abs, filter(None, values[index::width])), default=0) > LARGEST_INTEGER:
+                values[index::width] = map(for_sqlite, values[index::width])
+        at_once = _ROWS_AT_ONCE if is_sqlite and len(values) > 3 * width else 1
+        # The last group is filled up with rows of nulls, which the statement leaves out.
+        size = width * at_once
+        values += [None] * (-len(values) % size)
+        groups = [tuple(values[start : start + size]) for start in range(0, len(values), size)]
+        tx.exec_driver_sql(self._sql(is_sqlite, at_once), groups)
 
     def _compile(self, is_sqlite: bool, rows: int) -> str:
         row = f"({', '.join(['?' if is_sqlite else '%s'] * len(self._names))})"

@@ -1,15 +1,16 @@
 """What each tool has cost: the entries that its calls and replays make, and the tools by waste."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from turnmeter.diagnosis.findings.kinds import names_variable
-from turnmeter.ledger import findings, rollups, servers, turns
+from turnmeter.ledger import findings, servers, turns
 from turnmeter.ledger.findings import FindingCount
-from turnmeter.ledger.schema.rollups import TOOLS, Entry, ToolUse
+from turnmeter.ledger.schema.rollups import TOOLS, ToolUse
 from turnmeter.ledger.sql import fetch
 from turnmeter.model.shares import Kind, Share
 from turnmeter.model.times import TimeRange
@@ -17,9 +18,11 @@ from turnmeter.model.tools import ToolCall, ToolStats
 
 _tools = TOOLS.table
 _WASTE = ("replay_cost", "replayed_tokens", "findings", "max_tokens")
+_AT = {name: place for place, name in enumerate(ToolUse._fields)}
+_NO_USE = list(ToolUse())
 # Where a ToolUse has the tokens of each kind of share. Their cost comes next.
 _PLACES = {
-    kind: ToolUse._fields.index(f"{name}_tokens")
+    kind: _AT[f"{name}_tokens"]
     for kind, name in {
         Kind.REPLAY: "replayed",
         Kind.FIRST_SEND: "first_send",
@@ -27,33 +30,38 @@ _PLACES = {
         Kind.TRIM: "trim_saves",
     }.items()
 }
-_UNPRICED = ToolUse._fields.index("unpriced_replayed_tokens")
 
 
-def use_of_call(call: ToolCall) -> ToolUse:
-    tokens = call.tokens or 0
-    return ToolUse(
-        calls=1,
-        kept_calls=int(call.kept),
-        result_tokens=tokens,
-        kept_tokens=tokens if call.kept else 0,
-        max_tokens=tokens,
-        max_payload_bytes=call.payload_bytes or 0,
-    )
+@dataclass(slots=True)
+class ToolUses:
+    """Adds up a `ToolUse` for each tool."""
 
+    by_tool: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(_NO_USE.copy))
 
-def uses_in(shares: Iterable[Share], sign: int = 1) -> dict[str, ToolUse]:
-    """By tool. A `sign` of -1 takes the shares back."""
-    sums: defaultdict[str, list[int]] = defaultdict(lambda: [0] * len(ToolUse._fields))
-    for kind, tool, _, tokens, _, _, cost in shares:
-        if tool and (place := _PLACES.get(kind)):
-            figures = sums[tool]
-            figures[place] += sign * tokens
-            if cost is not None:
-                figures[place + 1] += sign * cost
-            elif kind is Kind.REPLAY:
-                figures[_UNPRICED] += sign * tokens
-    return {tool: ToolUse._make(figures) for tool, figures in sums.items()}
+    def add_call(self, call: ToolCall) -> None:
+        figures, tokens = self.by_tool[call.tool], call.tokens or 0
+        figures[_AT["calls"]] += 1
+        figures[_AT["result_tokens"]] += tokens
+        if call.kept:
+            figures[_AT["kept_calls"]] += 1
+            figures[_AT["kept_tokens"]] += tokens
+        for name, size in (("max_tokens", tokens), ("max_payload_bytes", call.payload_bytes or 0)):
+            figures[_AT[name]] = max(figures[_AT[name]], size)
+
+    def add_shares(self, shares: Iterable[Share], sign: int = 1) -> None:
+        """A `sign` of -1 takes them back."""
+        for kind, tool, _, tokens, _, _, cost in shares:
+            if tool and (place := _PLACES.get(kind)):
+                figures = self.by_tool[tool]
+                figures[place] += sign * tokens
+                if cost is not None:
+                    figures[place + 1] += sign * cost
+                elif kind is Kind.REPLAY:
+                    figures[_AT["unpriced_replayed_tokens"]] += sign * tokens
+
+    def add_findings(self, kind: str, tool: str, count: int = 1) -> None:
+        if names_tool(kind, tool):
+            self.by_tool[tool][_AT["findings"]] += count
 
 
 def names_tool(kind: str, tool: str) -> bool:
@@ -76,21 +84,18 @@ def find(tx: Connection, server: str, tool: str) -> ToolStats | None:
 
 def by_waste_within(tx: Connection, times: TimeRange) -> list[ToolStats]:
     """It reads every turn of that time, so no route may use it."""
-    counts = findings.counts_within(tx, times)
-
-    def entries() -> Iterator[Entry]:
-        for server, used in turns.tools_within(tx, times):
-            yield from (
-                Entry(0, {"server": server, "tool": call.tool}, use_of_call(call)) for call in used.calls
-            )
-            yield from (
-                Entry(0, {"server": server, "tool": tool}, use) for tool, use in uses_in(used.shares).items()
-            )
-        for count in counts:
-            if names_tool(count.kind, count.tool):
-                yield Entry(0, count._asdict(), ToolUse(findings=count.times))
-
-    rows = rollups.rows_of(TOOLS, entries(), rollups.calendar(tx), ())
+    counts, uses = findings.counts_within(tx, times), defaultdict[str, ToolUses](ToolUses)
+    for server, used in turns.tools_within(tx, times):
+        uses[server].add_shares(used.shares)
+        for call in used.calls:
+            uses[server].add_call(call)
+    for count in counts:
+        uses[count.server].add_findings(count.kind, count.tool, count.times)
+    rows = (
+        {"server": server, "tool": tool, **ToolUse._make(figures)._asdict()}
+        for server, own in uses.items()
+        for tool, figures in own.by_tool.items()
+    )
     ranked = sorted(rows, key=lambda row: (*(-row[name] for name in _WASTE), row["server"], row["tool"]))
     return _stats(tx, ranked, counts)
 

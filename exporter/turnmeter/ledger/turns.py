@@ -14,7 +14,7 @@ from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, digest, fetch, within, without_index
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding
-from turnmeter.model.shares import Kind, Replay, Share, load_share, replays_in
+from turnmeter.model.shares import Kind, Replay, Share, dump_shares, load_shares, replays_in
 from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
 from turnmeter.model.tools import (
@@ -22,6 +22,7 @@ from turnmeter.model.tools import (
     DeclaredCharge,
     Sighting,
     ToolCall,
+    dump_call,
     load_call,
     load_sighting,
 )
@@ -48,7 +49,11 @@ class TurnTools(NamedTuple):
         return replays_in(self.shares)
 
     def dump(self) -> dict[str, Any] | None:
-        return {name: items for name, items in zip(self._fields, self, strict=True) if items} or None
+        parts = self._asdict() | {
+            "shares": dump_shares(self.shares),
+            "calls": list(map(dump_call, self.calls)),
+        }
+        return {name: items for name, items in parts.items() if items} or None
 
     @classmethod
     def load(cls, stored: Mapping[str, Any] | None) -> "TurnTools":
@@ -64,7 +69,7 @@ class TurnTools(NamedTuple):
                     Share(Kind.REPLAY, tool, "", tokens, cost=cost)
                     for tool, tokens, cost, *_ in stored.get("replays", ())
                 ),
-                *map(load_share, stored.get("shares", ())),
+                *load_shares(stored.get("shares", ())),
             ),
             declared=tuple(from_list(DeclaredCharge, item) for item in stored.get("declared", ())),
             context=tuple(from_list(ContextPart, item) for item in stored.get("context", ())),
@@ -246,12 +251,12 @@ def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, 
         .order_by(sessions.c.pk, turns.c.number)
     )
     unordered: dict[int, str] = {}
-    for row in fetch(tx, query):
-        if row["turns"]:
-            own = found[row["pk"]]
-            if own and own[-1].time > row["time"]:
-                unordered[row["pk"]] = row["server"]
-            own.append(TurnStats._make(_stats(row)))
+    for pk, server, is_closed, *values in tx.execute(query).all():
+        if is_closed:
+            own, stats = found[pk], TurnStats._make(values)
+            if own and own[-1].time > stats.time:
+                unordered[pk] = server
+            own.append(stats)
     known = servers.all_servers(tx) if unordered else {}
     for pk, server in unordered.items():
         # Other sources give their turns in order, and then the times differ only by their clocks.

@@ -1,7 +1,7 @@
 """What a turn's tokens were spent on, and the sums of that."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -44,8 +44,21 @@ class Share(NamedTuple):
         return self._replace(tokens=-self.tokens, cost=self.cost and -self.cost)
 
 
-def load_share(stored: list[Any]) -> Share:
-    return from_list(Share, [Kind(stored[0]), *stored[1:]])
+def dump_shares(shares: Iterable[Share]) -> list[tuple[Any, ...]]:
+    """A model that is the same as the last share's is null, since its name would be a third of the text."""
+    stored: list[tuple[Any, ...]] = []
+    last = None
+    for kind, name, model, tokens, read, written, cost in shares:
+        stored.append((str(kind), name, None if model == last else model, tokens, read, written, cost))
+        last = model
+    return stored
+
+
+def load_shares(stored: Iterable[list[Any]]) -> Iterator[Share]:
+    model = ""
+    for kind, name, own, *figures in stored:
+        model = model if own is None else own
+        yield from_list(Share, [Kind(kind), name, model, *figures])
 
 
 class Replay(NamedTuple):

@@ -12,4 +12,7 @@ _T = TypeVar("_T")
 
 def from_list(kind: type[_T], values: Sequence[Any]) -> _T:
     """`kind` is a NamedTuple or a dataclass."""
-    return kind(*values[: len(kind.__match_args__)])  # type: ignore[attr-defined]
+    try:
+        return kind(*values)
+    except TypeError:
+        return kind(*values[: len(kind.__match_args__)])  # type: ignore[attr-defined]

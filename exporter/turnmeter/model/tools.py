@@ -71,6 +71,12 @@ class ToolCall(NamedTuple):
     charges: ToolCharges = ()
 
 
+def dump_call(call: ToolCall) -> tuple[Any, ...]:
+    """The encoder of JSON takes many times as long for an enum as for its text."""
+    tool, time, outcome, lifespan, *rest = call
+    return tool, time, str(outcome), lifespan and str(lifespan), *rest
+
+
 def load_call(stored: list[Any]) -> ToolCall:
     plain = from_list(ToolCall, stored)
     return plain._replace(

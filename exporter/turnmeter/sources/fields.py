@@ -22,7 +22,7 @@ def loads(data: str | bytes, *, exact: bool = False) -> Any:
         with suppress(ValueError, TypeError):  # This is quicker, but refuses more and explains less.
             return from_json(data)
     try:
-        return json.loads(data, parse_float=Decimal) if exact else json.loads(data)
+        return json.loads(data, parse_float=Decimal if exact else None)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at {place}") from None

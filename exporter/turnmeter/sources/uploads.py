@@ -4,7 +4,7 @@ import asyncio
 import gzip
 import io
 import zlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from turnmeter.booking.intake import Unreadable
 MAX_BODY_BYTES = 10 * 2**20  # As sent, and again after decompression.
 ENCODINGS = ("identity", "gzip", "deflate")
 SMALL_BODY_BYTES = 2**17
+TINY_BODY_BYTES = 2**15
 BODIES_AT_ONCE = 4  # Further large ones wait unread, so memory stays flat however many senders there are.
 QUEUE_TIMEOUT = 10
 STALL_TIMEOUT = 8  # Less than the wait in the queue, so those behind a stalled upload get its place.
@@ -37,8 +38,16 @@ class Uploads:
         self._limit = limit
         self._large_bodies, self._bookings = asyncio.Semaphore(at_once), asyncio.Semaphore(at_once)
 
-    async def take(self, request: Request, book: Callable[[bytes], _T]) -> _T:
-        """Calls `book` in a thread, with the body decompressed. It may raise Unreadable or BodyTooLarge."""
+    async def take(
+        self,
+        request: Request,
+        book: Callable[[bytes], _T],
+        book_tiny: Callable[[bytes], Awaitable[_T]] | None = None,
+    ) -> _T:
+        """Calls `book` in a thread, with the body decompressed. It may raise Unreadable or BodyTooLarge.
+
+        `book_tiny` takes its place for a body that is quick enough to be read in the event loop.
+        """
         encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
         if encoding not in ENCODINGS:
             raise HTTPException(415, "Content-Encoding must be gzip or deflate, or be left out.")
@@ -48,10 +57,12 @@ class Uploads:
                 # The start of a body needs no place, so an upload that stalls there holds up nobody.
                 body, chunks = io.BytesIO(), request.stream()
                 if not await _receive(chunks, body, SMALL_BODY_BYTES):
-                    await places.enter_async_context(_place(self._large_bodies))
+                    await places.enter_async_context(place_among(self._large_bodies))
                     await _receive(chunks, body, self._limit)
                     check_size(body.tell(), self._limit)
-                await places.enter_async_context(_place(self._bookings))
+                if book_tiny and encoding == "identity" and body.tell() <= TINY_BODY_BYTES:
+                    return await book_tiny(decompressed(body.getvalue(), encoding))
+                await places.enter_async_context(place_among(self._bookings))
                 return await asyncio.to_thread(
                     lambda: book(decompressed(body.getvalue(), encoding, self._limit))
                 )
@@ -62,7 +73,7 @@ class Uploads:
 
 
 @asynccontextmanager
-async def _place(places: asyncio.Semaphore) -> AsyncIterator[None]:
+async def place_among(places: asyncio.Semaphore) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(QUEUE_TIMEOUT):
             await places.acquire()

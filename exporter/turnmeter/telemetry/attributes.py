@@ -88,7 +88,9 @@ OUTPUT = _declare(gen_ai.GEN_AI_USAGE_OUTPUT_TOKENS, "model", "Includes reasonin
 REASONING = _declare(gen_ai.GEN_AI_USAGE_REASONING_OUTPUT_TOKENS, "model", "Part of the output")
 REQUESTS = _declare("turnmeter.requests", "model", "How many requests the span sums")
 COST = _declare("turnmeter.cost", "model", "Absent if unpriced")
-DATADOG_COST = _declare("gen_ai.cost.estimated_total", "model", "The same, for Datadog, if it is in dollars")
+DATADOG_COST = _declare(
+    "gen_ai.cost.estimated_total", "model", "The same, for Datadog, in its own currency only"
+)
 COST_ORIGIN = _declare("turnmeter.cost_origin", "model", "`reported`, `prices`, `catalog` or `unpriced`")
 COST_ESTIMATED = _declare("turnmeter.cost_estimated", "model", "True if the cost rests on an assumption")
 

@@ -50,9 +50,11 @@ class StripPrefix:
         if path == self._prefix:
             return first_segment(path) not in self._segments
         rest = path.removeprefix(self._prefix)
-        return (
-            rest != path and rest.startswith("/") and (rest == "/" or first_segment(rest) in self._segments)
-        )
+        if rest == path or not rest.startswith("/"):
+            return False
+        if self._prefix == "/api" and first_segment(rest) == "v1":  # The API and OTLP both have a `v1`.
+            return rest == "/v1/traces"
+        return rest == "/" or first_segment(rest) in self._segments
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._prefix and scope["type"] == "http" and self._has_prefix(scope["path"]):

@@ -30,7 +30,10 @@ class Entry(NamedTuple):
 
     time: float
     names: Mapping[str, Any]  # A value for each column that a roll-up may be keyed by.
-    amounts: tuple[int, ...]
+    amounts: Sequence[int]
+
+
+EntryLike = tuple[float, Mapping[str, Any], Sequence[int]]  # A plain tuple is quicker to make.
 
 
 class ToolUse(NamedTuple):
@@ -75,7 +78,7 @@ class Rollup:
         peaks: Names = (),
         lows: Names = (),
         keep: Mapping[int, float] = {},
-        entries: Callable[[Feed], Iterable[Entry]],
+        entries: Callable[[Feed], Iterable[EntryLike]],
     ) -> None:
         """`keep` has the widths of its rows, each with the least time for which such a row is kept.
 
@@ -103,7 +106,14 @@ class Rollup:
             sqlite_with_rowid=not (keep or details),
         )
         added = tuple(name for name in amounts if name not in peaks + lows)
-        self.write = Writer(self.table, add=added, peak=peaks, low=lows)
+        self.columns = (
+            *key,
+            *details,
+            *(["digest"] if details else []),
+            *(["width", "start"] if keep else []),
+            *amounts,
+        )
+        self.write = Writer(self.table, self.columns, add=added, peak=peaks, low=lows, in_order=True)
 
 
 def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
@@ -214,7 +224,7 @@ TOOL_SESSIONS = Rollup(
     lows=("first_used",),
     keep={DAY: WITH_DETAIL},
     entries=lambda feed: (
-        Entry(time, names, (*use, int(time * 1000), int(time * 1000)))
+        (time, names, (*use, int(time * 1000), int(time * 1000)))
         for time, names, use in feed.tool_use
         if names["session_pk"]
     ),

@@ -18,7 +18,8 @@ from turnmeter.sources.uploads import Uploads
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 20 * 2**20  # It is what a Collector takes.
-_BODY = {"required": True, "content": {PROTOBUF: {}, JSON: {"schema": {"type": "object"}}}}
+_SCHEMAS = {PROTOBUF: {"type": "string", "format": "binary"}, JSON: {"type": "object"}}
+_BODY = {"required": True, "content": {kind: {"schema": schema} for kind, schema in _SCHEMAS.items()}}
 
 
 def traces_router(receiver: Receiver) -> APIRouter:

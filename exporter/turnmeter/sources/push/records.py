@@ -3,6 +3,7 @@
 import contextlib
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from turnmeter.clock import DAY
@@ -24,7 +25,7 @@ _EARLIEST = 10**9  # September 2001. Less is a duration, a date without its dash
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
 _SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_FINGERPRINT = re.compile(r"[A-Za-z0-9+/=_-]{1,64}")
+_FINGERPRINTS = re.compile(r"[A-Za-z0-9+/=_-]{1,64}+(?: [A-Za-z0-9+/=_-]{1,64}+)*+")
 
 
 def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpdate:
@@ -171,16 +172,24 @@ def _labels(value: object) -> tuple[str, ...] | None:
 
 
 def _results(value: object, field: str) -> tuple[PromptResult, ...]:
-    results = []
-    for index, item in enumerate(_list(value, field)):
+    results: list[PromptResult] = []
+    for item in _list(value, field):
         if not isinstance(item, dict):
-            raise BadRecord(f"{field}[{index}] must be an object")
+            raise BadRecord(f"{field}[{len(results)}] must be an object")
+        given = item.get("tool"), item.get("tokens"), item.get("message")
+        is_plain = type(given[0]) is str and type(given[1]) is type(given[2]) is int and len(given[0]) < 100
         try:
-            tool, tokens = fields.name(item.get("tool"), "tool"), count(item.get("tokens"), "tokens")
-            results.append(PromptResult(tool, tokens, count(item.get("message"), "message")))
+            results.append((_repeated_result if is_plain else _result)(*given))
         except BadRecord as error:
-            raise BadRecord(f"{field}[{index}].{error}") from None
+            raise BadRecord(f"{field}[{len(results)}].{error}") from None
     return tuple(results)
+
+
+def _result(tool: object, tokens: object, message: object) -> PromptResult:
+    return PromptResult(fields.name(tool, "tool"), count(tokens, "tokens"), count(message, "message"))
+
+
+_repeated_result = lru_cache(maxsize=2**14)(_result)  # Every later request of its session lists it again.
 
 
 def _optional_count(value: object, field: str) -> int | None:
@@ -190,7 +199,8 @@ def _optional_count(value: object, field: str) -> int | None:
 def _fingerprints(values: list[Any], field: str) -> tuple[str, ...]:
     """Their form is checked, so that a sender learns if it is sending a prompt's text."""
     with contextlib.suppress(TypeError):
-        if all(map(_FINGERPRINT.fullmatch, values)):
+        joined = " ".join(values)
+        if not values or (_FINGERPRINTS.fullmatch(joined) and joined.count(" ") < len(values)):
             return tuple(values)
     raise BadRecord(f"{field} must be a hash of up to 64 hex or base64 characters")
 

@@ -1,10 +1,13 @@
 """`POST /api/v1/usage`."""
 
+from collections.abc import Iterable
+
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from turnmeter.booking.intake import Intake
+from turnmeter.booking.intake import Intake, IntakeResult
 from turnmeter.sources.push.bodies import read_body
+from turnmeter.sources.push.merging import Merger
 from turnmeter.sources.uploads import Uploads
 
 
@@ -48,22 +51,29 @@ _BODY = {
 }
 
 
+def _receipt(results: Iterable[IntakeResult]) -> UsageReceipt:
+    receipt = UsageReceipt()
+    for result in results:
+        receipt.accepted += result.accepted
+        receipt.duplicates += result.duplicates
+        receipt.rejected += [
+            RejectedRecord(index=each.position, error=each.error) for each in result.rejected
+        ]
+    return receipt
+
+
 def usage_router(intake: Intake) -> APIRouter:
-    router, uploads = APIRouter(), Uploads()
+    router, uploads, merger = APIRouter(), Uploads(), Merger(intake)
 
     def book(body: bytes) -> UsageReceipt:
-        receipt = UsageReceipt()
-        for result in intake.take(read_body(body)):
-            receipt.accepted += result.accepted
-            receipt.duplicates += result.duplicates
-            receipt.rejected += [
-                RejectedRecord(index=each.position, error=each.error) for each in result.rejected
-            ]
-        return receipt
+        return _receipt(intake.take(read_body(body)))
+
+    async def book_tiny(body: bytes) -> UsageReceipt:
+        return _receipt([await merger.book(read_body(body))])
 
     @router.post("/api/v1/usage", openapi_extra={"requestBody": _BODY})
     async def push_usage(request: Request) -> UsageReceipt:
         """Books one record, an array of them or JSON Lines, and answers once they are stored."""
-        return await uploads.take(request, book)
+        return await uploads.take(request, book, book_tiny)
 
     return router
