@@ -10,6 +10,7 @@ from turnmeter.alerts.settings import AlertSettings
 from turnmeter.config.match import Match
 from turnmeter.ledger import sessions, spend, turns
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.findings import hourly_costs
 from turnmeter.ledger.spend import Dimension
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Subject
 from turnmeter.model.findings import LocatedFinding
@@ -88,7 +89,7 @@ class LedgerEvidence(History, Evidence):
         self._tx, self._blind = tx, set(blind_servers)
         self._sessions = dict(known)
         self._turns: dict[int, list[TurnStats]] = {}
-        self._finding_costs: dict[tuple[float, str, str, str], int] = {}
+        self._finding_costs: dict[tuple[str, str, str], dict[float, int]] = {}
         self._turns_needed = max((rule.turns_needed for rule in settings.rules), default=0)
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
@@ -113,16 +114,21 @@ class LedgerEvidence(History, Evidence):
             self._turns |= {pk: own[-self._turns_needed :] for pk, own in read.items()}
 
     def finding_costs(self, located: LocatedFinding) -> int:
-        """A rule asks twice of each finding, and the findings of one booking often share their time."""
-        key = located.time, located.server, located.finding.kind, located.finding.tool
-        if key not in self._finding_costs:
-            self._finding_costs[key] = super().finding_costs(located)
-        return self._finding_costs[key]
+        """All the findings of one kind and tool are answered together, since their hours overlap."""
+        group = _group_of(located)
+        if group not in self._finding_costs:
+            ends = {each.time for each in self.findings if _group_of(each) == group}
+            self._finding_costs[group] = hourly_costs(self._tx, located.server, located.finding, ends)
+        return self._finding_costs[group][located.time]
 
     def is_blind(self, subject: Subject, match: Match) -> bool:
         if subject.server:
             return subject.server in self._blind
         return bool(self._blind & set(match.server) if match.server else self._blind)
+
+
+def _group_of(located: LocatedFinding) -> tuple[str, str, str]:
+    return located.server, located.finding.kind, located.finding.tool
 
 
 def _is_news(news: Activity, now: float) -> bool:

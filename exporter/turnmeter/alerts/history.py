@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from turnmeter.clock import HOUR, MINUTE
+from turnmeter.clock import MINUTE
 from turnmeter.ledger import findings, servers, sessions
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.findings import LocatedFinding
@@ -42,9 +42,7 @@ class History:
 
     def finding_costs(self, located: LocatedFinding) -> int:
         with self._read() as tx:
-            return findings.costs_within(
-                tx, TimeRange(located.time - HOUR, located.time), located.server, located.finding
-            )
+            return findings.hourly_costs(tx, located.server, located.finding, [located.time])[located.time]
 
     def profile(self, server: str) -> SourceProfile:
         if server not in self._profiles:

@@ -1,12 +1,13 @@
 """The `findings` table, and the counts of findings."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, false, func, select, update
 
+from turnmeter.clock import HOUR
 from turnmeter.ledger import sessions
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS
 from turnmeter.ledger.schema.usage import findings
@@ -126,11 +127,27 @@ def counts_of_tools(tx: Connection, tools: Collection[str]) -> list[FindingCount
     return [FindingCount(**row) for row in fetch(tx, query.where(among(tx, _totals.c.tool, tools)))]
 
 
-def costs_within(tx: Connection, times: TimeRange, server: str, finding: Finding) -> int:
-    """What the findings of that kind, and of that tool, have cost."""
-    c = findings.c
-    query = select(sum_of(c.cost)).where(c.time >= times.start, c.time <= times.end)
-    return tx.scalar(query.where(c.server == server, c.kind == finding.kind, c.tool == finding.tool)) or 0
+def hourly_costs(tx: Connection, server: str, finding: Finding, ends: Collection[float]) -> dict[float, int]:
+    """What the findings of that kind and tool have cost in the hour up to each of those times.
+
+    The database sums the first hour, and single rows are read only for what enters and leaves after it.
+    """
+    c, first, last = findings.c, min(ends), max(ends)
+    alike = c.server == server, c.kind == finding.kind, c.tool == finding.tool, c.cost.is_not(None)
+    total = tx.scalar(select(sum_of(c.cost)).where(*alike, c.time.between(first - HOUR, first))) or 0
+    if first == last:
+        return {first: total}
+    rows = select(c.time, c.cost).where(*alike).order_by(c.time)
+    entering = deque(tx.execute(rows.where(c.time > first, c.time <= last)).all())
+    leaving = deque(tx.execute(rows.where(c.time >= first - HOUR, c.time < last - HOUR)).all())
+    costs = {}
+    for end in sorted(ends):
+        while entering and entering[0].time <= end:
+            total += entering.popleft().cost
+        while leaving and leaving[0].time < end - HOUR:
+            total -= leaving.popleft().cost
+        costs[end] = total
+    return costs
 
 
 def _within(times: TimeRange) -> list[ColumnElement[bool]]:

@@ -1,12 +1,11 @@
-"""`/metrics`: the ledger's snapshot, rendered by prometheus-client."""
+"""`/metrics`: the ledger's snapshot in Prometheus's text format.
 
-from collections.abc import Iterable
+prometheus-client would check every name again on every line, which takes most of a scrape's time.
+"""
+
+from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate
-
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from prometheus_client import Metric as Family
-from prometheus_client.registry import Collector
 
 from turnmeter.config.settings import CoreSettings
 from turnmeter.ledger.database import Ledger
@@ -14,40 +13,44 @@ from turnmeter.model.money import BILLION, decimal_text
 from turnmeter.telemetry.metrics import METRICS, Metric, Point
 from turnmeter.telemetry.snapshot import snapshot
 
-CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_ESCAPES = str.maketrans({"\\": r"\\", "\n": r"\n", '"': r"\""})
 
 
 def scrape(ledger: Ledger, settings: CoreSettings, now: float) -> bytes:
     """Blocks. It raises LedgerUnavailable rather than show zeros."""
     with ledger.read() as tx:
         points = snapshot(tx, settings, now)
-    return generate_latest(_Snapshot(points))
+    lines = {
+        name: [
+            f"# HELP {metric.prometheus_name} {metric.help}\n# TYPE {metric.prometheus_name} {metric.kind}\n"
+        ]
+        for name, metric in METRICS.items()
+    }
+    for point in points:
+        lines[point.metric.name] += _samples(point)
+    return "".join(map("".join, lines.values())).encode()
 
 
-class _Snapshot(Collector):
-    def __init__(self, points: list[Point]) -> None:
-        self._points = points
-
-    def collect(self) -> Iterable[Family]:
-        families = {
-            name: Family(metric.prometheus_name.removesuffix("_total"), metric.help, metric.kind)
-            for name, metric in METRICS.items()
-        }
-        for point in self._points:
-            _add_samples(families[point.metric.name], point)
-        return families.values()
-
-
-def _add_samples(family: Family, point: Point) -> None:
+def _samples(point: Point) -> Iterator[str]:
     metric, (value, *buckets) = point.metric, point.slots
-    name, labels = metric.prometheus_name, dict(zip(metric.labels, point.labels, strict=True))
+    name = metric.prometheus_name
+    pairs = [
+        f'{label}="{text.translate(_ESCAPES)}"'
+        for label, text in zip(metric.labels, point.labels, strict=True)
+    ]
+    labels = _braced(pairs)
     if metric.kind != "histogram":
-        family.add_sample(name, labels, value / metric.scale)
+        yield f"{name}{labels} {value / metric.scale}\n"
         return
+    before, _, after = _braced([*pairs, 'le="\n"']).partition("\n")  # Any other line break is escaped.
     for bound, count in zip(_bounds(metric), accumulate(buckets), strict=True):
-        family.add_sample(f"{name}_bucket", labels | {"le": bound}, count)
-    family.add_sample(f"{name}_sum", labels, value / metric.scale)
-    family.add_sample(f"{name}_count", labels, sum(buckets))
+        yield f"{name}_bucket{before}{bound}{after} {float(count)}\n"
+    yield f"{name}_sum{labels} {value / metric.scale}\n{name}_count{labels} {float(sum(buckets))}\n"
+
+
+def _braced(pairs: list[str]) -> str:
+    return f"{{{','.join(sorted(pairs))}}}" if pairs else ""
 
 
 @cache
