@@ -114,6 +114,7 @@ def main():
             )
             show("  Peak memory", f"{memory:.0f} MB", "under 250 MB")
             if content == "off":
+                show("  Stored, over MLflow's rate", f"{stored / theirs:.1f} times", "15")
                 show("  Booked, over MLflow's rate", f"{booked / theirs:.1f} times", "15")
 
 

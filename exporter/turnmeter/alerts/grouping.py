@@ -36,9 +36,8 @@ def escalates(alert: Alert, told: Told | None) -> bool:
 
 def count_messages(firings: Sequence[tuple[float, Alert]], wait: float, interval: float, hold: float) -> int:
     """How many summaries a destination would have been sent, as `DeliveryQueue` makes them."""
-    waiting: defaultdict[str, dict[str, tuple[float, Alert]]] = defaultdict(
-        dict
-    )  # When each can go, by rule.
+    # For each rule, the alerts that wait, and when each can go.
+    waiting: defaultdict[str, dict[str, tuple[float, Alert]]] = defaultdict(dict)
     last_sent: dict[str, float] = {}
     told: dict[int, Told] = {}
     messages = 0

@@ -25,7 +25,6 @@ class Kind(StrEnum):
 
 
 BILL_KINDS = frozenset(list(Kind)[:6])
-TOOL_KINDS = frozenset({Kind.FIRST_SEND, Kind.REPLAY, Kind.CAP, Kind.TRIM})
 PART_NAMES = ("instructions", "messages", "replies", "results", "output")
 
 

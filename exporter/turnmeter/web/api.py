@@ -68,9 +68,8 @@ def list_budgets(context: Ctx, rule: Text = "", limit: Limit = 100, cursor: Curs
     """Each spend rule's subjects, the fullest first."""
     settings, now, skip = context.settings, context.clock(), read_skip(cursor)
     with context.ledger.read() as tx:
-        found = fullest_budgets(tx, lookups.budget_rules(settings, rule), settings, now, skip + limit + 1)[
-            skip:
-        ]
+        rules = lookups.budget_rules(settings, rule)
+        found = fullest_budgets(tx, rules, settings, now, skip + limit + 1)[skip:]
         items = [Budget.of(each, settings.currency) for each in with_gaps(tx, found[:limit], settings, now)]
     return Budgets(items=items, next_cursor=str(skip + limit) if len(found) > limit else None)
 

@@ -79,9 +79,8 @@ deliveries = Table(
     Column("resend_at", Double),
     Column("problem", Text),
     Column("external_ref", Text),  # The sender's own note, such as a Slack thread.
-    Column(
-        "held_until", Double, nullable=False, server_default="0"
-    ),  # It waits for more news of its session.
+    # Until then it waits for more news of its session.
+    Column("held_until", Double, nullable=False, server_default="0"),
     Index(None, "state", "destination", "rule", "since"),
     Index(None, "destination", "resend_at"),
 )

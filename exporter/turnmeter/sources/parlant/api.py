@@ -161,9 +161,8 @@ class ParlantApi:
     async def version(self) -> str | None:
         """None if it is not told. The key is left out, since Parlant 3 in production would broadcast it."""
         with suppress(SourceError, BadRecord, LookupError, TypeError):
-            version = loads((await self._exchange("GET", "/openapi.json", None, {})).content)["info"][
-                "version"
-            ]
+            reply = await self._exchange("GET", "/openapi.json", None, {})
+            version = loads(reply.content)["info"]["version"]
             return version if re.fullmatch(r"[0-9][\w.+-]{0,30}", version) else None
         return None
 
