@@ -138,3 +138,14 @@ def test_a_large_prompt_alerts_though_later_turns_in_its_batch_hide_it(t):
         push(t, tokens, ago)
     says(t.run(), "30,000 tokens")
     assert t.states() == ["resolved"] * replayed(t) == ["resolved"]
+
+
+@pytest.mark.parametrize("later", [5, 40])
+def test_a_large_prompt_alerts_however_many_turns_of_a_long_session_hide_it(quick, later):
+    quick.configure({"name": "size", "kind": "prompt_size", "limit": 20_000})
+    for number in range(30):
+        push(quick, 5000, 200 - number)
+    assert quick.run() == []
+    for number, tokens in enumerate([30_000, *[5000] * later]):
+        push(quick, tokens, 100 - number)
+    says(quick.run(), "30,000 tokens")

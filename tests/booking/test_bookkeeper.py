@@ -1,4 +1,5 @@
 import copy
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -302,5 +303,5 @@ def test_fields_that_a_newer_replica_has_added_to_stored_lists_are_passed_over(b
     state, tools = books.sessions["s"].state, books.rows(turns, turns.c.number)[-1].tools
     assert state["holdings"] and tools["calls"] and tools["shares"]
     newer = with_a_new_field(state) | {name: [*state[name], "new"] for name in plain[:2]}
-    assert SessionState.load(newer) == SessionState.load(state)
+    assert SessionState.load(json.dumps(newer)) == SessionState.load(json.dumps(state))
     assert TurnTools.load(with_a_new_field(tools)) == TurnTools.load(tools)

@@ -2,7 +2,7 @@ import random
 
 from turnmeter.clock import HOUR
 from turnmeter.ledger.findings import BookedFinding, hourly_costs, insert_findings
-from turnmeter.model.findings import Finding
+from turnmeter.model.findings import Finding, LocatedFinding
 
 
 def test_each_time_gets_the_cost_of_its_own_hour(ledger):
@@ -19,11 +19,19 @@ def test_each_time_gets_the_cost_of_its_own_hour(ledger):
         )
         for _ in range(200)
     ]
-    own = [(each.time, each.finding.cost or 0) for each in booked if each.finding.tool == "search"]
     with ledger.write("test") as tx:
         for server in ("main", "other"):
             insert_findings(tx, server, booked, {})
         for count in (1, 2, 5, 20):
-            ends = {600.0 * rng.randrange(40) for _ in range(count)}
-            expected = {end: sum(cost for time, cost in own if end - HOUR <= time <= end) for end in ends}
-            assert hourly_costs(tx, "main", wanted, ends) == expected
+            asked = [
+                LocatedFinding("main", 600.0 * rng.randrange(40), rng.choice(booked).finding, None, None)
+                for _ in range(count)
+            ]
+            assert hourly_costs(tx, asked) == {
+                (own.alike, own.time): sum(
+                    each.finding.cost or 0
+                    for each in booked
+                    if each.finding.tool == own.finding.tool and own.time - HOUR <= each.time <= own.time
+                )
+                for own in asked
+            }

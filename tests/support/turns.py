@@ -1,7 +1,5 @@
 """Feeds turns to the analysis with no ledger. The state goes through JSON between turns, as it does there."""
 
-import json
-
 from tests.support.facts import profile_of
 from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.diagnosis.state import SessionState
@@ -42,14 +40,14 @@ class Watched:
         self.analyst = Analyst(self.settings)
         self.pricer, self.profile = self.analyst.pricer, profile_of(server)
         self.session = Session(server, "s", Spender("support", "support"))
-        self.stored = "null"
+        self.stored = None
         self.time = START
         self.changes = []
         self.totals = Totals()
 
     @property
     def state(self):
-        return SessionState.load(json.loads(self.stored))
+        return SessionState.load(self.stored)
 
     def findings(self, kind=None):
         return [f for change in self.changes for f in change.findings if kind in (None, f.kind)]
@@ -81,6 +79,6 @@ class Watched:
         state.turn_is_request = self.profile.turn_is_request
         change.shares, change.findings = self.analyst.observe(state, change)
         change.replays = replays_in(change.shares)
-        self.stored = json.dumps(state.dump())
+        self.stored = state.dump()
         self.changes.append(change)
         return change

@@ -31,7 +31,7 @@ from turnmeter.sources.kinds import server_statuses
 
 log = logging.getLogger(__name__)
 
-BATCH = 1000  # Entries of each queue in one round.
+BATCH = 1000  # Sessions, and findings, in one round.
 _MOST_ROUNDS = 25  # A check must return, so that the service can stop, however long the queues are.
 _GAUGED_FOR = 15 * MINUTE
 _MOST_GAUGED = 2000
@@ -136,12 +136,12 @@ class Checker:
         return now
 
     def _commit(self, work: "_Round", now: float) -> bool:
-        if not (work.activity or work.findings or work.alert_set.changed or work.something_expired):
+        if not (work.activity.pks or work.findings or work.alert_set.changed or work.something_expired):
             return True
         with self._ledger.write(alerts.SCOPE) as tx:
             if not rules.advance_version(tx, work.version):
                 return False
-            activity.dequeue(tx, work.activity)
+            activity.dequeue(tx, work.activity.pks)
             findings.mark_checked(tx, work.findings)
             record(tx, work.alert_set, self._settings, now)
             expired = deliveries.expire(tx, now) if work.something_expired else {}
@@ -186,24 +186,24 @@ class _Round:
             each.kind: each for each in STANDING_ALERTS if getattr(settings.standing_alerts, each.kind)
         }
         self.version = rules.version(tx)
-        self.activity, known = activity.waiting(tx, BATCH)
+        self.activity = activity.waiting(tx, BATCH)
         self.findings = findings.unchecked(tx, BATCH)
         self.something_expired = deliveries.any_expired(tx, now) or silences.any_expired(tx, now)
         # Until the queues are empty, a subject that seems idle may only be waiting in them.
-        self.caught_up = max(len(self.activity), len(self.findings)) < BATCH
+        self.caught_up = self.activity.is_all and len(self.findings) < BATCH
         self.due = (alerts.due(tx, now) if reviews else alerts.standing(tx)) if self.caught_up else []
         servers = server_statuses(tx, settings, now)
         self._evidence = LedgerEvidence(
             tx,
             settings,
             now,
-            activity=self.activity.values(),
-            known=known,
+            activity=self.activity.news,
+            known=self.activity.sessions,
             findings=self.findings.values(),
             blind_servers=[status.row.name for status in servers if status.blind],
             remembered=remembered,
         )
-        verdicts, unmatched = self._judge_rules(LateUsage(tx, self._evidence, known))
+        verdicts, unmatched = self._judge_rules(LateUsage(tx, self._evidence, self.activity.sessions))
         if self.caught_up:
             live = [alert for alert in self.due if alert.rule in STANDING]
             health = HealthEvidence(tx, servers, live, now=now, started=started, awake=awake)
@@ -216,11 +216,13 @@ class _Round:
         """The verdicts, and the alerts of active sessions that their rule no longer covers."""
         watched = [alert for alert in self.due if alert.lifecycle.announces_end]
         of_active = alerts.of_sessions(self._tx, {news.session_pk for news in self._evidence.activity})
-        verdicts, unmatched = [], []
+        verdicts: list[Verdict] = []
+        unmatched = []
         for rule in self._rules.values():
+            verdicts += late.verdicts(rule)  # First, since the turns that it reads serve the present too.
             touched, own = judge(rule, self._evidence, watched)
             covered = {subject.session_pk for subject in touched}
-            verdicts += [*late.verdicts(rule), *own]
+            verdicts += own
             unmatched += [a for a in of_active if a.rule == rule.name and a.subject.session_pk not in covered]
         return verdicts, unmatched
 

@@ -13,9 +13,9 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.findings import hourly_costs
 from turnmeter.ledger.spend import Dimension
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Subject
-from turnmeter.model.findings import LocatedFinding
+from turnmeter.model.findings import Alike, LocatedFinding
 from turnmeter.model.sessions import Activity, SessionSpend
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import TimeRange, quarter_hour_of
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
 
@@ -89,8 +89,8 @@ class LedgerEvidence(History, Evidence):
         self._tx, self._blind = tx, set(blind_servers)
         self._sessions = dict(known)
         self._turns: dict[int, list[TurnStats]] = {}
-        self._finding_costs: dict[tuple[str, str, str], dict[float, int]] = {}
-        self._turns_needed = max((rule.turns_needed for rule in settings.rules), default=0)
+        self._finding_costs: dict[tuple[Alike, float], int] = {}
+        self.turns_needed = max((rule.turns_needed for rule in settings.rules), default=0)
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
         if not subjects:
@@ -103,32 +103,25 @@ class LedgerEvidence(History, Evidence):
 
     def recent_turns(self, subjects: Collection[Subject]) -> dict[Subject, list[TurnStats]]:
         pks = {subject: subject.session_pk for subject in subjects if subject.session_pk}
-        self._turns |= turns.latest_stats(
-            self._tx, set(pks.values()) - self._turns.keys(), self._turns_needed
-        )
+        self._turns |= turns.latest_stats(self._tx, set(pks.values()) - self._turns.keys(), self.turns_needed)
         return {subject: self._turns[pk] for subject, pk in pks.items()}
 
-    def remember_turns(self, read: Mapping[int, list[TurnStats]], count: int) -> None:
-        """Takes each session's latest `count` turns from whoever has read them already."""
-        if count >= self._turns_needed:
-            self._turns |= {pk: own[-self._turns_needed :] for pk, own in read.items()}
+    def remember_turns(self, read: Mapping[int, list[TurnStats]]) -> None:
+        """Takes each session's latest turns, at least `turns_needed`, from whoever has read them already."""
+        self._turns |= {pk: own[-self.turns_needed :] for pk, own in read.items()}
 
     def finding_costs(self, located: LocatedFinding) -> int:
-        """All the findings of one kind and tool are answered together, since their hours overlap."""
-        group = _group_of(located)
-        if group not in self._finding_costs:
-            ends = {each.time for each in self.findings if _group_of(each) == group}
-            self._finding_costs[group] = hourly_costs(self._tx, located.server, located.finding, ends)
-        return self._finding_costs[group][located.time]
+        """All the findings of a quarter of an hour are answered together, since their hours overlap."""
+        if (key := (located.alike, located.time)) not in self._finding_costs:
+            quarter = quarter_hour_of(located.time)
+            near = (each for each in self.findings if quarter_hour_of(each.time) == quarter)
+            self._finding_costs |= hourly_costs(self._tx, near)
+        return self._finding_costs[key]
 
     def is_blind(self, subject: Subject, match: Match) -> bool:
         if subject.server:
             return subject.server in self._blind
         return bool(self._blind & set(match.server) if match.server else self._blind)
-
-
-def _group_of(located: LocatedFinding) -> tuple[str, str, str]:
-    return located.server, located.finding.kind, located.finding.tool
 
 
 def _is_news(news: Activity, now: float) -> bool:

@@ -42,7 +42,7 @@ class History:
 
     def finding_costs(self, located: LocatedFinding) -> int:
         with self._read() as tx:
-            return findings.hourly_costs(tx, located.server, located.finding, [located.time])[located.time]
+            return findings.hourly_costs(tx, [located])[located.alike, located.time]
 
     def profile(self, server: str) -> SourceProfile:
         if server not in self._profiles:

@@ -24,6 +24,7 @@ from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
 
 _MOST_TURNS = 200  # Of one session, at which to look back.
+_USUAL_NEWS = 10  # Turns of one session between two checks. For more, its turns are read a second time.
 _ON_TIME = 30  # Seconds. A window that has moved on by less than this, and a tenth, is judged as it is now.
 
 
@@ -148,10 +149,9 @@ class LateUsage:
         """The session's latest turn is left to the check itself."""
         hidden = [news._replace(time=times.start) for news, times in self._news if times.start < news.time]
         since = self._subjects(rule, sorted(hidden, key=lambda news: -news.time))
-        wanted = {subject.session_pk for subject in since if subject.session_pk} - self._turns.keys()
-        read = turns.latest_stats(self._tx, wanted, _MOST_TURNS)
-        self._turns |= read
-        self._present.remember_turns(read, _MOST_TURNS)
+        self._read_turns(
+            {subject.session_pk: start for subject, start in since.items() if subject.session_pk}
+        )
         moment = _Moment(self._present, ())
         for subject, start in since.items():
             own = self._turns.get(subject.session_pk or 0, [])
@@ -159,3 +159,12 @@ class LateUsage:
                 if turn.time >= start:
                     moment.now, moment.turns = turn.time, own[max(count - rule.turns_needed, 0) : count]
                     yield from rule.judge({subject: turn.time}, moment)
+
+    def _read_turns(self, starts: Mapping[int, float]) -> None:
+        """Reads each session's turns since its start, and those before them that the rules need."""
+        needed, wanted = self._present.turns_needed, starts.keys() - self._turns.keys()
+        read = turns.latest_stats(self._tx, wanted, needed + _USUAL_NEWS)
+        too_few = [pk for pk, own in read.items() if len(own) > needed and own[needed - 1].time >= starts[pk]]
+        read |= turns.latest_stats(self._tx, too_few, max(_MOST_TURNS, needed + _USUAL_NEWS))
+        self._turns |= read
+        self._present.remember_turns(read)

@@ -157,9 +157,10 @@ class _SessionDraft:
         earlier = draft.turn.tools.shares
         shares, stamp = [*earlier, *change.shares], draft.stamp()
         if change.rises:  # A correction changes what the turn's earlier shares cost as well.
-            changes.add_shares(stamp, earlier, change.end, -1)
             shares = self._analyst.reprice(diagnosis, shares, draft.charges(), change.end)
-        changes.add_shares(stamp, shares if change.rises else change.shares, change.end)
+            changes.replace_shares(stamp, earlier, shares, change.end)
+        else:
+            changes.add_shares(stamp, change.shares, change.parts, change.end)
         draft.set_shares(shares)
         change.totals = draft.turn.totals
 

@@ -140,8 +140,7 @@ class Repricer:
             )
             shares = self._bookkeeper.analyst.reprice(state, old.tools.shares, after, old.time)
             turn.tools, row.state = old.tools._replace(shares=tuple(shares)), state.dump()
-            changes.add_shares(stamp, old.tools.shares, turn.time, -1)
-            changes.add_shares(stamp, shares, turn.time)
+            changes.replace_shares(stamp, old.tools.shares, shares, turn.time)
         turn.totals = turn_totals(
             turn, after, closed=old.closed, unmetered_requests=old.totals.unmetered_requests
         )

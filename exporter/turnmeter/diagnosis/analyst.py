@@ -10,13 +10,13 @@ from turnmeter.diagnosis.cache import Miss
 from turnmeter.diagnosis.context import context_shares
 from turnmeter.diagnosis.explaining import explain_request, explain_turn
 from turnmeter.diagnosis.findings.base import TurnContext
-from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
+from turnmeter.diagnosis.findings.kinds import TURN_CHECKS
 from turnmeter.diagnosis.prompts import PromptSample, allowance, main_charge, start_baseline
 from turnmeter.diagnosis.share_prices import priced
 from turnmeter.diagnosis.state import Breaks, KeptResults, SessionState
 from turnmeter.diagnosis.top_results import follow_prices, follow_results
 from turnmeter.model.findings import Finding
-from turnmeter.model.shares import Kind, Share
+from turnmeter.model.shares import Kind, Parts, Share
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Charge
 from turnmeter.pricing.pricer import Pricer
@@ -45,7 +45,8 @@ class Analyst:
             breaks.count, breaks.message = breaks.count + 1, miss.message
             shares.append(miss.share)
         shares = priced(shares, change.charges, self.pricer, change.end)
-        state.add(shares)
+        change.parts = Parts.of(shares)
+        state.add(shares, change.parts)
         state.drop_least()
         follow_results(state, change.number, told.thread, told.new_results, shares, told.held)
         if state.parts.model_change_cost and not state.model_change:
@@ -66,7 +67,7 @@ class Analyst:
         """A turn's shares once its charges have changed. `state` follows."""
         after = priced(shares, charges, self.pricer, time)
         differences = [*(share.taken_back() for share in shares), *after]
-        state.add(differences)
+        state.add(differences, Parts.of(differences))
         follow_prices(state, differences)
         return after
 
@@ -106,7 +107,7 @@ class Analyst:
             limits=self._limit_of(charge.provider, charge.model),
             miss=miss,
         )
-        findings = [finding for kind in FINDING_KINDS if (finding := kind.in_turn(context))]
+        findings = [finding for check in TURN_CHECKS if (finding := check(context))]
         if not state.turn_is_request:
             learn_shape(baseline, sample, state.message_tokens)
         state.follow(charge.model_key, baseline)

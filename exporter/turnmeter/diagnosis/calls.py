@@ -7,10 +7,11 @@ depend on the order in which they came.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import reduce
 
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis.findings.base import CallContext
-from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
+from turnmeter.diagnosis.findings.kinds import CALL_CHECKS
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting, ToolCall
 
@@ -33,7 +34,7 @@ def read_calls(sightings: Iterable[Sighting], thresholds: Thresholds) -> tuple[l
             call = _merge(seen, thresholds)
             calls.append(call)
             context = CallContext(call, thresholds)
-            findings += filter(None, (kind.in_call(context) for kind in FINDING_KINDS))
+            findings += [finding for check in CALL_CHECKS if (finding := check(context))]
     return sorted(calls, key=lambda call: call.time), findings
 
 
@@ -100,20 +101,32 @@ def _distance(sighting: Sighting, call: _Call) -> tuple[bool, int]:
 
 def _merge(seen: _Call, thresholds: Thresholds) -> ToolCall:
     # Parlant's own count is the best, and the log's result is whole where an event may be redacted.
-    ranked = sorted(seen.values(), key=lambda sighting: sighting.channel is not Channel.WARNING)
-    tokens = next((sighting.tokens for sighting in ranked if sighting.tokens is not None), None)
-    lifespan = next((sighting.lifespan for sighting in ranked if sighting.lifespan), None)
-    outcome = next((s.outcome for s in ranked if s.outcome is not Outcome.ERROR), Outcome.ERROR)
+    best, *others = sorted(seen.values(), key=lambda sighting: sighting.channel is not Channel.WARNING)
+    whole = reduce(_filled, others, best)
+    tokens, lifespan = whole.tokens, whole.lifespan
     small = tokens is not None and tokens <= thresholds.auto_result_tokens and Channel.DEMOTION not in seen
     stays = Channel.EVENT in seen or lifespan is Lifespan.SESSION or (lifespan is Lifespan.AUTO and small)
     return ToolCall(
-        tool=max((sighting.tool for sighting in ranked), key=len),
-        time=seen.get(Channel.EVENT, ranked[0]).time,
-        outcome=outcome,
+        tool=whole.tool,
+        time=seen.get(Channel.EVENT, best).time,
+        outcome=whole.outcome,
         lifespan=lifespan,
         tokens=tokens,
-        payload_bytes=next((sighting.payload_bytes for sighting in ranked if sighting.payload_bytes), None),
-        limit=next((sighting.limit for sighting in ranked if sighting.limit), None),
-        kept=outcome is Outcome.OK and stays and lifespan is not Lifespan.RESPONSE,
-        charges=next((sighting.charges for sighting in ranked if sighting.charges), ()),
+        payload_bytes=whole.payload_bytes or None,
+        limit=whole.limit or None,
+        kept=whole.outcome is Outcome.OK and stays and lifespan is not Lifespan.RESPONSE,
+        charges=whole.charges,
+    )
+
+
+def _filled(better: Sighting, other: Sighting) -> Sighting:
+    """The better one, with what only the other knows."""
+    return better._replace(
+        tool=max(better.tool, other.tool, key=len),
+        outcome=other.outcome if better.outcome is Outcome.ERROR else better.outcome,
+        lifespan=better.lifespan or other.lifespan,
+        tokens=other.tokens if better.tokens is None else better.tokens,
+        payload_bytes=better.payload_bytes or other.payload_bytes,
+        limit=better.limit or other.limit,
+        charges=better.charges or other.charges,
     )

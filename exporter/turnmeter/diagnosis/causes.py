@@ -99,7 +99,7 @@ def session_causes(
         *(
             _tool(state, tool, kept, whole, profile)
             for tool, kept in state.kept_results.items()
-            if tool not in state.context
+            if tool not in state.context and whole.share(kept.whole_cost, kept.whole_tokens) >= least
         ),
         *_cache(state, whole),
         *_context(state, whole),
@@ -156,7 +156,7 @@ def overall_causes(
 
 
 def _tool(state: SessionState, tool: str, kept: KeptResults, whole: _Whole, profile: SourceProfile) -> _Cause:
-    cost, tokens, turn = kept.whole_cost, kept.replayed_tokens + kept.first_send_tokens, kept.first_turn
+    cost, tokens, turn = kept.whole_cost, kept.whole_tokens, kept.first_turn
     largest = next((each for each in most_expensive(state) if each.tool == tool), None)
     if not kept.added:
         text = f"The results of {named(tool)}, from turn {turn} on, cost {{spent}}."

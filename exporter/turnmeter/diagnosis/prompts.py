@@ -1,6 +1,6 @@
 """The size of a turn's prompt, and what it would be without kept results."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from turnmeter.diagnosis.state import PromptBaseline
@@ -19,8 +19,11 @@ class PromptSample(NamedTuple):
     message_tokens: int
 
 
-def main_charge(charges: Iterable[Charge]) -> Charge | None:
+def main_charge(charges: Sequence[Charge]) -> Charge | None:
     """All that the model with most input used, embedders aside. None if its requests were not counted."""
+    if len(charges) == 1:
+        only = charges[0]
+        return only if only.usage.requests and only.usage.input_tokens and only.reads_history else None
     sums: dict[str, Charge] = {}
     for charge in charges:
         if charge.usage.input_tokens and charge.reads_history:
@@ -30,7 +33,7 @@ def main_charge(charges: Iterable[Charge]) -> Charge | None:
     return main if main and main.usage.requests else None
 
 
-def main_prompt(charges: Iterable[Charge]) -> tuple[str, int] | None:
+def main_prompt(charges: Sequence[Charge]) -> tuple[str, int] | None:
     """A turn's main model, as `provider:model`, and its mean input per request."""
     main = main_charge(charges)
     return (main.model_key, main.usage.input_tokens // main.usage.requests) if main else None

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from pydantic_core import from_json, to_json
+
 from turnmeter.model.shares import Kind, Parts, Share
-from turnmeter.model.stored import from_list
+from turnmeter.model.stored import from_list, from_lists, from_rows, to_lists, to_rows
 
 MAX_TOOLS = 16
 MAX_MODELS = 3
@@ -19,7 +21,7 @@ MAX_RESULTS = 10
 _WHAT_IFS = frozenset({Kind.CAP, Kind.TRIM})
 
 
-@dataclass
+@dataclass(slots=True)
 class KeptResults:
     """One tool's results in the session."""
 
@@ -36,6 +38,10 @@ class KeptResults:
     first_send_cost: int | None = None
 
     @property
+    def whole_tokens(self) -> int:
+        return self.first_send_tokens + self.replayed_tokens
+
+    @property
     def whole_cost(self) -> int | None:
         return (
             None
@@ -44,7 +50,7 @@ class KeptResults:
         )
 
 
-@dataclass
+@dataclass(slots=True)
 class PromptBaseline:
     """The turns so far in which one model was the main one."""
 
@@ -61,7 +67,7 @@ class PromptBaseline:
     tail: int | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Thread:
     """One conversation, whose requests each carry on the last. A session's sub-agents have their own."""
 
@@ -95,7 +101,7 @@ class Thread:
     asks: list[str] = field(default_factory=list)  # The tools that its latest reply called, if known.
 
 
-@dataclass
+@dataclass(slots=True)
 class SingleResult:
     """A result that is, or may become, one of the session's most expensive."""
 
@@ -108,7 +114,7 @@ class SingleResult:
     cost: int | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Breaks:
     """A session's cache misses of one cause."""
 
@@ -120,7 +126,7 @@ class Breaks:
     first_turn: int | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class ContextUse:
     """What one variable or retriever has added to a session's prompts. The sums are estimates."""
 
@@ -171,8 +177,8 @@ class SessionState:
     model_change: Sequence[Any] = ()  # The turn of the first that cost more, and the models before and after.
 
     @classmethod
-    def load(cls, stored: Mapping[str, Any] | None) -> Self:
-        if not stored:
+    def load(cls, text: str | None) -> Self:
+        if not (stored := text and from_json(text)):
             return cls()
         turn_is_request, latest, compacted, forgotten = stored["state"][:4]
         return cls(
@@ -180,35 +186,33 @@ class SessionState:
             latest=latest,
             compacted=compacted,
             forgotten=forgotten,
-            kept_results={
-                tool: from_list(KeptResults, values) for tool, *values in stored.get("holdings", ())
-            },
-            additions=[from_list(Addition, values) for values in stored.get("additions", ())],
-            baselines={model: from_list(PromptBaseline, values) for model, *values in _baselines(stored)},
-            breaks={cause: from_list(Breaks, values) for cause, *values in stored.get("breaks", ())},
-            context={name: from_list(ContextUse, values) for name, *values in stored.get("context", ())},
-            threads=[from_list(Thread, values) for values in stored.get("threads", ())],
-            results=[from_list(SingleResult, values) for values in stored.get("results", ())],
+            kept_results=from_rows(KeptResults, stored.get("holdings", ())),
+            additions=from_lists(Addition, stored.get("additions", ())),
+            baselines=from_rows(PromptBaseline, _baselines(stored)),
+            breaks=from_rows(Breaks, stored.get("breaks", ())),
+            context=from_rows(ContextUse, stored.get("context", ())),
+            threads=from_lists(Thread, stored.get("threads", ())),
+            results=from_lists(SingleResult, stored.get("results", ())),
             parts=from_list(Parts, stored.get("parts", ())),
             message_tokens=stored.get("message_tokens", 0),
             model_change=stored.get("model_change", ()),
         )
 
-    def dump(self) -> dict[str, Any]:
+    def dump(self) -> str:
         parts = {
             "state": [self.turn_is_request, self.latest, self.compacted, self.forgotten],
-            "holdings": _rows(self.kept_results),
-            "additions": [list(addition) for addition in self.additions],
-            "prompts": _rows(self.baselines),
-            "breaks": _rows(self.breaks),
-            "context": _rows(self.context),
-            "threads": [list(vars(thread).values()) for thread in self.threads],
-            "results": [list(vars(result).values()) for result in self.results],
-            "parts": list(self.parts),
+            "holdings": to_rows(KeptResults, self.kept_results),
+            "additions": list(map(tuple, self.additions)),
+            "prompts": to_rows(PromptBaseline, self.baselines),
+            "breaks": to_rows(Breaks, self.breaks),
+            "context": to_rows(ContextUse, self.context),
+            "threads": to_lists(Thread, self.threads),
+            "results": to_lists(SingleResult, self.results),
+            "parts": tuple(self.parts),
             "message_tokens": self.message_tokens,
             "model_change": self.model_change,
         }
-        return {name: part for name, part in parts.items() if part}
+        return to_json({name: part for name, part in parts.items() if part}).decode()
 
     def culprits(self) -> list[Culprit]:
         """Most expensive first; by replayed tokens, and then by size, where costs do not decide."""
@@ -273,9 +277,9 @@ class SessionState:
         for result in self.results:
             result.thread = 0
 
-    def add(self, shares: Sequence[Share]) -> None:
-        """Adds to every sum. A share that has been taken back subtracts."""
-        self.parts = self.parts.plus(Parts.of(shares))
+    def add(self, shares: Sequence[Share], parts: Parts) -> None:
+        """Adds to every sum. `parts` is that of the shares. A share that has been taken back subtracts."""
+        self.parts = self.parts.plus(parts)
         for kind, name, _, tokens, _, _, cost in shares:
             if not name or kind in _WHAT_IFS:
                 continue
@@ -300,10 +304,7 @@ class SessionState:
         if len(self.kept_results) <= MAX_TOOLS:
             return
         # The most expensive stay for the blame, and the largest for what they are about to cost.
-        spent = {
-            tool: (kept.whole_cost or 0, kept.replayed_tokens + kept.first_send_tokens)
-            for tool, kept in self.kept_results.items()
-        }
+        spent = {tool: (kept.whole_cost or 0, kept.whole_tokens) for tool, kept in self.kept_results.items()}
         expensive = set(sorted(spent, key=spent.__getitem__, reverse=True)[: MAX_TOOLS // 2])
         others = sorted(
             self.kept_results.keys() - expensive, key=lambda tool: (self.kept_results[tool].held, tool)
@@ -319,7 +320,3 @@ def _plus(cost: int | None, more: int | None) -> int | None:
 def _baselines(stored: Mapping[str, Any]) -> Iterable[list[Any]]:
     """Under its earlier name, a baseline also had eight fields that a thread has now."""
     return stored.get("prompts") or (row[:5] + row[13:] for row in stored.get("baselines", ()))
-
-
-def _rows(records: Mapping[str, KeptResults | PromptBaseline | Breaks | ContextUse]) -> list[list[Any]]:
-    return [[name, *vars(record).values()] for name, record in records.items()]

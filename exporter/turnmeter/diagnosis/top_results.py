@@ -1,12 +1,15 @@
 """Follows the few single results that cost a session most."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from operator import attrgetter
 
 from turnmeter.diagnosis.layout import NewResult
 from turnmeter.diagnosis.state import MAX_RESULTS, SessionState, SingleResult
 from turnmeter.model.shares import Kind, Share
 
 SHOWN = 5
+_tokens = attrgetter("tokens")
 
 
 def follow_results(
@@ -23,12 +26,14 @@ def follow_results(
         for each in new
         if each.tokens
     ]
-    kinds = {Kind.REPLAY: [each for each in state.results if each.thread == thread], Kind.FIRST_SEND: fresh}
-    for share in shares:
-        if (results := kinds.get(share.kind)) and (
-            own := [each for each in results if each.tool == share.name]
-        ):
-            _spread(own, share, 0 if results is fresh else held.get(share.name, 0))
+    groups: defaultdict[tuple[Kind, str], list[SingleResult]] = defaultdict(list)
+    for kind, results in ((Kind.REPLAY, state.results), (Kind.FIRST_SEND, fresh)):
+        for each in results:
+            if each.thread == thread or results is fresh:
+                groups[kind, each.tool].append(each)
+    for share in shares if groups else ():
+        if own := groups.get((share.kind, share.name)):
+            _spread(own, share, held.get(share.name, 0) if share.kind is Kind.REPLAY else 0)
     state.results += fresh
     if len(state.results) > MAX_RESULTS:
         # Beside the most expensive, the largest that are still in the history stay, since they may catch up.
@@ -38,11 +43,11 @@ def follow_results(
 
 
 def _spread(results: Sequence[SingleResult], share: Share, whole: int) -> None:
-    whole = max(whole, sum(each.tokens for each in results))
+    whole, tokens, cost = max(whole, sum(map(_tokens, results))), share.tokens, share.cost
     for each in results:
-        each.read_tokens += share.tokens * each.tokens // whole
-        if share.cost is not None:
-            each.cost = (each.cost or 0) + share.cost * each.tokens // whole
+        each.read_tokens += tokens * each.tokens // whole
+        if cost is not None:
+            each.cost = (each.cost or 0) + cost * each.tokens // whole
 
 
 def drop_unlisted(state: SessionState, thread: int, listed: Collection[tuple[str, int]]) -> None:
@@ -59,7 +64,7 @@ def follow_prices(state: SessionState, differences: Sequence[Share]) -> None:
             and share.cost
             and (kept := state.kept_results.get(share.name))
         ):
-            whole = max(kept.replayed_tokens + kept.first_send_tokens, 1)
+            whole = max(kept.whole_tokens, 1)
             for each in (each for each in state.results if each.tool == share.name):
                 each.cost = (each.cost or 0) + share.cost * each.read_tokens // whole
 

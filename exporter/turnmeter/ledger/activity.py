@@ -1,8 +1,10 @@
 """The `activity` table: who has spent since the rules last looked."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Text, cast, delete, select
 
@@ -15,12 +17,20 @@ from turnmeter.model.usage import model_key
 
 _queue = tables.activity
 _insert = Writer(_queue)
+_ENTRIES_PER_NEWS = 5  # Each booking adds an entry for each of its sessions.
 
 
 @dataclass(slots=True)
 class News:
     models: set[str] = field(default_factory=set)  # Those that were charged for.
     times: list[float] = field(default_factory=list)  # Of the turns that may raise an alert late.
+
+
+class Waiting(NamedTuple):
+    pks: list[int]  # Of the entries, for `dequeue`.
+    news: list[Activity]
+    sessions: dict[int, SessionSpend]
+    is_all: bool  # The queue holds no more.
 
 
 def enqueue(tx: Connection, news: Mapping[tuple[int, Spender], News]) -> None:
@@ -52,23 +62,34 @@ def enqueue_since(tx: Connection, since: float) -> None:
     enqueue(tx, news)
 
 
-def waiting(tx: Connection, limit: int) -> tuple[dict[int, Activity], dict[int, SessionSpend]]:
-    """The oldest entries by their keys, and their sessions."""
-    rows = fetch(tx, select(_queue).order_by(_queue.c.pk).limit(limit))
-    owners = sessions.spends(tx, {row["session_pk"] for row in rows})
-    entries = {
-        row["pk"]: Activity(
-            session_pk=row["session_pk"],
-            session=owners[row["session_pk"]].session,
-            spender=spender_of(row),
-            models=tuple(row["models"]),
-            time=owners[row["session_pk"]].last_time,
-            since=row["since"],
-            until=row["until"],
+def waiting(tx: Connection, limit: int) -> Waiting:
+    """The oldest entries, as up to `limit` pieces of news. Those of one session and spender make one."""
+    rows = fetch(tx, select(_queue).order_by(_queue.c.pk).limit(limit * _ENTRIES_PER_NEWS))
+    merged: defaultdict[tuple[int, Spender], News] = defaultdict(News)
+    taken = []
+    for row in rows:
+        key = row["session_pk"], spender_of(row)
+        if len(merged) == limit and key not in merged:
+            break
+        merged[key].models.update(row["models"])
+        if row["since"] is not None:
+            merged[key].times += row["since"], row["until"]
+        taken.append(row["pk"])
+    owners = sessions.spends(tx, {session_pk for session_pk, _ in merged})
+    news = [
+        Activity(
+            session_pk=session_pk,
+            session=owners[session_pk].session,
+            spender=spender,
+            models=tuple(sorted(each.models)),
+            time=owners[session_pk].last_time,
+            since=min(each.times, default=None),
+            until=max(each.times, default=None),
         )
-        for row in rows
-    }
-    return entries, owners
+        for (session_pk, spender), each in merged.items()
+    ]
+    is_all = len(taken) == len(rows) < limit * _ENTRIES_PER_NEWS
+    return Waiting(pks=taken, news=news, sessions=owners, is_all=is_all)
 
 
 def dequeue(tx: Connection, pks: Collection[int]) -> None:

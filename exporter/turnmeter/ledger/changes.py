@@ -85,11 +85,16 @@ class Changes:
             names = {"server": self.server, "tool": call.tool, "bucket": 1 << (call.tokens - 1).bit_length()}
             self._results.append(Entry(time, names, (1, call.tokens)))
 
-    def add_shares(self, session: Session, shares: Sequence[Share], time: float, sign: int = 1) -> None:
-        """`session` is as stamped on the turn's charges. A `sign` of -1 takes the shares back."""
-        self._tool_use[session, time].add_shares(shares, sign)
-        parts = Parts.of(shares if sign > 0 else (share.taken_back() for share in shares))
+    def add_shares(self, session: Session, shares: Sequence[Share], parts: Parts, time: float) -> None:
+        """`session` is as stamped on the turn's charges, and `parts` is the sum of the shares."""
+        self._tool_use[session, time].add_shares(shares)
         self._parts.append(Entry(time, {"server": self.server, "agent_id": session.spender.agent_key}, parts))
+
+    def replace_shares(
+        self, session: Session, old: Sequence[Share], new: Sequence[Share], time: float
+    ) -> None:
+        differences = [*(share.taken_back() for share in old), *new]
+        self.add_shares(session, differences, Parts.of(differences), time)
 
     def add_finding(self, booked: BookedFinding) -> None:
         self.findings.append(booked)

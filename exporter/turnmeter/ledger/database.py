@@ -31,6 +31,8 @@ _FROZEN = "the database does not answer"
 _SQLITE_PRAGMAS = (
     "synchronous=FULL",  # What was acknowledged or exported must survive a power cut too.
     "journal_size_limit=67108864",
+    # In pages. One large booking passes the default, so each page would be written twice for every booking.
+    "wal_autocheckpoint=8000",
 )
 # A frozen replica must not keep its locks, and nobody waits for ever on one.
 _POSTGRES_OPTIONS = (
@@ -79,7 +81,10 @@ def _engine(url: URL) -> Engine:
                 "PostgreSQL needs Turnmeter's `postgres` extra: pip install '.[postgres]'"
             ) from None
     # The driver's own transaction handling is off, since it begins too late for a consistent read.
-    engine = create_engine(url, connect_args={"isolation_level": None, "timeout": 10}, **options)
+    # The connection that was used last has the pages and the prepared statements that are needed next.
+    engine = create_engine(
+        url, connect_args={"isolation_level": None, "timeout": 10}, pool_use_lifo=True, **options
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: object) -> None:
@@ -148,9 +153,10 @@ class Ledger:
     def read(self) -> Iterator[Transaction]:
         """One consistent view. It blocks no writer."""
         with self._connection() as connection:
-            connection.exec_driver_sql(
-                "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-            )
+            if self.is_sqlite:
+                _begin_on_sqlite(connection, "DEFERRED", is_small=False)
+            else:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield connection
 
     @contextmanager
@@ -163,7 +169,7 @@ class Ledger:
             func.pg_advisory_xact_lock_shared(_EVERY_WRITER),
             func.pg_advisory_xact_lock(digest(f"write:{scope}")),
         )
-        with self._writing(select(*locks)) as tx:
+        with self._writing(select(*locks), is_small=True) as tx:
             yield tx
 
     @contextmanager
@@ -173,7 +179,8 @@ class Ledger:
             func.set_config(name, "0", True)
             for name in ("lock_timeout", "idle_in_transaction_session_timeout")
         )
-        with self._writing(select(*unlimited), select(func.pg_advisory_xact_lock(_EVERY_WRITER))) as tx:
+        locks = select(*unlimited), select(func.pg_advisory_xact_lock(_EVERY_WRITER))
+        with self._writing(*locks, is_small=False) as tx:
             yield tx
 
     async def read_in_thread(self, query: Callable[[Transaction], _T]) -> _T:
@@ -183,12 +190,13 @@ class Ledger:
         return await asyncio.to_thread(_within, self.write(scope), change)
 
     @contextmanager
-    def _writing(self, *postgres_locks: Select[Any]) -> Iterator[Transaction]:
+    def _writing(self, *postgres_locks: Select[Any], is_small: bool) -> Iterator[Transaction]:
         with self._writer, self._connection() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            for lock in () if self.is_sqlite else postgres_locks:
-                connection.execute(lock)
+                _begin_on_sqlite(connection, "IMMEDIATE", is_small=is_small)
+            else:
+                for lock in postgres_locks:
+                    connection.execute(lock)
             yield connection
             connection.commit()
 
@@ -211,6 +219,15 @@ class Ledger:
                 raise RowRefused(type(cause).__name__) from error
             reason = _FROZEN if watchdog and watchdog.frozen else str(cause).partition("\n")[0]
             raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {reason}") from error
+
+
+def _begin_on_sqlite(connection: Connection, mode: str, *, is_small: bool) -> None:
+    """A statement of many rows keeps a copy of each page that it changes, which is slow in a file.
+
+    Reads and migrations do use files, since what they sort or change can be as large as the ledger.
+    """
+    connection.exec_driver_sql(f"PRAGMA temp_store={'MEMORY' if is_small else 'FILE'}")
+    connection.exec_driver_sql(f"BEGIN {mode}")
 
 
 def _within(transaction: AbstractContextManager[Transaction], work: Callable[[Transaction], _T]) -> _T:

@@ -130,7 +130,7 @@ def _fill(ledger: Ledger, number: int, match: Match) -> None:
         customer_days = _detail(tx, sessions, sessions.c.start, ("customer",), match)
         fed = [fetch(tx, select(each.table).where(each.table.c.label_filter == number)) for each in _FILTERED]
 
-    def rows(rollup: Rollup, sums: list[dict[str, Any]], *widths: int) -> Iterator[tuple[Any, ...]]:
+    def rows(rollup: Rollup, sums: list[dict[str, Any]], *widths: int) -> list[tuple[Any, ...]]:
         spend = [Entry(row["time"], row | {"spender": Spender()}, spend_of(row)) for row in sums]
         return rollups.rows_of(
             rollup, rollup.entries(Feed(spend, label_filters={number: EVERYTHING})), days, widths

@@ -13,7 +13,7 @@ from turnmeter.ledger.schema.rollups import FINDING_TOTALS
 from turnmeter.ledger.schema.usage import findings
 from turnmeter.ledger.sql import Writer, among, fetch
 from turnmeter.ledger.wide import sum_of
-from turnmeter.model.findings import Finding, LocatedFinding
+from turnmeter.model.findings import Alike, Finding, LocatedFinding
 from turnmeter.model.times import TimeRange
 
 _insert = Writer(findings)
@@ -127,26 +127,32 @@ def counts_of_tools(tx: Connection, tools: Collection[str]) -> list[FindingCount
     return [FindingCount(**row) for row in fetch(tx, query.where(among(tx, _totals.c.tool, tools)))]
 
 
-def hourly_costs(tx: Connection, server: str, finding: Finding, ends: Collection[float]) -> dict[float, int]:
-    """What the findings of that kind and tool have cost in the hour up to each of those times.
+def hourly_costs(tx: Connection, wanted: Iterable[LocatedFinding]) -> dict[tuple[Alike, float], int]:
+    """What the findings like each of these have cost in the hour up to its time.
 
-    The database sums the first hour, and single rows are read only for what enters and leaves after it.
+    One pass serves every kind and tool: the database sums the first hour, and single rows are read only for
+    what enters and leaves after it. So the times should lie close together.
     """
-    c, first, last = findings.c, min(ends), max(ends)
-    alike = c.server == server, c.kind == finding.kind, c.tool == finding.tool, c.cost.is_not(None)
-    total = tx.scalar(select(sum_of(c.cost)).where(*alike, c.time.between(first - HOUR, first))) or 0
+    ends = sorted({(each.time, each.alike) for each in wanted})
+    c, first, last = findings.c, ends[0][0], ends[-1][0]
+    keys = c.server, c.kind, c.tool
+    chosen = among(tx, c.tool, {alike[-1] for _, alike in ends}), c.cost.is_not(None)
+    first_hour = select(*keys, sum_of(c.cost)).where(*chosen, c.time.between(first - HOUR, first))
+    totals = Counter({row[:3]: row[3] for row in tx.execute(first_hour.group_by(*keys)).all()})
     if first == last:
-        return {first: total}
-    rows = select(c.time, c.cost).where(*alike).order_by(c.time)
+        return {(alike, end): totals[alike] for end, alike in ends}
+    rows = select(*keys, c.time, c.cost).where(*chosen).order_by(c.time)
     entering = deque(tx.execute(rows.where(c.time > first, c.time <= last)).all())
     leaving = deque(tx.execute(rows.where(c.time >= first - HOUR, c.time < last - HOUR)).all())
     costs = {}
-    for end in sorted(ends):
+    for end, alike in ends:
         while entering and entering[0].time <= end:
-            total += entering.popleft().cost
+            row = entering.popleft()
+            totals[row[:3]] += row.cost
         while leaving and leaving[0].time < end - HOUR:
-            total -= leaving.popleft().cost
-        costs[end] = total
+            row = leaving.popleft()
+            totals[row[:3]] -= row.cost
+        costs[alike, end] = totals[alike]
     return costs
 
 

@@ -1,9 +1,9 @@
 """Adds to the roll-ups and prunes them. They are declared in `schema.rollups`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache, partial
-from operator import call, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -14,6 +14,8 @@ from turnmeter.ledger import properties
 from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, EntryLike, Feed, Rollup
 from turnmeter.ledger.sql import digest
 from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
+
+_Periods = tuple[tuple[int, ...], ...]
 
 
 class Calendar(NamedTuple):
@@ -53,26 +55,29 @@ def add(tx: Connection, feed: Feed) -> None:
 
 def rows_of(
     rollup: Rollup, entries: Iterable[EntryLike], days: Calendar, widths: Collection[int]
-) -> Iterator[tuple[Any, ...]]:
+) -> list[tuple[Any, ...]]:
     """Adds the entries up into rows of the roll-up's `columns`. With no width, a row sums all time."""
     names_of = itemgetter(*rollup.key, *rollup.details)
     periods_of = cache(partial(_periods, days, widths))
-    groups: defaultdict[tuple[tuple[Any, ...], tuple[int, ...]], list[Sequence[int]]] = defaultdict(list)
+    # Entries that lie in the same periods are summed once for all of them.
+    groups: defaultdict[tuple[tuple[Any, ...], _Periods], list[Sequence[int]]] = defaultdict(list)
     for time, names, amounts in entries:
-        values = names_of(names)
-        for period in periods_of(time // QUARTER_HOUR):
-            groups[values, period].append(amounts)
-    for (values, period), parts in groups.items():
+        groups[names_of(names), periods_of(time // QUARTER_HOUR)].append(amounts)
+    rows: dict[tuple[Any, ...], Sequence[int]] = {}
+    for (values, periods), parts in groups.items():
         if rollup.details:
             values = (*values, _digest_of(values[len(rollup.key) :]))
-        sums = parts[0] if len(parts) == 1 else map(call, rollup.combine, zip(*parts, strict=True))
-        yield (*values, *period, *sums)
+        sums = parts[0] if len(parts) == 1 else rollup.combine(parts)
+        for period in periods:
+            key = values + period
+            rows[key] = rollup.combine((rows[key], sums)) if key in rows else sums
+    return [(*key, *sums) for key, sums in rows.items()]
 
 
-def _periods(days: Calendar, widths: Collection[int], quarters: float) -> list[tuple[int, ...]]:
+def _periods(days: Calendar, widths: Collection[int], quarters: float) -> _Periods:
     """The width and the start of each row that a quarter of an hour belongs to."""
     time = int(quarters) * QUARTER_HOUR
-    return [(width, int(days.day_of(time).start) if width == DAY else time) for width in widths] or [()]
+    return tuple((width, int(days.day_of(time).start) if width == DAY else time) for width in widths) or ((),)
 
 
 @lru_cache(maxsize=4096)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, and_, cast, func, select
 
 from turnmeter.ledger.charges import amount_of, spend_of, spender_of
 from turnmeter.ledger.schema.usage import sessions
@@ -15,6 +15,7 @@ from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
 
 _totals = itemgetter(*Totals._fields)
+_WHOLE = select(*(sessions.c[name] for name in all_but(sessions, "state")), cast(sessions.c.state, Text))
 _SPEND = select(
     *(
         sessions.c[name]
@@ -34,7 +35,7 @@ class SessionRow:
     last_time: float | None = None
     totals: Totals = Totals()
     findings: Mapping[str, int] = field(default_factory=dict)
-    state: Mapping[str, Any] | None = None
+    state: str | None = None  # As JSON. Only whoever needs it parses it, and then holds it briefly.
     last_turn_number: int = 0
     retired_turns: int = 0
     next_offset: int = 0
@@ -61,8 +62,8 @@ _PATHS = {
     **within("totals", Totals._fields),
     "revision": "next_revision",
 }
-_insert = Writer(sessions, paths=_PATHS)
-_save = Writer(sessions, replace=all_but(sessions, "pk", "server", "id"), paths=_PATHS)
+_insert = Writer(sessions, paths=_PATHS, encoded=("state",))
+_save = Writer(sessions, replace=all_but(sessions, "pk", "server", "id"), paths=_PATHS, encoded=("state",))
 
 
 class Position(NamedTuple):
@@ -88,19 +89,19 @@ def _named(tx: Connection, server: str, ids: Collection[str]) -> ColumnElement[b
     return and_(sessions.c.server == server, among(tx, sessions.c.id, ids))
 
 
-def _load(tx: Connection, query: Select[Any]) -> list[SessionRow]:
-    return list(map(SessionRow.of, fetch(tx, query)))
+def _load(tx: Connection, *conditions: ColumnElement[bool]) -> list[SessionRow]:
+    return list(map(SessionRow.of, fetch(tx, _WHOLE.where(*conditions))))
 
 
 # --- For bookings
 
 
 def with_ids(tx: Connection, server: str, ids: Collection[str]) -> dict[str, SessionRow]:
-    return {row.session.id: row for row in _load(tx, select(sessions).where(_named(tx, server, ids)))}
+    return {row.session.id: row for row in _load(tx, _named(tx, server, ids))}
 
 
 def with_pks(tx: Connection, pks: Collection[int]) -> dict[int, SessionRow]:
-    return {row.pk: row for row in _load(tx, select(sessions).where(among(tx, sessions.c.pk, pks)))}
+    return {row.pk: row for row in _load(tx, among(tx, sessions.c.pk, pks))}
 
 
 def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
@@ -213,6 +214,4 @@ def by_amount(tx: Connection, since: float, unit: str) -> list[tuple[int, int]]:
 def find(tx: Connection, server: str, session: str) -> SessionRow | None:
     if "\0" in server + session:  # No id holds one, and PostgreSQL refuses even to look.
         return None
-    return next(
-        iter(_load(tx, select(sessions).where(sessions.c.server == server, sessions.c.id == session))), None
-    )
+    return next(iter(_load(tx, sessions.c.server == server, sessions.c.id == session)), None)

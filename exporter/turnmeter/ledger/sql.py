@@ -111,7 +111,8 @@ class Writer:
 
     A row is a mapping from column names to values. With `paths` it is an object, and each column has the path
     to its attribute, such as `totals.cost`. That is quicker, and is for the tables that every turn writes.
-    With `in_order`, a row is a tuple of the values of `columns`.
+    With `in_order`, a row is a tuple of the values of `columns`. The JSON columns that are named in `encoded`
+    are given as text.
 
     Where the primary key exists already, `add` columns are summed, `peak` columns keep the larger value,
     `low` columns the smaller, and `replace` columns take the new one. With `skip`, a row that breaks any
@@ -131,6 +132,7 @@ class Writer:
         skip: bool = False,
         paths: Mapping[str, str] | None = None,
         in_order: bool = False,
+        encoded: Names = (),
     ) -> None:
         """`columns` is all of them by default, but for a generated key. The first must never be null."""
         generated = None if replace else table.autoincrement_column
@@ -139,7 +141,11 @@ class Writer:
         by_name = attrgetter(*(paths[name] for name in names)) if paths else itemgetter(*names)
         self._values: Callable[[Any], tuple[Any, ...]] = tuple if in_order else by_name
         self._json, self._flags, self._wide = (
-            [index for index, name in enumerate(names) if isinstance(table.c[name].type, kind)]
+            [
+                at
+                for at, name in enumerate(names)
+                if isinstance(table.c[name].type, kind) and name not in encoded
+            ]
             for kind in (JSON, Boolean, Wide)
         )
         self._add, self._peak, self._low, self._replace, self._skip = add, peak, low, replace, skip

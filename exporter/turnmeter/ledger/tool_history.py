@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 
 from turnmeter.clock import DAY
 from turnmeter.diagnosis.tool_change import Point
-from turnmeter.ledger.schema.rollups import TOOL_DAYS, TOOL_SESSIONS, TOOL_SIZES, ToolUse
+from turnmeter.ledger.schema.rollups import TOOL_DAYS, TOOL_PEAKS, TOOL_SESSIONS, TOOL_SIZES, ToolUse
 from turnmeter.ledger.sql import fetch
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.tools import ToolStats
@@ -58,8 +58,7 @@ def _of(table: Table, tool: ToolStats) -> list[ColumnElement[bool]]:
 
 
 def summed(uses: Iterable[ToolUse]) -> ToolUse:
-    columns = zip(ToolUse(), *uses, strict=True)
-    return ToolUse._make(combine(column) for combine, column in zip(TOOL_DAYS.combine, columns, strict=True))
+    return ToolUse._make(TOOL_DAYS.combine([ToolUse(), *uses]))
 
 
 def days(tx: Connection, tool: ToolStats) -> list[Stretch]:
@@ -86,9 +85,9 @@ def history(tx: Connection, tool: ToolStats) -> list[Stretch]:
     for day in days(tx, tool):
         rest = day.use
         if listed := on_day.get(day.day):
-            figures = zip(TOOL_DAYS.combine, rest, summed(listed), strict=True)
+            figures = zip(ToolUse._fields, rest, summed(listed), strict=True)
             rest = ToolUse._make(
-                whole - part if combine is sum else whole for combine, whole, part in figures
+                whole if name in TOOL_PEAKS else whole - part for name, whole, part in figures
             )
         if rest.calls:
             older.append(
@@ -128,10 +127,7 @@ def sizes(tx: Connection, tool: ToolStats, since: float) -> Mapping[float, Seque
 def most_hurt(tx: Connection, tool: ToolStats, since: float, limit: int) -> dict[int, ToolUse]:
     """The sessions in which its results cost most, by their keys."""
     c = _sessions.c
-    figures = {
-        name: func.max(c[name]) if combine is max else sum_of(c[name])
-        for name, combine in zip(ToolUse._fields, TOOL_DAYS.combine, strict=True)
-    }
+    figures = {name: func.max(c[name]) if name in TOOL_PEAKS else sum_of(c[name]) for name in ToolUse._fields}
     query = select(c.session_pk, *(figure.label(name) for name, figure in figures.items()))
     query = query.where(*_of(_sessions, tool), c.first_used >= int(since * 1000)).group_by(c.session_pk)
     order = figures["replay_cost"] + figures["first_send_cost"], figures["replayed_tokens"], c.session_pk

@@ -48,16 +48,15 @@ class ToolUses:
         for name, size in (("max_tokens", tokens), ("max_payload_bytes", call.payload_bytes or 0)):
             figures[_AT[name]] = max(figures[_AT[name]], size)
 
-    def add_shares(self, shares: Iterable[Share], sign: int = 1) -> None:
-        """A `sign` of -1 takes them back."""
+    def add_shares(self, shares: Iterable[Share]) -> None:
         for kind, tool, _, tokens, _, _, cost in shares:
             if tool and (place := _PLACES.get(kind)):
                 figures = self.by_tool[tool]
-                figures[place] += sign * tokens
+                figures[place] += tokens
                 if cost is not None:
-                    figures[place + 1] += sign * cost
+                    figures[place + 1] += cost
                 elif kind is Kind.REPLAY:
-                    figures[_AT["unpriced_replayed_tokens"]] += sign * tokens
+                    figures[_AT["unpriced_replayed_tokens"]] += tokens
 
     def add_findings(self, kind: str, tool: str, count: int = 1) -> None:
         if names_tool(kind, tool):

@@ -15,6 +15,9 @@ class Finding(NamedTuple):
     detail: Mapping[str, str | int] = {}  # Evidence for the advice: names and numbers only.
 
 
+Alike = tuple[str, str, str]  # The server, kind and tool that findings share.
+
+
 class LocatedFinding(NamedTuple):
     """A finding, and where it was seen."""
 
@@ -23,3 +26,7 @@ class LocatedFinding(NamedTuple):
     finding: Finding
     session_pk: int | None
     session: Session | None  # None if its trace belongs to no known session.
+
+    @property
+    def alike(self) -> Alike:
+        return self.server, self.finding.kind, self.finding.tool

@@ -1,10 +1,13 @@
-"""Reads records that the ledger stores as JSON lists.
+"""Reads and writes records that the ledger stores as JSON lists.
 
 A list takes a fraction of the room of an object. A new field goes last and has a default, so an older ledger
 still loads. An older replica, during an upgrade, ignores the fields that it does not know.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import starmap
+from operator import attrgetter
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
@@ -16,3 +19,29 @@ def from_list(kind: type[_T], values: Sequence[Any]) -> _T:
         return kind(*values)
     except TypeError:
         return kind(*values[: len(kind.__match_args__)])  # type: ignore[attr-defined]
+
+
+def from_lists(kind: type[_T], stored: Sequence[Sequence[Any]]) -> list[_T]:
+    try:
+        return list(starmap(kind, stored))
+    except TypeError:
+        return [from_list(kind, values) for values in stored]
+
+
+def from_rows(kind: type[_T], stored: Iterable[Sequence[Any]]) -> dict[str, _T]:
+    """A row is a name and then a record."""
+    return {row[0]: from_list(kind, row[1:]) for row in stored}
+
+
+def to_lists(kind: type, records: Iterable[object]) -> list[tuple[Any, ...]]:
+    return list(map(_values_of(kind), records))
+
+
+def to_rows(kind: type, records: Mapping[str, object]) -> list[tuple[Any, ...]]:
+    values_of = _values_of(kind)
+    return [(name, *values_of(record)) for name, record in records.items()]
+
+
+@cache
+def _values_of(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
+    return attrgetter(*kind.__match_args__)

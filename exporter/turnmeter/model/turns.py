@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Session
-from turnmeter.model.shares import Replay, Share
+from turnmeter.model.shares import Parts, Replay, Share
 from turnmeter.model.tools import ContextPart, Sighting, ToolCall
 from turnmeter.model.usage import Charge, Reading, Totals
 
@@ -124,7 +124,8 @@ class TurnChange:
     findings: list[Finding] = field(default_factory=list)
     context: tuple[ContextPart, ...] = ()
     shares: list[Share] = field(default_factory=list)
-    replays: list[Replay] = field(default_factory=list)  # The sums of some of the shares.
+    parts: Parts = Parts()  # This and `replays` are sums of the shares.
+    replays: list[Replay] = field(default_factory=list)
     thread: int = 0
     blame: "Blame | None" = None
 

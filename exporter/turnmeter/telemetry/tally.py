@@ -1,7 +1,7 @@
 """What one booking adds to the counters and histograms."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from turnmeter.diagnosis.cache import Cause
@@ -46,12 +46,14 @@ class LabelCap:
         self.new.append((label, value))
         return value
 
-    def apply(self, amounts: Mapping[SeriesKey, Mapping[int, int]]) -> dict[SeriesKey, Counter[int]]:
-        capped: defaultdict[SeriesKey, Counter[int]] = defaultdict(Counter)
+    def apply(self, amounts: Mapping[SeriesKey, Mapping[int, int]]) -> dict[SeriesKey, Mapping[int, int]]:
+        capped: dict[SeriesKey, Mapping[int, int]] = {}
         for (name, values), slots in amounts.items():
             labels = zip(METRICS[name].labels, values, strict=True)
             key = name, tuple(self(label, value) if label in _CAPPED else value for label, value in labels)
-            capped[key].update(slots)
+            if earlier := capped.get(key):
+                slots = {slot: earlier.get(slot, 0) + slots.get(slot, 0) for slot in {*earlier, *slots}}
+            capped[key] = slots
         return capped
 
 
@@ -127,12 +129,13 @@ class _Tally:
             self._observe(metric, labels, observed)
 
     def _sum_shares(self, labels: tuple[str], changes: list[TurnChange]) -> None:
-        shares = [share for change in changes for share in change.shares]
+        parts = Parts._make(map(sum, zip(Parts(), *(change.parts for change in changes), strict=True)))
         charges = [charge for change in changes for charge in change.charges]
         tokens, cost = sum(each.usage.tokens for each in charges), sum(each.cost or 0 for each in charges)
-        for part, amounts in Parts.of(shares).breakdown(tokens, cost).items():
+        for part, amounts in parts.breakdown(tokens, cost).items():
             for metric, amount in zip((metrics.PART_TOKENS, metrics.PART_COST), amounts, strict=True):
                 self._count(metric, (*labels, part), max(amount, 0))
+        shares = (share for change in changes if change.parts.lost_tokens for share in change.shares)
         losses = [(share.name, share.tokens, share.cost or 0) for share in shares if share.kind is Kind.LOSS]
         for cause, lost, extra in (*((cause.value, 0, 0) for cause in Cause), *losses):
             self._count(metrics.CACHE_LOSS_TOKENS, (*labels, cause), lost)

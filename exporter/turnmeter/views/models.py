@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field
@@ -273,7 +274,7 @@ def bill_fields(bill: SessionBill) -> dict[str, Any]:
                 for cause, each in losses.items()
             },
         ),
-        "top_results": [vars(result) | {"cost": money(result.cost)} for result in bill.top_results],
+        "top_results": [asdict(result) | {"cost": money(result.cost)} for result in bill.top_results],
     }
 
 

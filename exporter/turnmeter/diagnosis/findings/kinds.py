@@ -27,6 +27,8 @@ FINDING_KINDS: tuple[FindingKind, ...] = (
 )
 
 KINDS_BY_NAME = {kind.name: kind for kind in FINDING_KINDS}
+CALL_CHECKS = [kind.in_call for kind in FINDING_KINDS if type(kind).in_call is not FindingKind.in_call]
+TURN_CHECKS = [kind.in_turn for kind in FINDING_KINDS if type(kind).in_turn is not FindingKind.in_turn]
 
 
 def explain(finding: Finding, profile: SourceProfile, currency: str) -> Explanation:

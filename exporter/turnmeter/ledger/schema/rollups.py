@@ -87,7 +87,7 @@ class Rollup:
         in `lows` their smallest.
         """
         self.key, self.details, self.amounts, self.keep, self.entries = key, details, amounts, keep, entries
-        self.combine = [max if amount in peaks else min if amount in lows else sum for amount in amounts]
+        self._extremes = [(amounts.index(name), max if name in peaks else min) for name in peaks + lows]
         primary = [Column(part, BigInteger if part in _NUMBERS else Text, primary_key=True) for part in key]
         if keep:
             primary += [
@@ -114,6 +114,14 @@ class Rollup:
             *amounts,
         )
         self.write = Writer(self.table, self.columns, add=added, peak=peaks, low=lows, in_order=True)
+
+    def combine(self, parts: Sequence[Sequence[int]]) -> list[int]:
+        """The amounts of several entries, as those of one."""
+        columns = list(zip(*parts, strict=True))
+        sums: list[int] = list(map(sum, columns))
+        for place, pick in self._extremes:
+            sums[place] = pick(columns[place])
+        return sums
 
 
 def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
@@ -198,19 +206,19 @@ AGENT_NAMES = Rollup(
     peaks=("last_used",),
     entries=lambda feed: (Entry(time, names, (int(time * 1000),)) for time, names, _ in feed.spend),
 )
-_TOOL_PEAKS = ("max_tokens", "max_payload_bytes")
+TOOL_PEAKS = ("max_tokens", "max_payload_bytes")
 TOOLS = Rollup(
     "tools",
     key=("server", "tool"),
     amounts=ToolUse._fields,
-    peaks=_TOOL_PEAKS,
+    peaks=TOOL_PEAKS,
     entries=lambda feed: feed.tool_use,
 )
 TOOL_DAYS = Rollup(
     "tool_days",
     key=("server", "tool"),
     amounts=ToolUse._fields,
-    peaks=_TOOL_PEAKS,
+    peaks=TOOL_PEAKS,
     keep={DAY: 400 * DAY},
     entries=lambda feed: feed.tool_use,
 )
@@ -220,7 +228,7 @@ TOOL_SESSIONS = Rollup(
     key=("server", "tool", "session_pk"),
     details=("release",),
     amounts=(*ToolUse._fields, "first_used", "last_used"),  # The last two are in milliseconds.
-    peaks=(*_TOOL_PEAKS, "last_used"),
+    peaks=(*TOOL_PEAKS, "last_used"),
     lows=("first_used",),
     keep={DAY: WITH_DETAIL},
     entries=lambda feed: (

@@ -4,6 +4,8 @@ import contextlib
 import re
 from decimal import Decimal
 from functools import lru_cache
+from itertools import starmap
+from operator import itemgetter
 from typing import Any
 
 from turnmeter.clock import DAY
@@ -21,6 +23,7 @@ MAX_LABELS = 50
 MAX_ITEMS = 5000  # Messages or tool results in one record.
 
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
+_RESULT_FIELDS = itemgetter(*PromptResult._fields)
 _EARLIEST = 10**9  # September 2001. Less is a duration, a date without its dashes or a clock never set.
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
 _SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
@@ -121,13 +124,13 @@ def _optional(record: dict[str, Any], field: str) -> str | None:
 
 
 def _flag(record: dict[str, Any], field: str) -> bool:
-    if not isinstance(record.get(field), bool | None):
+    if (value := record.get(field)) is not None and not isinstance(value, bool):
         raise BadRecord(f"{field} must be true or false")
-    return bool(record.get(field))
+    return bool(value)
 
 
 def _list(value: object, field: str, limit: int = MAX_ITEMS) -> list[Any]:
-    if not isinstance(value, list | None):
+    if value is not None and not isinstance(value, list):
         raise BadRecord(f"{field} must be a list")
     if value and len(value) > limit:
         raise BadRecord(f"{field} has more than {limit:,} items")
@@ -172,24 +175,27 @@ def _labels(value: object) -> tuple[str, ...] | None:
 
 
 def _results(value: object, field: str) -> tuple[PromptResult, ...]:
-    results: list[PromptResult] = []
-    for item in _list(value, field):
+    items = _list(value, field)
+    with contextlib.suppress(BadRecord, KeyError, TypeError):
+        return tuple(starmap(_usual_result, map(_RESULT_FIELDS, items)))
+    results = []
+    for place, item in enumerate(items):
         if not isinstance(item, dict):
-            raise BadRecord(f"{field}[{len(results)}] must be an object")
-        given = item.get("tool"), item.get("tokens"), item.get("message")
-        is_plain = type(given[0]) is str and type(given[1]) is type(given[2]) is int and len(given[0]) < 100
+            raise BadRecord(f"{field}[{place}] must be an object")
         try:
-            results.append((_repeated_result if is_plain else _result)(*given))
+            tool = fields.name(item.get("tool"), "tool")
+            results.append(PromptResult(tool, *(count(item.get(key), key) for key in ("tokens", "message"))))
         except BadRecord as error:
-            raise BadRecord(f"{field}[{len(results)}].{error}") from None
+            raise BadRecord(f"{field}[{place}].{error}") from None
     return tuple(results)
 
 
-def _result(tool: object, tokens: object, message: object) -> PromptResult:
+@lru_cache(maxsize=2**14, typed=True)
+def _usual_result(tool: object, tokens: object, message: object) -> PromptResult:
+    """Remembered, since every later request of its session lists the result again."""
+    if type(tokens) is not int or type(message) is not int:
+        raise TypeError
     return PromptResult(fields.name(tool, "tool"), count(tokens, "tokens"), count(message, "message"))
-
-
-_repeated_result = lru_cache(maxsize=2**14)(_result)  # Every later request of its session lists it again.
 
 
 def _optional_count(value: object, field: str) -> int | None:

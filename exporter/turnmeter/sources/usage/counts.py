@@ -51,17 +51,19 @@ class Fields:
         return value, f"{self.path}.{spelled}"
 
     def word(self, key: str) -> str:
-        value, path = self.field(key)
-        return fields.name(value, path).strip().lower() if isinstance(value, str) and value else ""
+        value = self.get(key)
+        return fields.name(*self.field(key)).strip().lower() if isinstance(value, str) and value else ""
 
     def part(self, key: str) -> "Fields":
         return Fields(*self.field(key))
 
     def parts(self, key: str) -> list["Fields"]:
+        if key not in self.given:
+            return []
         items, path = self.field(key)
-        if not isinstance(items, list | None) or len(items or ()) > MAX_ITEMS:
+        if not isinstance(items, list) or len(items) > MAX_ITEMS:
             raise BadRecord(f"{path} must be a list of at most {MAX_ITEMS} objects")
-        return [Fields(item, f"{path}[{n}]") for n, item in enumerate(items or ())]
+        return [Fields(item, f"{path}[{n}]") for n, item in enumerate(items)]
 
 
 class Counts:

@@ -13,6 +13,8 @@ from turnmeter.sources.usage.counts import Counts, Fields
 from turnmeter.sources.usage.tokens import read_tokens
 
 _NO_TIER = ("unspecified", "service_tier_unspecified", "traffic_type_unspecified")
+_TIER_FIELDS = ("speed", "service_tier", "traffic_type")
+_COUNTED_TIERS = ("priority", "flex")
 _NO_REGION = ("global", "not_available")
 _ANSWERS = ("message", "fallback_message")
 _HELPERS = ("compaction", "advisor_message")
@@ -86,11 +88,13 @@ def _readings(usage: Fields, provider: str, model: str, beside: Beside) -> tuple
 
 
 def _served_tier(usage: Fields, counts: Counts) -> str:
+    if usage.given.keys().isdisjoint(_TIER_FIELDS) and counts.of.keys().isdisjoint(_COUNTED_TIERS):
+        return ""
     if (speed := usage.word("speed")) not in ("", "standard"):
         return speed
     # Vertex writes ON_DEMAND, ON_DEMAND_FLEX and so on.
     stated = (tier_name(*usage.field("service_tier")), usage.word("traffic_type").removeprefix("on_demand_"))
-    named = (name for name in ("priority", "flex") if name in counts.of)
+    named = (name for name in _COUNTED_TIERS if name in counts.of)
     return next((tier for tier in (*stated, *named) if tier and tier not in _NO_TIER), "")
 
 
