@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.web import Site
 from turnmeter.clock import DAY, HOUR, iso
-from turnmeter.diagnosis.tool_change import Point, latest_change
+from turnmeter.diagnosis.tool_change import ResultPoint, latest_change
 from turnmeter.ledger import tool_history
 from turnmeter.model.times import ALL_TIME
 from turnmeter.report import contents, formats
@@ -24,7 +24,7 @@ def points(*levels, chance=None, noise=0, each=4):
                 sum(level * task * (chance.lognormvariate(0, noise) if chance else 1) for _ in range(calls))
             )
             time = day * DAY + number * DAY / each
-            made.append(Point(time, "", calls, tokens, tokens, 2000 * tokens, 6000 * tokens, time))
+            made.append(ResultPoint(time, "", calls, tokens, tokens, 2000 * tokens, 6000 * tokens, time))
     return made
 
 

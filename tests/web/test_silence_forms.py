@@ -44,7 +44,9 @@ def test_a_form_needs_the_sign_in_and_the_cookie_writes_nowhere_else(sqlite_ledg
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"duration": "2"}, "write it like 30m"),
+        ({"duration": "2"}, "needs a unit"),
+        ({"duration": "1M"}, "minutes or months"),
+        ({"duration": ""}, "write it like"),
         ({"subject": ""}, "needs a rule"),
         ({"rule": "x"}, "none named"),
     ],

@@ -68,7 +68,7 @@ class _PastEvidence(History, Evidence):
         self.zone, self.activity, self.findings = settings.zone, [], []
         self._ledger = ledger
         self._sums: dict[Measure, RunningSums] = {}
-        needed = max((rule.turns_needed for rule in settings.rules), default=0)
+        needed = settings.turns_needed
         self._turns: defaultdict[int, deque[TurnStats]] = defaultdict(lambda: deque(maxlen=needed))
         with ledger.read() as tx:
             self.sessions = sessions.spends_since(tx, since)

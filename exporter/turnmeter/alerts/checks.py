@@ -6,7 +6,7 @@ in between, it throws its work away: whatever is left to do is still in the queu
 
 import logging
 
-from turnmeter.alerts.evidence import LedgerEvidence, known_by_id, shared_subjects, sums
+from turnmeter.alerts.evidence import LedgerEvidence, as_if_spending, known_by_id, shared_subjects, sums
 from turnmeter.alerts.history import Remembered
 from turnmeter.alerts.late import LateUsage
 from turnmeter.alerts.lifecycle import AlertSet, judge
@@ -24,9 +24,7 @@ from turnmeter.ledger import activity, alerts, deliveries, findings, rules, sess
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.servers import STALE_AFTER
 from turnmeter.model.alerts import IDLE_AFTER, STANDING, Alert, Reason, State, Verdict
-from turnmeter.model.sessions import Activity
 from turnmeter.model.times import TimeRange
-from turnmeter.model.usage import UNKNOWN
 from turnmeter.sources.kinds import server_statuses
 
 log = logging.getLogger(__name__)
@@ -111,13 +109,7 @@ class Checker:
             if not self._sync.is_done(tx):
                 return
             recent = sessions.spends_since(tx, now - _GAUGED_FOR, _MOST_GAUGED)
-            news = [
-                Activity(
-                    pk, each.session, spender=each.session.spender, models=(UNKNOWN,), time=each.last_time
-                )
-                for pk, each in recent.items()
-            ]
-            evidence = LedgerEvidence(tx, self._settings, now, activity=news, known=recent)
+            evidence = as_if_spending(tx, self._settings, now, dict(reversed(recent.items())))
             stored = rules.budget_use(tx)
             shares = {
                 rule.name: _fullest(tx, rule, evidence) for rule in known_by_id(tx, self._settings.rules)

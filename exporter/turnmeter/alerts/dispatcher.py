@@ -19,12 +19,12 @@ class Dispatcher:
         self,
         name: str,
         sender: Sender,
-        outbox: DeliveryQueue,
+        queue: DeliveryQueue,
         clock: Clock,
         names: CustomerNames | None = None,
     ) -> None:
         self.name, self.sender = name, sender
-        self._outbox, self._clock, self._names = outbox, clock, names
+        self._queue, self._clock, self._names = queue, clock, names
         self._unrecorded: Callable[[], None] | None = None
 
     async def deliver(self) -> None:
@@ -34,7 +34,7 @@ class Dispatcher:
             if self._unrecorded:
                 await asyncio.to_thread(self._unrecorded)
                 self._unrecorded = None
-            attempt = await asyncio.to_thread(self._outbox.take)
+            attempt = await asyncio.to_thread(self._queue.take)
             if attempt is None:
                 return
             self._unrecorded = await self._attempt(attempt)
@@ -49,7 +49,7 @@ class Dispatcher:
             log.error(
                 "Destination %s refused %d of the alerts of %s: %s", self.name, count, message.rule, error
             )
-            return partial(self._outbox.refused, attempt, str(error), self._clock())
+            return partial(self._queue.refused, attempt, str(error), self._clock())
         except Exception as error:
             # Only our own errors are quoted, since a library's can hold a URL that is a secret.
             known = (
@@ -57,7 +57,7 @@ class Dispatcher:
             )
             if str(known) != health.problem:
                 log.warning("Destination %s is failing: %s. Its alerts wait in the ledger.", self.name, known)
-            return partial(self._outbox.postponed, attempt, str(known), known.retry_after, self._clock())
+            return partial(self._queue.postponed, attempt, str(known), known.retry_after, self._clock())
         if health.failures:
             log.info("Destination %s works again", self.name)
-        return partial(self._outbox.sent, attempt, refs, self._clock())
+        return partial(self._queue.sent, attempt, refs, self._clock())

@@ -17,7 +17,7 @@ from turnmeter.model.findings import Alike, LocatedFinding
 from turnmeter.model.sessions import Activity, SessionSpend
 from turnmeter.model.times import TimeRange, quarter_hour_of
 from turnmeter.model.turns import TurnStats
-from turnmeter.model.usage import Spend
+from turnmeter.model.usage import UNKNOWN, Spend
 
 _DIMENSIONS: dict[str, tuple[Dimension, ...]] = {
     "customer": ("customer",),
@@ -90,7 +90,7 @@ class LedgerEvidence(History, Evidence):
         self._sessions = dict(known)
         self._turns: dict[int, list[TurnStats]] = {}
         self._finding_costs: dict[tuple[Alike, float], int] = {}
-        self.turns_needed = max((rule.turns_needed for rule in settings.rules), default=0)
+        self.turns_needed = settings.turns_needed
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
         if not subjects:
@@ -122,6 +122,21 @@ class LedgerEvidence(History, Evidence):
         if subject.server:
             return subject.server in self._blind
         return bool(self._blind & set(match.server) if match.server else self._blind)
+
+
+def as_if_spending(
+    tx: Transaction,
+    settings: AlertSettings,
+    now: float,
+    known: Mapping[int, SessionSpend],
+    models: Collection[str] = (),
+) -> LedgerEvidence:
+    """The evidence as if each of the sessions had just spent, which shows the budgets that they count in."""
+    news = [
+        Activity(pk, each.session, spender=each.session.spender, models=tuple(models) or (UNKNOWN,), time=now)
+        for pk, each in known.items()
+    ]
+    return LedgerEvidence(tx, settings, now, activity=news, known=known)
 
 
 def _is_news(news: Activity, now: float) -> bool:

@@ -13,7 +13,7 @@ from turnmeter.clock import Clock
 from turnmeter.jobs import Job
 from turnmeter.ledger.database import Ledger
 
-_OUTBOX_INTERVAL = 0.25
+_DELIVERY_INTERVAL = 0.25
 _GAUGE_INTERVAL = 10
 
 
@@ -27,8 +27,8 @@ class Alerting:
         self._dispatchers = []
         for config in settings.destinations:
             sender = config.open(settings, clock)
-            outbox = DeliveryQueue(ledger, settings, config, sender.traits, clock, write_digest)
-            self._dispatchers.append(Dispatcher(config.name, sender, outbox, clock, self._names))
+            queue = DeliveryQueue(ledger, settings, config, sender.traits, clock, write_digest)
+            self._dispatchers.append(Dispatcher(config.name, sender, queue, clock, self._names))
 
     def jobs(self) -> list[Job]:
         """Each destination has its own, so that one which hangs holds up no other."""
@@ -40,7 +40,7 @@ class Alerting:
                 partial(asyncio.to_thread, self._checker.gauge_budgets),
                 "checks",
             ),
-            *(Job(f"destination:{c.name}", _OUTBOX_INTERVAL, c.deliver) for c in self._dispatchers),
+            *(Job(f"destination:{c.name}", _DELIVERY_INTERVAL, c.deliver) for c in self._dispatchers),
         ]
 
     def problem(self) -> str | None:

@@ -52,6 +52,11 @@ class AlertSettings(CoreSettings):
     customer_names: bool = False  # Messages name Parlant's customers, and not only their ids.
 
     @property
+    def turns_needed(self) -> int:
+        """How many of a session's latest turns its rules read."""
+        return max((rule.turns_needed for rule in self.rules), default=0)
+
+    @property
     def detail_kept(self) -> float:
         """For how many seconds turns and charges stay. A budget that is still open must not shrink."""
         measures = filter(None, (rule.measure for rule in self.rules))

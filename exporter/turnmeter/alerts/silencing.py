@@ -8,20 +8,19 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import alerts, silences
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.rules import known_rules
-from turnmeter.model.alerts import STANDING, Silence
+from turnmeter.model.alerts import ON_A_SERVER, STANDING, Silence
 from turnmeter.model.usage import MAX_NAME_LENGTH
 
 LONGEST = 366 * DAY
 _LONGEST_TEXT = 4 * MAX_NAME_LENGTH
-_ON_A_SERVER = ("session", "tool", "variable")
 _ANYWHERE = ("customer", "agent", "model", "server", "export", "destination", "check", "configuration")
 
 
 def _check_subject(subject: str) -> None:
     per, _, name = subject.partition(":")
-    if per in _ON_A_SERVER and not all(name.partition("/")):
+    if per in ON_A_SERVER and not all(name.partition("/")):
         raise UserError(f"subject: a {per} is named with its server, like {per}:main/{name or 'NAME'}")
-    if subject != "all" and not (name and per in (*_ON_A_SERVER, *_ANYWHERE)):
+    if subject != "all" and not (name and per in (*ON_A_SERVER, *_ANYWHERE)):
         raise UserError(
             "subject: write it as an alert has it, like session:main/abc123, agent:support, "
             "tool:main/local:fetch_report or server:main"

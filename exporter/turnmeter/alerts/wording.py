@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import datetime
 from functools import lru_cache
 from typing import TypeVar
 
@@ -15,7 +14,7 @@ from turnmeter.alerts.rules.kinds import WORDS_BY_KIND
 from turnmeter.jobs import fault_report
 from turnmeter.ledger.database import StatementFailed
 from turnmeter.model.alerts import Alert, Reason
-from turnmeter.model.wording import duration, named
+from turnmeter.model.wording import duration, local_time, named
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +31,7 @@ def details(alert: Alert, context: MessageContext) -> AlertDetails:
     found = _ask(alert, lambda words: words.details(alert, context), AlertDetails([_NO_WORDS]))
     if late := alert.detail.get("late"):
         happened, seen = late
-        when = f"{datetime.fromtimestamp(happened, context.settings.zone):%Y-%m-%d %H:%M %Z}"
+        when = local_time(happened, context.settings.zone)
         delay = duration(max(seen - happened, 1))
         found.lines.insert(
             0, f"This alert is late: the usage is from {when}, and was seen {delay} afterwards."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from turnmeter.model.turns import Receipt
-from turnmeter.model.usage import Charge, Origin, Reading, Usage
+from turnmeter.model.usage import Charge, Origin, Reading, Usage, total_of
 
 
 def _parts(usage: Usage) -> list[int]:
@@ -30,8 +30,8 @@ def beyond_booked(readings: Sequence[Reading], booked: Sequence[Charge]) -> list
     for charge in booked:
         key = charge.provider, charge.model
         had[key] = had.get(key, Usage()).plus(charge.usage)
-    whole = _sum(reading.usage for reading in readings)
-    before = _sum(had.values())
+    whole = total_of(Usage, (reading.usage for reading in readings))
+    before = total_of(Usage, had.values())
     room = [max(new - old, 0) for new, old in zip(_parts(whole), _parts(before), strict=True)]
     input_room = max(whole.input_tokens - before.input_tokens, 0)
     fresh = []
@@ -56,10 +56,6 @@ def beyond_booked(readings: Sequence[Reading], booked: Sequence[Charge]) -> list
         )
         fresh.append((reading, usage))
     return fresh
-
-
-def _sum(usages: Iterable[Usage]) -> Usage:
-    return Usage._make(map(sum, zip(Usage(), *usages, strict=True)))
 
 
 class Repeat(NamedTuple):

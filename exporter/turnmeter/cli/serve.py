@@ -31,7 +31,7 @@ def serve(
     async def main(stop: asyncio.Event) -> None:
         # These take a while to import, and by now a signal means a clean stop.
         from turnmeter.service.listening import open_socket
-        from turnmeter.service.reloading import Origin
+        from turnmeter.service.reloading import SettingsOrigin
         from turnmeter.service.wiring import running
         from turnmeter.settings import config_path, load_settings
 
@@ -46,7 +46,7 @@ def serve(
         settings = load()
         start_logging(settings.log_level)
         with open_socket(settings.listen) as listener:
-            async with running(settings, listener, origin=Origin(load, config_path(config), reload)):
+            async with running(settings, listener, origin=SettingsOrigin(load, config_path(config), reload)):
                 await stop.wait()
         logging.getLogger(__name__).info("Stopped.")
 

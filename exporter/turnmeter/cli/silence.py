@@ -1,22 +1,15 @@
 """`turnmeter silence`: works on the ledger directly, which is safe beside a running service."""
 
 import time
-from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from turnmeter.cli.common import ConfigOption, DatabaseOption, open_ledger, out
 from turnmeter.errors import UserError
-
-if TYPE_CHECKING:
-    from turnmeter.settings import Settings
+from turnmeter.model.wording import local_time
 
 app = typer.Typer(help="Hold back alerts for a while.", no_args_is_help=True)
-
-
-def _local(seconds: float, settings: "Settings") -> str:
-    return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M %Z}"
 
 
 @app.command()
@@ -47,7 +40,9 @@ def add(
         silence = add_silence(
             ledger, rule, subject, seconds=seconds, comment=comment, now=time.time(), configured=rules
         )
-    out.print(f"Added silence {silence.id}, until {_local(silence.expires_at, settings)}.", soft_wrap=True)
+    out.print(
+        f"Added silence {silence.id}, until {local_time(silence.expires_at, settings.zone)}.", soft_wrap=True
+    )
 
 
 @app.command("list")
@@ -64,7 +59,7 @@ def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
     columns = (Column(name, overflow="fold") for name in ("Rule", "Subject", "Until", "Comment"))
     table = Table(Column("Id", no_wrap=True), *columns, box=None, pad_edge=False)
     for silence in active:
-        until = _local(silence.expires_at, settings)
+        until = local_time(silence.expires_at, settings.zone)
         table.add_row(silence.id, silence.rule or "any", silence.subject or "any", until, silence.comment)
     out.print(table if active else "Nothing is silenced.")
 

@@ -39,7 +39,7 @@ class Miss(NamedTuple):
     is_fault: bool  # Otherwise it counts as a loss, but is no finding.
 
 
-class Request(NamedTuple):
+class ThreadTurn(NamedTuple):
     """A turn's main model, as its thread's next."""
 
     charge: Charge
@@ -50,7 +50,7 @@ class Request(NamedTuple):
     is_mean: bool  # The turn has several requests of different shapes.
 
 
-def check_cache(thread: Thread, request: Request) -> Miss | None:
+def check_cache(thread: Thread, request: ThreadTurn) -> Miss | None:
     """Compares the turn with the thread's last, and notes what it leaves in the cache."""
     usage = request.charge.usage
     read, size = usage.cache_read_tokens // usage.requests, usage.input_tokens // usage.requests
@@ -71,7 +71,7 @@ def check_cache(thread: Thread, request: Request) -> Miss | None:
     return miss
 
 
-def _find_miss(thread: Thread, request: Request, read: int, size: int) -> Miss | None:
+def _find_miss(thread: Thread, request: ThreadTurn, read: int, size: int) -> Miss | None:
     usage, edit = request.charge.usage, _first_edit(thread, request)
     # New input lowers the cached ratio but not the tokens read, and a smaller prompt does the reverse.
     kept = min(size - request.new_tokens, thread.prompt_tokens)
@@ -113,7 +113,7 @@ def _find_miss(thread: Thread, request: Request, read: int, size: int) -> Miss |
     return Miss(share, edit.message, is_fault)
 
 
-def _first_edit(thread: Thread, request: Request) -> _Edit:
+def _first_edit(thread: Thread, request: ThreadTurn) -> _Edit:
     prompt = request.prompt or Prompt()
     before, now = base64.b64decode(thread.messages), digests(prompt.messages)
     if not (before and now):

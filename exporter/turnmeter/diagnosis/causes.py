@@ -43,7 +43,7 @@ class _Whole(NamedTuple):
     def share(self, cost: int | None, tokens: int) -> float:
         sums = self.sums
         return min(
-            (cost or 0) / sums.cost if sums.cost else tokens / max(sums.input_tokens + sums.output_tokens, 1),
+            (cost or 0) / sums.cost if sums.cost else tokens / max(sums.tokens, 1),
             1,
         )
 

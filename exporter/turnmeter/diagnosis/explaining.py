@@ -6,7 +6,7 @@ from typing import NamedTuple
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis import layout
 from turnmeter.diagnosis.attribution import attribute
-from turnmeter.diagnosis.cache import Miss, Request, check_cache
+from turnmeter.diagnosis.cache import Miss, ThreadTurn, check_cache
 from turnmeter.diagnosis.layout import NewResult
 from turnmeter.diagnosis.prompts import PromptSample, main_charge, room_for_results
 from turnmeter.diagnosis.state import SessionState, Thread
@@ -61,7 +61,9 @@ def explain_request(
     if trimmed and prompt:
         drop_unlisted(state, thread.number, {(result.tool, result.tokens) for result in prompt.results})
     new = layout.add_round(thread, size, estimates)
-    request = Request(charge, prompt, change.start, sum(each.tokens for each in new), trimmed, is_mean=False)
+    request = ThreadTurn(
+        charge, prompt, change.start, sum(each.tokens for each in new), trimmed, is_mean=False
+    )
     miss, shares = check_cache(thread, request), layout.shares_of(thread, charge, new, limit)
     layout.keep_results(thread, new, limit)
     shares += [*trim_savings(thread, shares, charge.usage, new), *_change_of_model(thread, charge)]
@@ -89,7 +91,7 @@ def explain_turn(
             each.model_key == thread.model for each in change.charges
         ):
             thread.first_model, thread.warm = f"{charge.provider}:{charge.model}", False
-        miss = check_cache(thread, Request(charge, None, change.start, 0, trimmed=False, is_mean=True))
+        miss = check_cache(thread, ThreadTurn(charge, None, change.start, 0, trimmed=False, is_mean=True))
         shares += _change_of_model(thread, charge)
         remember(state, thread, charge, None, change.end)
     new = [NewResult(call.tool, call.tokens, call.tokens, call.kept) for call in change.calls if call.tokens]

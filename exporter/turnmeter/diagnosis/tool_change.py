@@ -16,7 +16,7 @@ _KEPT_WEIGHT = 4  # A result that stays in the history weighs this many times as
 _RATE_WINDOW = 7 * DAY
 
 
-class Point(NamedTuple):
+class ResultPoint(NamedTuple):
     """A tool's calls in one session on one day or, further back, on a whole day."""
 
     time: float
@@ -30,10 +30,10 @@ class Point(NamedTuple):
 
     @property
     def level(self) -> float:
-        return math.log((self.result_tokens + (_KEPT_WEIGHT - 1) * self.kept_tokens) / self.calls + 50)
+        return math.log(_weight(self))
 
 
-class Period(NamedTuple):
+class ResultSums(NamedTuple):
     calls: int
     result_tokens: int
     kept_tokens: int
@@ -41,7 +41,7 @@ class Period(NamedTuple):
     replay_cost: int
 
     @classmethod
-    def of(cls, points: Sequence[Point]) -> "Period":
+    def of(cls, points: Sequence[ResultPoint]) -> "ResultSums":
         return cls._make(sum(getattr(point, name) for point in points) for name in cls._fields)
 
     @property
@@ -54,14 +54,19 @@ class Period(NamedTuple):
 
     @property
     def weight(self) -> float:
-        return (self.result_tokens + (_KEPT_WEIGHT - 1) * self.kept_tokens) / self.calls + 50
+        return _weight(self)
+
+
+def _weight(use: ResultPoint | ResultSums) -> float:
+    """Of a mean result. The constant keeps a change between two tiny sizes from looking large."""
+    return (use.result_tokens + (_KEPT_WEIGHT - 1) * use.kept_tokens) / use.calls + 50
 
 
 class ToolChange(NamedTuple):
     time: float
     release: str  # Empty unless a new one came with it.
-    before: Period
-    after: Period
+    before: ResultSums
+    after: ResultSums
     saved_cost_per_month: int | None  # None if the results are unpriced.
 
     @property
@@ -69,7 +74,7 @@ class ToolChange(NamedTuple):
         return self.after.weight < self.before.weight
 
 
-def latest_change(points: Sequence[Point], now: float) -> ToolChange | None:
+def latest_change(points: Sequence[ResultPoint], now: float) -> ToolChange | None:
     """`points` are in the order of time, and each has calls."""
     start, found = 0, None
     while (split := _best_split(points[start:])) is not None:
@@ -81,11 +86,11 @@ def latest_change(points: Sequence[Point], now: float) -> ToolChange | None:
         first += earlier
     before, after = points[first:split], points[split:]
     release = after[0].release if after[0].release != before[-1].release else ""
-    saved = _saved_per_month(Period.of(before), after, now)
-    return ToolChange(after[0].time, release, Period.of(before), Period.of(after), saved)
+    saved = _saved_per_month(ResultSums.of(before), after, now)
+    return ToolChange(after[0].time, release, ResultSums.of(before), ResultSums.of(after), saved)
 
 
-def _best_split(points: Sequence[Point]) -> int | None:
+def _best_split(points: Sequence[ResultPoint]) -> int | None:
     """What follows a split is also compared with just as much before it, which old changes cannot blur."""
     levels, count = [point.level for point in points], len(points)
     if not levels or max(levels) - min(levels) < math.log(_LEAST_FACTOR):
@@ -111,9 +116,9 @@ def _best_split(points: Sequence[Point]) -> int | None:
     return next(lasting, None)
 
 
-def _is_lasting(points: Sequence[Point], start: int, split: int) -> bool:
+def _is_lasting(points: Sequence[ResultPoint], start: int, split: int) -> bool:
     before, after = points[start:split], points[split:]
-    old, new = Period.of(before), Period.of(after)
+    old, new = ResultSums.of(before), ResultSums.of(after)
     # The level must have moved for most of either side, and must still be there at the end.
     typical = median(point.level for point in before)
     moves = [
@@ -132,10 +137,10 @@ def _is_lasting(points: Sequence[Point], start: int, split: int) -> bool:
     return min(len(before), len(after)) >= _LEAST_POINTS and lasted >= min(DAY, known / 5)
 
 
-def _saved_per_month(before: Period, after: Sequence[Point], now: float) -> int | None:
+def _saved_per_month(before: ResultSums, after: Sequence[ResultPoint], now: float) -> int | None:
     """Both sizes are priced alike, so that a cheaper model or shorter sessions do not pass for a saving."""
-    latest = Period.of(after)
-    both = Period._make(map(sum, zip(before, latest, strict=True)))
+    latest = ResultSums.of(after)
+    both = ResultSums._make(map(sum, zip(before, latest, strict=True)))
     if not (both.first_send_cost or both.replay_cost):
         return None
     # Sessions that are still open have yet to replay the later results, so the earlier ones tell what that

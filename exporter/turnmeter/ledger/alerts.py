@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tuple_
 
+from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
 from turnmeter.ledger.sql import Writer, all_but, among, without_index
 from turnmeter.model.alerts import STANDING, Alert, Lifecycle, Reason, Stamp, State, Subject
@@ -123,7 +124,7 @@ def live_of(tx: Connection, rule_names: Collection[str], limit: int | None) -> l
 
 def prune(tx: Connection, before: float, limit: int) -> int:
     """Removes alerts that were over before this time. Those that prevent a second firing stay."""
-    owed = select(deliveries.c.alert_id).where(deliveries.c.state == "waiting")
+    owed = select(deliveries.c.alert_id).where(deliveries.c.state == DeliveryState.WAITING.value)
     old = select(alerts.c.id).where(alerts.c.prune_after < before, alerts.c.id.not_in(owed)).limit(limit)
     # The time is checked again, since a check may have woken one of them meanwhile.
     still = delete(alerts).where(among(tx, alerts.c.id, tx.scalars(old)), alerts.c.prune_after < before)
@@ -167,7 +168,7 @@ def list_alerts(
     problems = dict(tx.execute(select(destinations.c.name, destinations.c.problem)).all())
     found = select(deliveries).where(among(tx, deliveries.c.alert_id, statuses))
     for row in tx.execute(found.order_by(deliveries.c.destination)):
-        problem = problems.get(row.destination) if row.state == "waiting" else row.problem
+        problem = problems.get(row.destination) if row.state == DeliveryState.WAITING.value else row.problem
         statuses[row.alert_id].append(
             DeliveryStatus(destination=row.destination, state=row.state, sent_at=row.sent_at, problem=problem)
         )
@@ -195,10 +196,14 @@ class AlertGauges:
 
 def alert_gauges(tx: Connection) -> AlertGauges:
     known = tx.execute(select(rules.c.name, rules.c.budget_use).order_by(rules.c.name)).all()
-    firing = select(alerts.c.rule, func.count()).where(alerts.c.state == "firing").group_by(alerts.c.rule)
+    firing = (
+        select(alerts.c.rule, func.count())
+        .where(alerts.c.state == State.FIRING.value)
+        .group_by(alerts.c.rule)
+    )
     waiting = (
         select(deliveries.c.destination, func.count(), func.min(deliveries.c.since))
-        .where(deliveries.c.state == "waiting", deliveries.c.held_until == 0)
+        .where(deliveries.c.state == DeliveryState.WAITING.value, deliveries.c.held_until == 0)
         .group_by(deliveries.c.destination)
     )
     queues = tx.execute(waiting).all()

@@ -21,7 +21,7 @@ from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import quarter_hour_of
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import BookedCharge, Receipt, TurnChange
-from turnmeter.model.usage import Charge, Spend, Totals
+from turnmeter.model.usage import Charge, Spend, Totals, total_of
 
 
 class Overtaken(Exception):
@@ -126,7 +126,7 @@ class Changes:
         findings.insert_findings(tx, self.server, self.findings, pks)
         rollups.add(tx, self._feed(pks, filters.current(tx)))
         activity.enqueue(tx, {(pks[s.id], s.spender): news for s, news in self._activity.items()})
-        totals = Totals._make(map(sum, zip(Totals(), *self._totals, strict=True)))
+        totals = total_of(Totals, self._totals)
         new_sessions = sum(not row.pk for row in self.sessions.values())
         servers.add_totals(tx, self.server, self.profile, self.time, totals, new_sessions)
 

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, fetch, within, without_index
+from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, during, fetch, within, without_index
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.sessions import Spender
 from turnmeter.model.times import TimeRange
@@ -177,7 +177,7 @@ def between(
     if session_pks is not None:
         own = [among(tx, charges.c.session_pk, session_pks)]
     chosen = without_index(time) if own else time
-    return sorted(_load(tx, chosen >= times.start, chosen < times.end, *own), key=attrgetter("time"))
+    return sorted(_load(tx, during(chosen, times), *own), key=attrgetter("time"))
 
 
 def latest_unpriced(tx: Connection) -> list[StoredCharge]:

@@ -1,4 +1,4 @@
-"""The outbox: what each destination is owed, and how it is faring."""
+"""What each destination is owed, and how it is faring."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func,
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations
 from turnmeter.ledger.sql import Writer, among, upsert, without_index
+from turnmeter.model.alerts import State
 
 LONGEST_WAIT = DAY
 
@@ -100,7 +101,7 @@ def owe_ends(tx: Connection, alert_ids: Collection[str], now: float) -> None:
 
 def unsilence(tx: Connection, now: float, alert_ids: Collection[str] | None = None) -> None:
     """Offers again what was silenced of these alerts, or of all that are firing."""
-    firing = select(alerts.c.id).where(alerts.c.state == "firing")
+    firing = select(alerts.c.id).where(alerts.c.state == State.FIRING.value)
     silenced = deliveries.c.state == DeliveryState.SILENCED.value
     chosen = (
         deliveries.c.alert_id.in_(firing)

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, false, func, select, update
+from sqlalchemy import Connection, Select, false, func, select, update
 
 from turnmeter.clock import HOUR
 from turnmeter.ledger import sessions
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS
 from turnmeter.ledger.schema.usage import findings
-from turnmeter.ledger.sql import Writer, among, fetch
+from turnmeter.ledger.sql import Writer, among, during, fetch
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Alike, Finding, LocatedFinding
 from turnmeter.model.times import TimeRange
@@ -87,9 +87,7 @@ def mark_checked(tx: Connection, pks: Collection[int]) -> None:
 
 
 def between(tx: Connection, times: TimeRange) -> Iterable[LocatedFinding]:
-    return _located(
-        tx, select(findings).where(findings.c.time >= times.start, findings.c.time < times.end)
-    ).values()
+    return _located(tx, select(findings).where(during(findings.c.time, times))).values()
 
 
 # --- For people
@@ -156,13 +154,9 @@ def hourly_costs(tx: Connection, wanted: Iterable[LocatedFinding]) -> dict[tuple
     return costs
 
 
-def _within(times: TimeRange) -> list[ColumnElement[bool]]:
-    return [findings.c.time >= times.start, findings.c.time < times.end]
-
-
 def counts_within(tx: Connection, times: TimeRange) -> list[FindingCount]:
     keys = findings.c.server, findings.c.kind, findings.c.tool
-    query = select(*keys, func.count().label("times")).where(*_within(times)).group_by(*keys)
+    query = select(*keys, func.count().label("times")).where(during(findings.c.time, times)).group_by(*keys)
     return [FindingCount(**row) for row in fetch(tx, query)]
 
 
@@ -171,7 +165,9 @@ def counts_by_session(
 ) -> defaultdict[int, Counter[str]]:
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
     keys = findings.c.session_pk, findings.c.kind
-    query = select(*keys, func.count()).where(among(tx, findings.c.session_pk, pks), *_within(times))
+    query = select(*keys, func.count()).where(
+        among(tx, findings.c.session_pk, pks), during(findings.c.time, times)
+    )
     for pk, kind, count in tx.execute(query.group_by(*keys)):
         counts[pk][kind] = count
     return counts

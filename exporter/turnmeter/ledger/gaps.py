@@ -10,13 +10,12 @@ from turnmeter.ledger import filters
 from turnmeter.ledger.rollups import Calendar, calendar
 from turnmeter.ledger.schema import usage
 from turnmeter.ledger.schema.rollups import GAPS
-from turnmeter.ledger.spend import pieces_of, rows_within
-from turnmeter.ledger.sql import among, without_index
+from turnmeter.ledger.spend import OWNER_COLUMNS, pieces_of, rows_within
+from turnmeter.ledger.sql import among, during, without_index
 from turnmeter.model.alerts import Subject
 from turnmeter.model.times import ALL_TIME, TimeRange, quarter_hour_of
 
 _gaps = GAPS.table
-_COLUMNS = {"customer": "customer", "agent": "agent_id", "server": "server"}
 
 
 def groups(
@@ -52,19 +51,18 @@ def subjects_with_gaps(
         pks = _sessions_with_gaps(tx, [each.session_pk or 0 for each in subjects], times)
         return {each for each in subjects if each.session_pk in pks}
     conditions = filters.matching(tx, _gaps, match)
-    if per not in _COLUMNS:
+    if per not in OWNER_COLUMNS:
         return set(subjects) if groups(tx, (), times, calendar(tx), *conditions) else set()
-    conditions.append(among(tx, _gaps.c[_COLUMNS[per]], [each.identity for each in subjects]))
-    found = groups(tx, [_COLUMNS[per]], times, calendar(tx), *conditions)
+    conditions.append(among(tx, _gaps.c[OWNER_COLUMNS[per]], [each.identity for each in subjects]))
+    found = groups(tx, [OWNER_COLUMNS[per]], times, calendar(tx), *conditions)
     return {each for each in subjects if (each.identity,) in found}
 
 
 def _sessions_with_gaps(tx: Connection, pks: Collection[int], times: TimeRange) -> set[int]:
     s, t = usage.sessions.c, usage.turns.c
     in_session, in_turn = (c.lower_bound_turns + c.unmetered_turns + c.unmetered_requests > 0 for c in (s, t))
-    time = without_index(t.time)
     turn = (
-        select(t.number).where(t.session_pk == s.pk, time >= times.start, time < times.end, in_turn).exists()
+        select(t.number).where(t.session_pk == s.pk, during(without_index(t.time), times), in_turn).exists()
     )
     # Retention may have taken the turns of a session that lies wholly in the range.
     whole = and_(s.first_time >= times.start, s.last_time < times.end)

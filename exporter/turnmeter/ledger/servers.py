@@ -43,9 +43,13 @@ class ServerRow:
     progress: dict[str, Any] | None = None
     listing_refused: bool = False
 
-    def logs_connected(self, now: float) -> bool:
+    def streams_connected(self, now: float) -> int:
+        """None are, if the follower that counted them is no longer running."""
         fresh = self.log_checked is not None and now - self.log_checked < STALE_AFTER
-        return fresh and 0 < self.log_streams == self.log_streams_connected
+        return self.log_streams_connected if fresh else 0
+
+    def logs_connected(self, now: float) -> bool:
+        return 0 < self.log_streams == self.streams_connected(now)
 
 
 def register(tx: Connection, name: str, profile: SourceProfile, now: float) -> ServerRow:

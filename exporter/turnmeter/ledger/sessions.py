@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Text, and_, cast, func
 
 from turnmeter.ledger.charges import amount_of, spend_of, spender_of
 from turnmeter.ledger.schema.usage import sessions
-from turnmeter.ledger.sql import Writer, all_but, among, fetch, within, without_index
+from turnmeter.ledger.sql import Writer, all_but, among, during, fetch, within, without_index
 from turnmeter.model.sessions import Session, SessionSpend, Spender
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
@@ -173,9 +173,7 @@ def spends_since(tx: Connection, since: float, limit: int | None = None) -> dict
 def costs_of_agent(tx: Connection, agent_id: str, times: TimeRange, limit: int) -> dict[int, int]:
     """What the agent's latest sessions that were last active within `times` have cost, by their keys."""
     c = sessions.c
-    query = select(c.pk, c.cost).where(
-        c.agent_id == agent_id, c.last_time >= times.start, c.last_time < times.end
-    )
+    query = select(c.pk, c.cost).where(c.agent_id == agent_id, during(c.last_time, times))
     return dict(tx.execute(query.where(c.priced_charges > 0).order_by(c.last_time.desc()).limit(limit)).all())
 
 

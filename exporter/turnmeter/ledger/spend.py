@@ -7,7 +7,7 @@ quarter hours, as every calendar period is, therefore stays exact after retentio
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, Table, exists, func, select, union_all
 
@@ -25,7 +25,7 @@ from turnmeter.ledger.schema.rollups import (
     SPEND_BY_SESSION,
 )
 from turnmeter.ledger.schema.usage import charges, sessions
-from turnmeter.ledger.sql import among, fetch, without_index
+from turnmeter.ledger.sql import among, during, fetch, without_index
 from turnmeter.ledger.wide import rough_sum_of, sum_of
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import SessionSpend
@@ -34,6 +34,7 @@ from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange
 from turnmeter.model.usage import Spend
 
 Dimension = Literal["server", "agent_id", "provider", "model", "customer"]
+OWNER_COLUMNS = {"customer": "customer", "agent": "agent_id", "server": "server"}  # By a subject's `per`.
 _by_session = SPEND_BY_SESSION.table
 _names = AGENT_NAMES.table
 
@@ -82,11 +83,11 @@ def _tables(
         pieces = [
             (rollup, [rollup.c.label_filter == number, *rows_within(rollup, width, part)])
             if width
-            else (charges, _within(charges.c.time, part))
+            else (charges, [during(charges.c.time, part)])
             for width, part in pieces_of(times, rollups.calendar(tx))
         ]
     else:  # No budget has this filter, as when a rule is tried out, so this reads the detail.
-        pieces = [(_by_session, []) if times == ALL_TIME else (charges, _within(charges.c.time, times))]
+        pieces = [(_by_session, []) if times == ALL_TIME else (charges, [during(charges.c.time, times)])]
     for table, conditions in pieces:
         named = [table.c.customer != ""] if by_customer else []
         yield table, [*conditions, *named, *filters.matching(tx, table, match)]
@@ -101,7 +102,7 @@ def spend_of_sessions(
     }
     partly = [each.pk for each in group if each.pk not in whole and each.last_time >= times.start]
     # The index of times would lead the database through the charges of every session.
-    sums = _by_session_pk(tx, charges, partly, match, *_within(without_index(charges.c.time), times))
+    sums = _by_session_pk(tx, charges, partly, match, during(without_index(charges.c.time), times))
     if match == EVERYTHING:
         return sums | {pk: spend for pk, spend in whole.items() if any(spend)}
     return sums | _by_session_pk(tx, _by_session, whole, match)
@@ -162,10 +163,6 @@ def pieces_of(times: TimeRange, days: Calendar) -> Iterator[tuple[int, TimeRange
         yield from ((width, part) for width, part in parts if part.start < part.end)
 
 
-def _within(time: ColumnElement[Any], times: TimeRange) -> list[ColumnElement[bool]]:
-    return [time >= times.start, time < times.end]
-
-
 def rows_within(
     table: Table, width: int, times: TimeRange, *, by_index: bool = True
 ) -> list[ColumnElement[bool]]:
@@ -205,7 +202,7 @@ def agent_names(tx: Connection, ids: Collection[str]) -> dict[tuple[str, str], s
 
 def _owned_by(tx: Connection, table: Table, subject: Subject, match: Match) -> list[ColumnElement[bool]]:
     conditions = filters.matching(tx, table, match)
-    if column := {"customer": "customer", "agent": "agent_id", "server": "server"}.get(subject.per):
+    if column := OWNER_COLUMNS.get(subject.per):
         conditions.append(table.c[column] == subject.identity)
     if subject.per == "model":
         named = filters.is_model(charges, subject.name)

@@ -26,7 +26,7 @@ from turnmeter.ledger.charges import spend_columns, spend_of
 from turnmeter.ledger.rollups import Calendar
 from turnmeter.ledger.schema.rollups import GAPS, NO_FILTER, SPEND_BY_AGENT, SPEND_BY_RELEASE, SPEND_BY_STAMP
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import among
+from turnmeter.ledger.sql import among, during
 from turnmeter.ledger.wide import rough_sum_of, sum_of
 from turnmeter.model.queries import Key, SpendQuery
 from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange
@@ -149,7 +149,7 @@ class Split:
             conditions = self._matching(table, only) + (
                 spend.rows_within(table, piece.width, piece.times, by_index=not self._reads_all)
                 if piece.width
-                else [table.c.time >= piece.times.start, table.c.time < piece.times.end]
+                else [during(table.c.time, piece.times)]
             )
             if table is _by_agent:
                 conditions.append(table.c.label_filter == NO_FILTER)

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Executable,
     Table,
     Text,
+    and_,
     any_,
     cast,
     exists,
@@ -29,7 +30,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 from turnmeter.ledger.wide import LARGEST_INTEGER, Wide, for_sqlite, sqlite_addition
-from turnmeter.model.times import QUARTER_HOUR
+from turnmeter.model.times import QUARTER_HOUR, TimeRange
 
 # SQLite's driver gives up the interpreter for each row of parameters, and then queues behind other threads.
 _ROWS_AT_ONCE = 25
@@ -85,6 +86,10 @@ def holds_any(tx: Connection, column: ColumnElement[Any], values: Collection[str
     """Whether the JSON list in `column` holds one of `values`."""
     expand = func.json_each if tx.dialect.name == "sqlite" else func.json_array_elements_text
     return exists().where(expand(column).table_valued("value").c.value.in_(values))
+
+
+def during(time: ColumnElement[Any], times: TimeRange) -> ColumnElement[bool]:
+    return and_(time >= times.start, time < times.end)
 
 
 def quarter_hour(tx: Connection, time: ColumnElement[Any]) -> ColumnElement[int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 
 from turnmeter.clock import DAY
-from turnmeter.diagnosis.tool_change import Point
+from turnmeter.diagnosis.tool_change import ResultPoint
 from turnmeter.ledger.schema.rollups import TOOL_DAYS, TOOL_PEAKS, TOOL_SESSIONS, TOOL_SIZES, ToolUse
 from turnmeter.ledger.sql import fetch
 from turnmeter.ledger.wide import sum_of
@@ -39,9 +39,9 @@ class Stretch(NamedTuple):
     use: ToolUse
 
     @property
-    def point(self) -> Point:
+    def point(self) -> ResultPoint:
         use = self.use
-        return Point(
+        return ResultPoint(
             time=self.first_time,
             release=self.release,
             calls=use.calls,

@@ -11,7 +11,17 @@ from turnmeter.ledger import charges, servers
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
-from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, digest, fetch, within, without_index
+from turnmeter.ledger.sql import (
+    Writer,
+    all_but,
+    among,
+    among_pairs,
+    digest,
+    during,
+    fetch,
+    within,
+    without_index,
+)
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding
 from turnmeter.model.shares import Kind, Replay, Share, dump_shares, load_shares, replays_in
@@ -272,7 +282,7 @@ def _closed(tx: Connection, *conditions: ColumnElement[bool]) -> Iterator[Closed
 
 
 def closed_between(tx: Connection, times: TimeRange) -> Iterator[ClosedTurn]:
-    return _closed(tx, turns.c.time >= times.start, turns.c.time < times.end)
+    return _closed(tx, during(turns.c.time, times))
 
 
 def closed_before(tx: Connection, pks: Collection[int], time: float) -> Iterator[ClosedTurn]:
@@ -324,20 +334,18 @@ def _sums() -> list[ColumnElement[Any]]:
     return [sum_of(turns.c[name]).label(name) for name in Totals._fields]
 
 
-def _ended_within(times: TimeRange) -> ColumnElement[bool]:
-    return and_(turns.c.time >= times.start, turns.c.time < times.end)
-
-
 def totals_within(tx: Connection, times: TimeRange) -> tuple[Totals, int]:
     """The totals, and the number of sessions."""
     count = func.count(turns.c.session_pk.distinct()).label("sessions")
-    (row,) = fetch(tx, select(*_sums(), count).where(_ended_within(times)))
+    (row,) = fetch(tx, select(*_sums(), count).where(during(turns.c.time, times)))
     return totals_of(row), row["sessions"]
 
 
 def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, Totals]]:
     """The most expensive session in that time comes first. It streams."""
-    query = select(turns.c.session_pk, *_sums()).where(_ended_within(times)).group_by(turns.c.session_pk)
+    query = (
+        select(turns.c.session_pk, *_sums()).where(during(turns.c.time, times)).group_by(turns.c.session_pk)
+    )
     query = query.order_by(sum_of(turns.c.cost).desc(), turns.c.session_pk.desc())
     for row in tx.execute(query.execution_options(yield_per=1000)).mappings():
         yield row["session_pk"], totals_of(dict(row))
@@ -346,7 +354,7 @@ def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, T
 def tools_within(tx: Connection, times: TimeRange) -> Iterator[tuple[str, TurnTools]]:
     """The tool activity of each turn that has any, with its server."""
     query = select(sessions.c.server, turns.c.tools).join(sessions, sessions.c.pk == turns.c.session_pk)
-    query = query.where(_ended_within(times), turns.c.tools.is_not(None))
+    query = query.where(during(turns.c.time, times), turns.c.tools.is_not(None))
     for row in tx.execute(query.execution_options(yield_per=1000)):
         yield row.server, TurnTools.load(row.tools)
 

@@ -19,6 +19,7 @@ STANDING = (
     "failing_check",
     "failing_reload",
 )
+ON_A_SERVER = ("session", "tool", "variable")  # Subjects whose names mean something only on their server.
 IDLE_AFTER = HOUR
 LATE_AFTER = 5 * MINUTE  # An alert about older usage says that it is late. Clocks may differ by this much.
 TOO_LATE = DAY  # Older usage counts in every sum, but raises no alert.
@@ -95,7 +96,7 @@ class Subject(NamedTuple):
         return self._text(self.name)
 
     def _text(self, name: str) -> str:
-        if self.per in ("session", "tool", "variable"):  # Their names mean something only on their server.
+        if self.per in ON_A_SERVER:
             return f"{self.per}:{self.server}/{name}"
         return f"{self.per}:{name}" if name else self.per
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from turnmeter.model.stored import from_list
 
@@ -19,11 +19,17 @@ MAX_DOLLARS = 10**6
 MAX_AMOUNT = 10**12  # In another currency, which may be worth a millionth as much.
 MAX_NAME_LENGTH = 256
 _EMBEDDERS = re.compile(r"embed|minilm|(^|[/:.])(bge|e5|gte|voyage)-", re.IGNORECASE)
+_Sums = TypeVar("_Sums", bound=Sequence[int])
 
 
 @lru_cache(maxsize=1024)
 def is_embedder(model: str) -> bool:
     return _EMBEDDERS.search(model) is not None
+
+
+def total_of(kind: type[_Sums], parts: Iterable[_Sums]) -> _Sums:
+    """For a record of whole numbers, such as a `Spend`. It is quicker than adding them one by one."""
+    return kind(*map(sum, zip(kind(), *parts, strict=True)))
 
 
 def model_key(provider: str, model: str) -> str:
@@ -197,6 +203,10 @@ class Spend(NamedTuple):
     def uncached_input_tokens(self) -> int:
         return self.input_tokens - self.cache_read_tokens - self.cache_write_tokens
 
+    @property
+    def known_cost(self) -> int | None:
+        return self.cost if self.priced_charges else None
+
     def amount(self, unit: str) -> int:
         """What a budget in `money` or in `tokens` counts."""
         return self.tokens if unit == "tokens" else self.cost
@@ -228,6 +238,14 @@ class Totals(NamedTuple):
     lower_bound_turns: int = 0
     replayed_tokens: int = 0
     replay_cost: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def computed_cost(self) -> int:
+        return self.cost - self.reported_cost - self.estimated_cost
 
     @property
     def known_cost(self) -> int | None:

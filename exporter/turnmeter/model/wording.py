@@ -1,6 +1,8 @@
 """Small phrases that messages, pages and logs share. In a sentence, a name stands between backticks."""
 
 import math
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from turnmeter.clock import DAY, HOUR, MINUTE
 
@@ -18,6 +20,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return counted(int(seconds // size), unit)
     return counted(max(0, int(seconds)), "second")
+
+
+def local_time(time: float, zone: ZoneInfo) -> str:
+    return f"{datetime.fromtimestamp(time, zone):%Y-%m-%d %H:%M %Z}"
 
 
 def printable(text: str) -> str:

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from turnmeter.model.times import ALL_TIME, TimeRange
-from turnmeter.model.wording import counted, printable
+from turnmeter.model.wording import counted, local_time, printable
 from turnmeter.report.contents import Report
 from turnmeter.settings import Settings
 from turnmeter.views import wording
@@ -41,7 +41,7 @@ def table_of(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequen
 
 def range_text(times: TimeRange, settings: Settings) -> str:
     return "".join(
-        f" {word} {datetime.fromtimestamp(edge, settings.zone):%Y-%m-%d %H:%M %Z}"
+        f" {word} {local_time(edge, settings.zone)}"
         for word, edge in zip(("since", "until"), times, strict=True)
         if edge not in ALL_TIME
     )

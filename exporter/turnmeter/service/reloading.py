@@ -22,7 +22,7 @@ NEED_RESTART = (
 )  # fmt: skip
 
 
-class Origin(NamedTuple):
+class SettingsOrigin(NamedTuple):
     """Where the settings come from."""
 
     load: Callable[[], Settings]
@@ -32,7 +32,11 @@ class Origin(NamedTuple):
 
 class Reloader:
     def __init__(
-        self, origin: Origin, settings: Settings, ledger: Ledger, use: Callable[[Settings], Awaitable[None]]
+        self,
+        origin: SettingsOrigin,
+        settings: Settings,
+        ledger: Ledger,
+        use: Callable[[Settings], Awaitable[None]],
     ) -> None:
         """`use` raises UserError, and changes nothing, if the settings cannot be used."""
         self._origin, self._settings, self._ledger, self._use = origin, settings, ledger, use

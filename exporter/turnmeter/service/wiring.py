@@ -21,7 +21,7 @@ from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
 from turnmeter.service import memory
 from turnmeter.service.listening import serving, url_of
-from turnmeter.service.reloading import Origin, Reloader
+from turnmeter.service.reloading import Reloader, SettingsOrigin
 from turnmeter.service.scheduling import Scheduler
 from turnmeter.settings import Settings
 from turnmeter.sources.base import SourceContext
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def running(
-    settings: Settings, listener: socket.socket, *, origin: Origin | None = None, demo: bool = False
+    settings: Settings, listener: socket.socket, *, origin: SettingsOrigin | None = None, demo: bool = False
 ) -> AsyncIterator[Ledger]:
     """The whole service, for as long as the block lasts.
 

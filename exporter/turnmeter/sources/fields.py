@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import MAX_AMOUNT, MAX_DOLLARS, MAX_NAME_LENGTH, MAX_TOKENS
 
+EARLIEST_TIME = 10**9  # September 2001. Less is a duration, the wrong unit or a clock that was never set.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 

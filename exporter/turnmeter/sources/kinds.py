@@ -1,13 +1,12 @@
 """Every source."""
 
 from collections.abc import Iterable
-from functools import reduce
 
 from turnmeter.config.settings import CoreSettings
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.servers import ServerRow
-from turnmeter.model.usage import Totals
+from turnmeter.model.usage import Totals, total_of
 from turnmeter.sources.base import ServerStatus, Source
 from turnmeter.sources.otlp.source import OtlpSource
 from turnmeter.sources.parlant.source import ParlantSource
@@ -40,4 +39,4 @@ def server_statuses(tx: Transaction, settings: CoreSettings, now: float) -> list
 
 
 def grand_total(statuses: Iterable[ServerStatus]) -> Totals:
-    return reduce(Totals.plus, (status.row.totals for status in statuses), Totals())
+    return total_of(Totals, (status.row.totals for status in statuses))

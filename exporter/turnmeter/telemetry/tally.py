@@ -12,7 +12,7 @@ from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
 from turnmeter.model.shares import Kind, Parts
 from turnmeter.model.turns import TurnChange
-from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Spend
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Spend, total_of
 from turnmeter.telemetry import metrics
 from turnmeter.telemetry.metrics import METRICS, OTHER, TOKEN_KINDS, Metric
 
@@ -111,7 +111,7 @@ class _Tally:
         for agent, changes in self._turns.items():
             self._sum_turns((agent,), changes)
         for labels, parts in self._spend.items():
-            self._sum_spend(labels, Spend._make(map(sum, zip(*parts, strict=True))))
+            self._sum_spend(labels, total_of(Spend, parts))
         return self._amounts
 
     def _sum_turns(self, labels: tuple[str], changes: list[TurnChange]) -> None:
@@ -129,7 +129,7 @@ class _Tally:
             self._observe(metric, labels, observed)
 
     def _sum_shares(self, labels: tuple[str], changes: list[TurnChange]) -> None:
-        parts = Parts._make(map(sum, zip(Parts(), *(change.parts for change in changes), strict=True)))
+        parts = total_of(Parts, (change.parts for change in changes))
         charges = [charge for change in changes for charge in change.charges]
         tokens, cost = sum(each.usage.tokens for each in charges), sum(each.cost or 0 for each in charges)
         for part, amounts in parts.breakdown(tokens, cost).items():

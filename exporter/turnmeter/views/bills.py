@@ -1,7 +1,6 @@
 """Where the money went: the parts of a bill, and the causes that stand out."""
 
-from collections.abc import Iterable
-from functools import reduce
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from turnmeter.booking.open_turns import present_state
@@ -18,7 +17,7 @@ from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import TimeRange
 from turnmeter.model.tools import ToolStats
 from turnmeter.model.turns import Blame
-from turnmeter.model.usage import Spend
+from turnmeter.model.usage import Spend, total_of
 
 Breakdown = dict[str, tuple[int, int]]  # The tokens and the cost of each part.
 
@@ -45,7 +44,7 @@ class AgentBill(NamedTuple):
 def session_bill(tx: Transaction, row: SessionRow, analyst: Analyst, currency: str) -> SessionBill:
     profile, totals = servers.all_servers(tx)[row.session.server].profile, row.totals
     state = present_state(tx, row, profile, analyst)
-    breakdown = state.parts.breakdown(totals.input_tokens + totals.output_tokens, totals.cost)
+    breakdown = state.parts.breakdown(totals.tokens, totals.cost)
     return SessionBill(
         breakdown=breakdown,
         missing=list(_missing(state, row, profile, breakdown)),
@@ -67,7 +66,7 @@ def _missing(
         )
     elif totals.turns > 1 and not state.kept_results:
         yield "No tool results were reported. If there were any, they are in `messages`."
-    if breakdown["other"][0] * 5 > totals.input_tokens + totals.output_tokens:
+    if breakdown["other"][0] * 5 > totals.tokens:
         yield (
             "`other` has turns from before an upgrade, embeddings, and growth "
             "that no result or reply accounts for."
@@ -92,12 +91,12 @@ def agent_bills(tx: Transaction, times: TimeRange, match: Match = EVERYTHING) ->
     return sorted(bills, key=lambda bill: (-bill.spend.cost, -bill.spend.tokens, bill.server, bill.agent))
 
 
-def together(bills: Iterable[AgentBill]) -> AgentBill:
-    return reduce(
-        lambda sums, bill: AgentBill("", "", sums.spend.plus(bill.spend), sums.parts.plus(bill.parts)),
-        bills,
-        AgentBill("", "", Spend(), Parts()),
+def together(bills: Collection[AgentBill]) -> AgentBill:
+    spent, parts = (
+        total_of(Spend, (bill.spend for bill in bills)),
+        total_of(Parts, (bill.parts for bill in bills)),
     )
+    return AgentBill(server="", agent="", spend=spent, parts=parts)
 
 
 def main_causes(

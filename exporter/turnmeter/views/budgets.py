@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from turnmeter.alerts.evidence import LedgerEvidence, known_by_id, shared_subjects, sums
+from turnmeter.alerts.evidence import as_if_spending, known_by_id, shared_subjects, sums
 from turnmeter.alerts.forecast import projected
 from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
@@ -16,7 +16,6 @@ from turnmeter.ledger.gaps import subjects_with_gaps
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.alerts import Subject
-from turnmeter.model.sessions import Activity, SessionSpend
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import UNKNOWN, Spend
 
@@ -77,7 +76,7 @@ def _subjects(
     times = measure.times(now, settings.zone)
 
     def of_sessions(pks: list[int]) -> Mapping[Subject, Spend]:
-        evidence = _evidence(tx, settings, now, sessions.spends(tx, pks), ())
+        evidence = as_if_spending(tx, settings, now, sessions.spends(tx, pks))
         return evidence.spent(measure, rule.subjects(evidence))
 
     def of_customers(names: list[str]) -> Mapping[Subject, Spend]:
@@ -89,7 +88,7 @@ def _subjects(
 
     def of_others() -> Mapping[Subject, Spend]:
         recent = sessions.spends_since(tx, times.start, 5 * _CHUNK) if rule.overrides else {}
-        active = rule.subjects(_evidence(tx, settings, now, dict(reversed(recent.items())), ()))
+        active = rule.subjects(as_if_spending(tx, settings, now, dict(reversed(recent.items()))))
         stamped = {each.key: each for each in active}
         return {
             stamped.get(each.key, each): spent for each, spent in shared(sums(tx, measure, times)).items()
@@ -112,7 +111,7 @@ def budgets_of_session(
     tx: Transaction, row: SessionRow, models: Collection[str], settings: AlertSettings, now: float
 ) -> list[Budget]:
     """Every budget that the session's next turn would count in. `models` are those that it has used."""
-    evidence, found = _evidence(tx, settings, now, sessions.spends(tx, [row.pk]), models), list[Budget]()
+    evidence, found = as_if_spending(tx, settings, now, sessions.spends(tx, [row.pk]), models), list[Budget]()
     for rule in known_by_id(tx, settings.rules):
         if measure := rule.measure:
             subjects = [each for each in rule.subjects(evidence) if each != Subject("model", UNKNOWN)]
@@ -135,21 +134,6 @@ def with_gaps(tx: Transaction, budgets: list[Budget], settings: AlertSettings, n
     return [
         each._replace(lower_bound=each.lower_bound or each.subject in short[each.measure]) for each in budgets
     ]
-
-
-def _evidence(
-    tx: Transaction,
-    settings: AlertSettings,
-    now: float,
-    known: Mapping[int, SessionSpend],
-    models: Collection[str],
-) -> LedgerEvidence:
-    """As if each of the sessions had just spent."""
-    news = [
-        Activity(pk, each.session, spender=each.session.spender, models=tuple(models) or (UNKNOWN,), time=now)
-        for pk, each in known.items()
-    ]
-    return LedgerEvidence(tx, settings, now, activity=news, known=known)
 
 
 def _budgets(

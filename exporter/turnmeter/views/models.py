@@ -68,7 +68,7 @@ class Totals(BaseModel):
             "cached_ratio": totals.cached_ratio,
             "cost": money(totals.known_cost),
             "reported_cost": money(totals.reported_cost),
-            "computed_cost": money(totals.cost - totals.reported_cost - totals.estimated_cost),
+            "computed_cost": money(totals.computed_cost),
             "estimated_cost": money(totals.estimated_cost),
             "lower_bound_cost": money(totals.lower_bound_cost),
             "replay_cost": money(known_replay_cost(totals)),
@@ -290,7 +290,7 @@ class Agent(BaseModel):
         return cls(
             server=bill.server,
             agent=bill.agent,
-            cost=money(bill.spend.cost if bill.spend.priced_charges else None),
+            cost=money(bill.spend.known_cost),
             breakdown=breakdown_of(bill.breakdown),
             cache_loss=Part(tokens=bill.parts.lost_tokens, cost=decimal_text(bill.parts.lost_cost)),
         )

@@ -9,7 +9,7 @@ from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.model.money import decimal_text
 from turnmeter.model.queries import KEYS, Key
 from turnmeter.views import budgets
-from turnmeter.views.models import Money, Time, time
+from turnmeter.views.models import Money, Time, money, time
 from turnmeter.views.spend import SpendRow
 from turnmeter.views.spreadsheet import write_csv
 
@@ -48,7 +48,7 @@ def spend_item(row: SpendRow, currency: str) -> dict[str, Any]:
     """The fields of a SpendItem."""
     spent, names = row.spend, {str(key): name or None for key, name in row.names.items()}
     figures = spent._asdict() | {
-        "cost": decimal_text(spent.cost) if spent.priced_charges else None,
+        "cost": money(spent.known_cost),
         "currency": currency,
         "estimated_cost": decimal_text(spent.estimated_cost),
         "lower_bound": row.lower_bound,

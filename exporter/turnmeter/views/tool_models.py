@@ -25,8 +25,8 @@ class Results(BaseModel):
     kept_ratio: float = Field(description="How much of them stayed in the history.")
 
     @classmethod
-    def of(cls, period: tool_change.Period) -> Self:
-        return cls(calls=period.calls, mean_tokens=period.mean_tokens, kept_ratio=period.kept_ratio)
+    def of(cls, sums: tool_change.ResultSums) -> Self:
+        return cls(calls=sums.calls, mean_tokens=sums.mean_tokens, kept_ratio=sums.kept_ratio)
 
 
 class Change(BaseModel):

@@ -66,7 +66,7 @@ def row_text(row: SpendRow, currency: str) -> str:
 def cost_parts(totals: Totals, currency: str) -> list[str]:
     parts = {
         "reported": totals.reported_cost,
-        "computed": totals.cost - totals.reported_cost - totals.estimated_cost,
+        "computed": totals.computed_cost,
         "estimated": totals.estimated_cost,
     }
     return [f"{money_text(amount, currency)} {name}" for name, amount in parts.items() if amount]

@@ -1,8 +1,8 @@
 """The API's alerts and silences."""
 
-from typing import Annotated, Self
+from typing import Self
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from turnmeter.alerts import wording
@@ -18,7 +18,7 @@ from turnmeter.model.alerts import Silence as StoredSilence
 from turnmeter.views.models import Time, time
 from turnmeter.web.context import Ctx
 from turnmeter.web.lookups import alert_page
-from turnmeter.web.questions import Cursor, Text
+from turnmeter.web.questions import Cursor, Limit, Text
 
 router = APIRouter(tags=["alerts"])
 
@@ -119,7 +119,7 @@ def list_alerts(
     state: State | None = None,
     rule: Text = "",
     subject: Text = "",
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    limit: Limit = 50,
     cursor: Cursor = "",
 ) -> Alerts:
     """Newest first."""

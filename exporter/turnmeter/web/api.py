@@ -17,11 +17,9 @@ from turnmeter.views.tools import tool_detail, tool_now
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
 from turnmeter.web.downloads import spend_csv
-from turnmeter.web.questions import AskedSessions, AskedSpend, Cursor, Text, read_skip
+from turnmeter.web.questions import AskedSessions, AskedSpend, Cursor, Limit, Text, read_skip
 
 router = APIRouter()
-
-Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 @router.get("/summary")

@@ -16,7 +16,7 @@ from turnmeter.model.alerts import State
 from turnmeter.model.queries import SessionQuery
 from turnmeter.model.tools import ToolStats
 from turnmeter.settings import Settings
-from turnmeter.web.questions import read_cursor
+from turnmeter.web.questions import BAD_CURSOR, read_cursor
 
 
 class _AnyText(PathConvertor):
@@ -67,7 +67,7 @@ def alert_page(
     after = None
     if cursor:
         if not (parts := _ALERT_CURSOR.fullmatch(cursor)):
-            raise HTTPException(422, "cursor: must be the `next_cursor` of an earlier reply")
+            raise HTTPException(422, BAD_CURSOR)
         after = float(parts[1]), parts[2]
     found = list_alerts(tx, state=state, rule=rule, subject=subject, after=after, limit=limit + 1)
     last = found[limit - 1].alert if len(found) > limit else None

@@ -15,6 +15,7 @@ from turnmeter.views.spend import parse_keys
 from turnmeter.web.context import Ctx
 
 LARGEST_SKIP = 2**31 - 1
+BAD_CURSOR = "cursor: pass the `next_cursor` of the page before, unchanged"
 _LARGEST_FORM = 16_384
 
 
@@ -27,6 +28,7 @@ def _can_be_stored(text: str) -> str:
 # A form sends its empty fields too, so an empty value asks for nothing.
 Text = Annotated[str, Query(max_length=2048), AfterValidator(_can_be_stored)]
 Cursor = Annotated[str, Query(description="The `next_cursor` of the page before.")]
+Limit = Annotated[int, Query(ge=1, le=1000)]
 When = Annotated[str, Query(description="A date or a time in `timezone`, or a duration back from now.")]
 
 
@@ -98,7 +100,7 @@ def read_cursor(cursor: str, *largest: int) -> list[int]:
     if len(numbers) != len(largest) or not all(
         0 <= n <= top for n, top in zip(numbers, largest, strict=True)
     ):
-        raise HTTPException(422, "cursor: pass the `next_cursor` of the page before, unchanged")
+        raise HTTPException(422, BAD_CURSOR)
     return numbers
 
 

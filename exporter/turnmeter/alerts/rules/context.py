@@ -54,7 +54,7 @@ class MessageContext:
     def cost_of(self, row: SessionRow) -> str:
         totals = row.totals
         if totals.known_cost is None:
-            return counted(totals.input_tokens + totals.output_tokens, "unpriced token")
+            return counted(totals.tokens, "unpriced token")
         gaps = totals.unpriced_tokens or totals.has_gaps
         return ("at least " if gaps else "about " if totals.estimated_cost else "") + money_text(
             totals.cost, self.currency
@@ -90,7 +90,7 @@ class MessageContext:
         for rule in self.rules if alert.live else ():
             if rule.measure and rule.caps(row.session):
                 unit, totals = rule.measure.unit, row.totals
-                used = totals.input_tokens + totals.output_tokens if unit == "tokens" else totals.cost
+                used = totals.tokens if unit == "tokens" else totals.cost
                 remaining = (rule.limit_for(rule.stamped(alert.subject, row.session)) or 0) - used
                 details.lines += self.outlook(row.pk, unit, remaining, f"the budget {named(rule.name)}")
         if found := self.blame(row, kinds):

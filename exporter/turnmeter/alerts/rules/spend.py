@@ -1,7 +1,6 @@
 """A budget: a limit on what a subject spends in all, in a calendar period or in a rolling window."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -30,7 +29,7 @@ from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.sessions import Session
 from turnmeter.model.times import Period, TimeRange
 from turnmeter.model.usage import Spend
-from turnmeter.model.wording import counted, named, percent
+from turnmeter.model.wording import counted, local_time, named, percent
 
 _LONGEST_WINDOW = 366 * DAY
 _count: TypeAdapter[int] = TypeAdapter(Count)
@@ -288,7 +287,7 @@ def _figures(alert: Alert, context: MessageContext) -> list[str]:
 
 
 def _period(alert: Alert, end: float, settings: CoreSettings) -> list[str]:
-    reset = f"The budget starts again at {datetime.fromtimestamp(end, settings.zone):%Y-%m-%d %H:%M %Z}."
+    reset = f"The budget starts again at {local_time(end, settings.zone)}."
     if alert.level is None:
         return [f"So far it is at {amount(alert.unit, alert.value, settings.currency)}.", reset]
     if "projected" in alert.detail:

@@ -23,7 +23,7 @@ _MOST_TOOLS = 50
 _NOTHING = ("",)  # The outcome of a span that was not booked.
 
 
-class Outcome(NamedTuple):
+class BookedAs(NamedTuple):
     """How a request was booked, so that a copy which comes later corrects that turn and adds none."""
 
     session: str = ""
@@ -40,14 +40,14 @@ class Ready(NamedTuple):
 
 
 @dataclass(slots=True)
-class Decision:
+class Selection:
     ready: list[Ready] = field(default_factory=list)
     rows: list[ReceivedSpan] = field(default_factory=list)  # Others that have changed.
 
 
-def decide(rows: Iterable[ReceivedSpan], config: Otlp, now: float, started: float) -> Decision:
+def select_ready(rows: Iterable[ReceivedSpan], config: Otlp, now: float, started: float) -> Selection:
     """No wait counts from before `started`, since senders cannot reach a service that is stopped."""
-    traces, decision = by_trace(rows), Decision()
+    traces, selection = by_trace(rows), Selection()
     groups, sums = group_copies(traces)
     done = [node for node in sums if node.row.due]
     for trace in traces.values():
@@ -55,7 +55,7 @@ def decide(rows: Iterable[ReceivedSpan], config: Otlp, now: float, started: floa
             if node.role is Role.RUN and _was_cut_short(node, trace):
                 groups.append([node])
             else:
-                decision.rows.append(node.row._replace(due=None))
+                selection.rows.append(node.row._replace(due=None))
     tools = {
         trace: [n for n in nodes if n.role is Role.TOOL and not n.row.outcome]
         for trace, nodes in traces.items()
@@ -65,21 +65,21 @@ def decide(rows: Iterable[ReceivedSpan], config: Otlp, now: float, started: floa
             continue
         # An outer copy is nearer to the framework, which knows best whose request it is.
         request, (names, is_whole) = merged(group), names_of(reversed(group))
-        earlier = next((from_list(Outcome, node.row.outcome) for node in group if node.row.outcome), None)
+        earlier = next((from_list(BookedAs, node.row.outcome) for node in group if node.row.outcome), None)
         arrived = max(
             (time for time in (min(node.row.received for node in waiting), started) if time <= now), default=0
         )
         due = 0 if earlier else arrived + _patience(group, names, config, is_whole=is_whole)
         if due > now:
-            decision.rows += (node.row._replace(due=due) for node in waiting)
+            selection.rows += (node.row._replace(due=due) for node in waiting)
         elif (request.is_refused and request.counts.input is None) or (earlier and not earlier.session):
             done += waiting
         else:
             ran = [] if earlier or not group[0].is_metered else _take_tools(group, names, tools)
-            decision.ready.append(_ready(group, request, names, earlier, ran, is_whole=is_whole))
-    decision.rows += (_settled(node, _NOTHING) for node in done)
-    decision.ready.sort(key=lambda each: each.update.turns[0].start or 0)
-    return decision
+            selection.ready.append(_ready(group, request, names, earlier, ran, is_whole=is_whole))
+    selection.rows += (_settled(node, _NOTHING) for node in done)
+    selection.ready.sort(key=lambda each: each.update.turns[0].start or 0)
+    return selection
 
 
 def _was_cut_short(run: Node, trace: Sequence[Node]) -> bool:
@@ -118,14 +118,14 @@ def _ready(
     copies: Sequence[Node],
     request: Request,
     names: Names,
-    earlier: Outcome | None,
+    earlier: BookedAs | None,
     ran: list[Node],
     *,
     is_whole: bool,
 ) -> Ready:
     row = copies[0].row
     own_id = request.response_id if len(request.response_id) >= _OWN_ID_LENGTH else f"{row.trace}-{row.span}"
-    outcome = earlier or Outcome(names.own_session or names.session or row.trace, own_id)
+    outcome = earlier or BookedAs(names.own_session or names.session or row.trace, own_id)
     if not outcome.model and copies[0].is_metered:
         outcome = outcome._replace(provider=request.provider, model=request.model or UNKNOWN)
     # Two instrumentations may each have a span for one call, one inside the other.
@@ -158,7 +158,7 @@ def _ready(
     return Ready(update, rows, copies[0].facts.service, is_whole)
 
 
-def _reading(request: Request, outcome: Outcome, role: Role) -> Reading:
+def _reading(request: Request, outcome: BookedAs, role: Role) -> Reading:
     counts, assumptions = request.counts, list(request.assumptions)
     if role is not Role.EMBEDDING and counts.write is None:
         assumptions.append(str(Assumption.CACHE if counts.read is None else Assumption.CACHE_WRITE))

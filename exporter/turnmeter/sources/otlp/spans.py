@@ -14,6 +14,7 @@ from turnmeter.errors import BadRecord
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.ledger.sql import digest
 from turnmeter.model.assumptions import Assumption
+from turnmeter.sources.fields import EARLIEST_TIME
 from turnmeter.sources.otlp import dialects
 from turnmeter.sources.otlp.attributes import Attributes, as_dict, first, name
 from turnmeter.sources.otlp.counts import read_counts, unknown_counts
@@ -22,7 +23,6 @@ from turnmeter.sources.otlp.exports import hex_id
 from turnmeter.sources.otlp.facts import Facts, Names, Request
 from turnmeter.sources.otlp.messages import PromptReader
 
-_EARLIEST = 10**9  # September 2001. Less is a clock that was never set, or the wrong unit.
 _DATE = re.compile(r"-\d{4}-?\d\d-?\d\d")
 
 
@@ -68,13 +68,13 @@ class SpanReader:
             )
         else:
             facts = Facts(names, tool=name(attributes, dialects.TOOL) if role is Role.TOOL else "")
-        end = span.end_time_unix_nano / 1e9 if span.end_time_unix_nano > _EARLIEST * 10**9 else now
+        end = span.end_time_unix_nano / 1e9 if span.end_time_unix_nano > EARLIEST_TIME * 10**9 else now
         start = span.start_time_unix_nano / 1e9
         return ReceivedSpan(
             trace=trace,
             span=span_id,
             parent=hex_id(span.parent_span_id, 8),
-            start=start if _EARLIEST < start < end else end,
+            start=start if EARLIEST_TIME < start < end else end,
             end=end,
             role=role.value,
             instrument=origin.instrument,

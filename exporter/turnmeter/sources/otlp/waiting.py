@@ -19,7 +19,7 @@ from turnmeter.sources.base import SourceContext
 from turnmeter.sources.otlp.copies import CLOCK_SKEW
 from turnmeter.sources.otlp.dialects import Role
 from turnmeter.sources.otlp.exports import decode
-from turnmeter.sources.otlp.requests import SETTLE, USAGE_SOURCE, Ready, decide
+from turnmeter.sources.otlp.requests import SETTLE, USAGE_SOURCE, Ready, select_ready
 from turnmeter.sources.otlp.spans import SpanReader
 
 OTLP = SourceProfile("otlp", {USAGE_SOURCE: Merge.UNIQUE}, is_traced=True)
@@ -101,11 +101,11 @@ class Booker:
             if not (due := received_spans.due_traces(tx, now, _AT_ONCE)):
                 return False
             rows = received_spans.around(tx, set(due), CLOCK_SKEW)
-            decision = decide(rows, self._config, now, self._started)
-            updates = _with_agents(tx, self._server, decision.ready)
+            selection = select_ready(rows, self._config, now, self._started)
+            updates = _with_agents(tx, self._server, selection.ready)
         stored = {row.pk: row for row in rows}
         settled = {_key(update): list[ReceivedSpan]() for update in updates}
-        for each in decision.ready:
+        for each in selection.ready:
             settled[_key(each.update)] += each.rows
 
         def prepare(tx: Transaction, some: Sequence[SessionUpdate]) -> Batch:
@@ -119,9 +119,11 @@ class Booker:
 
         receipts = self._bookkeeper.book(self._server, OTLP, updates, prepare).receipts if updates else []
         refused = [
-            each for each, receipt in zip(decision.ready, receipts, strict=True) if receipt is Receipt.REFUSED
+            each
+            for each, receipt in zip(selection.ready, receipts, strict=True)
+            if receipt is Receipt.REFUSED
         ]
-        rest = [row for row in decision.rows if row != stored[row.pk]] + [
+        rest = [row for row in selection.rows if row != stored[row.pk]] + [
             row for each in refused for row in each.rows
         ]
         if rest:

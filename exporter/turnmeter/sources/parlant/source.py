@@ -66,14 +66,13 @@ class ParlantSource(Source):
             log_problem = row.log_problem or (None if problem else "The log stream is not connected.")
             if from_logs:
                 problem = problem or "Usage comes from the log stream, so it is being missed."
-        fresh = row.log_checked is not None and now - row.log_checked < STALE_AFTER
         return replace(
             status,
             healthy=problem is None,
             problem=problem,
             blind=_is_blind(row, server, now),
             silent_after=server.silent_after,
-            log_streams_connected=row.log_streams_connected if fresh else 0,
+            log_streams_connected=row.streams_connected(now),
             log_problem=log_problem,
         )
 

@@ -13,6 +13,7 @@ from turnmeter.errors import BadRecord
 from turnmeter.model.tools import Channel, Lifespan, Sighting
 from turnmeter.model.turns import Prompt, PromptResult, SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
+from turnmeter.sources.fields import EARLIEST_TIME
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
 from turnmeter.sources.usage.counts import count
 from turnmeter.sources.usage.reader import Beside, read_usage, tier_name
@@ -24,7 +25,6 @@ MAX_ITEMS = 5000  # Messages or tool results in one record.
 
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
 _RESULT_FIELDS = itemgetter(*PromptResult._fields)
-_EARLIEST = 10**9  # September 2001. Less is a duration, a date without its dashes or a clock never set.
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
 _SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -148,9 +148,9 @@ def _time(value: object, now: float) -> float:
     seconds = _number(value)
     if seconds is None:
         seconds = fields.timestamp(value.removesuffix(" UTC") if isinstance(value, str) else value, "time")
-    elif seconds >= 1000 * _EARLIEST:  # Milliseconds. As seconds they would be 30,000 years away.
+    elif seconds >= 1000 * EARLIEST_TIME:  # Milliseconds. As seconds they would be 30,000 years away.
         seconds /= 1000
-    if seconds < _EARLIEST:
+    if seconds < EARLIEST_TIME:
         raise BadRecord("time is before 2001; write it like 2026-12-01T10:00:00Z, or as epoch seconds")
     if seconds > now + DAY:
         raise BadRecord("time is more than a day ahead; check its unit and the sender's clock")

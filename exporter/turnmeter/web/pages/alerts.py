@@ -1,7 +1,6 @@
 """Alerts with their deliveries, and the forms that add and end a silence."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Response
@@ -9,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import BeforeValidator
 
 from turnmeter.alerts.silencing import add_silence, remove_silence
-from turnmeter.config.values import parse_duration
+from turnmeter.config.values import parse_long_duration
 from turnmeter.errors import UserError
 from turnmeter.ledger import silences
 from turnmeter.ledger.alerts import alert_gauges
@@ -63,10 +62,10 @@ def change_silences(context: Ctx, form: Form) -> Response:
 
 
 def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if text[-1:].isalpha():  # A bare 2 would be seconds, which nobody means.
-            return parse_duration(text)
-    raise UserError("duration: write it like 30m, 2h or 7d")
+    try:
+        return parse_long_duration(text)
+    except ValueError as error:
+        raise UserError(f"duration: {error}") from None
 
 
 def _page(

@@ -84,7 +84,7 @@ def spend_charts(tx: Transaction, settings: Settings, now: float, key: RangeName
     for start, totals in zip(edges, series, strict=False):
         time = datetime.fromtimestamp(start, zone)
         label = day_label(time) if daily else f"{time:%H:%M}"
-        tokens, cached = totals.input_tokens + totals.output_tokens, totals.cached_ratio
+        tokens, cached = totals.tokens, totals.cached_ratio
         used = (
             f"{wording.cost_text(totals, currency)}, {tokens:,} tokens" if tokens or totals.cost else "none"
         )

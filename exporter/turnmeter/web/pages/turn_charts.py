@@ -49,7 +49,7 @@ def cumulative_chart(
     """In tokens if `currency` is None. `before` is what earlier turns used, retired ones included."""
     text = partial(money_text, currency=currency) if currency else wording.compact
     running = accumulate((detail.turn.totals for detail in turns), Totals.plus, initial=before)
-    _, *sums = (t.cost if currency else t.input_tokens + t.output_tokens for t in running)
+    _, *sums = (t.cost if currency else t.tokens for t in running)
     slots = [
         Slot(str(turn.number), f"{text(total)} after turn {turn.number:,}", point=total)
         for (turn, _, _), total in zip(turns, sums, strict=True)
