@@ -50,8 +50,8 @@ def attribute(
         for tool, tokens in held.items() if replayed else ():
             kept, own = state.kept_results[tool], replayed * tokens // total
             shares.append(at_place(Kind.REPLAY, tool, charge, own, start, history))
-            excess = own * kept.excess // max(kept.added, 1)
-            shares.append(at_place(Kind.CAP, tool, charge, excess, start, history))
+            if excess := own * kept.excess // (kept.added or 1):
+                shares.append(at_place(Kind.CAP, tool, charge, excess, start, history))
         shares += _of_new_results(change.calls, charge, first, thresholds) if first else ()
         requests += count if replayed else 0
     for tool in held:

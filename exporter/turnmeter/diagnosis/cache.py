@@ -114,7 +114,8 @@ def _find_miss(thread: Thread, request: ThreadTurn, read: int, size: int) -> Mis
 
 
 def _first_edit(thread: Thread, request: ThreadTurn) -> _Edit:
-    prompt = request.prompt or Prompt()
+    if (prompt := request.prompt) is None:
+        return _Edit(Cause.UNKNOWN)
     before, now = base64.b64decode(thread.messages), digests(prompt.messages)
     if not (before and now):
         before = now = b""

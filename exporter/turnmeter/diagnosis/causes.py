@@ -5,6 +5,7 @@ of model added to it, and instructions and output count beyond what any agent ne
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from turnmeter.diagnosis.findings.base import shrink_results
@@ -27,7 +28,13 @@ _MANY_ROUNDS = 30
 
 
 class _Cause(NamedTuple):
-    blame: Blame
+    kind: BlameKind
+    title: str
+    cost: int | None
+    tokens: int
+    text: str  # At its very end, `{spent}` stands for the cost and its share.
+    fix: str
+    turn: int | None = None
     reach: float = 1  # How much of its cost a fix could save.
     is_part: bool = True  # Otherwise it cuts across the parts.
 
@@ -53,68 +60,36 @@ class _Whole(NamedTuple):
             return f"about {money_text(cost, self.currency)}, {share} of {self.name}"
         return f"about {counted(tokens, 'token')}, {share} of the tokens of {self.name}"
 
-    def blame(
-        self,
-        kind: BlameKind,
-        title: str,
-        cost: int | None,
-        tokens: int,
-        cause: str,
-        fix: str,
-        turn: int | None = None,
-    ) -> Blame:
-        """In `cause`, `{spent}` at the very end stands for the cost and its share."""
-        if cause.endswith("{spent}."):
-            cause = f"{cause.removesuffix('{spent}.')}{self.spent(cost, tokens)}."
-        return Blame(
-            tool=title if kind == "tool" else "",
-            cause=cause,
-            fix=fix,
-            kind=kind,
-            title=title,
-            cost=cost if self.sums.cost else None,
-            tokens=tokens,
-            share=self.share(cost, tokens),
-            turn=turn,
-        )
-
-    def ranked(self, causes: Iterable[_Cause], least: float) -> list[Blame]:
-        added = (
-            (self.parts.lost_cost + self.parts.model_change_cost) / self.sums.cost if self.sums.cost else 0
-        )
+    def ranked(self, causes: Iterable[_Cause], least: float) -> Iterator[Blame]:
+        cost = self.sums.cost
+        added = (self.parts.lost_cost + self.parts.model_change_cost) / cost if cost else 0
         stakes = [
-            (each.blame.share * each.reach * (1 - added if each.is_part else 1), each.blame)
+            (self.share(each.cost, each.tokens) * each.reach * (1 - added if each.is_part else 1), each)
             for each in causes
         ]
-        return [blame for stake, blame in sorted(stakes, key=lambda pair: -pair[0]) if stake >= least]
+        stakes.sort(key=itemgetter(0), reverse=True)
+        return (self._blame(cause) for stake, cause in stakes if stake >= least)
 
-
-def session_causes(
-    state: SessionState, totals: Totals, profile: SourceProfile, currency: str, least: float = STANDS_OUT
-) -> list[Blame]:
-    """Those that stand out, the main one first."""
-    whole = _Whole(totals, state.parts, currency, "this session")
-    usual = _USUAL_INSTRUCTIONS if profile.turn_is_request else _PARLANTS_INSTRUCTIONS
-    causes = [
-        *(
-            _tool(state, tool, kept, whole, profile)
-            for tool, kept in state.kept_results.items()
-            if tool not in state.context and whole.share(kept.whole_cost, kept.whole_tokens) >= least
-        ),
-        *_cache(state, whole),
-        *_context(state, whole),
-        *_of_parts(
-            whole, usual, sum(use.read_tokens for use in state.context.values() if use.kind == "variable")
-        ),
-    ]
-    if state.model_change:
-        turn, before, after = state.model_change
-        causes.append(
-            _model(whole, f"At turn {turn} the model changed from {named(before)} to {named(after)}", turn)
+    def _blame(self, cause: _Cause) -> Blame:
+        text = cause.text
+        if text.endswith("{spent}."):
+            text = f"{text.removesuffix('{spent}.')}{self.spent(cause.cost, cause.tokens)}."
+        return Blame(
+            tool=cause.title if cause.kind == "tool" else "",
+            cause=text,
+            fix=cause.fix,
+            kind=cause.kind,
+            title=cause.title,
+            cost=cause.cost if self.sums.cost else None,
+            tokens=cause.tokens,
+            share=self.share(cause.cost, cause.tokens),
+            turn=cause.turn,
         )
-    if totals.turns >= _MANY_ROUNDS:
-        causes.append(_rounds(whole, totals.turns, causes))
-    return whole.ranked(causes, least)
+
+
+def session_causes(state: SessionState, totals: Totals, profile: SourceProfile, currency: str) -> list[Blame]:
+    """Those that stand out, the main one first."""
+    return list(_of_session(state, totals, profile, currency, STANDS_OUT))
 
 
 def blame(
@@ -124,12 +99,34 @@ def blame(
     currency: str,
     kinds: Collection[BlameKind] = (),
 ) -> Blame | None:
-    """The main cause, or None if nothing stands out.
-
-    With `kinds`, the main one among those, however small.
-    """
-    causes = session_causes(state, totals, profile, currency, 0.01 if kinds else STANDS_OUT)
+    """The main cause, or None if nothing stands out. With `kinds`, the main one of those, however small."""
+    causes = _of_session(state, totals, profile, currency, 0.01 if kinds else STANDS_OUT)
     return next((cause for cause in causes if cause.kind in kinds or not kinds), None)
+
+
+def _of_session(
+    state: SessionState, totals: Totals, profile: SourceProfile, currency: str, least: float
+) -> Iterator[Blame]:
+    whole = _Whole(totals, state.parts, currency, "this session")
+    usual = _USUAL_INSTRUCTIONS if profile.turn_is_request else _PARLANTS_INSTRUCTIONS
+    of_variables = sum(use.read_tokens for use in state.context.values() if use.kind == "variable")
+    causes = [
+        *(
+            _tool(state, tool, kept, profile)
+            for tool, kept in state.kept_results.items()
+            if tool not in state.context and whole.share(kept.whole_cost, kept.whole_tokens) >= least
+        ),
+        *_cache(state, currency),
+        *_context(state),
+        *_of_parts(whole, usual, of_variables),
+    ]
+    if state.model_change:
+        turn, before, after = state.model_change
+        what = f"At turn {turn} the model changed from {named(before)} to {named(after)}"
+        causes.append(_model(whole, what, turn))
+    if totals.turns >= _MANY_ROUNDS:
+        causes.append(_rounds(whole.parts, totals.turns, causes))
+    return whole.ranked(causes, least)
 
 
 def overall_causes(
@@ -144,23 +141,22 @@ def overall_causes(
             f"{counted(tool.calls, 'call')}. Sending and re-reading them cost {{spent}}."
         )
         tokens, fix = tool.first_send_tokens + tool.replayed_tokens, shrink_results(tool.profile, tool.tool)
-        causes.append(_Cause(whole.blame("tool", tool.tool, tool.cost, tokens, text, fix)))
+        causes.append(_Cause("tool", tool.tool, tool.cost, tokens, text, fix))
     text = f"{counted(parts.lost_tokens, 'token')} missed the prompt cache, for an extra cost of {{spent}}."
     fix = "Open the most expensive sessions to see what broke their caches."
-    lost = whole.blame("cache", "Lost prompt caches", parts.lost_cost, parts.lost_tokens, text, fix)
     causes += [
-        _Cause(lost, is_part=False),
+        _Cause("cache", "Lost prompt caches", parts.lost_cost, parts.lost_tokens, text, fix, is_part=False),
         _model(whole, "Conversations changed to a more expensive model", None),
     ]
-    return whole.ranked(causes, STANDS_OUT)
+    return list(whole.ranked(causes, STANDS_OUT))
 
 
-def _tool(state: SessionState, tool: str, kept: KeptResults, whole: _Whole, profile: SourceProfile) -> _Cause:
+def _tool(state: SessionState, tool: str, kept: KeptResults, profile: SourceProfile) -> _Cause:
     cost, tokens, turn = kept.whole_cost, kept.whole_tokens, kept.first_turn
     largest = next((each for each in most_expensive(state) if each.tool == tool), None)
     if not kept.added:
         text = f"The results of {named(tool)}, from turn {turn} on, cost {{spent}}."
-        return _Cause(whole.blame("tool", tool, cost, tokens, text, "Return fewer fields.", turn))
+        return _Cause("tool", tool, cost, tokens, text, "Return fewer fields.", turn)
     when = f"at turn {turn}" if kept.results <= 1 else f"in {kept.results:,} results, from turn {turn} on"
     text = f"{named(tool)} put {counted(kept.added, 'token')} in the history {when}."
     if kept.results > 1 and largest and largest.read_tokens * 3 >= tokens * 2:
@@ -172,26 +168,24 @@ def _tool(state: SessionState, tool: str, kept: KeptResults, whole: _Whole, prof
         )
     else:
         text += " Every later request will pay for them again."
-    return _Cause(whole.blame("tool", tool, cost, tokens, text, shrink_results(profile, tool), turn))
+    return _Cause("tool", tool, cost, tokens, text, shrink_results(profile, tool), turn)
 
 
-def _cache(state: SessionState, whole: _Whole) -> Iterator[_Cause]:
+def _cache(state: SessionState, currency: str) -> Iterator[_Cause]:
     """The loss counts as one cause, and is explained by its largest part."""
     if not state.breaks:
         return
     cause, worst = max(state.breaks.items(), key=lambda item: (item[1].cost or 0, item[1].tokens))
-    text, fix = explain_breaks(cause, worst.message, worst.count, worst.tokens, worst.cost, whole.currency)
+    text, fix = explain_breaks(cause, worst.message, worst.count, worst.tokens, worst.cost, currency)
     cost, tokens = (
         sum(getattr(each, name) or 0 for each in state.breaks.values()) for name in ("cost", "tokens")
     )
     if tokens > worst.tokens:
         text += " With its other misses, the cache lost {spent}."
-    yield _Cause(
-        whole.blame("cache", "A lost prompt cache", cost, tokens, text, fix, worst.first_turn), is_part=False
-    )
+    yield _Cause("cache", "A lost prompt cache", cost, tokens, text, fix, worst.first_turn, is_part=False)
 
 
-def _context(state: SessionState, whole: _Whole) -> Iterator[_Cause]:
+def _context(state: SessionState) -> Iterator[_Cause]:
     for name, use in state.context.items():
         text = (
             f"The {use.kind} {named(name)} adds about {counted(use.tokens, 'token')} to each turn. "
@@ -199,9 +193,7 @@ def _context(state: SessionState, whole: _Whole) -> Iterator[_Cause]:
         )
         fix = SHRINK_VARIABLE if use.kind == "variable" else "Have it return fewer or shorter passages."
         yield _Cause(
-            whole.blame(
-                "context", f"The {use.kind} {name}", use.cost, use.read_tokens, text, fix, use.first_turn
-            )
+            "context", f"The {use.kind} {name}", use.cost, use.read_tokens, text, fix, use.first_turn
         )
 
 
@@ -219,7 +211,7 @@ def _of_parts(whole: _Whole, usual_instructions: int, of_variables: int) -> Iter
             fix = f"Have the provider cache them. {fix}"
         reach = 1 - (usual_instructions * sums.requests + of_variables) / tokens
         yield _Cause(
-            whole.blame("instructions", "The instructions", parts.instructions_cost, tokens, text, fix), reach
+            "instructions", "The instructions", parts.instructions_cost, tokens, text, fix, reach=reach
         )
     if tokens := parts.output_tokens:
         text = (
@@ -228,26 +220,29 @@ def _of_parts(whole: _Whole, usual_instructions: int, of_variables: int) -> Iter
         )
         fix = "Ask for shorter answers, or lower the reasoning effort."
         reach = 1 - _USUAL_OUTPUT * sums.requests / tokens
-        yield _Cause(whole.blame("output", "Long output", parts.output_cost, tokens, text, fix), reach)
+        yield _Cause("output", "Long output", parts.output_cost, tokens, text, fix, reach=reach)
 
 
 def _model(whole: _Whole, what: str, turn: int | None) -> _Cause:
     fix = "Go back to the earlier model where it is good enough, or start afresh with a short summary."
     cost, tokens = whole.parts.model_change_cost, whole.parts.model_change_tokens if whole.sums.cost else 0
     return _Cause(
-        whole.blame("model", "A change of model", cost, tokens, f"{what}, which added {{spent}}.", fix, turn),
+        "model",
+        "A change of model",
+        cost,
+        tokens,
+        f"{what}, which added {{spent}}.",
+        fix,
+        turn,
         is_part=False,
     )
 
 
-def _rounds(whole: _Whole, turns: int, others: Iterable[_Cause]) -> _Cause:
+def _rounds(parts: Parts, turns: int, others: Iterable[_Cause]) -> _Cause:
     """What is left when every other cause has had its due, apart from what cannot be told."""
-    parts = whole.parts
-    usual = [
-        each for each in others if each.blame.kind in ("instructions", "output") and each.reach < STANDS_OUT
-    ]
-    cost = parts.messages_cost + parts.replies_cost + sum(each.blame.cost or 0 for each in usual)
-    tokens = parts.messages_tokens + parts.replies_tokens + sum(each.blame.tokens for each in usual)
+    usual = [each for each in others if each.kind in ("instructions", "output") and each.reach < STANDS_OUT]
+    cost = parts.messages_cost + parts.replies_cost + sum(each.cost or 0 for each in usual)
+    tokens = parts.messages_tokens + parts.replies_tokens + sum(each.tokens for each in usual)
     text = f"It has had {counted(turns, 'turn')}, and each reads the conversation again. That cost {{spent}}."
     fix = "Look for a loop, limit the number of rounds, or compact the history sooner."
-    return _Cause(whole.blame("rounds", "Many rounds", cost, tokens, text, fix))
+    return _Cause("rounds", "Many rounds", cost, tokens, text, fix)

@@ -17,9 +17,10 @@ def at_place(kind: Kind, name: str, charge: Charge, tokens: int, start: int, len
 
     Cache reads come first, then writes, then the rest.
     """
-    reads = charge.usage.cache_read_tokens
-    cached = min(max(reads + charge.usage.cache_write_tokens - start, 0), length)
-    read = min(max(reads - start, 0), length)
+    reads = charge.usage.cache_read_tokens - start
+    if reads >= length:  # Most of a history lies wholly in the cache.
+        return Share(kind, name, charge.model_key, tokens, tokens)
+    read, cached = max(reads, 0), min(max(reads + charge.usage.cache_write_tokens, 0), length)
     return Share(
         kind, name, charge.model_key, tokens, read * tokens // length, (cached - read) * tokens // length
     )
@@ -27,10 +28,10 @@ def at_place(kind: Kind, name: str, charge: Charge, tokens: int, start: int, len
 
 def priced(shares: Sequence[Share], charges: Sequence[Charge], pricer: Pricer, time: float) -> list[Share]:
     """Adds each charge's output. The parts never come to more than the charges."""
-    # Where a model has charges with and without a cost, its shares follow those with one.
-    models: dict[str, Charge] = {}
-    for charge in by_model(charges):
-        if charge.cost is not None or charge.model_key not in models:
+    models = {charge.model_key: charge for charge in charges}
+    if len(models) < len(charges):
+        # Where a model has charges with and without a cost, its shares follow those with one.
+        for charge in sorted(by_model(charges), key=lambda each: each.cost is not None):
             models[charge.model_key] = charge
     result = [_without_model(share, models.values(), pricer, time) for share in shares if not share.model]
     for key, charge in models.items():
