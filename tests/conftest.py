@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from datetime import UTC, datetime
@@ -29,6 +30,12 @@ def pytest_collection_modifyitems(items):
     """The longest tests go first, so that no worker is left alone with one at the end."""
     longest = ("tests/service/", "tests/deploy/", "tests/real_")
     items.sort(key=lambda item: not item.nodeid.startswith(longest))
+
+
+def pytest_collection_finish():
+    """The modules are here to stay, and searching them for garbage would take a tenth of the tests' time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 class FakeClock:

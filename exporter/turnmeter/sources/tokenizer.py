@@ -1,7 +1,8 @@
 """Measures text in tokens, with the `o200k_base` encoding that is shipped beside this module."""
 
-import base64
+import binascii
 import gzip
+import io
 import re
 import threading
 from collections.abc import Iterator
@@ -35,8 +36,8 @@ def count_tokens(text: str) -> int:
 @cache
 def _encoding() -> tiktoken.Encoding:
     folder = Path(__file__).with_name(ENCODING)
-    with gzip.open(folder / "tokens.gz") as lines:
-        ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, lines)}
+    lines = io.BytesIO(gzip.decompress((folder / "tokens.gz").read_bytes()))
+    ranks = {binascii.a2b_base64(token): int(rank) for token, rank in map(bytes.split, lines)}
     pattern = (folder / "pattern.txt").read_text().strip()
     encoding = tiktoken.Encoding(ENCODING, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
     ranks.clear()  # The encoder has made its own copy, and this one is a third of the memory.
