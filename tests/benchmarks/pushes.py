@@ -5,7 +5,6 @@ import json
 import random
 import sqlite3
 import statistics
-import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,9 +13,8 @@ from pathlib import Path
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tests.benchmarks.stage import megabytes, show
+from tests.benchmarks.stage import RELEASE, check_out, megabytes, show
 from tests.support.facts import PRICES
-from tests.support.programs import ROOT
 from tests.support.push import lines
 from tests.support.service import Turnmeter
 from tests.support.spans import chat, export
@@ -117,11 +115,7 @@ def main(records, runs, against):
     live = traffic(records)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        archive = subprocess.run(
-            ["git", "archive", against, "exporter"], cwd=ROOT, check=True, capture_output=True
-        )
-        subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
-        versions = {against: {"PYTHONPATH": str(folder / "exporter")}, "this version": {}}
+        versions = {against: check_out(against, folder), "this version": {}}
         floor = statistics.median(floor_rate(folder / f"floor-{run}", live) for run in range(runs))
         show("The floor, records a second", f"{floor:,.0f}")
         for sent, batch, senders in ((live, BATCH, 1), (live[: records // 10], 1, SENDERS)):
@@ -146,5 +140,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=20_000)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--against", default="ac6545b", help="A git revision. The default is version 0.1.0.")
+    parser.add_argument("--against", default=RELEASE, help="A git revision. The default is version 0.1.0.")
     main(**vars(parser.parse_args()))

@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import subprocess
 import tempfile
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -12,6 +13,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tests.support.programs import ROOT
 from tests.support.service import Turnmeter
 from turnmeter.clock import HOUR
 from turnmeter.config.values import Address
@@ -20,6 +22,7 @@ from turnmeter.demo.simulation import Agent, Simulation
 from turnmeter.demo.turns import Tool, play
 from turnmeter.service.listening import open_socket, serving, url_of
 
+RELEASE = "ac6545b"  # Version 0.1.0.
 AGENTS = [Agent(f"agent-{number}", f"Agent {number}", helper_model=None) for number in range(5)]
 
 
@@ -31,6 +34,13 @@ def megabytes(process, field):
     """`VmRSS` is its resident memory, and `VmHWM` the peak of that. It needs Linux."""
     status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
     return int(status[field].split()[0]) * 1024 / 1e6
+
+
+def check_out(revision, folder):
+    """Puts an earlier version in the folder. Returns the environment in which a command runs that one."""
+    archive = subprocess.run(["git", "archive", revision], cwd=ROOT, check=True, capture_output=True)
+    subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
+    return {"PYTHONPATH": str(folder / "exporter")}
 
 
 class Stage:
