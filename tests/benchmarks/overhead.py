@@ -15,6 +15,7 @@ from pathlib import Path
 from tests.support.parlant3.server import Parlant
 from tests.support.programs import eventually
 from tests.support.service import Turnmeter
+from turnmeter.model.sessions import OUTSIDE_AGENT
 
 TARGET_PERCENT = 3
 CONVERSATION = ["", "@get_balance", "@fetch_report", "", "@search_docs", ""]
@@ -37,6 +38,13 @@ def measure(plain, watched, conversations):
             times = {parlant: timed_turn(parlant, sessions[parlant], script) for parlant in order}
             pairs.append((times[plain], times[watched]))
     return pairs
+
+
+def conversation_turns(turnmeter):
+    """The plug-in also records Parlant's start-up work, in sessions of its own."""
+    return sum(
+        each["turns"] for each in turnmeter.get("sessions")["items"] if each["agent_id"] != OUTSIDE_AGENT
+    )
 
 
 def report(pairs, latency):
@@ -82,7 +90,7 @@ def main():
         measure(plain, watched, 1)  # Warms up both.
         pairs = measure(plain, watched, options.conversations)
         # The figure means nothing unless Turnmeter was at work.
-        eventually(lambda: turnmeter.get("summary")["turns"] == len(pairs) + len(CONVERSATION))
+        eventually(lambda: conversation_turns(turnmeter) == len(pairs) + len(CONVERSATION))
         assert turnmeter.get("summary")["servers"][0]["usage_source"] == "metadata"
     report(pairs, options.latency)
 
