@@ -226,16 +226,8 @@ def _of_parts(whole: _Whole, usual_instructions: int, of_variables: int) -> Iter
 def _model(whole: _Whole, what: str, turn: int | None) -> _Cause:
     fix = "Go back to the earlier model where it is good enough, or start afresh with a short summary."
     cost, tokens = whole.parts.model_change_cost, whole.parts.model_change_tokens if whole.sums.cost else 0
-    return _Cause(
-        "model",
-        "A change of model",
-        cost,
-        tokens,
-        f"{what}, which added {{spent}}.",
-        fix,
-        turn,
-        is_part=False,
-    )
+    text = f"{what}, which added {{spent}}."
+    return _Cause("model", "A change of model", cost, tokens, text, fix, turn=turn, is_part=False)
 
 
 def _rounds(parts: Parts, turns: int, others: Iterable[_Cause]) -> _Cause:
