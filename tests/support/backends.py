@@ -15,6 +15,7 @@ import zlib
 from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 
 import grpc
 import httpx
@@ -262,13 +263,18 @@ def promtool(*arguments, **options):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@lru_cache(maxsize=1)
+def _all_samples(text):
+    """A test asks many questions of one page, which is slow to parse."""
+    return [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+
+
 def samples(text, name, **labels):
     """The matching samples of a `/metrics` page, as `(labels, value)`."""
     text = text.decode() if isinstance(text, bytes) else text
     return [
         (sample.labels, sample.value)
-        for family in text_string_to_metric_families(text)
-        for sample in family.samples
+        for sample in _all_samples(text)
         if sample.name == name and labels.items() <= sample.labels.items()
     ]
 

@@ -1,6 +1,7 @@
 """The order and repetition of polls, frames and events change no total."""
 
 import asyncio
+import shutil
 import tempfile
 from collections import Counter
 from contextlib import closing
@@ -21,8 +22,11 @@ TOOLS = [Tool("a"), Tool("a", 3400, "session"), Tool("a", 2600, "response"), Too
 TOOLS += [Tool("b", fault="error"), Tool("c", 2600)]
 
 
-def run(scenario):
-    with tempfile.TemporaryDirectory() as folder, closing(Ledger.open(f"{folder}/l.db", "USD")) as ledger:
+def run(scenario, template):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Ledger.open(shutil.copy(template, folder), "USD")) as ledger,
+    ):
         asyncio.run(scenario(ledger, FakeClock()))
 
 
@@ -67,7 +71,7 @@ class Shuffling(httpx.ASGITransport):
     st.lists(st.lists(st.sampled_from(TOOLS), max_size=3), min_size=1, max_size=3),
     st.randoms(use_true_random=True),
 )
-def test_parlant_4(script, random):
+def test_parlant_4(sqlite_template, script, random):
     async def scenario(ledger, clock):
         sim, frames, changes = Simulation(clock), [], []
         transport = Shuffling(SimulatedParlant(sim))
@@ -92,7 +96,7 @@ def test_parlant_4(script, random):
         assert found == sim.findings
         assert sum(row.calls for row in rig.tools.values()) == sum(map(len, script))
 
-    run(scenario)
+    run(scenario, sqlite_template)
 
 
 REQUESTS = st.lists(
@@ -102,7 +106,7 @@ REQUESTS = st.lists(
 
 @settings(max_examples=25)
 @given(st.lists(REQUESTS, min_size=1, max_size=3), st.booleans(), st.randoms(use_true_random=True))
-def test_parlant_3(script, plug_in, random):
+def test_parlant_3(sqlite_template, script, plug_in, random):
     async def scenario(ledger, clock):
         parlant, frames, changes = ScriptedParlant3(clock), [], []
         parlant.open("s")
@@ -132,4 +136,4 @@ def test_parlant_3(script, plug_in, random):
         assert totals.cost == (inputs - cached) * 2000 + cached * 200 + outputs * 10_000
         assert rig.findings == {("oversized_result", "built-in:report"): len(script)}
 
-    run(scenario)
+    run(scenario, sqlite_template)
