@@ -88,6 +88,7 @@ def test_since_says_when_retention_has_taken_turns_that_it_would_count(site):
     ("text", "since"),
     [
         ("24h", "2026-11-30T10:00Z"),
+        ("30M", "2026-12-01T09:30Z"),
         (" 7 Days ", "2026-11-24T10:00Z"),
         ("2026-11-01", "2026-11-01T04:00Z"),
         ("2026-11-02 09:30", "2026-11-02T14:30Z"),
