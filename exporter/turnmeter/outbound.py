@@ -10,6 +10,7 @@ import socket
 import ssl
 from collections.abc import Iterable, Mapping
 from email.utils import parsedate_to_datetime
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,11 +37,25 @@ class Reply(NamedTuple):
 
 
 def tls_context(ca_file: Path | None, setting: str) -> ssl.SSLContext:
+    """As `new_tls_context`, but it may be shared, so it must not be given a client's certificate."""
+    return new_tls_context(ca_file, setting) if ca_file else _usual_authorities()
+
+
+def new_tls_context(ca_file: Path | None, setting: str) -> ssl.SSLContext:
     """Trusts `ca_file`, or else the usual authorities. `setting` names the file in the error."""
     try:
         return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
-    except OSError:
-        raise UserError(f"{setting} holds no certificate in PEM format") from None
+    except OSError as error:
+        source = setting if ca_file else "SSL_CERT_FILE: the file"
+        if isinstance(error, ssl.SSLError):
+            raise UserError(f"{source} holds no certificate in PEM format") from None
+        raise UserError(f"{source} cannot be read: {error.strerror}") from None
+
+
+@cache
+def _usual_authorities() -> ssl.SSLContext:
+    """Loading them is slow, and every server and destination would hold a copy."""
+    return new_tls_context(None, "")
 
 
 def http_client(headers: Mapping[str, str], tls: ssl.SSLContext, timeout: float | None) -> httpx.AsyncClient:

@@ -52,6 +52,16 @@ def test_a_bad_flag(tmp_path, flag, value, words):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("gone.pem", "cannot be read: No such file"), (__file__, "holds no certificate")],
+    ids=["missing", "not PEM"],
+)
+def test_a_bad_file_of_authorities_is_blamed_on_its_variable(tmp_path, name, words):
+    said = refusal(tmp_path, "serve", "--parlant-url", "127.0.0.1:1", env={"SSL_CERT_FILE": name})
+    assert f"SSL_CERT_FILE: the file {words}" in said
+
+
 def test_a_port_in_use(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         said = refusal(tmp_path, "serve", "--listen", f"127.0.0.1:{taken.getsockname()[1]}")

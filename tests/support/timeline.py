@@ -5,10 +5,7 @@ Every step starts the service anew, so whatever a test shows also holds across a
 
 import asyncio
 import contextlib
-import os
 from functools import partial
-from pathlib import Path
-from unittest import mock
 
 from tests.support import facts
 from tests.support.facts import Keeper, profile_of
@@ -108,9 +105,7 @@ class Timeline:
 
 @contextlib.contextmanager
 def timeline(ledger, clock):
-    # Loading the usual authorities would take most of each restart's time, and nothing here uses TLS.
-    no_authorities = mock.patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR=str(Path(__file__).parent))
-    with no_authorities, Receiver() as slack, Receiver() as hook:
+    with Receiver() as slack, Receiver() as hook:
         yield Timeline(ledger, clock, slack, hook)
 
 

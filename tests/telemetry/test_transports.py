@@ -2,6 +2,7 @@ import ssl
 import subprocess
 import sys
 import time
+from functools import cache
 
 import grpc
 import pytest
@@ -14,6 +15,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportM
 from tests.support.backends import GrpcSink, OtlpSink, datadog_agent, span_usage, total
 from tests.support.facts import reading, result, turn
 from tests.support.receivers import Answer
+from turnmeter import outbound
 from turnmeter.telemetry.exporter import check_receivers
 
 
@@ -105,6 +107,22 @@ async def test_a_private_authority_and_a_client_certificate(rig, tmp_path, proto
         for signal in ("traces", "metrics"):
             await rig.export(signal)
         assert_arrived(sink)
+
+
+async def test_the_client_certificate_is_shown_to_no_other_server(rig, tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.verify_mode = ssl.CERT_REQUIRED
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.configure_trust(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("turnmeter.test").private_key_and_cert_chain_pem.write_to_path(tmp_path / "own.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setattr(outbound, "_usual_authorities", cache(outbound._usual_authorities.__wrapped__))
+    with OtlpSink(tls=context) as sink:
+        rig.start(sink.url, TRACES_CLIENT_CERTIFICATE=tmp_path / "own.pem")
+        await export_both(rig)
+    assert {request.path for request in sink.requests} == {"/v1/traces"}
+    assert rig.health("metrics").problem
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from turnmeter.errors import Rejected, TryLater
-from turnmeter.outbound import quoted, tls_context
+from turnmeter.outbound import new_tls_context, quoted, tls_context
 from turnmeter.telemetry.otlp.environment import Target
 
 CHECK_HEADERS = "; check the key in OTEL_EXPORTER_OTLP_HEADERS"
@@ -50,12 +50,12 @@ def target_tls(target: Target) -> ssl.SSLContext:
     authority, certificate, key = map(target.variable, ("CERTIFICATE", "CLIENT_CERTIFICATE", "CLIENT_KEY"))
     if key.value and not certificate.value:
         raise key.error(f"needs {certificate.name} as well")
-    context = tls_context(authority.file(), f"{authority.name}: the file")
-    if path := certificate.file():
-        try:  # With no password given, OpenSSL would ask for one at the terminal.
-            context.load_cert_chain(path, key.file(), password="")
-        except ssl.SSLError:
-            raise certificate.error(
-                f"must be a PEM certificate with its unencrypted key in {key.name}"
-            ) from None
+    ca_file, setting = authority.file(), f"{authority.name}: the file"
+    if not (path := certificate.file()):
+        return tls_context(ca_file, setting)
+    context = new_tls_context(ca_file, setting)
+    try:  # With no password given, OpenSSL would ask for one at the terminal.
+        context.load_cert_chain(path, key.file(), password="")
+    except ssl.SSLError:
+        raise certificate.error(f"must be a PEM certificate with its unencrypted key in {key.name}") from None
     return context
