@@ -59,7 +59,9 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
         lifespan="off",
         server_header=False,
         timeout_graceful_shutdown=3,
+        workers=1,  # Otherwise it reads WEB_CONCURRENCY, which is meant for other programs.
     )
+    config.load()  # In the task, a failure would leave a port that is open and never answers.
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))
     try:
