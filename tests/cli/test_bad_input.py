@@ -62,6 +62,17 @@ def test_a_bad_file_of_authorities_is_blamed_on_its_variable(tmp_path, name, wor
     assert f"SSL_CERT_FILE: the file {words}" in said
 
 
+@pytest.mark.parametrize("is_terminal", ["0", "1"])
+def test_an_error_is_shown_though_the_terminal_is_said_to_have_no_width(tmp_path, is_terminal):
+    assert "no ledger" in refusal(tmp_path, "report", env={"COLUMNS": "0", "TTY_COMPATIBLE": is_terminal})
+
+
+def test_a_web_server_that_cannot_start_ends_the_process(tmp_path):
+    (tmp_path / "websockets.py").write_text("raise RuntimeError('damaged')")
+    done = run("serve", "--listen", "127.0.0.1:0", cwd=tmp_path, timeout=60)
+    assert done.returncode == 1 and "damaged" in done.stderr
+
+
 def test_a_port_in_use(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         said = refusal(tmp_path, "serve", "--listen", f"127.0.0.1:{taken.getsockname()[1]}")

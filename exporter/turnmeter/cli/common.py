@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -14,9 +15,18 @@ if TYPE_CHECKING:
     from turnmeter.ledger.database import Ledger
     from turnmeter.settings import Settings
 
-# Names come from outside, so nothing in them may be read as markup.
-out = Console(markup=False, emoji=False, highlight=False)
-err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+_UNWRAPPED = 10_000
+
+
+def _console(*, stderr: bool) -> Console:
+    # Names come from outside, so nothing in them may be read as markup.
+    console = Console(markup=False, emoji=False, highlight=False, stderr=stderr)
+    # Someone may search a file or a pipe, so nothing is wrapped there.
+    console.width = shutil.get_terminal_size().columns if console.is_terminal else _UNWRAPPED
+    return console
+
+
+out, err = _console(stderr=False), _console(stderr=True)
 
 ConfigOption = Annotated[
     Path | None,

@@ -59,20 +59,16 @@ def reprice(
 
 
 def _print_table(differences: "Mapping[str, Difference]", currency: str) -> None:
-    from rich.table import Column, Table
-    from rich.text import Text
+    from turnmeter.report.listing import Listing
 
-    figures = (
-        Column(name, justify="right", no_wrap=True) for name in ("Charges", "Before", "After", "Difference")
-    )
-    table = Table(Column("Model", overflow="fold"), *figures, box=None, pad_edge=False)
     rows = [(model, each.charges, each.before, each.after) for model, each in differences.items()]
     rows.sort(key=lambda row: -abs(row[3] - row[2]))
     if len(rows) > 1:
         _, counts, befores, afters = zip(*rows, strict=True)
         rows.append(("In all", sum(counts), sum(befores), sum(afters)))
+    lines = []
     for model, count, before, after in rows:
         change = ("-" if after < before else "+") + money_text(abs(after - before), currency)
         amounts = money_text(before, currency), money_text(after, currency), change
-        table.add_row(Text(printable(model)), f"{count:,}", *amounts)
-    out.print(table, "")
+        lines.append((model, f"{count:,}", *amounts))
+    out.print(Listing(lines, names=("Model",), figures=("Charges", "Before", "After", "Difference")), "")

@@ -96,31 +96,24 @@ def _as_json(result: "BacktestResult", settings: "Settings", start: float) -> di
 
 
 def _print_tables(result: "BacktestResult", settings: "Settings", start: float, limit: int) -> None:
-    from rich.table import Column, Table
-
     from turnmeter.alerts.figures import amount
     from turnmeter.alerts.wording import title
+    from turnmeter.report.listing import Listing
 
     def local(seconds: float) -> str:
         return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"
 
     turns = counted(result.turns, "turn")
     out.print(f"Replayed {turns} since {local(start)} {settings.timezone}. Nothing was sent.\n")
-    figures = (Column(name, justify="right") for name in ("Fired", "Subjects", "Median", "95%", "Worst"))
-    summary = Table(Column("Rule", overflow="fold"), *figures, box=None, pad_edge=False)
+    rows = []
     for rule in settings.rules:
         spread = [amount(result.units[rule.name], v, settings.currency) for v in result.spread(rule.name)]
-        summary.add_row(rule.name, *(f"{count:,}" for count in _counts(result, rule.name)), *spread)
-    out.print(summary if settings.rules else "There are no rules.")
+        counts = (f"{count:,}" for count in _counts(result, rule.name))
+        rows.append((rule.name, *counts, *(spread or [""] * 3)))
+    summary = Listing(rows, names=("Rule",), figures=("Fired", "Subjects", "Median", "95%", "Worst"))
+    out.print(summary if rows else "There are no rules.")
     if shown := result.firings[max(len(result.firings) - limit, 0) :]:
-        columns = (
-            Column("Time", no_wrap=True),
-            Column("Rule", overflow="fold"),
-            Column("Alert", overflow="fold"),
-        )
-        listing = Table(*columns, box=None, pad_edge=False)
-        for when, alert in shown:
-            listing.add_row(local(when), alert.rule, printable(title(alert, settings.currency)))
-        out.print("", listing)
+        fired = ((local(when), alert.rule, title(alert, settings.currency)) for when, alert in shown)
+        out.print("", Listing(fired, keys=("Time",), names=("Rule", "Alert")))
     if earlier := len(result.firings) - len(shown):
         out.print(f"\n{earlier:,} earlier not listed; raise --limit or use --format json.")

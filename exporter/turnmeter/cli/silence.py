@@ -48,20 +48,19 @@ def add(
 @app.command("list")
 def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """List the silences that have not expired."""
-    from rich.table import Column, Table
-
     from turnmeter.ledger import silences
+    from turnmeter.report.listing import Listing
     from turnmeter.settings import load_settings
 
     settings = load_settings(config, database=database)
     with open_ledger(settings) as ledger, ledger.read() as tx:
         active = silences.active(tx, time.time())
-    columns = (Column(name, overflow="fold") for name in ("Rule", "Subject", "Until", "Comment"))
-    table = Table(Column("Id", no_wrap=True), *columns, box=None, pad_edge=False)
+    rows = []
     for silence in active:
         until = local_time(silence.expires_at, settings.zone)
-        table.add_row(silence.id, silence.rule or "any", silence.subject or "any", until, silence.comment)
-    out.print(table if active else "Nothing is silenced.")
+        rows.append((silence.id, silence.rule or "any", silence.subject or "any", until, silence.comment))
+    listing = Listing(rows, keys=("Id",), names=("Rule", "Subject", "Until", "Comment"))
+    out.print(listing if rows else "Nothing is silenced.")
 
 
 @app.command()

@@ -1,1 +1,1 @@
-"""The most expensive sessions and tools, as a table, JSON or CSV."""
+"""What commands print: the report as a table, JSON or CSV, and the tables of the others."""

@@ -11,7 +11,8 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.model.queries import SpendQuery
 from turnmeter.report.contents import price_notes
 from turnmeter.report.formats import range_fields
-from turnmeter.report.terminal import LEGEND, range_text, table_of
+from turnmeter.report.listing import Listing
+from turnmeter.report.terminal import LEGEND, range_text
 from turnmeter.settings import Settings
 from turnmeter.views.spend import SpendView, spend_total
 from turnmeter.views.spend_models import spend_item, write_spend_csv
@@ -61,4 +62,5 @@ class SplitReport:
         )
         if rows:
             names = [key.capitalize() for key in self._query.by]
-            yield from (table_of(names, ("Requests", "Input", "Output", "Share", "Cost"), rows), LEGEND)
+            figures = ("Requests", "Input", "Output", "Share", "Cost")
+            yield from (Listing(rows, names=names, figures=figures, ruled=True), LEGEND)

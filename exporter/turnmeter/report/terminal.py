@@ -1,17 +1,15 @@
 """A report for people."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from rich import box
-from rich.console import RenderableType
-from rich.padding import Padding
-from rich.table import Table
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.text import Text
 
 from turnmeter.model.times import ALL_TIME, TimeRange
 from turnmeter.model.wording import counted, local_time, printable
 from turnmeter.report.contents import Report
+from turnmeter.report.listing import Listing
 from turnmeter.settings import Settings
 from turnmeter.views import wording
 from turnmeter.views.models import known_replay_cost
@@ -24,19 +22,6 @@ LEGEND = Text("\n≈ marks an estimate, and ≥ a figure that leaves something o
 
 def _heading(text: str) -> Text:
     return Text(f"\n{text}", style="bold")
-
-
-def table_of(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim"
-    )
-    for name in names:
-        table.add_column(name, overflow="fold")  # An id that was cut short could not be looked up.
-    for name in figures:
-        table.add_column(name, justify="right", no_wrap=True)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    return table
 
 
 def range_text(times: TimeRange, settings: Settings) -> str:
@@ -63,7 +48,7 @@ def _summary(report: Report, settings: Settings) -> Iterator[RenderableType]:
         yield Text(f"Incomplete: {', '.join(gaps)}")
 
 
-def _sessions(report: Report, currency: str, with_server: bool) -> Table:
+def _sessions(report: Report, currency: str, with_server: bool) -> Listing:
     rows = [
         (
             f"{row.session.server}/{row.session.id}" if with_server else row.session.id,
@@ -76,10 +61,11 @@ def _sessions(report: Report, currency: str, with_server: bool) -> Table:
         )
         for row in report.sessions
     ]
-    return table_of(("Session", "Agent"), ("Turns", "Input", "Cached", "Replays", "Cost"), rows)
+    figures = ("Turns", "Input", "Cached", "Replays", "Cost")
+    return Listing(rows, names=("Session", "Agent"), figures=figures, ruled=True)
 
 
-def _tools(report: Report, currency: str, with_server: bool) -> Table:
+def _tools(report: Report, currency: str, with_server: bool) -> Listing:
     rows = [
         (
             f"{tool.server}/{tool.tool}" if with_server else tool.tool,
@@ -91,10 +77,11 @@ def _tools(report: Report, currency: str, with_server: bool) -> Table:
         )
         for tool, _, _ in report.tools
     ]
-    return table_of(("Tool",), ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost"), rows)
+    figures = ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost")
+    return Listing(rows, names=("Tool",), figures=figures, ruled=True)
 
 
-def _agents(report: Report, currency: str) -> Table:
+def _agents(report: Report, currency: str) -> Listing:
     """Each part is a share of the agent's cost or, if nothing is priced, of its tokens."""
     rows = []
     for bill in report.agents:
@@ -108,14 +95,17 @@ def _agents(report: Report, currency: str) -> Table:
         ]
         rows.append((bill.agent, *shares, spend_text(bill.spend, currency)))
     figures = ("Instr.", "Msgs", "Replies", "Results", "Output", "Other", "Cache loss", "Cost")
-    return table_of(("Agent",), figures, rows)
+    return Listing(rows, names=("Agent",), figures=figures, ruled=True)
 
 
-def _bullets(lines: Iterable[str]) -> Padding:
-    bullets = Table.grid(padding=(0, 1))
-    for line in lines:
-        bullets.add_row("-", Text(printable(line)))
-    return Padding(bullets, (0, 0, 0, 1), expand=False)
+class _Bullets:
+    def __init__(self, items: Iterable[str]) -> None:
+        self._items = [Text(printable(item)) for item in items]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for item in self._items:
+            for number, line in enumerate(item.wrap(console, max(options.max_width - 3, 1))):
+                yield Text.assemble("   " if number else " - ", line)
 
 
 def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
@@ -127,7 +117,7 @@ def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
     if report.agents:
         yield from (_heading("Where the money goes"), _agents(report, currency))
         causes = [f"{cause.cause} {cause.fix}" for cause in report.causes]
-        yield _bullets(causes or ["No single cause stands out."])
+        yield _Bullets(causes or ["No single cause stands out."])
     if report.tools:
         yield from (_heading("Tools by waste"), _tools(report, currency, with_server))
     if report.sessions:
@@ -136,7 +126,7 @@ def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
     for tool, advice in advised[:_ADVISED_TOOLS]:
         name = f"{tool.server}/{tool.tool}" if with_server else tool.tool
         yield _heading(f"What to change in {printable(name)}")
-        yield _bullets(item.text for item in advice)
+        yield _Bullets(item.text for item in advice)
     changes = [
         f"`{tool.tool}`, "
         f"{datetime.fromtimestamp(change.time, settings.zone):%Y-%m-%d}: {change_text(change, currency)}"
@@ -144,6 +134,6 @@ def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
         if change
     ]
     if changes:
-        yield from (_heading("Tools that have changed"), _bullets(changes))
+        yield from (_heading("Tools that have changed"), _Bullets(changes))
     if report.sessions:
         yield LEGEND
