@@ -18,7 +18,7 @@ _MAX_BLOCKS = 6
 _INSTRUCTIONS, _MESSAGES, _REPLIES, _UNTOLD, _RESULT, _EXCESS = "i", "m", "r", "u", "t", "x"
 _OF_RESULTS = (_RESULT, _EXCESS)
 _KINDS = {_INSTRUCTIONS: Kind.INSTRUCTIONS, _MESSAGES: Kind.MESSAGES, _REPLIES: Kind.REPLIES}
-_WRAPPING = 15  # Tokens that a provider puts around a result.
+WRAPPING = 15  # Tokens that a provider puts around a result.
 _SHORTEST_CALL = 16  # An output with less cannot hold a call of a tool, so its count is not final.
 _USUAL_CALL = 100
 
@@ -62,7 +62,7 @@ def add_round(thread: Thread, size: int, estimates: Sequence[tuple[str, int]]) -
     elif estimate and (measured := _measured(thread, rise, estimate, likely, len(estimates))) is not None:
         results = measured
         thread.estimated += estimate
-        thread.measured += max(measured - _WRAPPING * len(estimates), 0)
+        thread.measured += max(measured - WRAPPING * len(estimates), 0)
     else:
         results = min(likely, max(rise, estimate), size)
     if (rest := size - results - _length(thread)) < 0:
@@ -78,7 +78,7 @@ def add_round(thread: Thread, size: int, estimates: Sequence[tuple[str, int]]) -
 def _likely(thread: Thread, estimate: int, count: int) -> int:
     """By how the model's tokenizer has compared with the sender's so far."""
     prior = 500
-    return estimate * (thread.measured + prior) // (thread.estimated + prior) + _WRAPPING * count
+    return estimate * (thread.measured + prior) // (thread.estimated + prior) + WRAPPING * count
 
 
 def _measured(thread: Thread, rise: int, estimate: int, likely: int, count: int) -> int | None:

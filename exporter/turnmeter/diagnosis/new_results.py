@@ -2,12 +2,11 @@
 
 import base64
 
+from turnmeter.diagnosis.layout import WRAPPING
 from turnmeter.diagnosis.state import SessionState, Thread
 from turnmeter.diagnosis.threads import MAX_MESSAGES, digests, may_carry_on
 from turnmeter.model.turns import Prompt
 from turnmeter.model.usage import Charge
-
-_WRAPPING = 10  # Tokens that a provider puts around a result.
 
 
 def new_results(
@@ -35,7 +34,7 @@ def _from_rise(
     rise = size - thread.prompt_tokens - thread.output_tokens
     if rise < 0:  # The reply's reasoning was left out.
         rise += thread.reasoning_tokens
-    rise = max(rise - _WRAPPING * len(tools), len(tools))
+    rise = max(rise - WRAPPING * len(tools), len(tools))
     kept = state.kept_results
     usual = {
         tool: kept[tool].added // kept[tool].results for tool in tools if tool in kept and kept[tool].results
