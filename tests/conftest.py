@@ -23,6 +23,7 @@ hypothesis.settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("TURNMETER_", "OTEL_", "PARLANT_", "SLACK_")) or name.lower().endswith("_proxy"):
         del os.environ[name]
+os.environ.pop("PYTHONUNBUFFERED", None)  # It would hide a missing flush.
 os.environ["TIKTOKEN_CACHE_DIR"] = str(TOOLS / "tiktoken")
 
 

@@ -1,10 +1,14 @@
 """Through the real command: one message with the fix, no traceback and no secret."""
 
+import os
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support.service import Turnmeter, run
+from tests.support.service import COMMAND, Turnmeter, run
 
 SECRET = "hunter2"
 
@@ -71,6 +75,26 @@ def test_a_web_server_that_cannot_start_ends_the_process(tmp_path):
     (tmp_path / "websockets.py").write_text("raise RuntimeError('damaged')")
     done = run("serve", "--listen", "127.0.0.1:0", cwd=tmp_path, timeout=60)
     assert done.returncode == 1 and "damaged" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs /dev/full")
+@pytest.mark.parametrize("command", ["report", "rules test --format json"])
+def test_output_to_a_full_disk(sqlite_ledger, sqlite_url, command):
+    with Path("/dev/full").open("w") as full:
+        arguments = [*COMMAND, *command.split(), "--database", sqlite_url]
+        done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        "Error: The output is incomplete: No space left on device.\n",
+    )
+
+
+def test_a_reader_that_has_gone_is_no_error_to_show(sqlite_ledger, sqlite_url):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe:
+        arguments = [*COMMAND, "rules", "test", "--format", "json", "--database", sqlite_url]
+        assert subprocess.run(arguments, stdout=pipe, stderr=subprocess.PIPE, text=True).stderr == ""
 
 
 def test_a_port_in_use(tmp_path):

@@ -1,7 +1,10 @@
 """The `turnmeter` command. Each subcommand imports what it needs when it runs, so that help is quick."""
 
+import errno
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -43,7 +46,12 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+def _flush(_result: object, **_options: object) -> None:
+    """Short output is written only now. At the exit, a closed pipe or a full disk would print a traceback."""
+    print(end="", flush=True)
+
+
+@app.callback(result_callback=_flush)
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -52,12 +60,24 @@ def _options(
     """Token, cost and budget monitoring for AI agents that names the tool to blame."""
 
 
+@contextmanager
+def _explaining_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.stdout = io.StringIO()  # Or Python would try to write the rest again as it exits.
+        raise UserError(f"The output is incomplete: {error.strerror}.") from None
+
+
 def main() -> None:
     forget_foreign_variables()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not end a command in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with _explaining_a_full_disk():
+            app()
     except UserError as error:
         for line in f"Error: {error}".split("\n"):
             err.print(printable(line), soft_wrap=True)
