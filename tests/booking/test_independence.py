@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import random
+import shutil
 from contextlib import closing
 from operator import itemgetter
 
@@ -69,7 +70,7 @@ def traffic(rng, now):
 
 def book(database, clock, updates, rng=None, *, priced_after=0):
     """Books one at a time, or with `rng` in batches of any size, some of which are sent twice."""
-    with closing(Ledger.open(database, "USD", "America/St_Johns")) as ledger:
+    with closing(Ledger.open(database, "USD")) as ledger:
         filters.keep_only(
             ledger,
             [
@@ -119,11 +120,14 @@ def trial(request, tmp_path, clock):
     """Randomness, the updates, what books them in a new ledger, and the result of the plain way."""
     kind, seed = request.param
     files, rng = (f"{tmp_path}/{number}.db" for number in itertools.count()), random.Random(seed)
-    new_database = files.__next__ if kind == "sqlite" else request.getfixturevalue("postgres").new_database
+    postgres = None if kind == "sqlite" else request.getfixturevalue("postgres")
+    empty = postgres.new_database() if postgres else next(files)
+    Ledger.open(empty, "USD", "America/St_Johns").close()
     updates = traffic(rng, clock())
 
     def booked(*arguments, **options):
-        return book(new_database(), clock, *arguments, **options)
+        copy = postgres.new_database(copy_of=empty) if postgres else shutil.copy(empty, next(files))
+        return book(copy, clock, *arguments, **options)
 
     return rng, updates, booked, booked(updates)
 
