@@ -28,6 +28,7 @@ _EVERY_WRITER = digest("write")
 log = logging.getLogger(__name__)
 
 _FROZEN = "the database does not answer"
+_GONE = "its file has been removed or replaced. Put it back, or start Turnmeter again."
 _SQLITE_PRAGMAS = (
     "synchronous=FULL",  # What was acknowledged or exported must survive a power cut too.
     "journal_size_limit=67108864",
@@ -95,6 +96,19 @@ def _engine(url: URL) -> Engine:
     return engine
 
 
+class _OpenFile:
+    """SQLite goes on committing to a file that has lost its name, and all of that ends with the process."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._inode = path, path.stat().st_ino
+
+    def is_gone(self) -> bool:
+        try:
+            return self._path.stat().st_ino != self._inode
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
 class Ledger:
     def __init__(self, database: str) -> None:
         self.url = database_url(database)
@@ -104,6 +118,7 @@ class Ledger:
         # SQLite makes a second writer sleep and poll. Queueing here wakes it at once.
         self._writer = threading.Lock() if self.is_sqlite else nullcontext()
         self._watchdog = None if self.is_sqlite else Watchdog(self.engine)
+        self._file: _OpenFile | None = None
 
     @classmethod
     def open(
@@ -143,6 +158,7 @@ class Ledger:
         if self.is_sqlite:  # Only now, so that a file that was refused is untouched.
             with self._connection() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            self._file = _OpenFile(Path(self.name).absolute())
 
     def close(self) -> None:
         if self._watchdog:
@@ -205,6 +221,8 @@ class Ledger:
         watchdog = self._watchdog
         if watchdog and watchdog.frozen:
             raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {_FROZEN}")
+        if self._file and self._file.is_gone():
+            raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {_GONE}")
         try:
             with watchdog.watching() if watchdog else nullcontext(), self.engine.connect() as connection:
                 yield connection
