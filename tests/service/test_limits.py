@@ -2,12 +2,16 @@
 
 import logging
 import resource
+import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
+import grpc
 import httpx
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2_grpc import TraceServiceStub
 
 from tests.support.backends import OtlpSink
 from tests.support.models import MODEL, PRICES
@@ -56,6 +60,45 @@ def test_more_silent_connections_than_it_has_files_starve_nothing_and_are_closed
         assert all(map(is_closed, silent))
         assert "Too many open files" not in turnmeter.log
         assert turnmeter.log.count("connections are open") == LINES_A_MINUTE
+
+
+def test_nothing_is_acknowledged_into_a_file_that_has_lost_its_name(tmp_path):
+    ledger, aside = tmp_path / "turnmeter.db", tmp_path / "aside.db"
+    with Turnmeter(tmp_path) as turnmeter:
+        ledger.rename(aside)
+        assert push(turnmeter).status_code == turnmeter.http.get("/readyz").status_code == 503
+        assert not ledger.exists()
+        shutil.copy(aside, ledger)
+        assert push(turnmeter).status_code == 503
+        aside.replace(ledger)
+        assert push(turnmeter).json()["accepted"] == 1
+    assert "turnmeter.db cannot be used: its file has been removed or replaced" in turnmeter.log
+
+
+def test_the_log_says_how_to_mend_an_exporter_that_is_set_up_wrongly(tmp_path):
+    with Turnmeter(tmp_path) as turnmeter:
+        offer = {"Connection": "Upgrade", "Upgrade": "h2c"}  # As Java's client does.
+        assert turnmeter.http.post("/api/v1/usage", json=record(), headers=offer).json()["accepted"] == 1
+        protobuf = {"Content-Type": "application/x-protobuf"}
+        assert turnmeter.http.post("/v1/metrics", headers=protobuf).status_code == 404
+        assert "WARNING" not in turnmeter.log
+
+        for path in ("/", "/v1/traces/", "/v1/traces/v1/traces"):
+            assert "must end in /v1/traces" in turnmeter.http.post(path, headers=protobuf).json()["detail"]
+        assert turnmeter.log.count("must end in /v1/traces") == 3
+
+        with grpc.insecure_channel(turnmeter.address) as channel, pytest.raises(grpc.RpcError):
+            TraceServiceStub(channel).Export(ExportTraceServiceRequest(), timeout=30)
+        assert "OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf" in turnmeter.log
+
+
+def test_head_gives_the_headers_of_get_and_leaves_the_connection_usable(tmp_path):
+    with Turnmeter(tmp_path) as turnmeter:
+        for path in ("/", "/metrics", "/api/v1/spend?format=csv", "/static/style.css", "/none"):
+            head, get = turnmeter.http.head(path), turnmeter.http.get(path)
+            assert head.status_code == get.status_code
+            assert head.headers["content-type"] == get.headers["content-type"]
+    assert "WARNING" not in turnmeter.log and "ERROR" not in turnmeter.log
 
 
 def test_a_frozen_postgresql_gives_errors_and_a_line_in_the_log_and_then_work_resumes(tmp_path):

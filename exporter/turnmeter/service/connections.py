@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 MAX_CONNECTIONS = 256  # A quarter of the usual limit on open files.
 HEADERS_WITHIN = 10  # Seconds from connecting, or from the last reply.
 REQUEST_WITHIN = 60  # For the whole body to be sent, and for the whole reply to be taken.
+_HTTP2_GREETING = b"PRI * HTTP/2.0"
 
 
 class BoundedConnection(H11Protocol):
@@ -28,6 +29,16 @@ class BoundedConnection(H11Protocol):
                 each for each in self.connections if isinstance(each, BoundedConnection) and each.is_waiting
             )
             min(waiting, key=attrgetter("waiting_since")).drop()
+
+    def data_received(self, data: bytes) -> None:
+        if self.cycle is None and data.startswith(_HTTP2_GREETING):
+            log.warning(
+                "A client spoke HTTP/2, which is not served. If it sends spans over gRPC, "
+                "set its OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf."
+            )
+            self.drop()
+        else:
+            super().data_received(data)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watch.cancel()

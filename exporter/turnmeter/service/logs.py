@@ -58,8 +58,9 @@ class _Formatter(logging.Formatter):
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """uvicorn takes each request that a stop cuts short for a fault."""
-    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+    """uvicorn complains of a request that a stop cuts short, and of one that merely offers HTTP/2."""
+    is_cut_short = record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError)
+    return not is_cut_short and record.msg != "Unsupported upgrade request."
 
 
 def start_logging(level: str) -> None:

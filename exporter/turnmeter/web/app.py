@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
@@ -46,6 +47,15 @@ def _first_segments(*routers: APIRouter) -> set[str]:
     }
 
 
+def _head_as_get(app: ASGIApp) -> ASGIApp:
+    """Uptime checks ask with HEAD, which FastAPI refuses. The server leaves out the body."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        await app(dict(scope, method="GET") if scope.get("method") == "HEAD" else scope, receive, send)
+
+    return answer
+
+
 def create_app(context: Context) -> FastAPI:
     app = FastAPI(
         title="Turnmeter",
@@ -67,6 +77,7 @@ def create_app(context: Context) -> FastAPI:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)
+    app.add_middleware(_head_as_get)
     app.add_middleware(Guard, context)
     app.add_middleware(StripPrefix, context.settings, segments)
     return app

@@ -12,11 +12,16 @@ from starlette.exceptions import HTTPException
 from turnmeter.errors import UserError
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.model.wording import printable
+from turnmeter.sources.otlp.exports import PROTOBUF
 from turnmeter.web.access import is_page
 from turnmeter.web.rendering import page
 
 log = logging.getLogger(__name__)
 
+_STRAY_EXPORT = (
+    "Spans were sent to a path other than /v1/traces. In the sender, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT "
+    "must end in /v1/traces, and OTEL_EXPORTER_OTLP_ENDPOINT must not."
+)
 _HEADINGS = {404: "Not found", 422: "Something in this address is not right", 503: "Try again in a moment"}
 
 
@@ -34,9 +39,20 @@ def _describe(problem: Mapping[str, Any]) -> str:
     return f"{field}: {problem['msg'].removeprefix('Value error, ')}".encode(errors="replace").decode()
 
 
+def _is_stray_export(request: Request) -> bool:
+    """Whether spans were sent to the wrong path. Exporters often say nothing of a refusal."""
+    path, media_type = request.scope["path"].rstrip("/"), request.headers.get("content-type", "")
+    if request.method != "POST" or path.endswith(("/v1/metrics", "/v1/logs")):
+        return False
+    return path.endswith("/v1/traces") or media_type.startswith(PROTOBUF)
+
+
 def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
+        if error.status_code in (404, 405) and _is_stray_export(request):
+            log.warning("%s", _STRAY_EXPORT)
+            return JSONResponse({"detail": _STRAY_EXPORT}, error.status_code, error.headers)
         detail = "There is nothing at this address." if error.detail == "Not Found" else error.detail
         return _answer(request, error.status_code, detail, error.headers)
 

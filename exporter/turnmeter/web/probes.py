@@ -19,7 +19,6 @@ class Status(BaseModel):
     status: Literal["ok"]
 
 
-@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def healthz() -> Status:
     """The process is alive."""
@@ -27,7 +26,6 @@ async def healthz() -> Status:
     return Status(status="ok")
 
 
-@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses={503: {"model": Problem}})
 def readyz(context: Ctx) -> Status:
     """The ledger can be read, and checks do not keep failing. A server that is down does not change this."""
