@@ -107,6 +107,7 @@ async def test_an_empty_array_is_no_error(post):
     [
         ("", None, 400, "it is empty"),
         ("<html>\n</html>", None, 400, "no line of it is valid JSON"),
+        (repr(record()), None, 400, "enclosed in double quotes at column 2"),
         (json.dumps([record()])[:-1], None, 400, "the array is never closed"),
         ("[" * 10**5, None, 400, "nested too deeply"),
         (gzip.compress(b"{}"), None, 400, "add the header `Content-Encoding: gzip`"),
@@ -116,7 +117,7 @@ async def test_an_empty_array_is_no_error(post):
         (gzip.compress(b" " * (MAX_BODY_BYTES + 1)), GZIP, 413, "over 10 MiB"),
         (lines(record()) * (MAX_RECORDS + 1), None, 413, "more than 10,000 records"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 async def test_a_refused_body_books_nothing(post, sqlite_ledger, body, headers, status, detail):
     reply = await post(body, headers)

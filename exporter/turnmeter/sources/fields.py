@@ -25,7 +25,7 @@ def loads(data: str | bytes, *, exact: bool = False) -> Any:
     try:
         return json.loads(data, parse_float=Decimal if exact else None)
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
+        place = f"line {error.lineno}, column {error.colno}" if "\n" in error.doc else f"column {error.colno}"
         raise BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at {place}") from None
     except UnicodeError:
         raise BadRecord("not valid JSON: the text is not UTF-8") from None

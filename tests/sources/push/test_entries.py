@@ -13,6 +13,7 @@ ARRAY = json.dumps(RECORDS, ensure_ascii=False, indent=2)
 FORMS = {
     "lines": LINES,
     "no last newline": LINES.rstrip("\n"),
+    "curl -d": LINES.replace("\n", ""),
     "blank lines": "\n \n" + LINES.replace("\n", "\n\t\n\n"),
     "joined files": LINES.replace("\n", "\n\ufeff"),
     "array": json.dumps(RECORDS),
@@ -40,6 +41,10 @@ def test_a_damaged_line_takes_no_other_with_it():
     found = list(entries('{"id": "cut\n\n' + lines(record("a")) + "oops\n" + lines(record("b"))))
     assert [entry[:2] for entry in found] == [(0, 1), (1, 3), (2, 4), (3, 5)]
     assert json.loads(found[3].text) == record("b")
+
+
+def test_a_first_line_of_two_records_leaves_the_rest_to_be_read_as_lines():
+    assert [entry.text for entry in entries("{}{}\noops\n{}\n")] == ["{}{}", "oops", "{}"]
 
 
 @pytest.mark.parametrize("indent", [None, 1], ids=["lines", "array"])

@@ -18,14 +18,17 @@ def read_body(body: bytes) -> list[RecordText]:
         raise BodyTooLarge(f"it has more than {MAX_RECORDS:,} records")
     if not entries and b"[" not in body:
         raise Unreadable("it is empty")
-    if entries and not any(map(_may_be_json, entries)):
-        raise Unreadable("no line of it is valid JSON")
+    if entries and all(map(_json_problem, entries)):
+        raise Unreadable(
+            f"no line of it is valid JSON. Line {entries[0].line} is {_json_problem(entries[0])}"
+        )
     return entries
 
 
-def _may_be_json(entry: RecordText) -> bool:
+def _json_problem(entry: RecordText) -> str | None:
+    """A record that is too long has been cut short, so it cannot be judged."""
     try:
         fields.loads(entry.text)
-    except BadRecord:
-        return len(entry.text) > MAX_RECORD_LENGTH
-    return True
+    except BadRecord as error:
+        return None if len(entry.text) > MAX_RECORD_LENGTH else str(error)
+    return None

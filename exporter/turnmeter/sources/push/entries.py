@@ -1,6 +1,6 @@
 """Cuts a file or a request body into its records' texts, a little at a time.
 
-The content decides the format: JSON Lines, an array, or indented objects one after another.
+The content decides the format: JSON Lines, an array, or objects one after another.
 """
 
 import io
@@ -17,6 +17,7 @@ TOO_LONG = f"a record is longer than {MAX_RECORD_LENGTH:,} characters"
 _BLANKS = " \t\n\ufeff"  # Files that were joined have byte-order marks inside.
 _FILLED = re.compile(f"[^{_BLANKS}]")
 _SPREAD = re.compile(r"\[|\{[ \t]*\n")
+_RUN_ON = re.compile(r"[ \t]*+\{[^\n]*+\s*+\Z")  # `curl -d @file` takes out every line break.
 _EMPTY_ARRAYS = re.compile(rf"(?:\[[{_BLANKS}]*+\][{_BLANKS}]*+)++")
 # Only the end of a value is wanted here, so its numbers are not judged and its objects not kept.
 _scan = json.JSONDecoder(parse_int=len, parse_float=len, object_hook=len).raw_decode
@@ -78,9 +79,10 @@ class _Window:
         if _SPREAD.match(self.text, self.at):
             return False
         try:
-            return self.text.find("\n", self.at, _scan(self.text, self.at)[1]) < 0
+            end = _scan(self.text, self.at)[1]
         except (ValueError, RecursionError):
             return True  # A damaged first line must not take the others with it.
+        return self.text.find("\n", self.at, end) < 0 and not _RUN_ON.match(self.text, end)
 
 
 def read_entries(stream: "io.BufferedReader[Any]") -> Iterator[RecordText]:

@@ -35,10 +35,7 @@ def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpda
     """The update's `time` is the record's own, and None if it has none."""
     if len(text) > MAX_RECORD_LENGTH:
         raise BadRecord(TOO_LONG)
-    try:
-        record = fields.loads(text, exact=True)
-    except BadRecord as error:  # Its line within the record would be taken for one of the file.
-        raise BadRecord(str(error).replace("line 1, ", "")) from None
+    record = fields.loads(text, exact=True)
     if not isinstance(record, dict):
         raise BadRecord("a record must be a JSON object")
     if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(record):
