@@ -127,3 +127,10 @@ def test_the_notes_warn_of_what_is_unwise(offline):
     unwise = {"persistence": {"enabled": False}, "config": {"destinations": [SLACK | {"token": "hunter2"}]}}
     bad = notes(values=unwise)
     assert "has no volume" in bad and "in a ConfigMap: token." in bad and "hunter2" not in bad
+
+    def matching(**match):
+        return notes(values={"config": {"rules": [{"name": "tools", "kind": "finding", "match": match}]}})
+
+    assert "wrong customer, label, release." in matching(customer=["ada", 7], label=False, release=1.1)
+    assert "wrong agent." in matching(**{"not": {"agent": 7}})
+    assert "WARNING" not in matching(customer=["ada", "007"], label="false", release="1.10")

@@ -64,3 +64,12 @@
 {{- end }}
 {{- $exposed | uniq | join ", " }}
 {{- end }}
+
+{{/* The keys of a `match` that hold a number or a boolean. What was typed there can no longer be known. */}}
+{{- define "turnmeter.unquotedNames" -}}
+{{- $keys := list }}
+{{- range regexFindAll `"(server|agent|customer|release|label)":(\[("[^"]*",)*)?[-0-9tf]` (toJson .Values.config.rules) -1 }}
+  {{- $keys = append $keys (regexFind `\w+` .) }}
+{{- end }}
+{{- $keys | uniq | join ", " }}
+{{- end }}
