@@ -1,6 +1,5 @@
 """What the commands share."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,8 +20,8 @@ _UNWRAPPED = 10_000
 def _console(*, stderr: bool) -> Console:
     # Names come from outside, so nothing in them may be read as markup.
     console = Console(markup=False, emoji=False, highlight=False, stderr=stderr)
-    # Someone may search a file or a pipe, so nothing is wrapped there.
-    console.width = shutil.get_terminal_size().columns if console.is_terminal else _UNWRAPPED
+    # Someone may search a file or a pipe, so nothing is wrapped there. COLUMNS=0 would hide everything.
+    console.width = (console.width or 80) if console.is_terminal else _UNWRAPPED
     return console
 
 
