@@ -13,7 +13,8 @@ import httpx
 
 from tests.benchmarks.stage import megabytes, show
 from tests.support.facts import PRICES
-from tests.support.programs import ROOT, TOOLS, eventually, free_port, running
+from tests.support.ports import reserved_port
+from tests.support.programs import ROOT, TOOLS, eventually, running
 from tests.support.service import Turnmeter
 from tests.support.spans import PROTOBUF, chat, export, messages, run_of, tool
 from turnmeter.demo.turns import prose
@@ -77,7 +78,7 @@ def turnmeter_rate(folder, bodies, requests):
 @contextmanager
 def mlflow(folder):
     subprocess.run([ROOT / ".ci/tools", "mlflow"], check=True)
-    port = free_port()
+    port = reserved_port()
     quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
     env = os.environ | quiet | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     command = [TOOLS / "mlflow/bin/mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]

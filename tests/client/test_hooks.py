@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.loops import LOOPS, ChatLoop, MessagesLoop, ResponsesLoop
 from tests.support.models import CUT, HANG, MODEL, OUTPUT_TOKENS
-from tests.support.programs import free_port
+from tests.support.ports import reserved_port
 from tests.support.receivers import Answer, Receiver
 from turnmeter.client import Meter, exchanges, session
 
@@ -171,7 +171,7 @@ def test_a_timeout_is_unmetered_and_a_refused_connection_is_nothing(model, meter
         )
         client.chat.completions.create(**HELLO)
     with pytest.raises(openai.APIConnectionError):
-        client.with_options(base_url=f"http://127.0.0.1:{free_port()}").chat.completions.create(**HELLO)
+        client.with_options(base_url=f"http://127.0.0.1:{reserved_port()}").chat.completions.create(**HELLO)
     assert [(record["usage"], record["failed"]) for record in sent()] == [(None, True)]
 
 

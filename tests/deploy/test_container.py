@@ -17,7 +17,8 @@ import yaml
 
 from tests.support.backends import OtlpSink, scraped
 from tests.support.kubernetes import EXAMPLES
-from tests.support.programs import ROOT, eventually, free_port, program, running
+from tests.support.ports import reserved_port
+from tests.support.programs import ROOT, eventually, program, running
 from tests.support.receivers import Receiver
 
 TURNMETER = Path(sys.executable).with_name("turnmeter")
@@ -41,9 +42,9 @@ EXPORTS = {
 class Node:
     def __init__(self, folder, slack, sink):
         self.folder, self.slack, self.sink = folder, slack, sink
-        self.address = f"127.0.0.1:{free_port()}"
+        self.address = f"127.0.0.1:{reserved_port()}"
         self.secrets = {"slack-webhook-url": slack.url}
-        self._nobody = f"http://127.0.0.1:{free_port()}"
+        self._nobody = f"http://127.0.0.1:{reserved_port()}"
 
     def mount(self, path):
         (self.folder / path.lstrip("/")).mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from websockets.sync.server import serve
 
 from tests.support import facts
 from tests.support.facts import Keeper
-from tests.support.programs import free_port
+from tests.support.ports import reserved_port
 from tests.support.receivers import Answer, Receiver
 from turnmeter.config.servers import Server
 from turnmeter.config.values import Address
@@ -212,7 +212,7 @@ def test_production_without_a_key_works_and_the_ledger_knows_of_the_plug_in(doct
 def test_servers_that_are_not_parlant_do_not_hide_each_other(doctor, tmp_path):
     (tmp_path / "ca.pem").write_text("no certificate")
     with Receiver(Answer(body="<html>")) as page, Receiver(Answer(302)) as moved:
-        urls = page.url, moved.url, f"127.0.0.1:{free_port()}"
+        urls = page.url, moved.url, f"127.0.0.1:{reserved_port()}"
         found = [{"name": f"s{n}", "url": url} for n, url in enumerate(urls)]
         done = doctor(config=json.dumps({"servers": [*found, {"url": f"{page.url}/a", "ca_file": "ca.pem"}]}))
     for words in ("a web page", "redirects", "connection was refused", "PEM", "4 problems"):

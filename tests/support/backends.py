@@ -24,7 +24,8 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportM
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.programs import eventually, free_port, program, running, tool
+from tests.support.ports import reserved_port
+from tests.support.programs import eventually, program, running, tool
 from tests.support.receivers import Answer, Receiver
 
 REQUESTS = {"traces": ExportTraceServiceRequest, "metrics": ExportMetricsServiceRequest}
@@ -219,8 +220,8 @@ class DatadogAgent(_Decoded):
 @contextlib.contextmanager
 def datadog_agent(folder):
     """Datadog's real `ddapm-test-agent`."""
-    http, remote = free_port(), free_port()
-    command = [tool("ddapm/bin/ddapm-test-agent"), "--host", "127.0.0.1", "--port", free_port()]
+    http, remote = reserved_port(), reserved_port()
+    command = [tool("ddapm/bin/ddapm-test-agent"), "--host", "127.0.0.1", "--port", reserved_port()]
     command += ["--otlp-http-port", http, "--otlp-grpc-port", remote, "--disable-llmobs-data-forwarding"]
     with running(command, folder / "ddapm.log", env={"HOME": str(folder)}, cwd=folder):
         agent = DatadogAgent(f"http://127.0.0.1:{http}", f"http://127.0.0.1:{remote}")
@@ -250,7 +251,7 @@ def prometheus(folder, *targets):
     """A real Prometheus that scrapes each `host:port` once a second. The first sample takes 6 seconds."""
     job = {"job_name": "turnmeter", "scrape_interval": "1s", "static_configs": [{"targets": targets}]}
     (folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
-    address = f"127.0.0.1:{free_port()}"
+    address = f"127.0.0.1:{reserved_port()}"
     command = [program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=prometheus-data"]
     with running([*command, f"--web.listen-address={address}"], folder / "prometheus.log", cwd=folder):
         eventually(lambda: httpx.get(f"http://{address}/-/ready").is_success)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from tests.support.programs import ROOT, eventually, free_port, program, running, tool
+from tests.support.ports import reserved_port
+from tests.support.programs import ROOT, eventually, program, running, tool
 
 CHART = ROOT / "helm/turnmeter"
 EXAMPLES = sorted((CHART / "examples").glob("*.yaml"))
@@ -92,8 +93,8 @@ def _operator_kind(kind):
 
 @contextlib.contextmanager
 def cluster(folder):
-    store, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-    port, token, client = free_port(), secrets.token_hex(), Client(folder)
+    store, peer = (f"http://127.0.0.1:{reserved_port()}" for _ in range(2))
+    port, token, client = reserved_port(), secrets.token_hex(), Client(folder)
     server = {"server": f"https://127.0.0.1:{port}", "certificate-authority": "certs/apiserver.crt"}
     config = {
         "clusters": [{"name": "test", "cluster": server}],

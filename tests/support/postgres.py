@@ -11,13 +11,14 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support.programs import free_port, program
+from tests.support.ports import reserved_port
+from tests.support.programs import program
 
 
 class Postgres:
     def __init__(self):
         self._initdb, self._pg_ctl = program("initdb"), program("pg_ctl")
-        self.port = free_port()
+        self.port = reserved_port()
         self.folder = Path(tempfile.mkdtemp(prefix="turnmeter-postgres-"))
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
         if self._user:

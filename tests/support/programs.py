@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -34,12 +33,6 @@ def program(*names):
     search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")])
     found = (shutil.which(name, path=search) for name in names)
     return next(filter(None, found), None) or missing(names[0])
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def eventually(check, timeout=90, every=0.1):

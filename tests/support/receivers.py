@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.ports import bound_socket
+
 
 @dataclass
 class Answer:
@@ -71,7 +73,8 @@ class Receiver:
     def __init__(self, default=None, tls=None):
         self.default = default or Answer()
         self.requests = []
-        self.port = 0
+        self._held = bound_socket()
+        self.port = self._held.getsockname()[1]
         self._tls = tls
         self._script = deque()
         self._lock = threading.Lock()
@@ -107,7 +110,6 @@ class Receiver:
         self._server.handle_error = lambda *_: None  # A client that hangs up is no fault of ours.
         if self._tls:
             self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
-        self.port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
@@ -123,6 +125,7 @@ class Receiver:
 
     def __exit__(self, *_):
         self.stop()
+        self._held.close()
 
 
 def slack_api():

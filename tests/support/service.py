@@ -3,12 +3,12 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 
 import httpx
 
+from tests.support.ports import bound_socket
 from tests.support.programs import eventually
 
 COMMAND = [sys.executable, "-m", "turnmeter"]
@@ -36,11 +36,8 @@ class Turnmeter:
     def __init__(self, folder, *arguments, config=None, env=None, command="serve", **popen):
         folder.mkdir(exist_ok=True)
         self.folder, self.env, self._popen = folder, env or {}, popen
-        # Bound but never listening: the service can take the port, and no other socket is given it.
-        self._port = socket.socket()
-        self._port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._port.bind(("127.0.0.1", 0))
-        self.address = f"127.0.0.1:{self._port.getsockname()[1]}"
+        self._held = bound_socket()
+        self.address = f"127.0.0.1:{self._held.getsockname()[1]}"
         self.url = f"http://{self.address}"
         self.arguments = [command, "--listen", self.address, *map(str, arguments)]
         self.http = httpx.Client(base_url=self.url, timeout=30)
@@ -109,4 +106,4 @@ class Turnmeter:
     def __exit__(self, *_):
         self.stop()
         self.http.close()
-        self._port.close()
+        self._held.close()

@@ -8,13 +8,13 @@ with Simulated() as parlant:
 """
 
 import asyncio
-import socket
 import threading
 import time
 
 import uvicorn
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
+from tests.support.ports import bound_socket
 from turnmeter.demo import turns
 from turnmeter.demo.server import SimulatedParlant
 from turnmeter.demo.simulation import Agent, Simulation
@@ -42,11 +42,11 @@ class Simulated:
         self.bill, self.findings = self.simulation.bill, self.simulation.findings
         self.app = SimulatedParlant(self.simulation, key)
         self._header, self._base_path, self._tls = header, base_path, tls
-        self.host, self.port = host, port
+        self._held = bound_socket(host, port)
+        self.host, self.port = self._held.getsockname()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._server = self._serving = None
-        self._bind()
 
     @property
     def url(self):
@@ -85,9 +85,9 @@ class Simulated:
                 date_header=False,
                 ssl_certfile=self._tls,
             )
-            self._socket.listen(128)
+            listener = bound_socket(self.host, self.port)
             self._server = uvicorn.Server(config)
-            self._serving = asyncio.run_coroutine_threadsafe(self._server.serve([self._socket]), self._loop)
+            self._serving = asyncio.run_coroutine_threadsafe(self._server.serve([listener]), self._loop)
             while not (self._server.started or self._serving.done()):
                 time.sleep(0.005)
         return self
@@ -102,14 +102,6 @@ class Simulated:
             self._serving.result()
             self.cut()
             self._server = None
-            self._bind()
-
-    def _bind(self):
-        """Keeps the port, so that nobody else is given it meanwhile."""
-        self._socket = socket.socket(proto=socket.IPPROTO_TCP)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._socket.bind((self.host, self.port))
-        self.port = self._socket.getsockname()[1]
 
     def _wait(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
@@ -159,7 +151,7 @@ class Simulated:
     def __exit__(self, *_):
         self.fault = None
         self.stop()
-        self._socket.close()
+        self._held.close()
         self._wait(self._cancel_all())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()

@@ -4,7 +4,8 @@ import httpx
 import pytest
 
 from tests.support.notices import message, notice
-from tests.support.programs import eventually, free_port, program, running
+from tests.support.ports import reserved_port
+from tests.support.programs import eventually, program, running
 from tests.support.receivers import Answer, Receiver
 from turnmeter.errors import TryLater
 
@@ -18,7 +19,7 @@ receivers: [{name: hook, webhook_configs: [{url: "%s", send_resolved: true}]}]
 def alertmanager(tmp_path, receiver, clock):
     """The URL of a real Alertmanager that notifies `receiver`."""
     (tmp_path / "routes.yml").write_text(ROUTES % receiver.url)
-    address = f"127.0.0.1:{free_port()}"
+    address = f"127.0.0.1:{reserved_port()}"
     command = [
         program("prometheus-alertmanager", "alertmanager"),
         f"--config.file={tmp_path}/routes.yml",

@@ -5,7 +5,7 @@ from contextlib import aclosing
 import httpx
 import pytest
 
-from tests.support.programs import free_port
+from tests.support.ports import reserved_port
 from tests.support.receivers import Receiver
 from tests.support.watching import InProcess
 from turnmeter.config.servers import Server
@@ -40,7 +40,7 @@ async def test_a_failure_names_its_cause_and_never_quotes_the_reply(response, wo
 
 
 async def test_a_closed_port_is_named():
-    parlant = ParlantApi(Server(url=f"127.0.0.1:{free_port()}"))
+    parlant = ParlantApi(Server(url=f"127.0.0.1:{reserved_port()}"))
     with pytest.raises(SourceError, match="connection was refused"):
         await parlant.page()
     await parlant.aclose()

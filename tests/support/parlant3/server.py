@@ -10,7 +10,8 @@ from typing import NamedTuple
 import httpx
 
 from tests.support.parlant3.model import OLLAMA_MODEL, Model
-from tests.support.programs import ROOT, eventually, free_port, running, tool
+from tests.support.ports import reserved_port
+from tests.support.programs import ROOT, eventually, running, tool
 
 SECRET = "4111-1111-planted"  # It is in every message, tool argument, tool result and tool error.
 PLUGIN = ROOT / "exporter/turnmeter/plugins/parlant3.py"
@@ -47,11 +48,11 @@ class Parlant:
     ):
         self.model = Model(latency)
         self.log = folder / "parlant.log"
-        port = free_port()
+        port, tool_port = reserved_port(), reserved_port()
         self.url = f"http://127.0.0.1:{port}"
         self.http = httpx.Client(base_url=self.url, timeout=120)
         application = Path(__file__).with_name("application.py")
-        self._command = [tool("parlant/bin/python"), "-P", application, adapter, port, free_port(), store]
+        self._command = [tool("parlant/bin/python"), "-P", application, adapter, port, tool_port, store]
         self._folder = folder
         self._environment = environment(
             folder,
