@@ -3,7 +3,6 @@
 import os
 import socket
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -77,7 +76,6 @@ def test_a_web_server_that_cannot_start_ends_the_process(tmp_path):
     assert done.returncode == 1 and "damaged" in done.stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="It needs /dev/full")
 @pytest.mark.parametrize("command", ["report", "rules test --format json"])
 def test_output_to_a_full_disk(sqlite_ledger, sqlite_url, command):
     with Path("/dev/full").open("w") as full:

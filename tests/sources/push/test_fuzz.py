@@ -6,8 +6,6 @@ import random
 import subprocess
 import sys
 
-import pytest
-
 from tests.support.facts import Keeper, settings
 from tests.support.push import record, totals
 from turnmeter.booking.intake import Unreadable
@@ -142,7 +140,6 @@ attempt(fill(b"", gzip.compress(b"")), "gzip")
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap on memory.")
 def test_the_worst_bodies_fit_under_a_cap_on_memory_and_time():
     result = subprocess.run([sys.executable, "-c", CAPPED], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
