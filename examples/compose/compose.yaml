@@ -24,6 +24,7 @@ services:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
+    secrets: [api-token]
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ../../dashboards/prometheus/rules.yaml:/etc/prometheus/rules.yaml:ro
@@ -42,6 +43,9 @@ services:
       - ./grafana/dashboards.yaml:/etc/grafana/provisioning/dashboards/turnmeter.yaml:ro
       - ../../dashboards/grafana:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
+
+secrets:
+  api-token: {environment: TURNMETER_API_TOKEN}
 
 volumes:
   ledger:

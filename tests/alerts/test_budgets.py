@@ -90,15 +90,6 @@ def test_a_new_rule_sees_active_sessions_only(t):
     says(t.spend("idle", "0.01"), "`idle`", "$9.01")
 
 
-def test_idle_history_counts_in_a_shared_budget_but_does_not_fire_it(t):
-    t.configure(DAILY, DAILY | {"name": "models", "per": "model"})
-    assert t.spend("old", 9, ago=2 * HOUR) == []
-    assert t.turn("other", reading(model="acme:small", cost="0.01"), agent="sales") == []
-    first, second = t.spend("new", "0.01")
-    assert "$9.01" in first
-    assert "$9.01" in second
-
-
 def test_an_idle_session_leaves_the_firing_list_and_is_remembered(t):
     t.configure(CAP, hook=True)
     says(t.spend("s1", "1.60"), "80%")

@@ -357,3 +357,29 @@ def test_an_alert_waits_until_the_key_is_mended(t, caplog, status):
     assert f"it answered {status} invalid_token" in caplog.text
     t.slack.default = Answer()
     assert sum("has spent $2.00" in message for message in t.run(120)) == 1
+
+
+@pytest.mark.parametrize(
+    ("destination", "refusal"),
+    [
+        (
+            {"type": "pagerduty", "routing_key": "k" * 32, "url": None},
+            Answer(400, {"status": "invalid event", "errors": ["Invalid routing key"]}),
+        ),
+        ({"type": "slack", "webhook_url": None}, Answer(410, "channel_is_archived")),
+        (
+            {"type": "slack", "token": "xoxb-1", "channel": "#ops", "api_url": None},
+            Answer(200, {"ok": False, "error": "is_archived"}),
+        ),
+    ],
+)
+def test_an_alert_waits_until_a_person_has_mended_its_destination(t, destination, refusal):
+    destination = {key: value or t.hook.url for key, value in destination.items()}
+    cap = {"name": "cap", "kind": "spend", "per": "session", "limit": 1}
+    t.configure(cap, destinations=[{"name": "ops", "group_wait": 0, **destination}])
+    t.hook.default = refusal
+    t.spend("s", 2)
+    assert (t.deliveries(), len(t.hook.requests)) == (["waiting"], 1)
+    t.hook.default = Answer(200, {"ok": True})
+    t.wait(30)
+    assert t.deliveries() == ["sent"]

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.support import facts
 from tests.support.facts import reading, result
 from tests.support.timeline import says
 from turnmeter.alerts.backtest import backtest
@@ -104,14 +103,40 @@ def test_a_session_that_ended_hours_ago_alerts_for_its_budget_and_its_findings(t
     assert t.spend("s", 2, ago=5 * HOUR - 60, turn=tools) == []
 
 
-def test_history_and_usage_over_a_day_old_raise_nothing(t):
-    t.configure(DAILY | {"per": "agent"}, BURN | {"per": "session"}, {"name": "f", "kind": "finding"})
-    for number in range(20):
-        turn = facts.turn(t.clock() - (11 + number / 2) * HOUR, reading(cost=5))
-        t.keeper.book("push", [facts.session(f"s{number}", turn, imported=True)])
-        t.book(f"s{number}", reading(cost=5), ago=(11 + number / 2) * HOUR)  # Before Parlant was first seen.
-    t.book("old", reading(cost=5), ago=DAY + HOUR, server="push")
-    assert t.run(20) == []
+@pytest.mark.parametrize(
+    "budget",
+    [
+        {"per": "agent", "period": "month"},
+        {"per": "customer", "period": "month"},
+        {"per": "all", "window": "7d"},
+        {"per": "session"},
+    ],
+)
+def test_usage_of_any_age_alerts_a_budget_that_is_still_open(t, budget):
+    t.configure({"name": "cap", "kind": "spend", "limit": 5, **budget})
+    t.wait(10 * DAY)
+    says(t.spend("s", 10, ago=2 * DAY, server="push", customer="ada"), "$10.00", "This alert is late")
+    assert t.spend("s", 1, ago=3 * DAY, server="push") + t.wait(HOUR) == []
+
+
+def test_usage_over_a_day_old_alerts_nothing_that_is_over(t):
+    t.configure(
+        DAILY | {"per": "all"}, BURN | {"per": "session"}, {"name": "big", "kind": "prompt_size", "limit": 9}
+    )
+    assert t.spend("s", 10, ago=2 * DAY, server="push") == []
+
+
+def test_a_first_import_alerts_shared_budgets_once_and_no_session_or_customer(t):
+    monthly = {"kind": "spend", "period": "month", "limit": 5}
+    t.configure(*(monthly | {"name": per, "per": per} for per in ("session", "customer", "agent")))
+    t.wait(10 * DAY)
+    for name in map(str, range(30)):
+        t.book(name, reading(cost=10), ago=2 * DAY, server="push", customer=name, imported=True)
+    says(t.run(), "Agent `support` has spent $300.00")
+    t.wait(3 * DAY)
+    t.book("nightly", reading(cost=10), ago=2 * DAY, server="push", customer="ada", imported=True)
+    t.run()
+    assert sorted(listed.alert.rule for listed in t.listed()) == ["agent", "customer", "session"]
 
 
 def test_a_large_first_prompt_that_arrives_last_is_no_growth(t):

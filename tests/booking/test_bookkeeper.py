@@ -1,5 +1,4 @@
 import copy
-import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,10 +13,7 @@ from turnmeter.booking import bookkeeper
 from turnmeter.booking.apply import apply
 from turnmeter.clock import DAY
 from turnmeter.diagnosis.analyst import Analyst
-from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT
-from turnmeter.ledger.schema.usage import activity, turns
-from turnmeter.ledger.turns import TurnTools
 from turnmeter.model.turns import EventRange, Receipt
 from turnmeter.model.usage import Totals
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
@@ -104,14 +100,6 @@ def test_events_that_someone_else_booked_first_are_refused(book, books, clock):
     update = session("s", heard, events=EventRange(0, 5))
     assert [book(update).receipts, book(update).receipts] == [[Receipt.BOOKED], [Receipt.STALE]]
     assert books.tools["local:a"].calls == 1
-
-
-def test_idle_history_is_booked_but_not_put_before_the_rules(book, books, clock):
-    booking = book(
-        session("old", turn(clock() - DAY, reading())), session("recent", turn(clock() - 60, reading()))
-    )
-    assert [change.history for change in booking.turns] == [True, True]
-    assert [row.session_pk for row in books.rows(activity)] == [books.sessions["recent"].pk]
 
 
 def test_a_turn_from_the_future_is_booked_now(book, books, clock):
@@ -284,24 +272,3 @@ def test_a_turn_that_the_database_refuses_does_not_stop_its_session(picky, book,
     )
     assert booking.receipts == [Receipt.REFUSED, Receipt.BOOKED]
     assert (books.totals.input_tokens, books.sessions["s"].next_offset) == (321, 9)
-
-
-def test_fields_that_a_newer_replica_has_added_to_stored_lists_are_passed_over(book, books, clock):
-    for size in (1000, 5000, 9000):
-        book(session("s", turn(clock(), reading(size, 50), sightings=(result("grep", 3000, clock()),))))
-        clock.advance(10)
-
-    plain = ("state", "parts", "message_tokens")
-
-    def with_a_new_field(stored):
-        return {
-            name: items if name == "found" else [[*item, "new"] for item in items]
-            for name, items in stored.items()
-            if name not in plain
-        }
-
-    state, tools = books.sessions["s"].state, books.rows(turns, turns.c.number)[-1].tools
-    assert state["holdings"] and tools["calls"] and tools["shares"]
-    newer = with_a_new_field(state) | {name: [*state[name], "new"] for name in plain[:2]}
-    assert SessionState.load(json.dumps(newer)) == SessionState.load(json.dumps(state))
-    assert TurnTools.load(with_a_new_field(tools)) == TurnTools.load(tools)

@@ -4,7 +4,7 @@ from tests.support.facts import PRICES, Keeper, reading, result, session, settin
 from tests.support.rollups import stored_rollups
 from tests.support.watching import Books
 from turnmeter.booking.repricing import Repricer
-from turnmeter.booking.retention import Retention
+from turnmeter.booking.retention import Retention, remember
 from turnmeter.clock import DAY
 from turnmeter.ledger import signals
 from turnmeter.ledger.schema import usage
@@ -43,7 +43,7 @@ async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger,
         counters(ledger, clock),
     )
 
-    await Retention(ledger, settings().detail_kept, clock).retire()
+    await Retention(ledger, clock).retire()
     again = bookkeeper.book("main", [*old, pushed])
 
     assert (list(books.turns), len(books.charges)) == (["new"], 1)
@@ -64,7 +64,8 @@ async def test_retention_spares_what_an_open_budget_needs(ledger, clock):
     short = settings(retention="1d", rules=[monthly])
     Keeper(ledger, short, clock).book("main", [session("s", turn(clock(), reading()))])
     clock.advance(29 * DAY)
-    await Retention(ledger, short.detail_kept, clock).retire()
+    remember(ledger, short.retention, short.longest_budget, clock())
+    await Retention(ledger, clock).retire()
     assert len(Books(ledger).charges) == 1
 
 
@@ -79,7 +80,7 @@ async def test_signals_go_once_they_can_be_of_no_more_use(ledger, clock):
     left = []
     for seconds in (60, 3600, DAY):
         clock.advance(seconds)
-        await Retention(ledger, settings().detail_kept, clock).retire()
+        await Retention(ledger, clock).retire()
         left.append({row.trace for row in Books(ledger).rows(usage.signals)})
     assert left == [{"booked", "stray", "owed"}, {"stray", "owed"}, {"owed"}]
 
@@ -113,9 +114,11 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
         "main", [session("s", made, customer="c", release="1", labels=("x",))]
     )
 
+    remember(ledger, 7 * DAY, 0, clock())
+
     async def left_after(days):
         clock.advance(days * DAY)
-        await Retention(ledger, 7 * DAY, clock).retire()
+        await Retention(ledger, clock).retire()
         widths = {QUARTER_HOUR: "quarters", DAY: "days"}
         return {
             f"{name} {widths[row['width']]}" for name, rows in stored_rollups(ledger).items() for row in rows

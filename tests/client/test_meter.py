@@ -87,7 +87,7 @@ def test_batches_shrink_to_what_a_proxy_allows(work, meter, sink, sent):
 
 def test_a_backlog_of_content_is_let_go(monkeypatch):
     monkeypatch.setattr(pipeline, "MAX_EXCHANGE_BYTES", 1000)
-    stalled = pipeline.Pipeline(None, b"key", queue_size=100)
+    stalled = pipeline.Pipeline(None, b"key", queue_size=100, is_safe=bool)
     exchanges = [Exchange(Session("s"), "p", None, b"x" * 300, reply=bytearray(100)) for _ in range(9)]
     for exchange in exchanges:
         stalled.begin(exchange)

@@ -69,9 +69,9 @@ def test_a_rule_that_makes_no_sense_is_refused_with_its_field(load, rule, field,
 
 def test_retention_is_told_the_longest_span(load):
     rules = [load("kind: spend, per: all, limit: 1, window: 3d")]
-    assert Settings(retention="1d", rules=rules).detail_kept == 3 * DAY
+    assert Settings(retention="1d", rules=rules).longest_budget == 3 * DAY
     monthly = load("kind: spend, per: all, limit: 1, period: month")
-    assert Settings(retention="1d", rules=[monthly]).detail_kept > 31 * DAY
+    assert Settings(retention="1d", rules=[monthly]).longest_budget > 31 * DAY
 
 
 def test_any_rule_is_read_or_refused_cleanly(load):

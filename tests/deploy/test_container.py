@@ -119,7 +119,10 @@ def test_each_example_books_alerts_and_exports(node, offline, file, request):
         node.secrets["url"] = request.getfixturevalue("postgres").new_database()
     with pod(node, offline.render(*files)) as http:
         node.assert_alerts(http)
-        assert scraped(http.get("/metrics").text, "turnmeter_tokens_total", kind="output") == 1_000_000
+        assert (
+            scraped(http.get("/metrics", headers=TOKEN).text, "turnmeter_tokens_total", kind="output")
+            == 1_000_000
+        )
         if file.stem in EXPORTS:
             prefix, headers, delta = EXPORTS[file.stem]
             eventually(lambda: node.sink.spans)
@@ -181,4 +184,20 @@ def test_compose_starts_the_service(node, offline, files):
     (node.mount("/etc/turnmeter") / "turnmeter.yaml").write_text((COMPOSE / "turnmeter.yaml").read_text())
     with node.run(service["command"], service["environment"]) as http:
         assert http.get("/api/v1/summary", headers=TOKEN).is_success
-        assert http.get("/metrics").is_success
+        assert http.get("/metrics", headers=TOKEN).is_success
+
+
+def test_compose_gives_prometheus_the_token(offline):
+    (secret,) = compose(offline, "compose.yaml")["prometheus"]["secrets"]
+    (job,) = yaml.safe_load((COMPOSE / "prometheus.yml").read_text())["scrape_configs"]
+    assert job["authorization"]["credentials_file"] == secret["target"]
+
+
+@pytest.mark.parametrize("protect", [None, False])
+def test_the_service_monitor_sends_the_token_unless_metrics_are_open(offline, tmp_path, protect):
+    values = {"apiToken": {"existingSecret": "turnmeter"}, "serviceMonitor": {"enabled": True}}
+    values["config"] = {} if protect is None else {"protect_metrics": protect}
+    (file := tmp_path / "values.yaml").write_text(json.dumps(values))
+    (endpoint,) = offline.render(file)["ServiceMonitor", "turnmeter"]["spec"]["endpoints"]
+    sent = {"credentials": {"name": "turnmeter", "key": "api-token"}} if protect is None else None
+    assert endpoint.get("authorization") == sent

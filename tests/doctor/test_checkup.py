@@ -10,12 +10,6 @@ from turnmeter.doctor.printing import print_checkup
 from turnmeter.jobs import CheckResult
 
 
-def test_the_flags_that_fetched_the_encoding_are_accepted_and_fetch_nothing(doctor):
-    with Receiver() as mirror:
-        done = doctor("--fetch-encoding", "--encoding-url", mirror.url)
-    assert (done.exit_code, mirror.requests) == (0, [])
-
-
 def test_tests_are_sent_only_on_request(doctor, monkeypatch):
     with Receiver() as slack, OtlpSink() as sink:
         monkeypatch.setenv("SLACK_WEBHOOK_URL", f"{slack.url}/hunter2")

@@ -77,7 +77,9 @@ def test_since_restricts_every_sum(site):
 
 def test_since_says_when_retention_has_taken_turns_that_it_would_count(site):
     now = time.time()
-    site.book(session("s", *(turn(now - days * DAY, reading(cost="1")) for days in (100, 10, 1))))
+    for days in (100, 10, 1):
+        then = now - days * DAY
+        Site(site.ledger, lambda then=then: then).book(session("s", turn(then, reading(cost="1"))))
     with site.ledger.write("test") as tx:
         retention.retire_turns(tx, server="main", before=now - 90 * DAY, limit=100)
     assert "Retention" in run(site, "--since", "200d").stderr
@@ -88,7 +90,7 @@ def test_since_says_when_retention_has_taken_turns_that_it_would_count(site):
     ("text", "since"),
     [
         ("24h", "2026-11-30T10:00Z"),
-        ("30M", "2026-12-01T09:30Z"),
+        ("30m", "2026-12-01T09:30Z"),
         (" 7 Days ", "2026-11-24T10:00Z"),
         ("2026-11-01", "2026-11-01T04:00Z"),
         ("2026-11-02 09:30", "2026-11-02T14:30Z"),

@@ -178,7 +178,7 @@ def test_zeros_and_embeddings_are_readings():
         (BEDROCK | {"outputTokens": 1.5}, "usage.outputTokens must be a whole number"),
         (CHAT | {"prompt_tokens_details": 3}, "usage.prompt_tokens_details must be an object"),
         (CHAT | {"cached_tokens": 1001}, "more cached tokens than input"),
-        (ANTHROPIC | {"cache_creation": LIFETIMES}, "more one-hour cache writes"),
+        (ANTHROPIC | {"cache_creation": LIFETIMES}, "more long-lived cache writes"),
         (ANTHROPIC | {"input_tokens": 10**11}, "adds up to more than"),
         (CHAT | {"cost": -1}, "usage.cost must be an amount"),
     ],

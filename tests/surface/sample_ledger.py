@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.conftest import FakeClock
-from tests.support.facts import reading, session, settings, turn
+from tests.support.facts import reading, session, turn
 from tests.support.watching import ScriptedParlant3, Watching, result_frame, started, usage_frames
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
@@ -50,8 +50,10 @@ def parlant_in_mid_turn(clock):
 
 async def fill(ledger, clock):
     site = Site(ledger, clock, **SETTINGS)
-    site.book(retired_session(clock()), server="east")
-    await Retention(ledger, settings().detail_kept, clock).retire()
+    clock.advance(-100 * DAY)
+    site.book(retired_session(clock() + 100 * DAY), server="east")
+    clock.advance(100 * DAY)
+    await Retention(ledger, clock).retire()
     rig = await Watching(ledger, clock, parlant_in_mid_turn(clock)).start()
     for frame in (
         started("open"),

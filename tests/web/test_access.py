@@ -34,7 +34,8 @@ def test_every_api_route_needs_the_token(client):
         response = guarded.request(method, path)
         assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
         assert guarded.request(method, path, headers=BEARER).status_code not in (401, 403, 500)
-    assert [guarded.get(path).status_code for path in OPEN] == [200] * 3
+    assert [guarded.get(path).status_code for path in OPEN] == [200, 200, 401]
+    assert guarded.get("/metrics", headers=BEARER).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -51,10 +52,18 @@ def test_the_scheme_may_be_in_any_case(client):
     assert client(api_token=TOKEN).get("/", headers={"Authorization": f"bearer  {TOKEN}"}).status_code == 200
 
 
-def test_metrics_can_be_protected(client):
-    guarded = client(api_token=TOKEN, protect_metrics=True)
-    assert [guarded.get(path).status_code for path in OPEN] == [200, 200, 401]
-    assert guarded.get("/metrics", headers=BEARER).status_code == 200
+def test_metrics_can_be_opened(client):
+    assert client(api_token=TOKEN, protect_metrics=False).get("/metrics").status_code == 200
+
+
+def test_a_saved_cookie_ends_at_sign_out_on_every_replica_and_other_browsers_go_on(client):
+    leaving, staying = client(api_token=TOKEN), client(api_token=TOKEN)
+    saved = {"Cookie": f"{COOKIE}={sign_in(leaving).cookies[COOKIE]}"}
+    sign_in(staying)
+    assert client(api_token=TOKEN).get("/api/v1/summary", headers=saved).status_code == 200
+    leaving.post("/sign-out")
+    assert client(api_token=TOKEN).get("/api/v1/summary", headers=saved).status_code == 401
+    assert staying.get("/api/v1/summary").status_code == 200
 
 
 def test_beyond_loopback_with_no_token_only_probes_and_metrics_are_served(client):

@@ -155,7 +155,9 @@ def test_a_long_session_is_paged_and_its_running_total_carries_over(site, clock)
 
 @pytest.mark.parametrize("removed", [4, 10])
 def test_a_session_thinned_by_retention_keeps_its_totals_and_says_so(site, clock, removed):
-    site.book(session("s", *(turn(clock() - (10 - n) * DAY, reading(cost="1")) for n in range(10))))
+    for _ in range(10):
+        site.book(session("s", turn(clock(), reading(cost="1"))))
+        clock.advance(DAY)
     with site.ledger.write("test") as tx:
         retention.retire_turns(tx, server="main", before=clock() - (10.5 - removed) * DAY, limit=100)
     page = site.get("/sessions/main/s")

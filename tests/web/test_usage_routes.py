@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from tests.support.push import USAGE, app_for, lines, record, rows, totals
+from tests.support.web import Site
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.sources import uploads
 from turnmeter.sources.push.bodies import MAX_RECORDS
@@ -194,3 +195,22 @@ async def test_a_record_as_people_type_it_is_booked_as_a_clean_one(post, sqlite_
     assert (await post(lines(record("a", duration_seconds=1.5), typed))).json()["accepted"] == 2
     assert len({(row.provider, row.model, row.cost) for row in rows(sqlite_ledger, "charges")}) == 1
     assert [row.time - row.start for row in rows(sqlite_ledger, "turns")] == [1.5, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("more", "prices", "cost"),
+    [
+        ({}, {}, "1.6"),
+        ({"service_tier": "batch"}, {}, "0.8"),
+        ({}, {"gpt-6.3-astra": {"input": 1, "cache_write_12h": 3}}, "0.3"),
+    ],
+)
+def test_twelve_hour_cache_writes_have_their_own_price(sqlite_ledger, clock, more, prices, cost):
+    written = {"cache_write_tokens": 100_000, "cache_write_tokens_details": {"ttl_12h_tokens": 100_000}}
+    usage = {"input_tokens": 100_000, "output_tokens": 0, "input_tokens_details": written}
+    clock.advance(20 * 86400)
+    site = Site(sqlite_ledger, clock, prices=prices)
+    pushed = {"id": "r", "session": "s", "provider": "openai", "model": "gpt-6.3-astra", "usage": usage}
+    site.client.post("/api/v1/usage", json=pushed | more).raise_for_status()
+    summary = site.get("/api/v1/summary")
+    assert (summary["cost"], summary["estimated_cost"]) == (cost, "0")

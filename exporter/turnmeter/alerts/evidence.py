@@ -12,7 +12,7 @@ from turnmeter.ledger import sessions, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.findings import hourly_costs
 from turnmeter.ledger.spend import Dimension
-from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Subject
+from turnmeter.model.alerts import IDLE_AFTER, Subject
 from turnmeter.model.findings import Alike, LocatedFinding
 from turnmeter.model.sessions import Activity, SessionSpend
 from turnmeter.model.times import TimeRange, quarter_hour_of
@@ -85,6 +85,7 @@ class LedgerEvidence(History, Evidence):
         """`known` holds the sessions of `activity`. `remembered` is kept from one check to the next."""
         super().__init__(lambda: nullcontext(tx), {} if remembered is None else remembered)
         self.now, self.zone, self.findings = now, settings.zone, list(findings)
+        self.backfill = _under_present_names(tx, [news for news in activity if not _is_news(news, now)])
         self.activity = _under_present_names(tx, [news for news in activity if _is_news(news, now)])
         self._tx, self._blind = tx, set(blind_servers)
         self._sessions = dict(known)
@@ -141,7 +142,7 @@ def as_if_spending(
 
 def _is_news(news: Activity, now: float) -> bool:
     """History is news only while its session is still active."""
-    return now - news.time < IDLE_AFTER or (news.until is not None and now - news.until < TOO_LATE)
+    return now - news.time < IDLE_AFTER or news.until is not None
 
 
 def _under_present_names(tx: Transaction, activity: list[Activity]) -> list[Activity]:

@@ -65,7 +65,7 @@ class LateUsage:
         self._news = [
             (news, TimeRange(max(news.since, self._now - TOO_LATE), news.until))
             for news in present.activity
-            if news.since is not None and news.until is not None
+            if news.since is not None and news.until is not None and self._now - news.until < TOO_LATE
         ]
         self._turns: dict[int, list[TurnStats]] = {}
 

@@ -49,7 +49,8 @@ class AlertSet:
                 alert = None
             else:
                 verdict = replace(verdict, value=verdict.value + alert.value)
-        breached = verdict.breached and now - verdict.seen < TOO_LATE
+        is_open_budget = verdict.kind == "spend" and verdict.seen > 0 and not verdict.past
+        breached = verdict.breached and (is_open_budget or now - verdict.seen < TOO_LATE)
         if alert is None and (not breached or self._was_told(verdict, now)):
             return
         if alert and verdict.past and not breached and alert.id not in self.fired:

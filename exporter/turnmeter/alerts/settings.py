@@ -57,10 +57,10 @@ class AlertSettings(CoreSettings):
         return max((rule.turns_needed for rule in self.rules), default=0)
 
     @property
-    def detail_kept(self) -> float:
-        """For how many seconds turns and charges stay. A budget that is still open must not shrink."""
+    def longest_budget(self) -> float:
+        """In seconds. Turns stay at least this long, since a budget that is still open must not shrink."""
         measures = filter(None, (rule.measure for rule in self.rules))
-        return max([self.retention, *(each.window or _PERIOD_DAYS[each.period] * DAY for each in measures)])
+        return max((each.window or _PERIOD_DAYS[each.period] * DAY for each in measures), default=0)
 
     @model_validator(mode="after")
     def _can_be_delivered(self) -> Self:

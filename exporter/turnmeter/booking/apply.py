@@ -111,6 +111,7 @@ class _SessionDraft:
             id=turn.id,
             start=turn.start or end,
             time=end,
+            stored_at=state.now,
             history=update.imported or (finished_before and state.profile.has_history),
         )
 
@@ -138,7 +139,7 @@ class _SessionDraft:
             row.first_time = min(row.first_time or turn.start, turn.start)
             row.last_time = max(row.last_time or turn.time, turn.time)
             if change.new_charges or change.rises or change.closing or change.late:
-                _add_news(changes, change)
+                _add_news(changes, change, self._state.first_seen)
         if diagnosis:
             row.state = diagnosis.dump()
 
@@ -173,10 +174,11 @@ def _number(draft: TurnDraft) -> int:
     return draft.turn.number
 
 
-def _add_news(changes: Changes, change: TurnChange) -> None:
-    age = changes.time - change.end
-    for_rules = age < (IDLE_AFTER if change.history else TOO_LATE)
-    time = change.end if for_rules and not change.history else None
+def _add_news(changes: Changes, change: TurnChange, first_seen: float) -> None:
+    """What a server finished before the ledger knew it is too much to judge session by session."""
+    is_backfill = change.history and change.end <= first_seen
+    for_rules = changes.time - change.end < (IDLE_AFTER if is_backfill else TOO_LATE)
+    time = None if is_backfill else change.end
     changes.turns.append(change)
     for booked in change.new_charges:
         changes.add_charge(booked)
@@ -186,10 +188,9 @@ def _add_news(changes: Changes, change: TurnChange) -> None:
         changes.add_finding(
             BookedFinding(change.session.id, change.number, change.end, finding, for_rules=for_rules)
         )
-    if for_rules or not change.history:
-        changes.tell_rules(change.session, time=time)
-        for booked in (*change.new_charges, *change.rises):
-            changes.tell_rules(booked.session, booked.charge.model_key, time=time)
+    changes.tell_rules(change.session, time=time)
+    for booked in (*change.new_charges, *change.rises):
+        changes.tell_rules(booked.session, booked.charge.model_key, time=time)
 
 
 def _described(session: Session, update: SessionUpdate) -> Session:

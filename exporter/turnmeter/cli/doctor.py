@@ -16,9 +16,6 @@ def doctor(
     send_test: Annotated[
         bool, typer.Option("--send-test", help="Send a test to each destination and OTLP receiver.")
     ] = False,
-    # The encoding is part of the package. Scripts that pass these two flags still work.
-    fetch_encoding: Annotated[bool, typer.Option("--fetch-encoding", hidden=True)] = False,
-    encoding_url: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Check the set-up, and say how to fix each problem.
 

@@ -31,6 +31,7 @@ FilesArgument = Annotated[
 def import_usage(files: FilesArgument, config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """Book usage records from files. Safe to repeat, and to run beside the service."""
     from turnmeter.booking.bookkeeper import Bookkeeper
+    from turnmeter.booking.retention import remember
     from turnmeter.ledger import exports, properties
     from turnmeter.settings import load_settings
     from turnmeter.sources.push.source import push_intake
@@ -44,6 +45,7 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
             )
     counts: Counter[str] = Counter()
     with open_ledger(settings, create=True) as ledger:
+        remember(ledger, stated=None, at_least=settings.retention or 0, now=time.time())
         with ledger.read() as tx:
             wanted = properties.get(tx, exports.SPANS_WANTED)
         # The service sends the spans, so it decides. This shell has a say only until the service has run.

@@ -37,6 +37,7 @@ def try_rules(
 
     from turnmeter.alerts.backtest import backtest, messages_for
     from turnmeter.config.values import parse_since
+    from turnmeter.ledger.turns import may_lack_turns
     from turnmeter.settings import load_settings
 
     settings, now = load_settings(config, database=database), time.time()
@@ -49,6 +50,7 @@ def try_rules(
         result = backtest(ledger, settings, start, now, lambda done: bar.update(task, completed=done))
         with ledger.read() as tx:
             notes = [note for rule in settings.rules for note in rule.notes(tx, now)]
+            is_thinned = may_lack_turns(tx, start)
     messages = messages_for(result, settings)
     if format is Format.JSON:
         print(
@@ -60,7 +62,7 @@ def try_rules(
         out.print(f"\nThat would have been {sent}, not counting those that say an alert is over.")
         for note in notes:
             out.print(printable(note))
-    if now - start > settings.retention:
+    if is_thinned:
         err.print("Turns older than `retention` are no longer in the ledger, and were not replayed.")
 
 

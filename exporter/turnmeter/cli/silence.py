@@ -27,11 +27,11 @@ def add(
 ) -> None:
     """Silence a rule, a subject, or one rule for one subject. Its alerts are still recorded and logged."""
     from turnmeter.alerts.silencing import add_silence
-    from turnmeter.config.values import parse_long_duration
+    from turnmeter.config.values import parse_duration
     from turnmeter.settings import load_settings
 
     try:
-        seconds = parse_long_duration(duration)
+        seconds = parse_duration(duration)
     except ValueError as error:
         raise UserError(f"duration: {error}") from None
     settings = load_settings(config, database=database)

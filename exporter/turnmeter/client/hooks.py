@@ -70,6 +70,7 @@ class Listener:
         if response.is_stream_consumed:  # A mock or a cache.
             exchange.feed(response.content)
             pipeline.finish(exchange)
+            pipeline.hand_over()
             return
         if (encoding := response.headers.get("content-encoding", "identity")) != "identity":
             exchange.decode = functools.partial(_decode, type(response), encoding)
@@ -157,6 +158,7 @@ class _SyncTap(_Tap):
 
     def close(self) -> None:
         self._finish()
+        self._pipeline.hand_over()
         self._stream.close()
 
 
@@ -176,6 +178,7 @@ class _AsyncTap(_Tap):
 
     async def aclose(self) -> None:
         self._finish()
+        self._pipeline.hand_over()
         await self._stream.aclose()
 
 

@@ -4,12 +4,12 @@ import atexit
 import functools
 import hashlib
 import os
-import sys
 import threading
 import weakref
 from typing import Self, TypeVar
 
 from turnmeter.client.endpoints import usual_provider
+from turnmeter.client.exits import Exits
 from turnmeter.client.hooks import Listener
 from turnmeter.client.pipeline import Pipeline
 from turnmeter.client.sending import Address, post
@@ -41,11 +41,12 @@ class Meter:
         token = (token or os.environ.get("TURNMETER_API_TOKEN", "")).strip()
         key = hashlib.sha256(fingerprint_key.encode()).digest() if fingerprint_key else _PROCESS_KEY
         send = functools.partial(post, Address.parse(url), token)
-        self._new_pipeline = functools.partial(Pipeline, send, key, queue_size)
+        self._new_pipeline = functools.partial(Pipeline, send, key, queue_size, _exits().listen)
         self._exit_timeout = exit_timeout
         self._closed = False
         self._reset()
         _meters.add(self)
+        _exits().listen()
 
     def attach(self, client: Client, *, agent: str | None = None, provider: str | None = None) -> Client:
         """Meters an `openai` or `anthropic` client, sync or async, and its copies. Returns the same client.
@@ -96,10 +97,16 @@ class Meter:
                 self._pipeline.start()
                 self._started = True
                 atexit.register(self.close)
-                # A worker of `multiprocessing` ends without running `atexit`.
-                if (util := sys.modules.get("multiprocessing.util")) and util.process.parent_process():
-                    util.Finalize(None, self.close, exitpriority=0)
         return self._pipeline
+
+
+@functools.cache
+def _exits() -> Exits:
+    def save(is_last: bool) -> None:
+        for meter in list(_meters):
+            meter._pipeline.save(meter._exit_timeout, is_last=is_last)
+
+    return Exits(save)
 
 
 def _start_afresh() -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 from turnmeter.client.endpoints import Api, Endpoint
 from turnmeter.client.exchanges import Exchange, record_of
-from turnmeter.client.log import Warnings
+from turnmeter.client.log import Warnings, guarded
 from turnmeter.client.prompts import Describer
 from turnmeter.client.sending import NotTaken
 
@@ -23,14 +23,19 @@ MAX_RECORD_BYTES = 32 * 2**20
 BATCH_RECORDS = 500
 BATCH_BYTES = 900_000  # Within what a proxy lets through by default, and Turnmeter's limit on one record.
 LINGER = 0.2  # Seconds that a record waits for company.
+HAND_OVER = 0.5  # The longest that a request waits for its record, where it has to.
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 15
+
+Post = Callable[[list[bytes]], list[str]]
 
 _chance = random.Random()  # The shared one may have been seeded by the application.
 _encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
 
 
 class Pipeline:
-    def __init__(self, post: Callable[[list[bytes]], list[str]], key: bytes, queue_size: int) -> None:
+    def __init__(self, post: Post, key: bytes, queue_size: int, is_safe: Callable[[], bool]) -> None:
+        """`is_safe` says whether `save` will be called before the process ends."""
+        self._is_safe, self._is_behind = is_safe, False
         self.dropped = 0
         self.pending = 0  # Finished, and neither taken nor dropped yet.
         self._post, self._describer, self._queue_size = post, Describer(key), queue_size
@@ -84,16 +89,27 @@ class Pipeline:
                 self._flushes.remove(attempts)
             return not self.pending
 
-    def close(self, timeout: float) -> None:
-        for exchange in list(self._open):
+    @guarded
+    def hand_over(self) -> None:
+        """A process that could end unheard waits for each record, unless Turnmeter is behind."""
+        if not (self._is_safe() or self._is_behind):
+            self._is_behind = not self.flush(HAND_OVER)
+            if self._is_behind:
+                self._warn("Turnmeter is behind, so usage will be lost if this process is ended now.")
+
+    def save(self, timeout: float, *, is_last: bool) -> None:
+        for exchange in list(self._open) if is_last else ():
             self.finish(exchange)
-        self.flush(timeout)
+        if not (self._stopped or (self.flush(timeout) and not self.dropped)):
+            verb = "did not get" if is_last else "has not yet got"
+            self._warn(f"Turnmeter {verb} the usage of %d request(s).", self.pending + self.dropped)
+
+    def close(self, timeout: float) -> None:
+        self.save(timeout, is_last=True)
         with self._changed:
             self._stopped = True
             self._exchanges.put(None)
             self._changed.notify_all()
-        if self.pending or self.dropped:
-            self._warn("Turnmeter did not get the usage of %d request(s).", self.pending + self.dropped)
 
     def forsake(self) -> None:
         """Makes the streams that a forked child inherits leave this pipeline, and its lock, alone."""
@@ -199,5 +215,6 @@ class Pipeline:
             for _ in batch:
                 self._record_bytes -= len(self._records.popleft())
             self.pending -= len(batch)
+            self._is_behind &= self.pending > 0
             self.dropped += len(errors)
             self._changed.notify_all()

@@ -16,6 +16,7 @@ class Rates(Section):
     cache_read: Amount | None = None
     cache_write: Amount | None = None
     cache_write_1h: Amount | None = None
+    cache_write_12h: Amount | None = None
     input_audio: Amount | None = None
     input_image: Amount | None = None
     input_video: Amount | None = None

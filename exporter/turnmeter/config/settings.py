@@ -68,13 +68,13 @@ class CoreSettings(Section):
     listen: Listen = Address("127.0.0.1", 9464)
     public_url: BaseUrl | None = None
     api_token: Secret | None = None
-    protect_metrics: bool = False
+    protect_metrics: bool = True  # Without `api_token` there is nothing to ask for.
     database: SecretStr = SecretStr("sqlite:///turnmeter.db")
     currency: Currency = "USD"
     exchange_rates: dict[Currency, Annotated[Decimal, Field(gt=0, le=10**6)]] = {}
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     check_interval: Duration = 2
-    retention: Annotated[LongDuration, AfterValidator(_retention)] = 90 * DAY
+    retention: Annotated[LongDuration, AfterValidator(_retention)] | None = None  # None is as before.
     label_limit: Count = 50
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
     servers: tuple[Server, ...] = ()
@@ -96,6 +96,6 @@ class CoreSettings(Section):
         require_unique("context_limits", [key.lower() for key in self.context_limits])
         if len({server.url for server in self.servers}) < len(self.servers):
             raise ValueError("servers: two have the same url, which would count its usage twice")
-        if self.protect_metrics and self.api_token is None:
+        if self.protect_metrics and "protect_metrics" in self.model_fields_set and self.api_token is None:
             raise ValueError("protect_metrics: needs `api_token`")
         return self

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit, urlunsplit
 from zoneinfo import ZoneInfo
@@ -61,24 +61,15 @@ def _quantity(text: str, units: dict[str, Any], example: str) -> Decimal:
     return Decimal(re.sub("[,_ ]", "", match[1]) + (match[2] or "")) * Decimal(units[match[3]])
 
 
-def parse_duration(value: object) -> float:
-    """Seconds, from `30`, `5 min` or `1h30m`."""
+def parse_duration(value: object, *, needs_unit: bool = True) -> float:
+    """Seconds, from `5 min` or `1h30m`. Only a setting that is thought of in seconds may lack the unit."""
     text = _text(value)
     parts = re.split(r"(?<=[a-z]) ?(?=\d)", text) if text[:1].isdigit() else [text]
     seconds = float(sum(_quantity(part, _SECONDS, "30s, 5m, 2h or 7d") for part in parts))
-    if len(parts) > 1 and not parts[-1][-1].isalpha():
-        raise ValueError("needs a unit after each number, like 1h30m")
-    return seconds
-
-
-def parse_long_duration(value: object) -> float:
-    """For what people think of in minutes, days or months, where `30` or `1M` could mean several things."""
-    seconds = parse_duration(value)
-    if isinstance(value, str):
-        if not value.strip()[-1].isalpha():
-            raise ValueError("needs a unit, like 30s, 30m, 30h or 30d")
-        if value.strip().endswith("M"):
-            raise ValueError("`M` could be minutes or months; write it like 5m or 30d")
+    if re.search(r"\d ?M(?![A-Za-z])", str(value)):
+        raise ValueError("`M` could be minutes or months; write it like 5m or 30d")
+    if isinstance(value, str) and not text[-1].isalpha() and (needs_unit or len(parts) > 1):
+        raise ValueError("needs a unit after each number, like 30s, 1h30m or 30d")
     return seconds
 
 
@@ -236,9 +227,10 @@ def _typed(parse: Any) -> BeforeValidator:
     return BeforeValidator(parse, json_schema_input_type=str | float)
 
 
-Duration = Annotated[float, Field(gt=0, le=100 * 365 * DAY), _typed(parse_duration)]
-LongDuration = Annotated[float, Field(gt=0, le=100 * 365 * DAY), _typed(parse_long_duration)]
-Delay = Annotated[float, Field(ge=0, le=7 * DAY), _typed(parse_duration)]
+_IN_SECONDS = _typed(partial(parse_duration, needs_unit=False))
+Duration = Annotated[float, Field(gt=0, le=100 * 365 * DAY), _IN_SECONDS]
+LongDuration = Annotated[float, Field(gt=0, le=100 * 365 * DAY), _typed(parse_duration)]
+Delay = Annotated[float, Field(ge=0, le=7 * DAY), _IN_SECONDS]
 Count = Annotated[int, Field(gt=0, le=10**15), _typed(_count)]
 Size = Annotated[int, Field(gt=0, le=10**15), _typed(_size)]
 Amount = Annotated[Decimal, Field(ge=0, le=10**15), _typed(_amount)]
@@ -258,13 +250,10 @@ def _parse_time(text: str, flag: str, now: float, zone: ZoneInfo) -> float:
         if re.match(r"\d{4}-\d\d-", text):
             time = datetime.fromisoformat(text.upper())
             return max(time.replace(tzinfo=time.tzinfo or zone).timestamp(), 0)
-        if text[-1:].isalpha():  # A bare 7 would be seconds, which nobody means.
-            return max(now - parse_duration(text), 0)
-    except (ValueError, OverflowError):
-        pass
-    raise UserError(
-        f"{flag}: cannot read {text!r}. Write a duration like 24h or 7d, or a date like 2026-12-01."
-    )
+        return max(now - parse_duration(text), 0)
+    except (ValueError, OverflowError) as error:
+        fix = error if "`M`" in str(error) else "Write a duration like 24h or 7d, or a date like 2026-12-01"
+        raise UserError(f"{flag}: cannot read {text!r}. {fix}.") from None
 
 
 def parse_since(text: str, now: float, zone: ZoneInfo, flag: str = "--since") -> float:

@@ -51,8 +51,10 @@ def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float)
         rates = _USUAL_RATES
         whole = rates.weigh(usage) or 1
     write = rates.cache_write
-    if usage.cache_write_1h_tokens:
-        write += (rates.cache_write_1h - write) * usage.cache_write_1h_tokens // usage.cache_write_tokens
+    if usage.cache_write_tokens:
+        dearer = (rates.cache_write_1h - write) * usage.cache_write_1h_tokens
+        dearer += rates.weigh(Usage(), tuple(unit for unit in charge.extras.units if "write" in unit[0]))
+        write += dearer // usage.cache_write_tokens
     weights, told, plain, cached = [], 0, rates.input, rates.cache_read
     for kind, _, _, tokens, read, written, _ in shares:
         weight = (tokens - read - written) * plain + read * cached + written * write

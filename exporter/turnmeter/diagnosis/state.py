@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from pydantic_core import from_json, to_json
 
 from turnmeter.model.shares import Kind, Parts, Share
-from turnmeter.model.stored import from_list, from_lists, from_rows, to_lists, to_rows
+from turnmeter.model.stored import from_lists, from_rows, to_lists, to_rows
 
 MAX_TOOLS = 16
 MAX_MODELS = 3
@@ -193,7 +193,7 @@ class SessionState:
             context=from_rows(ContextUse, stored.get("context", ())),
             threads=from_lists(Thread, stored.get("threads", ())),
             results=from_lists(SingleResult, stored.get("results", ())),
-            parts=from_list(Parts, stored.get("parts", ())),
+            parts=Parts(*stored.get("parts", ())),
             message_tokens=stored.get("message_tokens", 0),
             model_change=stored.get("model_change", ()),
         )

@@ -12,7 +12,6 @@ from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rul
 from turnmeter.ledger.sql import Writer, all_but, among, without_index
 from turnmeter.model.alerts import STANDING, Alert, Lifecycle, Reason, Stamp, State, Subject
 from turnmeter.model.sessions import Spender
-from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
 
 SCOPE = "alerts"
@@ -23,7 +22,7 @@ _save = Writer(alerts, replace=all_but(alerts, "id"))
 def _stamp_of(stored: Any) -> Stamp | None:
     if not stored:
         return None
-    spender = from_list(Spender, stored[1])
+    spender = Spender(*stored[1])
     return Stamp(stored[0], spender._replace(labels=tuple(spender.labels)))
 
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,7 +24,6 @@ from turnmeter.ledger.wide import add_functions
 Transaction = Connection
 StatementFailed = DBAPIError
 _T = TypeVar("_T")
-_EVERY_WRITER = digest("write")
 
 log = logging.getLogger(__name__)
 
@@ -52,15 +52,12 @@ class RowRefused(Exception):
 def database_url(text: str) -> URL:
     """Reads the `database` setting: a SQLite or PostgreSQL URL, or a bare file name."""
     text = text.strip()
-    try:
-        url = make_url(text if "://" in text else f"sqlite:///{text}")
-    except (ArgumentError, ValueError):
-        url = URL.create("unreadable")
-    backend = url.get_backend_name().lower()
-    if backend in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if backend == "sqlite" and url.database not in (None, "", ":memory:") and not url.host:
-        return url.set(drivername="sqlite", database=str(Path(url.database or "").expanduser()))
+    if text.lower().startswith(("postgres://", "postgresql://", "postgresql+")):
+        with suppress(ArgumentError, ValueError):
+            return make_url(text).set(drivername="postgresql+psycopg")
+    name = re.sub(r"(?i)^sqlite(\+\w+)?:///", "", text)  # It is taken as typed: `?` and `%` mean nothing.
+    if name not in ("", ":memory:") and "://" not in name:
+        return URL.create("sqlite", database=str(Path(name).expanduser()))
     raise UserError("database: write it like sqlite:///turnmeter.db or postgresql://user:password@host/name")
 
 
@@ -74,9 +71,9 @@ def _engine(url: URL) -> Engine:
         arguments = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
         session = f"{_POSTGRES_OPTIONS} {url.query.get('options', '')}"
         try:
-            return create_engine(
-                url, pool_pre_ping=True, connect_args={**arguments, "options": session}, **options
-            )
+            # Without an encoding, a SQL_ASCII database would hand back bytes.
+            connect = {**arguments, "options": session, "client_encoding": "utf8"}
+            return create_engine(url, pool_pre_ping=True, connect_args=connect, **options)
         except ImportError:
             raise UserError(
                 "PostgreSQL needs Turnmeter's `postgres` extra: pip install '.[postgres]'"
@@ -160,6 +157,11 @@ class Ledger:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             self._file = _OpenFile(Path(self.name).absolute())
 
+    def lock_key(self, name: str) -> int:
+        """Advisory locks belong to a whole database, in which each schema may hold a ledger."""
+        schema = self.engine.dialect.default_schema_name
+        return digest(name if schema == "public" else f"{schema}.{name}")
+
     def close(self) -> None:
         if self._watchdog:
             self._watchdog.stop()
@@ -182,8 +184,8 @@ class Ledger:
         Rows that belong to a server are written in `server_scope(name)`.
         """
         locks = (
-            func.pg_advisory_xact_lock_shared(_EVERY_WRITER),
-            func.pg_advisory_xact_lock(digest(f"write:{scope}")),
+            func.pg_advisory_xact_lock_shared(self.lock_key("write")),
+            func.pg_advisory_xact_lock(self.lock_key(f"write:{scope}")),
         )
         with self._writing(select(*locks), is_small=True) as tx:
             yield tx
@@ -195,7 +197,7 @@ class Ledger:
             func.set_config(name, "0", True)
             for name in ("lock_timeout", "idle_in_transaction_session_timeout")
         )
-        locks = select(*unlimited), select(func.pg_advisory_xact_lock(_EVERY_WRITER))
+        locks = select(*unlimited), select(func.pg_advisory_xact_lock(self.lock_key("write")))
         with self._writing(*locks, is_small=False) as tx:
             yield tx
 

@@ -57,9 +57,9 @@ def plan(offers: Mapping[Key, Sequence[int]], holders: Mapping[Key, int]) -> dic
     return owners
 
 
-def _key(name: str) -> Key:
+def _key(ledger: Ledger, name: str) -> Key:
     family, colon, _ = name.partition(":")
-    return digest(f"family:{family if colon else ''}") % 2**31, digest(name) % 2**31
+    return ledger.lock_key(f"family:{family if colon else ''}") % 2**31, digest(name) % 2**31
 
 
 def _read_locks(connection: Connection) -> tuple[dict[Key, list[int]], dict[Key, int]]:
@@ -129,7 +129,7 @@ def in_use(ledger: Ledger) -> bool:
     """Whether a service is running on this ledger."""
     if not ledger.is_sqlite:
         with ledger.read() as tx:
-            return bool(_read_locks(tx)[0])
+            return any(family == _key(ledger, "job")[0] for family, _ in _read_locks(tx)[0])
     try:
         _lock_file(ledger).close()
     except UserError:
@@ -156,7 +156,7 @@ class Leases:
                 return frozenset(names)
             try:
                 self._session = self._session or _Session(self._ledger)
-                held = self._session.claim({_key(name) for name in names})
+                held = self._session.claim({_key(self._ledger, name) for name in names})
             except SQLAlchemyError:
                 # No second try in this round: the caller must learn that others may have done its work.
                 self._disconnect()
@@ -165,7 +165,7 @@ class Leases:
                 self._failing = True
                 return frozenset()
             self._failing = False
-            return frozenset(name for name in names if _key(name) in held)
+            return frozenset(name for name in names if _key(self._ledger, name) in held)
 
     def close(self) -> None:
         """Gives up every lease at once."""

@@ -2,11 +2,13 @@
 
 from collections import Counter
 
-from sqlalchemy import Connection, and_, bindparam, delete, false, or_, select, true, update
+from sqlalchemy import Connection, and_, bindparam, delete, false, func, or_, select, true, update
 
 from turnmeter.clock import DAY, MINUTE
+from turnmeter.ledger import properties
 from turnmeter.ledger.schema.usage import charges, findings, retired_turns, sessions, signals, turns
 from turnmeter.ledger.sql import Writer, digest, without_index
+from turnmeter.model.times import END_OF_TIME
 
 _retire = Writer(retired_turns, skip=True)
 
@@ -14,10 +16,10 @@ _retire = Writer(retired_turns, skip=True)
 def retire_turns(tx: Connection, server: str, before: float, limit: int) -> int:
     """Returns how many of the server's turns it removed."""
     old = tx.execute(
-        select(turns.c.session_pk, turns.c.number, turns.c.id)
+        select(turns.c.session_pk, turns.c.number, turns.c.id, turns.c.time)
         .join(sessions, sessions.c.pk == turns.c.session_pk)
-        .where(turns.c.time < before, turns.c.turns > 0, without_index(sessions.c.server) == server)
-        .order_by(turns.c.time)
+        .where(turns.c.stored_at < before, turns.c.turns > 0, without_index(sessions.c.server) == server)
+        .order_by(turns.c.stored_at)
         .limit(limit)
     ).all()
     if not old:
@@ -33,7 +35,17 @@ def retire_turns(tx: Connection, server: str, before: float, limit: int) -> int:
         .values(retired_turns=sessions.c.retired_turns + bindparam("n"), revision=sessions.c.revision + 1),
         [{"owner": pk, "n": count} for pk, count in Counter(turn.session_pk for turn in old).items()],
     )
+    until = max(float(properties.get(tx, properties.EXPIRED_UNTIL) or 0), *(turn.time for turn in old))
+    properties.put(tx, properties.EXPIRED_UNTIL, str(until))
     return len(old)
+
+
+def count_stored_before(tx: Connection, before: float) -> int:
+    return tx.execute(select(func.count()).where(turns.c.stored_at < before)).scalar_one()
+
+
+def earliest_turn(tx: Connection) -> float:
+    return float(tx.scalar(select(func.min(turns.c.time))) or END_OF_TIME)
 
 
 def drop_stray_findings(tx: Connection, before: float, limit: int) -> int:

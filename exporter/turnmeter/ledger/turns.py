@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
 
-from turnmeter.ledger import charges, servers
+from turnmeter.ledger import charges, properties, servers
 from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
@@ -25,7 +25,6 @@ from turnmeter.ledger.sql import (
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Finding
 from turnmeter.model.shares import Kind, Replay, Share, dump_shares, load_shares, replays_in
-from turnmeter.model.stored import from_list
 from turnmeter.model.times import TimeRange
 from turnmeter.model.tools import (
     ContextPart,
@@ -71,7 +70,7 @@ class TurnTools(NamedTuple):
             return cls()
         return cls(
             sightings=tuple(map(load_sighting, stored.get("sightings", ()))),
-            warnings=tuple(from_list(Finding, item) for item in stored.get("warnings", ())),
+            warnings=tuple(Finding(*item) for item in stored.get("warnings", ())),
             calls=tuple(map(load_call, stored.get("calls", ()))),
             found=tuple((kind, tool) for kind, tool in stored.get("found", ())),
             shares=(
@@ -81,8 +80,8 @@ class TurnTools(NamedTuple):
                 ),
                 *load_shares(stored.get("shares", ())),
             ),
-            declared=tuple(from_list(DeclaredCharge, item) for item in stored.get("declared", ())),
-            context=tuple(from_list(ContextPart, item) for item in stored.get("context", ())),
+            declared=tuple(DeclaredCharge(*item) for item in stored.get("declared", ())),
+            context=tuple(ContextPart(*item) for item in stored.get("context", ())),
         )
 
 
@@ -94,6 +93,7 @@ class TurnRow:
     id: str
     start: float
     time: float
+    stored_at: float
     totals: Totals = Totals()
     source: str | None = None
     main_model: str | None = None
@@ -360,11 +360,5 @@ def tools_within(tx: Connection, times: TimeRange) -> Iterator[tuple[str, TurnTo
 
 
 def may_lack_turns(tx: Connection, since: float) -> bool:
-    """Whether retention may have removed turns of that time. It removes the oldest first."""
-    oldest = tx.scalar(select(func.min(turns.c.time)))
-    if oldest is not None and oldest <= since:
-        return False
-    thinned = select(sessions.c.pk).where(
-        sessions.c.last_time >= since, sessions.c.retired_turns > literal_column("0")
-    )
-    return tx.scalar(thinned.limit(1)) is not None
+    """Whether retention may have removed turns of that time or later."""
+    return since <= float(properties.get(tx, properties.EXPIRED_UNTIL) or -1)

@@ -22,7 +22,7 @@ STANDING = (
 ON_A_SERVER = ("session", "tool", "variable")  # Subjects whose names mean something only on their server.
 IDLE_AFTER = HOUR
 LATE_AFTER = 5 * MINUTE  # An alert about older usage says that it is late. Clocks may differ by this much.
-TOO_LATE = DAY  # Older usage counts in every sum, but raises no alert.
+TOO_LATE = DAY  # Older usage counts in every sum, but alerts only a budget that is still open.
 AT_EVERY_CHECK = 0.0  # The `review_at` of an alert that is always due.
 BREACH = Decimal(100)  # The level of an alert whose rule has no levels.
 

@@ -46,6 +46,6 @@ class Activity(NamedTuple):
     spender: Spender  # As stamped on the charges.
     models: tuple[str, ...]  # Those that were charged for, each as `provider:model`.
     time: float  # When the session was last active.
-    # The times of its first and last new turn. History, usage that is too late and new prices have none.
+    # The times of its first and last new turn. History and new prices have none.
     since: float | None = None
     until: float | None = None

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from turnmeter.model.stored import from_list
-
 
 class Kind(StrEnum):
     # These are parts of the bill, and do not overlap.
@@ -57,7 +55,7 @@ def load_shares(stored: Iterable[list[Any]]) -> Iterator[Share]:
     model = ""
     for kind, name, own, *figures in stored:
         model = model if own is None else own
-        yield from_list(Share, [Kind(kind), name, model, *figures])
+        yield Share(Kind(kind), name, model, *figures)
 
 
 class Replay(NamedTuple):

@@ -1,7 +1,7 @@
 """Reads and writes records that the ledger stores as JSON lists.
 
 A list takes a fraction of the room of an object. A new field goes last and has a default, so an older ledger
-still loads. An older replica, during an upgrade, ignores the fields that it does not know.
+still loads.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,24 +13,14 @@ from typing import Any, TypeVar
 _T = TypeVar("_T")
 
 
-def from_list(kind: type[_T], values: Sequence[Any]) -> _T:
-    """`kind` is a NamedTuple or a dataclass."""
-    try:
-        return kind(*values)
-    except TypeError:
-        return kind(*values[: len(kind.__match_args__)])  # type: ignore[attr-defined]
-
-
 def from_lists(kind: type[_T], stored: Sequence[Sequence[Any]]) -> list[_T]:
-    try:
-        return list(starmap(kind, stored))
-    except TypeError:
-        return [from_list(kind, values) for values in stored]
+    """`kind` is a NamedTuple or a dataclass."""
+    return list(starmap(kind, stored))
 
 
 def from_rows(kind: type[_T], stored: Iterable[Sequence[Any]]) -> dict[str, _T]:
     """A row is a name and then a record."""
-    return {row[0]: from_list(kind, row[1:]) for row in stored}
+    return {row[0]: kind(*row[1:]) for row in stored}
 
 
 def to_lists(kind: type, records: Iterable[object]) -> list[tuple[Any, ...]]:

@@ -5,7 +5,6 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.model.sources import SourceProfile
-from turnmeter.model.stored import from_list
 
 
 class Lifespan(StrEnum):
@@ -48,7 +47,7 @@ class Sighting(NamedTuple):
 
 
 def load_sighting(stored: list[Any]) -> Sighting:
-    plain = from_list(Sighting, stored)
+    plain = Sighting(*stored)
     return plain._replace(
         channel=Channel(plain.channel),
         outcome=Outcome(plain.outcome),
@@ -78,7 +77,7 @@ def dump_call(call: ToolCall) -> tuple[Any, ...]:
 
 
 def load_call(stored: list[Any]) -> ToolCall:
-    plain = from_list(ToolCall, stored)
+    plain = ToolCall(*stored)
     return plain._replace(
         outcome=Outcome(plain.outcome),
         lifespan=plain.lifespan and Lifespan(plain.lifespan),

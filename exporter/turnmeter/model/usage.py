@@ -9,8 +9,6 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from turnmeter.model.stored import from_list
-
 TOOL_PROVIDER = "tool"  # A charge that a tool declared. Its model is the tool's own category.
 UNKNOWN = "unknown"  # The model or agent, where the source names none.
 # Larger figures are bad records. The first keeps sums of tokens far inside the ledger's 64-bit columns.
@@ -73,7 +71,7 @@ class Extras(NamedTuple):
     def load(cls, stored: Sequence[Any] | None) -> "Extras":
         if not stored:
             return NO_EXTRAS
-        region, units, assumptions = from_list(cls, stored)
+        region, units, assumptions = cls(*stored)
         return cls(region, tuple((name, count) for name, count in units), tuple(assumptions))
 
     def plus(self, other: "Extras") -> "Extras":

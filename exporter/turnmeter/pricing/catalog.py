@@ -141,6 +141,9 @@ def _price_list(price: "ModelPrice") -> PriceList | None:
             if not isinstance(rate, Decimal):
                 rate = [rate.base, *(tier.price for tier in rate.tiers if tier.start <= tokens)][-1]
             amounts[name] = rate
+        if "cache_write" in amounts and "input" in amounts:
+            # Only OpenAI reports such writes. The catalog gives their price in its notes, but not as data.
+            amounts.setdefault("cache_write_12h", 2 * amounts["input"])
         return amounts
 
     base = above(-1)

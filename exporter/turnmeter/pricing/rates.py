@@ -38,7 +38,7 @@ class Rates(NamedTuple):
             for name, amount in amounts.items()
         }
         plain, output = rates["input"], rates.get("output")
-        read, write = rates.setdefault("cache_read", plain), rates.get("cache_write", plain)
+        read, write = rates.setdefault("cache_read", plain), rates.setdefault("cache_write", plain)
         return cls(
             input=plain,
             cache_read=read,

@@ -19,6 +19,7 @@ UNITS = {
         for kind in MODALITIES
     },
     **{f"output_{kind}_tokens": Unit(f"output_{kind}", "output") for kind in MODALITIES},
+    "cache_write_12h_tokens": Unit("cache_write_12h", "cache_write"),
     "output_citation_tokens": Unit("output_citation"),
     **{fee: Unit(fee) for fee in ("web_searches", "social_searches", "storage_searches", "code_executions")},
 }

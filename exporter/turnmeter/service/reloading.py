@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from turnmeter.config.files import read_file
 from turnmeter.errors import UserError
 from turnmeter.jobs import Job
 from turnmeter.ledger import properties
@@ -61,6 +62,9 @@ class Reloader:
     async def _reload(self) -> str:
         """Returns the problem, or nothing."""
         try:
+            path = self._origin.path
+            if path and not await asyncio.to_thread(read_file, path):  # An editor or a full disk can do that.
+                raise UserError(f"{path} is empty. To run on the defaults, start Turnmeter again.")
             read = await asyncio.to_thread(self._origin.load)
             waiting = {name: getattr(self._settings, name) for name in NEED_RESTART}
             if read.currency != self._settings.currency:  # Its limits and prices would be misread.

@@ -13,7 +13,7 @@ from turnmeter import __version__
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.booking.repricing import Repricer
-from turnmeter.booking.retention import Retention
+from turnmeter.booking.retention import Retention, remember
 from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger import rollups
@@ -51,6 +51,7 @@ async def running(
         await asyncio.to_thread(ledger.prepare, settings.currency, settings.timezone)
         with ledger.write("timezone") as tx:
             rollups.set_timezone(tx, settings.timezone, time.time())
+        remember(ledger, settings.retention, settings.longest_budget, time.time())
         bookkeeper = Bookkeeper(ledger, settings, time.time, spans=is_exported("traces"))
         context = SourceContext(settings, bookkeeper)
         of_sources = [job for source in SOURCES for job in source.jobs(context)]
@@ -61,6 +62,7 @@ async def running(
 
         async def use(changed: Settings) -> None:
             await rules.replace(changed, scheduler)
+            await asyncio.to_thread(remember, ledger, changed.retention, changed.longest_budget, time.time())
             app.state.context = replace(app.state.context, settings=changed)
             logging.getLogger("turnmeter").setLevel(changed.log_level.upper())
 
@@ -106,7 +108,7 @@ class _Rules:
         return Alerting(self._ledger, settings, time.time, partial(write_digest, settings))
 
     def _jobs(self, settings: Settings) -> list[Job]:
-        retention = Retention(self._ledger, settings.detail_kept, time.time)
+        retention = Retention(self._ledger, time.time)
         return [*self._alerting.jobs(), retention.job(), Repricer(self._bookkeeper).job()]
 
 

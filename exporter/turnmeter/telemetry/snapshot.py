@@ -46,9 +46,9 @@ def _age(since: float | None, now: float) -> float:
 
 def _totals(tx: Transaction) -> Iterator[Point]:
     for (name, labels), series in all_series(tx).items():
-        if metric := METRICS.get(name):  # During an upgrade, a newer replica may know more metrics.
-            width = len(metric.bounds) + 2 if metric.bounds else 1
-            yield Point(metric, labels, [series.slots.get(slot, 0) for slot in range(width)], series.since)
+        metric = METRICS[name]
+        width = len(metric.bounds) + 2 if metric.bounds else 1
+        yield Point(metric, labels, [series.slots.get(slot, 0) for slot in range(width)], series.since)
 
 
 def _spend(

@@ -10,6 +10,8 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnmeter.clock import DAY
+from turnmeter.ledger import properties
+from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.settings import Settings
 from turnmeter.web.context import Context
 from turnmeter.web.links import first_segment, link
@@ -29,17 +31,22 @@ def is_token(settings: Settings, offered: str) -> bool:
     return settings.api_token is not None and _same(settings.api_token.get_secret_value(), offered.strip())
 
 
-def make_cookie(token: str, expires: int) -> str:
-    """Proof of a sign-in. It needs no storage, so it is good on every replica until the token changes."""
-    return f"{expires}.{hmac.new(token.encode(), f'sign-in:{expires}'.encode(), 'sha256').hexdigest()}"
+def make_cookie(token: str, sign_in: str) -> str:
+    """Proof of a sign-in, which is its expiry and a random number. It is good on every replica."""
+    return f"{sign_in}.{hmac.new(token.encode(), f'sign-in:{sign_in}'.encode(), 'sha256').hexdigest()}"
 
 
-def _is_signed_in(request: Request, token: str, now: float) -> bool:
-    cookie = request.cookies.get(COOKIE, "")
-    expires = cookie.partition(".")[0]
-    if not (expires.isascii() and expires.isdigit() and len(expires) < 20):
-        return False
-    return int(expires) > now and _same(cookie, make_cookie(token, int(expires)))
+def sign_in_of(request: Request, context: Context) -> str | None:
+    """The sign-in that the request's cookie proves, unless it has expired."""
+    cookie, token = request.cookies.get(COOKIE, ""), context.settings.api_token
+    sign_in = cookie.rpartition(".")[0]
+    is_ours = token and _same(cookie, make_cookie(token.get_secret_value(), sign_in))
+    return sign_in if is_ours and float(sign_in) > context.clock() else None
+
+
+async def _is_signed_in(request: Request, context: Context) -> bool:
+    sign_in = sign_in_of(request, context)
+    return sign_in is not None and sign_in not in await context.ledger.read_in_thread(properties.signed_out)
 
 
 def _is_own_host(settings: Settings, header: str) -> bool:
@@ -79,9 +86,10 @@ def _refusal_without_token(request: Request, settings: Settings) -> str | None:
     return None
 
 
-def _refusal(request: Request, context: Context) -> Response | None:
+async def _refusal(request: Request, context: Context) -> Response | None:
     settings, path = context.settings, request.scope["path"]
-    if path in ("/healthz", "/readyz") or (path == "/metrics" and not settings.protect_metrics):
+    is_guarded = settings.protect_metrics and settings.api_token
+    if path in ("/healthz", "/readyz") or (path == "/metrics" and not is_guarded):
         return None
     if settings.api_token is None:
         reason = _refusal_without_token(request, settings)
@@ -90,7 +98,7 @@ def _refusal(request: Request, context: Context) -> Response | None:
     if path in _SIGN_IN_PATHS or (scheme.lower() == "bearer" and is_token(settings, offered)):
         return None
     if request.method in _READS or _is_own_form(request, settings):
-        if _is_signed_in(request, settings.api_token.get_secret_value(), context.clock()):
+        if await _is_signed_in(request, context):
             return None
         if is_page(request):
             query = request.scope["query_string"].decode("latin-1")
@@ -110,5 +118,8 @@ class Guard:
         self._app, self._context = app, context
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = _refusal(Request(scope), self._context) if scope["type"] == "http" else None
+        try:
+            refusal = await _refusal(Request(scope), self._context) if scope["type"] == "http" else None
+        except LedgerUnavailable as error:  # Only the ledger knows who has signed out.
+            refusal = await scope["app"].exception_handlers[LedgerUnavailable](Request(scope), error)
         await (refusal or self._app)(scope, receive, send)

@@ -1,13 +1,15 @@
 """Trades the API token for a cookie that lets a browser read, and use the pages' forms."""
 
+import secrets
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from turnmeter.ledger import properties
 from turnmeter.settings import Settings
-from turnmeter.web.access import COOKIE, COOKIE_LIFE, is_token, make_cookie
+from turnmeter.web.access import COOKIE, COOKIE_LIFE, is_token, make_cookie, sign_in_of
 from turnmeter.web.context import Ctx
 from turnmeter.web.links import link
 from turnmeter.web.questions import Form
@@ -45,7 +47,7 @@ def sign_in(request: Request, context: Ctx, form: Form, wanted: Wanted = "/") ->
     origin = request.headers.get("origin", f"{public.scheme}:")
     response.set_cookie(
         COOKIE,
-        make_cookie(offered, int(context.clock()) + COOKIE_LIFE),
+        make_cookie(offered, f"{int(context.clock()) + COOKIE_LIFE}.{secrets.randbits(64)}"),
         max_age=COOKIE_LIFE,
         path=link(settings, "/"),
         secure=origin.startswith("https:") or request.url.scheme == "https",
@@ -56,7 +58,10 @@ def sign_in(request: Request, context: Ctx, form: Form, wanted: Wanted = "/") ->
 
 
 @router.post("/sign-out")
-def sign_out(context: Ctx) -> Response:
+def sign_out(request: Request, context: Ctx) -> Response:
+    if ended := sign_in_of(request, context):
+        with context.ledger.write("sign-out") as tx:
+            properties.sign_out(tx, ended, context.clock())
     response = RedirectResponse(link(context.settings, "/sign-in"), 303)
     response.delete_cookie(COOKIE, path=link(context.settings, "/"), httponly=True)
     return response

@@ -22,7 +22,7 @@
 {{- if not .Values.apiToken.existingSecret }}
   {{- if .Values.ingress.enabled }}
     {{- fail "An Ingress needs apiToken.existingSecret: without a token, Turnmeter serves neither pages nor API." }}
-  {{- else if include "turnmeter.protectsMetrics" . }}
+  {{- else if has (.Values.config.protect_metrics | toString | lower) (list "true" "yes" "on" "1") }}
     {{- fail "config.protect_metrics needs apiToken.existingSecret." }}
   {{- end }}
 {{- end }}
@@ -49,7 +49,8 @@
 {{- end }}
 
 {{- define "turnmeter.protectsMetrics" -}}
-{{- if has (.Values.config.protect_metrics | toString | lower) (list "true" "yes" "on" "1") }}true{{ end }}
+{{- $open := has (.Values.config.protect_metrics | toString | lower) (list "false" "no" "off" "0") }}
+{{- if and .Values.apiToken.existingSecret (not $open) }}true{{ end }}
 {{- end }}
 
 {{/* The names of credentials that are written out in `config`. */}}

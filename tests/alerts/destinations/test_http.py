@@ -30,15 +30,16 @@ def config(request, receiver):
 async def test_failures_are_told_apart_and_quote_no_secret(config, sender, receiver, caplog):
     caplog.set_level(logging.INFO)
     destination = sender(**config)
-    verdicts = dict.fromkeys((401, 403, 404, 408, 429, 500, 503, DROP.status), TryLater)
-    for status, verdict in (verdicts | dict.fromkeys((400, 410, 413), Rejected)).items():
-        receiver.answer(status, f"no such key: {SECRET}")
+    verdicts = dict.fromkeys((400, 401, 403, 404, 408, 410, 429, 500, 503, DROP.status), TryLater)
+    for status, verdict in (verdicts | dict.fromkeys((413, 422), Rejected)).items():
+        reason = "no such key" if verdict is TryLater else "too long"
+        receiver.answer(status, f"{reason}: {SECRET}")
         with pytest.raises(verdict, match=str(status or "connection failed")) as failure:
             await destination.send(message())
-        assert not status or "no such key: ***" in str(failure.value)
+        assert not status or f"{reason}: ***" in str(failure.value)
         assert SECRET not in "".join(traceback.format_exception(failure.value))
     await destination.send(message())
-    assert (len(receiver.requests), len(receiver.accepted)) == (12, 1)
+    assert (len(receiver.requests), len(receiver.accepted)) == (13, 1)
     assert SECRET not in caplog.text
 
 

@@ -99,7 +99,7 @@ async def test_the_webhook_posts_the_blocks_and_names_slacks_refusal(sender, rec
     assert await slack.send(message()) == {}
     assert (receiver.requests[0].path, receiver.requests[0].json) == ("/services/T/B/x", render(message()))
     receiver.answer(410, "channel_is_archived")
-    with pytest.raises(Rejected, match="410 channel_is_archived"):
+    with pytest.raises(TryLater, match="410 channel_is_archived"):
         await slack.send(message())
     receiver.answer(200, "<html>Sign in</html>")
     with pytest.raises(TryLater, match="web page"):
@@ -145,7 +145,7 @@ async def test_a_thread_that_is_gone_does_not_lose_the_news(bot, receiver):
         ({"ok": False, "error": "not_in_channel"}, TryLater, "not_in_channel"),
         ({"ok": False, "error": "invalid_auth"}, TryLater, "invalid_auth"),
         ({"ok": False, "error": "invalid_blocks"}, Rejected, "invalid_blocks"),
-        ({"ok": False, "error": "bad token xoxb-1"}, Rejected, "answered with an error$"),
+        ({"ok": False, "error": "bad token xoxb-1"}, TryLater, "answered with an error$"),
         ({"ok": False, "error": "ratelimited"}, TryLater, "ratelimited"),
         ("Sign in", TryLater, "not that of Slack"),
         (json.dumps([1]), TryLater, "not that of Slack"),

@@ -19,7 +19,6 @@ from turnmeter.config.values import Duration
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
 from turnmeter.outbound import (
-    MENDABLE,
     Reply,
     describe,
     http_client,
@@ -32,6 +31,9 @@ from turnmeter.outbound import (
 )
 
 _LONGEST_REPLY = 1_000_000  # Slack's API repeats the whole message in its answer.
+# Only a refusal of the message itself is final. Some receivers answer 400 to a wrong key too, and say so.
+_OF_THE_MESSAGE = (400, 413, 422)
+_OF_THE_SET_UP = re.compile("key|token|secret|signature|auth|channel|user|tenant", re.IGNORECASE)
 
 
 def error_code(value: object) -> str:
@@ -108,7 +110,7 @@ class HttpSender(ABC):
                 self._client, url, body, headers=headers, seconds=self._timeout, max_bytes=_LONGEST_REPLY
             )
         except (httpx.InvalidURL, UnicodeError):
-            raise Rejected("its URL is not valid") from None
+            raise TryLater("its URL is not valid") from None
         except (httpx.HTTPError, OSError) as error:
             raise TryLater(describe(error)) from None
         if 200 <= reply.status < 300:
@@ -119,9 +121,9 @@ class HttpSender(ABC):
         reason = f"it answered {reply.status} {detail}".strip()
         if 300 <= reply.status < 400:
             raise TryLater(f"{reason}, and redirects are not followed")
-        if reply.status in (*MENDABLE, 408, 425, 429) or reply.status >= 500:
-            raise TryLater(reason, retry_after(reply, self._clock()))
-        raise Rejected(reason)
+        if reply.status in _OF_THE_MESSAGE and not _OF_THE_SET_UP.search(reason_in(reply)):
+            raise Rejected(reason)
+        raise TryLater(reason, retry_after(reply, self._clock()))
 
 
 def _secrets_in(setting: object) -> Iterator[str]:

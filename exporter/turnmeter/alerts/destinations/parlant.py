@@ -20,7 +20,7 @@ from turnmeter.clock import Clock
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import lower_case
-from turnmeter.errors import Rejected, TryLater
+from turnmeter.errors import TryLater
 from turnmeter.jobs import CheckResult
 from turnmeter.sources.parlant.api import ParlantApi, Refused
 
@@ -67,9 +67,7 @@ class ParlantAction:
         try:
             await self._act(notice, receipt)
         except Refused as error:
-            # No key mends Parlant 3's refusal, which comes from the application's own code.
-            failure = Rejected if error.by_parlant3 else TryLater
-            raise failure(f"{error} The key must be allowed to change sessions.") from None
+            raise TryLater(f"{error} The key must be allowed to change sessions.") from None
         return {notice.key: receipt}
 
     async def _act(self, notice: Notice, receipt: str) -> None:

@@ -15,12 +15,9 @@ from turnmeter.config.values import BaseUrl, Delay, Secret, SecretUrl
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.outbound import retry_after
 
-_PASSING = ("ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable",
-            "request_timeout", "team_added_to_org", "org_login_required")  # fmt: skip
-# These are of the token or the channel, and so they end when someone mends that.
-_MENDABLE = ("invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive",
-             "missing_scope", "not_allowed_token_type", "no_permission", "access_denied",
-             "team_access_not_granted", "channel_not_found", "not_in_channel")  # fmt: skip
+# Any other error passes, or ends when someone mends the token or the channel.
+_OF_THE_MESSAGE = ("invalid_blocks", "invalid_blocks_format", "invalid_attachments", "invalid_arguments",
+                   "msg_too_long", "msg_blocks_too_long", "too_many_attachments", "no_text")  # fmt: skip
 _NO_THREAD = ("thread_not_found", "cannot_reply_to_message", "restricted_action_thread_locked",
               "restricted_action_non_threadable_channel")  # fmt: skip
 
@@ -123,6 +120,6 @@ class SlackBot(HttpSender):
             return answer
         code = error_code(answer.get("error"))
         reason = f"Slack answered {code or 'with an error'}"
-        if code in (*_PASSING, *_MENDABLE):
-            raise TryLater(reason, retry_after(reply, self._clock()))
-        raise _NoThread(reason) if code in _NO_THREAD else Rejected(reason)
+        if code in (*_OF_THE_MESSAGE, *_NO_THREAD):
+            raise _NoThread(reason) if code in _NO_THREAD else Rejected(reason)
+        raise TryLater(reason, retry_after(reply, self._clock()))

@@ -78,6 +78,7 @@ class Evidence(Protocol):
     zone: ZoneInfo
     activity: Sequence[Activity]  # What is new since the rules last looked.
     findings: Sequence[LocatedFinding]  # These are new too.
+    backfill: Sequence[Activity] = ()  # History and new prices of idle sessions, for shared budgets alone.
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
         """Leaves out a subject that has no such charge."""

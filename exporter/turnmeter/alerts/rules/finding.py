@@ -16,7 +16,6 @@ from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, State, Subje
 from turnmeter.model.findings import Finding, LocatedFinding
 from turnmeter.model.money import to_billionths
 from turnmeter.model.sessions import Spender
-from turnmeter.model.stored import from_list
 from turnmeter.model.wording import named
 
 _NAMES = tuple(kind.name for kind in FINDING_KINDS)
@@ -96,7 +95,7 @@ def _matters(located: LocatedFinding, min_cost: Decimal | None, evidence: Eviden
 
 
 def _latest(alert: Alert) -> Finding:
-    return from_list(Finding, alert.detail["finding"])
+    return Finding(*alert.detail["finding"])
 
 
 def _subject(located: LocatedFinding) -> Subject:

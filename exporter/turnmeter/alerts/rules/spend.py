@@ -152,7 +152,8 @@ class SpendRule(Rule):
         if self.per_session:
             return self._sessions(evidence) if self.match.agent else super().subjects(evidence)
         measure, latest = self.measure, {}
-        for news in evidence.activity:
+        # Customers are without number, so history could raise an alert for thousands of them at once.
+        for news in (*(() if self.per == "customer" else evidence.backfill), *evidence.activity):
             for subject in measure.subjects_of(news):
                 latest[subject] = news.session._replace(spender=news.spender), news.time
         return {self.stamped(subject, session): time for subject, (session, time) in latest.items()}

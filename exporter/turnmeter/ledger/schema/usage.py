@@ -11,7 +11,6 @@ from sqlalchemy import (
     Table,
     Text,
     false,
-    literal_column,
 )
 
 from turnmeter.ledger.schema.base import counters, metadata, serial, spender_columns, texts
@@ -75,8 +74,6 @@ sessions = Table(
     Index(None, "agent_id", "last_time"),
     Index(None, "customer"),
 )
-_thinned = sessions.c.retired_turns > literal_column("0")
-Index("ix_sessions_thinned", sessions.c.last_time, sqlite_where=_thinned, postgresql_where=_thinned)
 
 turns = Table(
     "turns",
@@ -103,6 +100,8 @@ turns = Table(
     Column("stop_reason", Text),  # Why the agent stopped without a reply, if it chose to.
     Column("corrected", Boolean, nullable=False, server_default=false()),  # It was sent again, larger.
     *counters("thread"),  # Which of its session's conversations it carries on, where that can be told.
+    Column("stored_at", Double),  # Retention counts from this.
+    Index(None, "stored_at"),
     Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
     sqlite_with_rowid=False,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from turnmeter.model.stored import from_list
 from turnmeter.model.turns import Prompt, PromptResult
 
 
@@ -46,12 +45,12 @@ class Request(NamedTuple):
 
     @classmethod
     def load(cls, stored: Sequence[Any]) -> "Request":
-        plain, prompt = from_list(cls, stored), None
+        plain, prompt = cls(*stored), None
         if plain.prompt:
-            prompt = from_list(Prompt, plain.prompt)
-            results = tuple(from_list(PromptResult, each) for each in prompt.results)
+            prompt = Prompt(*plain.prompt)
+            results = tuple(PromptResult(*each) for each in prompt.results)
             prompt = prompt._replace(messages=tuple(prompt.messages), results=results)
-        return plain._replace(counts=from_list(Counts, plain.counts), prompt=prompt)
+        return plain._replace(counts=Counts(*plain.counts), prompt=prompt)
 
 
 class Facts(NamedTuple):
@@ -64,9 +63,9 @@ class Facts(NamedTuple):
 
     @classmethod
     def load(cls, stored: Sequence[Any]) -> "Facts":
-        plain = from_list(cls, stored)
+        plain = cls(*stored)
         return plain._replace(
-            names=from_list(Names, plain.names),
-            resource_names=from_list(Names, plain.resource_names),
+            names=Names(*plain.names),
+            resource_names=Names(*plain.resource_names),
             request=plain.request and Request.load(plain.request),
         )

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from turnmeter.config.otlp import Otlp
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.model.assumptions import Assumption
-from turnmeter.model.stored import from_list
 from turnmeter.model.turns import Prompt, SessionUpdate, TurnUpdate
 from turnmeter.model.usage import UNKNOWN, Extras, Reading, Usage
 from turnmeter.sources.otlp.copies import group_copies, innermost_first, merged
@@ -65,7 +64,7 @@ def select_ready(rows: Iterable[ReceivedSpan], config: Otlp, now: float, started
             continue
         # An outer copy is nearer to the framework, which knows best whose request it is.
         request, (names, is_whole) = merged(group), names_of(reversed(group))
-        earlier = next((from_list(BookedAs, node.row.outcome) for node in group if node.row.outcome), None)
+        earlier = next((BookedAs(*node.row.outcome) for node in group if node.row.outcome), None)
         arrived = max(
             (time for time in (min(node.row.received for node in waiting), started) if time <= now), default=0
         )

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from turnmeter.model.findings import Finding
-from turnmeter.model.stored import from_list
 from turnmeter.model.tools import Sighting, load_sighting
 from turnmeter.model.turns import TurnUpdate
 from turnmeter.model.usage import UNKNOWN, Extras, Money, Reading, Usage
@@ -65,7 +64,7 @@ def _load_reading(
     return Reading(
         provider=provider,
         model=model,
-        usage=from_list(Usage, usage),
+        usage=Usage(*usage),
         reported=money and Money(Decimal(money[0]), money[1]),
         service_tier=tier,
         extras=Extras.load(extras),
@@ -78,13 +77,13 @@ def load_signal(stored: list[Any]) -> Signal:
             first, others = values[:_READING_FIELDS], values[_READING_FIELDS:]
             return UsageFrame(stamp, tuple(_load_reading(*each) for each in (first, *others)))
         case ["named", *values]:
-            return from_list(ModelFrame, values)
+            return ModelFrame(*values)
         case ["started", session]:
             return TurnStarted(session)
         case ["sighting", *values]:
             return load_sighting(values)
         case ["finding", *values]:
-            return from_list(Finding, values)
+            return Finding(*values)
     return Mark(stored[0])
 
 

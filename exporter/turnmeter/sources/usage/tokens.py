@@ -23,7 +23,8 @@ def read_tokens(counts: Counts, provider: str, model: str) -> tuple[Usage, Extra
             )
         of["input"] = of["total"]
     sent, read = of["input"] + of["tool_input"], max(of["read"], of["read_apart"])
-    written = max(of["written"], of["written_apart"]) or of["written_1h"] + of["written_5m"]
+    long_lived = of["written_1h"] + of["cache_write_12h_tokens"]
+    written = max(of["written"], of["written_apart"]) or long_lived + of["written_5m"]
     if "billed_units" in counts.paths:  # Cohere's cache also holds a preamble that it does not bill.
         read = min(read, sent)
     elif _is_cache_apart(counts, sent, read + written, provider):
@@ -35,8 +36,8 @@ def read_tokens(counts: Counts, provider: str, model: str) -> tuple[Usage, Extra
     elif read + written > sent:  # OpenRouter counts Gemini's new cache both as written and as read.
         written = sent - read
         assumptions.append(Assumption.USAGE)
-    if of["written_1h"] > written:
-        raise BadRecord(f"{counts.path} has more one-hour cache writes than cache writes")
+    if long_lived > written:
+        raise BadRecord(f"{counts.path} has more long-lived cache writes than cache writes")
     output, reasoning = of["output"] + of["thoughts"], max(of["reasoning"], of["thoughts"])
     # Some servers count thinking beside the output, which shows in the total or in its size.
     if (rest := of["total"] - sent - output) > 0 and not is_embedder(model):

@@ -79,6 +79,7 @@ _SPELLINGS = {
         )
         for kind in MODALITIES
     },
+    "cache_write_12h_tokens": "in.cache_write_tokens_details.ttl_12h_tokens",
     "output_citation_tokens": "citation_tokens",
     "web_searches": (
         "server.web_search_requests server.web_search_calls in.web_search_requests num_search_queries "

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import BeforeValidator
 
 from turnmeter.alerts.silencing import add_silence, remove_silence
-from turnmeter.config.values import parse_long_duration
+from turnmeter.config.values import parse_duration
 from turnmeter.errors import UserError
 from turnmeter.ledger import silences
 from turnmeter.ledger.alerts import alert_gauges
@@ -63,7 +63,7 @@ def change_silences(context: Ctx, form: Form) -> Response:
 
 def _seconds(text: str) -> float:
     try:
-        return parse_long_duration(text)
+        return parse_duration(text)
     except ValueError as error:
         raise UserError(f"duration: {error}") from None
 

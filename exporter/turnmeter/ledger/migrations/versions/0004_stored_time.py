@@ -1,0 +1,27 @@
+"""Notes when each turn was stored, and that nobody has told this ledger how long to keep turns."""
+
+import time
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    op.add_column("turns", sa.Column("stored_at", sa.Double))
+    # History may have been imported a moment ago, so its age counts from now.
+    stored = sa.text("UPDATE turns SET stored_at = CASE WHEN history THEN :now ELSE time END")
+    op.execute(stored.bindparams(now=time.time()))
+    op.create_index("ix_turns_stored_at", "turns", ["stored_at"])
+    # A new ledger has no currency yet. One in use may have been kept for any length of time.
+    op.execute("INSERT INTO properties SELECT 'retention', 'inf' FROM properties WHERE name = 'currency'")
+    # Earlier versions removed the oldest turns first, so none that is gone was later than any that is left.
+    op.execute(
+        "INSERT INTO properties SELECT 'expired_until', CAST(min(time) AS TEXT) FROM"
+        " (SELECT max(last_time) AS time FROM sessions WHERE retired_turns > 0"
+        " UNION ALL SELECT min(time) - 0.001 FROM turns) AS bounds"
+        " WHERE EXISTS (SELECT 1 FROM sessions WHERE retired_turns > 0) HAVING min(time) IS NOT NULL"
+    )
+    op.drop_index("ix_sessions_thinned", "sessions")
