@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint tools bench generate pins
+.PHONY: demo test test-all lint tools bench generate pins
 
 demo: .venv/.runtime
 	@$(BIN)/turnmeter demo
 
-# Tests that need a program which `make tools` has not installed are skipped, and say so.
-test: .venv/.dev
+PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+
+test: .venv/.test
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# It adds real processes, faults, PostgreSQL, the browser, Helm and the real agents. Tests that need a program
+# which `make tools` has not installed are skipped, and say so.
+test-all: .venv/.dev test
 	@$(BIN)/python -m compileall -q exporter  # Many tests start the command, which would compile it each time.
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -47,6 +53,10 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
+.venv/.test: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --no-compile --editable '.[test]'
+	@touch $@ .venv/.runtime
+
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	@touch $@ .venv/.runtime
+	@touch $@ .venv/.test .venv/.runtime

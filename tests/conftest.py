@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import hypothesis
 import pytest
 
-from tests.support.programs import TOOLS
+from tests.support.programs import ROOT, TOOLS
 from turnmeter.ledger.database import Ledger
 
 hypothesis.settings.register_profile(
@@ -14,7 +14,7 @@ hypothesis.settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=100,
+    max_examples=100 if os.environ.get("CI") else 25,
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
@@ -27,10 +27,39 @@ os.environ.pop("PYTHONUNBUFFERED", None)  # It would hide a missing flush.
 os.environ["TIKTOKEN_CACHE_DIR"] = str(TOOLS / "tiktoken")
 
 
+# These start real processes or need a program from `make tools`. The longest come first, and run first, so
+# that no worker is left alone with one at the end.
+SLOW = (
+    "tests/service/",
+    "tests/deploy/",
+    "tests/real_",
+    "tests/dashboards/",
+    "tests/web/test_browser",
+    "tests/cli/test_bad_input",
+    "tests/client/test_exits",
+    "tests/client/test_loops",
+    "tests/ledger/test_leases",
+    "tests/alerts/test_service",
+    "tests/alerts/destinations/test_real",
+    "tests/sources/parlant/test_limits",
+    "tests/sources/parlant/test_repair",
+    "tests/surface/test_upgrade",
+    "tests/report/test_one_read",
+)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The quick tests do not even import the slow ones, whose packages they do not install."""
+    name = f"{collection_path.relative_to(ROOT)}/"
+    return True if config.option.markexpr == "not slow" and name.startswith(SLOW) else None
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest tests go first, so that no worker is left alone with one at the end."""
-    longest = ("tests/service/", "tests/deploy/", "tests/real_")
-    items.sort(key=lambda item: not item.nodeid.startswith(longest))
+    for item in items:
+        if item.nodeid.startswith(SLOW) or "postgres" in item.fixturenames or "postgresql" in item.name:
+            item.add_marker("slow")
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW[:3]))
 
 
 def pytest_collection_finish():
