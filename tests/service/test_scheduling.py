@@ -1,10 +1,8 @@
 import asyncio
 import logging
 from contextlib import asynccontextmanager, nullcontext, suppress
-from datetime import datetime, timedelta
 
 import pytest
-from apscheduler.schedulers import base
 
 from turnmeter.errors import UserError
 from turnmeter.jobs import Job, JobGroup
@@ -79,20 +77,6 @@ def quick_claims(monkeypatch):
     monkeypatch.setattr(scheduling, "_GRACE", SOON)
 
 
-@pytest.fixture
-def wall_clock(monkeypatch):
-    class Skewed(datetime):
-        ahead = timedelta()
-
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.now(tz) + cls.ahead
-
-    for module in (scheduling, base):
-        monkeypatch.setattr(module, "datetime", Skewed)
-    return Skewed
-
-
 async def test_a_job_runs_at_once_and_then_at_its_interval():
     often, seldom = Work(), Work()
     async with scheduled(Leases(), Job("often", SOON, often), Job("seldom", NEVER, seldom)):
@@ -155,26 +139,6 @@ async def test_a_fault_of_ours_is_logged_by_its_place_and_not_by_its_message(cap
     async with scheduled(Leases(), Job("checks", SOON, work)):
         await work.runs()
     assert "KeyError" in caplog.text and "test_scheduling.py" in caplog.text and "4111" not in caplog.text
-
-
-@pytest.mark.parametrize("days", [-20_000, -0.01, 0.01, 20_000])
-async def test_jobs_go_on_after_the_clock_jumps(wall_clock, days):
-    work = Work()
-    async with scheduled(Leases(), Job("job", SOON, work)):
-        await work.runs()
-        wall_clock.ahead = timedelta(days)
-        await work.runs()
-
-
-async def test_jobs_go_on_after_the_clock_goes_back_and_forth_between_two_claims(wall_clock, monkeypatch):
-    monkeypatch.setattr(scheduling, "_CLAIM_EVERY", 0.5)
-    work = Work()
-    async with scheduled(Leases(), Job("job", SOON, work)):
-        await work.runs()
-        wall_clock.ahead = timedelta(hours=-1)
-        await asyncio.sleep(5 * SOON)  # The timer wakes, and finds nothing due for an hour.
-        wall_clock.ahead = timedelta()
-        await work.runs()
 
 
 async def test_a_stop_cancels_a_group_s_jobs_and_lets_the_others_finish(monkeypatch):

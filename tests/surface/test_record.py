@@ -88,9 +88,9 @@ def test_fixed_traffic_gives_the_recorded_answers(sqlite_ledger, clock, monkeypa
         answer = site.get(f"/api/v1/{route}")
         lists = [item for name in ("items", "servers", "timeline") for item in answer.pop(name, ())]
         lines += (f"{route} {json.dumps(each)}" for each in (answer, *lists))
-    scrape = site.get("/metrics").splitlines()
+    samples = (each.rsplit(" ", 1) for each in site.get("/metrics").splitlines() if not each.startswith("#"))
     lines += sorted(
-        each for each in scrape if not (each.startswith("#") or each.endswith(" 0.0") or "build_info" in each)
+        f"{name} {float(value)}" for name, value in samples if float(value) and "build" not in name
     )
     if os.environ.get("RECORD"):
         RECORD.write_text("".join(f"{line}\n" for line in lines))

@@ -1,9 +1,6 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from tests.support.backends import span_usage
 from tests.support.facts import reading, result, turn
@@ -13,7 +10,6 @@ from turnmeter.model.tools import Outcome
 from turnmeter.model.usage import Reading, Usage
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.telemetry.attributes import ATTRIBUTES
-from turnmeter.telemetry.otlp import wire
 
 TRACE = "89d1b5b3467c4ad98961fdbb1e770e98"
 
@@ -170,20 +166,3 @@ def test_nothing_is_queued_without_a_traces_endpoint(rig, variables):
 
 def test_no_attribute_is_declared_twice():
     assert len({attribute.name for attribute in ATTRIBUTES}) == len(ATTRIBUTES)
-
-
-@given(
-    st.text(min_size=1),
-    st.booleans()
-    | st.integers(-(2**63), 2**63 - 1)
-    | st.sampled_from([127, 128, 2**14 - 1, 2**14, 2**21 - 1, 2**21])
-    | st.floats(allow_nan=False)
-    | st.text(max_size=300)
-    | st.lists(st.text(), min_size=1).map(tuple),
-)
-def test_protobufs_own_parser_reads_back_any_attribute(key, value):
-    (pair,) = Span.FromString(wire.attribute_encoder(9, key)(value)).attributes
-    decoded = getattr(pair.value, pair.value.WhichOneof("value"))
-    if isinstance(value, tuple):
-        decoded = tuple(item.string_value for item in decoded.values)
-    assert (pair.key, decoded, type(decoded)) == (key, value, type(value))

@@ -4,13 +4,10 @@ The `gen_ai` names come from OpenTelemetry's semantic conventions. Those that it
 have are spelled out.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes as gen_ai
 from opentelemetry.semconv.attributes import error_attributes
-
-from turnmeter.telemetry.otlp import wire
 
 FINDING_EVENT = "turnmeter.finding"
 
@@ -24,10 +21,9 @@ class Attribute(NamedTuple):
 ATTRIBUTES: list[Attribute] = []
 
 
-def _declare(name: str, on: str, help: str) -> Callable[[wire.Value | None], bytes]:
-    """Returns what encodes a value of the attribute."""
+def _declare(name: str, on: str, help: str) -> str:
     ATTRIBUTES.append(Attribute(name, on, help))
-    return wire.attribute_encoder(wire.EVENT_ATTRIBUTES if on == "finding" else wire.SPAN_ATTRIBUTES, name)
+    return name
 
 
 OPERATION = _declare(gen_ai.GEN_AI_OPERATION_NAME, "all", "The first word of the span's name")

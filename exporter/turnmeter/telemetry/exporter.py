@@ -9,6 +9,8 @@ from contextlib import aclosing, suppress
 from functools import partial
 from urllib.parse import urlsplit
 
+from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans
+
 from turnmeter import __version__
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.settings import CoreSettings
@@ -34,7 +36,7 @@ from turnmeter.telemetry.otlp.messages import Envelope
 from turnmeter.telemetry.recorder import MAX_SPAN_AGE
 from turnmeter.telemetry.sender import OtlpSender, attempt, expire, open_transport, problem_of
 from turnmeter.telemetry.span_sender import SpanSender
-from turnmeter.telemetry.spans import encode_turn
+from turnmeter.telemetry.spans import add_turn
 
 log = logging.getLogger(__name__)
 
@@ -163,6 +165,7 @@ def _test_request(target: Target, *, with_sample: bool) -> bytes:
         totals=Totals(unmetered_turns=1),
         closing=True,
     )
-    return envelope.spans(
-        b"".join(encode_turn(turn, SourceProfile("doctor", {}), "")) if with_sample else b""
-    )
+    scope = ScopeSpans()
+    if with_sample:
+        add_turn(scope, turn, SourceProfile("doctor", {}), "")
+    return envelope.spans(scope.SerializeToString())

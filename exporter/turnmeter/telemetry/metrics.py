@@ -1,6 +1,6 @@
 """Every metric, declared once. The scrape, OTLP, the dashboards and the reference all read this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -13,7 +13,7 @@ TOKEN_KINDS = ("uncached_input", "cache_read", "cache_write", "output")
 MetricKind = Literal["counter", "gauge", "histogram"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Metric:
     name: str  # As OTLP spells it.
     kind: MetricKind
@@ -45,6 +45,13 @@ class Point(NamedTuple):
     slots: Sequence[float]  # In stored units: the value, or a histogram's sum and then each bucket's count.
     start: float | None = None  # When it began to count, if the ledger knows.
     time: float = 0  # When it was read. Only OTLP states that.
+
+
+def by_metric(points: Iterable[Point]) -> dict[Metric, list[Point]]:
+    grouped: dict[Metric, list[Point]] = {}
+    for point in points:
+        grouped.setdefault(point.metric, []).append(point)
+    return grouped
 
 
 METRICS: dict[str, Metric] = {}

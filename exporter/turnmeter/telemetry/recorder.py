@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans
+
 from turnmeter.clock import HOUR
 from turnmeter.config.settings import CoreSettings
 from turnmeter.ledger import series, span_outbox
@@ -12,7 +14,7 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.ledger.span_outbox import Bundle
 from turnmeter.ledger.sql import chunks
-from turnmeter.telemetry.spans import encode_turn
+from turnmeter.telemetry.spans import add_turn
 from turnmeter.telemetry.tally import LabelCap, tally
 
 MAX_SPAN_AGE = 18 * HOUR  # Datadog refuses older ones.
@@ -57,12 +59,15 @@ class Recorder:
         ]
         currency = self._settings.currency
         for turns in chunks(sorted(owed, key=attrgetter("end")), _TURNS_PER_BUNDLE):
-            if spans := [span for turn in turns for span in encode_turn(turn, changes.profile, currency)]:
+            scope = ScopeSpans()
+            for turn in turns:
+                add_turn(scope, turn, changes.profile, currency)
+            if spans := scope.spans:
                 ends = [turns[0].end, turns[-1].end, *(call.time for turn in turns for call in turn.calls)]
                 yield Bundle(
                     queued=changes.time,
                     oldest=min(ends),
                     newest=max(ends),
                     spans=len(spans),
-                    payload=b"".join(spans),
+                    payload=scope.SerializeToString(),
                 )

@@ -1,23 +1,25 @@
 """Export requests. Metrics go through the SDK's data model and encoder; spans arrive already encoded."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from opentelemetry.exporter.otlp.proto.common.metrics_encoder import encode_metrics
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.sdk.metrics import export as sdk
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.semconv.attributes.service_attributes import SERVICE_NAME, SERVICE_VERSION
 
 from turnmeter import __version__
-from turnmeter.telemetry.metrics import Metric, Point
-from turnmeter.telemetry.otlp import wire
+from turnmeter.telemetry.metrics import Metric, Point, by_metric
 from turnmeter.telemetry.otlp.environment import Warn, resource_attributes
-from turnmeter.telemetry.otlp.wire import nanoseconds
 
 MAX_METRIC_BYTES = 450_000  # Datadog takes 512 KiB.
 _SCOPE = InstrumentationScope("turnmeter", __version__)
+
+
+def nanoseconds(time: float) -> int:
+    return min(max(round(time * 1e6) * 1000, 0), 2**63 - 1)
 
 
 class Envelope:
@@ -26,19 +28,19 @@ class Envelope:
     def __init__(self, instance_id: str, warn: Warn = lambda text: None) -> None:
         ours = {SERVICE_NAME: "turnmeter", SERVICE_VERSION: __version__, "service.instance.id": instance_id}
         self._resource = Resource.create(ours | resource_attributes(warn))
-        (empty,) = encode_metrics(self._data([])).resource_metrics
-        self._encoded = empty.resource.SerializeToString(), empty.scope_metrics[0].scope.SerializeToString()
+        (self._empty,) = encode_metrics(self._data([])).resource_metrics
 
     def spans(self, encoded: bytes) -> bytes:
-        return wire.trace_request(*self._encoded, encoded)
+        """`encoded` is any number of ScopeSpans messages, one after another."""
+        request = ExportTraceServiceRequest()
+        scoped = request.resource_spans.add(resource=self._empty.resource).scope_spans
+        scoped.add(scope=self._empty.scope_metrics[0].scope).MergeFromString(encoded)
+        return request.SerializeToString()
 
     def metrics(self, points: Iterable[Point], currency: str, *, delta: bool) -> bytes:
-        by_metric: dict[Metric, list[Point]] = defaultdict(list)
-        for point in points:
-            by_metric[point.metric].append(point)
         metrics = [
             sdk.Metric(metric.name, metric.help, metric.unit_in(currency), _aggregate(metric, own, delta))
-            for metric, own in by_metric.items()
+            for metric, own in by_metric(points).items()
         ]
         return encode_metrics(self._data(metrics)).SerializeToString()
 

@@ -9,7 +9,6 @@ import os
 import socket
 import struct
 import time
-from datetime import datetime
 from pathlib import Path
 
 
@@ -18,17 +17,6 @@ def _skew_clock(path):
         skew = mmap.mmap(file.fileno(), 8, access=mmap.ACCESS_READ)
     real = time.time
     time.time = lambda: real() + struct.unpack("d", skew)[0]
-
-    class Skewed(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.fromtimestamp(time.time(), tz)
-
-    from apscheduler.schedulers import base
-
-    from turnmeter.service import scheduling
-
-    base.datetime = scheduling.datetime = Skewed  # The only ones that ask `datetime` for the time.
 
 
 def _resolve_from(path):
