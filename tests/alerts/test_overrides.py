@@ -9,7 +9,7 @@ from turnmeter.clock import DAY, HOUR
 from turnmeter.config.match import Match
 from turnmeter.errors import UserError
 from turnmeter.model.alerts import Stamp
-from turnmeter.model.sessions import Spender
+from turnmeter.model.sessions import Owner
 from turnmeter.settings import validate
 
 
@@ -95,7 +95,7 @@ def test_a_thousand_overrides_are_not_tried_one_by_one(monkeypatch):
     (rule,) = validate({"rules": [cap(*(({"customer": f"c{n}"}, n + 1) for n in range(1000)))]}, {}).rules
     tried = []
     monkeypatch.setattr(Match, "covers", lambda match, *_: tried.append(match) or True)
-    assert (rule._index.find(Stamp("main", Spender(customer="c998"))).limit, len(tried)) == (999, 1)
+    assert (rule._index.find(Stamp("main", Owner(customer="c998"))).limit, len(tried)) == (999, 1)
 
 
 @pytest.mark.parametrize("booked_first", [False, True])

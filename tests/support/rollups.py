@@ -10,7 +10,7 @@ from turnmeter.ledger.schema.usage import findings, sessions, turns
 from turnmeter.ledger.sql import fetch
 from turnmeter.ledger.tools import ToolUses
 from turnmeter.ledger.turns import TurnTools
-from turnmeter.model.sessions import Spender
+from turnmeter.model.sessions import Owner
 from turnmeter.model.shares import Parts
 from turnmeter.model.times import ALL_TIME
 
@@ -50,12 +50,12 @@ def recomputed(ledger):
     with ledger.read() as tx:
         spend = [
             Entry(
-                row.time, {**row._asdict(), **row.spender._asdict(), **row.charge._asdict()}, row.charge.spend
+                row.time, {**row._asdict(), **row.owner._asdict(), **row.charge._asdict()}, row.charge.spend
             )
             for row in charges.between(tx, ALL_TIME)
         ]
         stamps = {
-            (row.session_pk, row.turn_number): row.spender._asdict()
+            (row.session_pk, row.turn_number): row.owner._asdict()
             for row in reversed(charges.between(tx, ALL_TIME))
         }
         tool_use, results, parts = [], [], []
@@ -93,7 +93,7 @@ def recomputed(ledger):
             )
             for row in fetch(
                 tx,
-                select(turns.c.time, turns.c.number, *sessions.c["pk", "server", *Spender._fields])
+                select(turns.c.time, turns.c.number, *sessions.c["pk", "server", *Owner._fields])
                 .join(sessions, sessions.c.pk == turns.c.session_pk)
                 .where(
                     turns.c.turns > 0,

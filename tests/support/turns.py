@@ -3,7 +3,7 @@
 from tests.support.facts import profile_of
 from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.diagnosis.state import SessionState
-from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.sessions import Session, Owner
 from turnmeter.model.shares import replays_in
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import TurnChange
@@ -39,7 +39,7 @@ class Watched:
         self.settings = Settings.model_validate({"prices": PRICES} | settings)
         self.analyst = Analyst(self.settings)
         self.pricer, self.profile = self.analyst.pricer, profile_of(server)
-        self.session = Session(server, "s", Spender("support", "support"))
+        self.session = Session(server, "s", Owner("support", "support"))
         self.stored = None
         self.time = START
         self.changes = []

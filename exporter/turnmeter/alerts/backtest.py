@@ -96,7 +96,7 @@ class _PastEvidence(History, Evidence):
         self.activity = [
             *(news for _, news in self._charged),
             *(
-                Activity(pk, session, spender=session.spender, models=(), time=now)
+                Activity(pk, session, owner=session.owner, models=(), time=now)
                 for pk, session in described.items()
             ),
         ]

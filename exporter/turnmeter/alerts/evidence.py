@@ -134,7 +134,7 @@ def as_if_spending(
 ) -> LedgerEvidence:
     """The evidence as if each of the sessions had just spent, which shows the budgets that they count in."""
     news = [
-        Activity(pk, each.session, spender=each.session.spender, models=tuple(models) or (UNKNOWN,), time=now)
+        Activity(pk, each.session, owner=each.session.owner, models=tuple(models) or (UNKNOWN,), time=now)
         for pk, each in known.items()
     ]
     return LedgerEvidence(tx, settings, now, activity=news, known=known)
@@ -147,11 +147,11 @@ def _is_news(news: Activity, now: float) -> bool:
 
 def _under_present_names(tx: Transaction, activity: list[Activity]) -> list[Activity]:
     """Oldest first. A charge that is repriced still has the name that its agent had at the time."""
-    names = spend.agent_names(tx, {news.spender.agent_key for news in activity})
+    names = spend.agent_names(tx, {news.owner.agent_key for news in activity})
     renamed = []
     for news in sorted(activity, key=attrgetter("time")):
-        name = names.get((news.session.server, news.spender.agent_key), news.spender.agent)
+        name = names.get((news.session.server, news.owner.agent_key), news.owner.agent)
         renamed.append(
-            news if name == news.spender.agent else news._replace(spender=news.spender._replace(agent=name))
+            news if name == news.owner.agent else news._replace(owner=news.owner._replace(agent=name))
         )
     return renamed

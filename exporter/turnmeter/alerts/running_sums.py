@@ -63,8 +63,8 @@ def activity_of(stored: StoredCharge, session: Session | None = None) -> Activit
     """Without its session, it is good only for finding the sums that the charge belongs to."""
     return Activity(
         stored.session_pk,
-        session or Session(stored.server, "", stored.spender),
-        spender=stored.spender,
+        session or Session(stored.server, "", stored.owner),
+        owner=stored.owner,
         models=(stored.charge.model_key,),
         time=stored.time,
     )

@@ -14,7 +14,7 @@ from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.turns import TurnDetail, TurnRow
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE
 from turnmeter.model.findings import Finding
-from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.sessions import Session, Owner
 from turnmeter.model.shares import replays_in
 from turnmeter.model.sources import Merge, SourceProfile
 from turnmeter.model.turns import Receipt, SessionUpdate, TurnChange, TurnUpdate
@@ -77,7 +77,7 @@ class _SessionDraft:
         if receipts and Receipt.BOOKED not in receipts:
             return Receipt.CONFLICT if Receipt.CONFLICT in receipts else Receipt.DUPLICATE
         self._booked = True
-        row.session = session if is_latest else _with_blanks_filled(row.session, session.spender)
+        row.session = session if is_latest else _with_blanks_filled(row.session, session.owner)
         row.version = update.version or row.version
         if update.events:
             row.next_offset, row.spare_message_tokens = update.events.next, update.events.spare_message_tokens
@@ -95,8 +95,8 @@ class _SessionDraft:
             else:
                 self._turns[turn.id] = TurnDraft(self._new_turn(update, turn), None, state.profile)
         draft = self._turns[turn.id]
-        if update.server_release and not (session.spender.release or draft.turn.history):
-            session = session._replace(spender=session.spender._replace(release=update.server_release))
+        if update.server_release and not (session.owner.release or draft.turn.history):
+            session = session._replace(owner=session.owner._replace(release=update.server_release))
         receipt = draft.take(turn, session, self._analyst.pricer, state.now)
         self._latest = max(self._latest, draft.turn.time)
         return receipt
@@ -195,29 +195,29 @@ def _add_news(changes: Changes, change: TurnChange, first_seen: float) -> None:
 
 def _described(session: Session, update: SessionUpdate) -> Session:
     """The session as the update has it. Whatever the update leaves out is taken from the ledger."""
-    known = session.spender
+    known = session.owner
     agent_id = update.agent_id or update.agent or known.agent_id
     # An agent keeps the name that it has while its name cannot be read.
     unnamed = update.agent is None and agent_id == known.agent_id
-    spender = Spender(
+    owner = Owner(
         agent=known.agent if unnamed else update.agent or agent_id,
         agent_id=agent_id,
         customer=known.customer if update.customer is None else update.customer,
         release=known.release if update.release is None else update.release,
         labels=known.labels if update.labels is None else tuple(sorted(set(update.labels))),
     )
-    return session if spender == known else Session(session.server, session.id, spender)
+    return session if owner == known else Session(session.server, session.id, owner)
 
 
-def _with_blanks_filled(session: Session, older: Spender) -> Session:
+def _with_blanks_filled(session: Session, older: Owner) -> Session:
     """A turn that arrives late does not overwrite what later turns have said of the session."""
-    known = session.spender
+    known = session.owner
     named = known if known.agent_id else older
-    spender = Spender(
+    owner = Owner(
         agent=named.agent,
         agent_id=named.agent_id,
         customer=known.customer or older.customer,
         release=known.release or older.release,
         labels=known.labels or older.labels,
     )
-    return session._replace(spender=spender)
+    return session._replace(owner=owner)

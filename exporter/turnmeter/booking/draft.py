@@ -136,8 +136,8 @@ class TurnDraft:
         if all(place is not None and charge == charges[place] for place, charge in priced):
             return Receipt.DUPLICATE if priced else receipt
         if not self.touched:
-            stamp = self._stored[0].spender if self._stored else session.spender
-            self._session, self._unique = session._replace(spender=stamp), True
+            stamp = self._stored[0].owner if self._stored else session.owner
+            self._session, self._unique = session._replace(owner=stamp), True
         for place, charge in priced:
             self._put(place, charge)
         self._unmetered_requests, turn.source = 0, update.source
@@ -242,7 +242,7 @@ class TurnDraft:
         """For a source that cannot say which results are new."""
         turn, charges = self.turn, self.charges()
         if self._closing and self._prompt and charges:
-            found = new_results(state, self._session.spender.agent_key, turn.start, charges[0], self._prompt)
+            found = new_results(state, self._session.owner.agent_key, turn.start, charges[0], self._prompt)
             sightings = (
                 Sighting(Channel.EVENT, tool, turn.time, lifespan=Lifespan.SESSION, tokens=size or None)
                 for tool, size in found
@@ -289,7 +289,7 @@ class TurnDraft:
         )
         change.rises = [
             BookedCharge(
-                self._session._replace(spender=stored.spender),
+                self._session._replace(owner=stored.owner),
                 turn.number,
                 turn.time,
                 rise(stored.charge, new),
@@ -312,7 +312,7 @@ class TurnDraft:
     def stamp(self) -> Session:
         """Who the turn's shares belong to: whoever is stamped on its first charge."""
         if self._stored:
-            return self._session._replace(spender=self._stored[0].spender)
+            return self._session._replace(owner=self._stored[0].owner)
         return self._added[0].session if self._added else self._session
 
     def corrections(self) -> list[tuple[StoredCharge, Charge]]:

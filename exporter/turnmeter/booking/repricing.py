@@ -132,11 +132,11 @@ class Repricer:
         for stored, charge in zip(detail.charges, after, strict=True):
             if charge != stored.charge:
                 changes.replace_charge(row.session.id, stored, charge)
-                changes.tell_rules(row.session._replace(spender=stored.spender), charge.model_key)
+                changes.tell_rules(row.session._replace(owner=stored.owner), charge.model_key)
         if old.tools.shares:
             state, stamp = (
                 SessionState.load(row.state),
-                row.session._replace(spender=detail.charges[0].spender),
+                row.session._replace(owner=detail.charges[0].owner),
             )
             shares = self._bookkeeper.analyst.reprice(state, old.tools.shares, after, old.time)
             turn.tools, row.state = old.tools._replace(shares=tuple(shares)), state.dump()

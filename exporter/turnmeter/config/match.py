@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from turnmeter.config.values import Section, not_empty
-from turnmeter.model.sessions import Spender
+from turnmeter.model.sessions import Owner
 
 
 def _one_or_many(value: object) -> object:
@@ -33,13 +33,13 @@ class Conditions(Section):
     customer: Choices = ()
     release: Choices = ()
 
-    def fits(self, server: str, spender: Spender) -> bool:
+    def fits(self, server: str, owner: Owner) -> bool:
         return (
             (not self.server or server in self.server)
-            and (not self.agent or spender.agent in self.agent or spender.agent_id in self.agent)
-            and (not self.label or any(label in spender.labels for label in self.label))
-            and (not self.customer or spender.customer in self.customer)
-            and (not self.release or spender.release in self.release)
+            and (not self.agent or owner.agent in self.agent or owner.agent_id in self.agent)
+            and (not self.label or any(label in owner.labels for label in self.label))
+            and (not self.customer or owner.customer in self.customer)
+            and (not self.release or owner.release in self.release)
         )
 
 
@@ -55,8 +55,8 @@ def says_something(conditions: _C) -> _C:
 class Match(Conditions):
     excluded: Annotated[Conditions, AfterValidator(says_something)] | None = Field(None, alias="not")
 
-    def covers(self, server: str, spender: Spender) -> bool:
-        return self.fits(server, spender) and not (self.excluded and self.excluded.fits(server, spender))
+    def covers(self, server: str, owner: Owner) -> bool:
+        return self.fits(server, owner) and not (self.excluded and self.excluded.fits(server, owner))
 
     @property
     def beyond_owner(self) -> "Match":

@@ -43,7 +43,7 @@ def explain_request(
     prompt, size, limit = change.prompt, charge.usage.input_tokens, thresholds.session_result_tokens
     estimates = [(call.tool, call.tokens) for call in change.calls if call.tokens]
     lists_results = prompt is not None and bool(prompt.results or prompt.messages)
-    agent, new_tokens = change.session.spender.agent_key, sum(tokens for _, tokens in estimates)
+    agent, new_tokens = change.session.owner.agent_key, sum(tokens for _, tokens in estimates)
     thread = thread_of(
         state, agent, charge, prompt, new_tokens, change.start if is_next and state.is_traced else None
     )

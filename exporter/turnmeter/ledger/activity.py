@@ -9,10 +9,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Text, cast, delete, select
 
 from turnmeter.ledger import sessions
-from turnmeter.ledger.charges import spender_of
+from turnmeter.ledger.charges import owner_of
 from turnmeter.ledger.schema import usage as tables
 from turnmeter.ledger.sql import Writer, among, fetch
-from turnmeter.model.sessions import Activity, SessionSpend, Spender
+from turnmeter.model.sessions import Activity, SessionSpend, Owner
 from turnmeter.model.usage import model_key
 
 _queue = tables.activity
@@ -33,42 +33,42 @@ class Waiting(NamedTuple):
     is_all: bool  # The queue holds no more.
 
 
-def enqueue(tx: Connection, news: Mapping[tuple[int, Spender], News]) -> None:
+def enqueue(tx: Connection, news: Mapping[tuple[int, Owner], News]) -> None:
     """The news is by the key of the session and by who spent."""
     rows = (
         {
-            **spender._asdict(),
+            **owner._asdict(),
             "session_pk": session_pk,
             "models": sorted(each.models),
             "since": min(each.times, default=None),
             "until": max(each.times, default=None),
         }
-        for (session_pk, spender), each in news.items()
+        for (session_pk, owner), each in news.items()
     )
     _insert(tx, rows)
 
 
 def enqueue_since(tx: Connection, since: float) -> None:
     """Puts every session that was active since then before the rules again."""
-    news = {(pk, each.session.spender): News() for pk, each in sessions.spends_since(tx, since).items()}
+    news = {(pk, each.session.owner): News() for pk, each in sessions.spends_since(tx, since).items()}
     c = tables.charges.c
     labels = cast(c.labels, Text).label("labels")  # PostgreSQL cannot compare JSON.
     stamps = select(c.session_pk, c.agent, c.agent_id, c.customer, c.release, labels, c.provider, c.model)
     for row in fetch(tx, stamps.where(c.time >= since).distinct()):
-        spender = spender_of(row | {"labels": json.loads(row["labels"])})
-        news.setdefault((row["session_pk"], spender), News()).models.add(
+        owner = owner_of(row | {"labels": json.loads(row["labels"])})
+        news.setdefault((row["session_pk"], owner), News()).models.add(
             model_key(row["provider"], row["model"])
         )
     enqueue(tx, news)
 
 
 def waiting(tx: Connection, limit: int) -> Waiting:
-    """The oldest entries, as up to `limit` pieces of news. Those of one session and spender make one."""
+    """The oldest entries, as up to `limit` pieces of news. Those of one session and owner make one."""
     rows = fetch(tx, select(_queue).order_by(_queue.c.pk).limit(limit * _ENTRIES_PER_NEWS))
-    merged: defaultdict[tuple[int, Spender], News] = defaultdict(News)
+    merged: defaultdict[tuple[int, Owner], News] = defaultdict(News)
     taken = []
     for row in rows:
-        key = row["session_pk"], spender_of(row)
+        key = row["session_pk"], owner_of(row)
         if len(merged) == limit and key not in merged:
             break
         merged[key].models.update(row["models"])
@@ -80,13 +80,13 @@ def waiting(tx: Connection, limit: int) -> Waiting:
         Activity(
             session_pk=session_pk,
             session=owners[session_pk].session,
-            spender=spender,
+            owner=owner,
             models=tuple(sorted(each.models)),
             time=owners[session_pk].last_time,
             since=min(each.times, default=None),
             until=max(each.times, default=None),
         )
-        for (session_pk, spender), each in merged.items()
+        for (session_pk, owner), each in merged.items()
     ]
     is_all = len(taken) == len(rows) < limit * _ENTRIES_PER_NEWS
     return Waiting(pks=taken, news=news, sessions=owners, is_all=is_all)

@@ -11,7 +11,7 @@ from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
 from turnmeter.ledger.sql import Writer, all_but, among, without_index
 from turnmeter.model.alerts import STANDING, Alert, Lifecycle, Reason, Stamp, State, Subject
-from turnmeter.model.sessions import Spender
+from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
 
 SCOPE = "alerts"
@@ -22,8 +22,8 @@ _save = Writer(alerts, replace=all_but(alerts, "id"))
 def _stamp_of(stored: Any) -> Stamp | None:
     if not stored:
         return None
-    spender = Spender(*stored[1])
-    return Stamp(stored[0], spender._replace(labels=tuple(spender.labels)))
+    owner = Owner(*stored[1])
+    return Stamp(stored[0], owner._replace(labels=tuple(owner.labels)))
 
 
 def alert_of(row: Row[Any]) -> Alert:

@@ -66,7 +66,7 @@ class Changes:
 
     def add_gap(self, session: Session, time: float, sign: int) -> None:
         """A turn lacks some of its usage or, with a `sign` of -1, no longer does."""
-        names = {**session.spender._asdict(), "agent_id": session.spender.agent_key, "server": self.server}
+        names = {**session.owner._asdict(), "agent_id": session.owner.agent_key, "server": self.server}
         self._gaps.append(Entry(time, names, (sign,)))
 
     def add_charge(self, booked: BookedCharge) -> None:
@@ -76,7 +76,7 @@ class Changes:
     def replace_charge(self, session_id: str, stored: StoredCharge, charge: Charge) -> None:
         """The difference goes to whoever is stamped on the charge."""
         self._replaced.append(stored._replace(charge=charge))
-        session = Session(self.server, session_id, stored.spender)
+        session = Session(self.server, session_id, stored.owner)
         self._add_spend(session, stored.time, charge, charge.spend.minus(stored.charge.spend))
 
     def add_call(self, session: Session, call: ToolCall, time: float) -> None:
@@ -88,7 +88,7 @@ class Changes:
     def add_shares(self, session: Session, shares: Sequence[Share], parts: Parts, time: float) -> None:
         """`session` is as stamped on the turn's charges, and `parts` is the sum of the shares."""
         self._tool_use[session, time].add_shares(shares)
-        self._parts.append(Entry(time, {"server": self.server, "agent_id": session.spender.agent_key}, parts))
+        self._parts.append(Entry(time, {"server": self.server, "agent_id": session.owner.agent_key}, parts))
 
     def replace_shares(
         self, session: Session, old: Sequence[Share], new: Sequence[Share], time: float
@@ -125,7 +125,7 @@ class Changes:
         charges.replace_charges(tx, self._replaced)
         findings.insert_findings(tx, self.server, self.findings, pks)
         rollups.add(tx, self._feed(pks, filters.current(tx)))
-        activity.enqueue(tx, {(pks[s.id], s.spender): news for s, news in self._activity.items()})
+        activity.enqueue(tx, {(pks[s.id], s.owner): news for s, news in self._activity.items()})
         totals = total_of(Totals, self._totals)
         new_sessions = sum(not row.pk for row in self.sessions.values())
         servers.add_totals(tx, self.server, self.profile, self.time, totals, new_sessions)
@@ -135,9 +135,9 @@ class Changes:
         for (session, provider, model, _), parts in self._spend.items():
             times, amounts = zip(*parts, strict=True)
             names = {
-                **session.spender._asdict(),
-                "agent_id": session.spender.agent_key,
-                "spender": session.spender,
+                **session.owner._asdict(),
+                "agent_id": session.owner.agent_key,
+                "owner": session.owner,
                 "server": self.server,
                 "session_pk": pks[session.id],
                 "provider": provider,
@@ -150,7 +150,7 @@ class Changes:
         ]
         tool_use = []
         for (user, time), uses in self._tool_use.items():
-            pk, release = (pks[user.id], user.spender.release) if user else (0, "")
+            pk, release = (pks[user.id], user.owner.release) if user else (0, "")
             tool_use += [
                 Entry(time, {"server": self.server, "tool": tool, "session_pk": pk, "release": release}, use)
                 for tool, use in uses.by_tool.items()

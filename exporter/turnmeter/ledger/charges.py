@@ -21,7 +21,7 @@ from sqlalchemy import (
 from turnmeter.ledger.schema.usage import charges
 from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, during, fetch, within, without_index
 from turnmeter.ledger.wide import sum_of
-from turnmeter.model.sessions import Spender
+from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import BookedCharge
 from turnmeter.model.usage import NO_EXTRAS, Charge, Extras, Origin, Reading, Spend, Usage, model_key
@@ -32,8 +32,8 @@ _spend = itemgetter(*Spend._fields)
 _CHARGE_PATHS = {
     **within("charge", (*Charge._fields, "estimated")),
     **within("charge.usage", Usage._fields),
-    **within("spender", Spender._fields),
-    "agent_id": "spender.agent_key",
+    **within("owner", Owner._fields),
+    "agent_id": "owner.agent_key",
     "origin": "charge.origin.value",
     **{name: name for name in ("pk", "session_pk", "turn_number", "time", "server", "assumptions", "extras")},
 }
@@ -47,7 +47,7 @@ class StoredCharge(NamedTuple):
     turn_number: int
     time: float
     server: str
-    spender: Spender
+    owner: Owner
     charge: Charge
 
     @property
@@ -78,7 +78,7 @@ class StoredCharge(NamedTuple):
             turn_number=row["turn_number"],
             time=row["time"],
             server=row["server"],
-            spender=spender_of(row),
+            owner=owner_of(row),
             charge=charge,
         )
 
@@ -98,8 +98,8 @@ class Estimate(NamedTuple):
     cost: int
 
 
-def spender_of(row: Mapping[str, Any]) -> Spender:
-    return Spender(
+def owner_of(row: Mapping[str, Any]) -> Owner:
+    return Owner(
         agent=row["agent"],
         agent_id=row["agent_id"],
         customer=row["customer"],
@@ -142,7 +142,7 @@ def insert_charges(tx: Connection, booked: Iterable[BookedCharge], session_pks: 
             turn_number=each.turn_number,
             time=each.time,
             server=each.session.server,
-            spender=each.session.spender,
+            owner=each.session.owner,
             charge=each.charge,
         )
         for each in booked

@@ -25,7 +25,7 @@ from turnmeter.ledger.schema.rollups import (
 )
 from turnmeter.ledger.schema.usage import charges
 from turnmeter.ledger.sql import Names, Writer, among, digest, fetch, holds_any, quarter_hour, to_json
-from turnmeter.model.sessions import Spender
+from turnmeter.model.sessions import Owner
 from turnmeter.model.times import QUARTER_HOUR
 
 _FILTERED = (SPEND_BY_AGENT, SPEND_BY_CUSTOMER)
@@ -131,7 +131,7 @@ def _fill(ledger: Ledger, number: int, match: Match) -> None:
         fed = [fetch(tx, select(each.table).where(each.table.c.label_filter == number)) for each in _FILTERED]
 
     def rows(rollup: Rollup, sums: list[dict[str, Any]], *widths: int) -> list[tuple[Any, ...]]:
-        spend = [Entry(row["time"], row | {"spender": Spender()}, spend_of(row)) for row in sums]
+        spend = [Entry(row["time"], row | {"owner": Owner()}, spend_of(row)) for row in sums]
         return rollups.rows_of(
             rollup, rollup.entries(Feed(spend, label_filters={number: EVERYTHING})), days, widths
         )

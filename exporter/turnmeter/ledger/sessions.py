@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Text, and_, cast, func, select
 
-from turnmeter.ledger.charges import amount_of, spend_of, spender_of
+from turnmeter.ledger.charges import amount_of, spend_of, owner_of
 from turnmeter.ledger.schema.usage import sessions
 from turnmeter.ledger.sql import Writer, all_but, among, during, fetch, within, without_index
-from turnmeter.model.sessions import Session, SessionSpend, Spender
+from turnmeter.model.sessions import Session, SessionSpend, Owner
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
 
@@ -19,7 +19,7 @@ _WHOLE = select(*(sessions.c[name] for name in all_but(sessions, "state")), cast
 _SPEND = select(
     *(
         sessions.c[name]
-        for name in ("pk", "server", "id", "first_time", "last_time", *Spender._fields, *Spend._fields)
+        for name in ("pk", "server", "id", "first_time", "last_time", *Owner._fields, *Spend._fields)
     )
 )
 
@@ -58,7 +58,7 @@ _PLAIN = tuple(name for name in SessionRow.__slots__ if name not in ("session", 
 _PATHS = {
     **{name: name for name in _PLAIN},
     **within("session", ("server", "id")),
-    **within("session.spender", Spender._fields),
+    **within("session.owner", Owner._fields),
     **within("totals", Totals._fields),
     "revision": "next_revision",
 }
@@ -82,7 +82,7 @@ def totals_of(row: Mapping[str, Any]) -> Totals:
 
 
 def session_of(row: Mapping[str, Any]) -> Session:
-    return Session(row["server"], row["id"], spender_of(row))
+    return Session(row["server"], row["id"], owner_of(row))
 
 
 def _named(tx: Connection, server: str, ids: Collection[str]) -> ColumnElement[bool]:
@@ -177,13 +177,13 @@ def costs_of_agent(tx: Connection, agent_id: str, times: TimeRange, limit: int) 
     return dict(tx.execute(query.where(c.priced_charges > 0).order_by(c.last_time.desc()).limit(limit)).all())
 
 
-def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str, Spender, int]]:
+def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str, Owner, int]]:
     """Each agent that has had fewer priced sessions since then, with a server that it is on, and how many."""
     c, priced = sessions.c, func.count().filter(sessions.c.priced_charges > 0)
     query = select(func.max(c.server), func.max(c.agent), c.agent_id, priced).where(c.last_time >= since)
     rows = tx.execute(query.group_by(c.agent_id).having(priced < enough).order_by(c.agent_id))
     return [
-        (server, Spender(agent=agent, agent_id=agent_id), count) for server, agent, agent_id, count in rows
+        (server, Owner(agent=agent, agent_id=agent_id), count) for server, agent, agent_id, count in rows
     ]
 
 
@@ -191,7 +191,7 @@ def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str
 
 
 def latest_of_customers(tx: Connection, customers: Collection[str]) -> dict[str, Session]:
-    names = ("server", "id", *Spender._fields)
+    names = ("server", "id", *Owner._fields)
     c = sessions.c
     place = func.row_number().over(partition_by=c.customer, order_by=c.last_time.desc()).label("place")
     ranked = (

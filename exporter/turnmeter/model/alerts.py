@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.clock import DAY, HOUR, MINUTE
-from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.sessions import Session, Owner
 from turnmeter.model.times import TimeRange
 
 # The rule names of the standing alerts.
@@ -48,7 +48,7 @@ class Reason(StrEnum):
 
 class Stamp(NamedTuple):
     server: str
-    spender: Spender
+    owner: Owner
 
 
 class Subject(NamedTuple):
@@ -70,8 +70,8 @@ class Subject(NamedTuple):
             per,
             name or session.id,
             server=session.server,
-            agent=session.spender.agent,
-            agent_id=session.spender.agent_key,
+            agent=session.owner.agent,
+            agent_id=session.owner.agent_key,
             session=session.id,
             session_pk=pk,
         )
@@ -85,8 +85,8 @@ class Subject(NamedTuple):
     def known_stamp(self) -> Stamp:
         """Without a stamp, what the subject says of itself."""
         customer = self.name if self.per == "customer" else ""
-        spender = Spender(agent=self.agent or "", agent_id=self.agent_id or "", customer=customer)
-        return self.stamp or Stamp(self.server or "", spender)
+        owner = Owner(agent=self.agent or "", agent_id=self.agent_id or "", customer=customer)
+        return self.stamp or Stamp(self.server or "", owner)
 
     @property
     def key(self) -> str:

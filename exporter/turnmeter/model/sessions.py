@@ -7,7 +7,7 @@ from turnmeter.model.usage import UNKNOWN, Spend
 OUTSIDE_AGENT = "outside-sessions"  # Spends what belongs to no session, in sessions that only hold that.
 
 
-class Spender(NamedTuple):
+class Owner(NamedTuple):
     """Who spent something. It is stamped on each charge, and never follows a later change to the session."""
 
     agent: str = UNKNOWN  # Its name, or its id where the name cannot be read.
@@ -25,7 +25,7 @@ class Spender(NamedTuple):
 class Session(NamedTuple):
     server: str
     id: str
-    spender: Spender = Spender()
+    owner: Owner = Owner()
 
 
 class SessionSpend(NamedTuple):
@@ -43,7 +43,7 @@ class Activity(NamedTuple):
 
     session_pk: int
     session: Session  # As it is described now.
-    spender: Spender  # As stamped on the charges.
+    owner: Owner  # As stamped on the charges.
     models: tuple[str, ...]  # Those that were charged for, each as `provider:model`.
     time: float  # When the session was last active.
     # The times of its first and last new turn. History and new prices have none.

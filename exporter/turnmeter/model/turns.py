@@ -88,7 +88,7 @@ class SessionUpdate:
 
 
 class BookedCharge(NamedTuple):
-    session: Session  # Its spender is the charge's stamp.
+    session: Session  # Its owner is the charge's stamp.
     turn_number: int
     time: float
     charge: Charge

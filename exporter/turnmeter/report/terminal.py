@@ -52,7 +52,7 @@ def _sessions(report: Report, currency: str, with_server: bool) -> Listing:
     rows = [
         (
             f"{row.session.server}/{row.session.id}" if with_server else row.session.id,
-            row.session.spender.agent,
+            row.session.owner.agent,
             f"{row.totals.turns:,}",
             compact(row.totals.input_tokens) if row.totals.input_tokens else NOTHING,
             percent(row.totals.cached_ratio),

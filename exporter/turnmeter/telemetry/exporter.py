@@ -18,7 +18,7 @@ from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult, Job
 from turnmeter.ledger import exports, properties, span_outbox
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.model.sessions import Session, Spender
+from turnmeter.model.sessions import Session, Owner
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Totals
@@ -155,7 +155,7 @@ def _test_request(target: Target, *, with_sample: bool) -> bytes:
     if target.signal == "metrics":
         point = Point(BUILD_INFO, (__version__, ""), (1,), now, now)
         return envelope.metrics([point] if with_sample else [], "", delta=target.delta)
-    session = Session("doctor", "turnmeter-doctor", Spender(agent="turnmeter-doctor"))
+    session = Session("doctor", "turnmeter-doctor", Owner(agent="turnmeter-doctor"))
     turn = TurnChange(
         session=session,
         id=uuid.uuid4().hex,

@@ -36,7 +36,7 @@ def add_turn(scope: ScopeSpans, change: TurnChange, profile: SourceProfile, curr
     trace, root = bytes.fromhex(change.id) if own_trace else digest[:16], digest[16:]
     shared: Attributes = {
         a.CONVERSATION: session.id,
-        a.AGENT: session.spender.agent,
+        a.AGENT: session.owner.agent,
         a.SERVER: session.server,
         a.LATE: None if change.closing else True,
     }
@@ -58,7 +58,7 @@ def add_turn(scope: ScopeSpans, change: TurnChange, profile: SourceProfile, curr
 
     news, times = _news(change), (change.start, change.end)
     if change.closing:
-        summary = add(session.spender.agent, _turn(change, currency) | news, *times, None)
+        summary = add(session.owner.agent, _turn(change, currency) | news, *times, None)
     children = [*_children(change, currency)]
     for index, child in enumerate(children):
         add(*child, index)
@@ -104,7 +104,7 @@ def _money(billionths: int | None) -> float | None:
 
 
 def _turn(change: TurnChange, currency: str) -> Attributes:
-    totals, spender = change.totals, change.session.spender
+    totals, owner = change.totals, change.session.owner
     counts: Attributes = {
         a.TURN_REQUESTS: totals.requests,
         a.TURN_INPUT: totals.input_tokens,
@@ -116,10 +116,10 @@ def _turn(change: TurnChange, currency: str) -> Attributes:
     }
     return ({} if totals.unmetered_turns else counts) | {
         a.OPERATION: "invoke_agent",
-        a.AGENT_ID: spender.agent_id or None,
-        a.CUSTOMER: spender.customer or None,
-        a.RELEASE: spender.release or None,
-        a.LABELS: spender.labels or None,
+        a.AGENT_ID: owner.agent_id or None,
+        a.CUSTOMER: owner.customer or None,
+        a.RELEASE: owner.release or None,
+        a.LABELS: owner.labels or None,
         a.CURRENCY: currency,
         a.TURN_ID: change.id,
         a.TURN_NUMBER: change.number,

@@ -81,14 +81,14 @@ class _Tally:
         self._tools: set[str] = set()
 
     def add_turn(self, change: TurnChange) -> None:
-        live, agent = not change.history, change.session.spender.agent
+        live, agent = not change.history, change.session.owner.agent
         turns = self._turns[agent]
         if live:
             turns.append(change)
         for booked in (*change.new_charges, *change.rises):
             charge = booked.charge
             spend = charge.spend if live else Spend(priced_charges=charge.spend.priced_charges)
-            self._spend[booked.session.spender.agent, charge.provider, charge.model].append(spend)
+            self._spend[booked.session.owner.agent, charge.provider, charge.model].append(spend)
         for call in change.calls:
             tool = self._tool(call.tool)
             if call.tokens is not None:

@@ -76,7 +76,7 @@ class Totals(BaseModel):
         return cls(**figures, currency=currency, findings=dict(sorted(findings.items())), **more)
 
 
-class Spender(BaseModel):
+class Owner(BaseModel):
     agent: str
     agent_id: str
     customer: str | None
@@ -84,8 +84,8 @@ class Spender(BaseModel):
     labels: list[str]
 
 
-def _spender_fields(spender: sessions.Spender) -> dict[str, Any]:
-    return spender._asdict() | {"customer": spender.customer or None, "release": spender.release or None}
+def _spender_fields(owner: sessions.Owner) -> dict[str, Any]:
+    return owner._asdict() | {"customer": owner.customer or None, "release": owner.release or None}
 
 
 class Session(Totals):
@@ -101,7 +101,7 @@ class Session(Totals):
 
     @classmethod
     def of(cls, row: SessionRow, currency: str, **more: Any) -> Self:
-        names = {"server": row.session.server, "id": row.session.id, **_spender_fields(row.session.spender)}
+        names = {"server": row.session.server, "id": row.session.id, **_spender_fields(row.session.owner)}
         times = {"first_time": time(row.first_time), "last_time": time(row.last_time)}
         return cls.build(row.totals, row.findings, currency, **names, **times, **more)
 
@@ -111,7 +111,7 @@ class Sessions(BaseModel):
     next_cursor: str | None
 
 
-class Charge(Spender):
+class Charge(Owner):
     """Who spent it is as stamped when it was booked, whatever has been said of the session since."""
 
     provider: str = Field(description="Empty if the source does not say.")
@@ -144,7 +144,7 @@ class Charge(Spender):
             "estimated": charge.estimated,
             "assumptions": list(map(assumption_text, charge.assumptions)),
         }
-        return cls(**charge._asdict() | charge.usage._asdict() | _spender_fields(stored.spender) | shown)
+        return cls(**charge._asdict() | charge.usage._asdict() | _spender_fields(stored.owner) | shown)
 
 
 class ToolCall(BaseModel):

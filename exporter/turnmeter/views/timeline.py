@@ -29,7 +29,7 @@ def _merged(booked: list[StoredCharge]) -> list[StoredCharge]:
     alike: dict[object, StoredCharge] = {}
     for stored in booked:
         key = (
-            stored.spender,
+            stored.owner,
             stored.charge._replace(usage=Usage(), cost=None, extras=stored.charge.extras._replace(units=())),
         )
         alike[key] = stored._replace(charge=alike[key].charge.plus(stored.charge)) if key in alike else stored

@@ -134,7 +134,7 @@ def detail_fields(detail: tools.ToolDetail, zone: ZoneInfo) -> dict[str, Any]:
             for each in detail.days
         ],
         "sessions": [
-            HurtSession.of(use, server=row.session.server, id=row.session.id, agent=row.session.spender.agent)
+            HurtSession.of(use, server=row.session.server, id=row.session.id, agent=row.session.owner.agent)
             for row, use in detail.sessions
         ],
     }

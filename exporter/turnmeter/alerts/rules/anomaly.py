@@ -65,11 +65,11 @@ class AnomalyRule(Rule):
         return self._sessions(subjects, evidence) if self.per_session else self._agents(subjects, evidence)
 
     def notes(self, tx: Transaction, now: float) -> Iterator[str]:
-        for server, spender, count in sessions.agents_with_few(tx, now - HISTORY, LEAST_SESSIONS):
+        for server, owner, count in sessions.agents_with_few(tx, now - HISTORY, LEAST_SESSIONS):
             owners = self.match.model_copy(update={"label": (), "customer": (), "release": ()})
-            if spender.agent_id != OUTSIDE_AGENT and owners.covers(server, spender):
+            if owner.agent_id != OUTSIDE_AGENT and owners.covers(server, owner):
                 yield (
-                    f"The rule {named(self.name)} lacks history for agent {named(spender.agent)}: it needs "
+                    f"The rule {named(self.name)} lacks history for agent {named(owner.agent)}: it needs "
                     f"{LEAST_SESSIONS} earlier sessions with a cost in 7 days, and has {count}."
                 )
 

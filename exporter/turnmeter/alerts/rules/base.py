@@ -53,16 +53,16 @@ class Measure(NamedTuple):
 
     def subjects_of(self, news: Activity) -> list[Subject]:
         """Whose sums the charges behind `news` belong to."""
-        spender, server = news.spender, news.session.server
-        if not (news.models and self.match.covers(server, spender)):
+        owner, server = news.owner, news.session.server
+        if not (news.models and self.match.covers(server, owner)):
             return []
         match self.per:
             case "session":
-                return [Subject.of_session(news.session_pk, news.session._replace(spender=spender))]
+                return [Subject.of_session(news.session_pk, news.session._replace(owner=owner))]
             case "customer":
-                return [Subject("customer", spender.customer)] if spender.customer else []
+                return [Subject("customer", owner.customer)] if owner.customer else []
             case "agent":
-                return [Subject("agent", spender.agent, agent=spender.agent, agent_id=spender.agent_key)]
+                return [Subject("agent", owner.agent, agent=owner.agent, agent_id=owner.agent_key)]
             case "model":
                 return [Subject("model", model) for model in news.models]
             case "server":
@@ -184,14 +184,14 @@ class Rule(Section, AlertWords):
         stamped = (
             (self.stamped(Subject.of_session(news.session_pk, news.session), news.session), news.time)
             for news in evidence.activity
-            if self.match.covers(news.session.server, news.session.spender)
-            and news.session.spender.agent_id != OUTSIDE_AGENT
+            if self.match.covers(news.session.server, news.session.owner)
+            and news.session.owner.agent_id != OUTSIDE_AGENT
         )
         return {subject: time for subject, time in stamped if not self.exempts(subject)}
 
     def stamped(self, subject: Subject, session: Session) -> Subject:
         """With what `overrides` choose by."""
-        return subject._replace(stamp=Stamp(session.server, session.spender)) if self.overrides else subject
+        return subject._replace(stamp=Stamp(session.server, session.owner)) if self.overrides else subject
 
     def override_for(self, subject: Subject) -> Override[Any] | None:
         return self._index.find(subject.known_stamp) if self.overrides else None

@@ -15,7 +15,7 @@ from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, exp
 from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, State, Subject, Verdict
 from turnmeter.model.findings import Finding, LocatedFinding
 from turnmeter.model.money import to_billionths
-from turnmeter.model.sessions import Spender
+from turnmeter.model.sessions import Owner
 from turnmeter.model.wording import named
 
 _NAMES = tuple(kind.name for kind in FINDING_KINDS)
@@ -55,9 +55,9 @@ class FindingRule(Rule):
 
     def _wanted(self, evidence: Evidence) -> Iterator[LocatedFinding]:
         for located in evidence.findings:
-            spender = located.session.spender if located.session else Spender(agent="")
-            if located.finding.kind in self.findings and self.match.covers(located.server, spender):
-                subject = Subject("tool", stamp=Stamp(located.server, spender))
+            owner = located.session.owner if located.session else Owner(agent="")
+            if located.finding.kind in self.findings and self.match.covers(located.server, owner):
+                subject = Subject("tool", stamp=Stamp(located.server, owner))
                 if not self.exempts(subject) and _matters(
                     located, self.setting_for(subject, self.min_cost), evidence
                 ):
@@ -103,7 +103,7 @@ def _subject(located: LocatedFinding) -> Subject:
     if finding.tool:
         per, name = "variable" if names_variable(finding.kind) else "tool", finding.tool
     else:
-        per, name = ("agent", session.spender.agent) if session else ("server", located.server)
+        per, name = ("agent", session.owner.agent) if session else ("server", located.server)
     if session and located.session_pk:
         return Subject.of_session(located.session_pk, session, per, name)
     return Subject(per, name, server=located.server)

@@ -48,12 +48,12 @@ class OverrideIndex:
 
 
 def _names(stamp: Stamp) -> Iterator[tuple[str, str]]:
-    spender = stamp.spender
+    owner = stamp.owner
     yield from (
         ("", ""),
         ("server", stamp.server),
-        ("customer", spender.customer),
-        ("release", spender.release),
+        ("customer", owner.customer),
+        ("release", owner.release),
     )
-    yield from (("agent", spender.agent), ("agent", spender.agent_id))
-    yield from (("label", label) for label in spender.labels)
+    yield from (("agent", owner.agent), ("agent", owner.agent_id))
+    yield from (("label", label) for label in owner.labels)

@@ -136,7 +136,7 @@ class SpendRule(Rule):
         return (
             self.per_session
             and not (self.period or self.window)
-            and self.match.covers(session.server, session.spender)
+            and self.match.covers(session.server, session.owner)
             and not self.exempts(self.stamped(Subject("session"), session))
         )
 
@@ -155,7 +155,7 @@ class SpendRule(Rule):
         # Customers are without number, so history could raise an alert for thousands of them at once.
         for news in (*(() if self.per == "customer" else evidence.backfill), *evidence.activity):
             for subject in measure.subjects_of(news):
-                latest[subject] = news.session._replace(spender=news.spender), news.time
+                latest[subject] = news.session._replace(owner=news.owner), news.time
         return {self.stamped(subject, session): time for subject, (session, time) in latest.items()}
 
     def _sessions(self, evidence: Evidence) -> dict[Subject, float]:
@@ -164,13 +164,13 @@ class SpendRule(Rule):
         others: dict[Subject, float] = {}
         for news in evidence.activity:
             server = news.session.server
-            spender = news.session.spender._replace(agent=news.spender.agent, agent_id=news.spender.agent_id)
-            session = news.session._replace(spender=spender)
+            owner = news.session.owner._replace(agent=news.owner.agent, agent_id=news.owner.agent_id)
+            session = news.session._replace(owner=owner)
             if self.exempts(subject := self.stamped(Subject.of_session(news.session_pk, session), session)):
                 continue
-            if self.match.covers(server, spender):
+            if self.match.covers(server, owner):
                 theirs[news.session_pk] = subject, news.time
-            elif self.match.covers(server, spender._replace(agent=self.match.agent[0])):
+            elif self.match.covers(server, owner._replace(agent=self.match.agent[0])):
                 others[subject._replace(agent=None, agent_id=None)] = news.time
         earlier = evidence.spent(
             Measure("session", self.measure.match), [s for s in others if s.session_pk not in theirs]

@@ -32,7 +32,7 @@ def texts(*names: str) -> list[Column[Any]]:
     return [Column(name, Text, nullable=False, server_default="") for name in names]
 
 
-def spender_columns() -> list[Column[Any]]:
-    """The fields of a `model.sessions.Spender`."""
+def owner_columns() -> list[Column[Any]]:
+    """The fields of a `model.sessions.Owner`."""
     labels = Column("labels", JSON, nullable=False, server_default="[]")
     return [*texts("agent", "agent_id", "customer", "release"), labels]

@@ -127,7 +127,7 @@ class Rollup:
 def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
     for time, names, amounts in entries:
         for number, match in feed.label_filters.items():
-            if number == NO_FILTER or match.covers(names["server"], names["spender"]):
+            if number == NO_FILTER or match.covers(names["server"], names["owner"]):
                 yield Entry(time, {**names, "label_filter": number}, amounts)
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import (
     false,
 )
 
-from turnmeter.ledger.schema.base import counters, metadata, serial, spender_columns, texts
+from turnmeter.ledger.schema.base import counters, metadata, serial, owner_columns, texts
 from turnmeter.ledger.wide import Wide
 from turnmeter.model.usage import Totals, Usage
 
@@ -137,7 +137,7 @@ charges = Table(
     Column("origin", Text, nullable=False),
     Column("estimated", Boolean, nullable=False),
     *texts("server"),
-    *spender_columns(),  # The stamp. Its `agent_id` is never empty.
+    *owner_columns(),  # The stamp. Its `agent_id` is never empty.
     *texts("service_tier", "request_id"),
     *texts("assumptions"),  # What an estimate rests on, a line each.
     Column("extras", JSON(none_as_null=True)),  # A model.usage.Extras.
@@ -182,7 +182,7 @@ activity = Table(
     metadata,
     serial(),
     Column("session_pk", BigInteger, nullable=False),
-    *spender_columns(),
+    *owner_columns(),
     Column("models", JSON, nullable=False),
     Column("since", Double),
     Column("until", Double),
