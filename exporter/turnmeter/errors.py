@@ -9,6 +9,10 @@ class BadRecord(ValueError):
     """One piece of outside data makes no sense. It is counted and skipped, and its neighbours go on."""
 
 
+class Unreadable(Exception):
+    """From here on there is no telling where a record begins."""
+
+
 class TryLater(Exception):
     """A request failed in a way that another attempt may mend."""
 

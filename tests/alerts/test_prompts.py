@@ -1,18 +1,14 @@
 """Timelines of the rules on growth, size, cached ratio and findings."""
 
-from functools import partial
-
 import pytest
 
-from tests.support.facts import reading, result
+from tests.support.facts import add_strays, reading, result
 from tests.support.timeline import says
 from tests.support.web import runaway
-from turnmeter.booking.bookkeeper import Batch
 from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Outcome
-from turnmeter.sources.parlant.records import PARLANT
 
 GROWTH = {"name": "growth", "kind": "prompt_growth", "tokens_per_turn": 1000, "turns": 3}
 SIZE = {"name": "big", "kind": "prompt_size", "limit": "150k"}
@@ -133,7 +129,7 @@ def test_findings_of_idle_history_or_of_another_agent_are_silent(t):
 def test_every_kind_of_finding_has_words_even_without_a_session(quick, tool):
     quick.configure({"name": "any", "kind": "finding"})
     for kind in KINDS_BY_NAME:
-        quick.keeper.book("main", PARLANT, [], partial(only_strays, [Finding(kind, tool)]))
+        add_strays(quick.keeper, [Finding(kind, tool)])
         says(quick.run(), "Last seen on `main`", "*Fix:*")
 
 
@@ -141,7 +137,3 @@ def test_the_default_rules_tell_of_a_large_result_that_parlant_keeps(quick):
     quick.configure(rules=type(quick.settings)().rules)
     quick.keeper.book("main", [runaway("s1", quick.clock(), turns=5)])
     says(quick.run(), "oversized result", "rule `findings`")
-
-
-def only_strays(findings, tx, updates):
-    return Batch(updates, findings)

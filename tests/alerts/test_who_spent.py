@@ -12,9 +12,9 @@ from tests.support.timeline import says
 from tests.support.web import Site
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.repricing import Repricer
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.schema.alerts import alerts
+from turnmeter.pipeline.reprice import Repricer
 from turnmeter.telemetry.scrape import scrape
 
 PER_AGENT = {"name": "daily", "kind": "spend", "per": "agent", "period": "day", "limit": 5}
@@ -143,16 +143,20 @@ def steps_of_a_check_and_a_scrape(t):
     return next(steps)
 
 
-def test_the_work_does_not_grow_with_labels_or_with_a_customer_s_sessions(quick):
-    large = {"limit": 10**6}
-    quick.configure(
-        VIP | large, PER_CUSTOMER | large, PER_CUSTOMER | VIP | large | {"name": "both", "per": "customer"}
-    )
+@pytest.mark.parametrize("of_labels", [False, True])
+def test_the_work_grows_with_neither_sessions_nor_labels_that_no_budget_matches_on(quick, of_labels):
+    """A budget on labels reads one row for each set of labels and day."""
+    rules = (PER_CUSTOMER, VIP, PER_CUSTOMER | VIP | {"name": "both", "per": "customer"})
+    quick.configure(*(rule | {"limit": 10**6} for rule in rules[: 3 if of_labels else 1]))
     work = []
     for first, count in ((0, 30), (30, 3000)):
         names = (f"s{number}" for number in range(first, first + count))
         quick.keeper.book(
-            "main", [spent(quick, name, "0.01", customer="big", labels=("vip", name)) for name in names]
+            "main",
+            [
+                spent(quick, name, "0.01", customer="big", labels=("vip", "eu" if of_labels else name))
+                for name in names
+            ],
         )
         quick.clock.advance(HOUR / 2)
         work.append(steps_of_a_check_and_a_scrape(quick))

@@ -5,10 +5,10 @@ import dataclasses
 import time
 
 from tests.support import planted
-from tests.support.turns import START, Watched, kept
+from tests.support.turns import START, Watched, kept, prompt_of
 from tests.support.turns import reading as made
 from turnmeter.diagnosis.state import SessionState
-from turnmeter.model.turns import Prompt, PromptResult
+from turnmeter.model.prompts import ToolResult
 from turnmeter.model.usage import Reading, Usage
 
 
@@ -55,8 +55,8 @@ def long_loop():
     for done in range(1, 10_001):
         if done % 1000 == 1:
             started = time.process_time()
-        results = [*results[-99:], PromptResult(f"tool_{done % 12}", 100 + done % 7 * 300, done)]
-        prompt = Prompt(
+        results = [*results[-99:], ToolResult(f"tool_{done % 12}", 100 + done % 7 * 300, done)]
+        prompt = prompt_of(
             system="s", tools="t", messages=tuple(map(str, range(min(done, 600)))), results=tuple(results)
         )
         session.turn(

@@ -1,6 +1,6 @@
 """Fills a ledger with many turns, quickly: `python -m tests.benchmarks.big_ledger big.db`.
 
-One day of sessions goes through the real bookkeeper. The database then copies that day to earlier days, and
+One day of sessions goes through the real store. The database then copies that day to earlier days, and
 every total is multiplied to match. The copies are history, so they are in no counter and owe no span.
 """
 
@@ -21,11 +21,12 @@ from turnmeter.ledger.schema import usage as tables
 from turnmeter.ledger.schema.rollups import ROLLUPS
 from turnmeter.ledger.servers import register
 from turnmeter.ledger.sql import chunks, fetch
-from turnmeter.model.tools import Channel, Lifespan, Sighting
-from turnmeter.model.turns import SessionUpdate, TurnUpdate
+from turnmeter.model.tools import Lifespan
 from turnmeter.model.usage import Reading, Totals, Usage
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 SERVER = "main"
 LONG_SESSION = "long"  # It has a hundredth of all the turns.
@@ -57,7 +58,7 @@ def session(name, length, start, step, rng):
             Reading("acme", "small", Usage(1, 800, output_tokens=40)),
         )
         turns.append(
-            TurnUpdate(
+            ParlantTurn(
                 f"{rng.getrandbits(128):032x}",
                 when - 2,
                 when,
@@ -73,7 +74,7 @@ def session(name, length, start, step, rng):
             )
         )
         prompt = 3000 if compacted else prompt + 80 + sum(sighting.tokens for sighting in sightings)
-    return SessionUpdate(name, tuple(turns), agent=rng.choice(AGENTS), customer=f"c-{name}")
+    return ParlantSession(name, tuple(turns), agent=rng.choice(AGENTS), customer=f"c-{name}")
 
 
 def fill(ledger, turns=1_000_000, now=None, settings=None):

@@ -9,6 +9,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -97,8 +98,11 @@ def floor_rate(folder, records):
         return len(records) / (time.perf_counter() - start)
 
 
-def service_rate(folder, records, env, batch, senders):
-    """Records a second, with the default rules and a budget, and the peak of memory in MB."""
+def service_rates(folder, records, env, batch, senders):
+    """Records a second acknowledged and fully derived, and the peak of memory in MB.
+
+    The service has the default rules and a budget. A record is derived once a counter has it.
+    """
     bodies = [lines(*some) for some in chunks(records, batch)]
     with (
         Turnmeter(folder, "--session-budget", "5", config={"prices": PRICES}, env=env) as turnmeter,
@@ -106,39 +110,53 @@ def service_rate(folder, records, env, batch, senders):
     ):
         start = time.perf_counter()
         replies = list(pool.map(lambda body: turnmeter.http.post("/api/v1/usage", content=body), bodies))
-        rate = len(records) / (time.perf_counter() - start)
+        acknowledged = time.perf_counter() - start
         assert sum(reply.json()["accepted"] for reply in replies) == len(records)
-        return rate, megabytes(turnmeter.process, "VmHWM")
+        while counted(turnmeter) < len(records):
+            time.sleep(0.2)
+        derived = time.perf_counter() - start
+        return len(records) / acknowledged, len(records) / derived, megabytes(turnmeter.process, "VmHWM")
+
+
+def counted(turnmeter):
+    lines = turnmeter.http.get("/metrics").text.splitlines()
+    return sum(float(line.split()[-1]) for line in lines if line.startswith("turnmeter_turns_total"))
 
 
 def main(records, runs, against):
     live = traffic(records)
+    plain = [{key: each[key] for key in each if key not in ("tool_results", "prompt")} for each in live]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         versions = {against: check_out(against, folder), "this version": {}}
         floor = statistics.median(floor_rate(folder / f"floor-{run}", live) for run in range(runs))
         show("The floor, records a second", f"{floor:,.0f}")
-        for sent, batch, senders in ((live, BATCH, 1), (live[: records // 10], 1, SENDERS)):
+        for kind, sent, batch, senders in (
+            ("with tool results", live, BATCH, 1),
+            ("plain", plain, BATCH, 1),
+            ("single", live[: records // 10], 1, SENDERS),
+        ):
             measured = {version: [] for version in versions}
-            for run in range(runs):
-                for version, env in versions.items():
-                    measured[version].append(
-                        service_rate(folder / f"{version}-{batch}-{run}", sent, env, batch, senders)
-                    )
-            rates = {version: statistics.median(rate for rate, _ in own) for version, own in measured.items()}
-            print(f"{len(sent):,} records, {batch} in a request, {senders} at a time")
-            for version, rate in rates.items():
-                peak = max(memory for _, memory in measured[version])
-                show(f"  {version}, in {peak:.0f} MB", f"{rate:,.0f}")
-            ours = rates["this version"]
-            show(
-                "  Over that release; share of the floor", f"{ours / rates[against]:.2f}; {ours / floor:.1%}"
-            )
+            for run, (version, env) in product(range(runs), versions.items()):
+                measured[version].append(
+                    service_rates(folder / f"{version}-{kind}-{run}", sent, env, batch, senders)
+                )
+            print(f"{len(sent):,} records, {kind}, {batch} in a request, {senders} at a time")
+            medians = [
+                [statistics.median(column) for column in zip(*own, strict=True)] for own in measured.values()
+            ]
+            for version, (acknowledged, derived, peak) in zip(versions, medians, strict=True):
+                show(
+                    f"  {version}: acknowledged; derived",
+                    f"{acknowledged:,.0f}; {derived:,.0f} in {peak:.0f} MB",
+                )
+            theirs, ours = medians
+            show("  Over that release", f"{ours[0] / theirs[0]:.2f}; {ours[1] / theirs[1]:.2f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=20_000)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--against", default=RELEASE, help="A git revision. The default is version 0.1.0.")
+    parser.add_argument("--against", default=RELEASE, help="A git revision. The default is version 0.2.0.")
     main(**vars(parser.parse_args()))

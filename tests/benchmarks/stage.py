@@ -22,7 +22,7 @@ from turnmeter.demo.simulation import Agent, Simulation
 from turnmeter.demo.turns import Tool, play
 from turnmeter.service.listening import open_socket, serving, url_of
 
-RELEASE = "ac6545b"  # Version 0.1.0.
+RELEASE = "c95c0c4"  # Version 0.2.0.
 AGENTS = [Agent(f"agent-{number}", f"Agent {number}", helper_model=None) for number in range(5)]
 
 

@@ -65,7 +65,8 @@ def test_it_shows_the_difference_and_then_moves_every_total(site, run, ledger):
     assert run("--since", "7d").stdout.endswith("Repriced 2 charges.\n")
     assert [site.get("/api/v1/summary")[name] for name in ("cost", "estimated_cost")] == ["17.5", "0"]
     assert stored_rollups(ledger) == recomputed(ledger)
-    assert counted(ledger) == counters
+    cost = next(key for key in counters if key[0] == "turnmeter.cost")
+    assert counted(ledger)[cost].slots[0] - counters[cost].slots[0] == 6 * 10**9
     assert run("--since", "7d").stdout == "No stored cost differs from today's prices.\n"
 
 

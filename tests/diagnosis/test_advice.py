@@ -1,15 +1,14 @@
 import pytest
 
-from tests.support.turns import Watched, kept, reading
+from tests.support.turns import Watched, kept, prompt_of, reading
 from turnmeter.config.limits import Thresholds
 from turnmeter.diagnosis.advice import advise
 from turnmeter.diagnosis.causes import blame
 from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME, explain
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import ToolStats
-from turnmeter.model.turns import Prompt
 from turnmeter.sources.parlant.records import PARLANT
-from turnmeter.sources.push.source import PUSH
+from turnmeter.sources.push.intake import PUSH
 
 REPORT = ToolStats("main", "report", PARLANT, 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
 REPORT = REPORT._replace(
@@ -58,7 +57,7 @@ def test_a_large_result_is_blamed_at_once_and_a_small_one_never():
 def test_a_cache_that_keeps_breaking_takes_the_blame_with_its_whole_cost():
     session = Watched("push")
     for number in range(11):
-        session.turn(reading(10_000), prompt=Prompt(system=f"at {number}", tools="t", messages=("m",)))
+        session.turn(reading(10_000), prompt=prompt_of(system=f"at {number}", tools="t", messages=("m",)))
     assert blame_of(session)[:2] == (
         "",
         "The system message changed: 100,000 tokens missed the prompt cache over 10 breaks, "

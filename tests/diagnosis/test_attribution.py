@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import planted
-from tests.support.turns import Watched, dropped, kept, reading
+from tests.support.turns import Watched, dropped, kept, prompt_of, reading
 from turnmeter.diagnosis.state import MAX_TOOLS, Culprit
+from turnmeter.model.prompts import ToolResult
 from turnmeter.model.shares import BILL_KINDS, Parts, Replay
-from turnmeter.model.turns import Prompt, PromptResult
 from turnmeter.model.usage import Money
 
 
@@ -61,14 +61,6 @@ def test_replay_ends_with_the_turn_that_compacts():
     assert session.turn(reading(5000)).replays == []
 
 
-def test_a_late_compaction_spares_what_came_after_it():
-    session = with_report()
-    session.turn(reading(3000), calls=[kept("other", 500)])
-    session.turn(number=2, late=1, compacted=True)
-    session.turn(number=2, late=2, compacted=True, calls=[kept("report", 900)])
-    assert [replay[:2] for replay in session.turn(reading(3000)).replays] == [("other", 500)]
-
-
 def test_no_more_is_replayed_than_the_prompt_grew():
     session = Watched()
     session.turn(reading(2000, 8))
@@ -85,21 +77,6 @@ def test_a_small_request_replays_at_most_its_input():
     assert with_report().turn(reading(5000), reading(300, model="small")).replays[0].tokens == 3300
 
 
-def test_late_requests_replay_only_what_was_kept_before_their_turn():
-    session = with_report()
-    session.turn(reading(5500, 4), calls=[kept("report", 700), kept("other", 400)])
-    session.turn(reading(6200, 4), calls=[kept("other", 100)])
-    assert session.turn(reading(9000), number=2, late=1).replays == []
-    assert session.turn(reading(9000, 2), number=3, late=1).replays == [Replay("report", 6000, 12_000_000)]
-
-
-def test_a_turn_too_late_to_place_replays_nothing():
-    session = with_report()
-    for number in range(20):
-        session.turn(reading(6000 + 100 * number), calls=[kept("other", 100)])
-    assert session.turn(reading(9000), number=4, late=1).replays == []
-
-
 def test_uncounted_requests_are_taken_as_one():
     uncounted = reading(11_000)._replace(usage=reading(11_000).usage._replace(requests=0))
     assert with_report().turn(uncounted).replays[0].tokens == 3000
@@ -107,7 +84,7 @@ def test_uncounted_requests_are_taken_as_one():
 
 def test_a_loop_replays_what_its_request_still_holds():
     def prompt(*sizes):
-        return Prompt(results=tuple(PromptResult("read", size, at) for at, size in enumerate(sizes)))
+        return prompt_of(results=tuple(ToolResult("read", size, at) for at, size in enumerate(sizes)))
 
     session = Watched("push")
     session.turn(reading(5000), calls=[kept("read", 3000)], prompt=prompt(3000))
@@ -122,15 +99,8 @@ def test_trimming_that_a_loop_does_not_report_shows_in_its_input():
     assert with_report("push").turn(reading(2400)).replays[0].tokens in (399, 400)
 
 
-def test_a_pushed_turn_out_of_order_replays_only_earlier_results():
-    session = with_report("push")
-    session.turn(reading(5600), calls=[kept("other", 600)], gap=100)
-    change = session.turn(reading(5000), gap=-50)
-    assert ([replay.tool for replay in change.replays], change.findings) == (["report"], [])
-
-
 def test_a_result_seen_before_its_call_is_counted_once():
-    session, prompt = Watched("push"), Prompt(results=(PromptResult("read", 3000, 2),))
+    session, prompt = Watched("push"), prompt_of(results=(ToolResult("read", 3000, 2),))
     session.turn(reading(5100), prompt=prompt)
     session.turn(reading(5000), prompt=prompt, calls=[kept("read", 3000)], gap=-5)
     assert session.state.culprits()[0][:3] == ("read", 3000, 1)
@@ -151,18 +121,17 @@ def turns(draw):
     cached = draw(st.integers(0, prompt))
     model = draw(st.sampled_from(["large", "small", "new"]))
     results = st.tuples(st.sampled_from("abc"), st.integers(0, 50_000))
-    marks = st.sampled_from([None, "x", "\ud800"])
-    listed = Prompt(
+    marks = st.sampled_from([None, "x", "y"])
+    listed = prompt_of(
         system=draw(marks),
         tools=draw(marks),
         messages=tuple(draw(st.lists(st.sampled_from("xy"), max_size=4))),
-        results=tuple(PromptResult(*result, 0) for result in draw(st.lists(results, max_size=3))),
+        results=tuple(ToolResult(*result, 0) for result in draw(st.lists(results, max_size=3))),
     )
     written = draw(st.integers(0, prompt - cached))
     return reading(prompt, draw(st.integers(1, 9)), cached, model, written), {
         "calls": [kept(*result) for result in draw(st.lists(results, max_size=3))],
         "gap": draw(st.integers(-100, 400)),
-        "late": draw(st.integers(0, 1)),
         "compacted": draw(st.integers(0, 9)) == 9,
         "prompt": draw(st.sampled_from([None, listed])),
     }

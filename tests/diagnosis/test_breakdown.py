@@ -6,10 +6,10 @@ import pytest
 
 from tests.support import facts
 from tests.support.runs import Run
-from tests.support.turns import Watched, kept, reading
+from tests.support.turns import Watched, kept, prompt_of, reading
 from tests.support.web import Site
 from turnmeter.diagnosis.causes import session_causes
-from turnmeter.model.turns import Prompt, PromptResult
+from turnmeter.model.prompts import ToolResult
 
 approx = pytest.approx
 
@@ -180,8 +180,8 @@ def test_an_open_turn_does_not_dilute_the_share(site, clock):
 def test_the_state_stays_small_however_long_the_loop():
     session, results, sizes = Watched("push"), [], []
     for turn in range(1500):
-        results.append(PromptResult(f"tool_{turn % 40}", 100 + turn % 7 * 300, turn))
-        prompt = Prompt(
+        results.append(ToolResult(f"tool_{turn % 40}", 100 + turn % 7 * 300, turn))
+        prompt = prompt_of(
             system="s", tools="t", messages=tuple(map(str, range(turn + 1))), results=tuple(results[-50:])
         )
         session.turn(reading(5000 + 900 * turn), calls=[kept(*results[-1][:2])], prompt=prompt)

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.turns import Watched, dropped, kept, reading
-from turnmeter.diagnosis.prompts import main_prompt
-from turnmeter.model.turns import Prompt, PromptResult
+from tests.support.turns import Watched, dropped, kept, prompt_of, reading
+from turnmeter.model.prompts import ToolResult
+from turnmeter.model.usage import main_charge
 
 
 def test_the_main_model_has_most_input_embedders_aside():
@@ -13,9 +13,10 @@ def test_the_main_model_has_most_input_embedders_aside():
         reading(9000, model="text-embedding"),
     ]
     charges = Watched().turn(*readings).charges
-    assert main_prompt(charges) == ("acme:large", 1500)
-    assert main_prompt(charges[-1:]) is None
-    assert main_prompt([charges[0]._replace(usage=charges[0].usage._replace(requests=0))]) is None
+    main = main_charge(charges)
+    assert (main.model_key, main.usage.input_tokens // main.usage.requests) == ("acme:large", 1500)
+    assert main_charge(charges[-1:]) is None
+    assert main_charge([charges[0]._replace(usage=charges[0].usage._replace(requests=0))]) is None
 
 
 # --- replay_growth
@@ -58,7 +59,6 @@ def test_a_second_large_result_is_named_too():
         (reading(9000), {"compacted": True}),
         (reading(9000), {"warmup": True}),
         (reading(9000), {"lower_bound": True}),
-        (reading(9000), {"late": 1}),
         (reading(9000), {"calls": [dropped("search", 6000)]}),
     ],
 )
@@ -68,13 +68,6 @@ def test_a_climb_with_another_explanation_is_no_finding(after, fields):
     session.turn(reading(3000), calls=[kept("report", 2000)])
     session.turn(after, **fields)
     assert session.findings() == []
-
-
-def test_a_turn_that_was_metered_late_still_counts():
-    session = Watched()
-    session.turn(reading(3000), calls=[kept("report", 2000)])
-    session.turn()
-    assert session.turn(reading(5000), late=1, measured=True).findings[0].tool == "report"
 
 
 @pytest.mark.parametrize(("message_tokens", "tools"), [(30, [""]), (0, [])])
@@ -133,9 +126,11 @@ def run_loop(edit, rounds=24, **settings):
         shared = next((at for at, part in enumerate(before) if request[at : at + 1] != [part]), len(before))
         sent, cached = (sum(size for _, size in parts) for parts in (request, request[:shared]))
         messages = request[2:]
-        results = [PromptResult("read", n, at) for at, (text, n) in enumerate(messages) if "result" in text]
+        results = [ToolResult("read", n, at) for at, (text, n) in enumerate(messages) if "result" in text]
         texts = tuple(text for text, _ in messages)
-        prompt = Prompt(sent * 4, len(texts), request[1][0], request[0][0], texts, tuple(results))
+        prompt = prompt_of(
+            request_bytes=sent * 4, system=request[1][0], tools=request[0][0], messages=texts, results=results
+        )
         session.turn(reading(sent, cached=cached // 128 * 128), calls=[kept("read", 800)], prompt=prompt)
         before = [list(part) for part in request]
     return session
@@ -202,9 +197,9 @@ def test_a_loops_results_are_a_replay_growth():
 def test_a_request_to_another_model_does_not_disturb_a_loop():
     session = Watched("push")
     for number in range(1, 6):
-        prompt = Prompt(system="main", tools="t", messages=tuple("abcde"[:number]))
+        prompt = prompt_of(system="main", tools="t", messages=tuple("abcde"[:number]))
         session.turn(reading(2000 + number, cached=1920 * (number > 1)), prompt=prompt)
-        session.turn(reading(300, model="small"), prompt=Prompt(system="title", tools="", messages=("z",)))
+        session.turn(reading(300, model="small"), prompt=prompt_of(system="title", tools="", messages=("z",)))
     assert session.findings() == []
 
 
@@ -223,9 +218,9 @@ def test_a_loop_is_warned_from_150k_tokens_with_the_rounds_left_and_again_after_
 @pytest.mark.parametrize(
     ("prompts", "measure", "limit", "rounds_left"),
     [
-        ([Prompt(message_count=n) for n in range(390, 420, 2)], "messages", 500, 50),
-        ([Prompt(request_bytes=n * 100_000) for n in (4, 7, 10, 13)], "request_bytes", 2_000_000, 3),
-        ([Prompt(message_count=600)], "messages", 500, None),
+        ([prompt_of(message_count=n) for n in range(390, 420, 2)], "messages", 500, 50),
+        ([prompt_of(request_bytes=n * 100_000) for n in (4, 7, 10, 13)], "request_bytes", 2_000_000, 3),
+        ([prompt_of(message_count=600)], "messages", 500, None),
     ],
 )
 def test_bytes_and_messages_have_limits_too(prompts, measure, limit, rounds_left):

@@ -1,27 +1,28 @@
 import random
 
 from turnmeter.clock import HOUR
-from turnmeter.ledger.findings import BookedFinding, hourly_costs, insert_findings
+from turnmeter.ledger.findings import FindingRow, hourly_costs, save
 from turnmeter.model.findings import Finding, LocatedFinding
 
 
 def test_each_time_gets_the_cost_of_its_own_hour(ledger):
     rng, wanted = random.Random(1), Finding("replay_growth", "search")
     booked = [
-        BookedFinding(
-            session=None,
+        FindingRow(
+            server="",
+            session_pk=None,
             turn_number=None,
             time=600 * rng.randrange(30),  # Many fall exactly on the edge of an hour.
             finding=rng.choice([wanted, wanted._replace(tool="other")])._replace(
                 cost=rng.choice([None, 3, 50])
             ),
-            for_rules=True,
+            checked=False,
         )
         for _ in range(200)
     ]
     with ledger.write("test") as tx:
         for server in ("main", "other"):
-            insert_findings(tx, server, booked, {})
+            save(tx, [row._replace(server=server) for row in booked])
         for count in (1, 2, 5, 20):
             asked = [
                 LocatedFinding("main", 600.0 * rng.randrange(40), rng.choice(booked).finding, None, None)

@@ -11,15 +11,14 @@ from tests.support.facts import Keeper
 from tests.support.web import Site
 from turnmeter.clock import DAY, HOUR
 from turnmeter.config.match import Match
-from turnmeter.ledger import filters, rollups
+from turnmeter.ledger import rollups
 from turnmeter.ledger.spend import spend_by, spend_over_time
 from turnmeter.model.times import END_OF_TIME, TimeRange
 from turnmeter.model.usage import Spend
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Asia/Kathmandu"])
-@pytest.mark.parametrize("filtered", ["never", "from the start", "halfway"])
-def test_any_range_equals_the_sum_of_its_turns(ledger, clock, zone, filtered):
+def test_any_range_equals_the_sum_of_its_turns(ledger, clock, zone):
     rng, booked = random.Random(2), []
     for number in range(300):
         time = rng.choice([clock() - rng.random() * 3 * DAY, clock() - 900 * rng.randrange(200)])
@@ -30,10 +29,7 @@ def test_any_range_equals_the_sum_of_its_turns(ledger, clock, zone, filtered):
     ]
     with ledger.write("test") as tx:
         rollups.set_timezone(tx, zone, clock())
-    for when, some in (("from the start", updates[:150]), ("halfway", updates[150:])):
-        if filtered == when:
-            filters.keep_only(ledger, [Match(label="vip")])
-        Keeper(ledger, facts.settings(), clock).book("main", some)
+    Keeper(ledger, facts.settings(), clock).book("main", updates)
     with ledger.read() as tx:
         for _ in range(40):
             start = rng.choice(booked)[0] - rng.choice([0, 1, DAY])
@@ -45,6 +41,8 @@ def test_any_range_equals_the_sum_of_its_turns(ledger, clock, zone, filtered):
                 expected[agent,] += tokens * len(labels)
             found = spend_by(tx, ["agent_id"], times, Match(label="vip"))
             assert {key: spent.tokens for key, spent in found.items()} == +expected
+            others = spend_by(tx, [], times, Match.model_validate({"not": {"label": "vip"}})).get((), Spend())
+            assert others.tokens == sum(tokens for _, _, labels, tokens in inside if not labels)
             assert spend_by(tx, [], times).get((), Spend()).cost == sum(row[3] for row in inside) * 2000
 
 

@@ -11,13 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from tests.support.facts import reading, session, turn
+from tests.support.facts import expire, reading, session, turn
 from tests.support.web import Site, runaway
 from turnmeter.cli.report import report
 from turnmeter.clock import DAY, HOUR, iso
 from turnmeter.config.values import parse_since
 from turnmeter.errors import UserError
-from turnmeter.ledger import retention
 
 NEW_YORK = ZoneInfo("America/New_York")
 app = typer.Typer()
@@ -75,14 +74,16 @@ def test_since_restricts_every_sum(site):
     assert last_two["summary"]["replay_cost"] == tool["replay_cost"]
 
 
-def test_since_says_when_retention_has_taken_turns_that_it_would_count(site):
+def test_since_counts_what_retention_has_removed(site):
     now = time.time()
-    for days in (100, 10, 1):
+    for name, days in (("s", 300), ("s", 100), ("s", 10), ("gone", 120), ("s", 1)):
         then = now - days * DAY
-        Site(site.ledger, lambda then=then: then).book(session("s", turn(then, reading(cost="1"))))
-    with site.ledger.write("test") as tx:
-        retention.retire_turns(tx, server="main", before=now - 90 * DAY, limit=100)
-    assert "Retention" in run(site, "--since", "200d").stderr
+        Site(site.ledger, lambda then=then: then).book(session(name, turn(then, reading(cost="1"))))
+    expire(site.ledger, time.time, 90 * DAY)
+    since = time.strftime("%Y-%m-%d", time.gmtime(now - 200 * DAY))
+    found = as_json(site, "--since", since)
+    assert [(each["id"], each["cost"]) for each in found["sessions"]] == [("s", "3"), ("gone", "1")]
+    assert "$4.00" in run(site, "--since", since).stdout and "Retention" in found["notes"][0]
     assert as_json(site, "--since", "5d")["notes"] == as_json(site)["notes"] == []
 
 

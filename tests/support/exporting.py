@@ -1,4 +1,4 @@
-"""A ledger with a Bookkeeper and an Exporter, set up from `OTEL_*` variables as the service would be."""
+"""A ledger with a Store and an Exporter, set up from `OTEL_*` variables as the service would be."""
 
 from tests.support import facts
 from tests.support.facts import Keeper, profile_of
@@ -30,8 +30,8 @@ class Rig:
         return self.exporter
 
     def book(self, *turns, session="s1", server="main", **more):
-        bookkeeper = Keeper(self.ledger, self.settings, self.clock)
-        return bookkeeper.book(server, [facts.session(session, *turns, **more)])
+        store = Keeper(self.ledger, self.settings, self.clock)
+        return store.book(server, [facts.session(session, *turns, **more)])
 
     def spend(self, input=1000, output=0, *, turns=1, **more):
         """Books turns that end now."""

@@ -1,17 +1,21 @@
-"""Short ways to write the updates that a source would hand to the Bookkeeper."""
+"""Short ways to write the updates that a source would hand to the Store."""
 
+import asyncio
 import itertools
+from dataclasses import replace
 from decimal import Decimal
 
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.config.servers import PUSH_SERVER
-from turnmeter.model.tools import Channel, Lifespan, Sighting
-from turnmeter.model.turns import SessionUpdate, TurnUpdate
+from turnmeter.ledger import exports, properties, servers
+from turnmeter.model.tools import Lifespan
 from turnmeter.model.usage import Money, Reading, Usage
+from turnmeter.pipeline.retention import Retention, remember
+from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
-from turnmeter.sources.push.source import PUSH
-from turnmeter.telemetry.otlp.environment import is_exported
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
+from turnmeter.sources.push.intake import PUSH
 
 PRICES = {
     "acme:large": {"input": 2, "cache_read": "0.2", "cache_write": "2.5", "cache_write_1h": 4, "output": 10}
@@ -24,18 +28,31 @@ def settings(**more):
 
 
 def profile_of(server):
-    """A test may book every kind of usage under either kind of server."""
-    return (PUSH if server == PUSH_SERVER else PARLANT)._replace(merges={**PARLANT.merges, **PUSH.merges})
+    return PUSH if server == PUSH_SERVER else PARLANT
 
 
-class Keeper(Bookkeeper):
-    """Takes `push` for a tool loop and any other server for Parlant. It owes spans if OTLP is set up."""
+class Keeper(Store):
+    """Derives at once, as if the background job had just run."""
 
     def __init__(self, ledger, settings, clock, spans=None):
-        super().__init__(ledger, settings, clock, spans=is_exported("traces") if spans is None else spans)
+        super().__init__(ledger, settings, clock)
+        if spans is not None:
+            with ledger.write("test") as tx:
+                properties.put(tx, exports.SPANS_WANTED, "yes" if spans else "no")
 
-    def book(self, server, *more):
-        return super().book(server, *(more if len(more) > 1 else (profile_of(server), *more)))
+    def save(self, *arguments):
+        receipts = super().save(*arguments)
+        self.catch_up()
+        return receipts
+
+    def book(self, server, updates):
+        """Takes `push` for a tool loop and any other server for Parlant."""
+        if server == PUSH_SERVER:
+            updates = [
+                replace(each, time=each.time or (each.turns and each.turns[-1].end) or None)
+                for each in updates
+            ]
+        return self.save(server, profile_of(server), updates)
 
 
 def reading(input=1000, output=0, *, cached=0, requests=1, model="acme:large", cost=None):
@@ -59,8 +76,20 @@ def turn(time, *readings, id=None, **more):
         "ended": True,
         "close": True,
     }
-    return TurnUpdate(id or f"{next(_ids):032x}", **fields | more)
+    return ParlantTurn(id or f"{next(_ids):032x}", **fields | more)
 
 
 def session(id, *turns, agent="support", **more):
-    return SessionUpdate(id, turns, agent=agent, **more)
+    return ParlantSession(id, turns, agent=agent, **more)
+
+
+def add_strays(store, findings, server="main"):
+    with store.ledger.write("test") as tx:
+        servers.register(tx, server, PARLANT, store.clock())
+        store.derivation(tx, server).add_strays(findings)
+
+
+def expire(ledger, clock, older_than):
+    """Runs retention."""
+    remember(ledger, older_than, 0, clock())
+    asyncio.run(Retention(Store(ledger, settings(), clock)).retire())

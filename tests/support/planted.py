@@ -8,8 +8,8 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from tests.support.turns import Watched, dropped, kept
-from turnmeter.model.turns import Prompt, PromptResult
+from tests.support.turns import Watched, dropped, kept, prompt_of
+from turnmeter.model.prompts import ToolResult
 from turnmeter.model.usage import Reading, Usage
 
 ENGINES = ("parlant3", "parlant4", "loop")
@@ -98,8 +98,10 @@ class Conversation:
         return Usage(1, size + sum(e.tokens for e in entries), cached // 128 * 128, output_tokens=60)
 
     def prompt(self, entries):
-        results = tuple(PromptResult(e.tool, e.measured, at) for at, e in enumerate(entries) if e.tool)
-        return Prompt(None, len(entries), "system", "tools", tuple(str(e.id) for e in entries), results)
+        results = tuple(ToolResult(e.tool, e.measured, at) for at, e in enumerate(entries) if e.tool)
+        return prompt_of(
+            system="system", tools="tools", messages=[str(e.id) for e in entries], results=results
+        )
 
 
 def innocent_session(seed):

@@ -1,124 +1,96 @@
-"""The roll-ups as they are stored, and as the detail says that they should be."""
+"""The roll-ups as they are stored, and as plain sums of the detail say that they should be."""
 
 import math
+from collections import Counter, defaultdict
 
 from sqlalchemy import select
 
-from turnmeter.ledger import charges, filters, rollups
-from turnmeter.ledger.schema.rollups import ROLLUPS, Entry, Feed, ToolUse
-from turnmeter.ledger.schema.usage import findings, sessions, turns
+from turnmeter.clock import DAY
+from turnmeter.ledger import rollups, turns
+from turnmeter.ledger.schema import rollups as r
+from turnmeter.ledger.schema.usage import findings, sessions
 from turnmeter.ledger.sql import fetch
-from turnmeter.ledger.tools import ToolUses
-from turnmeter.ledger.turns import TurnTools
-from turnmeter.model.sessions import Owner
 from turnmeter.model.shares import Parts
-from turnmeter.model.times import ALL_TIME
+
+SHARES = {"first": "first_send", "cap": "cap_saves", "trim": "trim_saves"}
 
 
-def _comparable(rollup, rows, session_ids):
-    """A session's key depends on the order of booking, so its id stands for it."""
-    found = []
-    for row in rows:
-        row = {name: row[name] for name in rollup.table.c.keys()}  # noqa: SIM118 (it is no dictionary)
-        if "session_pk" in row:
-            row |= {"session_pk": session_ids[row["session_pk"]], "labels": list(row.get("labels", ()))}
-        if any(row[name] for name in rollup.amounts):
-            found.append(row)
-    return sorted(found, key=repr)
+def all_turns(tx):
+    """Each turn with the row of its session."""
+    rows = fetch(tx, select(sessions))
+    found = turns.in_places(tx, [(row["pk"], 0, row["last_place"]) for row in rows])
+    return [(row, turn) for row in rows for turn in found[row["pk"]]]
 
 
-def _session_ids(tx):
-    return dict(tx.execute(select(sessions.c.pk, sessions.c.id)).all())
+def _comparable(rows):
+    kept = ((key, {name: figure for name, figure in sums.items() if figure}) for key, sums in rows)
+    return {key: sums for key, sums in kept if sums}
 
 
 def stored_rollups(ledger, since=0, which=None):
-    """By default, those that go by time."""
+    """By default, the sums that go by time. A session's id stands for its key."""
     with ledger.read() as tx:
+        ids = dict(tx.execute(select(sessions.c.pk, sessions.c.id)).all())
+
+        def keyed(rollup, row):
+            row |= {"session_pk": ids.get(row.get("session_pk")), "labels": tuple(row.get("labels", ()))}
+            key = tuple(row.get(name) for name in (*rollup.key, *rollup.details, "width", "start"))
+            return key, {name: row[name] for name in (rollup.amounts if which else rollup.added)}
+
         return {
             rollup.table.name: _comparable(
-                rollup,
-                [row for row in fetch(tx, select(rollup.table)) if row.get("start", since) >= since],
-                _session_ids(tx),
+                keyed(rollup, row)
+                for row in fetch(tx, select(rollup.table))
+                if row.get("start", since) >= since
             )
-            for rollup in which or ROLLUPS
+            for rollup in which or r.ROLLUPS
             if which or rollup.keep
         }
 
 
 def recomputed(ledger):
-    """The roll-ups that go by time, worked out afresh from the charges, turns and findings."""
-    with ledger.read() as tx:
-        spend = [
-            Entry(
-                row.time, {**row._asdict(), **row.owner._asdict(), **row.charge._asdict()}, row.charge.spend
-            )
-            for row in charges.between(tx, ALL_TIME)
-        ]
-        stamps = {
-            (row.session_pk, row.turn_number): row.owner._asdict()
-            for row in reversed(charges.between(tx, ALL_TIME))
-        }
-        tool_use, results, parts = [], [], []
-        for row in fetch(
-            tx,
-            select(turns.c.time, turns.c.tools, turns.c.session_pk, turns.c.number, sessions.c.server).join(
-                sessions, sessions.c.pk == turns.c.session_pk
-            ),
-        ):
-            used = TurnTools.load(row["tools"])
-            stamp = stamps.get((row["session_pk"], row["number"]), {"release": "", "agent_id": ""})
-            row = row | stamp
-            uses = ToolUses()
-            uses.add_shares(used.shares)
-            parts.append(Entry(row["time"], row, Parts.of(used.shares)))
-            for call in used.calls:
-                uses.add_call(call)
-                bucket = 2 ** math.ceil(math.log2(call.tokens))
-                results.append(
-                    Entry(row["time"], row | {"tool": call.tool, "bucket": bucket}, (1, call.tokens))
+    sums = {rollup: defaultdict(Counter) for rollup in r.ROLLUPS if rollup.keep}
+
+    def add(tables, time, names, **amounts):
+        for rollup in tables:
+            for width in rollup.keep:
+                start = days.day_of(time).start if width == DAY else time // width * width
+                sums[rollup][*(names[name] for name in (*rollup.key, *rollup.details)), width, start].update(
+                    amounts
                 )
-            tool_use += [Entry(row["time"], row | {"tool": tool}, use) for tool, use in uses.by_tool.items()]
-        tool_use += [
-            Entry(row["time"], row | {"session_pk": 0}, ToolUse(findings=1))
-            for row in fetch(tx, select(findings))
-            if row["tool"]
-        ]
-        gaps = [
-            Entry(
-                row["time"],
-                row
-                | {"agent_id": row["agent_id"] or row["agent"]}
-                | stamps.get((row["pk"], row["number"]), {}),
-                (1,),
-            )
-            for row in fetch(
-                tx,
-                select(turns.c.time, turns.c.number, *sessions.c["pk", "server", *Owner._fields])
-                .join(sessions, sessions.c.pk == turns.c.session_pk)
-                .where(
-                    turns.c.turns > 0,
-                    turns.c.lower_bound_turns + turns.c.unmetered_turns + turns.c.unmetered_requests > 0,
-                ),
-            )
-        ]
-        feed = Feed(
-            gaps=[Entry(time, names | {"labels": tuple(names["labels"])}, one) for time, names, one in gaps],
-            spend=spend,
-            tool_use=tool_use,
-            results=results,
-            parts=parts,
-            label_filters=filters.current(tx),
-        )
-        days = rollups.calendar(tx)
-        return {
-            rollup.table.name: _comparable(
-                rollup,
-                [
-                    dict(zip(rollup.columns, row, strict=True))
-                    for row in rollups.rows_of(rollup, rollup.entries(feed), days, rollup.keep)
-                ],
-                _session_ids(tx),
-            )
-            for rollup in ROLLUPS
-            if rollup.keep
-        }
+
+    with ledger.read() as tx:
+        days, of_tools = rollups.calendar(tx), (r.TOOL_DAYS, r.TOOL_SESSIONS)
+        for session, turn in all_turns(tx):
+            place = {"server": session["server"], "session_pk": session["id"]}
+            for time, owner, charge, *_ in turn.charges:
+                names = place | owner._asdict() | charge._asdict()
+                spend, by_owner = charge.spend._asdict(), (r.SPEND_BY_AGENT, r.SPEND_BY_CUSTOMER)
+                add(by_owner, time, names | {"labelled": 0, "labels": ()}, **spend)
+                add(by_owner if owner.labels else (), time, names | {"labelled": 1}, **spend)
+                add([r.SPEND_BY_SESSION], time, names, **spend)
+            names = place | turn.owner._asdict() | {"agent_id": turn.owner.agent_key}
+            add([r.GAPS], turn.time, names, turns=int(turn.closed and turn.totals.has_gaps))
+            add([r.PARTS_BY_AGENT], turn.time, names, **Parts.of(turn.breakdown.shares)._asdict())
+            for call in turn.calls:
+                size, own = call.tokens or 0, names | {"tool": call.tool}
+                kept = {"kept_calls": int(call.kept), "kept_tokens": size * call.kept}
+                add(of_tools, turn.time, own, calls=1, result_tokens=size, **kept)
+                if size:
+                    add(
+                        [r.TOOL_SIZES],
+                        turn.time,
+                        own | {"bucket": 2 ** math.ceil(math.log2(size))},
+                        results=1,
+                        tokens=size,
+                    )
+            for kind, tool, _, tokens, _, _, cost in turn.breakdown.shares:
+                if kind == "replay" and tool:
+                    figures = {"replay_cost": cost or 0, "unpriced_replayed_tokens": tokens * (cost is None)}
+                    add(of_tools, turn.time, names | {"tool": tool}, replayed_tokens=tokens, **figures)
+                elif kind in SHARES and tool:
+                    figures = {f"{SHARES[kind]}_tokens": tokens, f"{SHARES[kind]}_cost": cost or 0}
+                    add(of_tools, turn.time, names | {"tool": tool}, **figures)
+        for row in fetch(tx, select(findings).where(findings.c.tool != "")):
+            add([r.TOOL_DAYS], row["time"], row, findings=1)
+    return {rollup.table.name: _comparable(rows.items()) for rollup, rows in sums.items()}

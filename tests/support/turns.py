@@ -1,12 +1,16 @@
 """Feeds turns to the analysis with no ledger. The state goes through JSON between turns, as it does there."""
 
+from types import SimpleNamespace
+
 from tests.support.facts import profile_of
-from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import SessionState
-from turnmeter.model.sessions import Session, Owner
-from turnmeter.model.shares import replays_in
+from turnmeter.ledger.sql import encode
+from turnmeter.model.prompts import Prompt
+from turnmeter.model.sessions import Owner
+from turnmeter.model.shares import Parts, replays_in
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import TurnChange
+from turnmeter.model.turns import Facts, Turn
 from turnmeter.model.usage import Reading, Totals, Usage
 from turnmeter.settings import Settings
 
@@ -39,8 +43,7 @@ class Watched:
         self.settings = Settings.model_validate({"prices": PRICES} | settings)
         self.analyst = Analyst(self.settings)
         self.pricer, self.profile = self.analyst.pricer, profile_of(server)
-        self.session = Session(server, "s", Owner("support", "support"))
-        self.stored = None
+        self.stored = encode(SessionState(self.profile.turn_is_request))
         self.time = START
         self.changes = []
         self.totals = Totals()
@@ -52,33 +55,31 @@ class Watched:
     def findings(self, kind=None):
         return [f for change in self.changes for f in change.findings if kind in (None, f.kind)]
 
-    def turn(self, *readings, calls=(), gap=20, number=None, late=0, lower_bound=False, **fields):
+    def turn(self, *readings, calls=(), gap=20, prompt=None, context=(), findings=(), **fields):
         self.time += gap
-        charges = [self.pricer.charge(one, self.time) for one in readings]
-        totals = Totals(
-            turns=int(not late),
-            requests=sum(charge.usage.requests for charge in charges),
-            output_tokens=sum(charge.usage.output_tokens for charge in charges),
-            input_tokens=sum(charge.usage.input_tokens for charge in charges),
-            cost=sum(charge.cost or 0 for charge in charges),
-            lower_bound_turns=int(lower_bound),
+        number, facts = len(self.changes) + 1, Facts(tuple(calls), prompt, context, tuple(findings))
+        fields = {"warmup": False, "source": "test", "facts": facts} | fields
+        turn = Turn(number, f"t{number}", self.time, self.time, self.time, number, number, **fields)
+        for one in readings:
+            turn.put_charge(self.pricer.charge(one, self.time), Owner("support", "support"))
+        turn.add_up(closed=True, unmetered_requests=0)
+        self.totals, state = self.totals.plus(turn.totals), self.state
+        _, shares, _, found, _ = self.analyst.diagnose(state, turn)
+        self.stored = encode(state)
+        found = found[len(self.analyst.check_calls(calls)) + len(findings) :]  # Only those of the whole turn.
+        self.changes.append(
+            SimpleNamespace(
+                number=number,
+                totals=turn.totals,
+                charges=turn.spent,
+                shares=shares,
+                parts=Parts.of(shares),
+                replays=replays_in(shares),
+                findings=found,
+            )
         )
-        self.totals = self.totals.plus(totals)
-        number = number or self.totals.turns
-        change = TurnChange(
-            session=self.session,
-            id=f"t{number}",
-            number=number,
-            start=self.time,
-            end=self.time,
-            totals=totals,
-            **fields,
-        )
-        change.closing, change.late, change.charges, change.calls = not late, late, charges, list(calls)
-        state = self.state
-        state.turn_is_request = self.profile.turn_is_request
-        change.shares, change.findings = self.analyst.observe(state, change)
-        change.replays = replays_in(change.shares)
-        self.stored = state.dump()
-        self.changes.append(change)
-        return change
+        return self.changes[-1]
+
+
+def prompt_of(*, system=None, tools=None, messages=(), results=(), **sizes):
+    return Prompt.of(system=system, tools=tools, messages=messages, results=results, **sizes)

@@ -8,11 +8,11 @@ from sqlalchemy import select
 
 from tests.support import facts
 from tests.support.facts import Keeper
+from tests.support.rollups import all_turns
 from turnmeter.demo.simulation import stamp
 from turnmeter.ledger import servers
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS, TOOLS
-from turnmeter.ledger.schema.usage import charges, sessions, turns
-from turnmeter.ledger.turns import TurnRow
+from turnmeter.ledger.schema.usage import charges, sessions
 from turnmeter.outbound import Reply
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.follower import Follower
@@ -58,9 +58,8 @@ class Books:
 
     @property
     def turns(self):
-        return {
-            row.id: TurnRow.of(row._mapping) for row in self.rows(turns, turns.c.session_pk, turns.c.number)
-        }
+        with self.ledger.read() as tx:
+            return {turn.id: turn for _, turn in all_turns(tx)}
 
     @property
     def charges(self):
@@ -91,8 +90,8 @@ class Watching(Books):
     async def start(self):
         """Also a restart: nothing is kept but the ledger."""
         api = ParlantApi(self.settings.servers[0], self.clock, InProcess(self.transport))
-        bookkeeper = Keeper(self.ledger, self.settings, self.clock)
-        self.follower = await Follower.resume(ServerState(api, bookkeeper, self.clock))
+        store = Keeper(self.ledger, self.settings, self.clock)
+        self.follower = await Follower.resume(ServerState(api, store, self.clock))
         self.connection = LogConnection(self.clock())
         await self.follower.flush()
         return self

@@ -16,11 +16,13 @@ from tests.support.facts import reading, session, turn
 from tests.support.watching import ScriptedParlant3, Watching, result_frame, started, usage_frames
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.retention import Retention
 from turnmeter.clock import DAY
 from turnmeter.demo.turns import prose
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.migrate import FORMATS
+from turnmeter.pipeline.retention import Retention
+from turnmeter.pipeline.store import Store
+from turnmeter.settings import Settings
 
 FOLDER = Path(__file__).with_name("ledgers")
 SETTINGS = {
@@ -53,7 +55,7 @@ async def fill(ledger, clock):
     clock.advance(-100 * DAY)
     site.book(retired_session(clock() + 100 * DAY), server="east")
     clock.advance(100 * DAY)
-    await Retention(ledger, clock).retire()
+    await Retention(Store(ledger, Settings(), clock)).retire()
     rig = await Watching(ledger, clock, parlant_in_mid_turn(clock)).start()
     for frame in (
         started("open"),

@@ -10,8 +10,8 @@ import yaml
 
 from tests.support.programs import ROOT
 from turnmeter import client
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.cli import app
+from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
 from turnmeter.telemetry.attributes import ATTRIBUTES
 from turnmeter.telemetry.metrics import METRICS
@@ -32,8 +32,8 @@ def without_prose(value):
 
 
 def openapi():
-    bookkeeper = Bookkeeper(None, Settings(), time.time)
-    return without_prose(create_app(Context(None, Settings(), time.time, bookkeeper)).openapi())
+    store = Store(None, Settings(), time.time)
+    return without_prose(create_app(Context(None, Settings(), time.time, store)).openapi())
 
 
 def configuration():

@@ -18,7 +18,6 @@ from tests.support.service import run
 from tests.support.timeline import says, timeline
 from tests.support.web import Site
 from tests.surface.served_ledger import SETTINGS, ada, counters, destinations, record
-from turnmeter.booking.repricing import Repricer
 from turnmeter.clock import DAY
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
@@ -26,6 +25,7 @@ from turnmeter.ledger.schema.base import metadata
 from turnmeter.ledger.schema.rollups import SPEND_BY_SESSION
 from turnmeter.ledger.spend import spend_by
 from turnmeter.model.times import ALL_TIME
+from turnmeter.pipeline.reprice import Repricer
 from turnmeter.telemetry.exporter import Exporter
 
 SAMPLE = "0001-served"

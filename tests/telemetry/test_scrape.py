@@ -6,7 +6,6 @@ import pytest
 from tests.support.backends import promtool, samples, scraped
 from tests.support.facts import Keeper, reading, result, session, settings, turn
 from turnmeter.alerts.checks import Checker
-from turnmeter.booking.bookkeeper import Batch
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
@@ -122,11 +121,11 @@ def test_labels_are_capped_with_a_lasting_other(both, clock):
 def test_a_rollback_leaves_no_total_span_or_label(both, clock, sink):
     both.settings = settings(label_limit=1)
     both.start(sink.url)
-    bookkeeper = Keeper(both.ledger, both.settings, clock)
+    store = Keeper(both.ledger, both.settings, clock)
     lost = session("s", turn(clock(), reading()), agent="lost")
     with pytest.raises(ZeroDivisionError):
-        bookkeeper.book("main", PARLANT, [lost], lambda tx, updates: Batch(updates, finish=lambda *_: 1 / 0))
-    bookkeeper.book("main", [session("s", turn(clock(), reading()), agent="kept")])
+        store.save("main", PARLANT, [lost], lambda ingest, updates: (ingest.take(updates), 1 / 0))
+    store.book("main", [session("s", turn(clock(), reading()), agent="kept")])
     assert by("agent", both.scrape(), "turnmeter_turns_total") == {"kept": 1}
     assert both.waiting == 2
 

@@ -8,9 +8,10 @@ from tests.support.facts import reading, result, session, turn
 from tests.support.web import Site, runaway, serving
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Channel, Outcome, Sighting
+from turnmeter.model.tools import Outcome
 from turnmeter.model.usage import Reading, Usage
 from turnmeter.sources.parlant.records import UsageSource
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
 
 
 @pytest.fixture

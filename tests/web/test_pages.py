@@ -5,14 +5,15 @@ from html import unescape
 import pytest
 from sqlalchemy import event
 
-from tests.support.facts import reading, result, session, turn
+from tests.support.facts import expire, reading, result, session, turn
 from tests.support.receivers import Answer, Receiver
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.jobs import Alerting
 from turnmeter.clock import DAY, HOUR
-from turnmeter.ledger import exports, retention
-from turnmeter.model.tools import Channel, Outcome, Sighting
+from turnmeter.ledger import exports
+from turnmeter.model.tools import Outcome
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
 
 BUDGET = {"name": "cap", "kind": "spend", "per": "session", "limit": "0.20"}
 
@@ -158,8 +159,7 @@ def test_a_session_thinned_by_retention_keeps_its_totals_and_says_so(site, clock
     for _ in range(10):
         site.book(session("s", turn(clock(), reading(cost="1"))))
         clock.advance(DAY)
-    with site.ledger.write("test") as tx:
-        retention.retire_turns(tx, server="main", before=clock() - (10.5 - removed) * DAY, limit=100)
+    expire(site.ledger, clock, (10.5 - removed) * DAY)
     page = site.get("/sessions/main/s")
     assert f"removed the detail of {removed} turns" in page and "Cost $10.00" in text(page)
     assert tooltips(page)[10 - removed :] == [f"${n}.00 after turn {n}" for n in range(removed + 1, 11)]

@@ -17,12 +17,14 @@ from typer.testing import CliRunner
 
 from tests.support.facts import reading, session, turn
 from tests.support.web import Site
-from turnmeter.booking.retention import Retention
 from turnmeter.cli.report import report
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import rollups
 from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.queries import KEYS
+from turnmeter.pipeline.retention import Retention
+from turnmeter.pipeline.store import Store
+from turnmeter.settings import Settings
 
 # In each of these the clocks change within the days of the test, in one by half an hour and in one at
 # midnight.
@@ -165,7 +167,7 @@ def test_after_retention_whole_days_stay_exact_and_a_part_of_one_is_refused(ledg
     site, then = Site(ledger, clock), clock()
     site.book(session("s", turn(then, reading(cost=3)), turn(then), customer="ada"))
     clock.advance(200 * DAY)
-    asyncio.run(Retention(ledger, clock).retire())
+    asyncio.run(Retention(Store(ledger, Settings(), clock)).retire())
     (item,) = every_item(site, by="day,customer,model", since="2026-12-01", until="2026-12-02")
     assert (item["model"], item["cost"], item["lower_bound"]) == ("acme:large", "3", True)
     refused = site.client.get("/api/v1/spend?by=customer&since=2026-12-01T09:00")

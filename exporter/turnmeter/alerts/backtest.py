@@ -23,14 +23,13 @@ from turnmeter.alerts.running_sums import RunningSums, activity_of
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.config.match import Match
 from turnmeter.ledger import charges, findings, sessions, turns
-from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.turns import ClosedTurn
 from turnmeter.model.alerts import Alert, Subject, Unit, Verdict
 from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import Activity
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import TurnStats
+from turnmeter.model.turns import StoredCharge, TurnStats
 from turnmeter.model.usage import Spend
 
 PAGE = 5000  # Turns that are read at a time.

@@ -218,12 +218,30 @@ class _Round:
             unmatched += [a for a in of_active if a.rule == rule.name and a.subject.session_pk not in covered]
         return verdicts, unmatched
 
+    def _moves(self) -> list[Alert]:
+        """The live alerts of sessions that have lost all their turns, and of agents that have lost any."""
+        former = {each for news in self.activity.news for each in news.moved_from}
+        if not former:
+            return []
+        pks = {each.session_pk for each in former}
+        agents = {
+            each.agent_id
+            for news in self.activity.news
+            for each in news.moved_from
+            if each.agent_id != news.owner.agent_key
+        }
+        emptied = pks - sessions.spends(self._tx, pks).keys()
+        return [*alerts.of_sessions(self._tx, emptied), *alerts.of_agents(self._tx, agents)]
+
     def _decide(self, verdicts: list[Verdict], unmatched: list[Alert]) -> AlertSet:
         now, stored = self._now, alerts.with_keys(self._tx, {verdict.key for verdict in verdicts})
         late = [each for each in verdicts if each.breached and each.seen and (each.past or each.is_late(now))]
         since = min((each.seen - (each.window or IDLE_AFTER) for each in late), default=now)
         over = alerts.over_since(self._tx, {each.rule for each in late}, since) if late else ()
-        alert_set = AlertSet([*stored, *unmatched, *self.due], salt=str(self.version), over=over)
+        moves = self._moves()
+        alert_set = AlertSet([*stored, *unmatched, *moves, *self.due], salt=str(self.version), over=over)
+        for alert in moves:
+            alert_set.follow_move(alert, self._evidence.activity, verdicts, now)
         ended = {(alert.rule, alert.key) for alert in unmatched}
         for key in ended:
             alert_set.stop(alert_set.live[key], State.ENDED, Reason.NO_LONGER_MATCHES, now)

@@ -11,6 +11,7 @@ from decimal import Decimal
 
 from turnmeter.alerts.rules.base import Evidence, Rule
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Alert, Reason, State, Subject, Verdict
+from turnmeter.model.sessions import Activity
 
 
 def judge(
@@ -81,6 +82,35 @@ class AlertSet:
             if alert.state is State.IDLE and (alert.id in self.fired or now - verdict.seen < IDLE_AFTER):
                 alert.state, alert.reason, alert.ended_at = State.FIRING, None, None
                 self.woken[alert.id] = self.changed[alert.id] = alert
+
+    def follow_move(
+        self, alert: Alert, news: Iterable[Activity], verdicts: Iterable[Verdict], now: float
+    ) -> None:
+        """An alert goes with the spend that raised it, so that the new owner's breach is not told again."""
+        alert, subject = self.live[alert.rule, alert.key], alert.subject
+        by_session = subject.per == "session"
+        heirs = {
+            each.session_pk if by_session else each.owner.agent_key
+            for each in news
+            for former in each.moved_from
+            if (
+                former.session_pk == subject.session_pk if by_session else former.agent_id == subject.identity
+            )
+        }
+        for verdict in verdicts:
+            is_heir = (verdict.subject.session_pk if by_session else verdict.subject.identity) in heirs
+            is_alike = (verdict.rule, verdict.period) == (alert.rule, alert.period) and verdict.breached
+            if is_heir and is_alike and (verdict.rule, verdict.key) not in self.live:
+                del self.live[alert.rule, alert.key]
+                alert.key, alert.subject, alert.detail = (
+                    verdict.key,
+                    verdict.subject,
+                    {**alert.detail, "key": verdict.key},
+                )
+                self.live[alert.rule, alert.key] = self.changed[alert.id] = alert
+                return
+        if by_session:
+            self.stop(alert, State.ENDED, Reason.NO_LONGER_MATCHES, now)
 
     def take_new_limit(self, alert: Alert, verdict: Verdict, now: float) -> None:
         """Whoever edited the limit knows of the alert, so a level that it has told of is no news."""

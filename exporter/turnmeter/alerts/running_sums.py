@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 from turnmeter.alerts.evidence import sum_key, sums
 from turnmeter.alerts.rules.base import Measure
 from turnmeter.ledger import charges
-from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.sessions import Activity, Session, SessionSpend
 from turnmeter.model.times import TimeRange
+from turnmeter.model.turns import StoredCharge
 from turnmeter.model.usage import Spend
 
 

@@ -8,7 +8,7 @@ from turnmeter.alerts.lifecycle import AlertSet
 from turnmeter.alerts.record import log_changes, record
 from turnmeter.alerts.rules.base import Rule
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.ledger import activity, alerts, deliveries, filters, rules, sessions
+from turnmeter.ledger import activity, alerts, deliveries, rules, sessions
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.rules import KnownRule
 from turnmeter.ledger.sql import to_json
@@ -39,24 +39,13 @@ class RuleSync:
         self._ledger, self._settings = ledger, settings
         self._rules = {rule.name: _describe(rule, settings.timezone) for rule in settings.rules}
         self._destinations = {destination.name for destination in settings.destinations}
-        measures = filter(None, (rule.measure for rule in settings.rules))
-        self._filters = [
-            each.match for each in measures if filters.filter_id(each.match) and each.per != "session"
-        ]
 
     def is_done(self, tx: Transaction) -> bool:
         stored = rules.known_rules(tx), set(deliveries.health(tx))
-        return stored == (self._rules, self._destinations) and self._has_filters(tx)
-
-    def _has_filters(self, tx: Transaction) -> bool:
-        return filters.readiness(tx) == dict.fromkeys(map(filters.filter_id, self._filters), True)
+        return stored == (self._rules, self._destinations)
 
     def step(self, now: float) -> None:
         """The rules are stored last, so that a crash only repeats a step."""
-        with self._ledger.read() as tx:
-            has_filters = self._has_filters(tx)
-        if not has_filters:
-            filters.keep_only(self._ledger, self._filters)
         with self._ledger.write(alerts.SCOPE) as tx:
             rules.advance_version(tx, rules.version(tx))
             cancelled = deliveries.set_destinations(tx, self._destinations)

@@ -8,16 +8,18 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
-from turnmeter.errors import UserError
+from turnmeter.errors import Unreadable, UserError
 
 if TYPE_CHECKING:
-    from turnmeter.booking.intake import Intake, RecordText
+    from turnmeter.sources.push.entries import RecordText
+    from turnmeter.sources.push.intake import Intake
 
 SHOWN_REJECTIONS = 100  # A file of another kind altogether must not flood the terminal.
 _STDIN = Path("-")
@@ -30,12 +32,11 @@ FilesArgument = Annotated[
 
 def import_usage(files: FilesArgument, config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """Book usage records from files. Safe to repeat, and to run beside the service."""
-    from turnmeter.booking.bookkeeper import Bookkeeper
-    from turnmeter.booking.retention import remember
-    from turnmeter.ledger import exports, properties
+    from turnmeter.pipeline.retention import remember
+    from turnmeter.pipeline.store import Store
     from turnmeter.settings import load_settings
-    from turnmeter.sources.push.source import push_intake
-    from turnmeter.telemetry.otlp.environment import is_exported
+    from turnmeter.sources.push.intake import Intake
+    from turnmeter.sources.push.records import read_record
 
     settings = load_settings(config, database=database)
     for path in files:  # Before a ledger is made for nothing.
@@ -46,14 +47,11 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
     counts: Counter[str] = Counter()
     with open_ledger(settings, create=True) as ledger:
         remember(ledger, stated=None, at_least=settings.retention or 0, now=time.time())
-        with ledger.read() as tx:
-            wanted = properties.get(tx, exports.SPANS_WANTED)
-        # The service sends the spans, so it decides. This shell has a say only until the service has run.
-        spans = is_exported("traces") if wanted is None else wanted == "yes"
-        intake = push_intake(Bookkeeper(ledger, settings, time.time, spans=spans), imported=True)
+        store = Store(ledger, settings, time.time)
         try:
             for path in files:
-                _import_file(intake, path, counts)
+                _import_file(Intake(store, read=partial(read_record, imported=True)), path, counts)
+            store.catch_up()
         finally:
             _summarise(counts, ledger.name)
     if counts["rejected"] or counts["unreadable"]:
@@ -62,8 +60,6 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
 
 def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
-    from turnmeter.booking.intake import Unreadable
 
     name = "standard input" if path == _STDIN else str(path)
     label = TextColumn("{task.description}", markup=False)
@@ -84,7 +80,6 @@ def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
 
 
 def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["RecordText"]:
-    from turnmeter.booking.intake import Unreadable
     from turnmeter.sources.push.entries import read_entries
 
     try:

@@ -75,6 +75,7 @@ def report(
     """
     from turnmeter.config.values import parse_range
     from turnmeter.model.queries import SpendQuery
+    from turnmeter.pipeline.store import Store
     from turnmeter.settings import load_settings
     from turnmeter.views.spend import parse_keys
 
@@ -82,12 +83,11 @@ def report(
         raise UserError("--parlant-url reads a server and --database reads a ledger. Give one or the other.")
     settings = load_settings(config, parlant_url=parlant_url, database=database)
     query = SpendQuery(parse_keys(by or "", "--by"), parse_range(since, until, time.time(), settings.zone))
-    with (
-        open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger,
-        _output() as file,
-        ledger.read() as tx,
-    ):
-        notes = (_sessions if by is None else _split)(tx, query, settings, form, limit, file)
+    with open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
+        if by is None:
+            Store(ledger, settings, time.time).catch_up()
+        with _output() as file, ledger.read() as tx:
+            notes = (_sessions if by is None else _split)(tx, query, settings, form, limit, file)
     for note in notes:
         err.print(note, style="yellow")
 

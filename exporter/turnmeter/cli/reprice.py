@@ -12,7 +12,7 @@ from turnmeter.model.money import money_text
 from turnmeter.model.wording import counted, printable
 
 if TYPE_CHECKING:
-    from turnmeter.booking.repricing import Difference
+    from turnmeter.pipeline.reprice import Difference
 
 
 def reprice(
@@ -23,16 +23,16 @@ def reprice(
     database: DatabaseOption = None,
 ) -> None:
     """Give stored charges today's prices. Safe to repeat, and to run beside the service."""
-    from turnmeter.booking.bookkeeper import Bookkeeper
-    from turnmeter.booking.repricing import Repricer
     from turnmeter.config.values import parse_range
     from turnmeter.ledger.turns import may_lack_turns
+    from turnmeter.pipeline.reprice import Repricer
+    from turnmeter.pipeline.store import Store
     from turnmeter.settings import config_path, load_settings
 
     settings = load_settings(config, database=database)
     times = parse_range(since, until, time.time(), settings.zone)
     with open_ledger(settings) as ledger:
-        repricer = Repricer(Bookkeeper(ledger, settings, time.time))
+        repricer = Repricer(Store(ledger, settings, time.time))
         differences = repricer.preview(times)
         if any(each.own_prices for each in differences.values()) and not (
             settings.prices or config_path(config)

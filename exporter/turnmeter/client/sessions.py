@@ -127,9 +127,9 @@ def _is_generator(frame: FrameType) -> bool:
 
 
 def _is_awaiting(frame: FrameType) -> bool:
-    """Whether it stands at an `await`, and not at a `yield`."""
-    passed = [step.opname for step in dis.get_instructions(frame.f_code) if step.offset < frame.f_lasti]
-    return "SEND" in passed[-2:]
+    """Whether it stands at an `await`, and not at a `yield`. A thread may ask before it is suspended."""
+    passed = [step.opname for step in dis.get_instructions(frame.f_code) if step.offset <= frame.f_lasti]
+    return "SEND" in passed[-3:]
 
 
 def _awaited(session: Session, function: Callable[..., Any]) -> Callable[..., Any]:

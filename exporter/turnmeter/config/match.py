@@ -59,9 +59,8 @@ class Match(Conditions):
         return self.fits(server, owner) and not (self.excluded and self.excluded.fits(server, owner))
 
     @property
-    def beyond_owner(self) -> "Match":
-        """What the roll-ups, which know only servers and agents, cannot pick by themselves."""
-        return self.model_copy(update={"server": (), "agent": ()})
+    def names_customers(self) -> bool:
+        return bool(self.customer or (self.excluded and self.excluded.customer))
 
 
 EVERYTHING = Match()

@@ -5,15 +5,14 @@ further instructions, which no cache can hold, and last the new results.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from turnmeter.config.limits import Thresholds
-from turnmeter.diagnosis.prompts import PromptSample
+from turnmeter.diagnosis.prompts import PromptSample, Step
 from turnmeter.diagnosis.share_prices import at_place
 from turnmeter.diagnosis.state import PromptBaseline, SessionState
 from turnmeter.model.shares import Kind, Share
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import TurnChange
 from turnmeter.model.usage import Charge
 
 
@@ -21,24 +20,22 @@ def new_result_tokens(calls: Iterable[ToolCall]) -> int:
     return sum(call.tokens or 0 for call in calls)
 
 
-def attribute(
-    state: SessionState, change: TurnChange, held: Mapping[str, int], room: int | None, thresholds: Thresholds
-) -> list[Share]:
-    """Charges the turn's requests to the tools in `held`, at no more than `room` tokens a request."""
-    total = sum(held.values())
+def attribute(state: SessionState, step: Step, room: int | None, thresholds: Thresholds) -> list[Share]:
+    """Charges the turn's requests to the results that it found, at no more than `room` tokens a request."""
+    held, total = step.held, sum(step.held.values())
     size = total if room is None else min(total, room)
-    readers = [charge for charge in change.charges if charge.reads_history and charge.usage.input_tokens]
+    readers = [charge for charge in step.charges if charge.reads_history and charge.usage.input_tokens]
     main = max(readers, key=lambda charge: charge.usage.input_tokens, default=None)
     shares: list[Share] = []
     requests = 0
     for charge in readers:
-        # Where a source does not count requests there was at least one, unless this only revises a turn.
-        count, inputs = charge.usage.requests or int(not change.late), charge.usage.input_tokens
+        # Where a source does not count requests there was at least one.
+        count, inputs = charge.usage.requests or 1, charge.usage.input_tokens
         replayed = min(size * count, inputs)
         messages = min(state.message_tokens * count, inputs - replayed)
         left, baseline = inputs - replayed - messages, state.baselines.get(charge.model_key)
         usual = baseline.usual * count if baseline and baseline.usual else None
-        first = _first_sends(change.calls, count, left, usual) if charge is main else 0
+        first = _first_sends(step.calls, count, left, usual) if charge is main else 0
         # A mean wavers with the mix of requests. What it rises by beyond that, nothing accounts for.
         instructions = left - first if usual is None or not count else min(left - first, usual * 3 // 2)
         history, tail = replayed + messages, min(((baseline and baseline.tail) or 0) * count, instructions)
@@ -52,7 +49,7 @@ def attribute(
             shares.append(at_place(Kind.REPLAY, tool, charge, own, start, history))
             if excess := own * kept.excess // (kept.added or 1):
                 shares.append(at_place(Kind.CAP, tool, charge, excess, start, history))
-        shares += _of_new_results(change.calls, charge, first, thresholds) if first else ()
+        shares += _of_new_results(step.calls, charge, first, thresholds) if first else ()
         requests += count if replayed else 0
     for tool in held:
         state.kept_results[tool].requests += requests

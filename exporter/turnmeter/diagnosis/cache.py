@@ -1,14 +1,12 @@
 """Finds what a turn should have read from the prompt cache and did not, and why."""
 
-import base64
 from enum import StrEnum
 from typing import NamedTuple
 
 from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.state import Thread
-from turnmeter.diagnosis.threads import digests, short
+from turnmeter.model.prompts import Prompt
 from turnmeter.model.shares import Kind, Share
-from turnmeter.model.turns import Prompt
 from turnmeter.model.usage import Charge
 
 _LIFETIME = 5 * MINUTE  # The shortest that providers promise.
@@ -116,7 +114,7 @@ def _find_miss(thread: Thread, request: ThreadTurn, read: int, size: int) -> Mis
 def _first_edit(thread: Thread, request: ThreadTurn) -> _Edit:
     if (prompt := request.prompt) is None:
         return _Edit(Cause.UNKNOWN)
-    before, now = base64.b64decode(thread.messages), digests(prompt.messages)
+    before, now = thread.messages, prompt.messages
     if not (before and now):
         before = now = b""
     system, tools = _differ(thread.system, prompt.system), _differ(thread.tools, prompt.tools)
@@ -135,5 +133,5 @@ def _first_edit(thread: Thread, request: ThreadTurn) -> _Edit:
     return _Edit(Cause.MESSAGE, number, routine=shorter or retried)
 
 
-def _differ(before: int | None, now: str | None) -> bool:
-    return before is not None and now is not None and before != short(now)
+def _differ(before: int | None, now: int | None) -> bool:
+    return before is not None and now is not None and before != now

@@ -2,32 +2,32 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from turnmeter.diagnosis.findings.oversized_variable import OversizedVariable
-from turnmeter.diagnosis.prompts import main_charge
+from turnmeter.diagnosis.prompts import Step
 from turnmeter.diagnosis.share_prices import at_place
 from turnmeter.diagnosis.state import MAX_CONTEXT, ContextUse, SessionState
+from turnmeter.model.findings import OVERSIZED_VARIABLE
 from turnmeter.model.shares import Kind, Share
 from turnmeter.model.tools import ContextPart
-from turnmeter.model.turns import TurnChange
-from turnmeter.model.usage import Charge
+from turnmeter.model.turns import Facts
+from turnmeter.model.usage import Charge, main_charge
 
 
-def _context_of(change: TurnChange) -> Iterable[ContextPart]:
+def _context_of(facts: Facts) -> Iterable[ContextPart]:
     """Parlant 4 tells of a variable only by warning of it."""
     warned = {
         finding.tool: ContextPart("variable", finding.tool, finding.tokens or 0)
-        for finding in change.findings
-        if finding.kind == OversizedVariable.name
+        for finding in facts.warnings
+        if finding.kind == OVERSIZED_VARIABLE
     }
-    return change.context or warned.values()
+    return facts.context or warned.values()
 
 
-def context_shares(state: SessionState, change: TurnChange) -> Iterator[Share]:
+def context_shares(state: SessionState, step: Step) -> Iterator[Share]:
     """Where in the prompt each stands is not known, so it is taken to be cached as much as the rest."""
-    for part in _context_of(change):
-        use = state.context.setdefault(part.name, ContextUse(part.kind, first_turn=change.number))
+    for part in _context_of(step.turn.facts):
+        use = state.context.setdefault(part.name, ContextUse(part.kind, first_turn=step.position))
         use.tokens = part.tokens
-        for charge, requests in _readers(part, change.charges):
+        for charge, requests in _readers(part, step.charges):
             if tokens := min(part.tokens * requests, charge.usage.input_tokens):
                 use.requests += requests
                 yield at_place(Kind.CONTEXT, part.name, charge, tokens, 0, charge.usage.input_tokens)

@@ -96,7 +96,7 @@ def _measured(thread: Thread, rise: int, estimate: int, likely: int, count: int)
 
 
 def shares_of(thread: Thread, charge: Charge, new: Sequence[NewResult], limit: int) -> list[Share]:
-    """An earlier request that comes late has only the start of the layout."""
+    """A request whose count is short has only the start of the layout."""
     usage, latest = charge.usage, _block_of(new, limit)
     stop = max(usage.input_tokens - sum(latest.values()), 0)
     old = _placed(({_INSTRUCTIONS: thread.instructions}, *thread.blocks), 0, stop, usage)
@@ -158,19 +158,6 @@ def keep_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
         at = min(range(len(sizes) - 1), key=lambda at: sizes[at] + sizes[at + 1])
         for key, tokens in blocks.pop(at + 1).items():
             blocks[at][key] = blocks[at].get(key, 0) + tokens
-
-
-def name_late_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
-    """A later request has brought these results into the layout already, though not by name."""
-    moved = []
-    for result in new:
-        left = result.tokens
-        for block in reversed(thread.blocks):
-            for key in block.keys() & {_UNTOLD, _MESSAGES}:
-                taken = min(block[key], left)
-                block[key], left = block[key] - taken, left - taken
-        moved.append(result._replace(tokens=result.tokens - left))
-    keep_results(thread, moved, limit)
 
 
 def _block_of(results: Sequence[NewResult], limit: int) -> dict[str, int]:

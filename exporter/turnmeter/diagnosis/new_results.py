@@ -1,11 +1,9 @@
 """Works out which tool results a traced request is the first to hold, and how large they are."""
 
-import base64
-
 from turnmeter.diagnosis.layout import WRAPPING
 from turnmeter.diagnosis.state import SessionState, Thread
-from turnmeter.diagnosis.threads import MAX_MESSAGES, digests, may_carry_on
-from turnmeter.model.turns import Prompt
+from turnmeter.diagnosis.threads import may_carry_on
+from turnmeter.model.prompts import MAX_MESSAGES, Prompt
 from turnmeter.model.usage import Charge
 
 
@@ -15,11 +13,9 @@ def new_results(
     threads = may_carry_on(state.threads, agent, start)
     if prompt.messages:
         # A request that is tried again holds nothing new.
-        now = digests(prompt.messages) if len(prompt.messages) < MAX_MESSAGES else None
-        is_retry = any(base64.b64decode(thread.messages) == now for thread in threads)
-        return (
-            [] if is_retry else [(r.tool, r.tokens) for r in prompt.results if r.message >= prompt.answered]
-        )
+        is_whole = prompt.message_count < MAX_MESSAGES
+        is_retry = is_whole and any(thread.messages == prompt.messages for thread in threads)
+        return [] if is_retry else [(result.tool, result.tokens) for result in prompt.unanswered]
     size = charge.usage.input_tokens
     earlier = [each for each in threads if each.model == charge.model_key and each.prompt_tokens < size]
     if not (thread := max(earlier, key=lambda each: each.prompt_tokens, default=None)):

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from turnmeter.diagnosis.state import PromptBaseline
+from turnmeter.model.tools import ToolCall
+from turnmeter.model.turns import Turn
 from turnmeter.model.usage import Charge
 
 _TURN_OVERHEAD = 100  # Tokens that a framework wraps around a turn's messages; Parlant 3 adds about 50.
@@ -19,28 +21,16 @@ class PromptSample(NamedTuple):
     message_tokens: int
 
 
-def main_charge(charges: Sequence[Charge]) -> Charge | None:
-    """All that the model with most input used, embedders aside. None if its requests were not counted."""
-    if len(charges) == 1:
-        only = charges[0]
-        return only if only.usage.requests and only.usage.input_tokens and only.reads_history else None
-    sums: dict[str, Charge] = {}
-    for charge in charges:
-        if charge.usage.input_tokens and charge.reads_history:
-            key = charge.model_key
-            sums[key] = sums[key].plus(charge) if key in sums else charge
-    main = max(sums.values(), key=_by_input, default=None)
-    return main if main and main.usage.requests else None
+class Step(NamedTuple):
+    """A turn under diagnosis."""
 
-
-def main_prompt(charges: Sequence[Charge]) -> tuple[str, int] | None:
-    """A turn's main model, as `provider:model`, and its mean input per request."""
-    main = main_charge(charges)
-    return (main.model_key, main.usage.input_tokens // main.usage.requests) if main else None
-
-
-def _by_input(charge: Charge) -> tuple[int, str, str]:
-    return charge.usage.input_tokens, charge.model, charge.provider
+    turn: Turn
+    position: int
+    charges: Sequence[Charge]  # One for each model.
+    main: Charge | None  # In a tool loop, that of the attempt that answered.
+    calls: Sequence[ToolCall]
+    held: Mapping[str, int]  # What it found of each tool's earlier results, by the sender's estimates.
+    sample: PromptSample | None  # None unless it is a whole, metered turn of the conversation.
 
 
 def allowance(message_tokens: int) -> int:

@@ -1,6 +1,6 @@
 """Puts a cost on shares: each gets the part of its charge's cost that its tokens were billed for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from turnmeter.model.shares import BILL_KINDS, Kind, Share
 from turnmeter.model.usage import Charge, Usage, by_model
@@ -33,7 +33,7 @@ def priced(shares: Sequence[Share], charges: Sequence[Charge], pricer: Pricer, t
         # Where a model has charges with and without a cost, its shares follow those with one.
         for charge in sorted(by_model(charges), key=lambda each: each.cost is not None):
             models[charge.model_key] = charge
-    result = [_without_model(share, models.values(), pricer, time) for share in shares if not share.model]
+    result: list[Share] = []
     for key, charge in models.items():
         own = [share for share in shares if share.model == key and share.kind is not _OUTPUT]
         if charge.usage.output_tokens:
@@ -78,14 +78,3 @@ def _added_by_model(earlier: str, charge: Charge, pricer: Pricer, time: float) -
     provider, _, model = earlier.partition(":")
     before = pricer.charge(charge.reading._replace(provider=provider, model=model), time).cost
     return 0 if before is None else max((charge.cost or 0) - before, 0)
-
-
-def _without_model(share: Share, charges: Iterable[Charge], pricer: Pricer, time: float) -> Share:
-    """It is spread evenly over the input of every model."""
-    readers = [charge for charge in charges if charge.reads_history and charge.usage.input_tokens]
-    inputs, costs = sum(charge.usage.input_tokens for charge in readers), []
-    for charge in readers:
-        own = charge.usage.input_tokens
-        part = at_place(share.kind, share.name, charge, share.tokens * own // inputs, 0, own)
-        costs.append(_of_charge([part], charge, pricer, time)[0].cost)
-    return share._replace(cost=None if None in costs else sum(filter(None, costs)))

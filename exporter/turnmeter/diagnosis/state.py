@@ -1,28 +1,25 @@
-"""What the analysis remembers of a session. It is rewritten on every booking, so all of it is bounded.
+"""What a diagnosis remembers of a session's earlier turns. It is saved in checkpoints, so it is bounded.
 
-Its records are stored as lists: see `model.stored`.
+Its records are stored as lists, so a new field goes last and has a default.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from pydantic_core import from_json, to_json
+import msgspec
+from msgspec import Struct
 
 from turnmeter.model.shares import Kind, Parts, Share
-from turnmeter.model.stored import from_lists, from_rows, to_lists, to_rows
 
 MAX_TOOLS = 16
 MAX_MODELS = 3
-MAX_ADDITIONS = 8
 MAX_CONTEXT = 8
 MAX_THREADS = 4
 MAX_RESULTS = 10
 _WHAT_IFS = frozenset({Kind.CAP, Kind.TRIM})
 
 
-@dataclass(slots=True)
-class KeptResults:
+class KeptResults(Struct, array_like=True):
     """One tool's results in the session."""
 
     first_turn: int
@@ -50,8 +47,7 @@ class KeptResults:
         )
 
 
-@dataclass(slots=True)
-class PromptBaseline:
+class PromptBaseline(Struct, array_like=True):
     """The turns so far in which one model was the main one."""
 
     floor: int  # Its prompt without kept results.
@@ -67,8 +63,7 @@ class PromptBaseline:
     tail: int | None = None
 
 
-@dataclass(slots=True)
-class Thread:
+class Thread(Struct, array_like=True):
     """One conversation, whose requests each carry on the last. A session's sub-agents have their own."""
 
     number: int
@@ -82,7 +77,7 @@ class Thread:
     end: float = 0
     system: int | None = None
     tools: int | None = None
-    messages: str = ""
+    messages: bytes = b""
     # Its cache.
     reusable: int = 0  # What the next request can expect to read.
     last_read: int = 0  # By the latest request that read most of that.
@@ -92,17 +87,16 @@ class Thread:
     rewrites: int = 0  # One bit for each recent round, set if it changed old messages.
     # The layout of a tool loop's prompt: see `diagnosis.layout`.
     instructions: int = 0
-    blocks: list[dict[str, int]] = field(default_factory=list)
-    listed: dict[str, int] = field(default_factory=dict)  # Each tool's results, as the sender sizes them.
+    blocks: list[dict[str, int]] = []
+    listed: dict[str, int] = {}  # Each tool's results, as the sender sizes them.
     estimated: int = 0  # The sender's estimate of the results that could be measured, and their true size.
     measured: int = 0
     rounds: int = 0
-    trims: dict[str, list[int]] = field(default_factory=dict)  # See `diagnosis.trimming`.
-    asks: list[str] = field(default_factory=list)  # The tools that its latest reply called, if known.
+    trims: dict[str, list[int]] = {}  # See `diagnosis.trimming`.
+    asks: list[str] = []  # The tools that its latest reply called, if known.
 
 
-@dataclass(slots=True)
-class SingleResult:
+class SingleResult(Struct, array_like=True):
     """A result that is, or may become, one of the session's most expensive."""
 
     turn: int
@@ -114,8 +108,7 @@ class SingleResult:
     cost: int | None = None
 
 
-@dataclass(slots=True)
-class Breaks:
+class Breaks(Struct, array_like=True):
     """A session's cache misses of one cause."""
 
     count: int = 0
@@ -126,8 +119,7 @@ class Breaks:
     first_turn: int | None = None
 
 
-@dataclass(slots=True)
-class ContextUse:
+class ContextUse(Struct, array_like=True):
     """What one variable or retriever has added to a session's prompts. The sums are estimates."""
 
     kind: str
@@ -136,12 +128,6 @@ class ContextUse:
     read_tokens: int = 0
     cost: int | None = None
     first_turn: int | None = None
-
-
-class Addition(NamedTuple):
-    position: float
-    tool: str
-    tokens: int
 
 
 class Culprit(NamedTuple):
@@ -156,63 +142,23 @@ class Culprit(NamedTuple):
     cost: int | None
 
 
-@dataclass(slots=True)
-class SessionState:
-    """A turn's position is its number, or its time in a tool loop, whose turns can arrive in any order."""
-
+class SessionState(Struct, array_like=True):
     turn_is_request: bool = False
-    is_traced: bool = False  # It is not stored.
-    latest: float = 0  # The position of the latest turn seen.
-    compacted: float = 0  # The position of the latest compaction.
-    forgotten: float = 0  # The latest position that has dropped out of `additions`.
-    kept_results: dict[str, KeptResults] = field(default_factory=dict)
-    additions: list[Addition] = field(default_factory=list)  # The latest, to wind back for a late turn.
-    baselines: dict[str, PromptBaseline] = field(default_factory=dict)  # The latest main model comes last.
-    breaks: dict[str, Breaks] = field(default_factory=dict)
-    context: dict[str, ContextUse] = field(default_factory=dict)
-    threads: list[Thread] = field(default_factory=list)  # The latest comes last.
-    results: list[SingleResult] = field(default_factory=list)
+    is_traced: bool = False
+    turns: int = 0
+    kept_results: dict[str, KeptResults] = {}
+    baselines: dict[str, PromptBaseline] = {}  # The latest main model comes last.
+    breaks: dict[str, Breaks] = {}
+    context: dict[str, ContextUse] = {}
+    threads: list[Thread] = []  # The latest comes last.
+    results: list[SingleResult] = []
     parts: Parts = Parts()
     message_tokens: int = 0  # In the history of a source that measures its messages.
     model_change: Sequence[Any] = ()  # The turn of the first that cost more, and the models before and after.
 
     @classmethod
-    def load(cls, text: str | None) -> Self:
-        if not (stored := text and from_json(text)):
-            return cls()
-        turn_is_request, latest, compacted, forgotten = stored["state"][:4]
-        return cls(
-            turn_is_request=turn_is_request,
-            latest=latest,
-            compacted=compacted,
-            forgotten=forgotten,
-            kept_results=from_rows(KeptResults, stored.get("holdings", ())),
-            additions=from_lists(Addition, stored.get("additions", ())),
-            baselines=from_rows(PromptBaseline, _baselines(stored)),
-            breaks=from_rows(Breaks, stored.get("breaks", ())),
-            context=from_rows(ContextUse, stored.get("context", ())),
-            threads=from_lists(Thread, stored.get("threads", ())),
-            results=from_lists(SingleResult, stored.get("results", ())),
-            parts=Parts(*stored.get("parts", ())),
-            message_tokens=stored.get("message_tokens", 0),
-            model_change=stored.get("model_change", ()),
-        )
-
-    def dump(self) -> str:
-        parts = {
-            "state": [self.turn_is_request, self.latest, self.compacted, self.forgotten],
-            "holdings": to_rows(KeptResults, self.kept_results),
-            "additions": list(map(tuple, self.additions)),
-            "prompts": to_rows(PromptBaseline, self.baselines),
-            "breaks": to_rows(Breaks, self.breaks),
-            "context": to_rows(ContextUse, self.context),
-            "threads": to_lists(Thread, self.threads),
-            "results": to_lists(SingleResult, self.results),
-            "parts": tuple(self.parts),
-            "message_tokens": self.message_tokens,
-            "model_change": self.model_change,
-        }
-        return to_json({name: part for name, part in parts.items() if part}).decode()
+    def load(cls, text: str) -> "SessionState":
+        return msgspec.json.decode(text, type=cls)
 
     def culprits(self) -> list[Culprit]:
         """Most expensive first; by replayed tokens, and then by size, where costs do not decide."""
@@ -231,46 +177,25 @@ class SessionState:
         )
         return sorted(culprits, key=lambda c: (-(c.cost or 0), -c.replayed_tokens, -c.tokens, c.tool))
 
-    def held_before(self, position: float, *, late: bool) -> dict[str, int]:
-        """Tokens by tool that a turn found in the history. Nothing, if that can no longer be told."""
-        if position < max(self.compacted, self.forgotten) or (late and position == self.forgotten):
-            return {}
-        held = {tool: kept.held for tool, kept in self.kept_results.items()}
-        for at, tool, tokens in self.additions:
-            if tool in held and (at > position or (late and at == position)):
-                held[tool] -= tokens
-        return {tool: tokens for tool, tokens in held.items() if tokens > 0}
-
-    def keep(self, position: float, turn: int, tool: str, tokens: int, limit: int) -> None:
+    def keep(self, turn: int, tool: str, tokens: int, limit: int) -> None:
         kept = self.kept_results.setdefault(tool, KeptResults(turn))
         kept.excess += max(tokens - limit, 0)
         kept.added = kept.added + tokens if kept.results else tokens
         kept.results += 1
-        if position > self.compacted:
-            kept.held += tokens
-            if self.additions and self.additions[-1][:2] == (position, tool):
-                tokens += self.additions.pop().tokens
-            self.additions.append(Addition(position, tool, tokens))
-            if len(self.additions) > MAX_ADDITIONS:
-                self.forgotten = max(self.forgotten, self.additions.pop(0).position)
+        kept.held += tokens
 
     def hold_only(self, turn: int, held: Mapping[str, int]) -> None:
         """Replaces what the history is thought to hold with what a request lists."""
         for tool, tokens in held.items():
             if tool not in self.kept_results:
-                self.kept_results[tool] = KeptResults(turn, added=tokens)  # Its call may yet arrive.
+                self.kept_results[tool] = KeptResults(turn, added=tokens)  # Its call was not seen.
         for tool, kept in self.kept_results.items():
             kept.held = held.get(tool, 0)
-        self.additions.clear()
-        self.forgotten = self.latest
 
-    def compact(self, position: float) -> None:
-        """A summary replaced the history up to and including that turn."""
-        self.compacted = position
-        self.additions = [addition for addition in self.additions if addition.position > position]
-        for tool, kept in self.kept_results.items():
-            kept.held = sum(addition.tokens for addition in self.additions if addition.tool == tool)
-            kept.reported = False
+    def compact(self) -> None:
+        """A summary has replaced the history."""
+        for kept in self.kept_results.values():
+            kept.held, kept.reported = 0, False
         self.baselines.clear()
         self.threads.clear()
         self.message_tokens = 0
@@ -278,7 +203,7 @@ class SessionState:
             result.thread = 0
 
     def add(self, shares: Sequence[Share], parts: Parts) -> None:
-        """Adds to every sum. `parts` is that of the shares. A share that has been taken back subtracts."""
+        """Adds to every sum. `parts` is that of the shares."""
         self.parts = self.parts.plus(parts)
         for kind, name, _, tokens, _, _, cost in shares:
             if not name or kind in _WHAT_IFS:
@@ -315,8 +240,3 @@ class SessionState:
 
 def _plus(cost: int | None, more: int | None) -> int | None:
     return cost if more is None else (cost or 0) + more
-
-
-def _baselines(stored: Mapping[str, Any]) -> Iterable[list[Any]]:
-    """Under its earlier name, a baseline also had eight fields that a thread has now."""
-    return stored.get("prompts") or (row[:5] + row[13:] for row in stored.get("baselines", ()))

@@ -1,29 +1,13 @@
 """Tells which conversation of a session a request carries on, and what it changed in that one's prompt."""
 
-import base64
-import struct
-import zlib
 from copy import deepcopy
-from functools import lru_cache
 
 from turnmeter.diagnosis.state import MAX_THREADS, SessionState, Thread
-from turnmeter.model.turns import Prompt
+from turnmeter.model.prompts import Prompt
 from turnmeter.model.usage import Charge
 
-MAX_MESSAGES = 512
 _CLOCK_STEP = 0.005  # Seconds. Some SDKs have their times only in milliseconds.
 _NO_PROMPT = Prompt()
-
-
-def short(fingerprint: str | None) -> int | None:
-    return None if fingerprint is None else zlib.crc32(fingerprint.encode(errors="replace"))
-
-
-@lru_cache(maxsize=1)  # A turn asks several times.
-def digests(messages: tuple[str, ...]) -> bytes:
-    """Two bytes a message. A collision only makes the next changed message take the blame."""
-    marks = [mark & 0xFFFF for mark in map(zlib.crc32, map(str.encode, messages[:MAX_MESSAGES]))]
-    return struct.pack(f">{len(marks)}H", *marks)
 
 
 def thread_of(
@@ -36,7 +20,7 @@ def thread_of(
 ) -> Thread:
     """A thread that has had no round yet is new. It is not yet one of the state's: see `remember`.
 
-    `start` is given where times are exact, and the request is its session's latest.
+    `start` is given where times are exact.
     """
     threads = state.threads if start is None else may_carry_on(state.threads, agent, start)
     size, model = charge.usage.input_tokens // charge.usage.requests, charge.model_key
@@ -51,7 +35,7 @@ def thread_of(
         return found
     thread = Thread(_next_number(state), agent, model, first_model=f"{charge.provider}:{charge.model}")
     if prompt and prompt.system:  # After a summary, or on a further task, the instructions are known already.
-        heads = short(prompt.system), short(prompt.tools)
+        heads = prompt.system, prompt.tools
         thread.instructions = next((t.instructions for t in state.threads if (t.system, t.tools) == heads), 0)
     return thread
 
@@ -69,12 +53,12 @@ def _next_number(state: SessionState) -> int:
 
 
 def _by_messages(threads: list[Thread], prompt: Prompt, size: int) -> Thread | None:
-    now, best, most = digests(prompt.messages), None, 0
+    now, best, most = prompt.messages, None, 0
     for thread in reversed(threads):
-        before = base64.b64decode(thread.messages)
+        before = thread.messages
         if before and now.startswith(before):
             return thread
-        same_heads = (thread.system, thread.tools) == (short(prompt.system), short(prompt.tools))
+        same_heads = (thread.system, thread.tools) == (prompt.system, prompt.tools)
         # It starts alike or has the thread's last two messages. One of two bytes alone is too easily chance.
         kin = before and (now[:2] == before[:2] or (len(before) > 2 and before[-4:] in now))
         # A sender that restarts has new fingerprints for the same prompt.
@@ -118,8 +102,8 @@ def remember(state: SessionState, thread: Thread, charge: Charge, prompt: Prompt
     thread.prompt_tokens = usage.input_tokens // usage.requests
     thread.output_tokens, thread.reasoning_tokens = usage.output_tokens, usage.reasoning_tokens
     thread.asks = list(prompt.asks)
-    thread.system, thread.tools = short(prompt.system), short(prompt.tools)
-    thread.messages = base64.b64encode(digests(prompt.messages)).decode() if prompt.messages else ""
+    thread.system, thread.tools = prompt.system, prompt.tools
+    thread.messages = prompt.messages
     state.threads = [*(each for each in state.threads if each is not thread), thread]
     if len(state.threads) > MAX_THREADS:
         # The largest is likely the main one, which waits for its sub-agents.

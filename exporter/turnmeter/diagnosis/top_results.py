@@ -1,11 +1,12 @@
 """Follows the few single results that cost a session most."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
 from turnmeter.diagnosis.layout import NewResult
 from turnmeter.diagnosis.state import MAX_RESULTS, SessionState, SingleResult
+from turnmeter.model.prompts import Prompt
 from turnmeter.model.shares import Kind, Share
 
 SHOWN = 5
@@ -50,9 +51,9 @@ def _spread(results: Sequence[SingleResult], share: Share, whole: int) -> None:
             each.cost = (each.cost or 0) + cost * each.tokens // whole
 
 
-def drop_unlisted(state: SessionState, thread: int, listed: Collection[tuple[str, int]]) -> None:
+def drop_unlisted(state: SessionState, thread: int, prompt: Prompt) -> None:
     for each in state.results:
-        if each.thread == thread and (each.tool, each.estimate) not in listed:
+        if each.thread == thread and not prompt.holds(each.tool, each.estimate):
             each.thread = 0
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from turnmeter.errors import BadRecord
 from turnmeter.ledger.sessions import Position
-from turnmeter.model.turns import TurnUpdate
 from turnmeter.sources.parlant.api import Page, ParlantApi
 from turnmeter.sources.parlant.sessions import (
     ListedSession,
@@ -14,6 +13,7 @@ from turnmeter.sources.parlant.sessions import (
     read_listed,
     read_session,
 )
+from turnmeter.sources.parlant.turns import ParlantTurn
 
 SESSIONS = 8
 
@@ -21,7 +21,7 @@ SESSIONS = 8
 @dataclass(slots=True)
 class Sample:
     kind: ParlantVersion | None = None  # A server without sessions cannot be told apart.
-    turns: list[TurnUpdate] = field(default_factory=list)
+    turns: list[ParlantTurn] = field(default_factory=list)
     bad_records: int = 0
 
     def add(self, session_id: str, body: dict[str, Any], events: list[Any], now: float) -> None:

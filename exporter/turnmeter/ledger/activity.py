@@ -12,7 +12,7 @@ from turnmeter.ledger import sessions
 from turnmeter.ledger.charges import owner_of
 from turnmeter.ledger.schema import usage as tables
 from turnmeter.ledger.sql import Writer, among, fetch
-from turnmeter.model.sessions import Activity, SessionSpend, Owner
+from turnmeter.model.sessions import Activity, FormerOwner, Owner, SessionSpend
 from turnmeter.model.usage import model_key
 
 _queue = tables.activity
@@ -24,6 +24,7 @@ _ENTRIES_PER_NEWS = 5  # Each booking adds an entry for each of its sessions.
 class News:
     models: set[str] = field(default_factory=set)  # Those that were charged for.
     times: list[float] = field(default_factory=list)  # Of the turns that may raise an alert late.
+    moved_from: set[FormerOwner] = field(default_factory=set)
 
 
 class Waiting(NamedTuple):
@@ -36,13 +37,10 @@ class Waiting(NamedTuple):
 def enqueue(tx: Connection, news: Mapping[tuple[int, Owner], News]) -> None:
     """The news is by the key of the session and by who spent."""
     rows = (
-        {
-            **owner._asdict(),
-            "session_pk": session_pk,
-            "models": sorted(each.models),
-            "since": min(each.times, default=None),
-            "until": max(each.times, default=None),
-        }
+        (
+            *(session_pk, *owner, sorted(each.models)),
+            *(min(each.times, default=None), max(each.times, default=None), sorted(each.moved_from)),
+        )
         for (session_pk, owner), each in news.items()
     )
     _insert(tx, rows)
@@ -72,6 +70,7 @@ def waiting(tx: Connection, limit: int) -> Waiting:
         if len(merged) == limit and key not in merged:
             break
         merged[key].models.update(row["models"])
+        merged[key].moved_from.update(map(FormerOwner._make, row["moved_from"]))
         if row["since"] is not None:
             merged[key].times += row["since"], row["until"]
         taken.append(row["pk"])
@@ -85,8 +84,10 @@ def waiting(tx: Connection, limit: int) -> Waiting:
             time=owners[session_pk].last_time,
             since=min(each.times, default=None),
             until=max(each.times, default=None),
+            moved_from=tuple(sorted(each.moved_from)),
         )
         for (session_pk, owner), each in merged.items()
+        if session_pk in owners  # Otherwise its turns have moved since.
     ]
     is_all = len(taken) == len(rows) < limit * _ENTRIES_PER_NEWS
     return Waiting(pks=taken, news=news, sessions=owners, is_all=is_all)

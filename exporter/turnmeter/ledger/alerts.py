@@ -97,6 +97,12 @@ def of_sessions(tx: Connection, pks: Collection[int]) -> list[Alert]:
     return _where(tx, among(tx, alerts.c.session_pk, pks), alerts.c.per == "session", live) if pks else []
 
 
+def of_agents(tx: Connection, ids: Collection[str]) -> list[Alert]:
+    """The live alerts whose subject is one of these agents."""
+    live = alerts.c.state.in_([State.FIRING.value, State.IDLE.value])
+    return _where(tx, live, alerts.c.per == "agent", among(tx, alerts.c.agent_id, ids)) if ids else []
+
+
 def with_ids(tx: Connection, ids: Collection[str]) -> dict[str, Alert]:
     return {alert.id: alert for alert in _where(tx, among(tx, alerts.c.id, ids))}
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
+import msgspec
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -19,68 +20,22 @@ from sqlalchemy import (
 )
 
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import Writer, all_but, among, among_pairs, during, fetch, within, without_index
+from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, without_index
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import BookedCharge
+from turnmeter.model.turns import StoredCharge, Turn
 from turnmeter.model.usage import NO_EXTRAS, Charge, Extras, Origin, Reading, Spend, Usage, model_key
 
 _UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
 _usage = itemgetter(*Usage._fields)
 _spend = itemgetter(*Spend._fields)
-_CHARGE_PATHS = {
-    **within("charge", (*Charge._fields, "estimated")),
-    **within("charge.usage", Usage._fields),
-    **within("owner", Owner._fields),
-    "agent_id": "owner.agent_key",
-    "origin": "charge.origin.value",
-    **{name: name for name in ("pk", "session_pk", "turn_number", "time", "server", "assumptions", "extras")},
-}
-_insert = Writer(charges, paths=_CHARGE_PATHS)
-_replace = Writer(charges, replace=all_but(charges, "pk"), paths=_CHARGE_PATHS)
-
-
-class StoredCharge(NamedTuple):
-    pk: int
-    session_pk: int
-    turn_number: int
-    time: float
-    server: str
-    owner: Owner
-    charge: Charge
-
-    @property
-    def assumptions(self) -> str:
-        return "\n".join(self.charge.assumptions)
-
-    @property
-    def extras(self) -> Extras | None:
-        return None if self.charge.extras == NO_EXTRAS else self.charge.extras
-
-    @classmethod
-    def of(cls, row: Mapping[str, Any]) -> "StoredCharge":
-        charge = Charge(
-            provider=row["provider"],
-            model=row["model"],
-            usage=Usage._make(_usage(row)),
-            cost=row["cost"],
-            origin=Origin(row["origin"]),
-            # Format 0001 did not keep what an estimate rested on, so such a one has an empty assumption.
-            assumptions=tuple(row["assumptions"].split("\n")) if row["estimated"] else (),
-            extras=Extras.load(row["extras"]),
-            service_tier=row["service_tier"],
-            request_id=row["request_id"],
-        )
-        return cls(
-            pk=row["pk"],
-            session_pk=row["session_pk"],
-            turn_number=row["turn_number"],
-            time=row["time"],
-            server=row["server"],
-            owner=owner_of(row),
-            charge=charge,
-        )
+_PLACE = ("time", "server", "session_pk", "turn_number")
+_TERMS = ("provider", "model", "cost", "origin", "estimated", "assumptions", "service_tier", "request_id")
+_COLUMNS = (*_PLACE, *_TERMS, *Owner._fields, *Usage._fields, "extras")
+_insert = Writer(charges, _COLUMNS)
+_ALL = select(*(charges.c[name] for name in ("pk", *_COLUMNS)))
+_ORIGINS = {origin.value: origin for origin in Origin}
 
 
 class ModelUse(NamedTuple):
@@ -134,29 +89,44 @@ def spend_sums(table: Table) -> list[Label[Any]]:
     return [sum_of(column).label(name) for name, column in spend_columns(table).items()]
 
 
-def insert_charges(tx: Connection, booked: Iterable[BookedCharge], session_pks: Mapping[str, int]) -> None:
+def insert_charges(tx: Connection, server: str, turns: Iterable[tuple[int, Turn]]) -> None:
+    """Each turn comes with the key of its session."""
     rows = (
-        StoredCharge(
-            pk=0,
-            session_pk=session_pks[each.session.id],
-            turn_number=each.turn_number,
-            time=each.time,
-            server=each.session.server,
-            owner=each.session.owner,
-            charge=each.charge,
+        (
+            *(time, server, session_pk, turn.number),
+            *(charge.provider, charge.model, charge.cost, str(charge.origin), charge.estimated),
+            *("\n".join(charge.assumptions), charge.service_tier, charge.request_id),
+            *(owner.agent, owner.agent_key, owner.customer, owner.release, owner.labels),
+            *charge.usage,
+            None if charge.extras == NO_EXTRAS else charge.extras,
         )
-        for each in booked
+        for session_pk, turn in turns
+        for time, owner, charge, *_ in turn.charges
     )
     _insert(tx, rows)
 
 
-def replace_charges(tx: Connection, changed: Sequence[StoredCharge]) -> None:
-    _replace(tx, changed)
+def _stored(row: Sequence[Any]) -> StoredCharge:
+    pk, time, server, session_pk, number, provider, model, cost, origin, estimated, reasons, *rest = row
+    tier, request_id, agent, agent_id, customer, release, labels, *usage, extras = rest
+    charge = Charge(
+        provider=provider,
+        model=model,
+        usage=Usage._make(usage),
+        cost=cost,
+        origin=_ORIGINS[origin],
+        assumptions=tuple(reasons.split("\n")) if estimated else (),
+        service_tier=tier,
+        request_id=request_id,
+        extras=msgspec.convert(extras, Extras) if extras else NO_EXTRAS,
+    )
+    owner = Owner(agent, agent_id, customer, release, tuple(labels))
+    return StoredCharge(time, owner, charge, server, session_pk, number, pk)
 
 
 def _load(tx: Connection, *conditions: ColumnElement[bool]) -> list[StoredCharge]:
-    """In the order of booking. Sorting in SQL would tempt the planner to read the whole table by its key."""
-    return sorted(map(StoredCharge.of, fetch(tx, select(charges).where(*conditions))))
+    """In the order of arrival. Sorting in SQL would tempt the planner to read the whole table by its key."""
+    return list(map(_stored, sorted(tx.execute(_ALL.where(*conditions)).all(), key=itemgetter(0))))
 
 
 def of_turns(
@@ -211,11 +181,11 @@ def computed_within(
 ) -> list[StoredCharge]:
     """The next charges, in the order of time, whose cost no source reported."""
     c = charges.c
-    query = select(charges).where(c.time >= (after.time if after else times.start), c.time < times.end)
+    query = _ALL.where(c.time >= (after.time if after else times.start), c.time < times.end)
     if after:
         query = query.where(or_(c.time > after.time, c.pk > after.pk))
     query = query.where(c.origin != Origin.REPORTED.value).order_by(c.time, c.pk).limit(limit)
-    return list(map(StoredCharge.of, fetch(tx, query)))
+    return list(map(_stored, tx.execute(query).all()))
 
 
 def estimates_since(tx: Connection, since: float) -> list[Estimate]:

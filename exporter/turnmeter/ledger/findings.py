@@ -5,27 +5,34 @@ from collections.abc import Collection, Iterable, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, false, func, select, update
+from sqlalchemy import Connection, Select, and_, delete, false, func, select, update
 
 from turnmeter.clock import HOUR
 from turnmeter.ledger import sessions
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS
-from turnmeter.ledger.schema.usage import findings
-from turnmeter.ledger.sql import Writer, among, during, fetch
+from turnmeter.ledger.schema.usage import findings, turns
+from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch
 from turnmeter.ledger.wide import sum_of
 from turnmeter.model.findings import Alike, Finding, LocatedFinding
 from turnmeter.model.times import TimeRange
 
-_insert = Writer(findings)
 _totals = FINDING_TOTALS.table
 
 
-class BookedFinding(NamedTuple):
-    session: str | None  # None if its trace belongs to no known session.
+class FindingRow(NamedTuple):
+    """See the `findings` table."""
+
+    server: str
+    session_pk: int | None
     turn_number: int | None
     time: float
+    checked: bool
     finding: Finding
-    for_rules: bool  # A finding in old history is stored, but is not put before the rules.
+    pk: int = 0
+
+
+_COLUMNS = (*FindingRow._fields[:-2], *Finding._fields)
+_insert, _update = Writer(findings, _COLUMNS), Writer(findings, (*_COLUMNS, "pk"), update=True)
 
 
 class FindingCount(NamedTuple):
@@ -39,21 +46,28 @@ def _finding_of(row: Mapping[str, Any]) -> Finding:
     return Finding(**{name: row[name] for name in Finding._fields})
 
 
-def insert_findings(
-    tx: Connection, server: str, booked: Iterable[BookedFinding], session_pks: Mapping[str, int]
-) -> None:
-    rows = (
-        {
-            **each.finding._asdict(),
-            "server": server,
-            "session_pk": None if each.session is None else session_pks[each.session],
-            "turn_number": each.turn_number,
-            "time": each.time,
-            "checked": not each.for_rules,
-        }
-        for each in booked
-    )
-    _insert(tx, rows)
+# --- For the pipeline
+
+
+def of_turns(tx: Connection, keys: Collection[tuple[int, int]]) -> list[FindingRow]:
+    """A turn is given by its session's key and its number."""
+    query = select(findings).where(among_pairs(tx, findings.c.session_pk, findings.c.turn_number, keys))
+    return [
+        FindingRow(
+            **{name: row[name] for name in FindingRow._fields if name in row}, finding=_finding_of(row)
+        )
+        for row in sorted(fetch(tx, query) if keys else (), key=itemgetter("pk"))
+    ]
+
+
+def save(tx: Connection, rows: Collection[FindingRow]) -> None:
+    _insert(tx, ((*row[:-2], *row.finding) for row in rows if not row.pk))
+    _update(tx, ((*row[:-2], *row.finding, row.pk) for row in rows if row.pk))
+
+
+def remove(tx: Connection, rows: Collection[FindingRow]) -> None:
+    if rows:
+        tx.execute(delete(findings).where(among(tx, findings.c.pk, [row.pk for row in rows])))
 
 
 # --- For the rules
@@ -93,22 +107,15 @@ def between(tx: Connection, times: TimeRange) -> Iterable[LocatedFinding]:
 # --- For people
 
 
-def by_turn(tx: Connection, session_pk: int, first: int, last: int) -> defaultdict[int, list[Finding]]:
-    query = select(findings).where(
-        findings.c.session_pk == session_pk, findings.c.turn_number.between(first, last)
-    )
-    found = defaultdict(list)
-    for row in fetch(tx, query.order_by(findings.c.turn_number, findings.c.pk)):
-        found[row["turn_number"]].append(_finding_of(row))
-    return found
-
-
 def firsts(tx: Connection, session_pk: int) -> list[tuple[int, Finding]]:
-    """A session's first finding of each kind and tool, in order, each with the number of its turn."""
-    earliest = select(func.min(findings.c.pk)).where(findings.c.session_pk == session_pk)
-    query = select(findings).where(findings.c.pk.in_(earliest.group_by(findings.c.kind, findings.c.tool)))
-    rows = fetch(tx, query.order_by(findings.c.turn_number, findings.c.pk))
-    return [(row["turn_number"], _finding_of(row)) for row in rows]
+    """A session's first finding of each kind and tool, in order, each with the position of its turn."""
+    c = findings.c
+    rank = func.row_number().over(partition_by=(c.kind, c.tool), order_by=(turns.c.position, c.pk))
+    own = and_(turns.c.session_pk == c.session_pk, turns.c.number == c.turn_number)
+    ranked = select(findings, turns.c.position, rank.label("rank")).join_from(findings, turns, own)
+    rows = ranked.where(c.session_pk == session_pk).subquery()
+    query = select(rows).where(rows.c.rank == 1).order_by(rows.c.position, rows.c.pk)
+    return [(row["position"], _finding_of(row)) for row in fetch(tx, query)]
 
 
 def counts_by_server(tx: Connection) -> defaultdict[str, Counter[str]]:

@@ -1,17 +1,20 @@
 """The `received_spans` table."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, delete, func, or_, select
+from msgspec import to_builtins
+from sqlalchemy import Connection, Select, and_, delete, or_, select
 
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger.schema.spans import received_spans
-from turnmeter.ledger.sql import Writer, among
+from turnmeter.ledger.sql import Writer, among, among_pairs, table_of
+from turnmeter.model.times import END_OF_TIME
 
 _c, _own = received_spans.c, received_spans.alias("own")
 _LINKS_KEPT = 15 * MINUTE  # It is more than any request waits.
 _REQUESTS_KEPT = DAY
+_MARGIN = 200  # Spans of a long trace that are read on each side of those that are due.
 
 
 class ReceivedSpan(NamedTuple):
@@ -28,7 +31,7 @@ class ReceivedSpan(NamedTuple):
     facts: Sequence[Any]
     received: float
     due: float | None = None
-    outcome: Sequence[str] | None = None
+    outcome: Sequence[Any] | None = None
     pk: int = 0
 
     @property
@@ -38,74 +41,99 @@ class ReceivedSpan(NamedTuple):
         )
 
 
-_PATHS = {column.name: column.name for column in received_spans.c}
-_add = Writer(received_spans, skip=True, paths=_PATHS)
-_save = Writer(received_spans, replace=("facts", "due", "outcome"), paths=_PATHS)
+_add = Writer(received_spans, (*ReceivedSpan._fields[:-1], "expires"), skip=True)
+_save = Writer(received_spans, ("facts", "due", "outcome", "pk"), update=True)
 _SPANS = select(*(_c[name] for name in ReceivedSpan._fields))
 
 
 def add(tx: Connection, spans: Iterable[ReceivedSpan]) -> None:
     """A span that is there already is left out."""
-    _add(tx, spans)
+    _add(tx, ((*span._replace(facts=to_builtins(span.facts))[:-1], span.expires) for span in spans))
 
 
 def save(tx: Connection, spans: Iterable[ReceivedSpan]) -> None:
-    _save(tx, spans)
+    _save(tx, ((to_builtins(span.facts), span.due, span.outcome, span.pk) for span in spans))
 
 
 def has_overdue(tx: Connection, now: float, count: int) -> bool:
     return tx.scalar(select(_c.due).where(_c.due <= now).offset(count).limit(1)) is not None
 
 
-def due_traces(tx: Connection, now: float, limit: int) -> list[str]:
-    """One for each span that is due, or that is so far from due that the clock has been set back."""
+def due(tx: Connection, now: float, limit: int) -> list[ReceivedSpan]:
+    """Those that are due, or so far from it that the clock was set back. No trace holds up the others."""
     for condition in (_c.due <= now, _c.due > now + _LINKS_KEPT):
-        if found := tx.scalars(select(_c.trace).where(condition).order_by(_c.due).limit(limit)).all():
-            return list(found)
+        query = _SPANS.where(condition).order_by(_c.due, _c.end)
+        if found := _load(tx, query.limit(limit)):
+            traces = {span.trace for span in found}
+            is_crowded = len(found) == limit and len(traces) * 10 < limit
+            return found + (
+                _load(tx, query.where(_c.trace.not_in(traces)).limit(limit // 5)) if is_crowded else []
+            )
     return []
 
 
-def around(tx: Connection, traces: Collection[str], skew: float) -> list[ReceivedSpan]:
-    """All that bears on what waits in these traces, with the spans in other traces that may be its copies."""
-    found = _alike(tx, _waiting_in(tx, traces), skew)
-    if found:  # Each of them may be the copy of another span already.
-        found += _alike(tx, among(tx, _own.c.pk, {span.pk for span in found}), skew)
-    waits = (
-        select(_own.c.trace, func.min(_own.c.start).label("since"))
-        .where(_waiting_in(tx, {*traces, *(span.trace for span in found if span.due)}))
-        .group_by(_own.c.trace)
-        .subquery()
+def around(tx: Connection, spans: Sequence[ReceivedSpan], skew: float) -> list[ReceivedSpan]:
+    """These spans, with all that bears on them: their copies, their neighbours and their ancestors."""
+    copies = _alike(tx, spans, skew)
+    copies += _alike(tx, copies, skew)  # Each of them may be the copy of another span already.
+    wanted = table_of(
+        tx, (_c.trace, _c.start, _c.end), _extents([*spans, *copies], lambda span: (span.trace,))
     )
-    # An ancestor ends after its descendants, so of a long trace's past only the unread tools are needed.
-    needed = or_(
-        _c.end >= waits.c.since - skew, and_(_c.role == "tool", _c.outcome.is_(None)), _c.parent == ""
-    )
-    return found + _load(tx, _SPANS.join_from(waits, received_spans, _c.trace == waits.c.trace).where(needed))
+    ends = select(_own.c.end).where(_own.c.trace == wanted.c.c0).offset(_MARGIN).limit(1)
+    first = ends.where(_own.c.end < wanted.c.c1).order_by(_own.c.end.desc()).scalar_subquery()
+    last = ends.where(_own.c.end > wanted.c.c2).order_by(_own.c.end).scalar_subquery()
+    limits = tx.execute(select(wanted.c.c0, wanted.c.c1, first, last)).all()
+    bounds = [
+        (trace, max(start - skew, first or 0), last or END_OF_TIME) for trace, start, first, last in limits
+    ]
+    window = table_of(tx, (_c.trace, _c.end, _c.end), bounds)
+    # An ancestor ends after its descendants, so of a trace's past only the unread tools are needed.
+    is_unread = and_(_c.role == "tool", _c.outcome.is_(None))
+    needed = or_(and_(_c.end <= window.c.c2, or_(_c.end >= window.c.c1, is_unread)), _c.parent == "")
+    new = _load(tx, _SPANS.join_from(window, received_spans, _c.trace == window.c.c0).where(needed))
+    found = {span[:2]: span for span in (*copies, *new)}
+    while parents := {
+        (span.trace, span.parent) for span in new if span.parent and (span.trace, span.parent) not in found
+    }:
+        new = _load(tx, _SPANS.where(among_pairs(tx, _c.trace, _c.span, parents)))
+        found |= {span[:2]: span for span in new}
+    return list(found.values())
 
 
-def _waiting_in(tx: Connection, traces: Collection[str]) -> ColumnElement[bool]:
-    # The sum keeps SQLite from choosing the index on `due`, which would read every waiting span.
-    return and_(among(tx, _own.c.trace, traces), _own.c.due + 0 > 0)
+def _extents(
+    spans: Iterable[ReceivedSpan], key: Callable[[ReceivedSpan], tuple[Any, ...]]
+) -> list[tuple[Any, ...]]:
+    """Each key, followed by the first start and the last end of its spans."""
+    times: dict[tuple[Any, ...], tuple[float, float]] = {}
+    for span in spans:
+        start, end = times.get(name := key(span), (span.start, span.end))
+        times[name] = min(start, span.start), max(end, span.end)
+    return [name + extent for name, extent in times.items()]
 
 
-def _alike(tx: Connection, chosen: ColumnElement[bool], skew: float) -> list[ReceivedSpan]:
+def _alike(tx: Connection, spans: Iterable[ReceivedSpan], skew: float) -> list[ReceivedSpan]:
     """What other instrumentations sent with the same input, and at about the same time."""
-    alike = and_(
-        _c.input_tokens == _own.c.input_tokens,
-        _c.end >= _own.c.start - skew,
-        _c.end <= _own.c.end + 10 * skew,
-        _c.instrument != _own.c.instrument,
-    )
-    copies = select(_c.pk).join_from(_own, received_spans, alike).where(chosen)
-    return _load(tx, _SPANS.where(_c.pk.in_(copies.correlate(None))))
+    requests = (span for span in spans if span.input_tokens is not None)
+    if not (
+        extents := _extents(
+            requests, lambda span: (span.input_tokens, span.instrument, int(span.end // MINUTE))
+        )
+    ):
+        return []
+    own = table_of(tx, (_c.input_tokens, _c.instrument, _c.pk, _c.start, _c.end), extents)
+    near = _c.end.between(own.c.c3 - skew, own.c.c4 + 10 * skew)
+    alike = and_(_c.input_tokens == own.c.c0, _c.instrument != own.c.c1, near)
+    return _load(tx, _SPANS.join_from(own, received_spans, alike))
 
 
 def _load(tx: Connection, query: Select[Any]) -> list[ReceivedSpan]:
     return list(map(ReceivedSpan._make, tx.execute(query).all()))
 
 
-def are_waiting(tx: Connection, pks: Collection[int]) -> bool:
-    return tx.scalar(select(_c.pk).where(among(tx, _c.pk, pks), _c.outcome.is_not(None)).limit(1)) is None
+def are_unchanged(tx: Connection, spans: Collection[ReceivedSpan]) -> bool:
+    """Whether their outcomes are still as they were read."""
+    outcomes = {span.pk: span.outcome for span in spans}
+    return dict(tx.execute(select(_c.pk, _c.outcome).where(among(tx, _c.pk, outcomes))).all()) == outcomes
 
 
 def prune(tx: Connection, now: float, limit: int) -> int:

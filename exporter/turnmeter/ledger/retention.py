@@ -1,43 +1,46 @@
 """Removes old detail, a small batch at a time. Totals stay, and so does what refuses a turn a second time."""
 
-from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, delete, false, func, or_, select, true, update
+from sqlalchemy import Connection, and_, delete, false, func, or_, select, true
 
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger import properties
-from turnmeter.ledger.schema.usage import charges, findings, retired_turns, sessions, signals, turns
-from turnmeter.ledger.sql import Writer, digest, without_index
+from turnmeter.ledger.schema.usage import findings, retired_turns, sessions, signals, turns
+from turnmeter.ledger.sql import Writer, among_pairs, digest, without_index
+from turnmeter.ledger.turns import remove
 from turnmeter.model.times import END_OF_TIME
 
 _retire = Writer(retired_turns, skip=True)
 
 
-def retire_turns(tx: Connection, server: str, before: float, limit: int) -> int:
-    """Returns how many of the server's turns it removed."""
-    old = tx.execute(
-        select(turns.c.session_pk, turns.c.number, turns.c.id, turns.c.time)
+class OldTurn(NamedTuple):
+    session_pk: int
+    number: int
+    id: str
+    time: float
+    place: int
+
+
+def old_turns(tx: Connection, server: str, before: float, limit: int) -> list[OldTurn]:
+    """A session that is still to be derived keeps its turns until it has been."""
+    query = (
+        select(*(turns.c[name] for name in OldTurn._fields))
         .join(sessions, sessions.c.pk == turns.c.session_pk)
         .where(turns.c.stored_at < before, turns.c.turns > 0, without_index(sessions.c.server) == server)
-        .order_by(turns.c.stored_at)
-        .limit(limit)
-    ).all()
-    if not old:
-        return 0
-    keys = [{"owner": turn.session_pk, "n": turn.number} for turn in old]
-    for table, number in ((charges, "turn_number"), (findings, "turn_number"), (turns, "number")):
-        own = table.c.session_pk == bindparam("owner"), table.c[number] == bindparam("n")
-        tx.execute(delete(table).where(*own), keys)
-    _retire(tx, [{"session_pk": turn.session_pk, "id_digest": digest(turn.id)} for turn in old])
-    tx.execute(
-        update(sessions)
-        .where(sessions.c.pk == bindparam("owner"))
-        .values(retired_turns=sessions.c.retired_turns + bindparam("n"), revision=sessions.c.revision + 1),
-        [{"owner": pk, "n": count} for pk, count in Counter(turn.session_pk for turn in old).items()],
+        .where(sessions.c.changed_place.is_(None))
     )
+    return [OldTurn(*row) for row in tx.execute(query.order_by(turns.c.stored_at).limit(limit))]
+
+
+def remove_turns(tx: Connection, old: Sequence[OldTurn]) -> None:
+    keys = [(turn.session_pk, turn.number) for turn in old]
+    remove(tx, keys)
+    tx.execute(delete(findings).where(among_pairs(tx, findings.c.session_pk, findings.c.turn_number, keys)))
+    _retire(tx, [(turn.session_pk, digest(turn.id)) for turn in old])
     until = max(float(properties.get(tx, properties.EXPIRED_UNTIL) or 0), *(turn.time for turn in old))
     properties.put(tx, properties.EXPIRED_UNTIL, str(until))
-    return len(old)
 
 
 def count_stored_before(tx: Connection, before: float) -> int:

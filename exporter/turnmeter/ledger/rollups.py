@@ -1,21 +1,34 @@
 """Adds to the roll-ups and prunes them. They are declared in `schema.rollups`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache, lru_cache, partial
-from operator import itemgetter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, delete, select, tuple_
+from sqlalchemy import Connection, bindparam, delete, select, tuple_
 
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import properties
-from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, EntryLike, Feed, Rollup
+from turnmeter.ledger.schema import rollups as r
+from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup, ToolUse
 from turnmeter.ledger.sql import digest
+from turnmeter.model.findings import Finding, names_tool
+from turnmeter.model.shares import Kind, Parts, Share
 from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
+from turnmeter.model.tools import ToolCall
+from turnmeter.model.turns import Breakdown, Turn
+from turnmeter.model.usage import Spend
 
-_Periods = tuple[tuple[int, ...], ...]
+_Names = tuple[Any, ...]
+_AT = {name: place for place, name in enumerate(r.TOOL_SESSIONS.amounts)}
+# Where a tool's figures have the tokens of each kind of share. Their cost comes next.
+_TOKENS_AT = {
+    Kind.REPLAY: _AT["replayed_tokens"],
+    Kind.FIRST_SEND: _AT["first_send_tokens"],
+    Kind.CAP: _AT["cap_saves_tokens"],
+    Kind.TRIM: _AT["trim_saves_tokens"],
+}
 
 
 class Calendar(NamedTuple):
@@ -47,37 +60,142 @@ def set_timezone(tx: Connection, timezone: str, now: float) -> None:
             properties.put(tx, "timezone_since", str(now + HOUR))
 
 
-def add(tx: Connection, feed: Feed) -> None:
-    days = calendar(tx)
-    for rollup in ROLLUPS:
-        rollup.write(tx, rows_of(rollup, rollup.entries(feed), days, rollup.keep))
+class ToolUses:
+    """Adds up a `ToolUse` for each tool, followed by the times of its first and last use in milliseconds."""
+
+    def __init__(self) -> None:
+        self.by_tool: dict[str, list[int]] = {}
+
+    def add(self, calls: Iterable[ToolCall], shares: Iterable[Share], time: float, sign: int = 1) -> None:
+        """The shares have their sign already."""
+        moment = int(time * 1000)
+        for call in calls:
+            figures, tokens = self.figures(call.tool, moment), call.tokens or 0
+            figures[_AT["calls"]] += sign
+            figures[_AT["result_tokens"]] += sign * tokens
+            figures[_AT["kept_calls"]] += sign * call.kept
+            figures[_AT["kept_tokens"]] += sign * call.kept * tokens
+            for name, size in (("max_tokens", tokens), ("max_payload_bytes", call.payload_bytes or 0)):
+                figures[_AT[name]] = max(figures[_AT[name]], size)
+        for kind, tool, _, tokens, _, _, cost in shares:
+            if tool and (at := _TOKENS_AT.get(kind)):
+                figures = self.figures(tool, moment)
+                figures[at] += tokens
+                if cost is not None:
+                    figures[at + 1] += cost
+                elif kind is Kind.REPLAY:
+                    figures[_AT["unpriced_replayed_tokens"]] += tokens
+
+    def figures(self, tool: str, moment: int) -> list[int]:
+        if (figures := self.by_tool.get(tool)) is None:
+            figures = self.by_tool[tool] = [*ToolUse(), moment, moment]
+        elif moment > figures[-1]:
+            figures[-1] = moment
+        elif moment < figures[-2]:
+            figures[-2] = moment
+        return figures
 
 
-def rows_of(
-    rollup: Rollup, entries: Iterable[EntryLike], days: Calendar, widths: Collection[int]
-) -> list[tuple[Any, ...]]:
-    """Adds the entries up into rows of the roll-up's `columns`. With no width, a row sums all time."""
-    names_of = itemgetter(*rollup.key, *rollup.details)
-    periods_of = cache(partial(_periods, days, widths))
-    # Entries that lie in the same periods are summed once for all of them.
-    groups: defaultdict[tuple[tuple[Any, ...], _Periods], list[Sequence[int]]] = defaultdict(list)
-    for time, names, amounts in entries:
-        groups[names_of(names), periods_of(time // QUARTER_HOUR)].append(amounts)
-    rows: dict[tuple[Any, ...], Sequence[int]] = {}
-    for (values, periods), parts in groups.items():
+class Sums:
+    """Gathers differences for the roll-ups of one server. A `sign` of -1 takes back what was added before.
+
+    Names are given in the order of a roll-up's key and details.
+    """
+
+    def __init__(self, server: str) -> None:
+        self._server = server
+        # By roll-up, and then by names and by quarter of an hour.
+        self._entries: defaultdict[Rollup, defaultdict[tuple[_Names, float], list[Sequence[int]]]]
+        self._entries = defaultdict(lambda: defaultdict(list))
+        self._tools = defaultdict[tuple[int, str, float], ToolUses](ToolUses)
+
+    def add_turn(self, session_pk: int, turn: Turn, sign: int) -> None:
+        server = self._server
+        for time, owner, charge, *_ in turn.charges:
+            agent, spend = owner.agent_key, charge.spend if sign > 0 else Spend().minus(charge.spend)
+            model = server, agent, owner.release, charge.provider, charge.model
+            for labelled, labels in enumerate(((), owner.labels) if owner.labels else ((),)):
+                self._add(r.SPEND_BY_AGENT, time, (labelled, *model, labels), spend)
+                self._add(r.SPEND_BY_CUSTOMER, time, (labelled, owner.customer, *model, labels), spend)
+            session = session_pk, server, agent, owner.customer, owner.release, owner.labels
+            self._add(r.SPEND_BY_SESSION, time, session, spend)
+            self._add(r.AGENT_NAMES, time, (agent, server, owner.agent), (int(time * 1000),))
+        if turn.closed and turn.totals.has_gaps:
+            owner = turn.owner
+            self._add(
+                r.GAPS,
+                turn.time,
+                (owner.customer, server, owner.agent_key, owner.release, owner.labels),
+                (sign,),
+            )
+
+    def add_breakdown(self, breakdown: Breakdown, sign: int) -> None:
+        time = breakdown.time
+        shares = breakdown.shares if sign > 0 else [share.negated() for share in breakdown.shares]
+        self._add(r.PARTS_BY_AGENT, time, (breakdown.agent_id, self._server), Parts.of(shares))
+        uses = self._tools[breakdown.session_pk, breakdown.release, time // QUARTER_HOUR]
+        uses.add(breakdown.calls, shares, time, sign)
+        for call in breakdown.calls:
+            if call.tokens:
+                bucket = 1 << (call.tokens - 1).bit_length()
+                self._add(r.TOOL_SIZES, time, (self._server, call.tool, bucket), (sign, sign * call.tokens))
+
+    def add_finding(self, finding: Finding, time: float, sign: int) -> None:
+        self._add(r.FINDING_TOTALS, time, (self._server, finding.kind, finding.tool), (sign,))
+        if names_tool(finding.kind, finding.tool):
+            for rollup in (r.TOOLS, r.TOOL_DAYS):
+                self._add(rollup, time, (self._server, finding.tool), ToolUse(findings=sign))
+
+    def write(self, tx: Connection) -> None:
+        for (session_pk, release, quarter), uses in self._tools.items():
+            time = quarter * QUARTER_HOUR
+            for tool, figures in uses.by_tool.items():
+                self._add(r.TOOL_SESSIONS, time, (self._server, tool, session_pk, release), figures)
+                for rollup in (r.TOOLS, r.TOOL_DAYS):
+                    self._add(rollup, time, (self._server, tool), figures[: len(ToolUse._fields)])
+        days = calendar(tx)
+        for rollup, entries in self._entries.items():
+            rows = _rows(rollup, entries, days)
+            rollup.write(tx, (key + tuple(sums) for key, sums in rows.items()))
+            _drop_empty(tx, rollup, [key for key, sums in rows.items() if min(sums) < 0 or not any(sums)])
+
+    def _add(self, rollup: Rollup, time: float, names: _Names, amounts: Sequence[int]) -> None:
+        self._entries[rollup][names, time // QUARTER_HOUR].append(amounts)
+
+
+def _rows(
+    rollup: Rollup, entries: Mapping[tuple[_Names, float], list[Sequence[int]]], days: Calendar
+) -> dict[_Names, Sequence[int]]:
+    """The amounts of each row, by the roll-up's other `columns`."""
+
+    @cache
+    def periods_of(quarter: float) -> list[tuple[int, ...]]:
+        time = int(quarter) * QUARTER_HOUR
+        return [(width, int(days.day_of(time).start) if width == DAY else time) for width in rollup.keep] or [
+            ()
+        ]
+
+    rows: dict[_Names, Sequence[int]] = {}
+    for (names, quarter), parts in entries.items():
         if rollup.details:
-            values = (*values, _digest_of(values[len(rollup.key) :]))
+            names = (*names, _digest_of(names[len(rollup.key) :]))
         sums = parts[0] if len(parts) == 1 else rollup.combine(parts)
-        for period in periods:
-            key = values + period
+        for period in periods_of(quarter):
+            key = names + period
             rows[key] = rollup.combine((rows[key], sums)) if key in rows else sums
-    return [(*key, *sums) for key, sums in rows.items()]
+    return rows
 
 
-def _periods(days: Calendar, widths: Collection[int], quarters: float) -> _Periods:
-    """The width and the start of each row that a quarter of an hour belongs to."""
-    time = int(quarters) * QUARTER_HOUR
-    return tuple((width, int(days.day_of(time).start) if width == DAY else time) for width in widths) or ((),)
+def _drop_empty(tx: Connection, rollup: Rollup, rows: Sequence[_Names]) -> None:
+    """A row from which everything has moved away would show as an owner that spent nothing."""
+    if rows and rollup.added:
+        table = rollup.table
+        key = {column.name: rollup.columns.index(column.name) for column in table.primary_key}
+        empty = delete(table).where(
+            *(table.c[name] == bindparam(f"its_{name}") for name in key),
+            *(table.c[name] == 0 for name in rollup.added),
+        )
+        tx.execute(empty, [{f"its_{name}": row[at] for name, at in key.items()} for row in rows])
 
 
 @lru_cache(maxsize=4096)

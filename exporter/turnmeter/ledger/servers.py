@@ -1,6 +1,5 @@
 """Each server's totals, health and place in its source."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,14 +73,12 @@ def all_servers(tx: Connection) -> dict[str, ServerRow]:
     plain = [name for name in ServerRow.__slots__ if name not in ("profile", "totals")]
     return {
         row["name"]: ServerRow(
-            profile=_profile_of(row["profile"]), totals=totals_of(row), **{name: row[name] for name in plain}
+            profile=SourceProfile(**row["profile"]),
+            totals=totals_of(row),
+            **{name: row[name] for name in plain},
         )
         for row in fetch(tx, select(servers).order_by(servers.c.name))
     }
-
-
-def _profile_of(stored: Mapping[str, Any]) -> SourceProfile:
-    return SourceProfile(**{name: stored[name] for name in SourceProfile._fields if name in stored})
 
 
 def set_status(tx: Connection, name: str, **columns: object) -> None:

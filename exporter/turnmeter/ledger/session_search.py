@@ -33,6 +33,7 @@ def search(
 
 def _conditions(tx: Connection, query: SessionQuery) -> Iterator[ColumnElement[bool]]:
     c, stamps = sessions.c, SPEND_BY_SESSION.table.c
+    yield c.moved_to.is_(None)
     if query.text:
         yield or_(*(column.icontains(query.text, autoescape=True) for column in (c.id, c.customer)))
     if query.label:

@@ -1,21 +1,20 @@
 """The `sessions` table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Text, and_, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Executable, Select, and_, func, select
 
-from turnmeter.ledger.charges import amount_of, spend_of, owner_of
+from turnmeter.ledger.charges import amount_of, owner_of, spend_of
 from turnmeter.ledger.schema.usage import sessions
-from turnmeter.ledger.sql import Writer, all_but, among, during, fetch, within, without_index
-from turnmeter.model.sessions import Session, SessionSpend, Owner
+from turnmeter.ledger.sql import Writer, among, during, fetch, without_index
+from turnmeter.model.sessions import Owner, Session, SessionSpend
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
 
 _totals = itemgetter(*Totals._fields)
-_WHOLE = select(*(sessions.c[name] for name in all_but(sessions, "state")), cast(sessions.c.state, Text))
 _SPEND = select(
     *(
         sessions.c[name]
@@ -24,46 +23,43 @@ _SPEND = select(
 )
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class SessionRow:
     """See the `sessions` table."""
 
     session: Session
+    totals: Totals = Totals()
     pk: int = 0  # Zero until it has been written.
-    revision: int = 0
     first_time: float | None = None
     last_time: float | None = None
-    totals: Totals = Totals()
     findings: Mapping[str, int] = field(default_factory=dict)
-    state: str | None = None  # As JSON. Only whoever needs it parses it, and then holds it briefly.
     last_turn_number: int = 0
     retired_turns: int = 0
     next_offset: int = 0
     spare_message_tokens: int = 0
     version: str | None = None
     last_event: int | None = None
+    last_place: int = 0
+    floor: int = 0
+    changed_place: int | None = None
+    changed_at: float | None = None
+    moved_to: int | None = None
 
-    @classmethod
-    def of(cls, row: Mapping[str, Any]) -> "SessionRow":
-        return cls(session=session_of(row), totals=totals_of(row), **{name: row[name] for name in _PLAIN})
+    def mark_changed(self, place: int, time: float) -> None:
+        self.changed_place = min(self.changed_place or place, place)
+        self.changed_at = min(self.changed_at or time, time)
 
-    @property
-    def next_revision(self) -> int:
-        return self.revision + 1
-
-
-_PLAIN = tuple(name for name in SessionRow.__slots__ if name not in ("session", "totals"))
+    def count_finding(self, kind: str, sign: int) -> None:
+        counts = {**self.findings, kind: self.findings.get(kind, 0) + sign}
+        self.findings = {name: count for name, count in counts.items() if count}
 
 
-_PATHS = {
-    **{name: name for name in _PLAIN},
-    **within("session", ("server", "id")),
-    **within("session.owner", Owner._fields),
-    **within("totals", Totals._fields),
-    "revision": "next_revision",
-}
-_insert = Writer(sessions, paths=_PATHS, encoded=("state",))
-_save = Writer(sessions, replace=all_but(sessions, "pk", "server", "id"), paths=_PATHS, encoded=("state",))
+_PLAIN = SessionRow.__match_args__[3:]
+_COLUMNS = ("server", "id", *Owner._fields, *Totals._fields, *_PLAIN)
+_ALL = select(*(sessions.c[name] for name in (*_COLUMNS, "pk")))
+_plain = attrgetter(*_PLAIN)
+_insert = Writer(sessions, _COLUMNS)
+_update = Writer(sessions, (*_COLUMNS[2:], "pk"), update=True)
 
 
 class Position(NamedTuple):
@@ -89,19 +85,28 @@ def _named(tx: Connection, server: str, ids: Collection[str]) -> ColumnElement[b
     return and_(sessions.c.server == server, among(tx, sessions.c.id, ids))
 
 
-def _load(tx: Connection, *conditions: ColumnElement[bool]) -> list[SessionRow]:
-    return list(map(SessionRow.of, fetch(tx, _WHOLE.where(*conditions))))
+def _load(tx: Connection, query: Executable) -> list[SessionRow]:
+    split = len(Totals._fields)
+    return [
+        SessionRow(
+            Session(server, name, Owner(agent, agent_id, customer, release, tuple(labels))),
+            Totals._make(rest[:split]),
+            pk,
+            *rest[split:],
+        )
+        for server, name, agent, agent_id, customer, release, labels, *rest, pk in tx.execute(query).all()
+    ]
 
 
-# --- For bookings
+# --- For the pipeline
 
 
 def with_ids(tx: Connection, server: str, ids: Collection[str]) -> dict[str, SessionRow]:
-    return {row.session.id: row for row in _load(tx, _named(tx, server, ids))}
+    return {row.session.id: row for row in _load(tx, _ALL.where(_named(tx, server, ids)))}
 
 
 def with_pks(tx: Connection, pks: Collection[int]) -> dict[int, SessionRow]:
-    return {row.pk: row for row in _load(tx, among(tx, sessions.c.pk, pks))}
+    return {row.pk: row for row in _load(tx, _ALL.where(among(tx, sessions.c.pk, pks)))}
 
 
 def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
@@ -120,20 +125,33 @@ def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Po
     }
 
 
-def are_unchanged(tx: Connection, server: str, rows: Mapping[str, SessionRow]) -> bool:
-    """Whether nobody has written or created any of these sessions since they were loaded."""
-    stored = tx.execute(select(sessions.c.id, sessions.c.revision).where(_named(tx, server, rows))).all()
-    return dict(stored) == {name: row.revision for name, row in rows.items() if row.pk}
+def changed(
+    tx: Connection, but: Collection[int], *, only: Collection[int] | None = None, limit: int | None = None
+) -> list[tuple[int, str]]:
+    """The key and the server of each session that must be derived again, the longest waiting first."""
+    c = sessions.c
+    query = select(c.pk, c.server).where(c.changed_at > 0, c.pk.not_in(but))
+    query = query if only is None else query.where(c.pk.in_(only))
+    return list(tx.execute(query.order_by(c.changed_at).limit(limit)).all())
 
 
-def save_sessions(tx: Connection, server: str, rows: Mapping[str, SessionRow]) -> dict[str, int]:
-    """Returns each one's key, by its id."""
-    _save(tx, (row for row in rows.values() if row.pk))
-    pks = {name: row.pk for name, row in rows.items()}
-    if new := [name for name, pk in pks.items() if not pk]:
-        _insert(tx, (rows[name] for name in new))
-        pks.update(tx.execute(select(sessions.c.id, sessions.c.pk).where(_named(tx, server, new))).all())
-    return pks
+def changed_since(tx: Connection, but: Collection[int] = ()) -> float | None:
+    c = sessions.c
+    query = select(c.changed_at).where(c.changed_at > 0, c.pk.not_in(but))
+    return tx.scalars(query.order_by(c.changed_at).limit(1)).first()
+
+
+def insert(tx: Connection, rows: Collection[SessionRow]) -> None:
+    """Gives each its key. They are all of one server."""
+    if new := {row.session.id: row for row in rows}:
+        _insert(tx, ((*row.session[:2], *row.session.owner, *row.totals, *_plain(row)) for row in rows))
+        named = _named(tx, next(iter(rows)).session.server, new)
+        for name, pk in tx.execute(select(sessions.c.id, sessions.c.pk).where(named)).all():
+            new[name].pk = pk
+
+
+def update(tx: Connection, rows: Iterable[SessionRow]) -> None:
+    _update(tx, ((*row.session.owner, *row.totals, *_plain(row), row.pk) for row in rows))
 
 
 def recent_ids(tx: Connection, server: str, since: float, limit: int) -> list[str]:
@@ -182,9 +200,7 @@ def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str
     c, priced = sessions.c, func.count().filter(sessions.c.priced_charges > 0)
     query = select(func.max(c.server), func.max(c.agent), c.agent_id, priced).where(c.last_time >= since)
     rows = tx.execute(query.group_by(c.agent_id).having(priced < enough).order_by(c.agent_id))
-    return [
-        (server, Owner(agent=agent, agent_id=agent_id), count) for server, agent, agent_id, count in rows
-    ]
+    return [(server, Owner(agent=agent, agent_id=agent_id), count) for server, agent, agent_id, count in rows]
 
 
 # --- For people
@@ -210,6 +226,10 @@ def by_amount(tx: Connection, since: float, unit: str) -> list[tuple[int, int]]:
 
 
 def find(tx: Connection, server: str, session: str) -> SessionRow | None:
+    """The id of a session whose turns have moved leads to the one that has them now."""
     if "\0" in server + session:  # No id holds one, and PostgreSQL refuses even to look.
         return None
-    return next(iter(_load(tx, sessions.c.server == server, sessions.c.id == session)), None)
+    row = with_ids(tx, server, [session]).get(session)
+    while row and row.moved_to:
+        row = with_pks(tx, [row.moved_to])[row.moved_to]
+    return row

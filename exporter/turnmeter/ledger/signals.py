@@ -68,14 +68,8 @@ def unbooked(tx: Connection, server: str, traces: Collection[str]) -> dict[str, 
     return dict(found)
 
 
-def release(tx: Connection, staged: Collection[StagedSignal], *, booked: bool) -> bool:
-    """Ends their wait. Returns False if any has changed since it was read."""
+def release(tx: Connection, staged: Collection[StagedSignal], *, booked: bool) -> None:
+    """Ends their wait."""
     values: dict[str, Any] = {"waiting": false(), **({"signal": null()} if booked else {})}
-    released = 0
-    for was_waiting in {row.waiting for row in staged}:
-        pks = [row.pk for row in staged if row.waiting == was_waiting]
-        unchanged = signals.c.waiting == was_waiting, signals.c.signal.is_not(None)
-        released += tx.execute(
-            update(signals).where(among(tx, signals.c.pk, pks), *unchanged).values(values)
-        ).rowcount
-    return released == len(staged)
+    if staged:
+        tx.execute(update(signals).where(among(tx, signals.c.pk, [row.pk for row in staged])).values(values))

@@ -6,7 +6,7 @@ quarter hours, as every calendar period is, therefore stays exact after retentio
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, Table, exists, func, select, union_all
@@ -18,7 +18,6 @@ from turnmeter.ledger.charges import amount_of, spend_of, spend_sums
 from turnmeter.ledger.rollups import Calendar
 from turnmeter.ledger.schema.rollups import (
     AGENT_NAMES,
-    NO_FILTER,
     PARTS_BY_AGENT,
     SPEND_BY_AGENT,
     SPEND_BY_CUSTOMER,
@@ -46,9 +45,8 @@ def spend_by(
     match: Match = EVERYTHING,
     customers: Collection[str] | None = None,
 ) -> dict[tuple[str, ...], Spend]:
-    """The roll-ups know agents by id alone, so `match` must come from `with_agent_ids`."""
     sums: defaultdict[tuple[str, ...], Spend] = defaultdict(Spend)
-    for table, conditions in _tables(tx, times, match, by_customer="customer" in by):
+    for table, sign, conditions in _tables(tx, times, match, by_customer="customer" in by):
         keys = [table.c[name] for name in by]
         if "customer" in by and customers is not None:
             conditions.append(among(tx, table.c.customer, customers))
@@ -56,16 +54,19 @@ def spend_by(
         # Without keys, there would be a row even if nothing was summed.
         for row in fetch(tx, query.group_by(*keys).having(func.count() > 0)):
             key = tuple(row[name] for name in by)
-            sums[key] = sums[key].plus(spend_of(row))
-    return dict(sums)
+            sums[key] = (Spend.plus if sign > 0 else Spend.minus)(sums[key], spend_of(row))
+    return {key: spend for key, spend in sums.items() if any(spend)}
 
 
 def customers_by_amount(tx: Connection, times: TimeRange, match: Match, unit: str) -> list[tuple[str, float]]:
     """Roughly what each customer spent, in `money` or in `tokens`, the largest first."""
     rows = union_all(
         *(
-            select(table.c.customer, amount_of(table, unit).label("amount")).where(*conditions)
-            for table, conditions in _tables(tx, times, match, by_customer=True)
+            select(
+                table.c.customer,
+                (amount_of(table, unit) if sign > 0 else -amount_of(table, unit)).label("amount"),
+            ).where(*conditions)
+            for table, sign, conditions in _tables(tx, times, match, by_customer=True)
         )
     ).subquery()
     total = rough_sum_of(rows.c.amount).label("total")
@@ -75,22 +76,15 @@ def customers_by_amount(tx: Connection, times: TimeRange, match: Match, unit: st
 
 def _tables(
     tx: Connection, times: TimeRange, match: Match, *, by_customer: bool
-) -> Iterator[tuple[Table, list[ColumnElement[bool]]]]:
+) -> Iterator[tuple[Table, int, list[ColumnElement[bool]]]]:
     """The rows that together hold what was spent."""
-    number, rollup = filters.filter_id(match), (SPEND_BY_CUSTOMER if by_customer else SPEND_BY_AGENT).table
-    pieces: Iterable[tuple[Table, list[ColumnElement[bool]]]]
-    if number == NO_FILTER or filters.readiness(tx).get(number):
-        pieces = [
-            (rollup, [rollup.c.label_filter == number, *rows_within(rollup, width, part)])
-            if width
-            else (charges, [during(charges.c.time, part)])
-            for width, part in pieces_of(times, rollups.calendar(tx))
-        ]
-    else:  # No budget has this filter, as when a rule is tried out, so this reads the detail.
-        pieces = [(_by_session, []) if times == ALL_TIME else (charges, [during(charges.c.time, times)])]
-    for table, conditions in pieces:
+    rollup = (SPEND_BY_CUSTOMER if by_customer or match.names_customers else SPEND_BY_AGENT).table
+    for width, part in pieces_of(times, rollups.calendar(tx)):
+        table = rollup if width else charges
+        within = rows_within(rollup, width, part) if width else [during(charges.c.time, part)]
         named = [table.c.customer != ""] if by_customer else []
-        yield table, [*conditions, *named, *filters.matching(tx, table, match)]
+        for sign, conditions in filters.signed_rows(tx, table, match):
+            yield table, sign, [*within, *named, *conditions]
 
 
 def spend_of_sessions(
@@ -108,6 +102,19 @@ def spend_of_sessions(
     return sums | _by_session_pk(tx, _by_session, whole, match)
 
 
+def spend_by_session(tx: Connection, times: TimeRange) -> dict[int, Spend]:
+    """Of every session. Whole days are exact after retention too."""
+    sums: defaultdict[int, Spend] = defaultdict(Spend)
+    for width, part in pieces_of(times, rollups.calendar(tx)):
+        table = _by_session if width == DAY else charges
+        within = rows_within(table, DAY, part) if width == DAY else [during(charges.c.time, part)]
+        for row in fetch(
+            tx, select(table.c.session_pk, *spend_sums(table)).where(*within).group_by(table.c.session_pk)
+        ):
+            sums[row["session_pk"]] = sums[row["session_pk"]].plus(spend_of(row))
+    return sums
+
+
 def _by_session_pk(
     tx: Connection, table: Table, pks: Collection[int], match: Match, *conditions: ColumnElement[bool]
 ) -> dict[int, Spend]:
@@ -123,7 +130,7 @@ def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
     days, table = rollups.calendar(tx), SPEND_BY_AGENT.table
     whole_days = edges[0] >= days.since and all(days.day_of(edge).start == edge for edge in edges)
     rows = rows_within(table, DAY if whole_days else QUARTER_HOUR, TimeRange(edges[0], edges[-1]))
-    query = select(table.c.start, *spend_sums(table)).where(table.c.label_filter == NO_FILTER, *rows)
+    query = select(table.c.start, *spend_sums(table)).where(table.c.labelled == 0, *rows)
     sums = [Spend()] * (len(edges) - 1)
     for row in fetch(tx, query.group_by(table.c.start)):
         index = bisect_right(edges, row["start"]) - 1
@@ -134,7 +141,7 @@ def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
 def spend_extent(tx: Connection, width: int) -> tuple[int, int] | None:
     """When the first and the last day, or quarter of an hour, with any spend began."""
     table = SPEND_BY_AGENT.table
-    starts = select(table.c.start).where(table.c.label_filter == NO_FILTER, table.c.width == width).limit(1)
+    starts = select(table.c.start).where(table.c.labelled == 0, table.c.width == width).limit(1)
     first, last = tx.scalar(starts.order_by(table.c.start)), tx.scalar(starts.order_by(table.c.start.desc()))
     return None if first is None or last is None else (first, last)
 

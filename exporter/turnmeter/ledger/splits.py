@@ -24,7 +24,7 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import filters, gaps, properties, rollups, spend, turns
 from turnmeter.ledger.charges import spend_columns, spend_of
 from turnmeter.ledger.rollups import Calendar
-from turnmeter.ledger.schema.rollups import GAPS, NO_FILTER, SPEND_BY_AGENT, SPEND_BY_RELEASE, SPEND_BY_STAMP
+from turnmeter.ledger.schema.rollups import GAPS, SPEND_BY_AGENT, SPEND_BY_CUSTOMER
 from turnmeter.ledger.schema.usage import charges
 from turnmeter.ledger.sql import among, during
 from turnmeter.ledger.wide import rough_sum_of, sum_of
@@ -35,7 +35,7 @@ from turnmeter.model.usage import Spend
 Group = tuple[Any, ...]  # The values of a split's columns. A day is the time at which it starts.
 _COLUMNS: dict[Key, tuple[str, ...]] = {"agent": ("agent_id",), "model": ("provider", "model")}
 _RANKING = ("cost", "unpriced_tokens")
-_by_agent, _by_release, _by_stamp = SPEND_BY_AGENT.table, SPEND_BY_RELEASE.table, SPEND_BY_STAMP.table
+_by_agent, _by_customer = SPEND_BY_AGENT.table, SPEND_BY_CUSTOMER.table
 
 
 class Unanswerable(UserError):
@@ -74,8 +74,9 @@ class Split:
         query = self._ranked(rows, sums).execution_options(yield_per=1000)
         for row in self._tx.execute(query).mappings():
             group = tuple(row[name] for name in self.columns)
-            if only is None or group[:length] in only:
-                yield group, spend_of(dict(row))
+            # What an upgrade could not tell the model of has rows that cancel out.
+            if any(spent := spend_of(dict(row))) and (only is None or group[:length] in only):
+                yield group, spent
 
     def page(self, limit: int, skip: int) -> list[tuple[Group, Spend]]:
         if "customer" not in self.columns or not self._pieces:
@@ -97,12 +98,13 @@ class Split:
     def _plan(self) -> Iterator[_Piece]:
         tx, query = self._tx, self._query
         asked = {*query.by, *query.filters}
-        table = _by_stamp if "customer" in asked else _by_release if "release" in asked else _by_agent
+        table = _by_customer if "customer" in asked else _by_agent
+        is_detailed = bool(asked & {"customer", "release"})
         if (extent := spend.spend_extent(tx, DAY)) is None:
             return
         whole = TimeRange(extent[0], self._days.day_of(extent[1] + 2 * DAY).end)
         times = TimeRange(max(query.times.start, whole.start), min(query.times.end, whole.end))
-        if table is not _by_agent and "model" in asked:
+        if is_detailed and "model" in asked:
             since = float(properties.get(tx, properties.MODELS_SINCE) or 0)
             if times.start < since:
                 raise Unanswerable(
@@ -112,12 +114,12 @@ class Split:
                     "Start after that day, or leave out the model."
                 )
         # The rows are in the order of customers, so reading them all spares a sort.
-        self._reads_all = table is _by_stamp and (times.end - times.start) * 4 > whole.end - whole.start
+        self._reads_all = table is _by_customer and (times.end - times.start) * 4 > whole.end - whole.start
         if times == whole and "day" not in query.by:
             yield _Piece(table, DAY, ALL_TIME)
         elif times.start < times.end:
             for width, part in spend.pieces_of(times, self._days):
-                has_rows = width == DAY or (width == QUARTER_HOUR and table is _by_agent)
+                has_rows = width == DAY or (width == QUARTER_HOUR and not is_detailed)
                 piece = _Piece(table, width, part) if has_rows else _Piece(charges, 0, part)
                 self._check(piece)
                 yield piece
@@ -151,8 +153,7 @@ class Split:
                 if piece.width
                 else [during(table.c.time, piece.times)]
             )
-            if table is _by_agent:
-                conditions.append(table.c.label_filter == NO_FILTER)
+            conditions += [table.c.labelled == 0] if piece.width else []
             chosen = keys | {name: figures[name] for name in amounts}
             parts.append(select(*(column.label(name) for name, column in chosen.items())).where(*conditions))
         return union_all(*parts).subquery()

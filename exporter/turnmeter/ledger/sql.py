@@ -1,36 +1,35 @@
 """The pieces of SQL that differ between SQLite and PostgreSQL, and a quick way to write many rows."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any, TypeVar
 
+import msgspec
 import pydantic_core
 from sqlalchemy import (
     JSON,
-    BigInteger,
     Boolean,
     ColumnElement,
     Connection,
     Executable,
+    Subquery,
     Table,
     Text,
     and_,
     any_,
-    cast,
     exists,
     func,
     literal,
-    literal_column,
     select,
     tuple_,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
 from turnmeter.ledger.wide import LARGEST_INTEGER, Wide, for_sqlite, sqlite_addition
-from turnmeter.model.times import QUARTER_HOUR, TimeRange
+from turnmeter.model.times import TimeRange
 
 # SQLite's driver gives up the interpreter for each row of parameters, and then queues behind other threads.
 _ROWS_AT_ONCE = 25
@@ -40,6 +39,11 @@ Names = tuple[str, ...]
 
 def to_json(value: object) -> str:
     return pydantic_core.to_json(value).decode()
+
+
+def encode(record: object) -> str:
+    """For a text column that msgspec reads back."""
+    return msgspec.json.encode(record).decode()
 
 
 def digest(text: str) -> int:
@@ -66,20 +70,28 @@ def among(tx: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> 
     return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
 
 
+def table_of(
+    tx: Connection, columns: Sequence[ColumnElement[Any]], rows: Collection[Sequence[Any]]
+) -> Subquery:
+    """The rows as one parameter. Their columns are `c0`, `c1` and so on, with the types of `columns`."""
+    names = [f"c{index}" for index in range(len(columns))]
+    if tx.dialect.name == "sqlite":
+        row = func.json_each(to_json(list(rows))).table_valued("value").c.value
+        return select(
+            *(func.json_extract(row, f"$[{at}]").label(name) for at, name in enumerate(names))
+        ).subquery()
+    arrays = (
+        literal([row[index] for row in rows], postgresql.ARRAY(column.type))
+        for index, column in enumerate(columns)
+    )
+    return select(func.unnest(*arrays).table_valued(*names).render_derived()).subquery()
+
+
 def among_pairs(
     tx: Connection, first: ColumnElement[Any], second: ColumnElement[Any], pairs: Collection[tuple[Any, Any]]
 ) -> ColumnElement[bool]:
     """`among`, for a key of two columns."""
-    if tx.dialect.name == "sqlite":
-        pair = func.json_each(to_json(list(pairs))).table_valued("value").c.value
-        rows = select(func.json_extract(pair, "$[0]"), func.json_extract(pair, "$[1]"))
-    else:
-        arrays = (
-            literal([pair[index] for pair in pairs], postgresql.ARRAY(column.type))
-            for index, column in enumerate((first, second))
-        )
-        rows = select(func.unnest(*arrays).table_valued("first", "second").render_derived())
-    return tuple_(first, second).in_(rows)
+    return tuple_(first, second).in_(select(table_of(tx, (first, second), pairs)))
 
 
 def holds_any(tx: Connection, column: ColumnElement[Any], values: Collection[str]) -> ColumnElement[bool]:
@@ -90,13 +102,6 @@ def holds_any(tx: Connection, column: ColumnElement[Any], values: Collection[str
 
 def during(time: ColumnElement[Any], times: TimeRange) -> ColumnElement[bool]:
     return and_(time >= times.start, time < times.end)
-
-
-def quarter_hour(tx: Connection, time: ColumnElement[Any]) -> ColumnElement[int]:
-    """`quarter_hour_of` in SQL. A cast cuts a number short on SQLite, but rounds it on PostgreSQL."""
-    quarters = time / literal_column(str(QUARTER_HOUR))
-    whole = cast(quarters if tx.dialect.name == "sqlite" else func.floor(quarters), BigInteger)
-    return whole * literal_column(str(QUARTER_HOUR))
 
 
 def without_index(column: ColumnElement[Any]) -> ColumnElement[Any]:
@@ -112,16 +117,13 @@ def fetch(tx: Connection, query: Executable) -> list[dict[str, Any]]:
 
 
 class Writer:
-    """Inserts any number of rows with one statement, taking each value by its name.
+    """Writes any number of rows with one statement.
 
-    A row is a mapping from column names to values. With `paths` it is an object, and each column has the path
-    to its attribute, such as `totals.cost`. That is quicker, and is for the tables that every turn writes.
-    With `in_order`, a row is a tuple of the values of `columns`. The JSON columns that are named in `encoded`
-    are given as text.
+    A row is a tuple of the values of `columns`, or a mapping from their names.
 
     Where the primary key exists already, `add` columns are summed, `peak` columns keep the larger value,
     `low` columns the smaller, and `replace` columns take the new one. With `skip`, a row that breaks any
-    unique key is left out.
+    unique key is left out. With `update`, every row exists already, and `columns` ends in the primary key.
     The values go straight to the driver, which is about twice as fast as letting SQLAlchemy process each.
     """
 
@@ -135,31 +137,25 @@ class Writer:
         low: Names = (),
         replace: Names = (),
         skip: bool = False,
-        paths: Mapping[str, str] | None = None,
-        in_order: bool = False,
-        encoded: Names = (),
+        update: bool = False,
     ) -> None:
         """`columns` is all of them by default, but for a generated key. The first must never be null."""
         generated = None if replace else table.autoincrement_column
         names = columns or tuple(column.name for column in table.columns if column is not generated)
         self._table, self._names = table, names
-        by_name = attrgetter(*(paths[name] for name in names)) if paths else itemgetter(*names)
-        self._values: Callable[[Any], tuple[Any, ...]] = tuple if in_order else by_name
+        self._by_name, self._update = itemgetter(*names), update
         self._json, self._flags, self._wide = (
-            [
-                at
-                for at, name in enumerate(names)
-                if isinstance(table.c[name].type, kind) and name not in encoded
-            ]
+            [at for at, name in enumerate(names) if isinstance(table.c[name].type, kind)]
             for kind in (JSON, Boolean, Wide)
         )
         self._add, self._peak, self._low, self._replace, self._skip = add, peak, low, replace, skip
         self._sql = cache(self._compile)
 
-    def __call__(self, tx: Connection, rows: Iterable[object]) -> None:
+    def __call__(self, tx: Connection, rows: Iterable[tuple[Any, ...] | Mapping[str, Any]]) -> None:
         is_sqlite = tx.dialect.name == "sqlite"
         # The rows lie end to end, so that a column is every `width`th value.
-        values, width = list(chain.from_iterable(map(self._values, rows))), len(self._names)
+        tuples = (row if isinstance(row, tuple) else self._by_name(row) for row in rows)
+        values, width = list(chain.from_iterable(tuples)), len(self._names)
         if not values:
             return
         for index in self._json:
@@ -179,6 +175,12 @@ class Writer:
     def _compile(self, is_sqlite: bool, rows: int) -> str:
         row = f"({', '.join(['?' if is_sqlite else '%s'] * len(self._names))})"
         values = f"VALUES {', '.join([row] * rows)}"
+        if self._update:
+            given = [f"given.column{at + 1}" if is_sqlite else "%s" for at in range(len(self._names))]
+            pairs = [f'"{name}" = {value}' for name, value in zip(self._names, given, strict=True)]
+            key, joined = len(self._table.primary_key), f"FROM ({values}) AS given" if is_sqlite else ""
+            changes, same = ", ".join(pairs[:-key]), " AND ".join(pairs[-key:])
+            return f'UPDATE "{self._table.name}" SET {changes} {joined} WHERE {same}'
         source = f"SELECT * FROM ({values}) WHERE column1 IS NOT NULL" if rows > 1 else values
         into = f'"{self._table.name}" ({_listed(self._names)})'
         return f"INSERT INTO {into} {source} {self._on_conflict(is_sqlite)}"
@@ -206,8 +208,3 @@ def _listed(names: Iterable[str]) -> str:
 
 def all_but(table: Table, *names: str) -> Names:
     return tuple(column.name for column in table.columns if column.name not in names)
-
-
-def within(path: str, names: Iterable[str]) -> dict[str, str]:
-    """The `paths` of columns that are attributes of the object at `path`."""
-    return {name: f"{path}.{name}" for name in names}

@@ -1,156 +1,46 @@
 """The `turns` table, and `retired_turns`, which remembers the turns that retention has removed."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Executable, and_, delete, false, func, select
 
-from turnmeter.ledger import charges, properties, servers
-from turnmeter.ledger.charges import StoredCharge
+from turnmeter.ledger import charges, properties
+from turnmeter.ledger.schema import usage
 from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import (
     Writer,
-    all_but,
     among,
     among_pairs,
     digest,
     during,
+    encode,
     fetch,
-    within,
+    table_of,
     without_index,
 )
-from turnmeter.ledger.wide import sum_of
-from turnmeter.model.findings import Finding
-from turnmeter.model.shares import Kind, Replay, Share, dump_shares, load_shares, replays_in
+from turnmeter.ledger.wide import LARGEST_INTEGER, sum_of
 from turnmeter.model.times import TimeRange
-from turnmeter.model.tools import (
-    ContextPart,
-    DeclaredCharge,
-    Sighting,
-    ToolCall,
-    dump_call,
-    load_call,
-    load_sighting,
-)
-from turnmeter.model.turns import TurnStats
+from turnmeter.model.turns import UNKNOWN_THREAD, Breakdown, Facts, Turn, TurnStats
 from turnmeter.model.usage import Totals
 
 _STATS = [turns.c[name] for name in TurnStats._fields]
 _stats = itemgetter(*TurnStats._fields)
+_PLAIN = Turn.__struct_fields__[: Turn.__struct_fields__.index("totals")]
+_COLUMNS = ("session_pk", *_PLAIN, *Totals._fields, "facts", "breakdown")
+_ALL = select(*(turns.c[name] for name in _COLUMNS))
+_plain = attrgetter(*_PLAIN)
+_facts, _breakdown = msgspec.json.Decoder(Facts).decode, msgspec.json.Decoder(Breakdown).decode
+_insert = Writer(turns, _COLUMNS)
+_KEY = ("session_pk", "number")
+_set_breakdown = Writer(turns, ("breakdown", "thread", "replayed_tokens", "replay_cost", *_KEY), update=True)
+_set_position = Writer(turns, ("position", *_KEY), update=True)
 
-
-class TurnTools(NamedTuple):
-    """A turn's tool activity (what was heard, and what has been booked from it) and its shares."""
-
-    sightings: tuple[Sighting, ...] = ()
-    warnings: tuple[Finding, ...] = ()  # Findings that no call implies.
-    calls: tuple[ToolCall, ...] = ()
-    found: tuple[tuple[str, str], ...] = ()  # The kind and tool of each finding that has been booked.
-    shares: tuple[Share, ...] = ()
-    declared: tuple[DeclaredCharge, ...] = ()
-    context: tuple[ContextPart, ...] = ()
-
-    @property
-    def replays(self) -> list[Replay]:
-        return replays_in(self.shares)
-
-    def dump(self) -> dict[str, Any] | None:
-        parts = self._asdict() | {
-            "shares": dump_shares(self.shares),
-            "calls": list(map(dump_call, self.calls)),
-        }
-        return {name: items for name, items in parts.items() if items} or None
-
-    @classmethod
-    def load(cls, stored: Mapping[str, Any] | None) -> "TurnTools":
-        if not stored:
-            return cls()
-        return cls(
-            sightings=tuple(map(load_sighting, stored.get("sightings", ()))),
-            warnings=tuple(Finding(*item) for item in stored.get("warnings", ())),
-            calls=tuple(map(load_call, stored.get("calls", ()))),
-            found=tuple((kind, tool) for kind, tool in stored.get("found", ())),
-            shares=(
-                *(
-                    Share(Kind.REPLAY, tool, "", tokens, cost=cost)
-                    for tool, tokens, cost, *_ in stored.get("replays", ())
-                ),
-                *load_shares(stored.get("shares", ())),
-            ),
-            declared=tuple(DeclaredCharge(*item) for item in stored.get("declared", ())),
-            context=tuple(ContextPart(*item) for item in stored.get("context", ())),
-        )
-
-
-@dataclass(slots=True, kw_only=True)
-class TurnRow:
-    """See the `turns` table."""
-
-    number: int
-    id: str
-    start: float
-    time: float
-    stored_at: float
-    totals: Totals = Totals()
-    source: str | None = None
-    main_model: str | None = None
-    prompt_tokens: int | None = None
-    history: bool = False
-    warmup: bool = True
-    ended: bool = False
-    lower_bound: bool = False
-    failed: bool = False
-    compacted: bool = False
-    cancelled: bool = False
-    corrected: bool = False
-    stop_reason: str | None = None
-    message_tokens: int = 0
-    late: int = 0
-    thread: int = 0
-    open_since: float | None = None
-    tools: TurnTools = TurnTools()
-
-    @property
-    def closed(self) -> bool:
-        return self.totals.turns > 0
-
-    @property
-    def unmetered(self) -> bool:
-        """A turn that the agent stopped before any request has no usage, and lacks none."""
-        return self.source is None and self.stop_reason is None
-
-    @classmethod
-    def of(cls, row: Mapping[str, Any]) -> "TurnRow":
-        plain = {name: row[name] for name in _PLAIN}
-        return cls(totals=totals_of(row), tools=TurnTools.load(row["tools"]), **plain)
-
-
-_PLAIN = tuple(name for name in TurnRow.__slots__ if name not in ("totals", "tools"))
-
-
-class _Placed(NamedTuple):
-    session_pk: int
-    turn: TurnRow
-    tools: dict[str, Any] | None
-
-
-_PATHS = {
-    **within("turn", _PLAIN),
-    **within("turn.totals", Totals._fields),
-    "session_pk": "session_pk",
-    "tools": "tools",
-}
-# A plain insert, so that the unique key on the id stops a turn being booked twice.
-_insert = Writer(turns, paths=_PATHS)
-_save = Writer(turns, replace=all_but(turns, "session_pk", "number", "id"), paths=_PATHS)
-
-
-class TurnDetail(NamedTuple):
-    turn: TurnRow
-    charges: list[StoredCharge]
+SessionTurn = tuple[int, Turn]  # With the key of its session.
 
 
 class UnsettledTurn(NamedTuple):
@@ -172,29 +62,91 @@ class ClosedTurn(NamedTuple):
     stats: TurnStats
 
 
-# --- For bookings
+# --- For the pipeline
 
 
-def _with_charges(tx: Connection, query: Select[Any]) -> list[tuple[int, TurnDetail]]:
-    """Each turn comes with the key of its session."""
-    rows = fetch(tx, query)
-    booked = charges.of_turns(tx, [(row["session_pk"], row["number"]) for row in rows])
+def _load(tx: Connection, query: Executable) -> list[SessionTurn]:
+    rows, split = tx.execute(query).all(), 1 + len(_PLAIN)
+    spent = charges.of_turns(tx, [row[:2] for row in rows])
     return [
-        (row["session_pk"], TurnDetail(TurnRow.of(row), booked[row["session_pk"], row["number"]]))
+        (
+            row[0],
+            Turn(  # type: ignore[misc]
+                *row[1:split],
+                totals=Totals._make(row[split:-2]),
+                facts=_facts(row[-2]),
+                breakdown=row[-1] and _breakdown(row[-1]),
+                charges=tuple(spent[row[:2]]),
+            ),
+        )
         for row in rows
     ]
 
 
-def with_ids(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int, TurnDetail]]:
+def with_ids(tx: Connection, keys: Collection[tuple[int, str]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its id."""
-    if not keys:
-        return []
-    return _with_charges(tx, select(turns).where(among_pairs(tx, turns.c.session_pk, turns.c.id, keys)))
+    return _load(tx, _ALL.where(among_pairs(tx, turns.c.session_pk, turns.c.id, keys))) if keys else []
 
 
-def with_numbers(tx: Connection, keys: Collection[tuple[int, int]]) -> list[tuple[int, TurnDetail]]:
+def with_numbers(tx: Connection, keys: Collection[tuple[int, int]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its number."""
-    return _with_charges(tx, select(turns).where(among_pairs(tx, turns.c.session_pk, turns.c.number, keys)))
+    return _load(tx, _ALL.where(among_pairs(tx, turns.c.session_pk, turns.c.number, keys)))
+
+
+def in_places(tx: Connection, ranges: Collection[tuple[int, int, int]]) -> defaultdict[int, list[Turn]]:
+    """Each range is a session's key with a first and a last place. The turns come as they happened."""
+    c = turns.c
+    wanted = table_of(tx, (c.session_pk, c.place, c.place), ranges)
+    within = and_(c.session_pk == wanted.c.c0, c.place.between(wanted.c.c1, wanted.c.c2))
+    found = defaultdict(list)
+    for pk, turn in _load(tx, _ALL.join_from(wanted, turns, within)):
+        found[pk].append(turn)
+    for own in found.values():
+        own.sort(key=attrgetter("place", "id"))
+    return found
+
+
+def place_after(tx: Connection, session_pk: int, first: int, count: int) -> int:
+    """The place that ends a run of `count` turns from the place `first`."""
+    query = select(turns.c.place).where(turns.c.session_pk == session_pk, turns.c.place >= first)
+    return tx.scalar(query.order_by(turns.c.place).offset(count - 1).limit(1)) or LARGEST_INTEGER
+
+
+def totals_from(tx: Connection, session_pk: int, place: int) -> Totals:
+    (row,) = fetch(tx, select(*_sums()).where(turns.c.session_pk == session_pk, turns.c.place >= place))
+    return totals_of(row)
+
+
+def insert(tx: Connection, server: str, new: Sequence[SessionTurn]) -> None:
+    """The unique key on the id stops a turn being stored twice."""
+    rows = (
+        (pk, *_plain(turn), *turn.totals, encode(turn.facts), turn.breakdown and encode(turn.breakdown))
+        for pk, turn in new
+    )
+    _insert(tx, rows)
+    charges.insert_charges(tx, server, new)
+
+
+def remove(tx: Connection, keys: Collection[tuple[int, int]]) -> None:
+    """With their charges."""
+    for table, number in ((usage.charges, "turn_number"), (turns, "number")) if keys else ():
+        tx.execute(delete(table).where(among_pairs(tx, table.c.session_pk, table.c[number], keys)))
+
+
+def save_derived(tx: Connection, changed: Iterable[SessionTurn], renumbered: Iterable[SessionTurn]) -> None:
+    rows = (
+        (
+            encode(turn.breakdown),
+            turn.thread,
+            turn.totals.replayed_tokens,
+            turn.totals.replay_cost,
+            pk,
+            turn.number,
+        )
+        for pk, turn in changed
+    )
+    _set_breakdown(tx, rows)
+    _set_position(tx, ((turn.position, pk, turn.number) for pk, turn in renumbered))
 
 
 def retired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int, str]]:
@@ -215,13 +167,6 @@ def booked_ids(tx: Connection, server: str, session: str, ids: Collection[str]) 
         tx.scalars(
             query.where(sessions.c.server == server, sessions.c.id == session, among(tx, turns.c.id, ids))
         )
-    )
-
-
-def save_turns(tx: Connection, rows: Iterable[tuple[int, TurnRow]], *, new: bool) -> None:
-    """Each turn comes with the key of its session."""
-    (_insert if new else _save)(
-        tx, (_Placed(session_pk, turn, turn.tools.dump()) for session_pk, turn in rows)
     )
 
 
@@ -249,29 +194,24 @@ def unsettled(tx: Connection, server: str, traces: Collection[str] = ()) -> dict
 
 
 def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, list[TurnStats]]:
-    """The closed ones among each session's last `count` turns, in the order in which they happened."""
-    if not pks:
-        return {}
+    """The closed ones among each session's last `count` turns, in the order in which they happened.
+
+    Turns whose thread is not known yet are left out. The rules hear of them again once it is.
+    """
     found: dict[int, list[TurnStats]] = {pk: [] for pk in pks}
-    recent = and_(turns.c.session_pk == sessions.c.pk, turns.c.number > sessions.c.last_turn_number - count)
+    own = turns.alias("own")
+    first = select(own.c.place).where(own.c.session_pk == sessions.c.pk).order_by(own.c.place.desc())
+    since = func.coalesce(first.offset(max(count - 1, 0)).limit(1).scalar_subquery(), 0)
     query = (
-        select(sessions.c.pk, sessions.c.server, turns.c.turns, *_STATS)
-        .outerjoin_from(sessions, turns, recent)  # An outer join makes the database start from the sessions.
+        select(sessions.c.pk, turns.c.turns, *_STATS)
+        # An outer join makes the database start from the sessions.
+        .outerjoin_from(sessions, turns, and_(turns.c.session_pk == sessions.c.pk, turns.c.place >= since))
         .where(among(tx, sessions.c.pk, pks))
-        .order_by(sessions.c.pk, turns.c.number)
+        .order_by(sessions.c.pk, turns.c.place, turns.c.position)
     )
-    unordered: dict[int, str] = {}
-    for pk, server, is_closed, *values in tx.execute(query).all():
-        if is_closed:
-            own, stats = found[pk], TurnStats._make(values)
-            if own and own[-1].time > stats.time:
-                unordered[pk] = server
-            own.append(stats)
-    known = servers.all_servers(tx) if unordered else {}
-    for pk, server in unordered.items():
-        # Other sources give their turns in order, and then the times differ only by their clocks.
-        if known[server].profile.turn_is_request:
-            found[pk].sort(key=attrgetter("time"))
+    for pk, is_closed, *values in tx.execute(query).all() if pks and count else ():
+        if is_closed and (stats := TurnStats._make(values)).thread != UNKNOWN_THREAD:
+            found[pk].append(stats)
     return found
 
 
@@ -299,25 +239,16 @@ def time_after(tx: Connection, start: float, count: int) -> float | None:
 # --- For people
 
 
-def number_range(tx: Connection, session_pk: int) -> range:
-    """From the first turn number that retention has left to the last."""
-    numbers = select(turns.c.number).where(turns.c.session_pk == session_pk).limit(1)
-    first = tx.scalar(numbers.order_by(turns.c.number))
-    last = tx.scalar(numbers.order_by(turns.c.number.desc()))
-    return range(0) if first is None or last is None else range(first, last + 1)
+def positions(tx: Connection, session_pk: int) -> range:
+    """From the first position that retention has left to the last."""
+    query = select(func.min(turns.c.position), func.max(turns.c.position))
+    first, last = tx.execute(query.where(turns.c.session_pk == session_pk)).one()
+    return range(0) if first is None else range(first, last + 1)
 
 
-def from_number(tx: Connection, session_pk: int, first: int, limit: int) -> list[TurnDetail]:
-    query = select(turns).where(turns.c.session_pk == session_pk, turns.c.number >= first)
-    return [detail for _, detail in _with_charges(tx, query.order_by(turns.c.number).limit(limit))]
-
-
-def usage_from(tx: Connection, session_pk: int, first: int) -> Totals:
-    """The cost and tokens of a session's turns from the number `first` on."""
-    names = ("cost", "input_tokens", "output_tokens")
-    query = select(*(sum_of(turns.c[name]) for name in names))
-    row = tx.execute(query.where(turns.c.session_pk == session_pk, turns.c.number >= first)).one()
-    return Totals(**dict(zip(names, map(int, row), strict=True)))
+def from_position(tx: Connection, session_pk: int, first: int, limit: int) -> list[Turn]:
+    query = _ALL.where(turns.c.session_pk == session_pk, turns.c.position >= first)
+    return [turn for _, turn in _load(tx, query.order_by(turns.c.place, turns.c.position).limit(limit))]
 
 
 def has_live_turn(tx: Connection, server: str) -> bool:
@@ -351,12 +282,12 @@ def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, T
         yield row["session_pk"], totals_of(dict(row))
 
 
-def tools_within(tx: Connection, times: TimeRange) -> Iterator[tuple[str, TurnTools]]:
-    """The tool activity of each turn that has any, with its server."""
-    query = select(sessions.c.server, turns.c.tools).join(sessions, sessions.c.pk == turns.c.session_pk)
-    query = query.where(during(turns.c.time, times), turns.c.tools.is_not(None))
+def breakdowns_within(tx: Connection, times: TimeRange) -> Iterator[tuple[str, Breakdown]]:
+    """Each comes with its server."""
+    query = select(sessions.c.server, turns.c.breakdown).join(sessions, sessions.c.pk == turns.c.session_pk)
+    query = query.where(during(turns.c.time, times), turns.c.breakdown.is_not(None))
     for row in tx.execute(query.execution_options(yield_per=1000)):
-        yield row.server, TurnTools.load(row.tools)
+        yield row.server, _breakdown(row.breakdown)
 
 
 def may_lack_turns(tx: Connection, since: float) -> bool:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.clock import DAY, HOUR, MINUTE
-from turnmeter.model.sessions import Session, Owner
+from turnmeter.model.sessions import Owner, Session
 from turnmeter.model.times import TimeRange
 
 # The rule names of the standing alerts.

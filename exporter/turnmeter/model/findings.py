@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from turnmeter.model.sessions import Session
+from turnmeter.model.tools import Outcome, bare_name
+
+OVERSIZED_VARIABLE = "oversized_variable"
+_FAILURES = frozenset(Outcome)
 
 
 class Finding(NamedTuple):
@@ -13,6 +17,16 @@ class Finding(NamedTuple):
     limit: int | None = None
     cost: int | None = None  # What it wasted, as an estimate.
     detail: Mapping[str, str | int] = {}  # Evidence for the advice: names and numbers only.
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """What stays the same when later news gives the tool's service, or the reason of its failure."""
+        return bare_name(self.tool), "failure" if self.kind in _FAILURES else self.kind
+
+
+def names_tool(kind: str, tool: str) -> bool:
+    """Whether such a finding counts against a tool."""
+    return bool(tool) and kind != OVERSIZED_VARIABLE
 
 
 Alike = tuple[str, str, str]  # The server, kind and tool that findings share.

@@ -38,6 +38,13 @@ class SessionSpend(NamedTuple):
     spend: Spend
 
 
+class FormerOwner(NamedTuple):
+    """Where some turns were before their names came."""
+
+    session_pk: int
+    agent_id: str
+
+
 class Activity(NamedTuple):
     """News for the rules: a session has spent or has closed a turn."""
 
@@ -49,3 +56,4 @@ class Activity(NamedTuple):
     # The times of its first and last new turn. History and new prices have none.
     since: float | None = None
     until: float | None = None
+    moved_from: tuple[FormerOwner, ...] = ()

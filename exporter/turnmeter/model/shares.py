@@ -1,9 +1,9 @@
 """What a turn's tokens were spent on, and the sums of that."""
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Kind(StrEnum):
@@ -31,31 +31,14 @@ class Share(NamedTuple):
 
     kind: Kind
     name: str  # Of the tool, variable or cause. Empty for the other kinds.
-    model: str  # Empty for a replay from format 0001, which knew neither that nor how it was billed.
+    model: str
     tokens: int
     read: int = 0  # How many of them came from the cache.
     written: int = 0
     cost: int | None = None
 
-    def taken_back(self) -> "Share":
+    def negated(self) -> "Share":
         return self._replace(tokens=-self.tokens, cost=self.cost and -self.cost)
-
-
-def dump_shares(shares: Iterable[Share]) -> list[tuple[Any, ...]]:
-    """A model that is the same as the last share's is null, since its name would be a third of the text."""
-    stored: list[tuple[Any, ...]] = []
-    last = None
-    for kind, name, model, tokens, read, written, cost in shares:
-        stored.append((str(kind), name, None if model == last else model, tokens, read, written, cost))
-        last = model
-    return stored
-
-
-def load_shares(stored: Iterable[list[Any]]) -> Iterator[Share]:
-    model = ""
-    for kind, name, own, *figures in stored:
-        model = model if own is None else own
-        yield Share(Kind(kind), name, model, *figures)
 
 
 class Replay(NamedTuple):
@@ -99,7 +82,7 @@ class Parts(NamedTuple):
     def of(cls, shares: Iterable[Share]) -> "Parts":
         sums = [0] * len(cls._fields)
         for share in shares:
-            if share.model and (place := _PLACES.get(share.kind)) is not None:
+            if (place := _PLACES.get(share.kind)) is not None:
                 sums[place] += share.tokens
                 sums[place + 1] += share.cost or 0
         return cls._make(sums)

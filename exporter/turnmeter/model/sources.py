@@ -1,25 +1,13 @@
 """What shared code needs to know of a source. It asks this profile, and never a server's name."""
 
-from collections.abc import Mapping, Sequence
-from enum import StrEnum
+from collections.abc import Sequence
 from typing import NamedTuple
-
-
-class Merge(StrEnum):
-    """How a reading joins what its turn already has."""
-
-    FINAL = "final"  # It is written once, and whatever comes later is ignored.
-    UNIQUE = "unique"  # It is one request. Larger counts correct it, and other usage is a conflict.
-    RUNNING_TOTAL = "running_total"  # It is the whole turn so far, and is booked by its rise.
-    ADDITIVE = "additive"  # It is a further request, unless its request id has been booked.
-    EXTRA = "extra"  # It is further work under an id of its own, beside the turn's own usage.
 
 
 class SourceProfile(NamedTuple):
     """It is stored with each server, so a server that is no longer configured is still explained rightly."""
 
     name: str
-    merges: Mapping[str, Merge]  # By the name of each way in which its usage arrives.
     # Each turn is one model request, as in a tool loop. Such turns may arrive in any order.
     turn_is_request: bool = True
     has_history: bool = False  # What a server finished before it was first seen stays out of the counters.

@@ -1,8 +1,8 @@
-"""Tool calls, as the sources see them and as they are booked."""
+"""Tool calls, and what a tool has cost."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from turnmeter.model.sources import SourceProfile
 
@@ -20,73 +20,33 @@ class Outcome(StrEnum):
     PAYLOAD_CAP = "payload_cap"
 
 
-class Channel(StrEnum):
-    """The ways to hear of a tool call. One call shows at most once on each."""
-
-    EVENT = "event"  # The session's events, or a pushed record.
-    RESULT = "result"  # A log frame with the result or the failure.
-    WARNING = "warning"  # Parlant's size warning.
-    DEMOTION = "demotion"  # Parlant's notice that an `auto` result was not kept.
-
-
 ToolCharges = tuple[tuple[str, str], ...]  # What a result says that it cost: each category, with its dollars.
 
 
-class Sighting(NamedTuple):
-    """One channel's account of one tool call."""
-
-    channel: Channel
-    tool: str  # `service:name`, or the bare name where the channel gives no more.
+class ToolCall(NamedTuple):
+    tool: str
     time: float
     outcome: Outcome = Outcome.OK
     lifespan: Lifespan | None = None
     tokens: int | None = None  # Of the data that the model reads.
     payload_bytes: int | None = None  # Of the whole result, metadata included, which the cap applies to.
     limit: int | None = None  # The payload cap in KB, or the timeout in seconds.
-    charges: ToolCharges = ()
-
-
-def load_sighting(stored: list[Any]) -> Sighting:
-    plain = Sighting(*stored)
-    return plain._replace(
-        channel=Channel(plain.channel),
-        outcome=Outcome(plain.outcome),
-        lifespan=plain.lifespan and Lifespan(plain.lifespan),
-        charges=_load_charges(plain.charges),
-    )
-
-
-class ToolCall(NamedTuple):
-    """One tool call, put together from its sightings."""
-
-    tool: str
-    time: float
-    outcome: Outcome = Outcome.OK
-    lifespan: Lifespan | None = None
-    tokens: int | None = None
-    payload_bytes: int | None = None
-    limit: int | None = None
     kept: bool = False  # The result stays in the history for later turns.
     charges: ToolCharges = ()
 
+    @classmethod
+    def in_history(cls, tool: str, time: float, tokens: int | None) -> "ToolCall":
+        """As in a tool loop, which keeps every result."""
+        return cls(tool, time, lifespan=Lifespan.SESSION, tokens=tokens or None, kept=True)
 
-def dump_call(call: ToolCall) -> tuple[Any, ...]:
-    """The encoder of JSON takes many times as long for an enum as for its text."""
-    tool, time, outcome, lifespan, *rest = call
-    return tool, time, str(outcome), lifespan and str(lifespan), *rest
-
-
-def load_call(stored: list[Any]) -> ToolCall:
-    plain = ToolCall(*stored)
-    return plain._replace(
-        outcome=Outcome(plain.outcome),
-        lifespan=plain.lifespan and Lifespan(plain.lifespan),
-        charges=_load_charges(plain.charges),
-    )
+    @property
+    def identity(self) -> tuple[str, bool]:
+        """What stays the same when later news gives its service, or the reason of its failure."""
+        return bare_name(self.tool), self.outcome is Outcome.OK
 
 
-def _load_charges(stored: Iterable[Sequence[str]]) -> ToolCharges:
-    return tuple((category, amount) for category, amount in stored)
+def bare_name(tool: str) -> str:
+    return tool.rpartition(":")[2]
 
 
 class ContextPart(NamedTuple):
@@ -95,14 +55,6 @@ class ContextPart(NamedTuple):
     kind: Literal["variable", "retriever"]
     name: str
     tokens: int
-
-
-class DeclaredCharge(NamedTuple):
-    """What one of a turn's usage records says that its tools cost, in one category."""
-
-    request_id: str
-    category: str
-    cost: int | None
 
 
 class ToolStats(NamedTuple):

@@ -1,133 +1,173 @@
-"""What sources report of turns and sessions, and what a booking made of it."""
+"""A turn: its facts, and the breakdown that is derived from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from turnmeter.model.findings import Finding
-from turnmeter.model.sessions import Session
-from turnmeter.model.shares import Parts, Replay, Share
-from turnmeter.model.tools import ContextPart, Sighting, ToolCall
-from turnmeter.model.usage import Charge, Reading, Totals
+from turnmeter.model.prompts import Prompt
+from turnmeter.model.sessions import Owner
+from turnmeter.model.shares import Replay, Share, replays_in
+from turnmeter.model.tools import ContextPart, ToolCall
+from turnmeter.model.usage import Charge, Origin, Totals, main_charge
+
+UNKNOWN_THREAD = -1
 
 
-class PromptResult(NamedTuple):
-    tool: str
-    tokens: int
-    message: int  # The index of the message that holds it.
+class StoredCharge(NamedTuple):
+    """A charge with its time and its owner. The ledger fills in the rest."""
 
-
-class Prompt(NamedTuple):
-    """A tool loop's request without its content. Fingerprints are keyed hashes, only good for comparing."""
-
-    request_bytes: int | None = None
-    message_count: int | None = None
-    system: str | None = None
-    tools: str | None = None
-    messages: tuple[str, ...] = ()
-    results: tuple[PromptResult, ...] = ()  # Every tool result in the request, old and new.
-    # A traced source does not know which results are new, and gives these for `diagnosis.new_results`.
-    answered: int = 0  # How many of the messages come up to the model's last reply.
-    ran: Sequence[str] = ()  # The tools that have run since the request before.
-    asks: Sequence[str] = ()  # Those that this request's reply calls.
-
-
-@dataclass(frozen=True, slots=True)
-class TurnUpdate:
-    """News of one turn. What is left at its default says nothing."""
-
-    id: str
-    start: float | None = None
-    end: float | None = None
-    source: str | None = None  # How `readings` arrived: a key of the profile's `merges`. None without usage.
-    readings: tuple[Reading, ...] = ()
-    unmetered_requests: int = 0
-    sightings: tuple[Sighting, ...] = ()
-    findings: tuple[Finding, ...] = ()  # Those that no tool call implies.
-    context: tuple[ContextPart, ...] = ()  # All of it, so it replaces what was said before.
-    counted: tuple[Finding, ...] = ()  # Booked already, while the turn's session was not known.
-    message_tokens: int = 0  # New customer and agent messages.
-    prompt: Prompt | None = None
-    conversational: bool = False  # It took part in the conversation, as a warm-up does not.
-    ended: bool = False  # The agent has finished, though spending may go on.
-    lower_bound: bool = False  # `readings` may have missed some usage.
-    cancelled: bool = False  # Requests in flight were billed, but nobody saw their usage.
-    failed: bool = False
-    compacted: bool = False  # The history was replaced by a summary after the reply.
-    stop_reason: str | None = None  # Why the agent chose to stop without a reply.
-    follows: str | None = None  # The id of an earlier turn that this work carries on.
-    close: bool = False
-
-
-class EventRange(NamedTuple):
-    """The events that an update covers. It is booked only if the ledger still stands at `first`."""
-
-    first: int
-    next: int
-    spare_message_tokens: int = 0  # Messages that no turn has answered yet.
-    last_event: int | None = None  # A digest of the event before `next`, to tell if it is ever replaced.
-
-
-@dataclass(frozen=True, slots=True)
-class SessionUpdate:
-    """News of one session. None leaves what the ledger has."""
-
-    id: str
-    turns: tuple[TurnUpdate, ...] = ()
-    agent: str | None = None  # Its name, or its id where the name cannot be read.
-    agent_id: str | None = None
-    customer: str | None = None
-    release: str | None = None
-    labels: tuple[str, ...] | None = None
-    server_release: str | None = None  # For turns that are not history, where the session has no release.
-    time: float | None = None  # For turns that have no time of their own.
-    events: EventRange | None = None
-    version: str | None = None  # Changes when the source's copy does, so that a sweep can skip the rest.
-    imported: bool = False  # Its turns are history, whatever their time.
-
-
-class BookedCharge(NamedTuple):
-    session: Session  # Its owner is the charge's stamp.
-    turn_number: int
     time: float
+    owner: Owner
     charge: Charge
+    server: str = ""
+    session_pk: int = 0
+    turn_number: int = 0
+    pk: int = 0
 
 
-@dataclass(slots=True, kw_only=True)
-class TurnChange:
-    """What one booking added to one turn."""
+class Facts(Struct, frozen=True, omit_defaults=True):
+    """What a source has said of a turn, beyond its usage and its columns."""
 
-    session: Session
+    calls: tuple[ToolCall, ...] = ()
+    prompt: Prompt | None = None
+    context: tuple[ContextPart, ...] = ()
+    warnings: tuple[Finding, ...] = ()  # Findings that no call implies.
+    counted: tuple[Finding, ...] = ()  # Those that were stored while the turn's session was not known.
+    owner: Owner | None = None  # Only while it has no charge to say so.
+    unnamed: bool = False  # Its session or owner may yet change, so its counters and spans wait.
+    notes: Any = None  # Whatever its source needs to take in further news of it.
+
+
+class Exported(Struct, array_like=True):
+    """What counters and spans have been told of a turn. They cannot take it back."""
+
+    charges: Sequence[Charge] = ()  # For each model, the most that it has been.
+    closed: bool = False  # Its span has been made, and the counters have its breakdown.
+    measured: bool = False  # The histograms have it.
+    compacted: bool = False
+    late: int = 0  # How many times spans have been added since.
+    session: str = ""  # The one in which its span was made, if it has moved since.
+
+
+class Breakdown(Struct, array_like=True):
+    """What a turn's tokens were spent on, and the rows of the sums to which that has been added."""
+
+    session_pk: int
+    agent_id: str
+    release: str
+    time: float
+    shares: Sequence[Share]
+    calls: Sequence[ToolCall]
+    exported: Exported
+
+
+class Turn(Struct):
+    """See the `turns` table."""
+
+    number: int
     id: str
-    number: int  # Counts from 1 in its session.
     start: float
-    end: float
-    totals: Totals  # The whole turn so far.
+    time: float
+    stored_at: float
+    place: int
+    position: int
     history: bool = False
-    warmup: bool = False
+    source: str | None = None
+    main_model: str | None = None
+    prompt_tokens: int | None = None
+    warmup: bool = True
+    ended: bool = False
+    lower_bound: bool = False
     failed: bool = False
     compacted: bool = False
+    cancelled: bool = False
+    corrected: bool = False
     stop_reason: str | None = None
-    closing: bool = False  # This booking closed it.
-    late: int = 0  # Above zero if it was closed before: how many bookings have added to it since.
-    measured: bool = False  # It is now both closed and metered, for the first time.
-    new_charges: list[BookedCharge] = field(default_factory=list)
-    rises: list[BookedCharge] = field(default_factory=list)  # What corrections added to earlier charges.
-    prompt: Prompt | None = None
     message_tokens: int = 0
-    # The rest is filled in once the turn is closed. It holds everything when the turn closes, and afterwards
-    # only what is new.
-    charges: list[Charge] = field(default_factory=list)  # One for each model.
-    answer: Charge | None = None  # Of the attempt that answered, if the turn is one request.
-    calls: list[ToolCall] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    context: tuple[ContextPart, ...] = ()
-    shares: list[Share] = field(default_factory=list)
-    parts: Parts = Parts()  # This and `replays` are sums of the shares.
-    replays: list[Replay] = field(default_factory=list)
     thread: int = 0
-    blame: "Blame | None" = None
+    open_since: float | None = None
+    totals: Totals = Totals()
+    facts: Facts = Facts()
+    breakdown: Breakdown | None = None  # None until it has been derived.
+    charges: tuple[StoredCharge, ...] = ()
+
+    @property
+    def closed(self) -> bool:
+        return self.totals.turns > 0
+
+    @property
+    def unmetered(self) -> bool:
+        """A turn that the agent stopped before any request has no usage, and lacks none."""
+        return self.source is None and self.stop_reason is None
+
+    @property
+    def owner(self) -> Owner:
+        return self.charges[0].owner if self.charges else self.facts.owner or Owner()
+
+    @property
+    def spent(self) -> list[Charge]:
+        return [stored.charge for stored in self.charges]
+
+    @property
+    def calls(self) -> Sequence[ToolCall]:
+        return self.breakdown.calls if self.breakdown else self.facts.calls
+
+    @property
+    def replays(self) -> list[Replay]:
+        return replays_in(self.breakdown.shares if self.breakdown else ())
+
+    def put_charge(self, charge: Charge, owner: Owner, index: int | None = None) -> None:
+        """Adds a charge, or replaces the one at `index`, which keeps its time and its owner."""
+        charges = self.charges
+        if index is None:
+            self.charges = (*charges, StoredCharge(self.time, owner, charge))
+        else:
+            self.charges = (*charges[:index], charges[index]._replace(charge=charge), *charges[index + 1 :])
+
+    def add_up(self, *, closed: bool, unmetered_requests: int) -> None:
+        """Brings its totals and its main model into line with its charges."""
+        charges = self.spent
+        main = main_charge(charges)
+        self.main_model = main.model_key if main else None
+        self.prompt_tokens = main.usage.input_tokens // main.usage.requests if main else None
+        requests = inputs = reads = writes = outputs = cost = reported = estimated = priced = unpriced = 0
+        for charge in charges:
+            usage = charge.usage
+            requests += usage.requests
+            inputs += usage.input_tokens
+            reads += usage.cache_read_tokens
+            writes += usage.cache_write_tokens
+            outputs += usage.output_tokens
+            if charge.cost is None:
+                unpriced += usage.tokens
+                continue
+            cost += charge.cost
+            priced += 1
+            if charge.assumptions:
+                estimated += charge.cost
+            elif charge.origin is Origin.REPORTED:
+                reported += charge.cost
+        self.totals = Totals(
+            turns=int(closed),
+            requests=requests,
+            input_tokens=inputs,
+            cache_read_tokens=reads,
+            cache_write_tokens=writes,
+            output_tokens=outputs,
+            cost=cost,
+            reported_cost=reported,
+            estimated_cost=estimated,
+            lower_bound_cost=cost if self.lower_bound else 0,
+            priced_charges=priced,
+            unpriced_tokens=unpriced,
+            unmetered_turns=int(closed and self.unmetered),
+            unmetered_requests=unmetered_requests,
+            lower_bound_turns=int(closed and self.lower_bound),
+            replayed_tokens=self.totals.replayed_tokens,
+            replay_cost=self.totals.replay_cost,
+        )
 
 
 BlameKind = Literal["tool", "cache", "context", "instructions", "model", "output", "rounds"]
@@ -168,11 +208,19 @@ class TurnStats(NamedTuple):
         return bool(self.prompt_tokens) and not (self.warmup or self.lower_bound)
 
 
-class Receipt(StrEnum):
-    """What became of one update."""
+class TurnNews(Struct, kw_only=True):
+    """What counters and spans have not yet been told of one turn."""
 
-    BOOKED = "booked"
-    DUPLICATE = "duplicate"
-    CONFLICT = "conflict"  # A pushed id came again with usage that is neither the same nor a correction.
-    STALE = "stale"  # Someone else booked these events first.
-    REFUSED = "refused"  # The database cannot hold it, or one of its turns. The other turns are booked.
+    session: str
+    turn: Turn
+    spent: Sequence[Charge] = ()  # How much each model's usage and cost have risen.
+    # The rest waits until the turn is closed. It then holds everything, and afterwards only what is new.
+    closing: bool = False
+    opens_session: bool = False
+    late: int = 0  # Above zero if there is something to add to a span that has been made.
+    measured: bool = False  # It is both closed and metered, for the first time.
+    charges: Sequence[Charge] = ()
+    calls: Sequence[ToolCall] = ()
+    findings: Sequence[Finding] = ()
+    shares: Sequence[Share] = ()  # Those that no longer hold are negative.
+    blame: Blame | None = None

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 TOOL_PROVIDER = "tool"  # A charge that a tool declared. Its model is the tool's own category.
 UNKNOWN = "unknown"  # The model or agent, where the source names none.
@@ -66,13 +66,6 @@ class Extras(NamedTuple):
     region: str = ""  # Where the request had to run. Empty if it could run anywhere.
     units: tuple[tuple[str, int], ...] = ()  # Sorted counts of `pricing.units`, such as audio and searches.
     assumptions: tuple[str, ...] = ()  # What the source could not tell: see `model.assumptions`.
-
-    @classmethod
-    def load(cls, stored: Sequence[Any] | None) -> "Extras":
-        if not stored:
-            return NO_EXTRAS
-        region, units, assumptions = cls(*stored)
-        return cls(region, tuple((name, count) for name, count in units), tuple(assumptions))
 
     def plus(self, other: "Extras") -> "Extras":
         if not (other.units or other.assumptions):
@@ -178,6 +171,65 @@ def by_model(charges: Iterable[Charge]) -> list[Charge]:
         key = charge.provider, charge.model, charge.cost is None
         merged[key] = merged[key].plus(charge) if key in merged else charge
     return list(merged.values())
+
+
+def main_charge(charges: Sequence[Charge]) -> Charge | None:
+    """All that the model with most input used, embedders aside. None if its requests were not counted."""
+    if len(charges) == 1:
+        only = charges[0]
+        return only if only.usage.requests and only.usage.input_tokens and only.reads_history else None
+    sums: dict[str, Charge] = {}
+    for charge in charges:
+        if charge.usage.input_tokens and charge.reads_history:
+            key = charge.model_key
+            sums[key] = sums[key].plus(charge) if key in sums else charge
+    main = max(
+        sums.values(), key=lambda each: (each.usage.input_tokens, each.model, each.provider), default=None
+    )
+    return main if main and main.usage.requests else None
+
+
+def usage_beyond(totals: Sequence[Reading | Charge], known: Sequence[Charge]) -> list[Usage]:
+    """For each of the running totals, the part of its usage that is not yet known.
+
+    Nothing is taken back. What is known beyond the totals (log frames may have named the model differently,
+    or not at all) is set against the rest, so that no token counts twice.
+    """
+    had: dict[tuple[str, str], Usage] = {}
+    for charge in known:
+        key = charge.provider, charge.model
+        had[key] = had.get(key, Usage()).plus(charge.usage)
+    whole, before = total_of(Usage, (each.usage for each in totals)), total_of(Usage, had.values())
+    room, input_room = _rises(before, whole), max(whole.input_tokens - before.input_tokens, 0)
+    fresh = []
+    for total in totals:
+        old = had.get((total.provider, total.model), Usage())
+        rises = _rises(old, total.usage)
+        for index, rise in enumerate(rises):
+            is_input = 1 <= index <= 4  # Tokens that were uncached may be called cached now.
+            rises[index] = min(rise, room[index], input_room if is_input else rise)
+            room[index] -= rises[index]
+            input_room -= rises[index] if is_input else 0
+        requests, uncached, read, short, long, output = rises
+        usage = Usage(
+            requests=requests,
+            input_tokens=uncached + read + short + long,
+            cache_read_tokens=read,
+            cache_write_tokens=short + long,
+            cache_write_1h_tokens=long,
+            output_tokens=output,
+            reasoning_tokens=min(max(total.usage.reasoning_tokens - old.reasoning_tokens, 0), output),
+        )
+        fresh.append(usage)
+    return fresh
+
+
+def _rises(old: Usage, new: Usage) -> list[int]:
+    """Of counts that do not overlap, so that each can be compared alone."""
+    rise = Usage._make(map(operator.sub, new, old))
+    short = rise.cache_write_tokens - rise.cache_write_1h_tokens
+    inputs = rise.uncached_input_tokens, rise.cache_read_tokens, short, rise.cache_write_1h_tokens
+    return [max(count, 0) for count in (rise.requests, *inputs, rise.output_tokens)]
 
 
 class Spend(NamedTuple):

@@ -11,11 +11,13 @@ from turnmeter.ledger import findings, sessions, tools, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.ledger.spend import spend_by_session
+from turnmeter.ledger.splits import Split
 from turnmeter.ledger.sql import chunks
-from turnmeter.model.queries import SessionQuery
+from turnmeter.model.queries import SessionQuery, SpendQuery
 from turnmeter.model.times import ALL_TIME, TimeRange, quarter_hour_of
 from turnmeter.model.turns import Blame
-from turnmeter.model.usage import Spend, Totals
+from turnmeter.model.usage import Spend, Totals, total_of
 from turnmeter.model.wording import counted
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
@@ -24,6 +26,10 @@ from turnmeter.views.bills import AgentBill, agent_bills, main_causes
 from turnmeter.views.tools import ToolNow, tool_now
 
 _AT_ONCE = 500
+_THINNED = (
+    "Retention has removed some of these turns. Costs and tokens include them, but the tools do not, "
+    "and neither does the count of turns of a session that reaches beyond these dates."
+)
 
 
 class Report(NamedTuple):
@@ -46,12 +52,18 @@ def gather(tx: Transaction, settings: Settings, times: TimeRange, limit: int | N
     if times == ALL_TIME:
         totals, count = grand_total(statuses), sum(status.row.sessions for status in statuses)
         found, ranked = sum(findings.counts_by_server(tx).values(), found), tools.by_waste(tx)
+    elif turns.may_lack_turns(tx, times.start):
+        Split(
+            tx, SpendQuery(("customer",), times), settings.zone
+        )  # It refuses a range that has no exact sum.
+        rows, ranked = list(sessions_within(tx, times)), tools.by_waste_within(tx, times)
+        totals, count = total_of(Totals, (row.totals for row in rows)), len(rows)
+        found = sum((Counter(row.findings) for row in rows), found)
+        notes.append(_THINNED)
     else:
         (totals, count), ranked = turns.totals_within(tx, times), tools.by_waste_within(tx, times)
         for each in findings.counts_within(tx, times):
             found[each.kind] += each.times
-        if turns.may_lack_turns(tx, times.start):
-            notes.append("Retention has removed old turns, and --since can count only those that are left.")
     advised = [tool_now(tx, stats, settings, time.time(), times.start) for stats in ranked[:limit]]
     agents = agent_bills(tx, TimeRange(*map(quarter_hour_of, times)))
     causes = main_causes(tx, agents, (tool.stats for tool in advised if not tool.is_fixed), settings.currency)
@@ -90,9 +102,22 @@ def sessions_within(tx: Transaction, times: TimeRange) -> Iterator[SessionRow]:
             after = found[-1][0]
             yield from (row for _, row in found)
         return
-    for totals in map(dict, chunks(turns.totals_by_session(tx, times), _AT_ONCE)):
+    by_session = (
+        _thinned(tx, times) if turns.may_lack_turns(tx, times.start) else turns.totals_by_session(tx, times)
+    )
+    for totals in map(dict, chunks(by_session, _AT_ONCE)):
         rows, counts = sessions.with_pks(tx, totals), findings.counts_by_session(tx, totals, times)
-        yield from (replace(rows[pk], totals=sums, findings=counts[pk]) for pk, sums in totals.items())
+        for pk, sums in totals.items():
+            is_whole = times.start <= (rows[pk].first_time or 0) <= (rows[pk].last_time or 0) < times.end
+            yield rows[pk] if is_whole else replace(rows[pk], totals=sums, findings=counts[pk])
+
+
+def _thinned(tx: Transaction, times: TimeRange) -> list[tuple[int, Totals]]:
+    """Each session's spend comes from the roll-ups, and its other figures from the turns that are left."""
+    totals = dict(turns.totals_by_session(tx, times))
+    for pk, spent in spend_by_session(tx, times).items():
+        totals[pk] = totals.get(pk, Totals())._replace(**spent._asdict())
+    return sorted(totals.items(), key=lambda item: (item[1].cost, item[0]), reverse=True)
 
 
 def _notes(status: ServerStatus) -> Iterator[str]:

@@ -11,14 +11,14 @@ from functools import partial
 
 from turnmeter import __version__
 from turnmeter.alerts.jobs import Alerting
-from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.booking.repricing import Repricer
-from turnmeter.booking.retention import Retention, remember
-from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger import rollups
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
+from turnmeter.pipeline.reprice import Repricer
+from turnmeter.pipeline.retention import Retention, remember
+from turnmeter.pipeline.store import Store
 from turnmeter.service import memory
 from turnmeter.service.listening import serving, url_of
 from turnmeter.service.reloading import Reloader, SettingsOrigin
@@ -27,7 +27,6 @@ from turnmeter.settings import Settings
 from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
 from turnmeter.telemetry.exporter import Exporter
-from turnmeter.telemetry.otlp.environment import is_exported
 from turnmeter.views.digest import write_digest
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
@@ -52,13 +51,13 @@ async def running(
         with ledger.write("timezone") as tx:
             rollups.set_timezone(tx, settings.timezone, time.time())
         remember(ledger, settings.retention, settings.longest_budget, time.time())
-        bookkeeper = Bookkeeper(ledger, settings, time.time, spans=is_exported("traces"))
-        context = SourceContext(settings, bookkeeper)
+        store = Store(ledger, settings, time.time)
+        context = SourceContext(settings, store)
         of_sources = [job for source in SOURCES for job in source.jobs(context)]
         exporter = await parts.enter_async_context(aclosing(Exporter(ledger, settings, time.time)))
-        rules = await parts.enter_async_context(aclosing(_Rules(ledger, settings, bookkeeper)))
-        jobs = [*of_sources, *rules.jobs, *exporter.jobs(), memory.TIDYING]
-        app = create_app(Context(ledger, settings, time.time, bookkeeper, demo, rules.problem))
+        rules = await parts.enter_async_context(aclosing(_Rules(ledger, settings, store)))
+        jobs = [*of_sources, *rules.jobs, *exporter.jobs(), store.job(), memory.TIDYING]
+        app = create_app(Context(ledger, settings, time.time, store, demo, rules.problem))
 
         async def use(changed: Settings) -> None:
             await rules.replace(changed, scheduler)
@@ -84,18 +83,18 @@ async def running(
 class _Rules:
     """The work that a reload starts anew: alerts, retention and repricing. Sources and exports go on."""
 
-    def __init__(self, ledger: Ledger, settings: Settings, bookkeeper: Bookkeeper) -> None:
-        self._ledger, self._bookkeeper = ledger, bookkeeper
+    def __init__(self, ledger: Ledger, settings: Settings, store: Store) -> None:
+        self._ledger, self._store = ledger, store
         self._alerting = self._open(settings)
-        self.jobs = self._jobs(settings)
+        self.jobs = self._jobs()
 
     async def replace(self, settings: Settings, scheduler: Scheduler) -> None:
         """Whatever can fail does so before anything has changed."""
         analyst, alerting = await asyncio.to_thread(Analyst, settings), self._open(settings)
         old, self._alerting = self._alerting, alerting
         async with aclosing(old):
-            self._bookkeeper.reconfigure(settings, analyst)
-            outdated, self.jobs = self.jobs, self._jobs(settings)
+            self._store.settings, self._store.analyst = settings, analyst
+            outdated, self.jobs = self.jobs, self._jobs()
             await scheduler.replace(outdated, self.jobs)
 
     def problem(self) -> str | None:
@@ -107,9 +106,8 @@ class _Rules:
     def _open(self, settings: Settings) -> Alerting:
         return Alerting(self._ledger, settings, time.time, partial(write_digest, settings))
 
-    def _jobs(self, settings: Settings) -> list[Job]:
-        retention = Retention(self._ledger, time.time)
-        return [*self._alerting.jobs(), retention.job(), Repricer(self._bookkeeper).job()]
+    def _jobs(self) -> list[Job]:
+        return [*self._alerting.jobs(), Retention(self._store).job(), Repricer(self._store).job()]
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from turnmeter.booking.bookkeeper import Bookkeeper
 from turnmeter.config.settings import CoreSettings
 from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.sources import SourceProfile
+from turnmeter.pipeline.store import Store
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class SourceContext(NamedTuple):
     settings: CoreSettings
-    bookkeeper: Bookkeeper  # It has the ledger and the clock too.
+    store: Store  # It has the ledger and the clock too.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,9 +38,10 @@ class ServerStatus:
 
 
 class Source(Protocol):
-    """A source books through `context.bookkeeper`, from its jobs, its routes or both."""
+    """A source books through `context.store`, from its jobs, its routes or both."""
 
     profile: SourceProfile
+    usage_source: str | None = None  # How its usage arrives, if that is always the same.
 
     def servers(self, settings: CoreSettings) -> Sequence[str]:
         """The names that it books under."""
@@ -54,5 +55,4 @@ class Source(Protocol):
         return None
 
     def status(self, row: ServerRow, settings: CoreSettings, now: float) -> ServerStatus:
-        usage_source = next(iter(self.profile.merges))
-        return ServerStatus(row=replace(row, kind=self.profile.name, usage_source=usage_source))
+        return ServerStatus(row=replace(row, kind=self.profile.name, usage_source=self.usage_source))

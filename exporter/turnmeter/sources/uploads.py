@@ -11,7 +11,7 @@ from typing import TypeVar
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from turnmeter.booking.intake import Unreadable
+from turnmeter.errors import TryLater, Unreadable
 
 MAX_BODY_BYTES = 10 * 2**20  # As sent, and again after decompression.
 ENCODINGS = ("identity", "gzip", "deflate")
@@ -68,6 +68,8 @@ class Uploads:
                 )
         except BodyTooLarge as error:
             raise HTTPException(413, f"The body is too large: {error}. Send it in parts.") from None
+        except TryLater as error:
+            raise HTTPException(503, str(error), {"Retry-After": "5"}) from None
         except Unreadable as error:
             raise HTTPException(400, f"The body cannot be read, and nothing was booked: {error}.") from None
 

@@ -18,9 +18,9 @@ from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult, Job
 from turnmeter.ledger import exports, properties, span_outbox
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.model.sessions import Session, Owner
+from turnmeter.model.sessions import Owner
 from turnmeter.model.sources import SourceProfile
-from turnmeter.model.turns import TurnChange
+from turnmeter.model.turns import Facts, Turn, TurnNews
 from turnmeter.model.usage import Totals
 from turnmeter.telemetry.metric_sender import MetricSender
 from turnmeter.telemetry.metrics import BUILD_INFO, Point
@@ -33,10 +33,9 @@ from turnmeter.telemetry.otlp.environment import (
     target_of,
 )
 from turnmeter.telemetry.otlp.messages import Envelope
-from turnmeter.telemetry.recorder import MAX_SPAN_AGE
 from turnmeter.telemetry.sender import OtlpSender, attempt, expire, open_transport, problem_of
 from turnmeter.telemetry.span_sender import SpanSender
-from turnmeter.telemetry.spans import add_turn
+from turnmeter.telemetry.spans import MAX_SPAN_AGE, add_turn
 
 log = logging.getLogger(__name__)
 
@@ -155,17 +154,12 @@ def _test_request(target: Target, *, with_sample: bool) -> bytes:
     if target.signal == "metrics":
         point = Point(BUILD_INFO, (__version__, ""), (1,), now, now)
         return envelope.metrics([point] if with_sample else [], "", delta=target.delta)
-    session = Session("doctor", "turnmeter-doctor", Owner(agent="turnmeter-doctor"))
-    turn = TurnChange(
-        session=session,
-        id=uuid.uuid4().hex,
-        number=1,
-        start=now,
-        end=now,
-        totals=Totals(unmetered_turns=1),
-        closing=True,
+    turn = Turn(
+        number=1, id=uuid.uuid4().hex, start=now, time=now, stored_at=now, place=1, position=1, warmup=False
     )
+    turn.totals, turn.facts = Totals(unmetered_turns=1), Facts(owner=Owner(agent="turnmeter-doctor"))
+    news = TurnNews(session="turnmeter-doctor", turn=turn, closing=True)
     scope = ScopeSpans()
     if with_sample:
-        add_turn(scope, turn, SourceProfile("doctor", {}), "")
+        add_turn(scope, news, "doctor", SourceProfile("doctor"), "")
     return envelope.spans(scope.SerializeToString())

@@ -233,6 +233,9 @@ UNMETERED_TURNS = _declare(
 LOWER_BOUND_TURNS = _declare(
     "lower_bound_turns", "gauge", "{turn}", "server", "Turns that may have used more than is booked."
 )
+BACKLOG_AGE = _declare(
+    "backlog.age", "gauge", "s", "", "How long stored usage has waited to be explained, counted and exported."
+)
 OUTBOX_SPANS = _declare("outbox.spans", "gauge", "{span}", "", "Spans that wait for the OTLP receiver.")
 OUTBOX_AGE = _declare(
     "outbox.age",

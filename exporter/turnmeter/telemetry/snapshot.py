@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from turnmeter import __version__
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import CoreSettings
-from turnmeter.ledger import properties, span_outbox
+from turnmeter.ledger import properties, sessions, span_outbox
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import SPANS_WANTED, ExportHealth, export_health
@@ -31,6 +31,7 @@ def snapshot(tx: Transaction, settings: CoreSettings, now: float) -> list[Point]
         *(point for row in servers.values() for point in _server_totals(row)),
         *(point for server in settings.servers for point in _health(server, servers.get(server.name), now)),
         *_exports(tx, now),
+        _point(m.BACKLOG_AGE, _age(sessions.changed_since(tx), now)),
         _point(m.RELOAD_FAILING, bool(properties.get(tx, properties.RELOAD_PROBLEM))),
         _point(m.BUILD_INFO, 1, __version__, settings.currency),
     ]

@@ -12,8 +12,8 @@ from turnmeter.ledger import span_outbox
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.span_outbox import Bundle
 from turnmeter.telemetry.otlp.transport import Accepted, TooLarge
-from turnmeter.telemetry.recorder import MAX_SPAN_AGE
 from turnmeter.telemetry.sender import ExportResult, OtlpSender, expire
+from turnmeter.telemetry.spans import MAX_SPAN_AGE
 
 
 class SpanSender(OtlpSender):

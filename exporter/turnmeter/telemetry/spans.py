@@ -1,50 +1,84 @@
 """A turn's spans, as OTLP messages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import blake2b
+from operator import attrgetter
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span, Status
 
+from turnmeter.clock import HOUR
 from turnmeter.diagnosis.findings.kinds import explain
-from turnmeter.ledger.sql import to_json
+from turnmeter.ledger import span_outbox
+from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.servers import ServerRow
+from turnmeter.ledger.span_outbox import Bundle
+from turnmeter.ledger.sql import chunks, to_json
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
+from turnmeter.model.shares import replays_in
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import Outcome, ToolCall
-from turnmeter.model.turns import TurnChange
+from turnmeter.model.turns import Turn, TurnNews
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, is_embedder
 from turnmeter.pricing.providers import conventional_name
 from turnmeter.telemetry import attributes as a
 from turnmeter.telemetry.otlp.messages import nanoseconds
 
+MAX_SPAN_AGE = 18 * HOUR  # Datadog refuses older ones.
+_TURNS_PER_BUNDLE = 100
 _TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
 
 Value = str | bool | int | float | tuple[str, ...]
 Attributes = dict[str, Value | None]  # What is None is left out.
 
 
-def add_turn(scope: ScopeSpans, change: TurnChange, profile: SourceProfile, currency: str) -> None:
+def is_wanted(turn: Turn, now: float) -> bool:
+    """A live turn is queued however old it is, so that it is counted when it expires."""
+    return not (turn.history and turn.time < now - MAX_SPAN_AGE)
+
+
+def enqueue(tx: Transaction, server: ServerRow, turns: Iterable[TurnNews], currency: str, now: float) -> None:
+    pending = [news for news in turns if (news.closing or news.late) and is_wanted(news.turn, now)]
+    bundles = []
+    for some in chunks(sorted(pending, key=attrgetter("turn.time")), _TURNS_PER_BUNDLE):
+        scope = ScopeSpans()
+        for news in some:
+            add_turn(scope, news, server.name, server.profile, currency)
+        ends = [some[0].turn.time, some[-1].turn.time, *(call.time for news in some for call in news.calls)]
+        bundles.append(
+            Bundle(
+                queued=now,
+                oldest=min(ends),
+                newest=max(ends),
+                spans=len(scope.spans),
+                payload=scope.SerializeToString(),
+            )
+        )
+    span_outbox.enqueue(tx, [bundle.packed() for bundle in bundles if bundle.spans])
+
+
+def add_turn(scope: ScopeSpans, news: TurnNews, server: str, profile: SourceProfile, currency: str) -> None:
     """Adds the turn's span and its children, or for a turn that was sent before, only children."""
-    session = change.session
+    turn = news.turn
     # An id can repeat in another session, and ids that are joined must not run into each other.
-    key = f"{session.server}\0{session.id}\0{change.id}".encode(errors="surrogatepass")
+    key = f"{server}\0{news.session}\0{turn.id}".encode()
     digest = blake2b(key, digest_size=24).digest()
-    own_trace = profile.has_trace_ids and _TRACE_ID.fullmatch(change.id)
-    trace, root = bytes.fromhex(change.id) if own_trace else digest[:16], digest[16:]
+    own_trace = profile.has_trace_ids and _TRACE_ID.fullmatch(turn.id)
+    trace, root = bytes.fromhex(turn.id) if own_trace else digest[:16], digest[16:]
     shared: Attributes = {
-        a.CONVERSATION: session.id,
-        a.AGENT: session.owner.agent,
-        a.SERVER: session.server,
-        a.LATE: None if change.closing else True,
+        a.CONVERSATION: news.session,
+        a.AGENT: turn.owner.agent,
+        a.SERVER: server,
+        a.LATE: None if news.closing else True,
     }
 
     def add(subject: str, own: Attributes, start: float, end: float, index: int | None) -> Span:
         span = scope.spans.add(
             trace_id=trace,
-            span_id=root if index is None else _child_id(digest, change.late, index),
+            span_id=root if index is None else _child_id(digest, news.late, index),
             parent_span_id=b"" if index is None else root,
             name=f"{own[a.OPERATION]} {subject}".rstrip(),
             kind=Span.SPAN_KIND_CLIENT if a.MODEL in own else Span.SPAN_KIND_INTERNAL,
@@ -56,31 +90,30 @@ def add_turn(scope: ScopeSpans, change: TurnChange, profile: SourceProfile, curr
             span.status.code = Status.STATUS_CODE_ERROR
         return span
 
-    news, times = _news(change), (change.start, change.end)
-    if change.closing:
-        summary = add(session.owner.agent, _turn(change, currency) | news, *times, None)
-    children = [*_children(change, currency)]
+    extra, times = _extra(news), (turn.start, turn.time)
+    if news.closing:
+        summary = add(turn.owner.agent, _turn(turn, currency) | extra, *times, None)
+    children = [*_children(news, currency)]
     for index, child in enumerate(children):
         add(*child, index)
-    if not change.closing and (news or (change.compacted and not (change.charges or change.calls))):
-        notes = {a.OPERATION: "update_turn", a.CURRENCY: currency, a.COMPACTED: change.compacted or None}
-        summary = add("", notes | news, *times, len(children))
-    for finding in change.findings:
+    if not news.closing and (extra or (turn.compacted and not (news.charges or news.calls))):
+        notes = {a.OPERATION: "update_turn", a.CURRENCY: currency, a.COMPACTED: turn.compacted or None}
+        summary = add("", notes | extra, *times, len(children))
+    for finding in news.findings:
         attributes = _pairs(_finding(finding, profile, currency))
-        summary.events.add(
-            name=a.FINDING_EVENT, time_unix_nano=nanoseconds(change.end), attributes=attributes
-        )
+        summary.events.add(name=a.FINDING_EVENT, time_unix_nano=nanoseconds(turn.time), attributes=attributes)
 
 
 def _child_id(digest: bytes, late: int, index: int) -> bytes:
     return blake2b(b"%b%d:%d" % (digest, late, index), digest_size=8).digest()
 
 
-def _children(change: TurnChange, currency: str) -> Iterator[tuple[str, Attributes, float, float]]:
-    for charge in change.charges:
+def _children(news: TurnNews, currency: str) -> Iterator[tuple[str, Attributes, float, float]]:
+    turn = news.turn
+    for charge in news.charges:
         if charge.provider != TOOL_PROVIDER:
-            yield charge.model, _model(charge, currency), change.start, change.end
-    for call in change.calls:  # Sources give one time for a call, so its span has no duration.
+            yield charge.model, _model(charge, currency), turn.start, turn.time
+    for call in news.calls:  # Sources give one time for a call, so its span has no duration.
         yield call.tool, _tool(call), call.time, call.time
 
 
@@ -103,8 +136,8 @@ def _money(billionths: int | None) -> float | None:
     return None if billionths is None else billionths / BILLION
 
 
-def _turn(change: TurnChange, currency: str) -> Attributes:
-    totals, owner = change.totals, change.session.owner
+def _turn(turn: Turn, currency: str) -> Attributes:
+    totals, owner = turn.totals, turn.owner
     counts: Attributes = {
         a.TURN_REQUESTS: totals.requests,
         a.TURN_INPUT: totals.input_tokens,
@@ -116,42 +149,42 @@ def _turn(change: TurnChange, currency: str) -> Attributes:
     }
     return ({} if totals.unmetered_turns else counts) | {
         a.OPERATION: "invoke_agent",
-        a.AGENT_ID: owner.agent_id or None,
+        a.AGENT_ID: None if owner.agent_id in ("", UNKNOWN) else owner.agent_id,
         a.CUSTOMER: owner.customer or None,
         a.RELEASE: owner.release or None,
         a.LABELS: owner.labels or None,
         a.CURRENCY: currency,
-        a.TURN_ID: change.id,
-        a.TURN_NUMBER: change.number,
+        a.TURN_ID: turn.id,
+        a.TURN_NUMBER: turn.position,
         a.TURN_COST: _money(totals.known_cost),
-        a.STOP_REASON: change.stop_reason,
+        a.STOP_REASON: turn.stop_reason,
         a.UNMETERED: bool(totals.unmetered_turns) or None,
         a.LOWER_BOUND: bool(totals.lower_bound_turns) or None,
-        a.WARMUP: change.warmup or None,
-        a.HISTORY: change.history or None,
-        a.COMPACTED: change.compacted or None,
-        a.ERROR_TYPE: "turn_failed" if change.failed else None,
+        a.WARMUP: turn.warmup or None,
+        a.HISTORY: turn.history or None,
+        a.COMPACTED: turn.compacted or None,
+        a.ERROR_TYPE: "turn_failed" if turn.failed else None,
     }
 
 
-def _news(change: TurnChange) -> Attributes:
+def _extra(news: TurnNews) -> Attributes:
     """The attributes for what has no span of its own. They go on the turn's span or a late child."""
-    news: Attributes = {}
-    if declared := [c.cost for c in change.charges if c.provider == TOOL_PROVIDER and c.cost is not None]:
-        news[a.TURN_TOOL_COST] = _money(sum(declared))
-    if change.replays:
-        costs = [replay.cost for replay in change.replays if replay.cost is not None]
-        news[a.TURN_REPLAYED] = sum(replay.tokens for replay in change.replays)
-        news[a.TURN_REPLAY_COST] = _money(sum(costs) if costs else None)
-    if change.findings:
-        news[a.TURN_FINDINGS] = tuple(sorted({finding.kind for finding in change.findings}))
-    if blame := change.blame:
-        news |= {a.BLAME_TOOL: blame.tool, a.BLAME_CAUSE: blame.cause, a.BLAME_FIX: blame.fix}
+    extra: Attributes = {}
+    if declared := [c.cost for c in news.charges if c.provider == TOOL_PROVIDER and c.cost is not None]:
+        extra[a.TURN_TOOL_COST] = _money(sum(declared))
+    if (news.closing or news.blame) and (replays := replays_in(news.shares)):
+        costs = [replay.cost for replay in replays if replay.cost is not None]
+        extra[a.TURN_REPLAYED] = sum(replay.tokens for replay in replays)
+        extra[a.TURN_REPLAY_COST] = _money(sum(costs) if costs else None)
+    if news.findings:
+        extra[a.TURN_FINDINGS] = tuple(sorted({finding.kind for finding in news.findings}))
+    if blame := news.blame:
+        extra |= {a.BLAME_TOOL: blame.tool, a.BLAME_CAUSE: blame.cause, a.BLAME_FIX: blame.fix}
         # Datadog's LLM Observability may drop every attribute outside `gen_ai`, except for this one.
-        news[a.DATADOG_METADATA] = to_json(
+        extra[a.DATADOG_METADATA] = to_json(
             {"blame": {"tool": blame.tool, "cause": blame.cause, "fix": blame.fix}}
         )
-    return news
+    return extra
 
 
 def _finding(finding: Finding, profile: SourceProfile, currency: str) -> Attributes:

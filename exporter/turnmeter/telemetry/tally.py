@@ -1,4 +1,4 @@
-"""What one booking adds to the counters and histograms."""
+"""What derived turns add to the counters and histograms."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping
 
 from turnmeter.diagnosis.cache import Cause
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
+from turnmeter.ledger import series
+from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.ledger.sql import to_json
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
-from turnmeter.model.shares import Kind, Parts
-from turnmeter.model.turns import TurnChange
+from turnmeter.model.shares import Kind, Parts, replays_in
+from turnmeter.model.turns import TurnNews
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Spend, total_of
 from turnmeter.telemetry import metrics
 from turnmeter.telemetry.metrics import METRICS, OTHER, TOKEN_KINDS, Metric
@@ -57,16 +59,23 @@ class LabelCap:
         return capped
 
 
-def tally(
-    server: str, turns: Iterable[TurnChange], strays: Iterable[Finding]
-) -> dict[SeriesKey, dict[int, int]]:
-    """`strays` are findings that belong to no turn."""
+def count(
+    tx: Transaction,
+    server: str,
+    turns: Iterable[TurnNews],
+    strays: Iterable[Finding],
+    label_limit: int,
+    now: float,
+) -> None:
+    """`strays` are findings that belong to no turn. Only one writer at a time may admit a server's labels."""
     sums = _Tally(server)
-    for change in turns:
-        sums.add_turn(change)
+    for news in turns:
+        sums.add_turn(news)
     for finding in strays:
         sums.add_finding(finding, live=True)
-    return sums.finish()
+    cap = LabelCap(series.admitted_labels(tx, server), label_limit)
+    series.add_to_series(tx, cap.apply(sums.finish()), now)
+    series.admit_labels(tx, server, cap.new)
 
 
 class _Tally:
@@ -76,30 +85,24 @@ class _Tally:
         self._server = server
         self._amounts = defaultdict[SeriesKey, dict[int, int]](lambda: {0: 0})
         # Turns are only gathered as they come. Summing a column at a time is several times faster.
-        self._turns = defaultdict[str, list[TurnChange]](list)
+        self._turns = defaultdict[str, list[TurnNews]](list)
         self._spend = defaultdict[tuple[str, str, str], list[Spend]](list)
         self._tools: set[str] = set()
 
-    def add_turn(self, change: TurnChange) -> None:
-        live, agent = not change.history, change.session.owner.agent
+    def add_turn(self, news: TurnNews) -> None:
+        live, agent = not news.turn.history, news.turn.owner.agent
         turns = self._turns[agent]
         if live:
-            turns.append(change)
-        for booked in (*change.new_charges, *change.rises):
-            charge = booked.charge
+            turns.append(news)
+        for charge in news.spent:
             spend = charge.spend if live else Spend(priced_charges=charge.spend.priced_charges)
-            self._spend[booked.session.owner.agent, charge.provider, charge.model].append(spend)
-        for call in change.calls:
+            self._spend[agent, charge.provider, charge.model].append(spend)
+        for call in news.calls:
             tool = self._tool(call.tool)
             if call.tokens is not None:
                 sizes = (call.tokens,) if live else ()
                 self._observe(metrics.TOOL_RESULT_TOKENS, (tool, call.lifespan or UNKNOWN), sizes)
-        for replay in change.replays:
-            tool = self._tool(replay.tool)
-            if live:
-                self._count(metrics.REPLAYED_TOKENS, (tool,), replay.tokens)
-                self._count(metrics.REPLAY_COST, (tool,), replay.cost or 0)
-        for finding in change.findings:
+        for finding in news.findings:
             self.add_finding(finding, live)
 
     def add_finding(self, finding: Finding, live: bool) -> None:
@@ -112,13 +115,17 @@ class _Tally:
             self._sum_turns((agent,), changes)
         for labels, parts in self._spend.items():
             self._sum_spend(labels, total_of(Spend, parts))
+        for (
+            slots
+        ) in self._amounts.values():  # A late fact can shrink a part of the bill, but no counter falls.
+            slots[0] = max(slots[0], 0)
         return self._amounts
 
-    def _sum_turns(self, labels: tuple[str], changes: list[TurnChange]) -> None:
-        self._count(metrics.TURNS, labels, sum(change.closing for change in changes))
-        self._count(metrics.SESSIONS, labels, sum(change.closing for change in changes if change.number == 1))
+    def _sum_turns(self, labels: tuple[str], changes: list[TurnNews]) -> None:
+        self._count(metrics.TURNS, labels, sum(news.closing for news in changes))
+        self._count(metrics.SESSIONS, labels, sum(news.opens_session for news in changes))
         self._sum_shares(labels, changes)
-        turns = [change.totals for change in changes if change.measured]
+        turns = [news.turn.totals for news in changes if news.measured]
         values = (
             [turn.input_tokens for turn in turns],
             [turn.output_tokens for turn in turns],
@@ -128,14 +135,16 @@ class _Tally:
         for metric, observed in zip(_TURN_HISTOGRAMS, values, strict=True):
             self._observe(metric, labels, observed)
 
-    def _sum_shares(self, labels: tuple[str], changes: list[TurnChange]) -> None:
-        parts = total_of(Parts, (change.parts for change in changes))
-        charges = [charge for change in changes for charge in change.charges]
+    def _sum_shares(self, labels: tuple[str], changes: list[TurnNews]) -> None:
+        shares = [share for news in changes for share in news.shares]
+        parts, charges = Parts.of(shares), [charge for news in changes for charge in news.charges]
         tokens, cost = sum(each.usage.tokens for each in charges), sum(each.cost or 0 for each in charges)
         for part, amounts in parts.breakdown(tokens, cost).items():
             for metric, amount in zip((metrics.PART_TOKENS, metrics.PART_COST), amounts, strict=True):
-                self._count(metric, (*labels, part), max(amount, 0))
-        shares = (share for change in changes if change.parts.lost_tokens for share in change.shares)
+                self._count(metric, (*labels, part), amount)
+        for replay in replays_in(shares):
+            self._count(metrics.REPLAYED_TOKENS, (self._tool(replay.tool),), replay.tokens)
+            self._count(metrics.REPLAY_COST, (replay.tool,), replay.cost or 0)
         losses = [(share.name, share.tokens, share.cost or 0) for share in shares if share.kind is Kind.LOSS]
         for cause, lost, extra in (*((cause.value, 0, 0) for cause in Cause), *losses):
             self._count(metrics.CACHE_LOSS_TOKENS, (*labels, cause), lost)

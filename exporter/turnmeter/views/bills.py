@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from turnmeter.booking.open_turns import present_state
 from turnmeter.config.match import EVERYTHING, Match
-from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.diagnosis.causes import overall_causes, session_causes
+from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import Breaks, SessionState, SingleResult
 from turnmeter.diagnosis.top_results import most_expensive
 from turnmeter.ledger import servers, spend
@@ -18,6 +17,7 @@ from turnmeter.model.times import TimeRange
 from turnmeter.model.tools import ToolStats
 from turnmeter.model.turns import Blame
 from turnmeter.model.usage import Spend, total_of
+from turnmeter.pipeline.derive import state_at
 
 Breakdown = dict[str, tuple[int, int]]  # The tokens and the cost of each part.
 
@@ -43,7 +43,7 @@ class AgentBill(NamedTuple):
 
 def session_bill(tx: Transaction, row: SessionRow, analyst: Analyst, currency: str) -> SessionBill:
     profile, totals = servers.all_servers(tx)[row.session.server].profile, row.totals
-    state = present_state(tx, row, profile, analyst)
+    state = state_at(tx, row, profile, analyst)
     breakdown = state.parts.breakdown(totals.tokens, totals.cost)
     return SessionBill(
         breakdown=breakdown,

@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Annotated, Any, Self
 
+from msgspec.structs import asdict
 from pydantic import BaseModel, Field
 
 from turnmeter.clock import iso
-from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model import sessions, tools, turns, usage
 from turnmeter.model.assumptions import assumption_text
 from turnmeter.model.money import decimal_text
 from turnmeter.model.tools import ToolStats
-from turnmeter.model.turns import BlameKind
+from turnmeter.model.turns import BlameKind, StoredCharge
 from turnmeter.sources.base import ServerStatus
 from turnmeter.views.bills import AgentBill, Breakdown, SessionBill
 from turnmeter.views.timeline import TimelineTurn
@@ -165,7 +164,7 @@ class Replay(BaseModel):
 
 class Turn(Totals):
     id: str
-    number: int = Field(description="Counts from 1 in its session.")
+    number: int = Field(description="Counts from 1 in its session, in the order in which turns happened.")
     start: Time
     time: Time = Field(description="When it ended.")
     usage_source: str | None = Field(
@@ -187,19 +186,20 @@ class Turn(Totals):
     @classmethod
     def of(cls, detail: TimelineTurn, currency: str) -> Self:
         turn = detail.turn
-        copied = ("id", "number", "main_model", "prompt_tokens", "stop_reason")
+        copied = ("id", "main_model", "prompt_tokens", "stop_reason")
         flags = ("closed", "history", "warmup", "lower_bound", "failed", "compacted")
         return cls.build(
             turn.totals,
             Counter(finding.kind for finding in detail.findings),
             currency,
             **{name: getattr(turn, name) for name in copied + flags},
+            number=turn.position,
             start=iso(turn.start),
             time=iso(turn.time),
             usage_source=turn.source,
             charges=[Charge.of(charge) for charge in detail.charges],
-            tool_calls=[call._asdict() | {"time": iso(call.time)} for call in turn.tools.calls],
-            replays=[replay._asdict() | {"cost": money(replay.cost)} for replay in turn.tools.replays],
+            tool_calls=[call._asdict() | {"time": iso(call.time)} for call in turn.calls],
+            replays=[replay._asdict() | {"cost": money(replay.cost)} for replay in turn.replays],
         )
 
 

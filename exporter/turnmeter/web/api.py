@@ -89,17 +89,16 @@ def get_session(
 ) -> models.SessionDetail:
     """One session with its turns. `limit` and `cursor` page the timeline."""
     currency, first = context.settings.currency, read_skip(cursor)
-    with context.ledger.read() as tx:
-        row = lookups.find_session(tx, server, session)
+    with lookups.session_now(context.store, server, session) as (tx, row):
         turns = timeline(tx, row.pk, first, limit + 1)
-        bill = session_bill(tx, row, context.bookkeeper.analyst, currency)
+        bill = session_bill(tx, row, context.store.analyst, currency)
     return models.SessionDetail.of(
         row,
         currency,
         **models.bill_fields(bill),
         retired_turns=row.retired_turns,
         timeline=[models.Turn.of(turn, currency) for turn in in_time_order(turns[:limit])],
-        next_cursor=str(turns[limit].turn.number) if len(turns) > limit else None,
+        next_cursor=str(turns[limit].turn.position) if len(turns) > limit else None,
     )
 
 

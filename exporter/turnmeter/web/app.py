@@ -68,7 +68,7 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     app.state.scrape = None  # The latest rendering of /metrics, which may still be under way.
-    given = SourceContext(context.settings, context.bookkeeper)
+    given = SourceContext(context.settings, context.store)
     of_sources = [routes for source in SOURCES if (routes := source.routes(given))]
     # What a path begins with says whether it is for programs, and whether it is a route at all.
     app.state.for_programs = {"api"} | _first_segments(probes.router, *of_sources)

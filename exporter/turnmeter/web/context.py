@@ -11,7 +11,7 @@ from turnmeter.ledger.database import Ledger
 from turnmeter.settings import Settings
 
 if TYPE_CHECKING:
-    from turnmeter.booking.bookkeeper import Bookkeeper
+    from turnmeter.pipeline.store import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Context:
     ledger: Ledger
     settings: Settings
     clock: Clock
-    bookkeeper: "Bookkeeper"
+    store: "Store"
     demo: bool = False  # The data is simulated, and the pages say so.
     problem: Callable[[], str | None] = lambda: None  # Why this process is unhealthy, if it is.
 

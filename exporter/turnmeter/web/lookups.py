@@ -1,6 +1,8 @@
 """Finds sessions, tools, alerts and budgets for both the API and the pages."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Query
@@ -15,6 +17,7 @@ from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import State
 from turnmeter.model.queries import SessionQuery
 from turnmeter.model.tools import ToolStats
+from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
 from turnmeter.web.questions import BAD_CURSOR, read_cursor
 
@@ -80,6 +83,17 @@ def budget_rules(settings: Settings, name: str) -> list[Rule]:
     if name and not any(rule.name == name for rule in rules):
         raise HTTPException(404, "There is no `spend` rule of that name.")
     return [rule for rule in rules if name in ("", rule.name)]
+
+
+@contextmanager
+def session_now(store: Store, server: str, session: str) -> Iterator[tuple[Transaction, SessionRow]]:
+    """It is derived first, so that its turns and their causes agree."""
+    with store.ledger.read() as tx:
+        row = find_session(tx, server, session)
+    if row.changed_place:
+        store.catch_up([row.pk])
+    with store.ledger.read() as tx:
+        yield tx, find_session(tx, server, session)
 
 
 def find_session(tx: Transaction, server: str, session: str) -> SessionRow:

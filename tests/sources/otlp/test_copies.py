@@ -123,14 +123,14 @@ def test_spans_are_forgotten_and_still_not_booked_twice(site, clock, ledger):
 def test_two_replicas_that_decide_differently_book_it_once(site, ledger, clock, monkeypatch):
     run = run_of(clock() - 9, clock(), "a", {"session.id": "known"})
     site.send(chat(clock() - 5, session=None, parent=run))
-    other, book = Tracing(ledger, clock), site.keeper.book
+    other, book = Tracing(ledger, clock), site.keeper.save
     clock.advance(31)
 
     def overtaken(*arguments):
         other.send(run, wait=2)
         return book(*arguments)
 
-    monkeypatch.setattr(site.keeper, "book", overtaken)
+    monkeypatch.setattr(site.keeper, "save", overtaken)
     with pytest.raises(Exception, match="Another replica"):
         site.booker.book_some()
     assert (counts(site.wait()), list(site.sessions())) == ((1, 1000, 0, 40), ["known"])

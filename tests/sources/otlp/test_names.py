@@ -2,8 +2,11 @@
 
 import pytest
 
+from tests.support.backends import samples
 from tests.support.facts import reading, session, turn
-from tests.support.spans import Span, Tracing, chat, run_of, tool
+from tests.support.rollups import recomputed, stored_rollups
+from tests.support.spans import PROTOBUF, Span, Tracing, chat, export, run_of, tool
+from tests.support.timeline import timeline
 from turnmeter.errors import UserError
 
 
@@ -17,7 +20,7 @@ def test_names_come_from_ancestors_that_arrive_later_and_from_the_resource(site,
     root = Span(clock() - 9, clock(), {"user.id": 7, "session.id": "web"})
     run = run_of(clock() - 8, clock(), "support", parent=root)
     resource = {"service.name": "shop", "service.version": "1.2"}
-    assert site.send(chat(clock() - 7, session=None, parent=run, resource=resource), wait=20)["turns"] == 0
+    assert site.send(chat(clock() - 7, session=None, parent=run, resource=resource), wait=1)["turns"] == 1
     site.send(run, root, wait=1)
     assert who(site) == {"web": ("support", "7", "1.2")}
 
@@ -27,13 +30,72 @@ def test_a_request_that_knows_all_waits_for_no_root(site, clock):
     assert site.send(chat(clock() - 2, more=names, parent=run_of(0, 0, "x")), wait=1)["turns"] == 1
 
 
-def test_the_wait_is_bounded_and_time_spent_stopped_does_not_count(site, clock):
+def counted(site):
+    return {
+        labels["agent"]: value for labels, value in samples(site.get("/metrics"), "turnmeter_requests_total")
+    }
+
+
+def test_only_counters_wait_for_names_and_time_spent_stopped_does_not_count(site, clock):
     site.send(chat(clock() - 2, session=None, parent=(never := run_of(0, 0, "x"))))
     clock.advance(3600)
     site.restart()
-    assert site.wait(29)["turns"] == 0
-    assert site.wait(1)["turns"] == 1
+    assert (site.wait(29)["turns"], counted(site)) == (1, {})
+    assert (site.wait(1)["turns"], counted(site)) == (1, {"shop": 1})
     assert who(site) == {f"{never.id:032x}": ("shop", None, None)}
+
+
+def test_a_long_run_moves_to_its_names_after_a_restart_and_its_old_address_follows(site, ledger, clock):
+    run = run_of(clock(), clock() + 95, "researcher", {"session.id": "web", "user.id": "ada"})
+    for step in range(18):
+        site.send(tool(clock(), "search", parent=run), wait=2)
+        site.send(chat(clock() - 1, 1000 + 3000 * step, session=None, parent=run), wait=3)
+    site.wait(5)
+    site.restart()
+    assert site.send(run, wait=1)["sessions"] == 1
+    assert who(site) == {"web": ("researcher", "ada", None)}
+    moved = site.get(f"/api/v1/sessions/otlp/{run.id:032x}")
+    assert (moved["id"], moved["findings"]["oversized_result"]) == ("web", 17)
+    assert [turn["number"] for turn in moved["timeline"]] == list(range(1, 19))
+    spent = site.get("/api/v1/spend?by=agent,customer")["items"]
+    assert [(each["agent"], each["customer"], each["requests"]) for each in spent] == [
+        ("researcher", "ada", 18)
+    ]
+    assert sum(counted(site).values()) == 18 and stored_rollups(ledger) == recomputed(ledger)
+
+
+@pytest.mark.parametrize("rule", [{"per": "session"}, {"per": "agent", "period": "day"}])
+def test_a_run_alerts_within_seconds_and_only_once_though_its_names_come_last(ledger, clock, rule):
+    with timeline(ledger, clock) as alerts:
+        alerts.configure({"name": "cap", "kind": "spend", "limit": 2, **rule})
+        site, said = Tracing(ledger, clock), []
+        run = run_of(clock(), clock() + 50, "researcher", {"session.id": "web", "user.id": "ada"})
+        for _ in range(10):
+            site.send(chat(clock(), 150_000, session=None, parent=run), wait=1)
+            said.append(len(alerts.run()))
+            site.wait(4)
+        site.send(run, wait=1)
+        assert (said, alerts.run(), alerts.wait(60)) == ([0] * 6 + [1] + [0] * 3, [], [])
+        assert [each.alert.subject.name for each in alerts.listed()] == [
+            "researcher" if "period" in rule else "web"
+        ]
+
+
+def test_a_long_trace_holds_up_no_other(quick, clock):
+    run = run_of(clock() - 3000, clock(), "busy")
+    quick.client.post(
+        "/v1/traces",
+        content=export(
+            [chat(clock() - 3000 + n, 1000 + n, parent=run) for n in range(2500)]
+        ).SerializeToString(),
+        headers=PROTOBUF,
+    )
+    clock.advance(0.1)
+    quick.send(chat(clock() - 2, session="other"))
+    clock.advance(1)
+    quick.booker.book_some()
+    assert "other" in quick.sessions() and quick.get("/api/v1/summary")["turns"] < 1500
+    assert quick.wait(1)["turns"] == 2501
 
 
 def test_a_clock_that_is_set_back_holds_nothing_up(site, clock):

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from tests.support.watching import frame, result_frame, started, usage_frames
 from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
+from turnmeter.model.tools import Lifespan, Outcome
 from turnmeter.sources.parlant.frames import FrameReader, is_prompt
 from turnmeter.sources.parlant.results import Ruler
 from turnmeter.sources.parlant.signals import Mark, TurnStarted, dump_signal, fold, load_signal
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
 
 READER = FrameReader(Ruler(len), 1000)
 CAP = """Tool error (tool='pay'): url='http://t', arguments='{"card":"4111"}', Response exceeds 64KB limit"""

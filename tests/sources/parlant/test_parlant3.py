@@ -78,7 +78,7 @@ async def test_a_request_after_the_close_is_added_late(rig, parlant):
         rig.hear(heard)
     await rig.wait(8)
     assert usage(rig) == (1, 2, 150, 0, 0)
-    assert rig.turns["t"].late == 1
+    assert rig.turns["t"].breakdown.exported.late == 1
 
 
 async def test_a_slow_model_keeps_the_turn_open_where_the_server_marks_ends(rig, parlant):
@@ -90,7 +90,7 @@ async def test_a_slow_model_keeps_the_turn_open_where_the_server_marks_ends(rig,
         rig.hear(heard)
     await rig.wait(8)
     assert usage(rig) == (2, 3, 250, 0, 0)
-    assert rig.turns["t2"].late == 0
+    assert rig.turns["t2"].breakdown.exported.late == 0
 
 
 async def test_results_are_measured_and_paired_with_their_events(rig, parlant):

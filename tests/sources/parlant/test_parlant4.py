@@ -60,7 +60,7 @@ async def test_usage_saved_after_ready_is_booked(rig, sim, session, delay, late)
     turn.save()
     await rig.step()
     assert_equals_bill(rig, sim)
-    assert (rig.totals.unmetered_turns, rig.turns[turn.trace].late) == (0, late)
+    assert (rig.totals.unmetered_turns, rig.turns[turn.trace].breakdown.exported.late) == (0, late)
 
 
 async def test_a_turn_that_waits_for_a_slow_tool_stays_open_until_it_is_abandoned(rig, sim, session):

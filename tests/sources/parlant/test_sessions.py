@@ -9,6 +9,7 @@ from tests.support.facts import Keeper, settings
 from turnmeter.demo.simulation import Agent, Simulation
 from turnmeter.demo.turns import Tool, play
 from turnmeter.errors import BadRecord
+from turnmeter.ledger import sessions, turns
 from turnmeter.ledger.sessions import Position
 from turnmeter.model.tools import Outcome
 from turnmeter.model.usage import Money, Usage
@@ -179,7 +180,7 @@ def test_no_mangled_reply_stops_the_booking_of_a_sound_turn(ledger, clock):
         "body": {"agent_id": "a", "labels": ["x"], "usage": session.usage, "metadata": metadata},
         "events": session.events,
     }
-    bookkeeper = Keeper(ledger, settings(), clock)
+    store = Keeper(ledger, settings(), clock)
 
     @given(st.lists(st.tuples(st.integers(0, 10_000), JUNK), min_size=1, max_size=4))
     def check(damage):
@@ -193,7 +194,9 @@ def test_no_mangled_reply_stops_the_booking_of_a_sound_turn(ledger, clock):
         update = read_session(
             sim.new_trace(), body, events, Position(), ParlantVersion.PARLANT4, len, clock()
         ).update
-        booked = {change.id: change.totals.input_tokens for change in bookkeeper.book("main", [update]).turns}
-        assert booked["sound"] == 1000
+        store.book("main", [update])
+        with store.ledger.read() as tx:
+            ((_, sound),) = turns.with_ids(tx, [(sessions.find(tx, "main", update.id).pk, "sound")])
+        assert sound.totals.input_tokens == 1000
 
     check()

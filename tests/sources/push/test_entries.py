@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support.push import lines, record
-from turnmeter.booking.intake import Unreadable
+from turnmeter.errors import Unreadable
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, read_entries
 
 RECORDS = [record("a", agent="Zoë\u2028"), record("b", agent='"}\n{]'), record("c")]

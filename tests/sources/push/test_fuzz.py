@@ -8,11 +8,10 @@ import sys
 
 from tests.support.facts import Keeper, settings
 from tests.support.push import record, totals
-from turnmeter.booking.intake import Unreadable
-from turnmeter.errors import BadRecord
+from turnmeter.errors import BadRecord, Unreadable
 from turnmeter.sources.push.bodies import read_body
+from turnmeter.sources.push.intake import Intake
 from turnmeter.sources.push.records import read_record
-from turnmeter.sources.push.source import push_intake
 
 RESULTS = [{"tool": "grep", "tokens": 3000, "message": 1}]
 PROMPT = {"request_bytes": 9, "message_count": 2, "system": "a", "tools": "b", "messages": ["c", "d"]}
@@ -83,7 +82,7 @@ def sample(chance):
 def test_odd_values_are_booked_or_rejected(ledger, clock):
     chance = random.Random(6)
     body = "{}\n" + "\n".join(mutated(chance, sample(chance)) for _ in range(2500))
-    intake = push_intake(Keeper(ledger, settings(), clock))
+    intake = Intake(Keeper(ledger, settings(), clock))
     tallies = list(intake.take(read_body(body.encode())))
     assert sum(tally.accepted + tally.duplicates + len(tally.rejected) for tally in tallies) == 2501
     assert 500 < totals(ledger).turns == sum(tally.accepted for tally in tallies) < 2000
@@ -111,7 +110,7 @@ from turnmeter.errors import BadRecord
 from turnmeter.sources.push.bodies import read_body
 from turnmeter.sources.uploads import MAX_BODY_BYTES as SIZE, BodyTooLarge, decompressed
 from turnmeter.sources.push.entries import read_entries
-from turnmeter.booking.intake import RecordText, Unreadable
+from turnmeter.sources.push.intake import RecordText, Unreadable
 from turnmeter.sources.push.records import read_record
 
 resource.setrlimit(resource.RLIMIT_AS, (160 * 2**20,) * 2)

@@ -14,7 +14,7 @@ from turnmeter.ledger.database import LedgerUnavailable
 def site(sqlite_ledger, clock, monkeypatch):
     """`commits` has the number of records in each booking, and `failures` makes that many of them fail."""
     site = Site(sqlite_ledger, clock)
-    site.commits, site.failures, book = [], 0, site.keeper.book
+    site.commits, site.failures, book = [], 0, site.keeper.save
 
     def counted(server, profile, updates):
         site.commits.append(len(updates))
@@ -23,7 +23,7 @@ def site(sqlite_ledger, clock, monkeypatch):
             raise LedgerUnavailable("The ledger cannot be used")
         return book(server, profile, updates)
 
-    monkeypatch.setattr(site.keeper, "book", counted)
+    monkeypatch.setattr(site.keeper, "save", counted)
     return site
 
 

@@ -3,9 +3,10 @@ import json
 import pytest
 
 from tests.support.push import USAGE, record
+from tests.support.turns import prompt_of
 from turnmeter.errors import BadRecord
+from turnmeter.model.prompts import ToolResult
 from turnmeter.model.tools import Lifespan
-from turnmeter.model.turns import Prompt, PromptResult
 from turnmeter.sources.push.records import MAX_DEPTH, read_record
 
 TEN = 1796119200  # 2026-12-01T10:00:00Z
@@ -33,11 +34,13 @@ def test_a_full_record():
     assert (update.id, update.agent, update.customer, update.labels) == ("run-7", "coder", "42", ("a", "b"))
     assert (turn.id, turn.start, turn.end, turn.lower_bound) == ("req-1", TEN - 1.5, TEN, True)
     assert turn.readings[0].provider == "openai"
-    assert [(s.tool, s.tokens, s.lifespan) for s in turn.sightings] == [
+    assert [(s.tool, s.tokens, s.lifespan) for s in turn.calls] == [
         ("grep", 30, Lifespan.SESSION),
         ("ls", None, Lifespan.SESSION),
     ]
-    assert turn.prompt == Prompt(9, 2, "a1", "b2", ("c3", "d4"), (PromptResult("grep", 30, 1),))
+    assert turn.prompt == prompt_of(
+        request_bytes=9, system="a1", tools="b2", messages=("c3", "d4"), results=[ToolResult("grep", 30)]
+    )
 
 
 def test_null_is_the_same_as_absent():
@@ -48,7 +51,7 @@ def test_null_is_the_same_as_absent():
 
 def test_null_usage_is_an_unmetered_request():
     (turn,) = read(usage=None).turns
-    assert (turn.readings, turn.unmetered_requests) == ((), 1)
+    assert turn.readings == ()
 
 
 def test_gemini_s_own_key_will_do():

@@ -5,11 +5,10 @@ from functools import cached_property
 
 from turnmeter.alerts.forecast import since_restart, turns_left
 from turnmeter.alerts.rules.base import USUAL_TURNS, AlertDetails, Rule
-from turnmeter.booking.open_turns import present_state
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
-from turnmeter.diagnosis.analyst import Analyst
 from turnmeter.diagnosis.causes import blame
+from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.ledger import servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.gaps import subjects_with_gaps
@@ -21,6 +20,7 @@ from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import ALL_TIME, TimeRange
 from turnmeter.model.turns import Blame, BlameKind
 from turnmeter.model.wording import counted, named
+from turnmeter.pipeline.derive import state_at
 
 
 class MessageContext:
@@ -38,7 +38,7 @@ class MessageContext:
     def blame(self, row: SessionRow, kinds: Collection[BlameKind] = ()) -> Blame | None:
         profile = self.profile(row.session.server)
         return blame(
-            present_state(self._tx, row, profile, self._analyst), row.totals, profile, self.currency, kinds
+            state_at(self._tx, row, profile, self._analyst), row.totals, profile, self.currency, kinds
         )
 
     def main_cause(self, row: SessionRow) -> tuple[str, str]:

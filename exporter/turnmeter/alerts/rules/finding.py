@@ -11,9 +11,9 @@ from turnmeter.alerts.rules.base import AlertDetails, Evidence, Rule
 from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.alerts.rules.overrides import Override
 from turnmeter.config.values import Amount, as_list, not_empty, snake_case
-from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain, names_variable
+from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain
 from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, State, Subject, Verdict
-from turnmeter.model.findings import Finding, LocatedFinding
+from turnmeter.model.findings import OVERSIZED_VARIABLE, Finding, LocatedFinding
 from turnmeter.model.money import to_billionths
 from turnmeter.model.sessions import Owner
 from turnmeter.model.wording import named
@@ -101,7 +101,7 @@ def _latest(alert: Alert) -> Finding:
 def _subject(located: LocatedFinding) -> Subject:
     finding, session = located.finding, located.session
     if finding.tool:
-        per, name = "variable" if names_variable(finding.kind) else "tool", finding.tool
+        per, name = "variable" if finding.kind == OVERSIZED_VARIABLE else "tool", finding.tool
     else:
         per, name = ("agent", session.owner.agent) if session else ("server", located.server)
     if session and located.session_pk:

@@ -9,7 +9,7 @@ from turnmeter.diagnosis.state import PromptBaseline, SessionState
 from turnmeter.model.findings import Finding
 from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import TurnChange
+from turnmeter.model.turns import Turn
 from turnmeter.model.wording import counted, named
 
 
@@ -26,9 +26,9 @@ class CallContext(NamedTuple):
 
 
 class TurnContext(NamedTuple):
-    """A whole, metered turn, which is the latest of its session."""
+    """A whole, metered turn."""
 
-    change: TurnChange
+    turn: Turn
     sample: PromptSample
     state: SessionState
     baseline: PromptBaseline  # It still describes the last turn of the same main model.

@@ -5,8 +5,8 @@ from turnmeter.diagnosis.findings.base import Explanation, FindingKind, TurnCont
 from turnmeter.diagnosis.prompts import PromptSample
 from turnmeter.diagnosis.state import PromptBaseline
 from turnmeter.model.findings import Finding
+from turnmeter.model.prompts import Prompt
 from turnmeter.model.sources import SourceProfile
-from turnmeter.model.turns import Prompt
 from turnmeter.model.wording import counted
 
 _MEASURES = ("tokens", "request_bytes", "messages")
@@ -22,7 +22,7 @@ class NearContextLimit(FindingKind):
     def in_turn(self, context: TurnContext) -> Finding | None:
         if not context.state.turn_is_request:
             return None
-        return _check_context(context.baseline, context.sample, context.change.prompt, context.limits)
+        return _check_context(context.baseline, context.sample, context.turn.facts.prompt, context.limits)
 
     def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
         return True
@@ -53,7 +53,7 @@ def _check_context(
 ) -> Finding | None:
     """Warns once for each measure, and again only after it has fallen well back."""
     prompt = prompt or Prompt()
-    sizes = [sample.prompt_tokens, prompt.request_bytes or 0, prompt.message_count or len(prompt.messages)]
+    sizes = [sample.prompt_tokens, prompt.request_bytes, prompt.message_count]
     paces = list(map(_pace, baseline.paces, baseline.sizes, sizes)) or [0] * len(sizes)
     warned = list(baseline.warned) or [False] * len(sizes)
     near = []

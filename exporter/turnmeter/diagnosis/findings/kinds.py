@@ -12,7 +12,6 @@ from turnmeter.diagnosis.findings.tool_error import ToolError
 from turnmeter.diagnosis.findings.tool_timeout import ToolTimeout
 from turnmeter.model.findings import Finding
 from turnmeter.model.sources import SourceProfile
-from turnmeter.model.wording import named
 
 FINDING_KINDS: tuple[FindingKind, ...] = (
     OversizedResult(),
@@ -32,13 +31,4 @@ TURN_CHECKS = [kind.in_turn for kind in FINDING_KINDS if type(kind).in_turn is n
 
 
 def explain(finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
-    if kind := KINDS_BY_NAME.get(finding.kind):
-        return kind.explain(finding, profile, currency)
-    return Explanation(
-        f"A newer Turnmeter found {named(finding.kind)}.", "Upgrade this one to read about it."
-    )
-
-
-def names_variable(kind: str) -> bool:
-    """Whether the `tool` of such a finding is the name of a variable."""
-    return kind in KINDS_BY_NAME and KINDS_BY_NAME[kind].blames == "variable"
+    return KINDS_BY_NAME[finding.kind].explain(finding, profile, currency)

@@ -17,7 +17,9 @@ class OversizedVariable(FindingKind):
 
     def in_turn(self, context: TurnContext) -> Finding | None:
         limit = context.thresholds.variable_tokens
-        large = [part for part in context.change.context if part.kind == "variable" and part.tokens > limit]
+        large = [
+            part for part in context.turn.facts.context if part.kind == "variable" and part.tokens > limit
+        ]
         return Finding(self.name, large[0].name, large[0].tokens, limit) if large else None
 
     def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:

@@ -1,18 +1,17 @@
-"""Every roll-up, declared once: its table, what feeds it, and how long its rows are kept.
+"""Every roll-up, declared once: its table, and how long its rows are kept.
 
-A roll-up is a sum that bookings, repricing and corrections all move by adding differences, so it does not
-depend on their order. No key holds a list or more than one name of 256 characters. Further names are plain
-columns, and the key holds their digest.
+A roll-up is a sum that is only ever moved by differences, so it does not depend on their order. No key holds
+a list or more than one name of 256 characters. Further names are plain columns, and the key holds their
+digest.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Column, Index, Integer, Table, Text
 
 from turnmeter.clock import DAY
-from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.ledger.schema.base import counters, metadata
 from turnmeter.ledger.sql import Names, Writer
 from turnmeter.model.shares import Parts
@@ -21,19 +20,7 @@ from turnmeter.model.usage import Spend
 
 FOR_EVER = math.inf
 WITH_DETAIL = 0  # The rows go when retention takes the turns of their time.
-NO_FILTER = 0
-_NUMBERS = ("label_filter", "session_pk", "bucket")
-
-
-class Entry(NamedTuple):
-    """One difference to add."""
-
-    time: float
-    names: Mapping[str, Any]  # A value for each column that a roll-up may be keyed by.
-    amounts: Sequence[int]
-
-
-EntryLike = tuple[float, Mapping[str, Any], Sequence[int]]  # A plain tuple is quicker to make.
+_NUMBERS = ("labelled", "session_pk", "bucket")
 
 
 class ToolUse(NamedTuple):
@@ -55,18 +42,6 @@ class ToolUse(NamedTuple):
     trim_saves_cost: int = 0
 
 
-class Feed(NamedTuple):
-    """What one write adds to the roll-ups."""
-
-    spend: Sequence[Entry] = ()  # Each amount is a Spend.
-    tool_use: Sequence[Entry] = ()  # Each amount is a ToolUse.
-    parts: Sequence[Entry] = ()  # Each amount is a Parts.
-    gaps: Sequence[Entry] = ()
-    results: Sequence[Entry] = ()
-    findings: Sequence[Entry] = ()
-    label_filters: Mapping[int, Match] = {NO_FILTER: EVERYTHING}
-
-
 class Rollup:
     def __init__(
         self,
@@ -78,7 +53,6 @@ class Rollup:
         peaks: Names = (),
         lows: Names = (),
         keep: Mapping[int, float] = {},
-        entries: Callable[[Feed], Iterable[EntryLike]],
     ) -> None:
         """`keep` has the widths of its rows, each with the least time for which such a row is kept.
 
@@ -86,7 +60,7 @@ class Rollup:
         time. The amounts that are named in `peaks` keep their largest value instead of adding up, and those
         in `lows` their smallest.
         """
-        self.key, self.details, self.amounts, self.keep, self.entries = key, details, amounts, keep, entries
+        self.key, self.details, self.amounts, self.keep = key, details, amounts, keep
         self._extremes = [(amounts.index(name), max if name in peaks else min) for name in peaks + lows]
         primary = [Column(part, BigInteger if part in _NUMBERS else Text, primary_key=True) for part in key]
         if keep:
@@ -105,7 +79,7 @@ class Rollup:
             *([Index(None, "width", "start")] if keep else []),
             sqlite_with_rowid=not (keep or details),
         )
-        added = tuple(name for name in amounts if name not in peaks + lows)
+        self.added = tuple(name for name in amounts if name not in peaks + lows)
         self.columns = (
             *key,
             *details,
@@ -113,7 +87,7 @@ class Rollup:
             *(["width", "start"] if keep else []),
             *amounts,
         )
-        self.write = Writer(self.table, self.columns, add=added, peak=peaks, low=lows, in_order=True)
+        self.write = Writer(self.table, self.columns, add=self.added, peak=peaks, low=lows)
 
     def combine(self, parts: Sequence[Sequence[int]]) -> list[int]:
         """The amounts of several entries, as those of one."""
@@ -124,62 +98,25 @@ class Rollup:
         return sums
 
 
-def _for_each_filter(entries: Iterable[Entry], feed: Feed) -> Iterator[Entry]:
-    for time, names, amounts in entries:
-        for number, match in feed.label_filters.items():
-            if number == NO_FILTER or match.covers(names["server"], names["owner"]):
-                yield Entry(time, {**names, "label_filter": number}, amounts)
-
-
-def _having(name: str, entries: Iterable[Entry]) -> Iterator[Entry]:
-    return (entry for entry in entries if entry.names[name])
-
-
-# Each choice of labels, customers and releases that a budget matches on. The first two roll-ups are kept once
-# more for each, since sums by single labels would count a charge twice if it had two of them.
-label_filters = Table(
-    "label_filters",
-    metadata,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("labels", JSON, nullable=False),  # A list of labels, or a whole `match`.
-    Column("ready", Boolean, nullable=False),  # Its rows have been given what was spent before it was added.
-)
-
-# Every roll-up of spend has the server and the agent, so that a rule's `match` can pick from any of them.
+# Spend is kept by server, agent, release and labels, so that any budget can pick its rows, even one that is
+# added later. There may be as many sets of labels as sessions, so rows whose `labelled` is 0 ignore labels
+# and hold all spend. The others hold labelled spend once more, by its whole set of labels.
 _OWNER = ("server", "agent_id")
+_MODEL = (*_OWNER, "release", "provider", "model", "labels")
 
 SPEND_BY_AGENT = Rollup(
     "spend_by_agent",
-    key=("label_filter",),
-    details=(*_OWNER, "provider", "model"),
+    key=("labelled",),
+    details=_MODEL,
     amounts=Spend._fields,
     keep={QUARTER_HOUR: 93 * DAY, DAY: FOR_EVER},  # The overview can show 90 days in any time zone.
-    entries=lambda feed: _for_each_filter(feed.spend, feed),
 )
 SPEND_BY_CUSTOMER = Rollup(
     "spend_by_customer",
-    key=("label_filter", "customer"),
-    details=_OWNER,
+    key=("labelled", "customer"),  # The customer is empty for usage without one.
+    details=_MODEL,
     amounts=Spend._fields,
     keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
-    entries=lambda feed: _for_each_filter(_having("customer", feed.spend), feed),
-)
-# These two answer any question about customers and releases. Usage without one has an empty name.
-SPEND_BY_RELEASE = Rollup(
-    "spend_by_release",
-    key=("release",),
-    details=(*_OWNER, "provider", "model"),
-    amounts=Spend._fields,
-    keep={DAY: FOR_EVER},
-    entries=lambda feed: feed.spend,
-)
-SPEND_BY_STAMP = Rollup(
-    "spend_by_stamp",
-    key=("customer",),
-    details=(*_OWNER, "release", "provider", "model"),
-    amounts=Spend._fields,
-    keep={DAY: FOR_EVER},
-    entries=lambda feed: feed.spend,
 )
 SPEND_BY_SESSION = Rollup(
     "spend_by_session",
@@ -187,7 +124,6 @@ SPEND_BY_SESSION = Rollup(
     details=(*_OWNER, "customer", "release", "labels"),
     amounts=Spend._fields,
     keep={DAY: FOR_EVER},  # It is all that says who spent what in a session once its charges are gone.
-    entries=lambda feed: feed.spend,
 )
 # The turns that were cut short or lack usage. Any sum of spend that they belong to is a lower bound.
 GAPS = Rollup(
@@ -196,7 +132,6 @@ GAPS = Rollup(
     details=(*_OWNER, "release", "labels"),
     amounts=("turns",),
     keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
-    entries=lambda feed: feed.gaps,
 )
 AGENT_NAMES = Rollup(
     "agent_names",
@@ -204,7 +139,6 @@ AGENT_NAMES = Rollup(
     details=("server", "agent"),
     amounts=("last_used",),  # In milliseconds.
     peaks=("last_used",),
-    entries=lambda feed: (Entry(time, names, (int(time * 1000),)) for time, names, _ in feed.spend),
 )
 TOOL_PEAKS = ("max_tokens", "max_payload_bytes")
 TOOLS = Rollup(
@@ -212,7 +146,6 @@ TOOLS = Rollup(
     key=("server", "tool"),
     amounts=ToolUse._fields,
     peaks=TOOL_PEAKS,
-    entries=lambda feed: feed.tool_use,
 )
 TOOL_DAYS = Rollup(
     "tool_days",
@@ -220,7 +153,6 @@ TOOL_DAYS = Rollup(
     amounts=ToolUse._fields,
     peaks=TOOL_PEAKS,
     keep={DAY: 400 * DAY},
-    entries=lambda feed: feed.tool_use,
 )
 # It tells which sessions a tool hurt, and when and with which release its results changed.
 TOOL_SESSIONS = Rollup(
@@ -231,11 +163,6 @@ TOOL_SESSIONS = Rollup(
     peaks=(*TOOL_PEAKS, "last_used"),
     lows=("first_used",),
     keep={DAY: WITH_DETAIL},
-    entries=lambda feed: (
-        (time, names, (*use, int(time * 1000), int(time * 1000)))
-        for time, names, use in feed.tool_use
-        if names["session_pk"]
-    ),
 )
 PARTS_BY_AGENT = Rollup(
     "parts_by_agent",
@@ -243,7 +170,6 @@ PARTS_BY_AGENT = Rollup(
     details=("server",),
     amounts=Parts._fields,
     keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
-    entries=lambda feed: feed.parts,
 )
 # The histogram of results. A bucket holds the sizes up to its number, a power of two, and above half of it.
 TOOL_SIZES = Rollup(
@@ -251,17 +177,12 @@ TOOL_SIZES = Rollup(
     key=("server", "tool", "bucket"),
     amounts=("results", "tokens"),
     keep={DAY: 400 * DAY},
-    entries=lambda feed: feed.results,
 )
-FINDING_TOTALS = Rollup(
-    "finding_totals", key=("server", "kind", "tool"), amounts=("count",), entries=lambda feed: feed.findings
-)
+FINDING_TOTALS = Rollup("finding_totals", key=("server", "kind", "tool"), amounts=("count",))
 
 ROLLUPS = (
     SPEND_BY_AGENT,
     SPEND_BY_CUSTOMER,
-    SPEND_BY_RELEASE,
-    SPEND_BY_STAMP,
     GAPS,
     SPEND_BY_SESSION,
     AGENT_NAMES,

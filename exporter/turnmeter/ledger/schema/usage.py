@@ -13,7 +13,7 @@ from sqlalchemy import (
     false,
 )
 
-from turnmeter.ledger.schema.base import counters, metadata, serial, owner_columns, texts
+from turnmeter.ledger.schema.base import counters, metadata, owner_columns, serial, texts
 from turnmeter.ledger.wide import Wide
 from turnmeter.model.usage import Totals, Usage
 
@@ -62,24 +62,39 @@ sessions = Table(
     Column("last_time", Double),
     *counters(*Totals._fields),
     Column("findings", JSON, nullable=False),  # {kind: count}
-    Column("state", JSON(none_as_null=True)),  # A diagnosis.state.SessionState.
     *counters("last_turn_number", "retired_turns", "next_offset", "spare_message_tokens"),
     Column("version", Text),  # The source's own mark of the copy that was last read.
     Column("release", Text, nullable=False, server_default=""),
-    *counters("revision"),  # Rises with each write, so that a booking can tell if it has been overtaken.
     Column("last_event", BigInteger),  # A digest of the event before `next_offset`.
+    *counters("last_place"),
+    *counters("floor"),  # Turns up to this place cannot be diagnosed again, since earlier facts are gone.
+    Column("changed_place", BigInteger),  # Its turns must be derived again from here. Null if they need not.
+    Column("changed_at", Double),  # Since when. It is the end of time for work that is not urgent.
+    Column("moved_to", BigInteger),  # The session that has taken all its turns.
     Index(None, "server", "id", unique=True),
     Index(None, "cost", "pk"),
     Index(None, "last_time"),
     Index(None, "agent_id", "last_time"),
     Index(None, "customer"),
 )
+_changed = sessions.c.changed_at.is_not(None)
+Index("ix_sessions_changed", sessions.c.changed_at, sqlite_where=_changed, postgresql_where=_changed)
+
+# The state of a session's diagnosis after the turn at `place`. It is a cache, but for the one at the floor.
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("session_pk", BigInteger, primary_key=True),
+    Column("slot", Integer, primary_key=True),  # Each run of turns keeps only its last state.
+    Column("place", BigInteger, nullable=False),
+    Column("state", Text, nullable=False),  # A diagnosis.state.SessionState.
+)
 
 turns = Table(
     "turns",
     metadata,
     Column("session_pk", BigInteger, primary_key=True),
-    Column("number", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),  # In the order of arrival. It never changes.
     Column("id", Text, nullable=False),
     Column("start", Double, nullable=False),
     Column("time", Double, nullable=False),  # Its end.
@@ -93,18 +108,21 @@ turns = Table(
     Column("lower_bound", Boolean, nullable=False),
     Column("failed", Boolean, nullable=False),
     Column("compacted", Boolean, nullable=False),
-    *counters("message_tokens", "late"),
+    *counters("message_tokens"),
     Column("open_since", Double),  # When news of it last came, by our clock; null once it is closed.
-    Column("tools", JSON(none_as_null=True)),  # A ledger.turns.TurnTools.
     Column("cancelled", Boolean, nullable=False, server_default=false()),
     Column("stop_reason", Text),  # Why the agent stopped without a reply, if it chose to.
     Column("corrected", Boolean, nullable=False, server_default=false()),  # It was sent again, larger.
     *counters("thread"),  # Which of its session's conversations it carries on, where that can be told.
-    Column("stored_at", Double),  # Retention counts from this.
+    Column("stored_at", Double, nullable=False),  # Retention counts from this.
+    Column("place", BigInteger, nullable=False),  # With the id, it sorts a session's turns as they happened.
+    Column("position", Integer, nullable=False),  # Counts from 1 in that order. People see it as the number.
+    Column("facts", Text, nullable=False),  # A model.turns.Facts.
+    Column("breakdown", Text),  # A model.turns.Breakdown.
+    Index(None, "session_pk", "place", "position"),
     Index(None, "stored_at"),
     Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
-    sqlite_with_rowid=False,
 )
 # A log frame names a turn by its id alone. An index of random ids is slow to write, so it omits history.
 _live = turns.c.history == false()
@@ -122,7 +140,7 @@ retired_turns = Table(
     sqlite_with_rowid=False,
 )
 
-# A revised turn gets another row for the difference. A correction or a repricing changes a row in place.
+# A running total gets another row for each rise.
 charges = Table(
     "charges",
     metadata,
@@ -186,6 +204,7 @@ activity = Table(
     Column("models", JSON, nullable=False),
     Column("since", Double),
     Column("until", Double),
+    Column("moved_from", JSON, nullable=False, server_default="[]"),
 )
 
 # What log frames said of a trace, kept until the trace has gone quiet and its session is known.

@@ -11,10 +11,10 @@ from turnmeter.sources.otlp.traces import Node
 CLOCK_SKEW = 5  # Seconds, between two processes that describe one request.
 
 
-def group_copies(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[Node]], list[Node]]:
+def group_copies(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[Node]], set[Node]]:
     """The copies of each request, and the spans that only sum up several requests."""
     nodes = [node for trace in traces.values() for node in trace if node.is_request]
-    groups, sums = {node: [node] for node in nodes}, []
+    groups, sums = {node: [node] for node in nodes}, set()
 
     def join(first: Node, second: Node) -> None:
         if groups[first] is not groups[second]:
@@ -24,12 +24,13 @@ def group_copies(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[Node]]
     def instruments(node: Node) -> set[int]:
         return {each.row.instrument for each in groups[node]}
 
+    unsure = {name: [node for node in trace if node.role is Role.UNSURE] for name, trace in traces.items()}
     children: defaultdict[Node, list[Node]] = defaultdict(list)
     turns: dict[tuple[str, ...], Node] = {}
     for node in nodes:
         if node.turn:
             join(turns.setdefault(node.turn, node), node)
-        if outer := _outer(node, traces[node.row.trace]):
+        if outer := _outer(node, unsure[node.row.trace]):
             children[outer].append(node)
     nested = {(outer, node) for outer, inner in children.items() for node in inner}
     # An instrumentation describes a request once, so two that look alike stay two. The nearest pair up.
@@ -44,12 +45,12 @@ def group_copies(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[Node]]
             for node in answered:
                 join(outer, node)
         else:
-            sums.append(outer)
+            sums.add(outer)
     distinct = {id(group): [node for node in group if node not in sums] for group in groups.values()}
     return [group for group in distinct.values() if group], sums
 
 
-def _outer(node: Node, trace: Sequence[Node]) -> Node | None:
+def _outer(node: Node, unsure: Sequence[Node]) -> Node | None:
     """The model span that it lies in. A request that a tool makes is one of its own."""
     for ancestor in list(node.lineage())[1:]:
         if ancestor.role is Role.TOOL or ancestor is node:
@@ -61,7 +62,7 @@ def _outer(node: Node, trace: Sequence[Node]) -> Node | None:
     if not node.row.parent or node.role is Role.UNSURE:
         return None
     # A link is missing, so only the times can tell.
-    return next((each for each in trace if each.role is Role.UNSURE and each.holds(node)), None)
+    return next((each for each in unsure if each.holds(node)), None)
 
 
 def _lookalikes(nodes: Iterable[Node]) -> Iterator[tuple[Node, Node]]:

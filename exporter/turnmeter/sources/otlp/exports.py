@@ -7,8 +7,7 @@ from google.protobuf import json_format
 from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from turnmeter.booking.intake import Unreadable
-from turnmeter.errors import BadRecord
+from turnmeter.errors import BadRecord, Unreadable
 from turnmeter.sources import fields
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"

@@ -1,9 +1,9 @@
 """All that is kept of a span. It holds names and numbers, and no content."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from turnmeter.model.turns import Prompt, PromptResult
+from turnmeter.model.prompts import Prompt
 
 
 class Names(NamedTuple):
@@ -43,15 +43,6 @@ class Request(NamedTuple):
     assumptions: Sequence[str] = ()
     prompt: Prompt | None = None
 
-    @classmethod
-    def load(cls, stored: Sequence[Any]) -> "Request":
-        plain, prompt = cls(*stored), None
-        if plain.prompt:
-            prompt = Prompt(*plain.prompt)
-            results = tuple(PromptResult(*each) for each in prompt.results)
-            prompt = prompt._replace(messages=tuple(prompt.messages), results=results)
-        return plain._replace(counts=Counts(*plain.counts), prompt=prompt)
-
 
 class Facts(NamedTuple):
     names: Names = Names()
@@ -60,12 +51,3 @@ class Facts(NamedTuple):
     service: str = ""
     tool: str = ""
     request: Request | None = None
-
-    @classmethod
-    def load(cls, stored: Sequence[Any]) -> "Facts":
-        plain = cls(*stored)
-        return plain._replace(
-            names=Names(*plain.names),
-            resource_names=Names(*plain.resource_names),
-            request=plain.request and Request.load(plain.request),
-        )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from turnmeter.model.turns import Prompt, PromptResult
+from turnmeter.model.prompts import Prompt, ToolResult
 from turnmeter.sources.otlp import dialects
 from turnmeter.sources.otlp.attributes import Attributes, first
 from turnmeter.sources.tokenizer import count_tokens
@@ -51,7 +51,7 @@ class PromptReader:
 
     def _describe(self, listed: list[dict[str, Any]], attributes: Attributes) -> Prompt | None:
         system, messages = [attributes.get(dialects.SYSTEM)], list[str]()
-        results: list[PromptResult] = []
+        results: list[ToolResult] = []
         tools: dict[str, str] = {}
         answered, has_text = 0, False
         for message in listed:
@@ -68,21 +68,20 @@ class PromptReader:
                 elif part.kind == "result":
                     if not (tool := tools.get(part.call) or part.tool):
                         return None
-                    results.append(PromptResult(tool, self._size(part.text), len(messages)))
+                    results.append(ToolResult(tool, self._size(part.text), len(messages)))
             messages.append(self._fingerprint([role, [part[:3] for part in parts]]))
             if role in ("assistant", "model") or any(part.kind == "call" for part in parts):
                 answered = len(messages)
         if not has_text:  # With content off, Pydantic AI still sends the outline.
             return None
         flat = [value for key, value in attributes.items() if key.startswith(dialects.FLAT_TOOLS)]
-        return Prompt(
-            message_count=len(messages),
+        prompt = Prompt.of(
             system=self._fingerprint(system),
             tools=self._fingerprint(first(attributes, dialects.TOOL_LIST) or flat),
-            messages=tuple(messages),
-            results=tuple(results),
-            answered=answered,
+            messages=messages,
+            results=results,
         )
+        return prompt._replace(unanswered=[result for result in results if result.message >= answered])
 
     def _fingerprint(self, value: object) -> str:
         return hashlib.blake2b(to_json(value), key=self._key, digest_size=2).hexdigest()

@@ -9,7 +9,6 @@ from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from turnmeter.errors import TryLater
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.sources.otlp.exports import JSON, PROTOBUF, encode
 from turnmeter.sources.otlp.waiting import Receiver
@@ -42,8 +41,6 @@ def traces_router(receiver: Receiver) -> APIRouter:
             rejected = await uploads.take(request, partial(receiver.take, media_type=media_type))
         except HTTPException as error:
             return reply(error.status_code, Status(message=error.detail), error.headers)
-        except TryLater as error:
-            return reply(503, Status(message=str(error)), {"Retry-After": "5"})
         except LedgerUnavailable as error:
             log.warning("%s", error)
             return reply(503, Status(message="The ledger cannot be used just now."), {"Retry-After": "5"})

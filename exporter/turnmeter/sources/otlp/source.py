@@ -8,6 +8,7 @@ from turnmeter.config.settings import CoreSettings
 from turnmeter.jobs import Job
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.sources.base import ServerStatus, Source, SourceContext
+from turnmeter.sources.otlp.requests import USAGE_SOURCE
 from turnmeter.sources.otlp.waiting import OTLP, Booker, Receiver
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 class OtlpSource(Source):
     profile = OTLP
+    usage_source = USAGE_SOURCE
 
     def servers(self, settings: CoreSettings) -> Sequence[str]:
         return ()  # Its name depends on the ledger.

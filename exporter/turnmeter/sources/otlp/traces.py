@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import msgspec
+
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.sources.otlp.dialects import REQUEST_ROLES, Role
 from turnmeter.sources.otlp.facts import Facts, Names, Request
@@ -12,9 +14,10 @@ _DEEPEST = 200  # It also ends a cycle of parents.
 
 class Node:
     def __init__(self, row: ReceivedSpan) -> None:
-        self.row, self.role, self.facts = row, Role(row.role), Facts.load(row.facts)
+        self.row, self.role, self.facts = row, Role(row.role), msgspec.convert(row.facts, Facts)
         self.request = self.facts.request or Request()
         self.parent: Node | None = None
+        self.root: Node | None = None  # Of its trace. It is an ancestor even if a link is missing.
 
     @property
     def is_request(self) -> bool:
@@ -45,9 +48,12 @@ class Node:
 
 def by_trace(rows: Iterable[ReceivedSpan]) -> dict[str, list[Node]]:
     nodes = {(row.trace, row.span): Node(row) for row in rows}
-    traces = defaultdict(list)
+    traces, roots = (
+        defaultdict(list),
+        {node.row.trace: node for node in nodes.values() if not node.row.parent},
+    )
     for (trace, _), node in sorted(nodes.items(), key=lambda item: (item[1].row.end, item[0])):
-        node.parent = nodes.get((trace, node.row.parent))
+        node.parent, node.root = nodes.get((trace, node.row.parent)), roots.get(trace)
         traces[trace].append(node)
     return traces
 
@@ -62,6 +68,7 @@ def names_of(nodes: Iterable[Node]) -> tuple[Names, bool]:
     for node in nodes:
         lineage = list(node.lineage())
         is_whole &= not lineage[-1].row.parent
+        lineage += [node.root] if node.root and lineage[-1].row.parent else []
         found += (each.facts.names for each in lineage)
         resources.append(node.facts.resource_names)
         if tools := [place for place, each in enumerate(lineage) if each.role is Role.TOOL]:

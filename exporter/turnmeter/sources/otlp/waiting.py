@@ -1,4 +1,4 @@
-"""Stores the spans that arrive, and books them once their traces have said whose they are."""
+"""Keeps the spans that arrive, and stores the model requests among them as turns."""
 
 import asyncio
 import threading
@@ -6,23 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from turnmeter.booking.bookkeeper import Batch
 from turnmeter.clock import MINUTE
 from turnmeter.errors import BadRecord, TryLater, UserError
 from turnmeter.jobs import Job
 from turnmeter.ledger import received_spans, servers, sessions
 from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.received_spans import ReceivedSpan
-from turnmeter.model.sources import Merge, SourceProfile
-from turnmeter.model.turns import Receipt, SessionUpdate
+from turnmeter.model.sources import SourceProfile
+from turnmeter.pipeline.ingest import Ingest
+from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.sources.base import SourceContext
 from turnmeter.sources.otlp.copies import CLOCK_SKEW
 from turnmeter.sources.otlp.dialects import Role
 from turnmeter.sources.otlp.exports import decode
-from turnmeter.sources.otlp.requests import SETTLE, USAGE_SOURCE, Ready, select_ready
+from turnmeter.sources.otlp.requests import SETTLE, Ready, select_ready
 from turnmeter.sources.otlp.spans import SpanReader
 
-OTLP = SourceProfile("otlp", {USAGE_SOURCE: Merge.UNIQUE}, is_traced=True)
+OTLP = SourceProfile("otlp", is_traced=True)
 MOST_OVERDUE = 50_000  # Beyond this many spans that should have been booked, senders are asked to wait.
 _AT_ONCE = 1000
 _SCOPE = "received spans"
@@ -42,17 +42,18 @@ def server_name(tx: Transaction, context: SourceContext) -> str:
 class Receiver:
     def __init__(self, context: SourceContext) -> None:
         token = context.settings.api_token
-        self._context, self._ledger = context, context.bookkeeper.ledger
+        self._context, self._ledger = context, context.store.ledger
         self._reader = SpanReader(context.settings.otlp, token.get_secret_value() if token else "")
         self._parsing = threading.Lock()  # Threads would parse no faster together, and take more memory.
 
     def take(self, body: bytes, media_type: str) -> list[BadRecord]:
         """Blocks until the spans are stored. Returns why each of the others was rejected."""
+        self._context.store.refuse_if_behind()
         with self._ledger.read() as tx:
-            if received_spans.has_overdue(tx, self._context.bookkeeper.clock(), MOST_OVERDUE):
+            if received_spans.has_overdue(tx, self._context.store.clock(), MOST_OVERDUE):
                 raise TryLater("Turnmeter is behind with the spans that it has. Send these again.")
         with self._parsing:
-            now = self._context.bookkeeper.clock()
+            now = self._context.store.clock()
             read = list(self._reader.read(decode(body, media_type), now))
         rejected = [each for each in read if isinstance(each, BadRecord)]
         if len(rejected) < len(read):
@@ -61,9 +62,7 @@ class Receiver:
         if rejected:
             with self._ledger.read() as tx:
                 server = server_name(tx, self._context)
-            with self._ledger.write(server_scope(server)) as tx:
-                servers.register(tx, server, OTLP, now)
-                servers.add(tx, server, skipped_records=len(rejected))
+            self._context.store.count_skipped(server, OTLP, len(rejected))
         return rejected
 
 
@@ -75,8 +74,8 @@ def _with_due(span: ReceivedSpan) -> ReceivedSpan:
 
 class Booker:
     def __init__(self, context: SourceContext) -> None:
-        self._config, self._bookkeeper = context.settings.otlp, context.bookkeeper
-        self._ledger, self._started = context.bookkeeper.ledger, context.bookkeeper.clock()
+        self._config, self._store = context.settings.otlp, context.store
+        self._ledger, self._started = context.store.ledger, context.store.clock()
         with self._ledger.read() as tx:
             self._server = server_name(tx, context)
 
@@ -88,7 +87,7 @@ class Booker:
             pass
 
     async def forget(self) -> None:
-        now = self._bookkeeper.clock()
+        now = self._store.clock()
         while await self._ledger.write_in_thread(
             _SCOPE, lambda tx: received_spans.prune(tx, now, 5 * _AT_ONCE)
         ):
@@ -96,41 +95,39 @@ class Booker:
 
     def book_some(self) -> bool:
         """Blocks. Says whether more may be due."""
-        now = self._bookkeeper.clock()
+        now = self._store.clock()
         with self._ledger.read() as tx:
-            if not (due := received_spans.due_traces(tx, now, _AT_ONCE)):
+            if not (due := received_spans.due(tx, now, _AT_ONCE)):
                 return False
-            rows = received_spans.around(tx, set(due), CLOCK_SKEW)
-            selection = select_ready(rows, self._config, now, self._started)
+            rows = {row.pk: row for row in received_spans.around(tx, due, CLOCK_SKEW)}
+            selection = select_ready(rows.values(), {row.pk for row in due}, self._config, now, self._started)
             updates = _with_agents(tx, self._server, selection.ready)
-        stored = {row.pk: row for row in rows}
         settled = {_key(update): list[ReceivedSpan]() for update in updates}
         for each in selection.ready:
             settled[_key(each.update)] += each.rows
 
-        def prepare(tx: Transaction, some: Sequence[SessionUpdate]) -> Batch:
-            def finish(tx: Transaction, receipts: Sequence[Receipt]) -> None:
-                own = [row for key in set(map(_key, some)) for row in settled.get(key, ())]
-                if not received_spans.are_waiting(tx, [row.pk for row in own if stored[row.pk].due]):
-                    raise TryLater("Another replica has booked these spans.")
-                received_spans.save(tx, own)
+        def save_rows(tx: Transaction, changed: Sequence[ReceivedSpan]) -> None:
+            if not received_spans.are_unchanged(tx, [rows[row.pk] for row in changed]):
+                raise TryLater("Another replica has stored these spans.")
+            received_spans.save(tx, changed)
 
-            return Batch(some, finish=finish)
+        def step(ingest: Ingest, some: Sequence[SessionUpdate]) -> list[Receipt]:
+            save_rows(ingest.tx, [row for key in set(map(_key, some)) for row in settled[key]])
+            return ingest.take(some)
 
-        receipts = self._bookkeeper.book(self._server, OTLP, updates, prepare).receipts if updates else []
+        receipts = self._store.save(self._server, OTLP, updates, step) if updates else []
         refused = [
-            each
-            for each, receipt in zip(selection.ready, receipts, strict=True)
-            if receipt is Receipt.REFUSED
+            each for each, told in zip(selection.ready, receipts, strict=True) if told is Receipt.REFUSED
         ]
-        rest = [row for row in selection.rows if row != stored[row.pk]] + [
-            row for each in refused for row in each.rows
-        ]
-        if rest:
+        saved = {row.pk for each in selection.ready for row in each.rows}
+        if rest := [
+            *(row for row in selection.rows if row.pk not in saved),
+            *(row for each in refused for row in each.rows),
+        ]:
             with self._ledger.write(server_scope(self._server)) as tx:
-                received_spans.save(tx, rest)
+                save_rows(tx, rest)
                 servers.add(tx, self._server, skipped_records=len(refused))
-        return len(due) == _AT_ONCE
+        return len(due) >= _AT_ONCE or any(row.due == now for row in rest)
 
 
 def _key(update: SessionUpdate) -> tuple[str, ...]:

@@ -10,7 +10,6 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.signals import Heard, StagedSignal
 from turnmeter.ledger.sql import chunks
 from turnmeter.ledger.turns import UnsettledTurn
-from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.listener import STARTS, FrameListener
 from turnmeter.sources.parlant.reader import SESSIONS_PER_BOOKING, Reader, WantedSession
@@ -18,6 +17,7 @@ from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ABANDONED_AFTER
 from turnmeter.sources.parlant.signals import USAGE_FRAME, Mark, TurnStarted, load_signal
 from turnmeter.sources.parlant.state import ServerState
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 # In quiet periods: how long to wait for something that is known to be coming.
 _RECORD_WAIT = 3  # Parlant 4 saves usage after `ready`.
@@ -91,7 +91,7 @@ class TurnCloser:
         for session, traces in list(due.items()):
             if all(trace.turn and trace.turn.open_since is None for trace in traces.values()):
                 updates.append(
-                    SessionUpdate(session, tuple(TurnUpdate(key, close=True) for key in due.pop(session)))
+                    ParlantSession(session, tuple(ParlantTurn(key, close=True) for key in due.pop(session)))
                 )
         await self._state.book(updates)
 
@@ -101,7 +101,7 @@ class TurnCloser:
         """Reads the sessions in which a turn has begun, or may have finished."""
         state, api = self._state, self._state.api
 
-        def close_quiet(update: SessionUpdate) -> SessionUpdate:
+        def close_quiet(update: ParlantSession) -> ParlantSession:
             news = {turn.id: turn for turn in update.turns}
             closings = (self._closing(t, news.get(key), now) for key, t in due.get(update.id, {}).items())
             return replace(update, turns=(*update.turns, *filter(None, closings)))
@@ -142,12 +142,12 @@ class TurnCloser:
                 targets.append(WantedSession(session, body={}))
         return targets
 
-    def _closing(self, trace: _Trace, news: TurnUpdate | None, now: float) -> TurnUpdate | None:
+    def _closing(self, trace: _Trace, news: ParlantTurn | None, now: float) -> ParlantTurn | None:
         """The update that closes a turn which is due, unless its session's `news` says to wait."""
         state, turn, quiet = self._state, trace.turn, abs(now - trace.active)
         assert turn is not None
         if turn.open_since is None:
-            return TurnUpdate(turn.id, close=True)
+            return ParlantTurn(turn.id, close=True)
         if news is not None and not trace.heard:
             return None  # Nothing but these reads shows whether it is still spending.
         ended = turn.ended or (news.ended if news else turn.warmup) or Mark.END in trace.heard
@@ -160,7 +160,7 @@ class TurnCloser:
             if quiet < state.server.quiet_period * _END_WAIT:
                 return None
             state.usage_source = UsageSource.LOGS  # The plug-in is gone.
-        return TurnUpdate(turn.id, cancelled=not (ended or state.has_feed), close=True)
+        return ParlantTurn(turn.id, cancelled=not (ended or state.has_feed), close=True)
 
     async def _place(self, traces: dict[str, _Trace], now: float) -> None:
         """Looks for the sessions of these traces, and in the end counts them without one."""

@@ -7,9 +7,10 @@ from typing import Any
 from turnmeter.errors import BadRecord
 from turnmeter.ledger.sessions import Position
 from turnmeter.ledger.sql import digest
-from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
+from turnmeter.model.tools import Lifespan, Outcome
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import Ruler, read_failure, read_result
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
 
 NO_TRACE = "<main>"
 _SHORT_MESSAGE = 1000  # Characters. Messages only explain growth, and for these a rough size will do.

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from turnmeter.ledger import follow_ups, turns
 from turnmeter.ledger.database import Transaction
-from turnmeter.model.turns import SessionUpdate, TurnUpdate
 from turnmeter.sources.parlant.records import UsageSource
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 
 def join_follow_ups(
-    tx: Transaction, server: str, updates: Sequence[SessionUpdate]
-) -> tuple[list[SessionUpdate], dict[str, str]]:
+    tx: Transaction, server: str, updates: Sequence[ParlantSession]
+) -> tuple[list[ParlantSession], dict[str, str]]:
     """Returns the updates, and the turn of each follow-up that the ledger does not know of yet."""
     known = follow_ups.turns_of(tx, server, [turn.id for update in updates for turn in update.turns])
     new: dict[str, str] = {}
@@ -41,8 +41,8 @@ def join_follow_ups(
     return joined, new
 
 
-def _as_part(news: TurnUpdate, turn: str) -> TurnUpdate:
-    return TurnUpdate(
+def _as_part(news: ParlantTurn, turn: str) -> ParlantTurn:
+    return ParlantTurn(
         turn,
         source=news.source and UsageSource.FOLLOW_UP,
         readings=tuple(reading._replace(request_id=news.id) for reading in news.readings),

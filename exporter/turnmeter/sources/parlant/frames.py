@@ -11,10 +11,11 @@ from typing import NamedTuple
 from turnmeter.diagnosis.findings.oversized_variable import OversizedVariable
 from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
+from turnmeter.model.tools import Lifespan, Outcome
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import Ruler, read_failure, read_result
 from turnmeter.sources.parlant.signals import Mark, ModelFrame, Signal, TurnStarted, UsageFrame
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
 from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model, read_usage_frame
 
 _PREFIX = re.compile(

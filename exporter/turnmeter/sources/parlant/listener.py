@@ -92,7 +92,7 @@ class FrameListener:
     def _read(self, queue: list[tuple[LogConnection, float, str | bytes | None]], broken: set[str]) -> int:
         state, skipped = self._state, 0
         ruler = ruler_for(state.kind or ParlantVersion.PARLANT3, count_tokens)
-        frames = FrameReader(ruler, state.bookkeeper.analyst.thresholds.variable_tokens)
+        frames = FrameReader(ruler, state.store.analyst.thresholds.variable_tokens)
         queue.reverse()
         while queue:
             connection, time, raw = queue.pop()

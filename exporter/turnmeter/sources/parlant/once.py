@@ -1,35 +1,41 @@
 """Reads a server from end to end, once."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from contextlib import aclosing
 
-from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.booking.closing import close_quiet_turns
 from turnmeter.config.servers import Server
 from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import UserError
+from turnmeter.ledger import turns
 from turnmeter.ledger.database import Ledger
+from turnmeter.pipeline.store import Store
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
 from turnmeter.sources.parlant.follower import Follower
-from turnmeter.sources.parlant.records import PARLANT
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.state import ServerState
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 
 async def read_once(
     ledger: Ledger, settings: CoreSettings, server: Server, on_progress: Callable[[int, int | None], None]
 ) -> None:
     """`on_progress` gets the number of sessions read, and of all sessions where the server says."""
-    bookkeeper = Bookkeeper(ledger, settings, time.time)
+    store = Store(ledger, settings, time.time)
     async with aclosing(ParlantApi(server)) as api:
-        follower = await Follower.resume(ServerState(api, bookkeeper))
+        follower = await Follower.resume(ServerState(api, store))
         try:
             await _read_all(follower, on_progress)
         except SourceError as error:
             raise UserError(str(error)) from None
-    await asyncio.to_thread(close_quiet_turns, bookkeeper, server.name, PARLANT, quiet=0)
+    state, tried = follower.state, set[str]()
+    while left := [
+        t
+        for t in (await state.read(lambda tx: turns.unsettled(tx, server.name))).values()
+        if t.id not in tried
+    ]:
+        await state.book([ParlantSession(turn.session, (ParlantTurn(turn.id, close=True),)) for turn in left])
+        tried.update(turn.id for turn in left)
     await follower.state.save(last_poll=time.time())
 
 

@@ -13,7 +13,7 @@ from turnmeter.ledger import follow_ups, sessions, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import Position
 from turnmeter.ledger.sql import chunks
-from turnmeter.model.turns import Receipt, SessionUpdate
+from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.fields import outline
 from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, UnreadableReply
 from turnmeter.sources.parlant.events import agent_trace, event_digest, numbered
@@ -28,6 +28,7 @@ from turnmeter.sources.parlant.sessions import (
     read_session,
 )
 from turnmeter.sources.parlant.state import ServerState
+from turnmeter.sources.parlant.turns import ParlantSession
 from turnmeter.sources.tokenizer import count_tokens
 
 SESSIONS_PER_BOOKING = 25
@@ -74,7 +75,7 @@ class Reader:
         at_once: int,
         remember: bool = True,
         repairing: bool = False,
-        amend: Callable[[SessionUpdate], SessionUpdate] | None = None,
+        amend: Callable[[ParlantSession], ParlantSession] | None = None,
     ) -> dict[str, SessionRead]:
         """Returns the last few that were booked. A session that fails is put up for `retry`.
 
@@ -159,7 +160,7 @@ class Reader:
         state = self._state
         body = await state.api.session(target.id) if target.body is None else target.body
         if body is None:  # Deleted. What it spent stays in the ledger.
-            return SessionRead(SessionUpdate(target.id), gone=not position.known)
+            return SessionRead(ParlantSession(target.id), gone=not position.known)
         if target.body is None and state.has_feed and (kind := kind_of(body)).has_feed:
             state.set_kind(kind)
         resumed = position
@@ -206,7 +207,7 @@ class Reader:
         self,
         reads: list[SessionRead],
         remember: bool,
-        amend: Callable[[SessionUpdate], SessionUpdate] | None,
+        amend: Callable[[ParlantSession], ParlantSession] | None,
         missed_until: float | None,
     ) -> dict[str, SessionRead]:
         state = self._state
@@ -220,9 +221,7 @@ class Reader:
             turn.source for update in updates for turn in update.turns
         ):
             state.usage_source = UsageSource.METADATA
-        receipts, booked = await state.book([amend(update) for update in updates] if amend else updates)
-        if missed_until is not None:
-            state.recovered += sum(bool(turn.new_charges) and turn.end <= missed_until for turn in booked)
+        receipts = await state.book([*map(amend, updates)] if amend else updates, missed_until or 0)
         done = {read.update.id: read for read in reads}
         for read, receipt in zip(present, receipts, strict=True):
             if receipt is Receipt.STALE:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from turnmeter.errors import BadRecord
 from turnmeter.model.assumptions import Assumption
-from turnmeter.model.sources import Merge, SourceProfile
+from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import ContextPart
 from turnmeter.model.usage import NO_EXTRAS, TOOL_PROVIDER, Extras, Money, Reading, Usage
 from turnmeter.sources import fields
@@ -25,12 +25,6 @@ class UsageSource(StrEnum):
 
 PARLANT = SourceProfile(
     "parlant",
-    {
-        UsageSource.RECORD: Merge.FINAL,
-        UsageSource.METADATA: Merge.RUNNING_TOTAL,
-        UsageSource.LOGS: Merge.ADDITIVE,
-        UsageSource.FOLLOW_UP: Merge.EXTRA,
-    },
     turn_is_request=False,
     has_history=True,
     has_trace_ids=True,

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting, ToolCharges
+from turnmeter.model.tools import Lifespan, Outcome, ToolCharges
 from turnmeter.sources import fields
+from turnmeter.sources.parlant.tool_events import Channel, Sighting
 
 CountTokens = Callable[[str], int]
 

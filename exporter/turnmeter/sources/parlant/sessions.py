@@ -12,12 +12,13 @@ from turnmeter.errors import BadRecord
 from turnmeter.ledger.sessions import Position
 from turnmeter.model.sessions import OUTSIDE_AGENT
 from turnmeter.model.tools import Lifespan
-from turnmeter.model.turns import EventRange, SessionUpdate, TurnUpdate
+from turnmeter.pipeline.updates import EventRange
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.events import NO_TRACE, EventReader, TurnEvents
 from turnmeter.sources.parlant.outside import dated
 from turnmeter.sources.parlant.records import Record, UsageSource, read_record, read_running_total
 from turnmeter.sources.parlant.results import CountTokens, Ruler
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 ABANDONED_AFTER = 10 * MINUTE  # Longer than any tool's default timeout. A turn this silent will never end.
 _SPENT_AFTER = 2 * MINUTE  # A turn that ended this long ago needs no quiet period.
@@ -80,7 +81,7 @@ def read_agents(items: list[Any]) -> dict[str, str]:
 
 @dataclass(slots=True)
 class SessionRead:
-    update: SessionUpdate
+    update: ParlantSession
     marks: set[int] = field(default_factory=set)  # Of every record in the reply, for `known_records`.
     bad_marks: set[int] = field(default_factory=set)
     bad_events: int = 0
@@ -117,7 +118,7 @@ def read_session(
         turns = list(map(dated, turns))
     turns.sort(key=lambda turn: turn.start or turn.end or 0)
     labels, customer = body.get("labels"), _optional_name(body.get("customer_id"))
-    update = SessionUpdate(
+    update = ParlantSession(
         session_id,
         tuple(turns),
         agent_id=_optional_name(body.get("agent_id")),
@@ -168,11 +169,11 @@ def _new_records(body: dict[str, Any], known: Container[int]) -> tuple[dict[str,
 
 def _turn(
     trace: str, events: TurnEvents | None, record: Record | None, eventless: bool, now: float
-) -> TurnUpdate:
+) -> ParlantTurn:
     source, readings, time, unmetered, context = record or (None, (), None, 0, ())
     final = source is UsageSource.RECORD
     if events is None:
-        return TurnUpdate(
+        return ParlantTurn(
             trace,
             end=time,
             source=source,
@@ -184,7 +185,7 @@ def _turn(
             close=final,
         )
     long_over = events.end < now - (_SPENT_AFTER if events.ended else ABANDONED_AFTER)
-    return TurnUpdate(
+    return ParlantTurn(
         trace,
         start=events.start,
         end=max(events.end, time or 0),

@@ -5,11 +5,13 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+import msgspec
+
 from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Sighting, load_sighting
-from turnmeter.model.turns import TurnUpdate
 from turnmeter.model.usage import UNKNOWN, Extras, Money, Reading, Usage
 from turnmeter.sources.parlant.records import UsageSource, split_model
+from turnmeter.sources.parlant.tool_events import Sighting
+from turnmeter.sources.parlant.turns import ParlantTurn
 
 _SAME_REQUEST = 0.5  # Seconds. A model frame follows its usage frame with no request in between.
 
@@ -67,7 +69,7 @@ def _load_reading(
         usage=Usage(*usage),
         reported=money and Money(Decimal(money[0]), money[1]),
         service_tier=tier,
-        extras=Extras.load(extras),
+        extras=msgspec.convert(extras or (), Extras),
     )
 
 
@@ -81,16 +83,18 @@ def load_signal(stored: list[Any]) -> Signal:
         case ["started", session]:
             return TurnStarted(session)
         case ["sighting", *values]:
-            return load_sighting(values)
+            return msgspec.convert(values, Sighting)
         case ["finding", *values]:
             return Finding(*values)
     return Mark(stored[0])
 
 
-def fold(trace: str, signals: Sequence[Signal], default_model: str | None, *, with_usage: bool) -> TurnUpdate:
+def fold(
+    trace: str, signals: Sequence[Signal], default_model: str | None, *, with_usage: bool
+) -> ParlantTurn:
     """Each request stays a reading of its own, so that it is priced at its own tier."""
     readings = _readings(signals, default_model) if with_usage else ()
-    return TurnUpdate(
+    return ParlantTurn(
         trace,
         source=UsageSource.LOGS if readings else None,
         readings=readings,

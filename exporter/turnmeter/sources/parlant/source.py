@@ -82,7 +82,7 @@ async def _following(
     server: Server, context: SourceContext, listening: asyncio.Event
 ) -> AsyncIterator[list[Job]]:
     async with aclosing(ParlantApi(server)) as api:
-        state = ServerState(api, context.bookkeeper)
+        state = ServerState(api, context.store)
         async with aclosing(await Follower.resume(state)) as follower:
             yield follower.jobs(listening)
 

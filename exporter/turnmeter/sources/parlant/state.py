@@ -9,21 +9,22 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
-from turnmeter.booking.bookkeeper import Batch, Booking, Bookkeeper
 from turnmeter.clock import Clock
-from turnmeter.diagnosis.calls import read_calls
 from turnmeter.ledger import follow_ups, servers, signals, turns
-from turnmeter.ledger.changes import Overtaken
 from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.signals import StagedSignal
 from turnmeter.model.findings import Finding
-from turnmeter.model.turns import Receipt, SessionUpdate, TurnUpdate
+from turnmeter.pipeline.ingest import Ingest
+from turnmeter.pipeline.store import Store
+from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.follow_ups import join_follow_ups
 from turnmeter.sources.parlant.outside import from_frames
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.signals import fold, load_signal
+from turnmeter.sources.parlant.tool_events import read_calls
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
@@ -53,12 +54,12 @@ class ServerState:
     def __init__(
         self,
         api: ParlantApi,
-        bookkeeper: Bookkeeper,
+        store: Store,
         steady: Clock = time.monotonic,
     ) -> None:
         self.api, self.server = api, api.server
         self.name = api.server.name
-        self.clock, self.steady = bookkeeper.clock, steady
+        self.clock, self.steady = store.clock, steady
         self.kind: ParlantVersion | None = None
         self.usage_source: UsageSource | None = None
         self.progress = Progress()
@@ -66,18 +67,17 @@ class ServerState:
         self.last_poll_before_start: float | None = None
         self.listing_refused = False  # Parlant 3 in production.
         self.skipped = 0  # Bad records that the ledger has not been told of yet.
-        self.recovered = 0  # The same, of turns that the change feed had missed.
-        self.bookkeeper = bookkeeper
+        self.store = store
 
     @property
     def has_feed(self) -> bool:
         return self.kind is not None and self.kind.has_feed
 
     async def read(self, query: Callable[[Transaction], _T]) -> _T:
-        return await self.bookkeeper.ledger.read_in_thread(query)
+        return await self.store.ledger.read_in_thread(query)
 
     async def write(self, change: Callable[[Transaction], _T]) -> _T:
-        return await self.bookkeeper.ledger.write_in_thread(server_scope(self.name), change)
+        return await self.store.ledger.write_in_thread(server_scope(self.name), change)
 
     async def resume(self) -> servers.ServerRow:
         row = await self.write(lambda tx: servers.register(tx, self.name, PARLANT, self.clock()))
@@ -100,7 +100,7 @@ class ServerState:
             self.usage_source = sources.get(kind, UsageSource.LOGS)
 
     async def save(self, **status: object) -> None:
-        skipped, recovered = self.skipped, self.recovered
+        skipped = self.skipped
         status |= {
             "kind": self.kind and self.kind.value,
             "usage_source": self.usage_source and self.usage_source.value,
@@ -111,26 +111,24 @@ class ServerState:
 
         def change(tx: Transaction) -> None:
             servers.set_status(tx, self.name, **status)
-            servers.add(tx, self.name, skipped_records=skipped, recovered_turns=recovered)
+            servers.add(tx, self.name, skipped_records=skipped)
 
-        self.skipped = self.recovered = 0
+        self.skipped = 0
         try:
             await self.write(change)
         except Exception:
             self.skipped += skipped
-            self.recovered += recovered
             raise
 
-    async def book(self, updates: Sequence[SessionUpdate]) -> Booking:
-        """A turn that closes takes its log signals along, in the same transaction."""
-        if not updates:
-            return Booking([], [])
-        return await asyncio.to_thread(self.bookkeeper.book, self.name, PARLANT, updates, self._with_signals)
+    async def book(self, updates: Sequence[ParlantSession], missed_until: float = 0) -> list[Receipt]:
+        """Usage from before `missed_until` is counted as recovered."""
+        step = partial(self._with_signals, missed_until=missed_until)
+        return await asyncio.to_thread(self.store.save, self.name, PARLANT, updates, step) if updates else []
 
     async def book_outside(self, times: Mapping[str, float]) -> None:
         """Takes the traces whose log frames have usage that belongs to no session, each with its time."""
         if self.usage_source is not UsageSource.METADATA:
-            await self.book([from_frames(TurnUpdate(trace), time) for trace, time in times.items()])
+            await self.book([from_frames(ParlantTurn(trace), time) for trace, time in times.items()])
         elif self.listing_refused:  # The plug-in has saved it, but in a session that cannot be found.
             await self.book_strays(list(times))
         elif times:
@@ -140,11 +138,13 @@ class ServerState:
     async def book_strays(self, traces: Sequence[str]) -> None:
         """Counts what belongs to no known session. The signals stay, in case their turn shows up."""
         if traces:
-            await asyncio.to_thread(
-                self.bookkeeper.book, self.name, PARLANT, [], lambda tx, _: self._strays(tx, traces)
-            )
+            await self.write(partial(self._strays, traces=traces))
 
-    def _with_signals(self, tx: Transaction, updates: Sequence[SessionUpdate]) -> Batch:
+    def _with_signals(
+        self, ingest: Ingest, updates: Sequence[ParlantSession], missed_until: float
+    ) -> list[Receipt]:
+        """A turn that closes takes its log signals along, in the same transaction."""
+        tx = ingest.tx
         joined: dict[str, str] = {}
         if self.kind is ParlantVersion.PARLANT4:
             updates, joined = join_follow_ups(tx, self.name, updates)
@@ -158,40 +158,38 @@ class ServerState:
             news = *update.turns, *(self._adopt(trace, rows) for trace, rows in own.items())
             whole.append(replace(update, turns=news, server_release=self.server.release))
             taken.append([row for rows in own.values() for row in rows])
+        receipts = ingest.take(whole)
+        stored = (rows for rows, receipt in zip(taken, receipts, strict=True) if receipt is Receipt.STORED)
+        signals.release(tx, [*chain(*stored)], booked=True)
+        follow_ups.add(tx, self.name, joined)
+        spent = (
+            each.turn
+            for each in ingest.written
+            if each.turn.charges != (each.old.charges if each.old else ())
+        )
+        servers.add(tx, self.name, recovered_turns=sum(turn.time <= missed_until for turn in spent))
+        return receipts
 
-        def finish(tx: Transaction, receipts: Sequence[Receipt]) -> None:
-            booked = (
-                rows for rows, receipt in zip(taken, receipts, strict=True) if receipt is Receipt.BOOKED
-            )
-            if not signals.release(tx, [row for rows in booked for row in rows], booked=True):
-                raise Overtaken
-            follow_ups.add(tx, self.name, joined)
-
-        return Batch(whole, finish=finish)
-
-    def _strays(self, tx: Transaction, traces: Sequence[str]) -> Batch:
+    def _strays(self, tx: Transaction, traces: Sequence[str]) -> None:
         # A turn may have been booked since the caller looked. Its signals are then no strays.
         placed = turns.unsettled(tx, self.name, traces)
         staged = signals.unbooked(tx, self.name, [trace for trace in traces if trace not in placed])
         fresh = {trace: [row for row in rows if row.waiting] for trace, rows in staged.items()}
         heard = [self._fold(trace, rows) for trace, rows in fresh.items()]
         tokens = sum(reading.usage.tokens for update in heard for reading in update.readings)
+        signals.release(tx, [*chain(*fresh.values())], booked=False)
+        servers.add(tx, self.name, unattributed_tokens=tokens)
+        self.store.derivation(tx, self.name).add_strays(chain(*map(self._findings, heard)))
 
-        def finish(tx: Transaction, receipts: Sequence[Receipt]) -> None:
-            if not signals.release(tx, [row for rows in fresh.values() for row in rows], booked=False):
-                raise Overtaken
-            servers.add(tx, self.name, unattributed_tokens=tokens)
-
-        return Batch([], [finding for update in heard for finding in self._findings(update)], finish)
-
-    def _fold(self, trace: str, rows: Sequence[StagedSignal]) -> TurnUpdate:
+    def _fold(self, trace: str, rows: Sequence[StagedSignal]) -> ParlantTurn:
         heard = [load_signal(row.signal) for row in rows]
         return fold(trace, heard, self.server.default_model, with_usage=not self.has_feed)
 
-    def _adopt(self, trace: str, rows: Sequence[StagedSignal]) -> TurnUpdate:
+    def _adopt(self, trace: str, rows: Sequence[StagedSignal]) -> ParlantTurn:
         strays = [row for row in rows if not row.waiting]
         counted = self._findings(self._fold(trace, strays)) if strays else ()
         return replace(self._fold(trace, rows), counted=tuple(counted))
 
-    def _findings(self, update: TurnUpdate) -> list[Finding]:
-        return [*read_calls(update.sightings, self.bookkeeper.analyst.thresholds)[1], *update.findings]
+    def _findings(self, update: ParlantTurn) -> list[Finding]:
+        analyst = self.store.analyst
+        return [*analyst.check_calls(read_calls(update.sightings, analyst.thresholds)), *update.findings]

@@ -3,10 +3,9 @@
 import io
 from itertools import islice
 
-from turnmeter.booking.intake import RecordText, Unreadable
-from turnmeter.errors import BadRecord
+from turnmeter.errors import BadRecord, Unreadable
 from turnmeter.sources import fields
-from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, read_entries
+from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, RecordText, read_entries
 from turnmeter.sources.uploads import BodyTooLarge
 
 MAX_RECORDS = 10_000

@@ -7,9 +7,9 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from turnmeter.booking.intake import RecordText, Unreadable
+from turnmeter.errors import Unreadable
 
 MAX_RECORD_LENGTH = 2**20  # Characters.
 TOO_LONG = f"a record is longer than {MAX_RECORD_LENGTH:,} characters"
@@ -21,6 +21,12 @@ _RUN_ON = re.compile(r"[ \t]*+\{[^\n]*+\s*+\Z")  # `curl -d @file` takes out eve
 _EMPTY_ARRAYS = re.compile(rf"(?:\[[{_BLANKS}]*+\][{_BLANKS}]*+)++")
 # Only the end of a value is wanted here, so its numbers are not judged and its objects not kept.
 _scan = json.JSONDecoder(parse_int=len, parse_float=len, object_hook=len).raw_decode
+
+
+class RecordText(NamedTuple):
+    position: int  # Among the records, from 0.
+    line: int  # Where it starts, from 1.
+    text: str  # Perhaps cut short, if it is over the limit.
 
 
 class _Window:

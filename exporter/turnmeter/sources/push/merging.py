@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from turnmeter.booking.intake import BATCH_RECORDS, Intake, IntakeResult, RecordText
+from turnmeter.sources.push.entries import RecordText
+from turnmeter.sources.push.intake import BATCH_RECORDS, Intake, IntakeResult
 from turnmeter.sources.uploads import place_among
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord
-from turnmeter.model.tools import Channel, Lifespan, Sighting
-from turnmeter.model.turns import Prompt, PromptResult, SessionUpdate, TurnUpdate
+from turnmeter.model.prompts import Prompt, ToolResult
+from turnmeter.model.tools import ToolCall
+from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.fields import EARLIEST_TIME
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
@@ -24,7 +25,7 @@ MAX_LABELS = 50
 MAX_ITEMS = 5000  # Messages or tool results in one record.
 
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
-_RESULT_FIELDS = itemgetter(*PromptResult._fields)
+_RESULT_FIELDS = itemgetter(*ToolResult._fields)
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
 _SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -66,17 +67,13 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         end=end,
         source=USAGE_SOURCE,
         readings=() if usage is None else read_usage(usage, provider, model, _beside(record, turn_id)),
-        unmetered_requests=int(usage is None),
-        sightings=tuple(
-            Sighting(Channel.EVENT, tool, end, lifespan=Lifespan.SESSION, tokens=tokens or None)
+        calls=tuple(
+            ToolCall.in_history(tool, end, tokens)
             for tool, tokens, _ in _results(record.get("tool_results"), "tool_results")
         ),
         prompt=_prompt(record.get("prompt")),
-        conversational=True,
-        ended=True,
         lower_bound=_flag(record, "lower_bound"),
         failed=_flag(record, "failed"),
-        close=True,
     )
 
 
@@ -171,7 +168,7 @@ def _labels(value: object) -> tuple[str, ...] | None:
     return tuple(sorted({_name(label, "a label") for label in _list(value, "labels", MAX_LABELS)}))
 
 
-def _results(value: object, field: str) -> tuple[PromptResult, ...]:
+def _results(value: object, field: str) -> tuple[ToolResult, ...]:
     items = _list(value, field)
     with contextlib.suppress(BadRecord, KeyError, TypeError):
         return tuple(starmap(_usual_result, map(_RESULT_FIELDS, items)))
@@ -181,22 +178,22 @@ def _results(value: object, field: str) -> tuple[PromptResult, ...]:
             raise BadRecord(f"{field}[{place}] must be an object")
         try:
             tool = fields.name(item.get("tool"), "tool")
-            results.append(PromptResult(tool, *(count(item.get(key), key) for key in ("tokens", "message"))))
+            results.append(ToolResult(tool, *(count(item.get(key), key) for key in ("tokens", "message"))))
         except BadRecord as error:
             raise BadRecord(f"{field}[{place}].{error}") from None
     return tuple(results)
 
 
 @lru_cache(maxsize=2**14, typed=True)
-def _usual_result(tool: object, tokens: object, message: object) -> PromptResult:
+def _usual_result(tool: object, tokens: object, message: object) -> ToolResult:
     """Remembered, since every later request of its session lists the result again."""
     if type(tokens) is not int or type(message) is not int:
         raise TypeError
-    return PromptResult(fields.name(tool, "tool"), count(tokens, "tokens"), count(message, "message"))
+    return ToolResult(fields.name(tool, "tool"), count(tokens, "tokens"), count(message, "message"))
 
 
-def _optional_count(value: object, field: str) -> int | None:
-    return None if value is None else count(value, field)
+def _optional_count(value: object, field: str) -> int:
+    return 0 if value is None else count(value, field)
 
 
 def _fingerprints(values: list[Any], field: str) -> tuple[str, ...]:
@@ -216,7 +213,7 @@ def _prompt(value: object) -> Prompt | None:
         for key in ("system", "tools")
     )
     messages = _list(value.get("messages"), "prompt.messages")
-    return Prompt(
+    return Prompt.of(
         request_bytes=_optional_count(value.get("request_bytes"), "prompt.request_bytes"),
         message_count=_optional_count(value.get("message_count"), "prompt.message_count"),
         system=system,

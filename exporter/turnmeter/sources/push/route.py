@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from turnmeter.booking.intake import Intake, IntakeResult
 from turnmeter.sources.push.bodies import read_body
+from turnmeter.sources.push.intake import Intake, IntakeResult
 from turnmeter.sources.push.merging import Merger
 from turnmeter.sources.uploads import Uploads
 

@@ -47,6 +47,6 @@ def overview(context: Ctx, span: Annotated[RangeName | None, Query(alias="range"
         totals=grand_total(servers),
         tools=tools,
         ranges=RANGES,
-        catalog=context.bookkeeper.analyst.pricer.catalog,
+        catalog=context.store.analyst.pricer.catalog,
         **variables,
     )

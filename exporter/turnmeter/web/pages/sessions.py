@@ -8,7 +8,7 @@ from turnmeter.diagnosis.findings.kinds import explain
 from turnmeter.ledger.alerts import list_alerts
 from turnmeter.ledger.findings import firsts
 from turnmeter.ledger.servers import all_servers
-from turnmeter.ledger.turns import number_range, usage_from
+from turnmeter.ledger.turns import positions, totals_from
 from turnmeter.model.queries import Sort
 from turnmeter.views.bills import session_bill
 from turnmeter.views.budgets import budgets_of_session
@@ -66,23 +66,24 @@ def session(
 ) -> Response:
     """The latest turns, or those from `start`, so that a long session is as quick as a short one."""
     settings = context.settings
-    with context.ledger.read() as tx:
-        row = lookups.find_session(tx, server, session)
-        stored = number_range(tx, row.pk)
+    with lookups.session_now(context.store, server, session) as (tx, row):
+        stored = positions(tx, row.pk)
         first = max(start if start and start < stored.stop else stored.stop - ROWS, stored.start)
         turns = in_time_order(timeline(tx, row.pk, first, ROWS))
-        before = row.totals.minus(usage_from(tx, row.pk, first))
+        before = row.totals.minus(
+            totals_from(tx, row.pk, min((each.turn.place for each in turns), default=0))
+        )
         findings = firsts(tx, row.pk)[:ROWS]
         profile = all_servers(tx)[server].profile
         alerts = list_alerts(tx, session_pk=row.pk, limit=_ALERTS)
-        bill = session_bill(tx, row, context.bookkeeper.analyst, settings.currency)
+        bill = session_bill(tx, row, context.store.analyst, settings.currency)
         models = {each.charge.model_key for turn in turns for each in turn.charges}
         budgets = budgets_of_session(tx, row, models, settings, context.clock())
     cap = turn_charts.cap_among(budgets)
     in_money = cap.measure.unit == "money" if cap else True
     priced = in_money and row.totals.known_cost is not None
     drawn = cap if priced or not in_money else None  # A limit in money has no place on an axis of tokens.
-    shown = range(first, max((each.turn.number + 1 for each in turns), default=first))
+    shown = range(first, max((each.turn.position + 1 for each in turns), default=first))
     return page(
         context,
         "session.html",

@@ -30,13 +30,13 @@ def _turn_slot(detail: TimelineTurn) -> Slot:
         "output": totals.output_tokens,
     }
     flags = {"finding": detail.findings, "compaction": turn.compacted, "unmetered": turn.unmetered}
-    lines = [f"Turn {turn.number:,}"]
+    lines = [f"Turn {turn.position:,}"]
     lines += [f"{count:,} {name}" for name, count in stack.items()] if turn.source else ["Usage unknown"]
     lines += [f"≈{totals.replayed_tokens:,} replayed"] if totals.replayed_tokens else []
     lines += [wording.kind_text(finding.kind) for finding in detail.findings]
     lines += ["History compacted"] if turn.compacted else []
     marks = [mark for mark, present in flags.items() if present]
-    return Slot(str(turn.number), "\n".join(lines), stack, totals.replayed_tokens, marks=marks)
+    return Slot(str(turn.position), "\n".join(lines), stack, totals.replayed_tokens, marks=marks)
 
 
 def token_chart(turns: Sequence[TimelineTurn]) -> Chart:
@@ -51,7 +51,7 @@ def cumulative_chart(
     running = accumulate((detail.turn.totals for detail in turns), Totals.plus, initial=before)
     _, *sums = (t.cost if currency else t.tokens for t in running)
     slots = [
-        Slot(str(turn.number), f"{text(total)} after turn {turn.number:,}", point=total)
+        Slot(str(turn.position), f"{text(total)} after turn {turn.position:,}", point=total)
         for (turn, _, _), total in zip(turns, sums, strict=True)
     ]
     limit = (f"Budget {text(budget.limit)}", budget.limit) if budget and budget.limit else None

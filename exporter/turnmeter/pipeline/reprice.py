@@ -1,41 +1,29 @@
 """Gives stored charges today's prices. It fills in missing costs by itself, and changes others on command.
 
-It emits the same changes as a booking, so every total ends as if the price had been there all along. Only
-counters and spans keep what they said.
+A turn with a new price is stored and derived like any other that has changed, so every total ends as if the
+price had been there all along.
 """
 
 import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
-from turnmeter.booking.bookkeeper import Bookkeeper, Decision
-from turnmeter.booking.draft import turn_totals
 from turnmeter.clock import HOUR
-from turnmeter.diagnosis.state import SessionState
 from turnmeter.jobs import Job
 from turnmeter.ledger import charges, servers, sessions, turns
-from turnmeter.ledger.changes import Changes
-from turnmeter.ledger.charges import StoredCharge
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.servers import ServerRow
-from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.turns import TurnDetail
 from turnmeter.model.times import TimeRange
+from turnmeter.model.turns import StoredCharge
 from turnmeter.model.usage import Charge, Origin
+from turnmeter.pipeline.ingest import Edit
+from turnmeter.pipeline.store import Store
 
 log = logging.getLogger(__name__)
 
-BATCH = 500  # Charges in one transaction, so that bookings and checks get their turn in between.
-
-
-class _Loaded(NamedTuple):
-    server: ServerRow
-    sessions: dict[int, SessionRow]
-    turns: list[tuple[int, TurnDetail]]
+BATCH = 500  # Charges in one transaction, so that senders and checks get their turn in between.
 
 
 @dataclass
@@ -50,12 +38,8 @@ class Difference:
 
 
 class Repricer:
-    def __init__(self, bookkeeper: Bookkeeper) -> None:
-        self._bookkeeper, self._ledger, self._pricer = (
-            bookkeeper,
-            bookkeeper.ledger,
-            bookkeeper.analyst.pricer,
-        )
+    def __init__(self, store: Store) -> None:
+        self._store, self._ledger, self._pricer = store, store.ledger, store.analyst.pricer
 
     def job(self) -> Job:
         return Job("prices", HOUR, self.fill_in_prices)
@@ -67,9 +51,10 @@ class Repricer:
             while found := await self._ledger.read_in_thread(
                 partial(charges.unpriced_like, sample=sample, after=after, limit=BATCH)
             ):
-                load = partial(_load, server=sample.server, keys=set(found.values()))
-                decide = partial(self._decide, wanted=lambda stored: stored.charge.cost is None)
-                await asyncio.to_thread(self._bookkeeper.commit, sample.server, load, decide)
+                keys = set(found.values())
+                await asyncio.to_thread(
+                    self._reprice, sample.server, keys, lambda each: each.charge.cost is None
+                )
                 after = max(found)
 
     def _newly_priced(self, tx: Transaction) -> list[StoredCharge]:
@@ -95,10 +80,10 @@ class Repricer:
         """Blocks. If it is cut short, every total is still whole, and another run does the rest."""
         for batch in self._batches(times):
             changed = [each for each in batch if self._priced(each) != each.charge]
-            decide = partial(self._decide, wanted=lambda each: times.start <= each.time < times.end)
             for server in {each.server for each in changed}:
                 keys = {(each.session_pk, each.turn_number) for each in changed if each.server == server}
-                self._bookkeeper.commit(server, partial(_load, server=server, keys=keys), decide)
+                self._reprice(server, keys, lambda each: times.start <= each.time < times.end)
+        self._store.catch_up()
 
     def _batches(self, times: TimeRange) -> Iterator[list[StoredCharge]]:
         batch: list[StoredCharge] = []
@@ -116,37 +101,18 @@ class Repricer:
         charge = self._pricer.charge(stored.charge.reading, stored.time)
         return stored.charge if charge.cost is None else charge
 
-    def _decide(self, loaded: _Loaded, wanted: Callable[[StoredCharge], bool]) -> Decision:
-        changes = Changes(loaded.server.name, loaded.server.profile, self._bookkeeper.clock())
-        for pk, detail in loaded.turns:
-            after = [self._priced(each) if wanted(each) else each.charge for each in detail.charges]
-            if after != [stored.charge for stored in detail.charges]:
-                row = loaded.sessions[pk]
-                self._reprice(
-                    changes, changes.sessions.setdefault(row.session.id, replace(row)), detail, after
+    def _reprice(
+        self, server: str, keys: Collection[tuple[int, int]], wanted: Callable[[StoredCharge], bool]
+    ) -> None:
+        with self._ledger.read() as tx:
+            profile = servers.all_servers(tx)[server].profile
+        with self._store.ingest(server, profile) as ingest:
+            rows = sessions.with_pks(ingest.tx, {pk for pk, _ in keys})
+            edits = [Edit.of(rows[pk], turn) for pk, turn in turns.with_numbers(ingest.tx, keys)]
+            for turn in (edit.turn for edit in edits):
+                turn.charges = tuple(
+                    each._replace(charge=self._priced(each)) if wanted(each) else each
+                    for each in turn.charges
                 )
-        return Decision(changes)
-
-    def _reprice(self, changes: Changes, row: SessionRow, detail: TurnDetail, after: list[Charge]) -> None:
-        old, turn = detail.turn, replace(detail.turn)
-        for stored, charge in zip(detail.charges, after, strict=True):
-            if charge != stored.charge:
-                changes.replace_charge(row.session.id, stored, charge)
-                changes.tell_rules(row.session._replace(owner=stored.owner), charge.model_key)
-        if old.tools.shares:
-            state, stamp = (
-                SessionState.load(row.state),
-                row.session._replace(owner=detail.charges[0].owner),
-            )
-            shares = self._bookkeeper.analyst.reprice(state, old.tools.shares, after, old.time)
-            turn.tools, row.state = old.tools._replace(shares=tuple(shares)), state.dump()
-            changes.replace_shares(stamp, old.tools.shares, shares, turn.time)
-        turn.totals = turn_totals(
-            turn, after, closed=old.closed, unmetered_requests=old.totals.unmetered_requests
-        )
-        changes.add_turn(row, turn, old.totals)
-
-
-def _load(tx: Transaction, server: str, keys: Collection[tuple[int, int]]) -> _Loaded:
-    rows = sessions.with_pks(tx, {pk for pk, _ in keys})
-    return _Loaded(servers.all_servers(tx)[server], rows, turns.with_numbers(tx, keys))
+                turn.add_up(closed=turn.closed, unmetered_requests=turn.totals.unmetered_requests)
+            ingest.write([edit for edit in edits if edit.turn != edit.old], is_news=False)

@@ -1,41 +1,53 @@
-"""Puts a turn's tool calls together from their sightings, and says what is wrong with them.
+"""Puts a turn's tool calls together from what each of Parlant's channels tells of them.
 
-The channels share no id, so sightings pair up by tool and outcome, and then by size. The result does not
+The channels share no id, so their events pair up by tool and outcome, and then by size. The result does not
 depend on the order in which they came.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from enum import StrEnum
 from functools import reduce
+from typing import NamedTuple
 
 from turnmeter.config.limits import Thresholds
-from turnmeter.diagnosis.findings.base import CallContext
-from turnmeter.diagnosis.findings.kinds import CALL_CHECKS
-from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting, ToolCall
+from turnmeter.model.tools import Lifespan, Outcome, ToolCall, ToolCharges, bare_name
+
+
+class Channel(StrEnum):
+    """The ways to hear of a tool call. One call shows at most once on each."""
+
+    EVENT = "event"  # The session's events.
+    RESULT = "result"  # A log frame with the result or the failure.
+    WARNING = "warning"  # Parlant's size warning.
+    DEMOTION = "demotion"  # Parlant's notice that an `auto` result was not kept.
+
+
+class Sighting(NamedTuple):
+    """One channel's account of one tool call. Its fields are those of a `ToolCall`."""
+
+    channel: Channel
+    tool: str  # `service:name`, or the bare name where the channel gives no more.
+    time: float
+    outcome: Outcome = Outcome.OK
+    lifespan: Lifespan | None = None
+    tokens: int | None = None
+    payload_bytes: int | None = None
+    limit: int | None = None
+    charges: ToolCharges = ()
+
 
 _Call = dict[Channel, Sighting]
 _PAIRING_ORDER = (Channel.RESULT, Channel.WARNING, Channel.EVENT, Channel.DEMOTION)
 
 
-def bare_name(tool: str) -> str:
-    return tool.rpartition(":")[2]
-
-
-def read_calls(sightings: Iterable[Sighting], thresholds: Thresholds) -> tuple[list[ToolCall], list[Finding]]:
+def read_calls(sightings: Iterable[Sighting], thresholds: Thresholds) -> tuple[ToolCall, ...]:
     groups: dict[tuple[str, bool], list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         groups[bare_name(sighting.tool), sighting.outcome is Outcome.OK].append(sighting)
-    calls: list[ToolCall] = []
-    findings: list[Finding] = []
-    for group in groups.values():
-        for seen in _pair(group):
-            call = _merge(seen, thresholds)
-            calls.append(call)
-            context = CallContext(call, thresholds)
-            findings += [finding for check in CALL_CHECKS if (finding := check(context))]
-    return sorted(calls, key=lambda call: call.time), findings
+    calls = (_merge(seen, thresholds) for group in groups.values() for seen in _pair(group))
+    return tuple(sorted(calls, key=lambda call: call.time))
 
 
 def _pair(group: list[Sighting]) -> list[_Call]:

@@ -4,8 +4,10 @@ from hypothesis import strategies as st
 
 from tests.support.facts import result
 from turnmeter.config.limits import Thresholds
-from turnmeter.diagnosis.calls import read_calls
-from turnmeter.model.tools import Channel, Lifespan, Outcome, Sighting
+from turnmeter.diagnosis.diagnose import Analyst
+from turnmeter.model.tools import Lifespan, Outcome
+from turnmeter.settings import Settings
+from turnmeter.sources.parlant.tool_events import Channel, Sighting, read_calls
 
 SESSION, RESPONSE, AUTO = Lifespan.SESSION, Lifespan.RESPONSE, Lifespan.AUTO
 
@@ -15,7 +17,8 @@ def logged(tokens, lifespan, tool="local:a"):
 
 
 def kinds(*sightings, **thresholds):
-    return [finding.kind for finding in read_calls(sightings, Thresholds(**thresholds))[1]]
+    analyst = Analyst(Settings(thresholds=Thresholds(**thresholds)))
+    return [finding.kind for finding in analyst.check_calls(read_calls(sightings, analyst.thresholds))]
 
 
 @pytest.mark.parametrize(
@@ -45,12 +48,12 @@ def test_a_stored_result_was_not_demoted_whatever_we_measure():
 
 def test_parlants_count_and_full_name_win():
     sightings = result("a", 3300, 0), result("local:a", 3396, 0, SESSION, Channel.WARNING)
-    (call,), _ = read_calls(sightings, Thresholds())
+    (call,) = read_calls(sightings, Thresholds())
     assert (call.tool, call.tokens, call.kept) == ("local:a", 3396, True)
 
 
 def test_tools_of_one_name_in_two_services_stay_apart():
-    assert len(read_calls([logged(5, SESSION, "crm:get"), result("shop:get", 5, 0)], Thresholds())[0]) == 2
+    assert len(read_calls([logged(5, SESSION, "crm:get"), result("shop:get", 5, 0)], Thresholds())) == 2
 
 
 def test_a_failure_with_no_reason_pairs_with_the_one_that_has_it():
@@ -68,7 +71,7 @@ def test_each_call_comes_out_once_in_whatever_order_it_was_seen(calls, random):
         result("a", size, 0) for size, life in calls if life is SESSION
     ]
     random.shuffle(sightings)
-    found, _ = read_calls(sightings, Thresholds())
+    found = read_calls(sightings, Thresholds())
     assert sorted((call.tokens, call.kept) for call in found) == sorted(
         (size, life is SESSION) for size, life in calls
     )

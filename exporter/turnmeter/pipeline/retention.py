@@ -1,16 +1,22 @@
-"""Removes what has outlived its use, in short transactions, so that bookings and checks get their turn."""
+"""Removes what has outlived its use, in short transactions, so that senders and checks get their turn."""
 
 import asyncio
 import logging
 import math
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 
-from turnmeter.clock import DAY, MINUTE, Clock
+from turnmeter.clock import DAY, MINUTE
 from turnmeter.jobs import Job
-from turnmeter.ledger import alerts, properties, retention, rollups, servers
+from turnmeter.ledger import alerts, checkpoints, properties, retention, rollups, servers, sessions
+from turnmeter.ledger.checkpoints import FLOOR, Checkpoint
 from turnmeter.ledger.database import Ledger, Transaction, server_scope
+from turnmeter.ledger.servers import ServerRow
+from turnmeter.ledger.sql import encode
 from turnmeter.model.wording import counted
+from turnmeter.pipeline.derive import state_at
+from turnmeter.pipeline.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +43,8 @@ def remember(ledger: Ledger, stated: float | None, at_least: float, now: float) 
 
 
 class Retention:
-    def __init__(self, ledger: Ledger, clock: Clock) -> None:
-        self._ledger, self._clock = ledger, clock
+    def __init__(self, store: Store) -> None:
+        self._store, self._ledger, self._clock = store, store.ledger, store.clock
 
     def job(self) -> Job:
         return Job("retention", MINUTE, self.retire)
@@ -46,9 +52,9 @@ class Retention:
     async def retire(self) -> None:
         now = self._clock()
         before = max(now - await self._ledger.read_in_thread(remembered), 0)
-        for server in await self._ledger.read_in_thread(servers.all_servers):
+        for server in (await self._ledger.read_in_thread(servers.all_servers)).values():
             await self._drain(
-                server_scope(server), partial(retention.retire_turns, server=server, before=before)
+                server_scope(server.name), partial(self._expire_turns, server=server, before=before)
             )
         await self._drain("retention", partial(retention.drop_stray_findings, before=before))
         await self._drain("retention", partial(retention.drop_signals, now=now))
@@ -56,6 +62,25 @@ class Retention:
         earliest = min(before, await self._ledger.read_in_thread(retention.earliest_turn))
         await self._drain("retention", partial(rollups.prune, now=now, detail_kept=now - earliest))
         await self._drain(alerts.SCOPE, partial(alerts.prune, before=before))
+
+    def _expire_turns(self, tx: Transaction, server: ServerRow, before: float, limit: int) -> int:
+        """A session's floor rises past the turns that go, and the state there stands in for them."""
+        if not (old := retention.old_turns(tx, server.name, before, limit)):
+            return 0
+        rows, floors = sessions.with_pks(tx, {turn.session_pk for turn in old}), []
+        last_places = {turn.session_pk: turn.place for turn in sorted(old, key=attrgetter("place"))}
+        for pk, place in last_places.items():
+            if place > (row := rows[pk]).floor:
+                state = state_at(tx, row, server.profile, self._store.analyst, place)
+                floors.append(Checkpoint(pk, FLOOR, place, encode(state)))
+                row.floor = place
+        for turn in old:
+            rows[turn.session_pk].retired_turns += 1
+        retention.remove_turns(tx, old)
+        sessions.update(tx, rows.values())
+        checkpoints.save(tx, floors)
+        checkpoints.drop_expired(tx, rows)
+        return len(old)
 
     async def _drain(self, scope: str, remove: Callable[..., int]) -> None:
         while await self._ledger.write_in_thread(scope, partial(remove, limit=BATCH)) >= BATCH:

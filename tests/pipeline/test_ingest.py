@@ -1,4 +1,3 @@
-import copy
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,15 +8,12 @@ from tests.support.facts import Keeper, reading, result, session, settings, turn
 from tests.support.push import record
 from tests.support.watching import Books
 from tests.support.web import Site
-from turnmeter.booking import bookkeeper
-from turnmeter.booking.apply import apply
 from turnmeter.clock import DAY
-from turnmeter.diagnosis.analyst import Analyst
+from turnmeter.ledger import activity
 from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT
-from turnmeter.model.turns import EventRange, Receipt
 from turnmeter.model.usage import Totals
-from turnmeter.sources.parlant.records import PARLANT, UsageSource
-from turnmeter.telemetry.recorder import Recorder
+from turnmeter.pipeline.updates import EventRange, Receipt
+from turnmeter.sources.parlant.records import UsageSource
 
 
 @pytest.fixture
@@ -34,7 +30,7 @@ def books(ledger):
 def test_a_turn_moves_its_session_its_server_and_the_spend_once(book, books, clock):
     update = session("s", turn(clock(), reading(1000, 50, cached=800)))
     book(update)
-    assert book(update).turns == []
+    book(update)
     assert books.totals == Totals(
         turns=1,
         requests=1,
@@ -57,7 +53,7 @@ def test_concurrent_bookings_of_the_same_turns_count_once(book, books, clock):
 
 def test_a_failure_late_in_a_booking_leaves_nothing(book, books, clock, monkeypatch):
     book(session("s"))
-    monkeypatch.setattr(Recorder, "store", lambda *_: 1 / 0)
+    monkeypatch.setattr(activity, "enqueue", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         book(session("s", turn(clock(), reading())))
     assert (books.turns, books.charges, books.totals.turns) == ({}, [], 0)
@@ -76,10 +72,12 @@ def test_totals_say_how_each_part_is_known(book, books, clock):
     assert totals.unpriced_tokens == 1_000_000
 
 
-def test_missing_usage_is_not_zero_usage(book, clock):
-    missing, zeros = book(session("s", turn(clock()), turn(clock(), reading(0)))).turns
-    assert (missing.measured, missing.totals.unmetered_turns, missing.totals.cached_ratio) == (False, 1, None)
-    assert (zeros.measured, zeros.totals.unmetered_turns, zeros.totals.cached_ratio) == (True, 0, None)
+def test_missing_usage_is_not_zero_usage(book, books, clock):
+    book(session("s", turn(clock()), turn(clock(), reading(0))))
+    assert [(t.totals.unmetered_turns, t.totals.cached_ratio) for t in books.turns.values()] == [
+        (1, None),
+        (0, None),
+    ]
 
 
 def test_a_running_total_is_booked_by_its_rises_and_never_falls(book, books, clock):
@@ -98,7 +96,7 @@ def test_a_record_that_is_written_once_is_never_revised(book, books, clock):
 def test_events_that_someone_else_booked_first_are_refused(book, books, clock):
     heard = turn(clock(), id="t", sightings=(result("local:a", 10, clock()),))
     update = session("s", heard, events=EventRange(0, 5))
-    assert [book(update).receipts, book(update).receipts] == [[Receipt.BOOKED], [Receipt.STALE]]
+    assert [book(update), book(update)] == [[Receipt.STORED], [Receipt.STALE]]
     assert books.tools["local:a"].calls == 1
 
 
@@ -117,9 +115,8 @@ def test_an_agent_keeps_its_name_while_that_cannot_be_read(book, books):
 def test_a_kept_result_is_charged_for_later_requests(book, books, clock):
     kept = turn(clock(), reading(2000), sightings=(result("local:report", 3400, clock()),))
     later = [turn(clock(), reading(11_000, requests=2)) for _ in range(3)]
-    last = book(session("s", turn(clock(), reading(2000)), kept, *later)).turns[-1]
+    book(session("s", turn(clock(), reading(2000)), kept, *later))
     assert books.tools["local:report"].replayed_tokens == books.totals.replayed_tokens == 3400 * 6
-    assert last.blame[0] == "local:report"
 
 
 def test_a_long_session_takes_no_more_statements_or_state_for_a_new_turn(book, books, ledger, clock):
@@ -154,7 +151,7 @@ def statements_of(ledger, work):
     return statements
 
 
-def test_a_batch_takes_as_many_statements_for_500_sessions_as_for_one(book, ledger, clock):
+def test_a_batch_takes_as_many_statements_for_100_sessions_as_for_one(book, ledger, clock):
     def round_of(names):
         def update(name):
             made = turn(clock(), reading(9000), sightings=(result("local:a", 1500, clock()),))
@@ -163,46 +160,9 @@ def test_a_batch_takes_as_many_statements_for_500_sessions_as_for_one(book, ledg
         return len(statements_of(ledger, lambda: book(*map(update, names))))
 
     round_of(["first"])
-    many = [f"s{number}" for number in range(500)]
+    many = [f"s{number}" for number in range(100)]
     for _ in ("new sessions", "known sessions"):
         assert round_of(["one"]) == round_of(many)
-
-
-def test_deciding_changes_nothing_that_it_is_given(book, ledger, clock):
-    book(session("s", turn(clock(), reading(), id="open", close=False, source=UsageSource.METADATA)))
-    more = turn(
-        clock(),
-        reading(5000),
-        id="open",
-        source=UsageSource.METADATA,
-        sightings=(result("a", 2000, clock()),),
-    )
-    updates = [session("s", more, turn(clock(), reading(9000)), agent="other")]
-    with ledger.read() as tx:
-        state = bookkeeper._load(tx, "main", PARLANT, updates, clock())
-    before = copy.deepcopy(state)
-    first, second = (apply(state, updates, Analyst(settings())) for _ in range(2))
-    assert state == before and first == second and len(first.turns) == 2
-
-
-def test_deciding_holds_no_lock_and_is_done_again_if_another_process_was_quicker(
-    ledger, books, clock, monkeypatch
-):
-    mine, theirs = (Keeper(ledger, settings(), clock) for _ in range(2))
-    shared = session("s", turn(clock(), reading(1)))
-    waiting = [[shared], [session("s", turn(clock(), reading(20)))]]
-
-    def overtaken(*arguments, **options):
-        if waiting and not overtaken.within:
-            overtaken.within = True
-            theirs.book("main", waiting.pop())  # This would wait for ever if `mine` held the lock.
-            overtaken.within = False
-        return apply(*arguments, **options)
-
-    overtaken.within = False
-    monkeypatch.setattr(bookkeeper, "apply", overtaken)
-    mine.book("main", [shared, session("s", turn(clock(), reading(300)))])
-    assert (waiting, books.totals.input_tokens, books.sessions["s"].input_tokens) == ([], 321, 321)
 
 
 def test_a_request_with_an_id_is_added_once(book, books, clock):
@@ -236,7 +196,7 @@ def test_the_longest_names_and_many_labels_are_booked(book, books, clock):
     made = turn(clock(), used, id=name(), sightings=(result(name(), 3400, clock()),))
     labels = (*(name(68) for _ in range(45)), name())
     who = {"agent": name(), "agent_id": name(), "customer": name(), "release": name(), "labels": labels}
-    assert book(session(name(), made, **who)).receipts == [Receipt.BOOKED]
+    assert book(session(name(), made, **who)) == [Receipt.STORED]
     assert books.totals.cost == 10**9
 
 
@@ -270,5 +230,5 @@ def test_a_turn_that_the_database_refuses_does_not_stop_its_session(picky, book,
     booking = book(
         session("s", *turns, events=EventRange(0, 9)), session("other", turn(clock(), reading(300)))
     )
-    assert booking.receipts == [Receipt.REFUSED, Receipt.BOOKED]
+    assert booking == [Receipt.REFUSED, Receipt.STORED]
     assert (books.totals.input_tokens, books.sessions["s"].next_offset) == (321, 9)

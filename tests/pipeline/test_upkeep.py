@@ -3,8 +3,6 @@ import pytest
 from tests.support.facts import PRICES, Keeper, reading, result, session, settings, turn
 from tests.support.rollups import stored_rollups
 from tests.support.watching import Books
-from turnmeter.booking.repricing import Repricer
-from turnmeter.booking.retention import Retention, remember
 from turnmeter.clock import DAY
 from turnmeter.ledger import signals
 from turnmeter.ledger.schema import usage
@@ -12,14 +10,18 @@ from turnmeter.ledger.schema.rollups import SPEND_BY_SESSION
 from turnmeter.ledger.signals import NewSignal
 from turnmeter.ledger.spend import spend_by
 from turnmeter.model.times import QUARTER_HOUR, TimeRange
-from turnmeter.model.turns import Receipt
+from turnmeter.pipeline.reprice import Repricer
+from turnmeter.pipeline.retention import Retention, remember
+from turnmeter.pipeline.store import Store
+from turnmeter.pipeline.updates import Receipt
+from turnmeter.settings import Settings
 from turnmeter.telemetry.scrape import scrape
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    for module in ("retention", "repricing"):
-        monkeypatch.setattr(f"turnmeter.booking.{module}.BATCH", 3)
+    for module in ("retention", "reprice"):
+        monkeypatch.setattr(f"turnmeter.pipeline.{module}.BATCH", 3)
 
 
 def counters(ledger, clock):
@@ -28,13 +30,14 @@ def counters(ledger, clock):
 
 
 async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger, clock):
-    books, bookkeeper = Books(ledger), Keeper(ledger, settings(), clock)
+    books, store = Books(ledger), Keeper(ledger, settings(), clock)
     large = (result("local:report", 3400, clock()),)
     old = [session("s", turn(clock(), reading(), sightings=large)) for _ in range(7)]
     pushed = session("p", turn(clock(), reading(), source="push"))
-    bookkeeper.book("main", [*old, pushed])
+    store.book("main", old)
+    store.book("push", [pushed])
     clock.advance(91 * DAY)
-    bookkeeper.book("main", [session("s", turn(clock(), reading(), id="new"))])
+    store.book("main", [session("s", turn(clock(), reading(), id="new"))])
     before = (
         books.totals,
         books.findings,
@@ -43,12 +46,13 @@ async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger,
         counters(ledger, clock),
     )
 
-    await Retention(ledger, clock).retire()
-    again = bookkeeper.book("main", [*old, pushed])
+    await Retention(Store(ledger, Settings(), clock)).retire()
+    store.book("main", old)
 
     assert (list(books.turns), len(books.charges)) == (["new"], 1)
     assert all(row.time == clock() for row in books.rows(usage.findings))
-    assert (again.turns, again.receipts[-1]) == ([], Receipt.DUPLICATE)
+    assert store.book("push", [pushed]) == [Receipt.DUPLICATE]
+    assert {row.session_pk for row in books.rows(usage.checkpoints)} == {books.sessions["s"].pk}
     assert (
         books.totals,
         books.findings,
@@ -65,7 +69,7 @@ async def test_retention_spares_what_an_open_budget_needs(ledger, clock):
     Keeper(ledger, short, clock).book("main", [session("s", turn(clock(), reading()))])
     clock.advance(29 * DAY)
     remember(ledger, short.retention, short.longest_budget, clock())
-    await Retention(ledger, clock).retire()
+    await Retention(Store(ledger, Settings(), clock)).retire()
     assert len(Books(ledger).charges) == 1
 
 
@@ -80,7 +84,7 @@ async def test_signals_go_once_they_can_be_of_no_more_use(ledger, clock):
     left = []
     for seconds in (60, 3600, DAY):
         clock.advance(seconds)
-        await Retention(ledger, clock).retire()
+        await Retention(Store(ledger, Settings(), clock)).retire()
         left.append({row.trace for row in Books(ledger).rows(usage.signals)})
     assert left == [{"booked", "stray", "owed"}, {"stray", "owed"}, {"owed"}]
 
@@ -118,11 +122,9 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
 
     async def left_after(days):
         clock.advance(days * DAY)
-        await Retention(ledger, clock).retire()
+        await Retention(Store(ledger, Settings(), clock)).retire()
         widths = {QUARTER_HOUR: "quarters", DAY: "days"}
-        return {
-            f"{name} {widths[row['width']]}" for name, rows in stored_rollups(ledger).items() for row in rows
-        }
+        return {f"{name} {widths[row[-2]]}" for name, rows in stored_rollups(ledger).items() for row in rows}
 
     week, fortnight, months, years = [await left_after(days) for days in (6, 8, 90, 400)]
     assert week - fortnight == {
@@ -136,7 +138,5 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
         "spend_by_agent days",
         "spend_by_customer days",
         "spend_by_session days",
-        "spend_by_stamp days",
-        "spend_by_release days",
         "parts_by_agent days",
     }

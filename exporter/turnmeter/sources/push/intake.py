@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from turnmeter.booking.bookkeeper import Bookkeeper
-from turnmeter.errors import BadRecord
-from turnmeter.ledger import servers
-from turnmeter.ledger.database import server_scope
+from turnmeter.config.servers import PUSH_SERVER
+from turnmeter.errors import BadRecord, Unreadable
 from turnmeter.model.sources import SourceProfile
-from turnmeter.model.turns import Receipt, SessionUpdate
+from turnmeter.pipeline.store import Store
+from turnmeter.pipeline.updates import Receipt, SessionUpdate
+from turnmeter.sources.push.entries import RecordText
+from turnmeter.sources.push.records import read_record
+
+PUSH = SourceProfile(PUSH_SERVER)
 
 # Small enough that other writers never wait long, and that parsed records take little memory.
 BATCH_RECORDS = 500
@@ -23,16 +26,6 @@ _REJECTIONS = {
 }
 # Parsed JSON can take thirty times its text's room, and threads would parse no faster together.
 _parsing = threading.Lock()
-
-
-class Unreadable(Exception):
-    """From here on there is no telling where a record begins."""
-
-
-class RecordText(NamedTuple):
-    position: int  # Among the records, from 0.
-    line: int  # Where it starts, from 1.
-    text: str  # Perhaps cut short, if it is over the limit.
 
 
 class Rejection(NamedTuple):
@@ -54,13 +47,12 @@ class IntakeResult:
 class Intake:
     def __init__(
         self,
-        bookkeeper: Bookkeeper,
-        server: str,
-        profile: SourceProfile,
-        read: Callable[[str, float], SessionUpdate],
+        store: Store,
+        profile: SourceProfile = PUSH,
+        read: Callable[[str, float], SessionUpdate] = read_record,
     ) -> None:
         """`read` is given a record's text and the time. It raises BadRecord if the record makes no sense."""
-        self._bookkeeper, self._server, self._profile, self._read = bookkeeper, server, profile, read
+        self._store, self._profile, self._read = store, profile, read
 
     def take(self, entries: Iterable[RecordText]) -> Iterator[IntakeResult]:
         """Blocks. If the entries become unreadable, those before that point are booked first."""
@@ -80,7 +72,7 @@ class Intake:
 
     def book_together(self, batches: Sequence[Sequence[RecordText]]) -> list[IntakeResult]:
         """Blocks. Books them all in one transaction, and says what became of each."""
-        now, server, profile = self._bookkeeper.clock(), self._server, self._profile
+        now = self._store.clock()
         results, good = [IntakeResult() for _ in batches], []
         with _parsing:
             for batch, result in zip(batches, results, strict=True):
@@ -90,9 +82,11 @@ class Intake:
                     except BadRecord as error:
                         result.rejected.append(Rejection(entry.position, entry.line, str(error)))
         updates = [update for _, _, update in good]
-        receipts = self._bookkeeper.book(server, profile, updates).receipts if updates else []
+        if not all(update.imported for update in updates):
+            self._store.refuse_if_behind()
+        receipts = self._store.save(self._profile.name, self._profile, updates) if updates else []
         for (result, entry, update), receipt in zip(good, receipts, strict=True):
-            if receipt is Receipt.BOOKED:
+            if receipt is Receipt.STORED:
                 result.accepted += 1
                 result.undated += update.time is None
             elif receipt in _REJECTIONS:
@@ -100,7 +94,5 @@ class Intake:
             else:
                 result.duplicates += 1
         if rejected := sum(len(result.rejected) for result in results):
-            with self._bookkeeper.ledger.write(server_scope(server)) as tx:
-                servers.register(tx, server, profile, now)
-                servers.add(tx, server, skipped_records=rejected)
+            self._store.count_skipped(self._profile.name, self._profile, rejected)
         return results

@@ -1,1 +1,0 @@
-"""Books what the sources report: load, decide, write."""

@@ -1,0 +1,147 @@
+"""Takes a session's turns in order, and says where their tokens went and what is wrong.
+
+It reads no ledger and no clock, so the same facts always give the same answers.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from turnmeter.config.limits import ContextLimit
+from turnmeter.config.settings import CoreSettings
+from turnmeter.diagnosis.attribution import learn_shape, new_result_tokens
+from turnmeter.diagnosis.cache import Miss
+from turnmeter.diagnosis.context import context_shares
+from turnmeter.diagnosis.explaining import explain_request, explain_turn
+from turnmeter.diagnosis.findings.base import CallContext, TurnContext
+from turnmeter.diagnosis.findings.kinds import CALL_CHECKS, TURN_CHECKS
+from turnmeter.diagnosis.new_results import new_results
+from turnmeter.diagnosis.prompts import PromptSample, Step, allowance, start_baseline
+from turnmeter.diagnosis.share_prices import priced
+from turnmeter.diagnosis.state import Breaks, KeptResults, SessionState
+from turnmeter.diagnosis.top_results import follow_prices, follow_results
+from turnmeter.model.findings import Finding
+from turnmeter.model.shares import Kind, Parts, Share
+from turnmeter.model.tools import ToolCall
+from turnmeter.model.turns import Turn
+from turnmeter.model.usage import by_model, main_charge
+from turnmeter.pricing.pricer import Pricer
+
+
+class Diagnosis(NamedTuple):
+    position: int
+    shares: Sequence[Share] = ()
+    calls: Sequence[ToolCall] = ()
+    findings: Sequence[Finding] = ()
+    thread: int = 0
+
+
+class Analyst:
+    def __init__(self, settings: CoreSettings) -> None:
+        self.pricer, self.thresholds = Pricer(settings), settings.thresholds
+        self._limits = {key.lower(): limit for key, limit in settings.context_limits.items()}
+        self._limit_of = lru_cache(1024)(self._find_limit)
+
+    def diagnose(self, state: SessionState, turn: Turn) -> Diagnosis:
+        """Moves `state` on by one turn. An open turn is taken as it stands."""
+        state.turns += 1
+        step, facts = self._step(state, turn), turn.facts
+        told = (explain_request if state.turn_is_request else explain_turn)(state, step, self.thresholds)
+        shares = [*told.shares, *(context_shares(state, step) if facts.context or facts.warnings else ())]
+        if miss := told.miss:
+            breaks = state.breaks.setdefault(miss.share.name, Breaks(first_turn=step.position))
+            breaks.count, breaks.message = breaks.count + 1, miss.message
+            shares.append(miss.share)
+        shares = priced(shares, step.charges, self.pricer, turn.time)
+        state.add(shares, Parts.of(shares))
+        state.drop_least()
+        follow_results(state, step.position, told.thread, told.new_results, shares, told.held)
+        if state.parts.model_change_cost and not state.model_change:
+            for dearer in [share for share in shares if share.kind is Kind.MODEL and share.cost][:1]:
+                state.model_change = [step.position, dearer.name.removeprefix(":"), dearer.model]
+        for baseline in state.baselines.values():
+            baseline.expected += allowance(turn.message_tokens)
+        findings = [*self.check_calls(step.calls), *facts.warnings]
+        if turn.compacted:
+            state.compact()
+        elif step.sample:
+            findings += self._check_turn(state, step.sample, turn, told.miss)
+        return Diagnosis(step.position, shares, step.calls, findings, told.thread if state.is_traced else 0)
+
+    def check_calls(self, calls: Sequence[ToolCall]) -> list[Finding]:
+        contexts = [CallContext(call, self.thresholds) for call in calls]
+        return [finding for each in contexts for check in CALL_CHECKS if (finding := check(each))]
+
+    def reprice(self, state: SessionState, turn: Turn) -> Sequence[Share]:
+        """For a turn that `state` has seen, and whose earlier turns are gone. Only its costs can follow."""
+        before = turn.breakdown.shares if turn.breakdown else ()
+        after = priced(before, turn.spent, self.pricer, turn.time)
+        differences = [*(share.negated() for share in before), *after]
+        state.add(differences, Parts.of(differences))
+        follow_prices(state, differences)
+        return after
+
+    def _step(self, state: SessionState, turn: Turn) -> Step:
+        position = state.turns if state.turn_is_request else turn.number
+        spent, prompt, calls = turn.spent, turn.facts.prompt, turn.facts.calls
+        charges = by_model(spent) if len(spent) > 1 else spent
+        main = main_charge(spent[:1] if state.turn_is_request else charges)
+        if state.is_traced and prompt and spent:
+            found = new_results(state, turn.owner.agent_key, turn.start, spent[0], prompt)
+            calls = tuple(ToolCall.in_history(tool, turn.time, size) for tool, size in found)
+        listed = prompt.held if prompt and prompt.lists_results else None
+        held, sample = self._follow_history(state, position, calls, listed), None
+        size = main.usage.input_tokens // main.usage.requests if main else 0
+        if main and size and not (turn.warmup or turn.lower_bound):
+            sample = PromptSample(
+                charge=main,
+                prompt_tokens=size,
+                held=held,
+                new_tokens=new_result_tokens(calls),
+                message_tokens=turn.message_tokens,
+            )
+        return Step(turn, position, charges, main, calls, held, sample)
+
+    def _follow_history(
+        self, state: SessionState, position: int, calls: Sequence[ToolCall], listed: Mapping[str, int] | None
+    ) -> dict[str, int]:
+        """Notes the turn's results, and returns what it found of earlier ones. A request may list them."""
+        held = (
+            {tool: kept.held for tool, kept in state.kept_results.items()} if listed is None else dict(listed)
+        )
+        for call in calls:
+            if call.kept and call.tokens:
+                state.keep(position, call.tool, call.tokens, self.thresholds.session_result_tokens)
+            elif call.tokens:
+                state.kept_results.setdefault(call.tool, KeptResults(position))
+            if listed is not None:
+                held[call.tool] = held.get(call.tool, 0) - (call.tokens or 0)
+        if listed is not None:
+            state.hold_only(position, listed)
+        return {tool: tokens for tool, tokens in held.items() if tokens > 0}
+
+    def _check_turn(
+        self, state: SessionState, sample: PromptSample, turn: Turn, miss: Miss | None
+    ) -> list[Finding]:
+        charge = sample.charge
+        known = state.baselines.get(charge.model_key)
+        baseline = known or start_baseline(sample, turn_is_request=state.turn_is_request)
+        context = TurnContext(
+            turn=turn,
+            sample=sample,
+            state=state,
+            baseline=baseline,
+            first=known is None,
+            thresholds=self.thresholds,
+            limits=self._limit_of(charge.provider, charge.model),
+            miss=miss,
+        )
+        findings = [finding for check in TURN_CHECKS if (finding := check(context))]
+        if not state.turn_is_request:
+            learn_shape(baseline, sample, state.message_tokens)
+        state.follow(charge.model_key, baseline)
+        return findings
+
+    def _find_limit(self, provider: str, model: str) -> ContextLimit:
+        keys = [*self.pricer.setting_keys(provider, model), "default"] if self._limits else []
+        return next((self._limits[key] for key in keys if key in self._limits), ContextLimit())

@@ -1,0 +1,208 @@
+"""How news of a Parlant turn joins what the turn already has. It comes in pieces, and by several channels."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from turnmeter.diagnosis.diagnose import Analyst
+from turnmeter.model.findings import Finding
+from turnmeter.model.sessions import Owner
+from turnmeter.model.tools import ContextPart, Lifespan
+from turnmeter.model.turns import Turn
+from turnmeter.model.usage import TOOL_PROVIDER, Charge, Money, Origin, Reading, Usage, usage_beyond
+from turnmeter.pipeline.updates import Receipt, SessionUpdate, TurnUpdate
+from turnmeter.pricing.pricer import Pricer
+from turnmeter.sources.parlant.records import UsageSource
+from turnmeter.sources.parlant.tool_events import Channel, Sighting, read_calls
+
+
+class _Notes(NamedTuple):
+    """What is stored with a turn so that later news can be set against it."""
+
+    sightings: tuple[Sighting, ...] = ()
+    # What usage records say that tools cost: the record's id, the category and the cost.
+    declared: tuple[tuple[str, str, int | None], ...] = ()
+
+
+@dataclass(slots=True)
+class ParlantTurn(TurnUpdate):
+    """What is left at its default says nothing."""
+
+    unmetered_requests: int = 0
+    sightings: tuple[Sighting, ...] = ()
+    findings: tuple[Finding, ...] = ()  # Those that no tool call implies.
+    context: tuple[ContextPart, ...] = ()  # All of it, so it replaces what was said before.
+    counted: tuple[Finding, ...] = ()  # Stored already, while the turn's session was not known.
+    message_tokens: int = 0  # New customer and agent messages.
+    conversational: bool = False  # It took part in the conversation, as a warm-up does not.
+    ended: bool = False  # The agent has finished, though spending may go on.
+    cancelled: bool = False  # Requests in flight were billed, but nobody saw their usage.
+    compacted: bool = False  # The history was replaced by a summary after the reply.
+    stop_reason: str | None = None  # Why the agent chose to stop without a reply.
+    follows: str | None = None  # The id of an earlier turn that this work carries on.
+    close: bool = False
+
+    @property
+    def is_over(self) -> bool:
+        return self.ended or self.close
+
+    def apply(self, turn: Turn, owner: Owner, analyst: Analyst, now: float) -> Receipt:
+        if not turn.closed:  # A closed turn's span may have been sent, so its times stand.
+            turn.time = min(max(turn.time, self.end or turn.time), now)
+            turn.start = min(turn.start, self.start or turn.start, turn.time)
+        usage = _Usage(turn, owner, analyst.pricer)
+        usage.take(self)
+        turn.warmup &= not self.conversational
+        turn.ended |= self.ended
+        turn.cancelled |= self.cancelled
+        turn.lower_bound |= turn.cancelled
+        turn.failed |= self.failed
+        turn.compacted |= self.compacted
+        turn.stop_reason = self.stop_reason or turn.stop_reason
+        turn.message_tokens += self.message_tokens
+        facts, closed = turn.facts, turn.closed or self.close
+        notes = _Notes(usage.notes.sightings + self.sightings, usage.notes.declared)
+        context = facts.context if turn.closed else self.context or facts.context
+        # A retriever is a tool that is called without asking the model, and whose result lasts one response.
+        retrievals = [
+            Sighting(Channel.RESULT, part.name, turn.time, lifespan=Lifespan.RESPONSE, tokens=part.tokens)
+            for part in context
+            if part.kind == "retriever"
+        ]
+        turn.facts = replace(
+            facts,
+            calls=read_calls([*notes.sightings, *retrievals], analyst.thresholds),
+            context=context,
+            warnings=facts.warnings + self.findings,
+            counted=facts.counted + self.counted,
+            notes=msgspec.json.decode(msgspec.json.encode(notes)) if any(notes) else None,
+        )
+        usage.charge_tools(with_results=closed)
+        turn.add_up(closed=closed, unmetered_requests=usage.unmetered_requests)
+        return Receipt.STORED
+
+
+@dataclass(slots=True)
+class ParlantSession(SessionUpdate):
+    turns: tuple[ParlantTurn, ...] = ()
+
+
+class _Usage:
+    """A turn has one source of usage. A record or a total outranks log frames, and adds what they missed."""
+
+    def __init__(self, turn: Turn, owner: Owner, pricer: Pricer) -> None:
+        self._turn, self._owner, self._pricer = turn, owner, pricer
+        self.notes = msgspec.convert(turn.facts.notes or (), _Notes)
+        self.unmetered_requests = turn.totals.unmetered_requests
+
+    def take(self, news: ParlantTurn) -> None:
+        turn, source, earlier = self._turn, news.source, self._turn.source
+        known = {charge.request_id for charge in turn.spent}
+        if source == UsageSource.FOLLOW_UP:  # It is further work under an id of its own.
+            self._add(
+                self._priced(each) for each in self._declare(news.readings) if each.request_id not in known
+            )
+            return
+        is_outranked = source == UsageSource.LOGS and earlier == UsageSource.METADATA
+        if source is None or is_outranked or earlier == UsageSource.RECORD:
+            return
+        if source == UsageSource.LOGS:
+            self._add(self._priced(each) for each in news.readings if each.request_id not in known - {""})
+            turn.lower_bound |= news.lower_bound and bool(earlier or news.readings)
+        else:
+            self._take_total(news)
+        if news.readings or source == UsageSource.RECORD:
+            turn.source = str(source)
+
+    def _take_total(self, news: ParlantTurn) -> None:
+        turn = self._turn
+        # Until the turn has usage of its own, its charges are those of tools and of further work.
+        had = turn.spent if turn.source else []
+        readings = self._declare(news.readings) if news.source == UsageSource.RECORD else news.readings
+        if news.source == UsageSource.METADATA and any(reading.request_id for reading in readings):
+            readings = self._take_replies(readings)
+            had = [charge for charge in turn.spent if not charge.request_id] if had else []
+        self._add(self._top_up(readings, had) if had else map(self._priced, readings))
+        if news.readings or not had:
+            carried = self.unmetered_requests if turn.source in (news.source, None) else 0
+            self.unmetered_requests = max(news.unmetered_requests, carried)
+            turn.lower_bound = bool(news.readings) and (news.lower_bound or self.unmetered_requests > 0)
+
+    def _take_replies(self, readings: Sequence[Reading]) -> list[Reading]:
+        """Stores the single requests that come with a running total. Returns the readings that are sums."""
+        turn = self._turn
+        known = {charge.request_id for charge in turn.spent} | {""}
+        for reading in (each for each in readings if each.request_id not in known):
+            # A log frame may have told of the same request, though not of its terms.
+            same = (
+                at for at, each in enumerate(turn.spent) if not each.request_id and each[:3] == reading[:3]
+            )
+            turn.put_charge(self._priced(reading), self._owner, next(same, None))
+        return [reading for reading in readings if not reading.request_id]
+
+    def _top_up(self, readings: Sequence[Reading], had: Sequence[Charge]) -> Iterable[Charge]:
+        for reading, usage in zip(readings, usage_beyond(readings, had), strict=True):
+            whole = self._priced(reading)
+            paid = [charge for charge in had if charge.model_key == whole.model_key]
+            all_here = sum(charge.usage.tokens for charge in paid) + usage.tokens == reading.usage.tokens
+            if (
+                whole.origin is Origin.REPORTED
+                and all_here
+                and all(charge.cost is not None for charge in paid)
+            ):
+                rest = max((whole.cost or 0) - sum(charge.cost or 0 for charge in paid), 0)
+                if rest or any(usage):
+                    yield whole._replace(usage=usage, cost=rest)
+            elif any(usage):
+                yield self._priced(reading._replace(usage=usage, reported=None))
+
+    def _declare(self, readings: Sequence[Reading]) -> list[Reading]:
+        """Notes what a record says that tools cost. Returns the rest."""
+        for reading in filter(_is_of_tool, readings):
+            if all(each[:2] != (reading.request_id, reading.model) for each in self.notes.declared):
+                new = reading.request_id, reading.model, self._priced(reading).cost
+                self.notes = self.notes._replace(declared=(*self.notes.declared, new))
+        return [reading for reading in readings if not _is_of_tool(reading)]
+
+    def charge_tools(self, *, with_results: bool) -> None:
+        """A record and the results can each say what tools cost. In each category the larger counts."""
+        calls = self._turn.facts.calls if with_results else ()
+        seen = _by_category(
+            (
+                category,
+                self._priced(Reading(TOOL_PROVIDER, category, Usage(), Money(Decimal(dollars), "USD"))).cost,
+            )
+            for call in calls
+            for category, dollars in call.charges
+        )
+        declared = _by_category(each[1:] for each in self.notes.declared)
+        paid = _by_category((charge.model, charge.cost) for charge in self._turn.spent if _is_of_tool(charge))
+        for category in {**declared, **seen}:
+            rest = max(declared.get(category, 0), seen.get(category, 0)) - paid.get(category, 0)
+            if rest > 0:
+                self._add([Charge(TOOL_PROVIDER, category, Usage(), rest, Origin.REPORTED)])
+            elif category not in paid:  # It is in a currency that has no exchange rate.
+                self._add([Charge(TOOL_PROVIDER, category, Usage(), None, Origin.UNPRICED)])
+
+    def _priced(self, reading: Reading) -> Charge:
+        return self._pricer.charge(reading, self._turn.time)
+
+    def _add(self, charges: Iterable[Charge]) -> None:
+        for charge in charges:
+            self._turn.put_charge(charge, self._owner)
+
+
+def _is_of_tool(item: Reading | Charge) -> bool:
+    return item.provider == TOOL_PROVIDER and not any(item.usage)
+
+
+def _by_category(costs: Iterable[tuple[str, int | None]]) -> dict[str, int]:
+    sums: defaultdict[str, int] = defaultdict(int)
+    for category, cost in costs:
+        sums[category] += cost or 0
+    return sums
