@@ -112,15 +112,18 @@ def service_rates(folder, records, env, batch, senders):
         replies = list(pool.map(lambda body: turnmeter.http.post("/api/v1/usage", content=body), bodies))
         acknowledged = time.perf_counter() - start
         assert sum(reply.json()["accepted"] for reply in replies) == len(records)
-        while counted(turnmeter) < len(records):
-            time.sleep(0.2)
+        while counted(folder) < len(records):
+            time.sleep(0.05)
         derived = time.perf_counter() - start
         return len(records) / acknowledged, len(records) / derived, megabytes(turnmeter.process, "VmHWM")
 
 
-def counted(turnmeter):
-    lines = turnmeter.http.get("/metrics").text.splitlines()
-    return sum(float(line.split()[-1]) for line in lines if line.startswith("turnmeter_turns_total"))
+def counted(folder):
+    """It reads the ledger, since a scrape would take time from what is measured."""
+    with closing(sqlite3.connect(folder / "turnmeter.db")) as ledger:
+        return ledger.execute(
+            "SELECT total(value) FROM metric_totals WHERE metric = 'turnmeter.turns'"
+        ).fetchone()[0]
 
 
 def main(records, runs, against):

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 
+from msgspec.structs import astuple
 from sqlalchemy import select
 
 from turnmeter.clock import DAY
@@ -84,7 +85,7 @@ def recomputed(ledger):
                         results=1,
                         tokens=size,
                     )
-            for kind, tool, _, tokens, _, _, cost in turn.breakdown.shares:
+            for kind, tool, _, tokens, _, _, cost in map(astuple, turn.breakdown.shares):
                 if kind == "replay" and tool:
                     figures = {"replay_cost": cost or 0, "unpriced_replayed_tokens": tokens * (cost is None)}
                     add(of_tools, turn.time, names | {"tool": tool}, replayed_tokens=tokens, **figures)

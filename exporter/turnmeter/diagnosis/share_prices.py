@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from turnmeter.model.shares import BILL_KINDS, Kind, Share
 from turnmeter.model.usage import Charge, Usage, by_model
 from turnmeter.pricing.pricer import Pricer
@@ -45,7 +47,7 @@ def priced(shares: Sequence[Share], charges: Sequence[Charge], pricer: Pricer, t
 def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float) -> list[Share]:
     usage, cost = charge.usage, charge.cost
     if not cost:
-        return [share._replace(cost=cost) for share in shares]
+        return [replace(share, cost=cost) for share in shares]
     rates = pricer.rates(charge, time)
     if rates is None or rates.output is None or (whole := rates.weigh(usage, charge.extras.units)) <= 0:
         rates = _USUAL_RATES
@@ -56,10 +58,13 @@ def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float)
         dearer += rates.weigh(Usage(), tuple(unit for unit in charge.extras.units if "write" in unit[0]))
         write += dearer // usage.cache_write_tokens
     weights, told, plain, cached = [], 0, rates.input, rates.cache_read
-    for kind, _, _, tokens, read, written, _ in shares:
+    for share in shares:
+        kind, tokens, read, written = share.kind, share.tokens, share.read, share.written
         weight = (tokens - read - written) * plain + read * cached + written * write
         if kind is _OUTPUT:
-            made = tuple(unit for unit in charge.extras.units if unit[0].startswith("output"))
+            made = charge.extras.units and tuple(
+                unit for unit in charge.extras.units if unit[0].startswith("output")
+            )
             weight = rates.weigh(Usage(output_tokens=tokens, reasoning_tokens=usage.reasoning_tokens), made)
         elif kind is _LOSS:
             weight = max(weight - tokens * cached, 0)
@@ -68,9 +73,15 @@ def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float)
         weights.append(weight)
     whole = max(whole, told)
     result = []
-    for (kind, name, model, tokens, read, written, _), weight in zip(shares, weights, strict=True):
-        own = _added_by_model(name, charge, pricer, time) if kind is _MODEL else cost * weight // whole
-        result.append(Share(kind, name, model, tokens, read, written, own))
+    for share, weight in zip(shares, weights, strict=True):
+        own = (
+            _added_by_model(share.name, charge, pricer, time)
+            if share.kind is _MODEL
+            else cost * weight // whole
+        )
+        result.append(
+            Share(share.kind, share.name, share.model, share.tokens, share.read, share.written, own)
+        )
     return result
 
 

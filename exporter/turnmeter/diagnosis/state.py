@@ -205,7 +205,8 @@ class SessionState(Struct, array_like=True):
     def add(self, shares: Sequence[Share], parts: Parts) -> None:
         """Adds to every sum. `parts` is that of the shares."""
         self.parts = self.parts.plus(parts)
-        for kind, name, _, tokens, _, _, cost in shares:
+        for share in shares:
+            kind, name, tokens, cost = share.kind, share.name, share.tokens, share.cost
             if not name or kind in _WHAT_IFS:
                 continue
             if kind is Kind.REPLAY and (kept := self.kept_results.get(name)):

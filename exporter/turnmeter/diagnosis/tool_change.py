@@ -7,6 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from turnmeter.clock import DAY
+from turnmeter.model.tools import ResultPoint
 
 _LEAST_FACTOR = 1.5
 _LEAST_SCORE = 5  # Standard errors. Every split is tried, so chance must be allowed for many times over.
@@ -14,23 +15,6 @@ _LEAST_POINTS = 3
 _LEAST_CALLS = 3
 _KEPT_WEIGHT = 4  # A result that stays in the history weighs this many times as much as one that does not.
 _RATE_WINDOW = 7 * DAY
-
-
-class ResultPoint(NamedTuple):
-    """A tool's calls in one session on one day or, further back, on a whole day."""
-
-    time: float
-    release: str
-    calls: int
-    result_tokens: int
-    kept_tokens: int
-    first_send_cost: int
-    replay_cost: int
-    last_time: float
-
-    @property
-    def level(self) -> float:
-        return math.log(_weight(self))
 
 
 class ResultSums(NamedTuple):
@@ -55,6 +39,10 @@ class ResultSums(NamedTuple):
     @property
     def weight(self) -> float:
         return _weight(self)
+
+
+def _level(point: ResultPoint) -> float:
+    return math.log(_weight(point))
 
 
 def _weight(use: ResultPoint | ResultSums) -> float:
@@ -92,7 +80,7 @@ def latest_change(points: Sequence[ResultPoint], now: float) -> ToolChange | Non
 
 def _best_split(points: Sequence[ResultPoint]) -> int | None:
     """What follows a split is also compared with just as much before it, which old changes cannot blur."""
-    levels, count = [point.level for point in points], len(points)
+    levels, count = [_level(point) for point in points], len(points)
     if not levels or max(levels) - min(levels) < math.log(_LEAST_FACTOR):
         return None
     sums, squares = [0, *accumulate(levels)], [0, *accumulate(level * level for level in levels)]
@@ -120,9 +108,9 @@ def _is_lasting(points: Sequence[ResultPoint], start: int, split: int) -> bool:
     before, after = points[start:split], points[split:]
     old, new = ResultSums.of(before), ResultSums.of(after)
     # The level must have moved for most of either side, and must still be there at the end.
-    typical = median(point.level for point in before)
+    typical = median(_level(point) for point in before)
     moves = [
-        median(point.level for point in part) - typical for part in (after, after[-_LEAST_POINTS * 2 + 1 :])
+        median(_level(point) for point in part) - typical for part in (after, after[-_LEAST_POINTS * 2 + 1 :])
     ]
     moves.append(math.log(new.weight / old.weight))
     if min(old.calls, new.calls) < _LEAST_CALLS or not (

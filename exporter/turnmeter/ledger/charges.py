@@ -93,10 +93,19 @@ def insert_charges(tx: Connection, server: str, turns: Iterable[tuple[int, Turn]
     """Each turn comes with the key of its session."""
     rows = (
         (
-            *(time, server, session_pk, turn.number),
-            *(charge.provider, charge.model, charge.cost, str(charge.origin), charge.estimated),
-            *("\n".join(charge.assumptions), charge.service_tier, charge.request_id),
-            *(owner.agent, owner.agent_key, owner.customer, owner.release, owner.labels),
+            time,
+            server,
+            session_pk,
+            turn.number,
+            charge.provider,
+            charge.model,
+            charge.cost,
+            str(charge.origin),
+            bool(charge.assumptions),
+            "\n".join(charge.assumptions),
+            charge.service_tier,
+            charge.request_id,
+            *(owner if owner.agent_id else owner._replace(agent_id=owner.agent)),
             *charge.usage,
             None if charge.extras == NO_EXTRAS else charge.extras,
         )

@@ -77,14 +77,14 @@ class ToolUses:
             figures[_AT["kept_tokens"]] += sign * call.kept * tokens
             for name, size in (("max_tokens", tokens), ("max_payload_bytes", call.payload_bytes or 0)):
                 figures[_AT[name]] = max(figures[_AT[name]], size)
-        for kind, tool, _, tokens, _, _, cost in shares:
-            if tool and (at := _TOKENS_AT.get(kind)):
-                figures = self.figures(tool, moment)
-                figures[at] += tokens
-                if cost is not None:
-                    figures[at + 1] += cost
-                elif kind is Kind.REPLAY:
-                    figures[_AT["unpriced_replayed_tokens"]] += tokens
+        for share in shares:
+            if share.name and (at := _TOKENS_AT.get(share.kind)):
+                figures = self.figures(share.name, moment)
+                figures[at] += share.tokens
+                if share.cost is not None:
+                    figures[at + 1] += share.cost
+                elif share.kind is Kind.REPLAY:
+                    figures[_AT["unpriced_replayed_tokens"]] += share.tokens
 
     def figures(self, tool: str, moment: int) -> list[int]:
         if (figures := self.by_tool.get(tool)) is None:
@@ -103,7 +103,7 @@ class Sums:
     """
 
     def __init__(self, server: str) -> None:
-        self._server = server
+        self._server, self._takes_back = server, False
         # By roll-up, and then by names and by quarter of an hour.
         self._entries: defaultdict[Rollup, defaultdict[tuple[_Names, float], list[Sequence[int]]]]
         self._entries = defaultdict(lambda: defaultdict(list))
@@ -111,6 +111,7 @@ class Sums:
 
     def add_turn(self, session_pk: int, turn: Turn, sign: int) -> None:
         server = self._server
+        self._takes_back |= sign < 0
         for time, owner, charge, *_ in turn.charges:
             agent, spend = owner.agent_key, charge.spend if sign > 0 else Spend().minus(charge.spend)
             model = server, agent, owner.release, charge.provider, charge.model
@@ -131,6 +132,7 @@ class Sums:
 
     def add_breakdown(self, breakdown: Breakdown, sign: int) -> None:
         time = breakdown.time
+        self._takes_back |= sign < 0
         shares = breakdown.shares if sign > 0 else [share.negated() for share in breakdown.shares]
         self._add(r.PARTS_BY_AGENT, time, (breakdown.agent_id, self._server), Parts.of(shares))
         uses = self._tools[breakdown.session_pk, breakdown.release, time // QUARTER_HOUR]
@@ -141,6 +143,7 @@ class Sums:
                 self._add(r.TOOL_SIZES, time, (self._server, call.tool, bucket), (sign, sign * call.tokens))
 
     def add_finding(self, finding: Finding, time: float, sign: int) -> None:
+        self._takes_back |= sign < 0
         self._add(r.FINDING_TOTALS, time, (self._server, finding.kind, finding.tool), (sign,))
         if names_tool(finding.kind, finding.tool):
             for rollup in (r.TOOLS, r.TOOL_DAYS):
@@ -157,7 +160,8 @@ class Sums:
         for rollup, entries in self._entries.items():
             rows = _rows(rollup, entries, days)
             rollup.write(tx, (key + tuple(sums) for key, sums in rows.items()))
-            _drop_empty(tx, rollup, [key for key, sums in rows.items() if min(sums) < 0 or not any(sums)])
+            if self._takes_back:
+                _drop_empty(tx, rollup, [key for key, sums in rows.items() if min(sums) < 0 or not any(sums)])
 
     def _add(self, rollup: Rollup, time: float, names: _Names, amounts: Sequence[int]) -> None:
         self._entries[rollup][names, time // QUARTER_HOUR].append(amounts)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 
 from turnmeter.clock import DAY
-from turnmeter.diagnosis.tool_change import ResultPoint
 from turnmeter.ledger.schema.rollups import TOOL_DAYS, TOOL_PEAKS, TOOL_SESSIONS, TOOL_SIZES, ToolUse
 from turnmeter.ledger.sql import fetch
 from turnmeter.ledger.wide import sum_of
-from turnmeter.model.tools import ToolStats
+from turnmeter.model.tools import ResultPoint, ToolStats
 
 _MOST_DAYS = 90
 _MOST_SESSIONS = 200

@@ -3,15 +3,20 @@
 import struct
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+
+from turnmeter.model.usage import MAX_TOKENS
 
 MAX_MESSAGES = 512
+_Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 
 
-class ToolResult(NamedTuple):
+class ToolResult(Struct, frozen=True, gc=False):
     tool: str
-    tokens: int
-    message: int = 0  # The index of the message that holds it.
+    tokens: _Count
+    message: _Count = 0  # The index of the message that holds it.
 
 
 class Prompt(NamedTuple):
@@ -42,8 +47,8 @@ class Prompt(NamedTuple):
     ) -> "Prompt":
         """The texts are fingerprints."""
         held: dict[str, int] = {}
-        for tool, tokens, _ in results:
-            held[tool] = held.get(tool, 0) + tokens
+        for result in results:
+            held[result.tool] = held.get(result.tool, 0) + result.tokens
         return cls(
             request_bytes=request_bytes,
             message_count=message_count or len(messages),

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 
 class Kind(StrEnum):
     # These are parts of the bill, and do not overlap.
@@ -26,7 +29,7 @@ BILL_KINDS = frozenset(list(Kind)[:6])
 PART_NAMES = ("instructions", "messages", "replies", "results", "output")
 
 
-class Share(NamedTuple):
+class Share(Struct, frozen=True, array_like=True, gc=False):
     """Some of one model's tokens in one turn. It says how they were billed, so that it can be repriced."""
 
     kind: Kind
@@ -38,7 +41,7 @@ class Share(NamedTuple):
     cost: int | None = None
 
     def negated(self) -> "Share":
-        return self._replace(tokens=-self.tokens, cost=self.cost and -self.cost)
+        return replace(self, tokens=-self.tokens, cost=self.cost and -self.cost)
 
 
 class Replay(NamedTuple):
@@ -51,13 +54,15 @@ class Replay(NamedTuple):
 
 def replays_in(shares: Iterable[Share]) -> list[Replay]:
     """What is priced stays apart from what is not."""
-    sums: dict[tuple[str, bool], Replay] = {}
+    sums: dict[tuple[str, bool], list[int]] = {}
     for share in shares:
-        if share.kind is Kind.REPLAY and share.name:
-            _, tokens, cost = sums.get(key := (share.name, share.cost is None), ("", 0, 0))
-            cost = None if share.cost is None else share.cost + (cost or 0)
-            sums[key] = Replay(share.name, tokens + share.tokens, cost)
-    return list(sums.values())
+        if share.name and share.kind == "replay":
+            figures = sums.setdefault((share.name, share.cost is None), [0, 0])
+            figures[0] += share.tokens
+            figures[1] += share.cost or 0
+    return [
+        Replay(tool, tokens, None if unpriced else cost) for (tool, unpriced), (tokens, cost) in sums.items()
+    ]
 
 
 class Parts(NamedTuple):

@@ -84,3 +84,16 @@ class ToolStats(NamedTuple):
     def cost(self) -> int:
         """Of its results, first sends and replays."""
         return self.first_send_cost + self.replay_cost
+
+
+class ResultPoint(NamedTuple):
+    """A tool's calls in one session on one day or, further back, on a whole day."""
+
+    time: float
+    release: str
+    calls: int
+    result_tokens: int
+    kept_tokens: int
+    first_send_cost: int
+    replay_cost: int
+    last_time: float

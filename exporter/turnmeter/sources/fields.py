@@ -2,26 +2,27 @@
 
 import json
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from pydantic_core import from_json
+import msgspec
 
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import MAX_AMOUNT, MAX_DOLLARS, MAX_NAME_LENGTH, MAX_TOKENS
 
 EARLIEST_TIME = 10**9  # September 2001. Less is a duration, the wrong unit or a clock that was never set.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_exactly = msgspec.json.Decoder(float_hook=Decimal).decode
 _LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
 
 def loads(data: str | bytes, *, exact: bool = False) -> Any:
     """Parses JSON. With `exact`, fractions are Decimals, as money needs."""
-    if not exact:
-        with suppress(ValueError, TypeError):  # This is quicker, but refuses more and explains less.
-            return from_json(data)
+    try:
+        return (_exactly if exact else msgspec.json.decode)(data)
+    except (ValueError, TypeError, ArithmeticError, RecursionError):
+        pass  # The standard library is slower, but takes more and explains better.
     try:
         return json.loads(data, parse_float=Decimal if exact else None)
     except json.JSONDecodeError as error:

@@ -2,11 +2,11 @@
 
 import contextlib
 import re
+from collections.abc import Sequence
 from decimal import Decimal
-from functools import lru_cache
-from itertools import starmap
-from operator import itemgetter
 from typing import Any
+
+import msgspec
 
 from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord
@@ -25,7 +25,7 @@ MAX_LABELS = 50
 MAX_ITEMS = 5000  # Messages or tool results in one record.
 
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
-_RESULT_FIELDS = itemgetter(*ToolResult._fields)
+_RESULTS = list[ToolResult]
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
 _SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -68,8 +68,8 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         source=USAGE_SOURCE,
         readings=() if usage is None else read_usage(usage, provider, model, _beside(record, turn_id)),
         calls=tuple(
-            ToolCall.in_history(tool, end, tokens)
-            for tool, tokens, _ in _results(record.get("tool_results"), "tool_results")
+            ToolCall.in_history(each.tool, end, each.tokens)
+            for each in _results(record.get("tool_results"), "tool_results")
         ),
         prompt=_prompt(record.get("prompt")),
         lower_bound=_flag(record, "lower_bound"),
@@ -100,13 +100,6 @@ def _is_too_deep(record: dict[str, Any]) -> bool:
     return True
 
 
-def _name(value: object, field: str) -> str:
-    """Ids are often numbers. As such they mean the same as their digits."""
-    if isinstance(value, str) and not value.isascii() and _UNDECODED.search(value):
-        raise BadRecord(f"{field} is not UTF-8 text; save it as UTF-8")
-    return fields.name(str(value) if type(value) is int else value, field)
-
-
 def _required(record: dict[str, Any], field: str) -> str:
     if field not in record:
         raise BadRecord(f"{field} is missing")
@@ -114,7 +107,15 @@ def _required(record: dict[str, Any], field: str) -> str:
 
 
 def _optional(record: dict[str, Any], field: str) -> str | None:
-    return None if record.get(field) in (None, "") else _name(record[field], field)
+    value = record.get(field)
+    return None if value is None or value == "" else _name(value, field)
+
+
+def _name(value: object, field: str) -> str:
+    """Ids are often numbers. As such they mean the same as their digits."""
+    if type(value) is str and not value.isascii() and _UNDECODED.search(value):
+        raise BadRecord(f"{field} is not UTF-8 text; save it as UTF-8")
+    return fields.name(str(value) if type(value) is int else value, field)
 
 
 def _flag(record: dict[str, Any], field: str) -> bool:
@@ -168,10 +169,15 @@ def _labels(value: object) -> tuple[str, ...] | None:
     return tuple(sorted({_name(label, "a label") for label in _list(value, "labels", MAX_LABELS)}))
 
 
-def _results(value: object, field: str) -> tuple[ToolResult, ...]:
-    items = _list(value, field)
-    with contextlib.suppress(BadRecord, KeyError, TypeError):
-        return tuple(starmap(_usual_result, map(_RESULT_FIELDS, items)))
+def _results(value: object, field: str) -> Sequence[ToolResult]:
+    """Every request lists all its session's results again, so the usual form is read in one call."""
+    if not (items := _list(value, field)):
+        return ()
+    with contextlib.suppress(BadRecord, msgspec.ValidationError):
+        usual = msgspec.convert(items, _RESULTS)
+        for tool in {result.tool for result in usual}:
+            fields.name(tool, "tool")
+        return usual
     results = []
     for place, item in enumerate(items):
         if not isinstance(item, dict):
@@ -182,14 +188,6 @@ def _results(value: object, field: str) -> tuple[ToolResult, ...]:
         except BadRecord as error:
             raise BadRecord(f"{field}[{place}].{error}") from None
     return tuple(results)
-
-
-@lru_cache(maxsize=2**14, typed=True)
-def _usual_result(tool: object, tokens: object, message: object) -> ToolResult:
-    """Remembered, since every later request of its session lists the result again."""
-    if type(tokens) is not int or type(message) is not int:
-        raise TypeError
-    return ToolResult(fields.name(tool, "tool"), count(tokens, "tokens"), count(message, "message"))
 
 
 def _optional_count(value: object, field: str) -> int:

@@ -13,6 +13,8 @@ _TOTALS = ("total_cost", "total", "amount", "usd")  # Within an object of costs,
 
 
 def stated_cost(usage: Fields) -> Money | None:
+    if usage.given.keys().isdisjoint((*_FRACTIONS, *_DOLLARS, "cost")):
+        return None
     for key, places in _FRACTIONS.items():
         if key in usage:
             value, path = usage.field(key)

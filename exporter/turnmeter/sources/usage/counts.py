@@ -1,7 +1,7 @@
 """The numbers in a usage object, by their meaning."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -69,22 +69,21 @@ class Fields:
 class Counts:
     def __init__(self, usage: Fields) -> None:
         self.path = usage.path
-        self.of: Counter[str] = Counter()  # A meaning is a key even if its count is zero.
+        self.of: defaultdict[str, int] = defaultdict(int)  # A meaning is a key even if its count is zero.
         self.paths: set[str] = set()  # Of every count that is understood, and of every group.
         self.unknown: list[str] = []  # The fields that hold another number than zero, as they were spelled.
         self.add(usage)
 
     def add(self, group: Fields, prefix: str = "") -> None:
-        for key, (_, value) in group.given.items():
+        for key, (spelled, value) in group.given.items():
             if not prefix and key in NOT_COUNTS:
                 continue
-            is_group = isinstance(value, dict | list)
-            if (path := prefix + key) in MEANINGS and not (is_group and key in CONTAINERS):
-                self._take(path, *group.field(key))
-            elif is_group or (not prefix and key in CONTAINERS):
+            path, is_group = prefix + key, isinstance(value, (dict, list))
+            is_count = path in MEANINGS and not (is_group and key in CONTAINERS)
+            if not is_count and (is_group or (not prefix and key in CONTAINERS)):
                 self._add_group(group, key, path if prefix else CONTAINERS.get(key, key))
             else:
-                self._take(path, *group.field(key))
+                self._take(path, value, f"{group.path}.{spelled}")
 
     def _add_group(self, parent: Fields, key: str, name: str) -> None:
         value, spelled = parent.field(key)

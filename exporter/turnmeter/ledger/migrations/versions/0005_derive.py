@@ -368,6 +368,10 @@ def span_facts(stored: Any) -> list[Any]:
             *(head and zlib.crc32(head.encode()) for head in (system, tools)),
             short([zlib.crc32(message.encode()) for message in messages[:512]]),
             *(held, short([tokens for _, tokens, _ in results])),
-            *([result for result in results if result[2] >= answered], ran, asks),
+            *(
+                [{"tool": tool, "tokens": tokens} for tool, tokens, at in results if at >= answered],
+                ran,
+                asks,
+            ),
         ]
     return [*facts, request]
