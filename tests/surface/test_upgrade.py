@@ -101,7 +101,7 @@ def test_old_charges_take_their_session_s_identity(t):
 def test_the_roll_ups_are_what_booking_would_have_made(t, then):
     """The sample's retired turns are 100 days old. They count too, and only the roll-ups still have them."""
     recent = then["time"] - 2 * DAY
-    unfilled = {"tool_sessions": []}  # It begins with the upgrade.
+    unfilled = {"tool_sessions": {}}  # It begins with the upgrade.
     assert stored_rollups(t.ledger, since=recent) == recomputed(t.ledger) | unfilled
     whole = then["routes"]["summary"]["input_tokens"]
     with t.ledger.read() as tx:
@@ -113,6 +113,8 @@ def test_the_roll_ups_are_what_booking_would_have_made(t, then):
 def test_a_later_price_reaches_old_charges_and_their_replays(t):
     t.configure(**t.given | {"prices": {"acme:new": {"input": 10}}})
     asyncio.run(Repricer(t.keeper).fill_in_prices())
+    t.keeper.catch_up()
+    assert stored_rollups(t.ledger)["parts_by_agent"] == recomputed(t.ledger)["parts_by_agent"]
     session = t.site.get("/api/v1/sessions/push/new")
     assert (session["cost"], session["replayed_tokens"], session["replay_cost"]) == ("1.58", 100_000, "1")
 

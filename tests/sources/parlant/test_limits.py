@@ -75,7 +75,7 @@ def read_a_turn_of_many_calls(count):
     events = [event | {"data": {"tool_calls": calls}}]
     (turn,) = read_session("s", {}, events, Position(), ParlantVersion.PARLANT4, count, 0).update.turns
     logged = [sighting._replace(channel=Channel.RESULT) for sighting in turn.sightings]
-    assert len(read_calls([*turn.sightings, *logged], Thresholds())[0]) == len(calls)
+    assert len(read_calls([*turn.sightings, *logged], Thresholds())) == len(calls)
 
 
 def test_no_frame_or_reply_breaks_the_caps():

@@ -5,7 +5,7 @@ import struct
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from tests.support.receivers import Receiver
 from tests.support.service import Turnmeter
 from tests.support.simulated import Simulated
 from turnmeter.clock import HOUR
+from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import _key
 
 SITE_PATH = os.pathsep.join(filter(None, [str(Path(__file__).with_name("site")), os.getenv("PYTHONPATH")]))
@@ -100,8 +101,12 @@ class Scene:
 
     def holder(self, lease):
         """The replica that holds it, if one does."""
-        with psycopg.connect(self.database) as connection:
-            names = [name for (name,) in connection.execute(_HOLDER, _key(lease))]
+        with (
+            closing(Ledger(self.database)) as ledger,
+            ledger.read(),
+            psycopg.connect(self.database) as connection,
+        ):
+            names = [name for (name,) in connection.execute(_HOLDER, _key(ledger, lease))]
         return next((replica for replica in self.replicas if replica.folder.name in names), None)
 
     @property

@@ -173,7 +173,7 @@ def _results(value: object, field: str) -> Sequence[ToolResult]:
     """Every request lists all its session's results again, so the usual form is read in one call."""
     if not (items := _list(value, field)):
         return ()
-    with contextlib.suppress(BadRecord, msgspec.ValidationError):
+    with contextlib.suppress(ValueError):
         usual = msgspec.convert(items, _RESULTS)
         for tool in {result.tool for result in usual}:
             fields.name(tool, "tool")

@@ -18,10 +18,11 @@ def upgrade() -> None:
     # A new ledger has no currency yet. One in use may have been kept for any length of time.
     op.execute("INSERT INTO properties SELECT 'retention', 'inf' FROM properties WHERE name = 'currency'")
     # Earlier versions removed the oldest turns first, so none that is gone was later than any that is left.
-    op.execute(
-        "INSERT INTO properties SELECT 'expired_until', CAST(min(time) AS TEXT) FROM"
-        " (SELECT max(last_time) AS time FROM sessions WHERE retired_turns > 0"
-        " UNION ALL SELECT min(time) - 0.001 FROM turns) AS bounds"
-        " WHERE EXISTS (SELECT 1 FROM sessions WHERE retired_turns > 0) HAVING min(time) IS NOT NULL"
-    )
+    bounds = "SELECT (SELECT max(last_time) FROM sessions WHERE retired_turns > 0), min(time) FROM turns"
+    thinned, earliest = op.get_bind().execute(sa.text(bounds)).one()
+    if thinned is not None:
+        until = thinned if earliest is None else min(thinned, earliest - 0.001)
+        op.execute(
+            sa.text("INSERT INTO properties VALUES ('expired_until', :time)").bindparams(time=str(until))
+        )
     op.drop_index("ix_sessions_thinned", "sessions")

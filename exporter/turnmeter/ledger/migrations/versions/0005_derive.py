@@ -12,6 +12,7 @@ import zlib
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import sqlalchemy as sa
@@ -47,8 +48,9 @@ def upgrade() -> None:
     create_index("ix_sessions_changed", "sessions", ["changed_at"], "changed_at IS NOT NULL")
     op.add_column("activity", sa.Column("moved_from", sa.JSON, nullable=False, server_default="[]"))
     run("UPDATE sessions SET floor = last_turn_number, last_place = 2 * last_turn_number")
+    replays = count_first_replays()
     rebuild_turns()
-    make_checkpoints()
+    make_checkpoints(replays)
     for name in ("state", "revision"):
         op.drop_column("sessions", name)
     for rows in pages(
@@ -98,6 +100,12 @@ def create_index(name: str, table: str, columns: list[str], condition: str) -> N
 
 def parsed(value: Any) -> Any:
     return json.loads(value) if isinstance(value, str) else value
+
+
+def digest(names: str) -> int:
+    return int.from_bytes(
+        hashlib.blake2b(names.encode(errors="surrogatepass"), digest_size=8).digest(), signed=True
+    )
 
 
 def text(value: object) -> str:
@@ -186,14 +194,13 @@ def sum_day(start: int, end: int) -> None:
 
 def spend_row(key: tuple[Any, ...], amounts: list[int]) -> Row:
     _, (width, start), customer, *details = key
-    names = "\0".join([*details[:-1], "\0".join(details[-1])]).encode(errors="surrogatepass")
     is_sqlite = op.get_bind().dialect.name == "sqlite"
     return {
         **dict(zip(["customer"], customer, strict=False)),
         "labelled": int(bool(details[-1])),
         "width": width,
         "start": start,
-        "digest": int.from_bytes(hashlib.blake2b(names, digest_size=8).digest(), signed=True),
+        "digest": digest("\0".join([*details[:-1], "\0".join(details[-1])])),
         **dict(zip(DETAILS, details, strict=True)),
         **{
             name: b"%038d" % n if is_sqlite and abs(n) >= 2**63 else n
@@ -203,6 +210,44 @@ def spend_row(key: tuple[Any, ...], amounts: list[int]) -> Row:
 
 
 # --- Turns and sessions
+
+
+def count_first_replays() -> dict[int, list[int]]:
+    """Format 0001's replays were in no part of the bill. Returns their tokens and cost by session."""
+    days = sorted(run(f"SELECT DISTINCT start FROM spend_by_agent WHERE width = {DAY}").scalars())
+    by_session, by_agent = (
+        defaultdict[int, list[int]](lambda: [0, 0]),
+        defaultdict[Any, list[int]](lambda: [0, 0]),
+    )
+    for pk, time, tools, server, agent_id in run(
+        "SELECT t.session_pk, t.time, tools, server, agent_id FROM turns t JOIN charges ON pk ="
+        " (SELECT min(pk) FROM charges WHERE session_pk = t.session_pk AND turn_number = number)"
+        " WHERE replayed_tokens > 0"
+    ):
+        stored, day = parsed(tools), days[max(bisect_right(days, time) - 1, 0)]
+        for _, tokens, cost, *_ in [
+            *stored.get("replays", ()),
+            *(each[2:4] + each[6:] for each in modelless(stored)),
+        ]:
+            periods = (DAY, day), (QUARTER, int(time // QUARTER) * QUARTER)
+            for sums in (by_session[pk], *(by_agent[agent_id, server, *period] for period in periods)):
+                sums[:] = sums[0] + tokens, sums[1] + (cost or 0)
+    for (agent_id, server, width, start), (tokens, cost) in by_agent.items():
+        run(
+            "INSERT INTO parts_by_agent AS p (agent_id, server, width, start, digest, results_tokens, results_cost)"
+            " VALUES (:agent, :server, :width, :start, :digest, :tokens, :cost)"
+            " ON CONFLICT (agent_id, width, start, digest) DO UPDATE SET"
+            " results_tokens = p.results_tokens + :tokens, results_cost = p.results_cost + :cost",
+            **{"agent": agent_id, "server": server, "width": width, "start": start},
+            **{"digest": digest(server), "tokens": tokens, "cost": cost},
+        )
+    return by_session
+
+
+def modelless(tools: Row) -> list[list[Any]]:
+    """A new price turned such replays into shares. They come first, and only the first names its model."""
+    shares = tools.get("shares", [])
+    return list(takewhile(lambda share: not share[2], shares))
 
 
 def rebuild_turns() -> None:
@@ -317,7 +362,7 @@ def new_turn(turn: Any, session: Row, charges: Sequence[Any]) -> Row:
     }
 
 
-def make_checkpoints() -> None:
+def make_checkpoints(replays: Mapping[int, list[int]]) -> None:
     op.create_table(
         "checkpoints",
         sa.Column("session_pk", sa.BigInteger),
@@ -332,13 +377,18 @@ def make_checkpoints() -> None:
     )
     for rows in pages(query, "sessions"):
         new = [
-            {"session_pk": row["pk"], "slot": -1, "place": row["floor"], "state": new_state(row)}
+            {
+                "session_pk": row["pk"],
+                "slot": -1,
+                "place": row["floor"],
+                "state": new_state(row, replays[row["pk"]]),
+            }
             for row in rows
         ]
         insert("checkpoints", new)
 
 
-def new_state(row: Row) -> str:
+def new_state(row: Row, replayed: list[int]) -> str:
     old, profile = parsed(row["state"]) or {}, parsed(row["profile"])
     # Under its first name, a baseline also had eight fields that a thread has now.
     old.setdefault("prompts", [each[:5] + each[13:] for each in old.get("baselines", ())])
@@ -347,6 +397,8 @@ def new_state(row: Row) -> str:
         for part in ("holdings", "prompts", "breaks", "context")
     )
     kind = profile.get("turn_is_request", True), profile.get("is_traced", False)
+    parts = old.setdefault("parts", [0] * 14)
+    parts[6:8] = parts[6] + replayed[0], parts[7] + replayed[1]
     lists = (old.get(part, []) for part in ("threads", "results", "parts"))
     return text(
         [*kind, row["floor"], *named, *lists, old.get("message_tokens", 0), old.get("model_change", [])]
