@@ -1,4 +1,4 @@
-"""Timelines of the standing alerts."""
+"""Timelines of the health alerts."""
 
 import asyncio
 

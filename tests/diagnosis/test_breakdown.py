@@ -184,7 +184,9 @@ def test_the_state_stays_small_however_long_the_loop():
         prompt = prompt_of(
             system="s", tools="t", messages=tuple(map(str, range(turn + 1))), results=tuple(results[-50:])
         )
-        session.turn(reading(5000 + 900 * turn), calls=[kept(*results[-1][:2])], prompt=prompt)
+        session.turn(
+            reading(5000 + 900 * turn), calls=[kept(results[-1].tool, results[-1].tokens)], prompt=prompt
+        )
         sizes.append(len(session.stored))
     assert max(sizes) < 8000
     assert sizes[-1] < sizes[700] * 1.15

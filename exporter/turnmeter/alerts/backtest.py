@@ -5,23 +5,23 @@ The rules and the life cycle are those of the live check. Only the evidence diff
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
 from pydantic import SecretStr
 
 from turnmeter.alerts.destinations.slack import SlackDestination
-from turnmeter.alerts.evidence import known_by_id, sum_key
+from turnmeter.alerts.evidence import known_by_id
 from turnmeter.alerts.grouping import count_messages, hold_of
 from turnmeter.alerts.history import History
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.record import recipients
-from turnmeter.alerts.rules.base import Evidence, Measure, Rule
-from turnmeter.alerts.running_sums import RunningSums, activity_of
+from turnmeter.alerts.replay import Replay, activity_of
+from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.config.match import Match
 from turnmeter.ledger import charges, findings, sessions, turns
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.turns import ClosedTurn
@@ -58,84 +58,59 @@ class BacktestResult:
         return [figures[math.ceil(share * len(figures)) - 1] for share in (0.5, 0.95, 1) if figures]
 
 
-class _PastEvidence(History, Evidence):
-    """The ledger as it stood at one moment after another. A session has the description that it has now."""
+class _Past(Replay):
+    """The whole ledger's past. A session has the description that it has now."""
 
     def __init__(self, ledger: Ledger, settings: AlertSettings, since: float) -> None:
-        super().__init__(ledger.read, {})
-        self.now = self.replayed_until = since
-        self.zone, self.activity, self.findings = settings.zone, [], []
-        self._ledger = ledger
-        self._sums: dict[Measure, RunningSums] = {}
-        needed = settings.turns_needed
-        self._turns: defaultdict[int, deque[TurnStats]] = defaultdict(lambda: deque(maxlen=needed))
+        self._read, history = ledger.read, History(ledger.read, {})
+        history.now = self._replayed_until = since
+        super().__init__(history, settings.zone)
+        self._recent = defaultdict[int, deque[TurnStats]](partial(deque, maxlen=settings.turns_needed))
+        self.turns = self._recent
         with ledger.read() as tx:
             self.sessions = sessions.spends_since(tx, since)
             older = [pk for pk, each in self.sessions.items() if each.first_time < since]
             for closed in turns.closed_before(tx, older, since):
-                self._turns[closed.session_pk].append(closed.stats)
+                self._recent[closed.session_pk].append(closed.stats)
 
     def announce(self, now: float, events: Sequence[Event]) -> None:
         """Moves to `now` and says what is about to happen, without counting it yet."""
         for news in self.activity:  # Memory follows the sessions that are under way.
             if self.now >= self.sessions[news.session_pk].last_time:
-                self._turns.pop(news.session_pk, None)
-        self.now = self.replayed_until = now
+                self._recent.pop(news.session_pk, None)
+        self._ledger.now = self._replayed_until = now
+        self.move_to(now)
         self.findings = [event for event in events if isinstance(event, LocatedFinding)]
-        self._charged = [
-            (event, activity_of(event, self.sessions[event.session_pk].session))
-            for event in events
-            if isinstance(event, StoredCharge)
-        ]
+        self._charged = [event for event in events if isinstance(event, StoredCharge)]
         self._closed = [event for event in events if isinstance(event, ClosedTurn)]
-        uncharged = {turn.session_pk for turn in self._closed} - {
-            stored.session_pk for stored, _ in self._charged
-        }
+        uncharged = {turn.session_pk for turn in self._closed} - {each.session_pk for each in self._charged}
         described = {pk: self.sessions[pk].session for pk in uncharged}
         self.activity = [
-            *(news for _, news in self._charged),
-            *(
-                Activity(pk, session, owner=session.owner, models=(), time=now)
-                for pk, session in described.items()
-            ),
+            *(activity_of(each, self.sessions[each.session_pk].session) for each in self._charged),
+            *(Activity(pk, each, owner=each.owner, models=(), time=now) for pk, each in described.items()),
         ]
-        for running in self._sums.values():
-            running.move_to(now)
 
     def count(self) -> int:
         """Counts what was announced, and returns how many turns that closed."""
-        self.replayed_until = math.nextafter(self.now, math.inf)
-        for running in self._sums.values():
-            for stored, news in self._charged:
-                running.add(stored, news)
+        self._replayed_until = math.nextafter(self.now, math.inf)
+        self.add(self._charged)
         for turn in self._closed:
-            self._turns[turn.session_pk].append(turn.stats)
+            self._recent[turn.session_pk].append(turn.stats)
         return len(self._closed)
 
-    def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
-        if (running := self._sums.get(measure)) is None:
-            with self._ledger.read() as tx:
+    def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
+        if measure not in self.sums:
+            with self._read() as tx:
                 group = list(self.sessions.values()) if measure.per == "session" else None
-                replay = TimeRange(self.replayed_until)
-                running = self._sums[measure] = RunningSums(tx, measure, self.zone, self.now, replay, group)
-        return {
-            subject: spend
-            for subject in subjects
-            if (spend := running.sums.get(sum_key(subject))) is not None
-        }
-
-    def recent_turns(self, subjects: Collection[Subject]) -> dict[Subject, list[TurnStats]]:
-        return {subject: list(self._turns[subject.session_pk]) for subject in subjects if subject.session_pk}
-
-    def is_blind(self, subject: Subject, match: Match) -> bool:
-        return False
+                self.follow(tx, measure, TimeRange(self._replayed_until), group)
+        return super().spent(measure, subjects)
 
 
 def backtest(
     ledger: Ledger, settings: AlertSettings, since: float, until: float, progress: Callable[[float], object]
 ) -> BacktestResult:
     """`progress` is told the share that is done."""
-    result, alert_set, past = BacktestResult(), AlertSet(), _PastEvidence(ledger, settings, since)
+    result, alert_set, past = BacktestResult(), AlertSet(), _Past(ledger, settings, since)
     with ledger.read() as tx:
         rules = known_by_id(tx, settings.rules)
     watching: dict[str, Rule] = {}  # The rules whose alerts time alone can clear.

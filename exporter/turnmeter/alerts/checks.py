@@ -12,9 +12,7 @@ from turnmeter.alerts.late import LateUsage
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.record import log_changes, record
 from turnmeter.alerts.rules.base import Rule
-from turnmeter.alerts.rules.failing_check import FailingCheck
-from turnmeter.alerts.rules.kinds import STANDING_ALERTS
-from turnmeter.alerts.rules.standing import GRACE, CheckFailure, HealthEvidence
+from turnmeter.alerts.rules.health import GRACE, HEALTH_ALERTS, CheckFailure, FailingCheck, HealthEvidence
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.alerts.sync import RuleSync
 from turnmeter.clock import MINUTE, Clock
@@ -23,7 +21,7 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import activity, alerts, deliveries, findings, rules, sessions, silences
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.servers import STALE_AFTER
-from turnmeter.model.alerts import IDLE_AFTER, STANDING, Alert, Reason, State, Verdict
+from turnmeter.model.alerts import HEALTH_KINDS, IDLE_AFTER, Alert, Reason, State, Verdict
 from turnmeter.model.times import TimeRange
 from turnmeter.sources.kinds import server_statuses
 
@@ -175,7 +173,7 @@ class _Round:
         self._tx, self._now = tx, now
         self._rules = {rule.name: rule for rule in known_by_id(tx, settings.rules)}
         self._standing = {
-            each.kind: each for each in STANDING_ALERTS if getattr(settings.standing_alerts, each.kind)
+            each.kind: each for each in HEALTH_ALERTS if getattr(settings.standing_alerts, each.kind)
         }
         self.version = rules.version(tx)
         self.activity = activity.waiting(tx, BATCH)
@@ -197,7 +195,7 @@ class _Round:
         )
         verdicts, unmatched = self._judge_rules(LateUsage(tx, self._evidence, self.activity.sessions))
         if self.caught_up:
-            live = [alert for alert in self.due if alert.rule in STANDING]
+            live = [alert for alert in self.due if alert.rule in HEALTH_KINDS]
             health = HealthEvidence(tx, servers, live, now=now, started=started, awake=awake)
             verdicts += (
                 verdict for standing in self._standing.values() for verdict in standing.judge(health)
@@ -254,7 +252,7 @@ class _Round:
         for alert in self.due:
             match = self._rules[alert.rule].match if alert.rule in self._rules else EVERYTHING
             alert_set.review(alert, now, blind=self._evidence.is_blind(alert.subject, match))
-            if alert.rule in STANDING and (alert.rule, alert.key) not in judged:
+            if alert.rule in HEALTH_KINDS and (alert.rule, alert.key) not in judged:
                 standing = self._standing.get(alert.rule)
                 alert_set.stop(
                     alert, State.ENDED, standing.when_unjudged if standing else Reason.RULE_CHANGED, now

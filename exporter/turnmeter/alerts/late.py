@@ -10,15 +10,12 @@ from itertools import groupby
 from operator import attrgetter
 
 from turnmeter.alerts.evidence import LedgerEvidence, sum_key, sums
-from turnmeter.alerts.rules.base import Evidence, Measure, Rule
-from turnmeter.alerts.running_sums import RunningSums, activity_of
-from turnmeter.config.match import Match
+from turnmeter.alerts.replay import Replay, activity_of
+from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.ledger import charges, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.alerts import TOO_LATE, Subject, Verdict
-from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import Activity, SessionSpend
-from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
@@ -28,34 +25,15 @@ _USUAL_NEWS = 10  # Turns of one session between two checks. For more, its turns
 _ON_TIME = 30  # Seconds. A window that has moved on by less than this, and a tenth, is judged as it is now.
 
 
-class _Moment(Evidence):
-    """The evidence of one earlier moment. Its owner sets the sums or the turns."""
+class _Moment(Replay):
+    """A sum that is not being replayed is taken as it stands now."""
 
-    def __init__(self, present: Evidence, activity: Sequence[Activity]) -> None:
-        self.now, self.zone, self.activity, self.findings = present.now, present.zone, activity, ()
-        self.sums: Mapping[int | str, Spend] | None = None
-        self.turns: Sequence[TurnStats] = ()
+    def __init__(self, present: LedgerEvidence, activity: Sequence[Activity] = ()) -> None:
+        super().__init__(present, present.zone, activity)
         self._present = present
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
-        if self.sums is None:
-            return self._present.spent(measure, subjects)
-        return {subject: self.sums[sum_key(subject)] for subject in subjects if sum_key(subject) in self.sums}
-
-    def recent_turns(self, subjects: Collection[Subject]) -> Mapping[Subject, Sequence[TurnStats]]:
-        return dict.fromkeys(subjects, self.turns)
-
-    def session_costs(self, agent_id: str, times: TimeRange) -> Mapping[int, int]:
-        return self._present.session_costs(agent_id, times)
-
-    def finding_costs(self, located: LocatedFinding) -> int:
-        return self._present.finding_costs(located)
-
-    def profile(self, server: str) -> SourceProfile:
-        return self._present.profile(server)
-
-    def is_blind(self, subject: Subject, match: Match) -> bool:
-        return False
+        return (super() if measure in self.sums else self._present).spent(measure, subjects)
 
 
 class LateUsage:
@@ -94,7 +72,7 @@ class LateUsage:
         return [self._known[pk] for pk in {subject.session_pk for subject in subjects} if pk]
 
     def _in_ended_periods(self, rule: Rule, measure: Measure) -> Iterator[Verdict]:
-        zone, moment = self._present.zone, _Moment(self._present, ())
+        zone, moment = self._present.zone, _Moment(self._present)
         period = measure.times(self._now, zone)
         while earlier := [(news, times) for news, times in self._news if times.start < period.start]:
             period = measure.times(period.start - 1, zone)
@@ -102,7 +80,7 @@ class LateUsage:
             subjects = self._subjects(
                 rule, [news._replace(time=min(times.end, moment.now)) for news, times in earlier]
             )
-            moment.sums = self._sums(measure, period, subjects)
+            moment.sums[measure] = self._sums(measure, period, subjects)
             # It is no use to forecast a period that is over.
             yield from (verdict for verdict in rule.judge(subjects, moment) if verdict.level is not None)
 
@@ -119,30 +97,26 @@ class LateUsage:
             return
         replay = TimeRange(min(since.values()), min(max(times.end for _, times in late) + window, self._now))
         # A subject can have been over its limit in one window only if it is so in all of them together.
-        moment = _Moment(self._present, ())
-        moment.sums = self._sums(measure, TimeRange(replay.start - window, replay.end), since)
+        moment = _Moment(self._present)
+        moment.sums[measure] = self._sums(measure, TimeRange(replay.start - window, replay.end), since)
         suspects = {
             sum_key(each.subject): each.subject for each in rule.judge(since, moment) if each.breached
         }
         if not suspects:
             return
         group = self._group(suspects.values()) if rule.per_session else None
-        running = RunningSums(self._tx, measure, moment.zone, replay.start, replay, group)
-        moment.sums = running.sums
+        moment.move_to(replay.start)
+        moment.follow(self._tx, measure, replay, group)
         spent = charges.between(self._tx, replay, None if group is None else [each.pk for each in group])
-        for moment.now, together in groupby(spent, attrgetter("time")):
-            stored = [(each, activity_of(each)) for each in together]
-            keys = {sum_key(subject) for _, news in stored for subject in measure.subjects_of(news)}
-            subjects = {
-                suspects[key]: moment.now
-                for key in keys & suspects.keys()
-                if moment.now >= since[suspects[key]]
+        for now, together in ((time, list(some)) for time, some in groupby(spent, attrgetter("time"))):
+            keys = {
+                sum_key(subject) for each in together for subject in measure.subjects_of(activity_of(each))
             }
-            running.move_to(moment.now)
+            subjects = {suspects[key]: now for key in keys & suspects.keys() if now >= since[suspects[key]]}
+            moment.move_to(now)
             # A window is at its lowest just before its subject spends again.
             yield from (verdict for verdict in rule.judge(subjects, moment) if verdict.clear)
-            for each, news in stored:
-                running.add(each, news)
+            moment.add(together)
             yield from (verdict for verdict in rule.judge(subjects, moment) if verdict.breached)
 
     def _at_earlier_turns(self, rule: Rule) -> Iterator[Verdict]:
@@ -152,12 +126,13 @@ class LateUsage:
         self._read_turns(
             {subject.session_pk: start for subject, start in since.items() if subject.session_pk}
         )
-        moment = _Moment(self._present, ())
+        moment = _Moment(self._present)
         for subject, start in since.items():
             own = self._turns.get(subject.session_pk or 0, [])
-            for count, turn in enumerate(own[:-1], 1):
+            for count, turn in enumerate(own[:-1] if rule.may_fire(subject, own) else (), 1):
                 if turn.time >= start:
-                    moment.now, moment.turns = turn.time, own[max(count - rule.turns_needed, 0) : count]
+                    moment.now, recent = turn.time, own[max(count - rule.turns_needed, 0) : count]
+                    moment.turns = {subject.session_pk or 0: recent}
                     yield from rule.judge({subject: turn.time}, moment)
 
     def _read_turns(self, starts: Mapping[int, float]) -> None:

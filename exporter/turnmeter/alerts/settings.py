@@ -1,4 +1,4 @@
-"""The settings of rules, standing alerts and destinations."""
+"""The settings of rules, health alerts and destinations."""
 
 from decimal import Decimal
 from typing import TYPE_CHECKING, Self

@@ -8,7 +8,7 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import alerts, silences
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.rules import known_rules
-from turnmeter.model.alerts import ON_A_SERVER, STANDING, Silence
+from turnmeter.model.alerts import HEALTH_KINDS, ON_A_SERVER, Silence
 from turnmeter.model.usage import MAX_NAME_LENGTH
 
 LONGEST = 366 * DAY
@@ -56,7 +56,7 @@ def add_silence(
         expires_at=now + seconds,
     )
     with ledger.write(alerts.SCOPE) as tx:
-        known = sorted({*configured, *known_rules(tx), *STANDING})
+        known = sorted({*configured, *known_rules(tx), *HEALTH_KINDS})
         if rule is not None and rule not in known:
             raise UserError(f"rule: there is none named {rule!r}; choose from {', '.join(known)}")
         silences.add(tx, silence)

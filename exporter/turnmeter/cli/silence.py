@@ -14,7 +14,7 @@ app = typer.Typer(help="Hold back alerts for a while.", no_args_is_help=True)
 
 @app.command()
 def add(
-    rule: Annotated[str | None, typer.Option(metavar="NAME", help="A rule, or a standing alert.")] = None,
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help="A rule, or a health alert.")] = None,
     subject: Annotated[
         str | None, typer.Option(metavar="KIND:NAME", help="Like agent:support or session:main/abc123.")
     ] = None,

@@ -81,7 +81,7 @@ def _change_of_model(thread: Thread, charge: Charge) -> list[Share]:
 
 
 def _count_replays(state: SessionState, shares: Sequence[Share]) -> dict[str, int]:
-    held = {share.name: share.tokens for share in shares if share.kind is Kind.REPLAY}
+    held = {share.name: share.tokens for share in shares if share.name and share.kind is Kind.REPLAY}
     for tool in held.keys() & state.kept_results.keys():
         state.kept_results[tool].requests += 1
     return held

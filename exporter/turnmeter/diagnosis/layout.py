@@ -54,18 +54,20 @@ def add_round(thread: Thread, size: int, estimates: Sequence[tuple[str, int]]) -
     """Fits the layout to a prompt of `size` tokens, less the new results. Returns their true sizes."""
     estimate = sum(tokens for _, tokens in estimates)
     likely = min(_likely(thread, estimate, len(estimates)), size)
-    rise = size - _length(thread)
+    length = _length(thread)
+    rise = size - length
     if not thread.rounds:
         results = min(estimate, size)
-        room = max(size - results - _length(thread) + thread.instructions, 0)
+        room = max(size - results - length + thread.instructions, 0)
         thread.instructions = min(thread.instructions or room, room)
+        length = _length(thread)
     elif estimate and (measured := _measured(thread, rise, estimate, likely, len(estimates))) is not None:
         results = measured
         thread.estimated += estimate
         thread.measured += max(measured - WRAPPING * len(estimates), 0)
     else:
         results = min(likely, max(rise, estimate), size)
-    if (rest := size - results - _length(thread)) < 0:
+    if (rest := size - results - length) < 0:
         _shrink(thread, -rest)
     elif rest:
         reply = min(rest, thread.output_tokens)
@@ -132,6 +134,8 @@ def _placed(blocks: Iterable[Mapping[str, int]], start: int, stop: int, usage: U
 
 def _as_shares(placed: dict[str, list[int]], of_results: Kind, model: str) -> list[Share]:
     """What is above the size limit is a part of its tool's results, and also what a cap would save."""
+    if not placed:
+        return []
     caps = [(key[1:], figures) for key, figures in placed.items() if key[0] == _EXCESS and figures[0]]
     for tool, figures in caps:
         placed[_RESULT + tool] = list(map(operator.add, placed.get(_RESULT + tool, (0, 0, 0)), figures))
@@ -154,8 +158,9 @@ def keep_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
         named.append(result if followed else result._replace(tool=""))
     blocks = thread.blocks = [block for block in (*thread.blocks, _block_of(named, limit)) if block]
     while len(blocks) > _MAX_BLOCKS:  # The cache usually ends within the last two, so those stay apart.
-        sizes = [sum(block.values()) for block in blocks[:-2]]
-        at = min(range(len(sizes) - 1), key=lambda at: sizes[at] + sizes[at + 1])
+        sizes = [*map(sum, map(dict.values, blocks[:-2]))]
+        pairs = [*map(operator.add, sizes, sizes[1:])]
+        at = pairs.index(min(pairs))
         for key, tokens in blocks.pop(at + 1).items():
             blocks[at][key] = blocks[at].get(key, 0) + tokens
 

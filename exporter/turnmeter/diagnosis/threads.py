@@ -98,13 +98,13 @@ def _by_size(state: SessionState, threads: list[Thread], model: str, size: int) 
 def remember(state: SessionState, thread: Thread, charge: Charge, prompt: Prompt | None, end: float) -> None:
     """Makes this turn the thread's latest, and the thread the session's."""
     usage, prompt = charge.usage, prompt or _NO_PROMPT
-    thread.model, thread.end, thread.rounds = charge.model_key, round(end, 3), thread.rounds + 1
+    thread.model, thread.end, thread.rounds = charge.model_key, end, thread.rounds + 1
     thread.prompt_tokens = usage.input_tokens // usage.requests
     thread.output_tokens, thread.reasoning_tokens = usage.output_tokens, usage.reasoning_tokens
     thread.asks = list(prompt.asks)
     thread.system, thread.tools = prompt.system, prompt.tools
     thread.messages = prompt.messages
-    state.threads = [*(each for each in state.threads if each is not thread), thread]
+    state.threads = [each for each in state.threads if each is not thread] + [thread]
     if len(state.threads) > MAX_THREADS:
         # The largest is likely the main one, which waits for its sub-agents.
         main = max(state.threads, key=lambda each: each.prompt_tokens)

@@ -10,6 +10,7 @@ from turnmeter.model.prompts import Prompt
 from turnmeter.model.shares import Kind, Share
 
 SHOWN = 5
+_REPLAY, _FIRST_SEND = Kind.REPLAY, Kind.FIRST_SEND  # Python 3.11 is slow to look these up in a loop.
 _tokens = attrgetter("tokens")
 
 
@@ -22,19 +23,22 @@ def follow_results(
     held: Mapping[str, int],
 ) -> None:
     """Each result takes its part of what its tool's results cost in this turn. `held` has their size."""
+    if not (new or state.results):
+        return
     fresh = [
         SingleResult(turn, each.tool, each.tokens, thread if each.kept else 0, each.estimate)
         for each in new
         if each.tokens
     ]
-    groups: defaultdict[tuple[Kind, str], list[SingleResult]] = defaultdict(list)
-    for kind, results in ((Kind.REPLAY, state.results), (Kind.FIRST_SEND, fresh)):
-        for each in results:
-            if each.thread == thread or results is fresh:
-                groups[kind, each.tool].append(each)
-    for share in shares if groups else ():
+    groups: defaultdict[tuple[str, str], list[SingleResult]] = defaultdict(list)
+    for each in state.results:
+        if each.thread == thread:
+            groups[_REPLAY, each.tool].append(each)
+    for each in fresh:
+        groups[_FIRST_SEND, each.tool].append(each)
+    for share in shares:
         if own := groups.get((share.kind, share.name)):
-            _spread(own, share, held.get(share.name, 0) if share.kind is Kind.REPLAY else 0)
+            _spread(own, share, held.get(share.name, 0) if share.kind == _REPLAY else 0)
     state.results += fresh
     if len(state.results) > MAX_RESULTS:
         # Beside the most expensive, the largest that are still in the history stay, since they may catch up.

@@ -19,7 +19,7 @@ def trim_savings(
     thread: Thread, shares: Sequence[Share], usage: Usage, new: Sequence[NewResult]
 ) -> Iterator[Share]:
     trims = {}
-    for replay in (share for share in shares if share.kind is Kind.REPLAY and share.name):
+    for replay in [share for share in shares if share.name and share.kind is Kind.REPLAY]:
         gone, count, start = thread.trims.get(replay.name, (0, 0, 0))
         gone, broken = min(gone, replay.tokens), 0
         if count and (thread.rounds + 1) % TRIM_EVERY == 0:
@@ -29,11 +29,11 @@ def trim_savings(
             gone, count = gone + cut, 0
         trims[replay.name] = [gone, count, start]
         if gone:
-            read, written = (each * gone // replay.tokens for each in (replay.read, replay.written))
+            read, written = replay.read * gone // replay.tokens, replay.written * gone // replay.tokens
             written -= broken if thread.writes else 0
             yield Share(Kind.TRIM, replay.name, replay.model, gone, read + broken, written)
-    place = usage.input_tokens - sum(result.tokens for result in new)
-    for result in (result for result in new if result.tool in thread.listed):
+    place = usage.input_tokens - sum([result.tokens for result in new])
+    for result in [result for result in new if result.tool in thread.listed]:
         gone, count, start = trims.get(result.tool, (0, 0, 0))
         trims[result.tool] = [gone, count + 1, start if count else place]
     thread.trims = trims

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tup
 from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
 from turnmeter.ledger.sql import Writer, all_but, among, without_index
-from turnmeter.model.alerts import STANDING, Alert, Lifecycle, Reason, Stamp, State, Subject
+from turnmeter.model.alerts import HEALTH_KINDS, Alert, Lifecycle, Reason, Stamp, State, Subject
 from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
 
@@ -112,7 +112,7 @@ def due(tx: Connection, now: float) -> list[Alert]:
 
 
 def standing(tx: Connection) -> list[Alert]:
-    return live_of(tx, STANDING, None)
+    return live_of(tx, HEALTH_KINDS, None)
 
 
 def over_since(tx: Connection, rule_names: Collection[str], time: float) -> list[Alert]:
@@ -214,7 +214,7 @@ def alert_gauges(tx: Connection) -> AlertGauges:
     queues = tx.execute(waiting).all()
     counts, oldest = {name: count for name, count, _ in queues}, {name: since for name, _, since in queues}
     return AlertGauges(
-        dict.fromkeys([*(row.name for row in known), *STANDING], 0) | dict(tx.execute(firing).all()),
+        dict.fromkeys([*(row.name for row in known), *HEALTH_KINDS], 0) | dict(tx.execute(firing).all()),
         {row.name: row.budget_use for row in known if row.budget_use is not None},
         {
             row.name: DestinationGauges(

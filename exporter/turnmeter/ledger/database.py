@@ -32,6 +32,7 @@ _GONE = "its file has been removed or replaced. Put it back, or start Turnmeter 
 _SQLITE_PRAGMAS = (
     "synchronous=FULL",  # What was acknowledged or exported must survive a power cut too.
     "journal_size_limit=67108864",
+    "cache_size=-12000",  # In KB. One batch of many sessions changes more pages than the default holds.
     # In pages. One large booking passes the default, so each page would be written twice for every booking.
     "wal_autocheckpoint=8000",
 )

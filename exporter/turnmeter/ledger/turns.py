@@ -6,7 +6,7 @@ from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Executable, and_, delete, false, func, select
+from sqlalchemy import ColumnElement, Connection, Executable, and_, delete, func, select
 
 from turnmeter.ledger import charges, properties
 from turnmeter.ledger.schema import usage
@@ -186,7 +186,7 @@ def unsettled(tx: Connection, server: str, traces: Collection[str] = ()) -> dict
     )
     rows = fetch(tx, query.where(turns.c.open_since > 0).order_by(turns.c.open_since).limit(5000))
     if traces:
-        rows += fetch(tx, query.where(among(tx, turns.c.id, traces), turns.c.history == false()))
+        rows += fetch(tx, query.where(among(tx, turns.c.id, traces), usage.is_live))
     return {row["id"]: UnsettledTurn(**row) for row in rows}
 
 

@@ -10,8 +10,8 @@ from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.model.sessions import Owner, Session
 from turnmeter.model.times import TimeRange
 
-# The rule names of the standing alerts.
-STANDING = (
+# The rule names of the health alerts.
+HEALTH_KINDS = (
     "silent_server",
     "unpriced_usage",
     "failing_export",
@@ -152,7 +152,7 @@ class Alert:
 
     id: str
     rule: str
-    kind: str  # The rule's kind, or the standing alert's name.
+    kind: str  # The rule's kind, or the health alert's name.
     subject: Subject
     key: str
     lifecycle: Lifecycle = Lifecycle()

@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
@@ -54,7 +54,7 @@ class Prompt(NamedTuple):
             message_count=message_count or len(messages),
             system=None if system is None else zlib.crc32(system.encode()),
             tools=None if tools is None else zlib.crc32(tools.encode()),
-            messages=_two_bytes_each(map(zlib.crc32, map(str.encode, messages[:MAX_MESSAGES]))),
+            messages=_two_bytes_each([*map(zlib.crc32, map(str.encode, messages[:MAX_MESSAGES]))]),
             held=held,
             sizes=_two_bytes_each([result.tokens for result in results]),
         )
@@ -67,6 +67,6 @@ class Prompt(NamedTuple):
         return tool in self.held and (tokens & 0xFFFF,) in struct.iter_unpack(">H", self.sizes)
 
 
-def _two_bytes_each(numbers: Iterable[int]) -> bytes:
-    low = [number & 0xFFFF for number in numbers]
-    return struct.pack(f">{len(low)}H", *low)
+def _two_bytes_each(numbers: Sequence[int]) -> bytes:
+    """The lowest two."""
+    return memoryview(struct.pack(f">{len(numbers)}Q", *numbers)).cast("H")[3::4].tobytes()

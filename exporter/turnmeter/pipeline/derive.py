@@ -33,8 +33,9 @@ from turnmeter.model.turns import Blame, Breakdown, Exported, Turn, TurnNews
 from turnmeter.model.usage import Charge, Totals, by_model, total_of, usage_beyond
 from turnmeter.telemetry import spans, tally
 
-TURNS_AT_ONCE = 500  # In one transaction, so that senders and other sessions get their turn.
+TURNS_AT_ONCE = 1000  # In one transaction, so that senders and other sessions get their turn.
 _TURNS_PER_CHECKPOINT = 25  # A change costs at most this many earlier turns.
+_REPLAY = Kind.REPLAY  # Python 3.11 is slow to look it up in a loop.
 _T = TypeVar("_T", ToolCall, Finding)
 
 
@@ -68,7 +69,7 @@ def state_at(
     checkpoint = checkpoints.before(tx, {row.pk: until}).get(row.pk)
     state, first = _state_of(row, checkpoint, profile), _first_place(row, checkpoint)
     if place or row.changed_place:
-        last = place or turns.place_after(tx, row.pk, first, 4 * TURNS_AT_ONCE)
+        last = place or turns.place_after(tx, row.pk, first, 2 * TURNS_AT_ONCE)
         for turn in turns.in_places(tx, [(row.pk, first, last)])[row.pk]:
             analyst.diagnose(state, turn)
     return state
@@ -127,8 +128,11 @@ class Derivation:
         for row, state, last in taken:
             results = list(self._diagnose(row, state, loaded[row.pk], last))
             fresh = self._settle_findings(row, results, known[row.pk])
+            before = total_of(Totals, [result.turn.totals for result in results])
             for result in results:
                 self._settle_turn(row, result, fresh[result.turn.number])
+            rise = total_of(Totals, [result.turn.totals for result in results]).minus(before)
+            row.totals, self._replays = row.totals.plus(rise), self._replays.plus(rise)
             # What is left of a long session goes to the back of the queue.
             row.changed_place = last + 1 if last < row.last_place else None
             row.changed_at = max(row.changed_at or 0, self._now) if row.changed_place else None
@@ -162,7 +166,7 @@ class Derivation:
                     self._renumbered.append((row.pk, turn))
             if self._with_spans:
                 totals = totals.plus(turn.totals)
-                if spans.is_wanted(turn, self._now) and any(share.kind is Kind.REPLAY for share in shares):
+                if spans.is_wanted(turn, self._now) and any(share.kind is _REPLAY for share in shares):
                     result = result._replace(blame=blame(state, totals, profile, self._settings.currency))
             # A checkpoint between two turns of one place could not be found again.
             ends_slot = following is None or (
@@ -239,24 +243,16 @@ class Derivation:
         for breakdown, sign in ((old, -1), (new, 1)):
             if breakdown:
                 self._sums.add_breakdown(breakdown, sign)
-        replays = [share for share in new.shares if share.kind is Kind.REPLAY]
-        tokens, cost = sum(each.tokens for each in replays), sum(each.cost or 0 for each in replays)
-        if (tokens, cost) != turn.totals[-2:]:
-            rise = Totals(
-                replayed_tokens=tokens - turn.totals.replayed_tokens,
-                replay_cost=cost - turn.totals.replay_cost,
-            )
-            turn.totals, row.totals, self._replays = (
-                turn.totals.plus(rise),
-                row.totals.plus(rise),
-                self._replays.plus(rise),
-            )
+        replays = [share for share in new.shares if share.kind is _REPLAY]
+        tokens, cost = sum([each.tokens for each in replays]), sum([each.cost or 0 for each in replays])
+        turn.totals = Totals(*turn.totals[:-2], tokens, cost)
         turn.breakdown, turn.thread = new, result.thread
         self._changed.append((row.pk, turn))
 
     def _export(self, row: SessionRow, result: _Diagnosed, fresh: Sequence[Finding]) -> Exported:
         """Notes what counters and spans are to be told, and returns what they then know."""
-        turn, told, charges = result.turn, _exported(result.turn), by_model(result.turn.spent)
+        turn, told, charges = result.turn, _exported(result.turn), result.turn.spent
+        charges = by_model(charges) if len(charges) > 1 else charges
         rises = _rises(charges, told.charges) if told.charges else charges
         has_usage = any(any(rise.usage) for rise in rises)
         # A price that comes days later would show as a spike, on a day on which nothing was spent.

@@ -240,10 +240,11 @@ class Ingest:
             fresh = [each for each in turn.charges if has_moved or not old or each not in old.charges]
             if not (fresh or turn.closed):
                 continue
-            for each in fresh:
-                news[pk, each.owner].models.add(each.charge.model_key)
-            for owner in {each.owner for each in fresh} or [turn.owner]:
+            for owner, models in [(each.owner, [each.charge.model_key]) for each in fresh] or [
+                (turn.owner, [])
+            ]:
                 told = news[pk, owner]
+                told.models.update(models)
                 if is_news and not (turn.history and turn.time <= self._first_seen):
                     told.times.append(turn.time)
                 if old and has_moved:

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from turnmeter.clock import iso
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model import sessions, tools, turns, usage
+from turnmeter.model import sessions, turns, usage
 from turnmeter.model.assumptions import assumption_text
 from turnmeter.model.money import decimal_text
-from turnmeter.model.tools import ToolStats
+from turnmeter.model.tools import Lifespan, Outcome, ToolStats
 from turnmeter.model.turns import BlameKind, StoredCharge
 from turnmeter.sources.base import ServerStatus
 from turnmeter.views.bills import AgentBill, Breakdown, SessionBill
@@ -149,8 +149,8 @@ class Charge(Owner):
 class ToolCall(BaseModel):
     tool: str
     time: Time
-    outcome: tools.Outcome
-    lifespan: tools.Lifespan | None
+    outcome: Outcome
+    lifespan: Lifespan | None
     tokens: int | None = Field(description="Of the result; null if its size is not known.")
     payload_bytes: int | None
     kept: bool = Field(description="The result stays in the history for later turns.")

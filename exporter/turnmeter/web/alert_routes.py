@@ -33,7 +33,7 @@ class Delivery(BaseModel):
 class Alert(BaseModel):
     id: str
     rule: str
-    kind: str = Field(description="The rule's kind, or the name of a standing alert.")
+    kind: str = Field(description="The rule's kind, or the name of a health alert.")
     subject: str = Field(examples=["session:main/abc123"])
     state: State
     reason: Reason | None = Field(description="Why it is not firing.")

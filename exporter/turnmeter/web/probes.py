@@ -3,9 +3,10 @@
 import asyncio
 from typing import Literal
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 
 from turnmeter.ledger.servers import all_servers
 from turnmeter.telemetry.scrape import CONTENT_TYPE, scrape

@@ -27,7 +27,7 @@ class Notice:
     key: str  # The alert's id. A higher level keeps it; re-arming or a new limit gives another.
     delivery: str  # The same on every attempt to tell this news, and different for the next news.
     rule: str
-    kind: str  # The rule's kind, or the standing alert's.
+    kind: str  # The rule's kind, or the health alert's.
     per: str = ""  # What the subject is: `session`, `agent`, `tool` and so on.
     subject: str
     state: NoticeState = "firing"

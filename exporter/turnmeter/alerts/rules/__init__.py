@@ -1,4 +1,4 @@
-"""One file for each kind of rule and of standing alert: its settings, judgement and words.
+"""One file for each kind of rule and of health alert: its settings, judgement and words.
 
 `kinds` lists them.
 """

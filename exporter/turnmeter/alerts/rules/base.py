@@ -17,7 +17,7 @@ from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.values import Count, Name, Section, as_list
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sql import digest
-from turnmeter.model.alerts import STANDING, Alert, Stamp, Subject, Unit, Verdict
+from turnmeter.model.alerts import HEALTH_KINDS, Alert, Stamp, Subject, Unit, Verdict
 from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import OUTSIDE_AGENT, Activity, Session
 from turnmeter.model.sources import SourceProfile
@@ -151,8 +151,8 @@ class Rule(Section, AlertWords):
     @field_validator("name")
     @classmethod
     def _not_reserved(cls, name: str) -> str:
-        if name in STANDING:
-            raise ValueError(f"{name!r} is the name of a standing alert; choose another")
+        if name in HEALTH_KINDS:
+            raise ValueError(f"{name!r} is the name of a health alert; choose another")
         return name
 
     def model_post_init(self, context: object, /) -> None:
@@ -212,6 +212,10 @@ class Rule(Section, AlertWords):
     @abstractmethod
     def limit_for(self, subject: Subject) -> int | None:
         """In the unit of its verdicts."""
+
+    def may_fire(self, subject: Subject, turns: Sequence[TurnStats]) -> bool:
+        """False spares a check the replay of a session's latest turns one by one."""
+        return True
 
     @abstractmethod
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterable[Verdict]:

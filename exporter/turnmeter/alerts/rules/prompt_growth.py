@@ -35,12 +35,18 @@ class PromptGrowthRule(Rule):
     def limit_for(self, subject: Subject) -> int:
         return self.setting_for(subject, self.tokens_per_turn)
 
+    def may_fire(self, subject: Subject, turns: Sequence[TurnStats]) -> bool:
+        """At least half of the steps must reach the limit, whichever turns count."""
+        return sum([step for step in _steps(turns) if step > 0]) * 2 >= self.limit_for(subject) * self.turns
+
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
         for subject, recent in evidence.recent_turns(subjects).items():
             turns = of_main_thread(recent)
             run, restarted = since_restart(_of_main_model(turns) if self.sustained else turns)
+            if len(run) <= self.turns and not restarted:
+                continue
             verdict, limit = self.verdict(subject, "tokens", 0, subjects[subject]), self.limit_for(subject)
-            verdict.lifecycle = Lifecycle(cumulative=self.sustained)
+            verdict.lifecycle, verdict.clear = Lifecycle(cumulative=self.sustained), True
             if len(run) > self.turns:
                 steps = _steps(run[-1 - self.turns :])
                 first, last = run[-1 - self.turns].prompt_tokens or 0, run[-1].prompt_tokens or 0
@@ -56,10 +62,7 @@ class PromptGrowthRule(Rule):
                         "model": run[-1].main_model,
                         "jump": 0 if self.sustained else _single_jump(steps),
                     }
-                yield verdict
-            elif restarted:
-                verdict.clear = True
-                yield verdict
+            yield verdict
 
     def _is_costly(self, run: Sequence[TurnStats], step: int) -> bool:
         """At the lowest price that a token has lately had. Growth without a price could cost anything."""
@@ -96,8 +99,10 @@ class PromptGrowthRule(Rule):
         )
 
 
-def _of_main_model(turns: Sequence[TurnStats]) -> list[TurnStats]:
+def _of_main_model(turns: Sequence[TurnStats]) -> Sequence[TurnStats]:
     """A request to another model now and then, such as for a title, must not hide a runaway."""
+    if len({turn.main_model for turn in turns}) < 2:
+        return turns
     largest = max(
         (turn for turn in turns[-3:] if turn.counts), key=lambda turn: turn.input_tokens, default=None
     )

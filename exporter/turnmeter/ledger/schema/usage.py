@@ -10,7 +10,9 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    and_,
     false,
+    literal_column,
 )
 
 from turnmeter.ledger.schema.base import counters, metadata, owner_columns, serial, texts
@@ -124,9 +126,10 @@ turns = Table(
     Index(None, "session_pk", "id", unique=True),
     Index(None, "time"),
 )
-# A log frame names a turn by its id alone. An index of random ids is slow to write, so it omits history.
-_live = turns.c.history == false()
-Index("ix_turns_live", turns.c.id, sqlite_where=_live, postgresql_where=_live)
+# A log frame names a turn by its id alone. An index of random ids is slow to write, so it omits history,
+# and the requests, whose places are times.
+is_live = and_(turns.c.history == false(), turns.c.place < literal_column(str(2**40)))
+Index("ix_turns_live", turns.c.id, sqlite_where=is_live, postgresql_where=is_live)
 _open = turns.c.open_since.is_not(None)
 Index("ix_turns_open", turns.c.open_since, sqlite_where=_open, postgresql_where=_open)
 

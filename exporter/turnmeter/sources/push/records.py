@@ -25,11 +25,14 @@ MAX_LABELS = 50
 MAX_ITEMS = 5000  # Messages or tool results in one record.
 
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
-_RESULTS = list[ToolResult]
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
 _SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FINGERPRINTS = re.compile(r"[A-Za-z0-9+/=_-]{1,64}+(?: [A-Za-z0-9+/=_-]{1,64}+)*+")
+
+
+class _Results(msgspec.Struct, array_like=True):
+    items: list[ToolResult]  # msgspec remembers the type of a field, but not one that it is given directly.
 
 
 def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpdate:
@@ -57,10 +60,9 @@ def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpda
 
 def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
     provider, model = (_optional(record, "provider") or "").strip().lower(), _model(record)
-    given = [record[key] for key in _USAGE_KEYS if key in record]
-    if not given:
+    if record.keys().isdisjoint(_USAGE_KEYS):
         raise BadRecord("usage is missing; write null if the provider gave none")
-    usage = next((usage for usage in given if usage is not None), None)
+    usage = next((usage for usage in map(record.get, _USAGE_KEYS) if usage is not None), None)
     return TurnUpdate(
         turn_id,
         start=end - _duration(record.get("duration_seconds")),
@@ -153,9 +155,11 @@ def _time(value: object, now: float) -> float:
 
 
 def _duration(value: object) -> float:
+    if value is None or value == "":
+        return 0
     if isinstance(value, str) and _SECONDS_TEXT.fullmatch(value.strip()):
         value = Decimal(value)
-    seconds = 0 if value in (None, "") else _number(value)
+    seconds = _number(value)
     if seconds is None or not 0 <= seconds <= 30 * DAY:
         raise BadRecord("duration_seconds must be a number from 0 to 30 days' worth")
     return seconds
@@ -174,7 +178,7 @@ def _results(value: object, field: str) -> Sequence[ToolResult]:
     if not (items := _list(value, field)):
         return ()
     with contextlib.suppress(ValueError):
-        usual = msgspec.convert(items, _RESULTS)
+        usual = msgspec.convert([items], _Results).items
         for tool in {result.tool for result in usual}:
             fields.name(tool, "tool")
         return usual

@@ -65,9 +65,8 @@ def _readings(usage: Fields, provider: str, model: str, beside: Beside) -> tuple
         return fields.name(*step.field("model")) if "model" in step else model
 
     # Anthropic's counts at the top are of the attempt that answered. Its other steps are billed beside them.
-    fallback = next(
-        (model_of(step) for step in reversed(steps) if step.get("type") == "fallback_message"), None
-    )
+    fallbacks = [step for step in steps if step.get("type") == "fallback_message"]
+    fallback = model_of(fallbacks[-1]) if fallbacks else None
     others, assumptions = [], []
     for step in steps:
         kind = step.get("type")

@@ -13,7 +13,7 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import silences
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import LedgerUnavailable
-from turnmeter.model.alerts import STANDING, State
+from turnmeter.model.alerts import HEALTH_KINDS, State
 from turnmeter.web.context import Context, Ctx
 from turnmeter.web.links import link
 from turnmeter.web.lookups import alert_page
@@ -91,7 +91,7 @@ def _page(
         asked={"state": state, "rule": rule, "subject": subject},
         next_cursor=next_cursor,
         states=list(State),
-        rules=[*(each.name for each in context.settings.rules), *STANDING],
+        rules=[*(each.name for each in context.settings.rules), *HEALTH_KINDS],
         silences=active,
         form=form,
         problem=problem,

@@ -234,12 +234,18 @@ def count_first_replays() -> dict[int, list[int]]:
                 sums[:] = sums[0] + tokens, sums[1] + (cost or 0)
     for (agent_id, server, width, start), (tokens, cost) in by_agent.items():
         run(
-            "INSERT INTO parts_by_agent AS p (agent_id, server, width, start, digest, results_tokens, results_cost)"
+            "INSERT INTO parts_by_agent AS p"
+            " (agent_id, server, width, start, digest, results_tokens, results_cost)"
             " VALUES (:agent, :server, :width, :start, :digest, :tokens, :cost)"
             " ON CONFLICT (agent_id, width, start, digest) DO UPDATE SET"
             " results_tokens = p.results_tokens + :tokens, results_cost = p.results_cost + :cost",
-            **{"agent": agent_id, "server": server, "width": width, "start": start},
-            **{"digest": digest(server), "tokens": tokens, "cost": cost},
+            agent=agent_id,
+            server=server,
+            width=width,
+            start=start,
+            digest=digest(server),
+            tokens=tokens,
+            cost=cost,
         )
     return by_session
 
@@ -300,7 +306,9 @@ def rebuild_turns() -> None:
     for columns in (["stored_at"], ["time"], ["session_pk", "id"], ["session_pk", "place", "position"]):
         op.create_index(f"ix_turns_{'_'.join(columns)}", "turns", columns, unique="id" in columns)
     is_sqlite = op.get_bind().dialect.name == "sqlite"
-    create_index("ix_turns_live", "turns", ["id"], f"history = {0 if is_sqlite else 'false'}")
+    create_index(
+        "ix_turns_live", "turns", ["id"], f"history = {0 if is_sqlite else 'false'} AND place < {2**40}"
+    )
     create_index("ix_turns_open", "turns", ["open_since"], "open_since IS NOT NULL")
     run(
         "UPDATE sessions SET changed_place = floor + 1, changed_at = :time"
