@@ -8,8 +8,7 @@ from typing import Any, get_origin
 from pydantic import ValidationError
 
 from turnmeter.alerts.settings import DEFAULT_RULES, AlertSettings
-from turnmeter.config.files import fill_in, parse, read_file, variable
-from turnmeter.config.problems import describe_problems
+from turnmeter.config.files import describe_problems, fill_in, parse, read_file, variable
 from turnmeter.config.values import Section
 from turnmeter.errors import UserError
 

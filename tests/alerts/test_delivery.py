@@ -12,7 +12,7 @@ from turnmeter.alerts import checks
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.delivery import DeliveryQueue
 from turnmeter.alerts.destinations.webhook import Webhook
-from turnmeter.alerts.jobs import Alerting
+from turnmeter.alerts.dispatcher import Alerting
 from turnmeter.alerts.record import recipients
 from turnmeter.alerts.silencing import add_silence, remove_silence
 from turnmeter.clock import DAY, HOUR, MINUTE, iso

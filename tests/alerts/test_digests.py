@@ -8,7 +8,7 @@ from tests.diagnosis.test_tool_change import push_days
 from tests.support.facts import reading, result
 from tests.support.timeline import says
 from tests.support.web import Site
-from turnmeter.cli.digest import digest
+from turnmeter.cli.alerts import digest
 from turnmeter.clock import DAY, HOUR
 from turnmeter.errors import UserError
 from turnmeter.settings import validate

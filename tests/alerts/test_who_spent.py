@@ -15,7 +15,7 @@ from turnmeter.alerts.checks import Checker
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.schema.alerts import alerts
 from turnmeter.pipeline.reprice import Repricer
-from turnmeter.telemetry.scrape import scrape
+from turnmeter.telemetry.snapshot import scrape
 
 PER_AGENT = {"name": "daily", "kind": "spend", "per": "agent", "period": "day", "limit": 5}
 PER_CUSTOMER = {"name": "customer", "kind": "spend", "per": "customer", "limit": 1}

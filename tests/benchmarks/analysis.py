@@ -8,7 +8,7 @@ from tests.support import planted
 from tests.support.turns import START, Watched, kept, prompt_of
 from tests.support.turns import reading as made
 from turnmeter.diagnosis.state import SessionState
-from turnmeter.model.prompts import ToolResult
+from turnmeter.model.turns import ToolResult
 from turnmeter.model.usage import Reading, Usage
 
 

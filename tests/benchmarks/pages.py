@@ -13,7 +13,7 @@ from tests.support.facts import Keeper
 from tests.support.web import serving
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.settings import DEFAULT_RULES
-from turnmeter.service import memory
+from turnmeter.service import process
 from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
@@ -91,7 +91,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--postgres", action="store_true", help="Instead of SQLite.")
     options = parser.parse_args()
-    memory.after_start()  # As the service does.
+    process.after_start()  # As the service does.
     with big_ledger.empty_ledger(on_postgres=options.postgres) as ledger:
         sys.exit(0 if run(ledger, options.turns, options.rounds) else 1)
 

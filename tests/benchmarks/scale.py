@@ -18,7 +18,7 @@ from tests.support.facts import Keeper
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
 from turnmeter.clock import DAY, HOUR
-from turnmeter.service import memory
+from turnmeter.service import process
 from turnmeter.settings import Settings
 
 RULES = [
@@ -96,7 +96,7 @@ async def serve(ledger, seconds):
 
 def main(turns, seconds, postgres):
     logging.disable(logging.WARNING)
-    memory.after_start()  # As the service does.
+    process.after_start()  # As the service does.
     sizes, start = (turns // 10, turns), time.time() - HOUR
     with ExitStack() as parts:
         ledgers = [parts.enter_context(big_ledger.empty_ledger(on_postgres=postgres)) for _ in sizes]

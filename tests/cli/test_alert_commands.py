@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from tests.support import facts
 from tests.support.facts import Keeper
 from tests.support.receivers import Receiver
-from turnmeter.cli import rules, silence
+from turnmeter.cli import alerts
 from turnmeter.errors import UserError
 from turnmeter.ledger.schema import metadata
 
@@ -47,16 +47,16 @@ def contents(ledger):
 
 def test_rules_test_lists_what_would_have_fired_and_touches_nothing(run, sqlite_ledger, slack):
     before = contents(sqlite_ledger)
-    text = " ".join(run(rules.app, "--since", "7d").split())
+    text = " ".join(run(alerts.rules_app, "--since", "7d").split())
     assert "Replayed 2 turns" in text
     assert "cap 1 1 $1.00 $3.00 $3.00 tools 0 0" in text
     assert r"Session `[red]\x1b[2J` of agent `support` has spent $3.00" in text
-    assert "1 earlier not listed" in run(rules.app, "--since", "60d", "--limit", "1")
+    assert "1 earlier not listed" in run(alerts.rules_app, "--since", "60d", "--limit", "1")
     assert (contents(sqlite_ledger), slack.requests) == (before, [])
 
 
 def test_rules_test_as_json(run):
-    found = json.loads(run(rules.app, "--since", "60d", "--format", "JSON"))
+    found = json.loads(run(alerts.rules_app, "--since", "60d", "--format", "JSON"))
     assert [alert["value"] for alert in found["alerts"]] == ["9", "3"]
     assert [list(rule.values()) for rule in found["rules"]] == [
         ["cap", 2, 2, "USD", "3", "9", "9"],
@@ -65,17 +65,17 @@ def test_rules_test_as_json(run):
 
 
 def test_silences(run):
-    assert "Nothing is silenced" in run(silence.app, "list")
-    added = run(silence.app, "add", "--rule", "cap", "--for", "2h", "--comment", "[b]load test")
+    assert "Nothing is silenced" in run(alerts.silence_app, "list")
+    added = run(alerts.silence_app, "add", "--rule", "cap", "--for", "2h", "--comment", "[b]load test")
     silence_id = added.split()[2].rstrip(",")
-    assert f"{silence_id} cap any" in " ".join(run(silence.app, "list").split())
-    assert "[b]load test" in run(silence.app, "list")
-    assert "Removed" in run(silence.app, "remove", silence_id)
+    assert f"{silence_id} cap any" in " ".join(run(alerts.silence_app, "list").split())
+    assert "[b]load test" in run(alerts.silence_app, "list")
+    assert "Removed" in run(alerts.silence_app, "remove", silence_id)
     with pytest.raises(UserError, match="no active silence"):
-        run(silence.app, "remove", silence_id)
+        run(alerts.silence_app, "remove", silence_id)
 
 
 @pytest.mark.parametrize("duration", ["soon", "0m", "30"])
 def test_a_silence_needs_a_duration_with_its_unit(run, duration):
     with pytest.raises(UserError, match="duration: "):
-        run(silence.app, "add", "--rule", "cap", "--for", duration)
+        run(alerts.silence_app, "add", "--rule", "cap", "--for", duration)

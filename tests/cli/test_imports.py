@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from tests.support.push import USAGE, lines, record, rows, totals
 from tests.support.service import COMMAND
-from turnmeter.cli.imports import import_usage
+from turnmeter.cli.ledger import import_usage
 from turnmeter.errors import UserError
 from turnmeter.ledger import exports, properties
 

@@ -9,7 +9,7 @@ from tests.support.push import rows
 from tests.support.rollups import recomputed, stored_rollups
 from tests.support.web import Site
 from turnmeter.alerts.checks import Checker
-from turnmeter.cli.reprice import reprice
+from turnmeter.cli.ledger import reprice
 from turnmeter.clock import DAY, iso
 from turnmeter.doctor.ledger import check_ledger
 from turnmeter.doctor.prices import check_estimates

@@ -12,7 +12,7 @@ from tests.support.receivers import DROP, HANG, Answer
 from tests.support.web import serving
 from turnmeter.client import Meter, pipeline, session
 from turnmeter.client.exchanges import Exchange
-from turnmeter.client.sending import Address
+from turnmeter.client.pipeline import Address
 from turnmeter.client.sessions import Session
 
 

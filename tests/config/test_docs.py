@@ -5,8 +5,7 @@ import typer
 
 from tests.support.programs import ROOT
 from turnmeter.cli import app
-from turnmeter.config.limits import Thresholds
-from turnmeter.config.servers import Server
+from turnmeter.config.settings import Server, Thresholds
 from turnmeter.settings import Settings, load_settings
 
 PAGE = (ROOT / "docs/configuration.md").read_text()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.turns import Watched, kept, prompt_of, reading
-from turnmeter.config.limits import Thresholds
+from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.advice import advise
 from turnmeter.diagnosis.causes import blame
 from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME, explain

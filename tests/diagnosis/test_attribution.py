@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from tests.support import planted
 from tests.support.turns import Watched, dropped, kept, prompt_of, reading
 from turnmeter.diagnosis.state import MAX_TOOLS, Culprit
-from turnmeter.model.prompts import ToolResult
 from turnmeter.model.shares import BILL_KINDS, Parts, Replay
+from turnmeter.model.turns import ToolResult
 from turnmeter.model.usage import Money
 
 

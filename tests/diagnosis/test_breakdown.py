@@ -9,7 +9,7 @@ from tests.support.runs import Run
 from tests.support.turns import Watched, kept, prompt_of, reading
 from tests.support.web import Site
 from turnmeter.diagnosis.causes import session_causes
-from turnmeter.model.prompts import ToolResult
+from turnmeter.model.turns import ToolResult
 
 approx = pytest.approx
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.turns import Watched, dropped, kept, prompt_of, reading
-from turnmeter.model.prompts import ToolResult
+from turnmeter.model.turns import ToolResult
 from turnmeter.model.usage import main_charge
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.support.web import Site
 from turnmeter.clock import DAY, HOUR, iso
 from turnmeter.diagnosis.tool_change import ResultPoint, latest_change
-from turnmeter.ledger import tool_history
+from turnmeter.ledger import tools
 from turnmeter.model.times import ALL_TIME
 from turnmeter.report import contents, formats
 
@@ -90,7 +90,7 @@ def push_days(site, sizes, releases):
 
 @pytest.mark.parametrize("recent", [200, 3])
 def test_a_fix_is_shown_with_its_release_and_the_advice_goes(ledger, clock, monkeypatch, recent):
-    monkeypatch.setattr(tool_history, "_MOST_SESSIONS", recent)
+    monkeypatch.setattr(tools, "_MOST_SESSIONS", recent)
     site = Site(ledger, clock)
     start = push_days(site, [8000] * 3 + [300] * 3, ["1.0"] * 3 + ["1.1"] * 3)
     tool = site.get("/api/v1/tools/push/a%2Fb")

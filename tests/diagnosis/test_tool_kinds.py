@@ -2,7 +2,7 @@
 
 import pytest
 
-from turnmeter.config.limits import Thresholds
+from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.advice import advise
 from turnmeter.diagnosis.findings.kinds import explain
 from turnmeter.model.findings import Finding

@@ -5,8 +5,7 @@ from rich.console import Console
 
 from tests.support.backends import OtlpSink
 from tests.support.receivers import Answer, Receiver
-from turnmeter.doctor.checkup import Topic
-from turnmeter.doctor.printing import print_checkup
+from turnmeter.doctor.checkup import Topic, print_checkup
 from turnmeter.jobs import CheckResult
 
 

@@ -11,13 +11,12 @@ from tests.support import facts
 from tests.support.facts import Keeper
 from tests.support.ports import reserved_port
 from tests.support.receivers import Answer, Receiver
-from turnmeter.config.servers import Server
+from turnmeter.config.settings import Server
 from turnmeter.config.values import Address
 from turnmeter.demo.server import SimulatedParlant
 from turnmeter.demo.simulation import Agent, Simulation, stamp
 from turnmeter.demo.turns import Turn, play
-from turnmeter.doctor.parlant import check_server
-from turnmeter.doctor.sample import SESSIONS
+from turnmeter.doctor.parlant import SESSIONS, check_server
 from turnmeter.ledger import servers
 from turnmeter.service.listening import open_socket, serving, url_of
 

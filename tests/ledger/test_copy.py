@@ -6,7 +6,7 @@ from sqlalchemy import JSON, Text, cast, insert, null, select
 
 from tests.support import facts
 from tests.support.facts import Keeper
-from turnmeter.cli import db
+from turnmeter.cli.ledger import backup, copy
 from turnmeter.errors import UserError
 from turnmeter.ledger import copy
 from turnmeter.ledger.database import Ledger
@@ -67,8 +67,8 @@ def test_every_value_of_every_table_survives_there_and_back(sqlite_url, postgres
     with closing(Ledger.open(sqlite_url, "EUR")) as ledger:
         fill_every_table(ledger)
     there, back = postgres.new_database(), str(tmp_path / "back.db")
-    db.copy(sqlite_url, there)
-    db.copy(there, back)
+    copy(sqlite_url, there)
+    copy(there, back)
     original = contents(sqlite_url, "EUR")
     assert all(len(rows) >= 3 for rows in original.values())
     assert original == contents(there, "EUR") == contents(back, "EUR")
@@ -77,7 +77,7 @@ def test_every_value_of_every_table_survives_there_and_back(sqlite_url, postgres
 def test_booking_goes_on_in_the_copy_and_repeats_nothing(sqlite_ledger, sqlite_url, postgres, clock, capsys):
     book(sqlite_ledger, clock, "a", "b")
     target = postgres.new_database()
-    db.copy(sqlite_url, target.replace("postgres@", "postgres:hunter2@"))
+    copy(sqlite_url, target.replace("postgres@", "postgres:hunter2@"))
     said = capsys.readouterr().out
     assert "2  sessions" in said and "hunter2" not in said
     with closing(Ledger.open(target, "USD")) as moved:
@@ -88,11 +88,11 @@ def test_booking_goes_on_in_the_copy_and_repeats_nothing(sqlite_ledger, sqlite_u
 def test_a_target_that_is_not_empty_is_left_alone(sqlite_ledger, sqlite_url, postgres, clock):
     book(sqlite_ledger, clock, "a")
     target = postgres.new_database()
-    db.copy(sqlite_url, target)
+    copy(sqlite_url, target)
     before = contents(target)
     book(sqlite_ledger, clock, "b")
     with pytest.raises(UserError, match="is not empty"):
-        db.copy(sqlite_url, target)
+        copy(sqlite_url, target)
     assert contents(target) == before
 
 
@@ -103,7 +103,7 @@ def test_a_ledger_in_use_is_refused_on_either_side(ledger, database_url, tmp_pat
         service.claim(["checks"])
         for pair in ((database_url, other), (other, database_url)):
             with pytest.raises(UserError, match="Stop it, then copy"):
-                db.copy(*pair)
+                copy(*pair)
 
 
 def test_a_copy_that_fails_keeps_nothing(sqlite_ledger, sqlite_url, postgres, clock):
@@ -112,14 +112,14 @@ def test_a_copy_that_fails_keeps_nothing(sqlite_ledger, sqlite_url, postgres, cl
         tx.execute(insert(servers).values(name="nul\0", first_seen=0))
     target = postgres.new_database()
     with pytest.raises(UserError, match="did not take the rows of servers"):
-        db.copy(sqlite_url, target)
+        copy(sqlite_url, target)
     assert [name for name, rows in contents(target).items() if rows] == [properties.name]
 
 
 def test_rows_that_go_missing_are_noticed(sqlite_ledger, sqlite_url, postgres, monkeypatch):
     monkeypatch.setattr(copy, "_copy_in", lambda *_: None)
     with pytest.raises(UserError, match=r"properties: 0 of \d rows arrived"):
-        db.copy(sqlite_url, postgres.new_database())
+        copy(sqlite_url, postgres.new_database())
 
 
 def test_a_wrong_source_creates_nothing(sqlite_ledger, sqlite_url, tmp_path):
@@ -131,10 +131,10 @@ def test_a_wrong_source_creates_nothing(sqlite_ledger, sqlite_url, tmp_path):
         "notes.txt": "not a database",
     }.items():
         with pytest.raises(UserError, match=words):
-            db.copy(str(tmp_path / source), str(tmp_path / "new.db"))
+            copy(str(tmp_path / source), str(tmp_path / "new.db"))
     assert not (tmp_path / "typo.db").exists() and not (tmp_path / "new.db").exists()
     with pytest.raises(UserError, match="the same ledger"):
-        db.copy(sqlite_url, sqlite_url)
+        copy(sqlite_url, sqlite_url)
 
 
 def test_a_backup_of_a_live_ledger_restores(sqlite_ledger, sqlite_url, tmp_path, clock):
@@ -143,7 +143,7 @@ def test_a_backup_of_a_live_ledger_restores(sqlite_ledger, sqlite_url, tmp_path,
     assert (tmp_path / "ledger.db-wal").stat().st_size > 0  # A plain copy of the file would miss this.
     with closing(Leases(sqlite_ledger)), sqlite_ledger.write("test") as tx:
         tx.execute(insert(servers).values(name="not committed yet", first_seen=0))
-        db.backup(tmp_path / "backup.db", database=sqlite_url)
+        backup(tmp_path / "backup.db", database=sqlite_url)
     assert [path.name for path in tmp_path.glob("*backup*")] == ["backup.db"]
 
     sqlite_ledger.close()
@@ -164,5 +164,5 @@ def test_backups_that_are_refused(sqlite_ledger, sqlite_url, tmp_path):
         ("backup.db", "postgresql://127.0.0.1/turnmeter", "pg_dump"),
     ]:
         with pytest.raises(UserError, match=words):
-            db.backup(tmp_path / file, database=database)
+            backup(tmp_path / file, database=database)
     assert not (tmp_path / "backup.db").exists()

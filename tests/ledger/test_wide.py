@@ -13,8 +13,7 @@ from tests.support.timeline import says, timeline
 from tests.support.web import Site
 from turnmeter.ledger.copy import copy_ledger
 from turnmeter.ledger.database import Ledger
-from turnmeter.ledger.sql import Writer
-from turnmeter.ledger.wide import Wide, sum_of
+from turnmeter.ledger.sql import Wide, Writer, sum_of
 
 DONG = {"currency": "VND", "exchange_rates": {"USD": "25400.5"}}
 AROUND_THE_EDGE = st.integers(0, 2**40).flatmap(lambda n: st.sampled_from([n, 2**63 - n, 2**63 + n, n << 60]))

@@ -25,7 +25,7 @@ from turnmeter.pipeline.derive import state_at
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.sources.push.intake import PUSH
 from turnmeter.sources.push.records import read_record
-from turnmeter.views.timeline import timeline
+from turnmeter.views.bills import timeline
 
 LATE_PRICES = {"acme:new": {"input": 10, "cache_read": 1, "output": 30}}
 

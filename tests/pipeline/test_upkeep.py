@@ -15,7 +15,7 @@ from turnmeter.pipeline.retention import Retention, remember
 from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.settings import Settings
-from turnmeter.telemetry.scrape import scrape
+from turnmeter.telemetry.snapshot import scrape
 
 
 @pytest.fixture(autouse=True)

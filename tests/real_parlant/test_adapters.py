@@ -10,7 +10,7 @@ import pytest
 from tests.support.parlant3.server import environment
 from tests.support.programs import ROOT, tool
 from turnmeter.model.usage import Usage
-from turnmeter.sources.parlant.usage_frames import USAGE_LEVELS, read_model, read_usage_frame
+from turnmeter.sources.parlant.frames import USAGE_LEVELS, read_model, read_usage_frame
 
 # The models that each adapter's two requests go to, and their cached tokens.
 ADAPTERS = {

@@ -7,12 +7,12 @@ import pytest
 
 from tests.support.bills import BILLS, TIME, cost_and_assumptions
 from tests.support.usage_cases import CASES, PUSHED_CASES
-from turnmeter.client.replies import read_reply
+from turnmeter.client.exchanges import read_reply
 from turnmeter.model.usage import UNKNOWN, Usage
 from turnmeter.plugins import parlant3
+from turnmeter.sources.parlant.frames import read_usage_frame
 from turnmeter.sources.parlant.records import read_running_total
 from turnmeter.sources.parlant.signals import UsageFrame, dump_signal, fold, load_signal
-from turnmeter.sources.parlant.usage_frames import read_usage_frame
 from turnmeter.sources.push.records import read_record
 
 

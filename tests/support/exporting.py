@@ -6,7 +6,7 @@ from turnmeter.ledger import servers, span_outbox
 from turnmeter.ledger.database import server_scope
 from turnmeter.ledger.exports import export_health
 from turnmeter.telemetry.exporter import Exporter
-from turnmeter.telemetry.scrape import scrape
+from turnmeter.telemetry.snapshot import scrape
 
 
 class Rig:

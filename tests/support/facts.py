@@ -5,7 +5,7 @@ import itertools
 from dataclasses import replace
 from decimal import Decimal
 
-from turnmeter.config.servers import PUSH_SERVER
+from turnmeter.config.settings import PUSH_SERVER
 from turnmeter.ledger import exports, properties, servers
 from turnmeter.model.tools import Lifespan
 from turnmeter.model.usage import Money, Reading, Usage

@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tests.support.turns import Watched, dropped, kept, prompt_of
-from turnmeter.model.prompts import ToolResult
+from turnmeter.model.turns import ToolResult
 from turnmeter.model.usage import Reading, Usage
 
 ENGINES = ("parlant3", "parlant4", "loop")

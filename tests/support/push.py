@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from tests.support.facts import Keeper
 from tests.support.models import MODEL, PRICES
-from turnmeter.config.servers import PUSH_SERVER
+from turnmeter.config.settings import PUSH_SERVER
 from turnmeter.ledger import servers
 from turnmeter.ledger.schema import metadata
 from turnmeter.model.usage import Totals

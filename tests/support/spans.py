@@ -9,7 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.support.web import Site
 from turnmeter.sources.base import SourceContext
-from turnmeter.sources.otlp.waiting import Booker
+from turnmeter.sources.otlp.source import Booker
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 _ids = itertools.count(1)

@@ -6,11 +6,10 @@ from tests.support.facts import profile_of
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.sql import encode
-from turnmeter.model.prompts import Prompt
 from turnmeter.model.sessions import Owner
 from turnmeter.model.shares import Parts, replays_in
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Facts, Turn
+from turnmeter.model.turns import Facts, Prompt, Turn
 from turnmeter.model.usage import Reading, Totals, Usage
 from turnmeter.settings import Settings
 

@@ -12,7 +12,7 @@ from turnmeter.ledger.database import Ledger, LedgerUnavailable
 from turnmeter.model.tools import Outcome
 from turnmeter.model.usage import Reading, Usage
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
-from turnmeter.telemetry.scrape import scrape
+from turnmeter.telemetry.snapshot import scrape
 
 
 def by(label, text, name, **labels):

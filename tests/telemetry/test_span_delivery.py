@@ -212,13 +212,13 @@ async def test_spans_expire_one_by_one_and_are_counted(both, sink, clock, caplog
 
 
 async def test_an_outage_is_logged_once_and_so_is_its_end(rig, sink, caplog):
-    caplog.set_level(logging.INFO, "turnmeter.telemetry.sender")
+    caplog.set_level(logging.INFO, "turnmeter.telemetry.senders")
     rig.start(sink.url)
     rig.spend()
     sink.answer(503, times=3)
     for _ in range(4):
         await rig.export("traces", after=60)
-    assert [r.levelname for r in caplog.records if r.name.endswith("sender")] == ["WARNING", "INFO"]
+    assert [r.levelname for r in caplog.records if r.name.endswith("senders")] == ["WARNING", "INFO"]
 
 
 async def test_two_replicas_that_send_the_same_spans_count_them_once(both, sink):

@@ -90,7 +90,7 @@ async def test_scrapes_that_arrive_together_share_one_rendering(sqlite_ledger, c
             all_here.set()
         return shield(task)
 
-    monkeypatch.setattr("turnmeter.web.probes.scrape", render)
+    monkeypatch.setattr("turnmeter.web.app.scrape", render)
     monkeypatch.setattr(asyncio, "shield", shield)
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app_for(sqlite_ledger, clock))) as client:
         together = await asyncio.gather(*(client.get("http://127.0.0.1/metrics") for _ in range(5)))

@@ -8,7 +8,7 @@ import pytest
 from tests.support.facts import reading, session, turn
 from tests.support.web import Site
 from turnmeter.clock import DAY
-from turnmeter.model.queries import Sort
+from turnmeter.model.times import Sort
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from turnmeter.cli.report import report
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import rollups
 from turnmeter.model.money import money_text, to_billionths
-from turnmeter.model.queries import KEYS
+from turnmeter.model.times import KEYS
 from turnmeter.pipeline.retention import Retention
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings

@@ -10,7 +10,7 @@ from tests.support.push import USAGE, app_for, lines, record, rows, totals
 from tests.support.web import Site
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.sources import uploads
-from turnmeter.sources.push.bodies import MAX_RECORDS
+from turnmeter.sources.push.route import MAX_RECORDS
 from turnmeter.sources.uploads import MAX_BODY_BYTES
 
 GZIP = {"Content-Encoding": "gzip"}

@@ -14,9 +14,8 @@ from operator import attrgetter
 from pydantic import SecretStr
 
 from turnmeter.alerts.destinations.slack import SlackDestination
-from turnmeter.alerts.evidence import known_by_id
+from turnmeter.alerts.evidence import History, known_by_id
 from turnmeter.alerts.grouping import count_messages, hold_of
-from turnmeter.alerts.history import History
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.record import recipients
 from turnmeter.alerts.replay import Replay, activity_of

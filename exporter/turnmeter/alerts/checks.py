@@ -6,11 +6,17 @@ in between, it throws its work away: whatever is left to do is still in the queu
 
 import logging
 
-from turnmeter.alerts.evidence import LedgerEvidence, as_if_spending, known_by_id, shared_subjects, sums
-from turnmeter.alerts.history import Remembered
-from turnmeter.alerts.late import LateUsage
+from turnmeter.alerts.evidence import (
+    LedgerEvidence,
+    Remembered,
+    as_if_spending,
+    known_by_id,
+    shared_subjects,
+    sums,
+)
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.record import log_changes, record
+from turnmeter.alerts.replay import LateUsage
 from turnmeter.alerts.rules.base import Rule
 from turnmeter.alerts.rules.health import GRACE, HEALTH_ALERTS, CheckFailure, FailingCheck, HealthEvidence
 from turnmeter.alerts.settings import AlertSettings

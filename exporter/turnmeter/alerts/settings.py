@@ -11,7 +11,7 @@ from turnmeter.alerts.digests import Digest
 from turnmeter.alerts.rules.base import Rule, To
 from turnmeter.alerts.rules.finding import FindingRule
 from turnmeter.alerts.rules.kinds import RULE_KINDS
-from turnmeter.alerts.rules.prompt_growth import PromptGrowthRule
+from turnmeter.alerts.rules.prompts import PromptGrowthRule
 from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings, require_unique
 from turnmeter.config.values import Section, one_of

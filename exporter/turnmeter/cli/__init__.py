@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from turnmeter import __version__
-from turnmeter.cli import db, demo, digest, doctor, imports, plugin, report, reprice, rules, serve, silence
+from turnmeter.cli import alerts, ledger, report, serve
 from turnmeter.cli.common import err, out
 from turnmeter.cli.environment import forget_foreign_variables
 from turnmeter.errors import UserError
@@ -26,18 +26,18 @@ app = typer.Typer(
 )
 for command in (
     serve.serve,
-    demo.demo,
-    doctor.doctor,
+    serve.demo,
+    serve.doctor,
     report.report,
-    digest.digest,
-    reprice.reprice,
-    plugin.plugin,
+    alerts.digest,
+    ledger.reprice,
+    serve.plugin,
 ):
     app.command()(command)
-app.command("import")(imports.import_usage)
-app.add_typer(rules.app, name="rules")
-app.add_typer(silence.app, name="silence")
-app.add_typer(db.app, name="db")
+app.command("import")(ledger.import_usage)
+app.add_typer(alerts.rules_app, name="rules")
+app.add_typer(alerts.silence_app, name="silence")
+app.add_typer(ledger.db_app, name="db")
 
 
 def _show_version(wanted: bool) -> None:

@@ -25,7 +25,7 @@ from turnmeter.errors import UserError
 
 if TYPE_CHECKING:
     from turnmeter.ledger.database import Ledger, Transaction
-    from turnmeter.model.queries import SpendQuery
+    from turnmeter.model.times import SpendQuery
     from turnmeter.settings import Settings
 
 
@@ -74,7 +74,7 @@ def report(
     The figures come from the ledger or, with --parlant-url, from one read of a server.
     """
     from turnmeter.config.values import parse_range
-    from turnmeter.model.queries import SpendQuery
+    from turnmeter.model.times import SpendQuery
     from turnmeter.pipeline.store import Store
     from turnmeter.settings import load_settings
     from turnmeter.views.spend import parse_keys
@@ -100,7 +100,7 @@ def _sessions(
     limit: int | None,
     file: TextIO,
 ) -> list[str]:
-    from turnmeter.report import contents, formats, terminal
+    from turnmeter.report import contents, formats
 
     found = contents.gather(
         tx, settings, query.times, limit or (None if form is Format.CSV else _USUAL_LIMIT)
@@ -111,7 +111,7 @@ def _sessions(
     elif form is Format.JSON:
         file.write(formats.as_json(found, settings))
     else:
-        out.print(Group(*terminal.as_table(found, settings)))
+        out.print(Group(*formats.as_table(found, settings)))
     return found.notes
 
 
@@ -123,7 +123,7 @@ def _split(
     limit: int | None,
     file: TextIO,
 ) -> list[str]:
-    from turnmeter.report.split import SplitReport
+    from turnmeter.report.formats import SplitReport
 
     found = SplitReport(tx, query, settings, limit)
     if form is Format.CSV:

@@ -1,13 +1,15 @@
-"""`turnmeter serve`."""
+"""The commands that run Turnmeter or set it up: `serve`, `demo`, `doctor` and `plugin`."""
 
 import asyncio
 import logging
+import sys
 from functools import partial
+from importlib.resources import files
 from typing import Annotated
 
 import typer
 
-from turnmeter.cli.common import ConfigOption, DatabaseOption, ListenOption, ParlantUrlOption
+from turnmeter.cli.common import ConfigOption, DatabaseOption, ListenOption, ParlantUrlOption, out
 
 
 def serve(
@@ -51,3 +53,53 @@ def serve(
         logging.getLogger(__name__).info("Stopped.")
 
     run_until_signalled(main, reload)
+
+
+def demo(listen: ListenOption = None) -> None:
+    """Run the service against a simulated Parlant.
+
+    The ledger is temporary, and nothing leaves this machine.
+    """
+    from turnmeter.service.logs import start_logging
+    from turnmeter.service.process import run_until_signalled
+
+    async def main(stop: asyncio.Event) -> None:
+        from turnmeter.service.demo import run_demo
+
+        await run_demo(listen, partial(out.print, soft_wrap=True), stop)
+
+    start_logging("warning")
+    run_until_signalled(main)
+
+
+def doctor(
+    config: ConfigOption = None,
+    parlant_url: ParlantUrlOption = None,
+    database: DatabaseOption = None,
+    send_test: Annotated[
+        bool, typer.Option("--send-test", help="Send a test to each destination and OTLP receiver.")
+    ] = False,
+) -> None:
+    """Check the set-up, and say how to fix each problem.
+
+    It changes no ledger and can run beside the service. The exit status is 1 if there is a problem;
+    warnings leave it at 0.
+    """
+    from turnmeter.settings import config_path, load_settings
+
+    settings = load_settings(config, parlant_url=parlant_url, database=database)
+
+    from turnmeter.doctor.checkup import examine, print_checkup
+
+    logging.getLogger("turnmeter").addHandler(logging.NullHandler())  # The checkup says it all.
+    topics = examine(settings, config_path(config), send_test=send_test)
+    if asyncio.run(print_checkup(topics, out)):
+        raise typer.Exit(1)
+
+
+def plugin() -> None:
+    """Print the usage plug-in for Parlant 3.
+
+    Save it beside the application as turnmeter_plugin.py, and set PARLANT_SDK_MODULE=turnmeter_plugin.
+    """
+    sys.stdout.buffer.write(files("turnmeter.plugins").joinpath("parlant3.py").read_bytes())

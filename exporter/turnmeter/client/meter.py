@@ -11,8 +11,7 @@ from typing import Self, TypeVar
 from turnmeter.client.endpoints import usual_provider
 from turnmeter.client.exits import Exits
 from turnmeter.client.hooks import Listener
-from turnmeter.client.pipeline import Pipeline
-from turnmeter.client.sending import Address, post
+from turnmeter.client.pipeline import Address, Pipeline, post
 
 Client = TypeVar("Client")
 

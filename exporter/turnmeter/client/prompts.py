@@ -3,22 +3,42 @@
 import hashlib
 import json
 import marshal
+import re
 from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from turnmeter.client.endpoints import Api
-from turnmeter.client.replies import objects
-from turnmeter.client.sizes import estimate_tokens
+from turnmeter.client.exchanges import objects
 
+# The pieces that a tokenizer cuts text into before it merges. Most of them end up as one token.
+_PIECE = re.compile(
+    r"""
+    (?<=[ ])[A-Za-z][a-z]{0,11} | [_./-]?[A-Z]?[a-z]{1,9} | [A-Z]{1,3}  # Words, and parts of names.
+    | [0-9]{1,3} | [ ](?=[0-9])
+    | [!-/:-@\[-`{-~]{1,4}\n*  # Punctuation.
+    | \s{2,16} | \n
+    | [\x80-\u2dff]{1,5} | [^\x00-\u2dff]  # Other alphabets, and then ideographs.
+    """,
+    re.VERBOSE,
+)
+_SAMPLES, _SAMPLE_LENGTH = 16, 1000
 MAX_MESSAGES = 4000  # A longer history is only counted, so that its record stays within the limit.
 MAX_TOOL_NAME = 128
 _SYSTEM_ROLES = ("system", "developer")
 _MARKERS = ("cache_control", "prompt_cache_breakpoint")
 _sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
-
 Json = dict[str, Any]
+
+
+def estimate_tokens(text: str) -> int:
+    sampled = _SAMPLES * _SAMPLE_LENGTH
+    if len(text) <= sampled:
+        return len(_PIECE.findall(text))
+    step = len(text) // _SAMPLES
+    pieces = sum(len(_PIECE.findall(text, n * step, n * step + _SAMPLE_LENGTH)) for n in range(_SAMPLES))
+    return pieces * len(text) // sampled
 
 
 class Recent(OrderedDict[Hashable, Any]):

@@ -1,8 +1,9 @@
-"""The settings that every part shares. `alerts.settings` adds the rules and destinations to them."""
+"""The settings that the ledger, the sources and the prices need."""
 
 from collections import Counter
 from decimal import Decimal
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
@@ -12,25 +13,161 @@ from pydantic import (
     FilePath,
     SecretStr,
     StringConstraints,
+    field_validator,
     model_validator,
 )
 
-from turnmeter.clock import DAY
-from turnmeter.config.limits import ContextLimit, Thresholds
-from turnmeter.config.otlp import Otlp
-from turnmeter.config.prices import Price
-from turnmeter.config.servers import Server
+from turnmeter.clock import DAY, MINUTE
 from turnmeter.config.values import (
     Address,
+    Amount,
     BaseUrl,
     Count,
     Duration,
     Listen,
     LongDuration,
+    Name,
+    Percent,
     Secret,
     Section,
+    Size,
+    as_list,
     lower_case,
+    parse_url,
 )
+from turnmeter.model.usage import MAX_NAME_LENGTH
+
+AttributeNames = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(as_list)]
+Word = Annotated[str, Field(min_length=1), AfterValidator(str.lower)]
+PUSH_SERVER = "push"  # The server that pushed usage is booked under, which no Parlant may be named.
+
+
+class Thresholds(Section):
+    """Parlant 4's own figures are the defaults."""
+
+    session_result_tokens: Count = 1000
+    result_tokens: Count = 2000
+    auto_result_tokens: Count = 1000
+    variable_tokens: Count = 1000
+    payload_cap_kb: Count = 16
+
+
+class ContextLimit(Section):
+    tokens: Count = 262_144
+    warn_tokens: Count = 150_000
+    request_bytes: Size = 2_000_000
+    messages: Count = 500
+
+
+class Otlp(Section):
+    session_attribute: AttributeNames = ()
+    customer_attribute: AttributeNames = ()
+    # How long a request waits for the ancestors that may say whose it is.
+    wait: Annotated[Duration, Field(le=10 * MINUTE)] = 30
+    export_spans: bool = False
+
+
+class Rates(Section):
+    input: Amount | None = None
+    output: Amount | None = None  # Only an embedder can do without it.
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None
+    cache_write_1h: Amount | None = None
+    cache_write_12h: Amount | None = None
+    input_audio: Amount | None = None
+    input_image: Amount | None = None
+    input_video: Amount | None = None
+    cache_audio_read: Amount | None = None
+    cache_image_read: Amount | None = None
+    cache_video_read: Amount | None = None
+    output_audio: Amount | None = None
+    output_image: Amount | None = None
+    output_video: Amount | None = None
+
+    def amounts(self) -> dict[str, Decimal]:
+        return self.model_dump(include=set(Rates.model_fields), exclude_none=True)
+
+
+class Tier(Rates):
+    """The rates of a whole request whose input is above `above` tokens."""
+
+    input: Amount
+    above: Count
+
+
+class ServiceTier(Rates):
+    """What it leaves out is the standard rate, times `factor`."""
+
+    factor: Annotated[Decimal, Field(gt=0, le=1000)] = Decimal(1)
+
+
+class Fees(Section):
+    """Per thousand."""
+
+    requests: Amount | None = None
+    web_searches: Amount | None = None
+    social_searches: Amount | None = None
+    storage_searches: Amount | None = None
+    code_executions: Amount | None = None
+
+
+class Price(Rates):
+    """Without `input`, it adjusts the price that the model has otherwise."""
+
+    tiers: tuple[Tier, ...] = ()
+    service_tiers: dict[Word, ServiceTier] = {}
+    fees: Fees = Fees()
+    regions: dict[Word, Annotated[Decimal, Field(gt=0, le=1000)]] = {}  # The factor on tokens' rates in each.
+    region: Word | None = None  # That of usage which names none.
+    discount: Annotated[Percent, Field(lt=100)] | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.input is None and (self.amounts() or self.tiers or not self.model_fields_set):
+            raise ValueError(
+                "`input` is missing; only `discount`, `fees`, `region(s)` and `service_tiers` go without"
+            )
+        return self
+
+
+def log_url(text: str) -> str:
+    """The WebSocket address of a log stream, from that or from its server's address."""
+    parts = urlsplit(parse_url(text, ("ws", "wss", "http", "https")))
+    if parts.query or parts.username is not None:
+        raise ValueError("must not hold a query or credentials; put the key in `api_key`")
+    path = parts.path.rstrip("/").removesuffix("/logs") + "/logs"
+    return parts._replace(scheme=parts.scheme.replace("http", "ws"), path=path).geturl()
+
+
+LogUrl = Annotated[str, AfterValidator(log_url)]
+
+
+class Server(Section):
+    name: Name = "main"
+    url: BaseUrl
+    api_key: Secret | None = None
+    auth_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")] = "Authorization"
+    ca_file: FilePath | None = None
+    poll_interval: Duration = 2
+    quiet_period: Duration = 5
+    max_requests: Annotated[int, Field(ge=1, le=8)] = 4
+    default_model: Annotated[str, Field(min_length=1)] | None = None
+    release: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
+    logs: bool = True
+    log_urls: Annotated[tuple[LogUrl, ...], BeforeValidator(as_list)] = ()
+    log_dns: LogUrl | None = None
+
+    @property
+    def silent_after(self) -> float:
+        """Seconds without a good poll after which the server counts as not being read."""
+        return max(MINUTE, 3 * self.poll_interval)
+
+    @field_validator("name")
+    @classmethod
+    def _not_reserved(cls, name: str) -> str:
+        if name == PUSH_SERVER:
+            raise ValueError(f"{PUSH_SERVER!r} is the name of pushed usage; choose another")
+        return name
 
 
 def _timezone(name: str) -> str:

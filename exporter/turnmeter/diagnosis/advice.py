@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from turnmeter.config.limits import Thresholds
+from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.findings.base import WRAP_IN_SDK_TOOL
-from turnmeter.diagnosis.findings.demoted_result import DemotedResult
-from turnmeter.diagnosis.findings.payload_cap import PayloadCap
+from turnmeter.diagnosis.findings.of_calls import DemotedResult, PayloadCap
 from turnmeter.diagnosis.findings.replay_growth import ReplayGrowth
-from turnmeter.diagnosis.trimming import TRIM_EVERY
+from turnmeter.diagnosis.layout import TRIM_EVERY
 from turnmeter.model.money import money_text
 from turnmeter.model.tools import ToolStats
 from turnmeter.model.wording import counted

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.state import Thread
-from turnmeter.model.prompts import Prompt
 from turnmeter.model.shares import Kind, Share
+from turnmeter.model.turns import Prompt
 from turnmeter.model.usage import Charge
 
 _LIFETIME = 5 * MINUTE  # The shortest that providers promise.

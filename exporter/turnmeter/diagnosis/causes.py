@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from turnmeter.diagnosis.findings.base import shrink_results
 from turnmeter.diagnosis.findings.cache_break import explain_breaks
-from turnmeter.diagnosis.findings.oversized_variable import SHRINK_VARIABLE
+from turnmeter.diagnosis.findings.of_calls import SHRINK_VARIABLE
 from turnmeter.diagnosis.state import KeptResults, SessionState
 from turnmeter.diagnosis.top_results import most_expensive
 from turnmeter.model.money import money_text
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.shares import Parts
-from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import ToolStats
 from turnmeter.model.turns import Blame, BlameKind
 from turnmeter.model.usage import Spend, Totals

@@ -7,18 +7,28 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from turnmeter.config.limits import ContextLimit
-from turnmeter.config.settings import CoreSettings
-from turnmeter.diagnosis.attribution import learn_shape, new_result_tokens
+from turnmeter.config.settings import ContextLimit, CoreSettings
+from turnmeter.diagnosis.breakdown import (
+    context_shares,
+    explain_request,
+    explain_turn,
+    learn_shape,
+    new_result_tokens,
+)
 from turnmeter.diagnosis.cache import Miss
-from turnmeter.diagnosis.context import context_shares
-from turnmeter.diagnosis.explaining import explain_request, explain_turn
 from turnmeter.diagnosis.findings.base import CallContext, TurnContext
 from turnmeter.diagnosis.findings.kinds import CALL_CHECKS, TURN_CHECKS
-from turnmeter.diagnosis.new_results import new_results
-from turnmeter.diagnosis.prompts import PromptSample, Step, allowance, start_baseline
 from turnmeter.diagnosis.share_prices import priced
-from turnmeter.diagnosis.state import Breaks, KeptResults, SessionState
+from turnmeter.diagnosis.state import (
+    Breaks,
+    KeptResults,
+    PromptSample,
+    SessionState,
+    Step,
+    allowance,
+    start_baseline,
+)
+from turnmeter.diagnosis.threads import new_results
 from turnmeter.diagnosis.top_results import follow_prices, follow_results
 from turnmeter.model.findings import Finding
 from turnmeter.model.shares import Kind, Parts, Share

@@ -20,8 +20,8 @@ from turnmeter.model.wording import counted, duration, printable
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
-from turnmeter.sources.parlant.blind_spots import plugin_advice, version_of
 from turnmeter.sources.parlant.records import UsageSource
+from turnmeter.sources.parlant.source import plugin_advice, version_of
 
 _BRIEF_GAP = 5  # Seconds. Every start takes a moment to subscribe.
 

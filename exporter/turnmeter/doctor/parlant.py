@@ -3,21 +3,31 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
 
 from turnmeter.clock import MINUTE, Clock
-from turnmeter.config.servers import Server
-from turnmeter.doctor.sample import Sample, take_sample
-from turnmeter.errors import UserError
+from turnmeter.config.settings import Server
+from turnmeter.errors import BadRecord, UserError
 from turnmeter.jobs import CheckResult
 from turnmeter.ledger.charges import ModelUse
 from turnmeter.ledger.servers import ServerRow
+from turnmeter.ledger.sessions import Position
 from turnmeter.model.wording import counted, duration
-from turnmeter.sources.parlant.api import ParlantApi, Refused, SourceError
-from turnmeter.sources.parlant.blind_spots import loads_plugin, misses, plugin_advice, version_of
+from turnmeter.sources.parlant.api import Page, ParlantApi, Refused, SourceError
 from turnmeter.sources.parlant.records import UsageSource
-from turnmeter.sources.parlant.sessions import ParlantVersion
+from turnmeter.sources.parlant.sessions import (
+    ListedSession,
+    ParlantVersion,
+    kind_of,
+    read_listed,
+    read_session,
+)
+from turnmeter.sources.parlant.source import loads_plugin, misses, plugin_advice, version_of
 from turnmeter.sources.parlant.streams import Stream, find_streams, subscription
+from turnmeter.sources.parlant.turns import ParlantTurn
 
+SESSIONS = 8
 _SAVED_AFTER = 30  # Seconds. A turn's usage is saved a little after the turn has ended.
 _POLICY = "Install the read policy (docs/parlant.md#production-mode), and set `api_key` to its key."
 _SET_UPS = {
@@ -25,6 +35,47 @@ _SET_UPS = {
     ParlantVersion.PARLANT4_ALPHA: "An early alpha of Parlant 4. Usage comes from `metadata.usage`.",
     ParlantVersion.PARLANT3: "Parlant 3 with the plug-in. Usage comes from `metadata.usage`.",
 }
+
+
+@dataclass(slots=True)
+class Sample:
+    kind: ParlantVersion | None = None  # A server without sessions cannot be told apart.
+    turns: list[ParlantTurn] = field(default_factory=list)
+    bad_records: int = 0
+
+    def add(self, session_id: str, body: dict[str, Any], events: list[Any], now: float) -> None:
+        kind = self.kind or ParlantVersion.PARLANT3
+        read = read_session(session_id, body, events, Position(), kind, lambda _text: 0, now)
+        self.turns += read.update.turns
+        self.bad_records += len(read.bad_marks) + read.bad_events
+
+
+async def take_sample(api: ParlantApi, page: Page, now: float) -> Sample:
+    """`page` is the listing, newest first."""
+    sample, items = Sample(), []
+    for entry in page.items:
+        try:
+            items.append(read_listed(entry))
+        except BadRecord:
+            sample.bad_records += 1
+    if items:
+        sample.kind = kind_of(items[0].body, listed=True)
+    for position, item in enumerate(_one_of_each_agent_first(items)):
+        # Parlant 3's listing holds the plug-in's records, at no further cost.
+        if sample.kind is ParlantVersion.PARLANT3:
+            events = await api.events(item.id, 0) if position < SESSIONS else None
+            sample.add(item.id, item.body, events or [], now)
+        elif position < SESSIONS and (body := await api.session(item.id)):
+            sample.kind = kind_of(body)
+            sample.add(item.id, body, await api.events(item.id, 0) or [], now)
+    return sample
+
+
+def _one_of_each_agent_first(items: list[ListedSession]) -> list[ListedSession]:
+    """Agents can differ in their models."""
+    newest = {str(item.body.get("agent_id")): item.id for item in reversed(items)}
+    firsts = set(newest.values())
+    return sorted(items, key=lambda item: item.id not in firsts)
 
 
 async def check_server(

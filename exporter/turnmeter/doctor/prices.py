@@ -10,12 +10,19 @@ import yaml
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult
 from turnmeter.ledger.charges import Estimate, ModelUse
-from turnmeter.model.assumptions import Assumption, assumption_text
 from turnmeter.model.money import money_text
-from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Reading, Usage, is_embedder
+from turnmeter.model.usage import (
+    TOOL_PROVIDER,
+    UNKNOWN,
+    Assumption,
+    Reading,
+    Usage,
+    assumption_text,
+    is_embedder,
+)
 from turnmeter.model.wording import counted, printable
 from turnmeter.pricing import catalog
-from turnmeter.pricing.catalog_data import DOWNLOAD
+from turnmeter.pricing.catalog import DOWNLOAD
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import split_model

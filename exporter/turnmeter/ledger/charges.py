@@ -20,8 +20,7 @@ from sqlalchemy import (
 )
 
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, without_index
-from turnmeter.ledger.wide import sum_of
+from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, sum_of, without_index
 from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import StoredCharge, Turn

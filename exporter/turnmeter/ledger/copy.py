@@ -15,7 +15,7 @@ from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases, in_use
 from turnmeter.ledger.schema import metadata
 from turnmeter.ledger.schema.usage import properties
-from turnmeter.ledger.wide import for_sqlite
+from turnmeter.ledger.sql import for_sqlite
 
 _BATCH = 5000
 

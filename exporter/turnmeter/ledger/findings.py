@@ -11,8 +11,7 @@ from turnmeter.clock import HOUR
 from turnmeter.ledger import sessions
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS
 from turnmeter.ledger.schema.usage import findings, turns
-from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch
-from turnmeter.ledger.wide import sum_of
+from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, sum_of
 from turnmeter.model.findings import Alike, Finding, LocatedFinding
 from turnmeter.model.times import TimeRange
 

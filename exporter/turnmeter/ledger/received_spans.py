@@ -7,7 +7,7 @@ from msgspec import to_builtins
 from sqlalchemy import Connection, Select, and_, delete, or_, select
 
 from turnmeter.clock import DAY, MINUTE
-from turnmeter.ledger.schema.spans import received_spans
+from turnmeter.ledger.schema.usage import received_spans
 from turnmeter.ledger.sql import Writer, among, among_pairs, table_of
 from turnmeter.model.times import END_OF_TIME
 

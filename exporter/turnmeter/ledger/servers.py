@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, update
 from turnmeter.ledger.schema.usage import servers
 from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import Writer, fetch
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.usage import Totals
 
 STALE_AFTER = 30  # Seconds. A follower that has not written for this long is not running.

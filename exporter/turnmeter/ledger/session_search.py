@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, select, tuple_
 
 from turnmeter.clock import DAY
-from turnmeter.ledger import filters, spend
+from turnmeter.ledger import spend
 from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT, SPEND_BY_SESSION
 from turnmeter.ledger.schema.usage import charges, sessions
 from turnmeter.ledger.sessions import SessionRow, with_pks
 from turnmeter.ledger.sql import holds_any
-from turnmeter.model.queries import SessionQuery
-from turnmeter.model.times import ALL_TIME
+from turnmeter.model.times import ALL_TIME, SessionQuery
 
 Place = tuple[float, int]  # What a session is sorted by, and its key.
 
@@ -58,6 +57,6 @@ def _used(tx: Connection, model: str) -> Iterator[ColumnElement[bool]]:
     """The roll-up says when it was in use, which spares a look at most charges if it is rare."""
     table = SPEND_BY_AGENT.table
     days = select(func.min(table.c.start), func.max(table.c.start))
-    first, last = tx.execute(days.where(table.c.width == DAY, filters.is_model(table, model))).one()
+    first, last = tx.execute(days.where(table.c.width == DAY, spend.is_model(table, model))).one()
     yield from (sessions.c.last_time >= (first or 0), sessions.c.first_time < (last or 0) + 2 * DAY)
-    yield exists().where(charges.c.session_pk == sessions.c.pk, filters.is_model(charges, model))
+    yield exists().where(charges.c.session_pk == sessions.c.pk, spend.is_model(charges, model))

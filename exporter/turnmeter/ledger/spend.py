@@ -7,25 +7,26 @@ quarter hours, as every calendar period is, therefore stays exact after retentio
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Table, exists, func, select, union_all
+from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select, union_all
 
 from turnmeter.clock import DAY
-from turnmeter.config.match import EVERYTHING, Match
-from turnmeter.ledger import filters, rollups
+from turnmeter.config.match import EVERYTHING, Conditions, Match
+from turnmeter.ledger import rollups
 from turnmeter.ledger.charges import amount_of, spend_of, spend_sums
-from turnmeter.ledger.rollups import Calendar
+from turnmeter.ledger.rollups import Calendar, calendar
+from turnmeter.ledger.schema import usage
 from turnmeter.ledger.schema.rollups import (
     AGENT_NAMES,
+    GAPS,
     PARTS_BY_AGENT,
     SPEND_BY_AGENT,
     SPEND_BY_CUSTOMER,
     SPEND_BY_SESSION,
 )
 from turnmeter.ledger.schema.usage import charges, sessions
-from turnmeter.ledger.sql import among, during, fetch, without_index
-from turnmeter.ledger.wide import rough_sum_of, sum_of
+from turnmeter.ledger.sql import among, during, fetch, holds_any, rough_sum_of, sum_of, without_index
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import SessionSpend
 from turnmeter.model.shares import Parts
@@ -36,6 +37,40 @@ Dimension = Literal["server", "agent_id", "provider", "model", "customer"]
 OWNER_COLUMNS = {"customer": "customer", "agent": "agent_id", "server": "server"}  # By a subject's `per`.
 _by_session = SPEND_BY_SESSION.table
 _names = AGENT_NAMES.table
+_gaps = GAPS.table
+
+
+def matching(tx: Connection, table: Table, match: Match) -> list[ColumnElement[bool]]:
+    excluded = [~and_(*_fitting(tx, table, match.excluded))] if match.excluded else []
+    return [*_fitting(tx, table, match), *excluded]
+
+
+def signed_rows(tx: Connection, table: Table, match: Match) -> list[tuple[int, list[ColumnElement[bool]]]]:
+    """The rows of a table of spend to add, and with a sign of -1 those to take away."""
+    if "labelled" not in table.c:
+        return [(1, matching(tx, table, match))]
+    if match.label or not (match.excluded and match.excluded.label):
+        return [(1, [table.c.labelled == int(bool(match.label)), *matching(tx, table, match)])]
+    wanted, excluded = [*_fitting(tx, table, match)], _fitting(tx, table, match.excluded)
+    return [(1, [table.c.labelled == 0, *wanted]), (-1, [table.c.labelled == 1, *wanted, *excluded])]
+
+
+def _fitting(tx: Connection, table: Table, wanted: Conditions) -> Iterator[ColumnElement[bool]]:
+    for name in ("server", "customer", "release"):
+        if values := getattr(wanted, name):
+            yield among(tx, table.c[name], values)
+    if wanted.agent:
+        names = AGENT_NAMES.table.c
+        named = select(names.agent_id).where(names.agent.in_(wanted.agent))
+        yield or_(table.c.agent_id.in_(wanted.agent), table.c.agent_id.in_(named))
+    if wanted.label:
+        yield holds_any(tx, table.c.labels, wanted.label)
+
+
+def is_model(table: Table, name: str) -> ColumnElement[bool]:
+    """With its provider in front, or without."""
+    provider, _, model = name.partition(":")
+    return or_(table.c.model == name, and_(table.c.provider == provider, table.c.model == model))
 
 
 def spend_by(
@@ -83,7 +118,7 @@ def _tables(
         table = rollup if width else charges
         within = rows_within(rollup, width, part) if width else [during(charges.c.time, part)]
         named = [table.c.customer != ""] if by_customer else []
-        for sign, conditions in filters.signed_rows(tx, table, match):
+        for sign, conditions in signed_rows(tx, table, match):
             yield table, sign, [*within, *named, *conditions]
 
 
@@ -121,7 +156,7 @@ def _by_session_pk(
     if not pks:
         return {}
     query = select(table.c.session_pk, *spend_sums(table)).group_by(table.c.session_pk)
-    query = query.where(among(tx, table.c.session_pk, pks), *conditions, *filters.matching(tx, table, match))
+    query = query.where(among(tx, table.c.session_pk, pks), *conditions, *matching(tx, table, match))
     return {row["session_pk"]: spend_of(row) for row in fetch(tx, query)}
 
 
@@ -208,11 +243,11 @@ def agent_names(tx: Connection, ids: Collection[str]) -> dict[tuple[str, str], s
 
 
 def _owned_by(tx: Connection, table: Table, subject: Subject, match: Match) -> list[ColumnElement[bool]]:
-    conditions = filters.matching(tx, table, match)
+    conditions = matching(tx, table, match)
     if column := OWNER_COLUMNS.get(subject.per):
         conditions.append(table.c[column] == subject.identity)
     if subject.per == "model":
-        named = filters.is_model(charges, subject.name)
+        named = is_model(charges, subject.name)
         conditions.append(exists().where(charges.c.session_pk == sessions.c.pk, named).correlate(sessions))
     return conditions
 
@@ -253,9 +288,58 @@ def parts_by_agent(
     keys, figures = (table.c.server, table.c.agent_id), [sum_of(table.c[name]) for name in Parts._fields]
     sums: defaultdict[tuple[str, ...], Parts] = defaultdict(Parts)
     for width, part in pieces_of(times, rollups.calendar(tx)):
-        query = select(*keys, *figures).where(
-            *rows_within(table, width, part), *filters.matching(tx, table, match)
-        )
+        query = select(*keys, *figures).where(*rows_within(table, width, part), *matching(tx, table, match))
         for server, agent_id, *amounts in tx.execute(query.group_by(*keys)):
             sums[server, agent_id] = sums[server, agent_id].plus(Parts._make(map(int, amounts)))
     return dict(sums)
+
+
+def groups(
+    tx: Connection, columns: Sequence[str], times: TimeRange, days: Calendar, *conditions: Any
+) -> set[tuple[Any, ...]]:
+    """The values of `columns`, which can have `day`, for which a turn has a gap. It goes by quarter hours."""
+    found: set[tuple[Any, ...]] = set()
+    keys = [_gaps.c["start" if name == "day" else name] for name in columns]
+    whole = (
+        times if times == ALL_TIME else TimeRange(quarter_hour_of(times.start), -quarter_hour_of(-times.end))
+    )
+    for width, part in pieces_of(whole, days):
+        query = select(func.sum(_gaps.c.turns), *keys).where(*rows_within(_gaps, width, part), *conditions)
+        rows = tx.execute(query.group_by(*keys).having(func.sum(_gaps.c.turns) > 0)).all()
+        found.update(
+            tuple(
+                int(days.day_of(value).start) if name == "day" else value
+                for name, value in zip(columns, row[1:], strict=True)
+            )
+            if "day" in columns
+            else row[1:]
+            for row in rows
+        )
+    return found
+
+
+def subjects_with_gaps(
+    tx: Connection, subjects: Collection[Subject], match: Match, times: TimeRange
+) -> set[Subject]:
+    """They are all of one kind. A turn without usage may have used any model."""
+    per = next(iter(subjects)).per
+    if per == "session":
+        pks = _sessions_with_gaps(tx, [each.session_pk or 0 for each in subjects], times)
+        return {each for each in subjects if each.session_pk in pks}
+    conditions = matching(tx, _gaps, match)
+    if per not in OWNER_COLUMNS:
+        return set(subjects) if groups(tx, (), times, calendar(tx), *conditions) else set()
+    conditions.append(among(tx, _gaps.c[OWNER_COLUMNS[per]], [each.identity for each in subjects]))
+    found = groups(tx, [OWNER_COLUMNS[per]], times, calendar(tx), *conditions)
+    return {each for each in subjects if (each.identity,) in found}
+
+
+def _sessions_with_gaps(tx: Connection, pks: Collection[int], times: TimeRange) -> set[int]:
+    s, t = usage.sessions.c, usage.turns.c
+    in_session, in_turn = (c.lower_bound_turns + c.unmetered_turns + c.unmetered_requests > 0 for c in (s, t))
+    turn = (
+        select(t.number).where(t.session_pk == s.pk, during(without_index(t.time), times), in_turn).exists()
+    )
+    # Retention may have taken the turns of a session that lies wholly in the range.
+    whole = and_(s.first_time >= times.start, s.last_time < times.end)
+    return set(tx.scalars(select(s.pk).where(among(tx, s.pk, pks), in_session, or_(whole, turn))))

@@ -21,15 +21,13 @@ from sqlalchemy import (
 
 from turnmeter.clock import DAY
 from turnmeter.errors import UserError
-from turnmeter.ledger import filters, gaps, properties, rollups, spend, turns
+from turnmeter.ledger import properties, rollups, spend, turns
 from turnmeter.ledger.charges import spend_columns, spend_of
 from turnmeter.ledger.rollups import Calendar
 from turnmeter.ledger.schema.rollups import GAPS, SPEND_BY_AGENT, SPEND_BY_CUSTOMER
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import among, during
-from turnmeter.ledger.wide import rough_sum_of, sum_of
-from turnmeter.model.queries import Key, SpendQuery
-from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange
+from turnmeter.ledger.sql import among, during, rough_sum_of, sum_of
+from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, Key, SpendQuery, TimeRange
 from turnmeter.model.usage import Spend
 
 Group = tuple[Any, ...]  # The values of a split's columns. A day is the time at which it starts.
@@ -93,7 +91,7 @@ class Split:
         conditions, times = self._matching(GAPS.table, only), self._query.times
         if "day" in columns:  # The rows of all time would be whole days, even those of another time zone.
             times = TimeRange(max(times.start, DAY), times.end)
-        return gaps.groups(self._tx, columns, times, self._days, *conditions)
+        return spend.groups(self._tx, columns, times, self._days, *conditions)
 
     def _plan(self) -> Iterator[_Piece]:
         tx, query = self._tx, self._query
@@ -172,7 +170,7 @@ class Split:
             if key == "agent":
                 conditions.append(table.c.agent_id.in_(self._agent_ids))
             elif key in table.c:
-                conditions.append(filters.is_model(table, value) if key == "model" else table.c[key] == value)
+                conditions.append(spend.is_model(table, value) if key == "model" else table.c[key] == value)
         for name, values in zip(self.columns, zip(*only or (), strict=True), strict=False):
             if name in table.c:
                 conditions.append(among(self._tx, table.c[name], set(values)))

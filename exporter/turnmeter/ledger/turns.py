@@ -13,6 +13,7 @@ from turnmeter.ledger.schema import usage
 from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import (
+    LARGEST_INTEGER,
     Writer,
     among,
     among_pairs,
@@ -20,10 +21,10 @@ from turnmeter.ledger.sql import (
     during,
     encode,
     fetch,
+    sum_of,
     table_of,
     without_index,
 )
-from turnmeter.ledger.wide import LARGEST_INTEGER, sum_of
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import UNKNOWN_THREAD, Breakdown, Facts, Turn, TurnStats
 from turnmeter.model.usage import Totals

@@ -1,19 +1,24 @@
-"""Ranges of time, and calendar periods in a time zone.
+"""Ranges of time, and the questions that are asked about them."""
 
-A day has 23 or 25 hours when the clocks change.
-"""
-
+from collections.abc import Mapping
 from datetime import date, datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 from zoneinfo import ZoneInfo
 
 from turnmeter.clock import DAY, MINUTE
 
 Period = Literal["day", "week", "month"]
-
-
 QUARTER_HOUR = 15 * MINUTE  # Every time zone's day begins on a multiple of this.
 END_OF_TIME = 10**7 * DAY
+Key = Literal["day", "server", "agent", "customer", "model", "release"]
+KEYS: tuple[Key, ...] = get_args(Key)
+Sort = Literal["cost", "last_time", "first_time", "turns", "input_tokens", "replay_cost"]
+# The value that a key must have. An empty customer or release stands for usage that has none.
+Filters = Mapping[Key, str]
+
+
+# Ranges of time, and calendar periods in a time zone.
+# A day has 23 or 25 hours when the clocks change.
 
 
 class TimeRange(NamedTuple):
@@ -53,3 +58,17 @@ def _midnight(day: date, zone: ZoneInfo) -> float:
 
 def day_range(day: date, zone: ZoneInfo, days: int = 1) -> TimeRange:
     return TimeRange(_midnight(day, zone), _midnight(day + timedelta(days=days), zone))
+
+
+class SpendQuery(NamedTuple):
+    by: tuple[Key, ...] = ()
+    times: TimeRange = ALL_TIME
+    filters: Filters = {}
+
+
+class SessionQuery(NamedTuple):
+    text: str = ""  # Part of an id or a customer.
+    label: str = ""
+    filters: Filters = {}
+    times: TimeRange = ALL_TIME
+    sort: Sort = "cost"  # The largest or latest comes first.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 
 
 class Lifespan(StrEnum):

@@ -9,6 +9,8 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+from turnmeter.model.wording import named
+
 TOOL_PROVIDER = "tool"  # A charge that a tool declared. Its model is the tool's own category.
 UNKNOWN = "unknown"  # The model or agent, where the source names none.
 # Larger figures are bad records. The first keeps sums of tokens far inside the ledger's 64-bit columns.
@@ -18,6 +20,47 @@ MAX_AMOUNT = 10**12  # In another currency, which may be worth a millionth as mu
 MAX_NAME_LENGTH = 256
 _EMBEDDERS = re.compile(r"embed|minilm|(^|[/:.])(bge|e5|gte|voyage)-", re.IGNORECASE)
 _Sums = TypeVar("_Sums", bound=Sequence[int])
+
+
+class Assumption(StrEnum):
+    # A source makes these.
+    FIELD = "field"
+    USAGE = "usage"
+    DECLINED = "declined"
+    CACHE = "cache"
+    CACHE_WRITE = "cache_write"  # The pricer drops it where a write costs no more than other input.
+    DROPPED = "dropped"
+    # The pricer makes these.
+    TIER = "tier"
+    REGION = "region"
+    UNIT = "unit"
+    RELEASE = "release"
+    SELLER = "seller"
+    MEAN = "mean"
+
+    def about(self, name: str) -> str:
+        return f"{self}:{name}"
+
+
+_TEXTS: dict[str, str] = {
+    Assumption.FIELD: "the usage has a count in {name} that Turnmeter does not understand",
+    Assumption.USAGE: "the provider gave no count for some of the usage",
+    Assumption.DECLINED: "an attempt was declined before any output, which is billed only in some cases",
+    Assumption.CACHE: "the span has no cache counts, so all input is priced as uncached",
+    Assumption.CACHE_WRITE: "the span has no count of cache writes, which cost more than other input",
+    Assumption.DROPPED: "the span has dropped attributes, which may have held counts",
+    Assumption.TIER: "no sure price is known for the service tier {name}",
+    Assumption.REGION: "no price is known for the region {name}",
+    Assumption.UNIT: "no price is known for {name}",
+    Assumption.RELEASE: "the catalog lacks this release of the model",
+    Assumption.SELLER: "the catalog lacks this seller's price, so the maker's was used",
+    Assumption.MEAN: "several requests were priced by their mean size",
+}
+
+
+def assumption_text(code: str) -> str:
+    kind, _, name = code.partition(":")
+    return _TEXTS.get(kind, "it rests on an assumption that was not recorded").format(name=named(name))
 
 
 @lru_cache(maxsize=1024)

@@ -21,13 +21,11 @@ from turnmeter.ledger.findings import FindingRow
 from turnmeter.ledger.rollups import Sums
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.sql import encode
-from turnmeter.ledger.wide import LARGEST_INTEGER
+from turnmeter.ledger.sql import LARGEST_INTEGER, encode
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE
 from turnmeter.model.findings import Finding
-from turnmeter.model.sessions import Owner
+from turnmeter.model.sessions import Owner, SourceProfile
 from turnmeter.model.shares import Kind, Share
-from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import Blame, Breakdown, Exported, Turn, TurnNews
 from turnmeter.model.usage import Charge, Totals, by_model, total_of, usage_beyond

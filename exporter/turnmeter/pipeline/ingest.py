@@ -16,8 +16,7 @@ from turnmeter.ledger import activity, findings, servers, sessions, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.rollups import Sums
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.sessions import FormerOwner, Owner, Session
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import FormerOwner, Owner, Session, SourceProfile
 from turnmeter.model.times import END_OF_TIME
 from turnmeter.model.turns import UNKNOWN_THREAD, Turn
 from turnmeter.model.usage import Totals, total_of

@@ -15,7 +15,7 @@ from turnmeter.errors import TryLater
 from turnmeter.jobs import Job, fault_report
 from turnmeter.ledger import exports, properties, servers, sessions
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, RowRefused, Transaction, server_scope
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.pipeline.derive import Derivation
 from turnmeter.pipeline.ingest import Ingest
 from turnmeter.pipeline.updates import Receipt, SessionUpdate

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from turnmeter.diagnosis.diagnose import Analyst
-from turnmeter.model.prompts import Prompt
 from turnmeter.model.sessions import Owner
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Facts, Turn
+from turnmeter.model.turns import Facts, Prompt, Turn
 from turnmeter.model.usage import Charge, Origin, Reading
 from turnmeter.pricing.pricer import Pricer
 

@@ -1,10 +1,8 @@
-"""The spellings under which one model is known. A name is never matched by its prefix."""
+"""What providers and their models are called, here and in the catalog."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-
-from turnmeter.pricing.providers import catalog_provider
 
 _DATE = r"[-@]20\d\d-?(?:0[1-9]|1[0-2])-?[0-3]\d"
 # What marks a release of a model, as against another model: a date, `-latest`, Google's `-001` and
@@ -16,6 +14,56 @@ _LISTED_RELEASE = re.compile(r"(.+?)(?:-preview|-\d\d-(?:20)?\d\d|-\d{4}|(?<=\d)
 _HEAD = re.compile(r".*?/|[a-z-]+\.(?=[a-z])")
 _VERTEX_PATH = re.compile(r"(?:^|(?<=/))(?:projects/[^/]+/locations/([^/]+)/)?(?:publishers/[^/]+/)?models/")
 _BEDROCK_ARN = re.compile(r"arn:aws[\w-]*:bedrock:[^/]*:(?:inference-profile|foundation-model)/")
+
+
+class Provider(NamedTuple):
+    catalog: str  # The id in genai-prices.
+    conventional: str  # The value of `gen_ai.provider.name`.
+    spellings: str  # Others, as Parlant's adapters, LiteLLM and the client write them.
+
+
+# A provider that is not listed has the same name everywhere. Where several rows share a catalog id, the
+# first one says what that id is called on spans.
+PROVIDERS = (
+    Provider("aws", "aws.bedrock", "bedrock bedrock-converse amazon-bedrock amazon anthropic-bedrock"),
+    Provider("azure", "azure.ai.openai", "azure-openai azure-ai"),
+    Provider("azure", "azure.ai.inference", ""),
+    Provider("fireworks", "fireworks", "fireworks-ai"),
+    Provider("google", "gcp.gen_ai", "google-genai google-gla google-generative-ai"),
+    Provider("google", "gcp.gemini", "gemini"),
+    Provider(
+        "google", "gcp.vertex_ai", "vertex vertex-ai vertexai google-vertex vertex-ai-beta anthropic-vertex"
+    ),
+    Provider("litellm", "litellm", "litellm-proxy"),
+    Provider("mistral", "mistral_ai", "mistralai"),
+    Provider("moonshotai", "moonshot_ai", "moonshot kimi"),
+    Provider("together", "together", "together-ai togetherai"),
+    Provider("voyageai", "voyageai", "voyage"),
+    Provider("x-ai", "x_ai", "xai"),
+    Provider("zai", "zai", "z-ai"),
+    Provider("zhipuai", "zhipuai", "zhipu glm"),
+)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[_. ]", "-", name).removesuffix("-streaming")
+
+
+_BY_SPELLING = {
+    _plain(spelling): provider
+    for provider in reversed(PROVIDERS)
+    for spelling in (provider.catalog, provider.conventional, *provider.spellings.split())
+}
+
+
+def catalog_provider(name: str) -> str:
+    provider = _BY_SPELLING.get(_plain(name))
+    return provider.catalog if provider else name.removesuffix("-streaming")
+
+
+def conventional_name(name: str) -> str:
+    provider = _BY_SPELLING.get(_plain(name))
+    return provider.conventional if provider else name
 
 
 class CloudName(NamedTuple):

@@ -4,16 +4,13 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property, lru_cache
 
-from turnmeter.config.prices import Price
-from turnmeter.config.settings import CoreSettings
-from turnmeter.model.assumptions import Assumption
+from turnmeter.config.settings import CoreSettings, Price
 from turnmeter.model.money import to_billionths
 from turnmeter.model.times import quarter_hour_of
-from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, Money, Origin, Reading
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Assumption, Charge, Money, Origin, Reading
 from turnmeter.pricing.catalog import CURRENCY, Catalog, open_catalog
-from turnmeter.pricing.names import setting_keys, without_resource_path
+from turnmeter.pricing.names import catalog_provider, setting_keys, without_resource_path
 from turnmeter.pricing.offers import Offer, Seller, Terms
-from turnmeter.pricing.providers import catalog_provider
 from turnmeter.pricing.rates import Rates
 
 _REMEMBERED = 2048

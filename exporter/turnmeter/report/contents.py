@@ -14,8 +14,7 @@ from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.spend import spend_by_session
 from turnmeter.ledger.splits import Split
 from turnmeter.ledger.sql import chunks
-from turnmeter.model.queries import SessionQuery, SpendQuery
-from turnmeter.model.times import ALL_TIME, TimeRange, quarter_hour_of
+from turnmeter.model.times import ALL_TIME, SessionQuery, SpendQuery, TimeRange, quarter_hour_of
 from turnmeter.model.turns import Blame
 from turnmeter.model.usage import Spend, Totals, total_of
 from turnmeter.model.wording import counted

@@ -1,8 +1,11 @@
-"""Sets up the process: its threads and its signals."""
+"""Sets up the process: its memory, its threads and its signals."""
 
 import asyncio
+import ctypes
+import gc
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
@@ -11,15 +14,37 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from turnmeter.service import memory
+from turnmeter.jobs import Job
 
+_M_ARENA_MAX = -8
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 log = logging.getLogger(__name__)
-
 _THREADS = 16  # Writers wait for each other in threads, and must leave some for the routes.
 _LONGEST_STOP = 15  # Seconds. Kubernetes waits for 30.
-
-
 _HANGUP = getattr(signal, "SIGHUP", None)
+
+
+def before_start() -> None:
+    gc.disable()  # Imports make little garbage, and searching for it slows them.
+    if _glibc:
+        _glibc.mallopt(_M_ARENA_MAX, 1)  # Otherwise each thread keeps its own largest heap.
+
+
+def after_start() -> None:
+    """What exists by now is here to stay, so the collector need never look at it again."""
+    gc.freeze()
+    gc.set_threshold(500_000, 10, 10)  # Bookings make many short-lived objects, and few cycles.
+    gc.enable()
+
+
+async def _tidy() -> None:
+    """The collector counts objects, not bytes, and an HTTP exchange is a cycle that can hold megabytes."""
+    gc.collect()
+    if _glibc:
+        _glibc.malloc_trim(0)
+
+
+TIDYING = Job("memory", 2, _tidy, lease=None)
 
 
 def _stop_signals() -> list[int]:
@@ -59,5 +84,5 @@ def run_until_signalled(
 
     # A thread that comes back from the database waits this long for a busy one to let go of the interpreter.
     sys.setswitchinterval(0.002)
-    memory.before_start()
+    before_start()
     asyncio.run(run())

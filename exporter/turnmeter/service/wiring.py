@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from turnmeter import __version__
-from turnmeter.alerts.jobs import Alerting
+from turnmeter.alerts.dispatcher import Alerting
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger import rollups
@@ -19,7 +19,7 @@ from turnmeter.ledger.leases import Leases
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.pipeline.retention import Retention, remember
 from turnmeter.pipeline.store import Store
-from turnmeter.service import memory
+from turnmeter.service import process
 from turnmeter.service.listening import serving, url_of
 from turnmeter.service.reloading import Reloader, SettingsOrigin
 from turnmeter.service.scheduling import Scheduler
@@ -56,7 +56,7 @@ async def running(
         of_sources = [job for source in SOURCES for job in source.jobs(context)]
         exporter = await parts.enter_async_context(aclosing(Exporter(ledger, settings, time.time)))
         rules = await parts.enter_async_context(aclosing(_Rules(ledger, settings, store)))
-        jobs = [*of_sources, *rules.jobs, *exporter.jobs(), store.job(), memory.TIDYING]
+        jobs = [*of_sources, *rules.jobs, *exporter.jobs(), store.job(), process.TIDYING]
         app = create_app(Context(ledger, settings, time.time, store, demo, rules.problem))
 
         async def use(changed: Settings) -> None:
@@ -71,7 +71,7 @@ async def running(
             _announce(settings, ledger, url_of(listener))
         scheduler = Scheduler(jobs, leases)
         parts.push_async_callback(_cancel, asyncio.create_task(scheduler.run()))
-        memory.after_start()
+        process.after_start()
         # Ready should mean that log frames are heard. Another replica may have the server, so this is brief.
         with suppress(TimeoutError):
             ready = (job.ready.wait() for job in of_sources if isinstance(job, JobGroup) and job.ready)

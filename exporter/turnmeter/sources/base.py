@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from turnmeter.config.settings import CoreSettings
 from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger.servers import ServerRow
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.pipeline.store import Store
 
 if TYPE_CHECKING:

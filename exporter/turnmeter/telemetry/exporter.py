@@ -18,11 +18,9 @@ from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult, Job
 from turnmeter.ledger import exports, properties, span_outbox
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.model.sessions import Owner
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import Owner, SourceProfile
 from turnmeter.model.turns import Facts, Turn, TurnNews
 from turnmeter.model.usage import Totals
-from turnmeter.telemetry.metric_sender import MetricSender
 from turnmeter.telemetry.metrics import BUILD_INFO, Point
 from turnmeter.telemetry.otlp.environment import (
     SIGNALS,
@@ -33,8 +31,15 @@ from turnmeter.telemetry.otlp.environment import (
     target_of,
 )
 from turnmeter.telemetry.otlp.messages import Envelope
-from turnmeter.telemetry.sender import OtlpSender, attempt, expire, open_transport, problem_of
-from turnmeter.telemetry.span_sender import SpanSender
+from turnmeter.telemetry.senders import (
+    MetricSender,
+    OtlpSender,
+    SpanSender,
+    attempt,
+    expire,
+    open_transport,
+    problem_of,
+)
 from turnmeter.telemetry.spans import MAX_SPAN_AGE, add_turn
 
 log = logging.getLogger(__name__)

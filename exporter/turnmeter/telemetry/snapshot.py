@@ -1,25 +1,32 @@
 """Every series as it stands in the ledger. A scrape and an OTLP export show the same snapshot."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from types import SimpleNamespace
+
+from prometheus_client import Metric as Family
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from turnmeter import __version__
-from turnmeter.config.servers import Server
-from turnmeter.config.settings import CoreSettings
+from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.ledger import properties, sessions, span_outbox
 from turnmeter.ledger.alerts import alert_gauges
-from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.exports import SPANS_WANTED, ExportHealth, export_health
 from turnmeter.ledger.series import admitted_labels, all_series
 from turnmeter.ledger.servers import ServerRow, all_servers
 from turnmeter.ledger.spend import agent_names, spend_by
+from turnmeter.model.money import BILLION, decimal_text
 from turnmeter.model.times import Period, period_of
 from turnmeter.telemetry import metrics as m
-from turnmeter.telemetry.metrics import METRICS, Metric, Point
+from turnmeter.telemetry.metrics import METRICS, Metric, Point, by_metric
 from turnmeter.telemetry.otlp.environment import SIGNALS
 from turnmeter.telemetry.tally import LabelCap
 
 _SPEND_GAUGES: dict[Period, Metric] = {"day": m.SPEND_TODAY, "month": m.SPEND_THIS_MONTH}
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def snapshot(tx: Transaction, settings: CoreSettings, now: float) -> list[Point]:
@@ -122,3 +129,27 @@ def _exports(tx: Transaction, now: float) -> Iterator[Point]:
         yield _point(m.EXPORTS_ACCEPTED, health.accepted, signal)
         yield _point(m.EXPORTS_REFUSED, health.refused, signal)
         yield _point(m.EXPORTS_EXPIRED, health.expired, signal)
+
+
+def scrape(ledger: Ledger, settings: CoreSettings, now: float) -> bytes:
+    """Blocks. It raises LedgerUnavailable rather than show zeros."""
+    with ledger.read() as tx:
+        points = by_metric(snapshot(tx, settings, now))
+    return generate_latest(SimpleNamespace(collect=lambda: map(_family, points, points.values())))
+
+
+def _family(metric: Metric, points: Iterable[Point]) -> Family:
+    if metric.kind != "histogram":
+        kind = CounterMetricFamily if metric.kind == "counter" else GaugeMetricFamily
+        numbers = kind(metric.prometheus_name, metric.help, labels=metric.labels)
+        for point in points:
+            numbers.add_metric(point.labels, point.slots[0] / metric.scale)
+        return numbers
+    histograms = HistogramMetricFamily(metric.prometheus_name, metric.help, labels=metric.labels)
+    # Queries match `le` as text, so its spelling must never change.
+    bounds = [*(decimal_text(bound * BILLION // metric.scale) for bound in metric.bounds), "+Inf"]
+    for point in points:
+        total, *counts = point.slots
+        buckets = list(zip(bounds, accumulate(counts), strict=True))
+        histograms.add_metric(point.labels, buckets, total / metric.scale)
+    return histograms

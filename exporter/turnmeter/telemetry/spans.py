@@ -18,12 +18,12 @@ from turnmeter.ledger.span_outbox import Bundle
 from turnmeter.ledger.sql import chunks, to_json
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.shares import replays_in
-from turnmeter.model.sources import SourceProfile
 from turnmeter.model.tools import Outcome, ToolCall
 from turnmeter.model.turns import Turn, TurnNews
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, is_embedder
-from turnmeter.pricing.providers import conventional_name
+from turnmeter.pricing.names import conventional_name
 from turnmeter.telemetry import attributes as a
 from turnmeter.telemetry.otlp.messages import nanoseconds
 

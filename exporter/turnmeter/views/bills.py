@@ -1,5 +1,6 @@
-"""Where the money went: the parts of a bill, and the causes that stand out."""
+"""Where the money went: the parts of a bill, the causes that stand out, and a session's turns."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -8,15 +9,16 @@ from turnmeter.diagnosis.causes import overall_causes, session_causes
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import Breaks, SessionState, SingleResult
 from turnmeter.diagnosis.top_results import most_expensive
-from turnmeter.ledger import servers, spend
+from turnmeter.ledger import findings, servers, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.model.findings import Finding
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.shares import Parts
-from turnmeter.model.sources import SourceProfile
 from turnmeter.model.times import TimeRange
 from turnmeter.model.tools import ToolStats
-from turnmeter.model.turns import Blame
-from turnmeter.model.usage import Spend, total_of
+from turnmeter.model.turns import Blame, StoredCharge, Turn
+from turnmeter.model.usage import Spend, Usage, total_of
 from turnmeter.pipeline.derive import state_at
 
 Breakdown = dict[str, tuple[int, int]]  # The tokens and the cost of each part.
@@ -107,3 +109,34 @@ def main_causes(
     return overall_causes(
         whole.spend, whole.parts, tools, is_mostly_loops=loops * 2 > whole.spend.requests, currency=currency
     )
+
+
+class TimelineTurn(NamedTuple):
+    turn: Turn
+    charges: list[StoredCharge]
+    findings: list[Finding]
+
+
+def timeline(tx: Transaction, session_pk: int, first: int, limit: int) -> list[TimelineTurn]:
+    """Turns from the position `first` on."""
+    shown, found = turns.from_position(tx, session_pk, first, limit), defaultdict(list)
+    for row in findings.of_turns(tx, [(session_pk, turn.number) for turn in shown]):
+        found[row.turn_number].append(row.finding)
+    return [TimelineTurn(turn, _merged(turn.charges), found[turn.number]) for turn in shown]
+
+
+def _merged(booked: Iterable[StoredCharge]) -> list[StoredCharge]:
+    """A revised turn has several rows for one model. Those priced and stamped alike are one charge."""
+    alike: dict[object, StoredCharge] = {}
+    for stored in booked:
+        key = (
+            stored.owner,
+            stored.charge._replace(usage=Usage(), cost=None, extras=stored.charge.extras._replace(units=())),
+        )
+        alike[key] = stored._replace(charge=alike[key].charge.plus(stored.charge)) if key in alike else stored
+    return list(alike.values())
+
+
+def in_time_order(shown: Iterable[TimelineTurn]) -> list[TimelineTurn]:
+    """Parlant's turns are numbered as they arrive, so one that came late is out of place."""
+    return sorted(shown, key=lambda each: (each.turn.time, each.turn.position))

@@ -12,8 +12,8 @@ from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import DAY
 from turnmeter.ledger import sessions, spend
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.gaps import subjects_with_gaps
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.ledger.spend import subjects_with_gaps
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.alerts import Subject
 from turnmeter.model.times import TimeRange

@@ -13,8 +13,7 @@ from turnmeter.ledger import findings, tools
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.alerts import Subject
 from turnmeter.model.money import decimal_text
-from turnmeter.model.queries import Key, SpendQuery
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import Key, SpendQuery, TimeRange
 from turnmeter.model.wording import counted, named, percent
 from turnmeter.views.budgets import fullest_budgets, with_gaps
 from turnmeter.views.spend import SpendRow, SpendView, spend_total

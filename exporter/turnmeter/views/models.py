@@ -1,22 +1,30 @@
 """The JSON of the API and of `turnmeter report`. Fields may be added, but never changed or removed."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from typing import Annotated, Any, Self, TextIO
+from zoneinfo import ZoneInfo
 
 from msgspec.structs import asdict
 from pydantic import BaseModel, Field
 
+from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.clock import iso
+from turnmeter.diagnosis import tool_change
+from turnmeter.ledger.schema.rollups import ToolUse
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model import sessions, turns, usage
-from turnmeter.model.assumptions import assumption_text
 from turnmeter.model.money import decimal_text
+from turnmeter.model.times import KEYS, Key
 from turnmeter.model.tools import Lifespan, Outcome, ToolStats
 from turnmeter.model.turns import BlameKind, StoredCharge
+from turnmeter.model.usage import assumption_text
 from turnmeter.sources.base import ServerStatus
-from turnmeter.views.bills import AgentBill, Breakdown, SessionBill
-from turnmeter.views.timeline import TimelineTurn
+from turnmeter.views import budgets, tools
+from turnmeter.views.bills import AgentBill, Breakdown, SessionBill, TimelineTurn
+from turnmeter.views.spend import SpendRow
+from turnmeter.views.spreadsheet import write_csv
 
 Money = Annotated[str, Field(pattern=r"^-?\d+(\.\d+)?$", examples=["0.00111"])]
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
@@ -335,3 +343,222 @@ class Server(Totals):
 class Summary(Totals):
     sessions: int
     servers: list[Server]
+
+
+class SpendItem(BaseModel):
+    """It has only the keys that `by` names."""
+
+    day: str | None = Field(None, description="A date in `timezone`.")
+    server: str | None = None
+    agent: str | None = Field(None, description="Its latest name.")
+    agent_id: str | None = None
+    customer: str | None = None
+    model: str | None = None
+    release: str | None = None
+    requests: int
+    input_tokens: int = Field(description="Includes cache reads and cache writes.")
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    cost: Money | None = Field(description="Of what is priced; null if nothing is.")
+    currency: str
+    estimated_cost: Money = Field(description="The part of `cost` that rests on an assumption.")
+    unpriced_tokens: int
+    lower_bound: bool = Field(description="Some of its usage is unpriced, unmetered or cut short.")
+
+
+class SpendItems(BaseModel):
+    items: list[SpendItem]
+    next_cursor: str | None
+
+
+_FIGURES = [name for name in SpendItem.model_fields if name not in (*KEYS, "agent_id")]
+
+
+def spend_item(row: SpendRow, currency: str) -> dict[str, Any]:
+    """The fields of a SpendItem."""
+    spent, names = row.spend, {str(key): name or None for key, name in row.names.items()}
+    figures = spent._asdict() | {
+        "cost": money(spent.known_cost),
+        "currency": currency,
+        "estimated_cost": decimal_text(spent.estimated_cost),
+        "lower_bound": row.lower_bound,
+    }
+    return (
+        names
+        | ({"agent_id": row.agent_id} if "agent" in names else {})
+        | {name: figures[name] for name in _FIGURES}
+    )
+
+
+def write_spend_csv(file: TextIO, by: Sequence[Key], rows: Iterable[SpendRow], currency: str) -> None:
+    columns = [*by, *_FIGURES, *(["agent_id"] if "agent" in by else [])]
+    write_csv(file, columns, (spend_item(row, currency) for row in rows))
+
+
+class Budget(BaseModel):
+    rule: str
+    per: str
+    subject: str = Field(examples=["customer:ada"], description="As an alert has it.")
+    spent: str = Field(description="Decimal text in `unit`, as `limit` and `forecast` are.")
+    limit: str | None = Field(description="The one that applies to this subject; null if it is exempt.")
+    unit: str = Field(description="The currency's code, or `tokens`.")
+    used: float | None = Field(description="`spent` over `limit`.")
+    forecast: str | None = Field(
+        description="What the period will end at; null until there is enough to go on."
+    )
+    period_start: Time | None
+    period_end: Time | None = Field(description="When the budget starts again.")
+    window_seconds: float | None
+    lower_bound: bool = Field(description="`spent` leaves out unpriced or unmetered usage.")
+
+    @classmethod
+    def of(cls, budget: budgets.Budget, currency: str) -> Self:
+        unit = budget.measure.unit
+        start, end = map(time, budget.period or (None, None))
+        return cls(
+            rule=budget.rule,
+            per=budget.measure.per,
+            subject=str(budget.subject),
+            spent=exact(unit, budget.spent),
+            limit=None if budget.limit is None else exact(unit, budget.limit),
+            unit=unit_name(unit, currency),
+            used=budget.used,
+            forecast=None if budget.forecast is None else exact(unit, budget.forecast),
+            period_start=start,
+            period_end=end,
+            window_seconds=budget.measure.window,
+            lower_bound=budget.lower_bound,
+        )
+
+
+class Budgets(BaseModel):
+    items: list[Budget]
+    next_cursor: str | None
+
+
+# The JSON of tools, for the API and `turnmeter report`.
+# Fields may be added, but never changed or removed.
+
+
+class Results(BaseModel):
+    """A tool's results over some time."""
+
+    calls: int
+    mean_tokens: int
+    kept_ratio: float = Field(description="How much of them stayed in the history.")
+
+    @classmethod
+    def of(cls, sums: tool_change.ResultSums) -> Self:
+        return cls(calls=sums.calls, mean_tokens=sums.mean_tokens, kept_ratio=sums.kept_ratio)
+
+
+class Change(BaseModel):
+    time: Time
+    release: str | None = Field(description="The one that came with it, if that is known.")
+    before: Results
+    after: Results
+    saved_cost_per_month: Money | None = Field(
+        description="At the present rate of calls. Negative if it got worse."
+    )
+    text: str
+
+    @classmethod
+    def of(cls, change: tool_change.ToolChange, currency: str) -> Self:
+        return cls(
+            time=iso(change.time),
+            release=change.release or None,
+            before=Results.of(change.before),
+            after=Results.of(change.after),
+            saved_cost_per_month=money(change.saved_cost_per_month),
+            text=tools.change_text(change, currency),
+        )
+
+
+class Advice(BaseModel):
+    code: str
+    text: str
+    saved_tokens: int | None = Field(description="What it would have saved so far. An estimate.")
+    saved_cost: Money | None
+
+
+class Tool(BaseModel):
+    server: str
+    tool: str
+    calls: int
+    kept_calls: int = Field(description="Those whose result stayed in the history.")
+    result_tokens: int
+    kept_tokens: int
+    max_tokens: int = Field(description="Of its largest result.")
+    max_payload_bytes: int
+    replayed_tokens: int = Field(description="Input spent on re-reading its results. An estimate.")
+    currency: str
+    replay_cost: Money | None = Field(description="Of the replayed tokens that are priced; null if none is.")
+    unpriced_replayed_tokens: int
+    findings: dict[str, int]
+    advice: list[Advice]
+    first_send_cost: Money = Field(description="What the requests that first held its results paid for them.")
+    change: Change | None = Field(description="The latest lasting change in its results.")
+
+    @classmethod
+    def of(cls, tool: tools.ToolNow, currency: str, **more: Any) -> Self:
+        worked_out = {
+            "currency": currency,
+            "replay_cost": money(known_replay_cost(tool.stats)),
+            "first_send_cost": money(tool.stats.first_send_cost),
+            "advice": [item._asdict() | {"saved_cost": money(item.saved_cost)} for item in tool.advice],
+            "change": tool.change and Change.of(tool.change, currency),
+        }
+        return cls(**tool.stats._asdict() | worked_out | more)
+
+
+class Tools(BaseModel):
+    items: list[Tool]
+
+
+class Use(BaseModel):
+    calls: int
+    result_tokens: int
+    mean_tokens: int | None
+    max_tokens: int
+    replayed_tokens: int
+    replay_cost: Money
+    cost: Money = Field(description="First sends and replays, as far as they are priced.")
+
+    @classmethod
+    def of(cls, use: ToolUse, **more: Any) -> Self:
+        worked_out = {
+            "mean_tokens": round(use.result_tokens / use.calls) if use.calls else None,
+            "replay_cost": decimal_text(use.replay_cost),
+            "cost": decimal_text(use.replay_cost + use.first_send_cost),
+        }
+        return cls(**use._asdict() | worked_out | more)
+
+
+class Day(Use):
+    day: date
+    sizes: dict[int, int] = Field(description="How many results had up to each size, and over half of it.")
+
+
+class HurtSession(Use):
+    server: str
+    id: str
+    agent: str
+
+
+class ToolDetail(Tool):
+    days: list[Day] = Field(description="The latest 90 on which it was used, oldest first.")
+    sessions: list[HurtSession] = Field(description="Where its results cost most, in its latest 30 days.")
+
+
+def detail_fields(detail: tools.ToolDetail, zone: ZoneInfo) -> dict[str, Any]:
+    return {
+        "days": [
+            Day.of(each.use, day=datetime.fromtimestamp(each.day, zone).date(), sizes=dict(each.sizes))
+            for each in detail.days
+        ],
+        "sessions": [
+            HurtSession.of(use, server=row.session.server, id=row.session.id, agent=row.session.owner.agent)
+            for row, use in detail.sessions
+        ],
+    }

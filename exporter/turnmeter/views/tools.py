@@ -7,11 +7,11 @@ from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.advice import Advice, advise
 from turnmeter.diagnosis.tool_change import ToolChange, latest_change
-from turnmeter.ledger import sessions, tool_history
+from turnmeter.ledger import sessions, tools
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.schema.rollups import ToolUse
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.tool_history import summed
+from turnmeter.ledger.tools import summed
 from turnmeter.model.money import money_text
 from turnmeter.model.tools import ToolStats
 from turnmeter.model.wording import named
@@ -49,7 +49,7 @@ def tool_now(
 
     Savings count from then, or from the change if that is later.
     """
-    history = tool_history.history(tx, stats)
+    history = tools.history(tx, stats)
     used = [stretch for stretch in history if stretch.use.calls and stretch.use.result_tokens]
     present, change = stats, latest_change([stretch.point for stretch in used], now)
     if change and change.time > since:
@@ -63,17 +63,17 @@ def tool_now(
         ):  # Rare large results can go with no change in the level.
             present = stats._replace(max_tokens=lately.max_tokens, max_payload_bytes=lately.max_payload_bytes)
     is_of_day = change and any(each.day == each.first_time == change.time for each in history)
-    if change and is_of_day and (release := tool_history.new_release_near(tx, stats, change.time)):
+    if change and is_of_day and (release := tools.new_release_near(tx, stats, change.time)):
         change = change._replace(release=release[0], time=release[1])
     return ToolNow(stats, advise(present, settings.thresholds, settings.currency), change)
 
 
 def tool_detail(tx: Transaction, stats: ToolStats) -> ToolDetail:
-    days = tool_history.days(tx, stats)
+    days = tools.days(tx, stats)
     if not days:
         return ToolDetail([], [])
-    sizes = tool_history.sizes(tx, stats, days[0].day)
-    hurt = tool_history.most_hurt(tx, stats, days[-1].day - 30 * DAY, _SESSIONS)
+    sizes = tools.sizes(tx, stats, days[0].day)
+    hurt = tools.most_hurt(tx, stats, days[-1].day - 30 * DAY, _SESSIONS)
     rows = sessions.with_pks(tx, hurt)
     return ToolDetail(
         days=[ToolDay(each.day, each.use, sizes.get(each.day, ())) for each in days],

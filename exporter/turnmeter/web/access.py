@@ -14,7 +14,7 @@ from turnmeter.ledger import properties
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.settings import Settings
 from turnmeter.web.context import Context
-from turnmeter.web.links import first_segment, link
+from turnmeter.web.rendering import first_segment, link
 
 COOKIE = "turnmeter_sign_in"
 COOKIE_LIFE = 7 * DAY

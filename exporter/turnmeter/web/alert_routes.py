@@ -17,8 +17,7 @@ from turnmeter.model.alerts import Reason, State
 from turnmeter.model.alerts import Silence as StoredSilence
 from turnmeter.views.models import Time, time
 from turnmeter.web.context import Ctx
-from turnmeter.web.lookups import alert_page
-from turnmeter.web.questions import Cursor, Limit, Text
+from turnmeter.web.lookups import Cursor, Limit, Text, alert_page
 
 router = APIRouter(tags=["alerts"])
 

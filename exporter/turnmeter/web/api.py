@@ -1,23 +1,26 @@
 """The API's reads of usage."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from tempfile import TemporaryFile
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
 
 from turnmeter.ledger import findings, tools
+from turnmeter.model.times import SpendQuery
 from turnmeter.sources.kinds import grand_total, server_statuses
-from turnmeter.views import models, tool_models
-from turnmeter.views.bills import session_bill
+from turnmeter.views import models
+from turnmeter.views.bills import in_time_order, session_bill, timeline
 from turnmeter.views.budgets import fullest_budgets, with_gaps
+from turnmeter.views.models import Budget, Budgets, SpendItems, spend_item, write_spend_csv
 from turnmeter.views.spend import SpendView
-from turnmeter.views.spend_models import Budget, Budgets, SpendItems, spend_item
-from turnmeter.views.timeline import in_time_order, timeline
 from turnmeter.views.tools import tool_detail, tool_now
 from turnmeter.web import lookups
-from turnmeter.web.context import Ctx
-from turnmeter.web.downloads import spend_csv
-from turnmeter.web.questions import AskedSessions, AskedSpend, Cursor, Limit, Text, read_skip
+from turnmeter.web.context import Context, Ctx
+from turnmeter.web.lookups import AskedSessions, AskedSpend, Cursor, Limit, Text, read_skip
 
 router = APIRouter()
 
@@ -103,21 +106,35 @@ def get_session(
 
 
 @router.get("/tools")
-def list_tools(context: Ctx) -> tool_models.Tools:
+def list_tools(context: Ctx) -> models.Tools:
     """Every tool, the most wasteful first."""
     settings = context.settings
     with context.ledger.read() as tx:
         ranked = [tool_now(tx, stats, settings, context.clock()) for stats in tools.by_waste(tx)]
-    return tool_models.Tools(items=[tool_models.Tool.of(tool, settings.currency) for tool in ranked])
+    return models.Tools(items=[models.Tool.of(tool, settings.currency) for tool in ranked])
 
 
 @router.get(lookups.TOOL_PATH, responses={404: {"model": models.Problem}})
-def get_tool(context: Ctx, server: str, name: lookups.ToolName) -> tool_models.ToolDetail:
+def get_tool(context: Ctx, server: str, name: lookups.ToolName) -> models.ToolDetail:
     """One tool by day, the sessions that it hurt, and the latest lasting change in its results."""
     settings = context.settings
     with context.ledger.read() as tx:
         stats = lookups.find_tool(tx, server, name)
         tool, detail = tool_now(tx, stats, settings, context.clock()), tool_detail(tx, stats)
-    return tool_models.ToolDetail.of(
-        tool, settings.currency, **tool_models.detail_fields(detail, settings.zone)
-    )
+    return models.ToolDetail.of(tool, settings.currency, **models.detail_fields(detail, settings.zone))
+
+
+def spend_csv(context: Context, query: SpendQuery) -> StreamingResponse:
+    """It is written whole before any is sent, so that a slow reader holds no transaction open."""
+
+    def pieces() -> Iterator[str]:
+        with TemporaryFile("w+", encoding="utf-8", newline="") as file:
+            with context.ledger.read() as tx:
+                rows = SpendView(tx, query, context.settings.zone).rows()
+                write_spend_csv(file, query.by, rows, context.settings.currency)
+            file.seek(0)
+            yield from iter(lambda: file.read(65_536), "")
+
+    body, name = pieces(), "-".join(("spend", *query.by))
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"', "Cache-Control": "no-store"}
+    return StreamingResponse(chain([next(body)], body), media_type="text/csv", headers=headers)

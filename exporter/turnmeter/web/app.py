@@ -1,24 +1,44 @@
 """Puts the routes together."""
 
-from collections.abc import Iterable
+import asyncio
+import logging
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, Literal
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from turnmeter.errors import UserError
+from turnmeter.ledger.database import LedgerUnavailable
+from turnmeter.ledger.servers import all_servers
+from turnmeter.model.wording import printable
 from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
+from turnmeter.sources.otlp.spans import PROTOBUF
+from turnmeter.telemetry.snapshot import CONTENT_TYPE, scrape
 from turnmeter.views.models import Problem
-from turnmeter.web import alert_routes, api, probes, sign_in
-from turnmeter.web.access import Guard
-from turnmeter.web.context import Context
-from turnmeter.web.failures import explain_failures
-from turnmeter.web.links import StripPrefix, first_segment
+from turnmeter.web import alert_routes, api, sign_in
+from turnmeter.web.access import Guard, is_page
+from turnmeter.web.context import Context, Ctx
 from turnmeter.web.pages import alerts, budgets, overview, sessions, spend, tools
+from turnmeter.web.rendering import StripPrefix, first_segment, page
 
+log = logging.getLogger(__name__)
+_STRAY_EXPORT = (
+    "Spans were sent to a path other than /v1/traces. In the sender, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT "
+    "must end in /v1/traces, and OTEL_EXPORTER_OTLP_ENDPOINT must not."
+)
+_HEADINGS = {404: "Not found", 422: "Something in this address is not right", 503: "Try again in a moment"}
+_probes = APIRouter()
 _PAGES = [each.router for each in (overview, spend, budgets, alerts, sessions, tools, sign_in)]
 _FAILURES = {
     401: "The token is missing or wrong",
@@ -26,6 +46,89 @@ _FAILURES = {
     422: "The request makes no sense",
     503: "The ledger cannot be used just now",
 }
+
+
+def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    if not is_page(request):
+        return JSONResponse({"detail": detail}, status, headers)
+    heading = _HEADINGS.get(status, "That did not work")
+    response = page(request.app.state.context, "error.html", status, heading=heading, detail=detail)
+    response.headers.update(headers or {})
+    return response
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    field = "body" if problem["type"] == "json_invalid" else ".".join(map(str, problem["loc"][1:])) or "body"
+    return f"{field}: {problem['msg'].removeprefix('Value error, ')}".encode(errors="replace").decode()
+
+
+def _is_stray_export(request: Request) -> bool:
+    """Whether spans were sent to the wrong path. Exporters often say nothing of a refusal."""
+    path, media_type = request.scope["path"].rstrip("/"), request.headers.get("content-type", "")
+    if request.method != "POST" or path.endswith(("/v1/metrics", "/v1/logs")):
+        return False
+    return path.endswith("/v1/traces") or media_type.startswith(PROTOBUF)
+
+
+def explain_failures(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        if error.status_code in (404, 405) and _is_stray_export(request):
+            log.warning("%s", _STRAY_EXPORT)
+            return JSONResponse({"detail": _STRAY_EXPORT}, error.status_code, error.headers)
+        detail = "There is nothing at this address." if error.detail == "Not Found" else error.detail
+        return _answer(request, error.status_code, detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        """FastAPI's own answer would quote the input, which may hold a secret."""
+        return _answer(request, 422, "; ".join(map(_describe, error.errors()[:5])))
+
+    @app.exception_handler(UserError)
+    async def mistaken(request: Request, error: UserError) -> Response:
+        return _answer(request, 422, printable(str(error)))
+
+    @app.exception_handler(LedgerUnavailable)
+    async def unavailable(request: Request, error: LedgerUnavailable) -> Response:
+        log.warning("%s", error)  # It names the database, and some routes are open to anyone.
+        detail = "The ledger cannot be used just now. Turnmeter's log says why."
+        return _answer(request, 503, detail, {"Retry-After": "5"})
+
+
+class Status(BaseModel):
+    status: Literal["ok"]
+
+
+@_probes.get("/healthz")
+async def healthz() -> Status:
+    """The process is alive."""
+    # Being async, this answers even while every worker thread waits for the ledger.
+    return Status(status="ok")
+
+
+@_probes.get("/readyz", responses={503: {"model": Problem}})
+def readyz(context: Ctx) -> Status:
+    """The ledger can be read, and checks do not keep failing. A server that is down does not change this."""
+    with context.ledger.read() as tx:
+        all_servers(tx)
+    if problem := context.problem():
+        raise HTTPException(503, problem)
+    return Status(status="ok")
+
+
+@_probes.get(
+    "/metrics",
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}, 503: {"model": Problem}},
+)
+async def metrics(request: Request, context: Ctx) -> Response:
+    """Prometheus text, from the ledger's stored totals."""
+    # Scrapes that arrive together share one rendering, so several scrapers cost no more than one.
+    state = request.app.state
+    if state.scrape is None or state.scrape.done():
+        rendering = run_in_threadpool(scrape, context.ledger, context.settings, context.clock())
+        state.scrape = asyncio.create_task(rendering)
+    return Response(await asyncio.shield(state.scrape), media_type=CONTENT_TYPE)
 
 
 def _api_routes(of_sources: Iterable[APIRouter]) -> APIRouter:
@@ -71,9 +174,9 @@ def create_app(context: Context) -> FastAPI:
     given = SourceContext(context.settings, context.store)
     of_sources = [routes for source in SOURCES if (routes := source.routes(given))]
     # What a path begins with says whether it is for programs, and whether it is a route at all.
-    app.state.for_programs = {"api"} | _first_segments(probes.router, *of_sources)
+    app.state.for_programs = {"api"} | _first_segments(_probes, *of_sources)
     segments = {"static"} | app.state.for_programs | _first_segments(*_PAGES) - {""}
-    for router in (probes.router, _api_routes(of_sources), *_PAGES):
+    for router in (_probes, _api_routes(of_sources), *_PAGES):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)

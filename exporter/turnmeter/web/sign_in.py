@@ -11,9 +11,8 @@ from turnmeter.ledger import properties
 from turnmeter.settings import Settings
 from turnmeter.web.access import COOKIE, COOKIE_LIFE, is_token, make_cookie, sign_in_of
 from turnmeter.web.context import Ctx
-from turnmeter.web.links import link
-from turnmeter.web.questions import Form
-from turnmeter.web.rendering import page
+from turnmeter.web.lookups import Form
+from turnmeter.web.rendering import link, page
 
 router = APIRouter(include_in_schema=False)
 

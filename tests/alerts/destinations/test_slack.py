@@ -8,7 +8,7 @@ from slack_sdk.models.blocks import Block
 
 from tests.support.notices import message, notice
 from tests.support.receivers import slack_api
-from turnmeter.alerts.destinations.slack_blocks import escape, render
+from turnmeter.alerts.destinations.slack import escape, render
 from turnmeter.errors import Rejected, TryLater
 
 AWKWARD = ["<!channel>", "@here", "&", "&amp;", "<", ">", "`", "*", "|", "\n", "\0", "\ud800", "😀", "\u202e"]

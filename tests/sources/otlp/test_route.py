@@ -11,7 +11,7 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from tests.support.spans import PROTOBUF, Tracing, chat, counts, export, messages, run_of, tool
-from turnmeter.sources.otlp import dialects, waiting
+from turnmeter.sources.otlp import dialects, source
 from turnmeter.sources.otlp.route import MAX_BODY_BYTES
 
 JSON = {"Content-Type": "application/json; charset=utf-8"}
@@ -81,7 +81,7 @@ def test_a_refusal_is_a_status_in_the_requests_own_encoding(quick, body, headers
 
 
 def test_senders_are_asked_to_wait_while_it_is_behind(quick, clock, monkeypatch):
-    monkeypatch.setattr(waiting, "MOST_OVERDUE", 2)
+    monkeypatch.setattr(source, "MOST_OVERDUE", 2)
     quick.send(*(chat(clock() - n) for n in (2, 4, 6)))
     clock.advance(5)
     reply = quick.client.post("/v1/traces", json=as_json(chat(clock() - 2)))

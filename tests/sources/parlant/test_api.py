@@ -8,7 +8,7 @@ import pytest
 from tests.support.ports import reserved_port
 from tests.support.receivers import Receiver
 from tests.support.watching import InProcess
-from turnmeter.config.servers import Server
+from turnmeter.config.settings import Server
 from turnmeter.sources.parlant import api
 from turnmeter.sources.parlant.api import ParlantApi, SourceError, UnreadableReply
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from tests.support.programs import ROOT
-from turnmeter.config.limits import Thresholds
+from turnmeter.config.settings import Thresholds
 from turnmeter.errors import BadRecord
 from turnmeter.ledger.sessions import Position
 from turnmeter.sources.fields import loads

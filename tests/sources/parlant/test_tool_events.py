@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.facts import result
-from turnmeter.config.limits import Thresholds
+from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.model.tools import Lifespan, Outcome
 from turnmeter.settings import Settings

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import NO_EXTRAS, UNKNOWN, Money, Reading, Usage
 from turnmeter.plugins import parlant3
-from turnmeter.sources.parlant.usage_frames import read_model, read_usage_frame
+from turnmeter.sources.parlant.frames import read_model, read_usage_frame
 
 PLAIN = {"completion_tokens": 50, "prompt_tokens": 1000, "prompt_tokens_details": None}
 CACHED = {**PLAIN, "prompt_tokens_details": {"cached_tokens": 800, "cache_write_tokens": None}}

@@ -16,9 +16,11 @@ from turnmeter.alerts.destinations.base import (
     Severity,
     ShortText,
     Traits,
+    clip,
+    details,
+    present,
 )
 from turnmeter.alerts.destinations.http import HeaderName, HttpDestination, HttpSender, encode, reveal
-from turnmeter.alerts.destinations.text import clip, details, present
 from turnmeter.clock import MINUTE, Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl, as_list

@@ -1,5 +1,7 @@
 """What a destination provides: its settings and a sender. And the messages that the sender is given."""
 
+import hashlib
+import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,12 +14,30 @@ from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Delay, Name, Section
 from turnmeter.jobs import CheckResult
 
+# Control characters, lone surrogates, line separators, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 NoticeState = Literal["firing", "resolved", "fired_and_resolved"]
 Severity = Literal["info", "warning", "critical"]
 ExternalRefs = Mapping[str, str]  # By `Notice.key`. An alert that is left out keeps the reference it had.
-
 DIGEST = "digest"  # The kind of the one notice of a digest, whose lines are all that it says.
 WORST_FEW = 5  # A summary shows this many notices and counts the rest, which need no cause or fix.
+
+
+def clip(text: str, longest: int = 2000) -> str:
+    """One printable line of at most `longest` bytes, which is within any way of counting characters."""
+    text = _UNPRINTABLE.sub(" ", text)
+    data = text.encode()
+    return text if len(data) <= longest else data[: longest - 3].decode(errors="ignore") + "…"
+
+
+def fingerprint(text: str) -> str:
+    """A short, stable id with no character that a receiver could refuse."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def present(**fields: str | None) -> dict[str, str]:
+    """The fields that have a value, clipped."""
+    return {name: clip(value) for name, value in fields.items() if value}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -115,3 +135,15 @@ class Destination(Section):
     @abstractmethod
     def open(self, settings: CoreSettings, clock: Clock) -> Sender:
         """Contacts nobody. Raises `UserError` if the settings cannot be used."""
+
+
+def details(notice: Notice) -> dict[str, str]:
+    """What changes while an alert fires."""
+    return present(
+        description=" ".join(notice.lines),
+        cause=notice.cause,
+        fix=notice.fix,
+        value=notice.value,
+        limit=notice.limit,
+        unit=notice.unit,
+    )

@@ -5,9 +5,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, SecretStr
 
-from turnmeter.alerts.destinations.base import ExternalRefs, Message, Notice, Sender, Traits
+from turnmeter.alerts.destinations.base import (
+    ExternalRefs,
+    Message,
+    Notice,
+    Sender,
+    Traits,
+    clip,
+    details,
+    present,
+)
 from turnmeter.alerts.destinations.http import HttpDestination, HttpSender, encode
-from turnmeter.alerts.destinations.text import clip, details, present
 from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import BaseUrl, Secret

@@ -14,11 +14,10 @@ from turnmeter.alerts.destinations.base import (
     Sender,
     ShortText,
     Traits,
+    fingerprint,
 )
-from turnmeter.alerts.destinations.text import fingerprint
 from turnmeter.clock import Clock
-from turnmeter.config.servers import Server
-from turnmeter.config.settings import CoreSettings
+from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.config.values import lower_case
 from turnmeter.errors import TryLater
 from turnmeter.jobs import CheckResult

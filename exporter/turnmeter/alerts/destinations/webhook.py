@@ -7,9 +7,16 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from turnmeter.alerts.destinations.base import DIGEST, ExternalRefs, Message, Notice, Sender, Traits
+from turnmeter.alerts.destinations.base import (
+    DIGEST,
+    ExternalRefs,
+    Message,
+    Notice,
+    Sender,
+    Traits,
+    fingerprint,
+)
 from turnmeter.alerts.destinations.http import HeaderName, HttpDestination, HttpSender, encode, reveal
-from turnmeter.alerts.destinations.text import fingerprint
 from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl

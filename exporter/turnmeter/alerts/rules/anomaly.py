@@ -8,9 +8,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from turnmeter.alerts.figures import who
-from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Rule
+from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Override, Rule
 from turnmeter.alerts.rules.context import MessageContext
-from turnmeter.alerts.rules.overrides import Override
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.config.values import Amount, lower_case
 from turnmeter.ledger import sessions

@@ -1,26 +1,25 @@
 """What a kind of rule provides, and the evidence that it judges."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import amount
-from turnmeter.alerts.rules.overrides import Override, OverrideIndex
-from turnmeter.config.match import EVERYTHING, Match
-from turnmeter.config.values import Count, Name, Section, as_list
+from turnmeter.config.match import EVERYTHING, Match, says_something
+from turnmeter.config.values import Count, Name, Section, as_list, lower_case
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sql import digest
 from turnmeter.model.alerts import HEALTH_KINDS, Alert, Stamp, Subject, Unit, Verdict
 from turnmeter.model.findings import LocatedFinding
-from turnmeter.model.sessions import OUTSIDE_AGENT, Activity, Session
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import OUTSIDE_AGENT, Activity, Session, SourceProfile
 from turnmeter.model.times import ALL_TIME, Period, TimeRange, period_of
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.usage import Spend
@@ -28,13 +27,59 @@ from turnmeter.model.usage import Spend
 if TYPE_CHECKING:
     from turnmeter.alerts.rules.context import MessageContext
 
+Limit = TypeVar("Limit")
+_KEYS = ("customer", "agent", "release", "label", "server")  # The most telling first.
 MARGIN = Decimal("0.8")  # An alert resolves only below this much of its limit, so that it does not flap.
 USUAL_TURNS = 8
 _Limit = TypeVar("_Limit")
-
 Per = Literal["session", "customer", "agent", "model", "server", "all"]
 To = Annotated[tuple[str, ...], BeforeValidator(as_list)] | None  # None is everywhere; `[]` only the log.
 Turns = Annotated[Count, Field(le=100)]
+
+
+class Override(Section, Generic[Limit]):
+    match: Annotated[Match, AfterValidator(says_something)]
+    limit: Limit | None  # None exempts.
+
+    @field_validator("limit", mode="before")
+    @classmethod
+    def _none_in_words(cls, value: object) -> object:
+        return None if lower_case(value) == "none" else value
+
+    @field_validator("limit")
+    @classmethod
+    def _above_zero(cls, limit: Any) -> Any:
+        if limit is not None and limit * 10**9 < 1:
+            raise ValueError("must be above 0; write `none` for no limit")
+        return limit
+
+
+class OverrideIndex:
+    """Finds the first override that fits, without trying those that name others."""
+
+    def __init__(self, overrides: Sequence[Override[Any]]) -> None:
+        self._overrides = overrides
+        self._places: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        for place, override in enumerate(overrides):
+            key = next((key for key in _KEYS if getattr(override.match, key)), "")
+            for value in getattr(override.match, key) if key else [""]:
+                self._places[key, value].append(place)
+
+    def find(self, stamp: Stamp) -> Override[Any] | None:
+        places = sorted({place for name in _names(stamp) for place in self._places.get(name, ())})
+        return next((self._overrides[at] for at in places if self._overrides[at].match.covers(*stamp)), None)
+
+
+def _names(stamp: Stamp) -> Iterator[tuple[str, str]]:
+    owner = stamp.owner
+    yield from (
+        ("", ""),
+        ("server", stamp.server),
+        ("customer", owner.customer),
+        ("release", owner.release),
+    )
+    yield from (("agent", owner.agent), ("agent", owner.agent_id))
+    yield from (("label", label) for label in owner.labels)
 
 
 class Measure(NamedTuple):

@@ -11,12 +11,12 @@ from turnmeter.diagnosis.causes import blame
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.ledger import servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.gaps import subjects_with_gaps
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
+from turnmeter.ledger.spend import subjects_with_gaps
 from turnmeter.model.alerts import Alert
 from turnmeter.model.money import money_text
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.times import ALL_TIME, TimeRange
 from turnmeter.model.turns import Blame, BlameKind
 from turnmeter.model.wording import counted, named

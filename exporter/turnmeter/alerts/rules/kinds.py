@@ -2,11 +2,9 @@
 
 from turnmeter.alerts.rules.anomaly import AnomalyRule
 from turnmeter.alerts.rules.base import AlertWords, Rule
-from turnmeter.alerts.rules.cached_ratio import CachedRatioRule
 from turnmeter.alerts.rules.finding import FindingRule
 from turnmeter.alerts.rules.health import HEALTH_ALERTS
-from turnmeter.alerts.rules.prompt_growth import PromptGrowthRule
-from turnmeter.alerts.rules.prompt_size import PromptSizeRule
+from turnmeter.alerts.rules.prompts import CachedRatioRule, PromptGrowthRule, PromptSizeRule
 from turnmeter.alerts.rules.spend import SpendRule
 
 RULE_KINDS: tuple[type[Rule], ...] = (

@@ -17,9 +17,8 @@ from pydantic import (
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import amount, exact_duration, who
 from turnmeter.alerts.forecast import projected
-from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Per, Rule
+from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Override, Per, Rule
 from turnmeter.alerts.rules.context import MessageContext
-from turnmeter.alerts.rules.overrides import Override
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings

@@ -2,12 +2,11 @@
 
 from typing import Literal, NamedTuple, Protocol
 
-from turnmeter.config.limits import ContextLimit, Thresholds
+from turnmeter.config.settings import ContextLimit, Thresholds
 from turnmeter.diagnosis.cache import Miss
-from turnmeter.diagnosis.prompts import PromptSample
-from turnmeter.diagnosis.state import PromptBaseline, SessionState
+from turnmeter.diagnosis.state import PromptBaseline, PromptSample, SessionState
 from turnmeter.model.findings import Finding
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import Turn
 from turnmeter.model.wording import counted, named

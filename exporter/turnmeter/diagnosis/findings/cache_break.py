@@ -4,7 +4,7 @@ from turnmeter.diagnosis.cache import Cause
 from turnmeter.diagnosis.findings.base import Explanation, FindingKind, TurnContext, detail_number
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import money_text
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.wording import counted
 
 _LARGE_LOSS = 500_000  # Tokens.

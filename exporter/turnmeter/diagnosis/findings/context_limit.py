@@ -1,12 +1,11 @@
 """A tool loop is nearing what one request may hold."""
 
-from turnmeter.config.limits import ContextLimit
+from turnmeter.config.settings import ContextLimit
 from turnmeter.diagnosis.findings.base import Explanation, FindingKind, TurnContext, detail_number, tool_text
-from turnmeter.diagnosis.prompts import PromptSample
-from turnmeter.diagnosis.state import PromptBaseline
+from turnmeter.diagnosis.state import PromptBaseline, PromptSample
 from turnmeter.model.findings import Finding
-from turnmeter.model.prompts import Prompt
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
+from turnmeter.model.turns import Prompt
 from turnmeter.model.wording import counted
 
 _MEASURES = ("tokens", "request_bytes", "messages")

@@ -3,15 +3,17 @@
 from turnmeter.diagnosis.findings.base import Explanation, FindingKind
 from turnmeter.diagnosis.findings.cache_break import CacheBreak
 from turnmeter.diagnosis.findings.context_limit import NearContextLimit
-from turnmeter.diagnosis.findings.demoted_result import DemotedResult
-from turnmeter.diagnosis.findings.oversized_result import OversizedResult
-from turnmeter.diagnosis.findings.oversized_variable import OversizedVariable
-from turnmeter.diagnosis.findings.payload_cap import PayloadCap
+from turnmeter.diagnosis.findings.of_calls import (
+    DemotedResult,
+    OversizedResult,
+    OversizedVariable,
+    PayloadCap,
+    ToolError,
+    ToolTimeout,
+)
 from turnmeter.diagnosis.findings.replay_growth import ReplayGrowth
-from turnmeter.diagnosis.findings.tool_error import ToolError
-from turnmeter.diagnosis.findings.tool_timeout import ToolTimeout
 from turnmeter.model.findings import Finding
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 
 FINDING_KINDS: tuple[FindingKind, ...] = (
     OversizedResult(),

@@ -8,11 +8,16 @@ from turnmeter.diagnosis.findings.base import (
     shrink_results,
     tool_text,
 )
-from turnmeter.diagnosis.prompts import PromptSample, allowance, without_own_results
-from turnmeter.diagnosis.state import PromptBaseline, SessionState
+from turnmeter.diagnosis.state import (
+    PromptBaseline,
+    PromptSample,
+    SessionState,
+    allowance,
+    without_own_results,
+)
 from turnmeter.model.findings import Finding
 from turnmeter.model.money import money_text
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.wording import counted, named
 
 _UNEXPLAINED_TURNS = 3

@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
 from turnmeter.ledger.schema.base import counters, metadata
-from turnmeter.ledger.wide import Wide
+from turnmeter.ledger.sql import Wide
 
 # The rules as the last check knew them.
 rules = Table(

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Column, Integer, MetaData, Text
 
-from turnmeter.ledger.wide import Wide
+from turnmeter.ledger.sql import Wide
 
 metadata = MetaData(
     naming_convention={

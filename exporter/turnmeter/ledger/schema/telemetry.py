@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from turnmeter.ledger.schema.base import counters, metadata, serial
-from turnmeter.ledger.wide import Wide
+from turnmeter.ledger.sql import Wide
 
 # The values that have a label of their own. Any other is counted as `other`.
 label_values = Table(

@@ -16,7 +16,7 @@ from sqlalchemy import (
 )
 
 from turnmeter.ledger.schema.base import counters, metadata, owner_columns, serial, texts
-from turnmeter.ledger.wide import Wide
+from turnmeter.ledger.sql import Wide
 from turnmeter.model.usage import Totals, Usage
 
 # Facts about the ledger itself, such as its currency.
@@ -26,7 +26,6 @@ properties = Table(
     Column("name", Text, primary_key=True),
     Column("value", Text, nullable=False),
 )
-
 servers = Table(
     "servers",
     metadata,
@@ -48,7 +47,6 @@ servers = Table(
     Column("profile", JSON, nullable=False, server_default="{}"),  # A model.sources.SourceProfile.
     *counters("recovered_turns"),  # Those that the change feed missed and a later look found.
 )
-
 # Its agent, customer, release and labels are the latest that are known. Charges have stamps of their own.
 sessions = Table(
     "sessions",
@@ -81,7 +79,6 @@ sessions = Table(
 )
 _changed = sessions.c.changed_at.is_not(None)
 Index("ix_sessions_changed", sessions.c.changed_at, sqlite_where=_changed, postgresql_where=_changed)
-
 # The state of a session's diagnosis after the turn at `place`. It is a cache, but for the one at the floor.
 checkpoints = Table(
     "checkpoints",
@@ -91,7 +88,6 @@ checkpoints = Table(
     Column("place", BigInteger, nullable=False),
     Column("state", Text, nullable=False),  # A diagnosis.state.SessionState.
 )
-
 turns = Table(
     "turns",
     metadata,
@@ -132,8 +128,6 @@ is_live = and_(turns.c.history == false(), turns.c.place < literal_column(str(2*
 Index("ix_turns_live", turns.c.id, sqlite_where=is_live, postgresql_where=is_live)
 _open = turns.c.open_since.is_not(None)
 Index("ix_turns_open", turns.c.open_since, sqlite_where=_open, postgresql_where=_open)
-
-
 # What is left of a turn after retention: enough to refuse it a second time.
 retired_turns = Table(
     "retired_turns",
@@ -142,7 +136,6 @@ retired_turns = Table(
     Column("id_digest", BigInteger, primary_key=True),
     sqlite_with_rowid=False,
 )
-
 # A running total gets another row for each rise.
 charges = Table(
     "charges",
@@ -173,8 +166,6 @@ Index(
     sqlite_where=_unpriced,
     postgresql_where=_unpriced,
 )
-
-
 findings = Table(
     "findings",
     metadata,
@@ -195,8 +186,6 @@ findings = Table(
 )
 _unchecked = findings.c.checked == false()
 Index("ix_findings_unchecked", findings.c.pk, sqlite_where=_unchecked, postgresql_where=_unchecked)
-
-
 # The queue of the rules: each row is a `model.sessions.Activity`. A check deletes the rows that it has read.
 activity = Table(
     "activity",
@@ -209,7 +198,6 @@ activity = Table(
     Column("until", Double),
     Column("moved_from", JSON, nullable=False, server_default="[]"),
 )
-
 # What log frames said of a trace, kept until the trace has gone quiet and its session is known.
 signals = Table(
     "signals",
@@ -224,8 +212,6 @@ signals = Table(
     Index(None, "server", "trace", "digest", unique=True),
     Index(None, "waiting", "time"),
 )
-
-
 # Traces that carry on an earlier turn. A row stays for ever, since its record can always be read again.
 follow_ups = Table(
     "follow_ups",
@@ -234,4 +220,36 @@ follow_ups = Table(
     Column("trace", Text, primary_key=True),
     Column("turn", Text, nullable=False),
     sqlite_with_rowid=False,
+)
+# What is kept of a span: while its trace says whose it is, and then for as long as a copy may come.
+received_spans = Table(
+    "received_spans",
+    metadata,
+    serial(),
+    Column("trace", Text, nullable=False),
+    Column("span", Text, nullable=False),
+    Column("parent", Text, nullable=False),  # Empty for a root.
+    Column("start", Double, nullable=False),
+    Column("end", Double, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("instrument", BigInteger, nullable=False),  # A digest of its resource and its scope.
+    Column("input_tokens", BigInteger),  # Null unless it is of a model request.
+    Column("facts", JSON, nullable=False),  # A sources.otlp.facts.Facts.
+    Column("received", Double, nullable=False),
+    Column("due", Double),  # When to look at its trace. Null once nothing is left to decide.
+    Column("outcome", JSON(none_as_null=True)),  # Null until it has been booked or passed over.
+    Column("expires", Double, nullable=False),
+    Index(None, "trace", "span", unique=True),
+    Index(None, "expires"),
+)
+_c = received_spans.c
+_waiting, _request = _c.due.is_not(None), _c.input_tokens.is_not(None)
+Index("ix_received_spans_waiting", _c.due, sqlite_where=_waiting, postgresql_where=_waiting)
+Index(
+    "ix_received_spans_requests",
+    _c.input_tokens,
+    _c.end,
+    _c.instrument,
+    sqlite_where=_request,
+    postgresql_where=_request,
 )

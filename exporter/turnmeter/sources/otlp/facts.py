@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from turnmeter.model.prompts import Prompt
+from turnmeter.model.turns import Prompt
 
 
 class Names(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from turnmeter.model.prompts import Prompt, ToolResult
+from turnmeter.model.turns import Prompt, ToolResult
 from turnmeter.sources.otlp import dialects
-from turnmeter.sources.otlp.attributes import Attributes, first
+from turnmeter.sources.otlp.dialects import Attributes, first
 from turnmeter.sources.tokenizer import count_tokens
 
 _MOST_MESSAGES = 4000

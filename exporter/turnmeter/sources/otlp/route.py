@@ -10,8 +10,8 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from turnmeter.ledger.database import LedgerUnavailable
-from turnmeter.sources.otlp.exports import JSON, PROTOBUF, encode
-from turnmeter.sources.otlp.waiting import Receiver
+from turnmeter.sources.otlp.source import Receiver
+from turnmeter.sources.otlp.spans import JSON, PROTOBUF, encode
 from turnmeter.sources.uploads import Uploads
 
 log = logging.getLogger(__name__)

@@ -1,18 +1,153 @@
-"""Received spans as a source."""
+"""Received spans as a source. It keeps them, and stores the model requests among them as turns."""
 
+import asyncio
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
+from turnmeter.clock import MINUTE
 from turnmeter.config.settings import CoreSettings
+from turnmeter.errors import BadRecord, TryLater, UserError
 from turnmeter.jobs import Job
+from turnmeter.ledger import received_spans, servers, sessions
+from turnmeter.ledger.database import Transaction, server_scope
+from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.ledger.servers import ServerRow
+from turnmeter.model.sessions import SourceProfile
+from turnmeter.pipeline.ingest import Ingest
+from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.sources.base import ServerStatus, Source, SourceContext
-from turnmeter.sources.otlp.requests import USAGE_SOURCE
-from turnmeter.sources.otlp.waiting import OTLP, Booker, Receiver
+from turnmeter.sources.otlp.dialects import Role
+from turnmeter.sources.otlp.requests import CLOCK_SKEW, SETTLE, USAGE_SOURCE, Ready, select_ready
+from turnmeter.sources.otlp.spans import SpanReader, decode
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
+
+OTLP = SourceProfile("otlp", is_traced=True)
+MOST_OVERDUE = 50_000  # Beyond this many spans that should have been booked, senders are asked to wait.
+_AT_ONCE = 1000
+_SCOPE = "received spans"
+
+
+def server_name(tx: Transaction, context: SourceContext) -> str:
+    """It is `otlp`, unless a Parlant server had that name first."""
+    known, parlants = servers.all_servers(tx), {server.name for server in context.settings.servers}
+    if (
+        ours := next((name for name, row in known.items() if row.profile.name == OTLP.name), None)
+    ) in parlants:
+        raise UserError(f"servers: the ledger has usage from spans under the name {ours!r}; choose another.")
+    names = (OTLP.name if number == 1 else f"{OTLP.name}-{number}" for number in count(1))
+    return ours or next(name for name in names if name not in known and name not in parlants)
+
+
+class Receiver:
+    def __init__(self, context: SourceContext) -> None:
+        token = context.settings.api_token
+        self._context, self._ledger = context, context.store.ledger
+        self._reader = SpanReader(context.settings.otlp, token.get_secret_value() if token else "")
+        self._parsing = threading.Lock()  # Threads would parse no faster together, and take more memory.
+
+    def take(self, body: bytes, media_type: str) -> list[BadRecord]:
+        """Blocks until the spans are stored. Returns why each of the others was rejected."""
+        self._context.store.refuse_if_behind()
+        with self._ledger.read() as tx:
+            if received_spans.has_overdue(tx, self._context.store.clock(), MOST_OVERDUE):
+                raise TryLater("Turnmeter is behind with the spans that it has. Send these again.")
+        with self._parsing:
+            now = self._context.store.clock()
+            read = list(self._reader.read(decode(body, media_type), now))
+        rejected = [each for each in read if isinstance(each, BadRecord)]
+        if len(rejected) < len(read):
+            with self._ledger.write(_SCOPE) as tx:
+                received_spans.add(tx, (_with_due(each) for each in read if isinstance(each, ReceivedSpan)))
+        if rejected:
+            with self._ledger.read() as tx:
+                server = server_name(tx, self._context)
+            self._context.store.count_skipped(server, OTLP, len(rejected))
+        return rejected
+
+
+def _with_due(span: ReceivedSpan) -> ReceivedSpan:
+    """A span that may be booked, or may end the wait of others, has its trace looked at."""
+    is_news = span.role not in (Role.TOOL, Role.OTHER) or not span.parent or any(span.facts[0])
+    return span._replace(due=span.received + SETTLE) if is_news else span
+
+
+class Booker:
+    def __init__(self, context: SourceContext) -> None:
+        self._config, self._store = context.settings.otlp, context.store
+        self._ledger, self._started = context.store.ledger, context.store.clock()
+        with self._ledger.read() as tx:
+            self._server = server_name(tx, context)
+
+    def jobs(self) -> list[Job]:
+        return [Job("spans", 0.5, self.book_due), Job("received spans", MINUTE, self.forget, lease="spans")]
+
+    async def book_due(self) -> None:
+        while await asyncio.to_thread(self.book_some):
+            pass
+
+    async def forget(self) -> None:
+        now = self._store.clock()
+        while await self._ledger.write_in_thread(
+            _SCOPE, lambda tx: received_spans.prune(tx, now, 5 * _AT_ONCE)
+        ):
+            pass
+
+    def book_some(self) -> bool:
+        """Blocks. Says whether more may be due."""
+        now = self._store.clock()
+        with self._ledger.read() as tx:
+            if not (due := received_spans.due(tx, now, _AT_ONCE)):
+                return False
+            rows = {row.pk: row for row in received_spans.around(tx, due, CLOCK_SKEW)}
+            selection = select_ready(rows.values(), {row.pk for row in due}, self._config, now, self._started)
+            updates = _with_agents(tx, self._server, selection.ready)
+        settled = {_key(update): list[ReceivedSpan]() for update in updates}
+        for each in selection.ready:
+            settled[_key(each.update)] += each.rows
+
+        def save_rows(tx: Transaction, changed: Sequence[ReceivedSpan]) -> None:
+            if not received_spans.are_unchanged(tx, [rows[row.pk] for row in changed]):
+                raise TryLater("Another replica has stored these spans.")
+            received_spans.save(tx, changed)
+
+        def step(ingest: Ingest, some: Sequence[SessionUpdate]) -> list[Receipt]:
+            save_rows(ingest.tx, [row for key in set(map(_key, some)) for row in settled[key]])
+            return ingest.take(some)
+
+        receipts = self._store.save(self._server, OTLP, updates, step) if updates else []
+        refused = [
+            each for each, told in zip(selection.ready, receipts, strict=True) if told is Receipt.REFUSED
+        ]
+        saved = {row.pk for each in selection.ready for row in each.rows}
+        if rest := [
+            *(row for row in selection.rows if row.pk not in saved),
+            *(row for each in refused for row in each.rows),
+        ]:
+            with self._ledger.write(server_scope(self._server)) as tx:
+                save_rows(tx, rest)
+                servers.add(tx, self._server, skipped_records=len(refused))
+        return len(due) >= _AT_ONCE or any(row.due == now for row in rest)
+
+
+def _key(update: SessionUpdate) -> tuple[str, ...]:
+    return update.id, *(turn.id for turn in update.turns)
+
+
+def _with_agents(tx: Transaction, server: str, ready: Sequence[Ready]) -> list[SessionUpdate]:
+    """Without an agent, a request takes its service's name, or its session's agent if its root never came."""
+    orphans = {each.update.id for each in ready if not (each.update.agent or each.is_whole)}
+    known = sessions.with_ids(tx, server, orphans) if orphans else {}
+    return [
+        update
+        if update.agent or (update.id in known and not is_whole)
+        else replace(update, agent=service or None)
+        for update, _, service, is_whole in ready
+    ]
 
 
 class OtlpSource(Source):

@@ -1,29 +1,106 @@
 """Reads an export into the facts of each span."""
 
+import base64
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from pydantic_core import from_json
 
-from turnmeter.config.otlp import Otlp
-from turnmeter.errors import BadRecord
+from turnmeter.config.settings import Otlp
+from turnmeter.errors import BadRecord, Unreadable
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.ledger.sql import digest
-from turnmeter.model.assumptions import Assumption
+from turnmeter.model.usage import Assumption
+from turnmeter.sources import fields
 from turnmeter.sources.fields import EARLIEST_TIME
 from turnmeter.sources.otlp import dialects
-from turnmeter.sources.otlp.attributes import Attributes, as_dict, first, name
-from turnmeter.sources.otlp.counts import read_counts, unknown_counts
-from turnmeter.sources.otlp.dialects import REQUEST_ROLES, Role
-from turnmeter.sources.otlp.exports import hex_id
-from turnmeter.sources.otlp.facts import Facts, Names, Request
+from turnmeter.sources.otlp.dialects import REQUEST_ROLES, Attributes, Role, as_dict, first, name
+from turnmeter.sources.otlp.facts import Counts, Facts, Names, Request
 from turnmeter.sources.otlp.messages import PromptReader
 
+_KNOWN = {key for keys in dialects.COUNTS.values() for key in keys}
+_MOST_UNKNOWN = 3
+PROTOBUF, JSON = "application/x-protobuf", "application/json"
+# JavaScript cuts long text in the middle of a pair, and protobuf would refuse the whole export for it.
+_SURROGATES = re.compile(rb"(\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _DATE = re.compile(r"-\d{4}-?\d\d-?\d\d")
+
+
+def read_counts(attributes: Attributes, scope: str) -> Counts:
+    """Raises BadRecord for a count that makes no sense."""
+    found = {name: _count(first(attributes, keys), name) for name, keys in dialects.COUNTS.items()}
+    if isinstance(text := attributes.get(dialects.USAGE_REPR), str):
+        for count, key in dialects.COUNTS_IN_REPR.items():
+            if found[count] is None and (number := re.search(rf"'{key}': (\d{{1,15}})", text)):
+                found[count] = _count(number[1], count)
+    total = found.pop("total")
+    if not any(found.values()):  # A failed request can have zeros.
+        return Counts()
+    counts = Counts(**found)
+    if scope.startswith(dialects.OMITS_ZEROS):
+        counts = counts._replace(read=counts.read or 0, write=counts.write or 0)
+    inputs, cached = counts.input or 0, (counts.read or 0) + max(counts.write or 0, counts.hourly or 0)
+    output, reasoning = counts.output or 0, counts.reasoning or 0
+    if cached > inputs or scope.startswith(dialects.INPUT_WITHOUT_CACHE) or total == inputs + cached + output:
+        inputs += cached
+    if reasoning > output or (reasoning and total == inputs + output + reasoning):
+        counts = counts._replace(output=output + reasoning)
+    return counts._replace(input=inputs)
+
+
+def _count(value: object, name: str) -> int | None:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}", value):
+        value = int(value)
+    return None if value is None else fields.count(value, f"the count of {name} tokens")
+
+
+def unknown_counts(attributes: Attributes) -> Iterator[str]:
+    """An assumption for each count that may have a price of its own."""
+    unknown = [
+        key
+        for key, value in attributes.items()
+        if key.startswith(dialects.USAGE_PREFIXES) and key not in _KNOWN and value not in (0, "0", "", None)
+    ]
+    priced = [key for key in unknown if key.isprintable() and not dialects.HARMLESS_COUNT.search(key)]
+    return (Assumption.FIELD.about(key[:80]) for key in priced[:_MOST_UNKNOWN])
+
+
+def decode(body: bytes, media_type: str) -> ExportTraceServiceRequest:
+    """Its errors quote nothing, since a body may hold content."""
+    export = ExportTraceServiceRequest()
+    try:
+        if media_type == PROTOBUF:
+            export.ParseFromString(body)
+        else:
+            document = fields.loads(_SURROGATES.sub(lambda found: found[1] or rb"\ufffd", body))
+            if not isinstance(document, dict):
+                raise Unreadable("it is not a JSON object")
+            json_format.ParseDict(document, export, ignore_unknown_fields=True)
+    except BadRecord as error:
+        raise Unreadable(f"it is {error}") from None
+    except (DecodeError, json_format.ParseError, TypeError, OverflowError, SystemError):
+        raise Unreadable(f"it is not an export of spans in {media_type}") from None
+    return export
+
+
+def hex_id(decoded: bytes, size: int) -> str:
+    """Empty if it is no id. OTLP's JSON has ids in hex, which protobuf's parser has taken for base64."""
+    if len(decoded) == size * 3 // 2:
+        text = base64.b64encode(decoded).decode().lower()
+        return text if re.fullmatch("0*[1-9a-f][0-9a-f]*", text) else ""
+    return decoded.hex() if len(decoded) == size and any(decoded) else ""
+
+
+def encode(reply: Message, media_type: str) -> bytes:
+    if media_type == PROTOBUF:
+        return reply.SerializeToString()
+    return json_format.MessageToJson(reply, indent=None).encode()
 
 
 class _Origin(NamedTuple):

@@ -10,25 +10,63 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote, urlencode
 
+import aiohttp
 from yarl import URL
 
 from turnmeter.clock import MINUTE, Clock
-from turnmeter.config.servers import Server
+from turnmeter.config.settings import Server
 from turnmeter.errors import BadRecord, TryLater
 from turnmeter.outbound import USER_AGENT, Reply, describe, tls_context
 from turnmeter.sources.fields import loads
-from turnmeter.sources.parlant.transport import HttpTransport, Transport
 
 log = logging.getLogger(__name__)
-
 PAGE_SIZE = 100
 MAX_REPLY_BYTES = 64 * 2**20
 TIMEOUT = 30  # Seconds for a whole request, so that a reply that trickles in ends too.
 _PARSE_INLINE_BYTES = 2**18
 _PARLANTS_404 = re.compile(rb'\s*\{\s*"detail"\s*:\s*"')
+
+
+class Transport(Protocol):
+    async def send(self, method: str, url: str, headers: dict[str, str], json: object, limit: int) -> Reply:
+        """`url` is encoded. Reading stops soon after `limit` bytes. Raises OSError if nothing answers."""
+
+    async def aclose(self) -> None: ...
+
+
+class HttpTransport:
+    """Follows no redirect, uses no proxy and keeps no cookie."""
+
+    def __init__(self, tls: ssl.SSLContext) -> None:
+        self._tls = tls
+        self._session: aiohttp.ClientSession | None = None
+
+    async def send(self, method: str, url: str, headers: dict[str, str], json: object, limit: int) -> Reply:
+        self._session = self._session or aiohttp.ClientSession(
+            # Under the five seconds after which Parlant's server closes an idle connection.
+            connector=aiohttp.TCPConnector(ssl=self._tls, keepalive_timeout=4),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+        )
+        content = bytearray()
+        try:
+            async with self._session.request(
+                method, URL(url, encoded=True), headers=headers, json=json, allow_redirects=False
+            ) as response:
+                async for chunk in response.content.iter_any():
+                    content += chunk
+                    if len(content) > limit:
+                        break
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+            raise ConnectionError from error
+        return Reply(response.status, response.headers, bytes(content))
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
 
 
 class SourceError(TryLater):

@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import aclosing
 
-from turnmeter.config.servers import Server
-from turnmeter.config.settings import CoreSettings
+from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.errors import UserError
 from turnmeter.ledger import turns
 from turnmeter.ledger.database import Ledger

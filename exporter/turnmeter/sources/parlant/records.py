@@ -5,13 +5,11 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.assumptions import Assumption
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.tools import ContextPart
-from turnmeter.model.usage import NO_EXTRAS, TOOL_PROVIDER, Extras, Money, Reading, Usage
+from turnmeter.model.usage import NO_EXTRAS, TOOL_PROVIDER, Assumption, Extras, Money, Reading, Usage
 from turnmeter.sources import fields
-from turnmeter.sources.usage.counts import Fields
-from turnmeter.sources.usage.reader import Beside, read_usage
+from turnmeter.sources.usage.reader import Beside, Fields, read_usage
 
 _MOST_CONTEXT_PARTS = 16
 

@@ -18,7 +18,6 @@ from turnmeter.pipeline.ingest import Ingest
 from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.parlant.api import ParlantApi
-from turnmeter.sources.parlant.follow_ups import join_follow_ups
 from turnmeter.sources.parlant.outside import from_frames
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
@@ -28,7 +27,6 @@ from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
-
 _KIND_NOTES = {
     ParlantVersion.PARLANT4: "Parlant 4; usage comes from its sessions' records",
     ParlantVersion.PARLANT4_ALPHA: "an early alpha of Parlant 4; usage comes from metadata.usage",
@@ -36,6 +34,50 @@ _KIND_NOTES = {
         "Parlant 3; usage comes from the plug-in where it is installed, and otherwise from /logs"
     ),
 }
+
+
+# Parlant 4 runs a background tool, and the reply to its result, under traces of their own.
+# Their events name the turn that started them. Here they become news of that turn, so that they are not taken
+# for turns of the conversation.
+
+
+def join_follow_ups(
+    tx: Transaction, server: str, updates: Sequence[ParlantSession]
+) -> tuple[list[ParlantSession], dict[str, str]]:
+    """Returns the updates, and the turn of each follow-up that the ledger does not know of yet."""
+    known = follow_ups.turns_of(tx, server, [turn.id for update in updates for turn in update.turns])
+    new: dict[str, str] = {}
+    for update in updates:
+        if claims := {turn.id: turn.follows for turn in update.turns if turn.follows}:
+            booked = turns.booked_ids(tx, server, update.id, [*claims, *claims.values()])
+            present = booked | {turn.id for turn in update.turns if not (turn.follows or turn.id in known)}
+            # A trace stays a turn of its own if it was booked as one, or if its turn is not to be found.
+            new |= {trace: turn for trace, turn in claims.items() if turn in present and trace not in booked}
+    turn_of = new | known
+    if not turn_of:
+        return list(updates), {}
+    joined = [
+        replace(
+            update,
+            turns=(
+                *(turn for turn in update.turns if turn.id not in turn_of),
+                *(_as_part(turn, turn_of[turn.id]) for turn in update.turns if turn.id in turn_of),
+            ),
+        )
+        for update in updates
+    ]
+    return joined, new
+
+
+def _as_part(news: ParlantTurn, turn: str) -> ParlantTurn:
+    return ParlantTurn(
+        turn,
+        source=news.source and UsageSource.FOLLOW_UP,
+        readings=tuple(reading._replace(request_id=news.id) for reading in news.readings),
+        sightings=news.sightings,
+        cancelled=news.cancelled,
+        compacted=news.compacted,
+    )
 
 
 @dataclass(slots=True)

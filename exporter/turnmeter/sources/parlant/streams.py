@@ -11,7 +11,7 @@ import aiohttp
 from aiohttp import WSCloseCode, WSMsgType
 from yarl import URL
 
-from turnmeter.config.servers import log_url
+from turnmeter.config.settings import log_url
 from turnmeter.outbound import USER_AGENT, backoff, describe
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
 

@@ -11,7 +11,7 @@ from enum import StrEnum
 from functools import reduce
 from typing import NamedTuple
 
-from turnmeter.config.limits import Thresholds
+from turnmeter.config.settings import Thresholds
 from turnmeter.model.tools import Lifespan, Outcome, ToolCall, ToolCharges, bare_name
 
 

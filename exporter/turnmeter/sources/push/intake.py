@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from turnmeter.config.servers import PUSH_SERVER
+from turnmeter.config.settings import PUSH_SERVER
 from turnmeter.errors import BadRecord, Unreadable
-from turnmeter.model.sources import SourceProfile
+from turnmeter.model.sessions import SourceProfile
 from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.sources.push.entries import RecordText

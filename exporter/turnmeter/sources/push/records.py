@@ -10,14 +10,13 @@ import msgspec
 
 from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord
-from turnmeter.model.prompts import Prompt, ToolResult
 from turnmeter.model.tools import ToolCall
+from turnmeter.model.turns import Prompt, ToolResult
 from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.fields import EARLIEST_TIME
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
-from turnmeter.sources.usage.counts import count
-from turnmeter.sources.usage.reader import Beside, read_usage, tier_name
+from turnmeter.sources.usage.reader import Beside, count, read_usage, tier_name
 
 USAGE_SOURCE = "push"
 MAX_DEPTH = 32

@@ -1,14 +1,77 @@
 """`POST /api/v1/usage`."""
 
-from collections.abc import Iterable
+import asyncio
+import io
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, islice
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from turnmeter.sources.push.bodies import read_body
-from turnmeter.sources.push.intake import Intake, IntakeResult
-from turnmeter.sources.push.merging import Merger
-from turnmeter.sources.uploads import Uploads
+from turnmeter.errors import BadRecord, Unreadable
+from turnmeter.sources import fields
+from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, RecordText, read_entries
+from turnmeter.sources.push.intake import BATCH_RECORDS, Intake, IntakeResult
+from turnmeter.sources.uploads import BodyTooLarge, Uploads, place_among
+
+MAX_RECORDS = 10_000
+
+
+def read_body(body: bytes) -> list[RecordText]:
+    entries = list(islice(read_entries(io.BufferedReader(io.BytesIO(body))), MAX_RECORDS + 1))
+    if len(entries) > MAX_RECORDS:
+        raise BodyTooLarge(f"it has more than {MAX_RECORDS:,} records")
+    if not entries and b"[" not in body:
+        raise Unreadable("it is empty")
+    if entries and all(map(_json_problem, entries)):
+        raise Unreadable(
+            f"no line of it is valid JSON. Line {entries[0].line} is {_json_problem(entries[0])}"
+        )
+    return entries
+
+
+def _json_problem(entry: RecordText) -> str | None:
+    """A record that is too long has been cut short, so it cannot be judged."""
+    try:
+        fields.loads(entry.text)
+    except BadRecord as error:
+        return None if len(entry.text) > MAX_RECORD_LENGTH else str(error)
+    return None
+
+
+@dataclass(eq=False)
+class _Push:
+    entries: Sequence[RecordText]
+    result: IntakeResult | None = None
+
+
+class Merger:
+    """No push waits for others to come. Those that come during a commit go into the next one together."""
+
+    def __init__(self, intake: Intake) -> None:
+        self._intake, self._booking = intake, asyncio.Semaphore(1)
+        self._waiting: list[_Push] = []
+
+    async def book(self, entries: Sequence[RecordText]) -> IntakeResult:
+        """Returns once they are stored. If a shared commit fails, the other pushes in it try again."""
+        self._waiting.append(own := _Push(entries))
+        try:
+            async with place_among(self._booking):
+                while own.result is None:
+                    await self._book_next()
+                return own.result
+        finally:
+            self._waiting.remove(own)
+
+    async def _book_next(self) -> None:
+        pushes = [push for push in self._waiting if push.result is None]
+        fitting = bisect_right(list(accumulate(len(push.entries) for push in pushes)), BATCH_RECORDS)
+        pushes = pushes[: max(fitting, 1)]
+        results = await asyncio.to_thread(self._intake.book_together, [push.entries for push in pushes])
+        for push, result in zip(pushes, results, strict=True):
+            push.result = result
 
 
 class RejectedRecord(BaseModel):

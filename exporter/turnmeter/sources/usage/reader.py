@@ -1,23 +1,277 @@
 """Turns the usage object of one reply into a reading for each attempt that was billed."""
 
+import re
+from collections import Counter, defaultdict
 from contextlib import suppress
 from decimal import Decimal
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.assumptions import Assumption
-from turnmeter.model.usage import Extras, Reading
+from turnmeter.model.usage import (
+    MAX_TOKENS,
+    NO_EXTRAS,
+    Assumption,
+    Extras,
+    Money,
+    Reading,
+    Usage,
+    is_embedder,
+)
+from turnmeter.pricing.names import catalog_provider
+from turnmeter.pricing.rates import MODALITIES, UNITS
 from turnmeter.sources import fields
-from turnmeter.sources.usage.costs import stated_cost
-from turnmeter.sources.usage.counts import Counts, Fields
-from turnmeter.sources.usage.tokens import read_tokens
+from turnmeter.sources.usage.vocabulary import (
+    CACHE_INSIDE,
+    CONTAINERS,
+    IGNORED_GROUPS,
+    MEANINGS,
+    NOT_COUNTS,
+    TIMINGS,
+)
 
+MAX_ITEMS = 100
+_DEEPEST = 4
+_DIGITS = re.compile("[0-9]{1,20}")
+_CAPITAL = re.compile("(?<=[a-z0-9])(?=[A-Z])")
+_FIELD_NAME = re.compile(r"[\w.\[\]-]{1,96}", re.ASCII)
+_ITEM_COUNTS = ("token_count", "tokens", "input_tokens")
+_FRACTIONS = {"cost_in_usd_ticks": 10, "cost_in_nano_usd": 9}  # xAI's units, by their decimal places.
+_DOLLARS = ("total_cost", "total_cost_usd", "cost_usd")
+_TOTALS = ("total_cost", "total", "amount", "usd")  # Within an object of costs, such as Perplexity's.
+_MOST_UNKNOWN = 5
 _NO_TIER = ("unspecified", "service_tier_unspecified", "traffic_type_unspecified")
 _TIER_FIELDS = ("speed", "service_tier", "traffic_type")
 _COUNTED_TIERS = ("priority", "flex")
 _NO_REGION = ("global", "not_available")
 _ANSWERS = ("message", "fallback_message")
 _HELPERS = ("compaction", "advisor_message")
+
+
+@lru_cache(maxsize=512)
+def snake_case(key: str) -> str:
+    return _CAPITAL.sub("_", key).lower()
+
+
+def count(value: object, field: str) -> int:
+    """Also from digits in quotes, as protobuf's JSON and data warehouses write 64-bit numbers."""
+    return fields.count(int(value) if type(value) is str and _DIGITS.fullmatch(value) else value, field)
+
+
+class Fields:
+    """An object with keys in a REST API's spelling or an SDK's. Null is the same as absent."""
+
+    def __init__(self, value: object, path: str) -> None:
+        self.path = path
+        self.given = {
+            snake_case(key[:64]): (key, item)
+            for key, item in fields.mapping(value, path).items()
+            if item is not None
+        }
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.given
+
+    def get(self, key: str) -> Any:
+        return self.given.get(key, (key, None))[1]
+
+    def field(self, key: str) -> tuple[Any, str]:
+        """A value, and its path as the sender spelled it."""
+        spelled, value = self.given.get(key, (key, None))
+        return value, f"{self.path}.{spelled}"
+
+    def word(self, key: str) -> str:
+        value = self.get(key)
+        return fields.name(*self.field(key)).strip().lower() if isinstance(value, str) and value else ""
+
+    def part(self, key: str) -> "Fields":
+        return Fields(*self.field(key))
+
+    def parts(self, key: str) -> list["Fields"]:
+        if key not in self.given:
+            return []
+        items, path = self.field(key)
+        if not isinstance(items, list) or len(items) > MAX_ITEMS:
+            raise BadRecord(f"{path} must be a list of at most {MAX_ITEMS} objects")
+        return [Fields(item, f"{path}[{n}]") for n, item in enumerate(items)]
+
+
+class Counts:
+    def __init__(self, usage: Fields) -> None:
+        self.path = usage.path
+        self.of: defaultdict[str, int] = defaultdict(int)  # A meaning is a key even if its count is zero.
+        self.paths: set[str] = set()  # Of every count that is understood, and of every group.
+        self.unknown: list[str] = []  # The fields that hold another number than zero, as they were spelled.
+        self.add(usage)
+
+    def add(self, group: Fields, prefix: str = "") -> None:
+        for key, (spelled, value) in group.given.items():
+            if not prefix and key in NOT_COUNTS:
+                continue
+            path, is_group = prefix + key, isinstance(value, (dict, list))
+            is_count = path in MEANINGS and not (is_group and key in CONTAINERS)
+            if not is_count and (is_group or (not prefix and key in CONTAINERS)):
+                self._add_group(group, key, path if prefix else CONTAINERS.get(key, key))
+            else:
+                self._take(path, value, f"{group.path}.{spelled}")
+
+    def _add_group(self, parent: Fields, key: str, name: str) -> None:
+        value, spelled = parent.field(key)
+        self.paths.add(name)
+        if name.count(".") >= _DEEPEST:
+            self._doubt(name, spelled)
+        elif not isinstance(value, list):
+            self.add(parent.part(key), f"{name}.")
+        elif name in CONTAINERS.values() or name == "cache_details":
+            sums: Counter[str] = Counter()
+            for item in parent.parts(key):
+                kind = item.word("modality") or item.word("ttl") or "text"
+                sums[kind] += max(count(*item.field(each)) for each in _ITEM_COUNTS)
+            for kind, tokens in sums.items():
+                self._take(f"{name}.{kind}", tokens, f"{spelled}.{kind}")
+        else:
+            for item in value[:MAX_ITEMS]:
+                if isinstance(item, dict):
+                    self.add(Fields(item, f"{spelled}[]"), f"{name}[].")
+                else:
+                    self._take(f"{name}[]", item, spelled)
+
+    def _take(self, path: str, value: object, spelled: str) -> None:
+        if meaning := MEANINGS.get(path):
+            self.of[meaning] = max(self.of[meaning], count(value, spelled))
+            self.paths.add(path)
+        elif meaning is None and _is_positive(value):
+            self._doubt(path, spelled)
+
+    def _doubt(self, path: str, spelled: str) -> None:
+        if not (path.startswith(IGNORED_GROUPS) or path.endswith(TIMINGS)):
+            # A key that is no plain name could be anything, so it is not kept.
+            self.unknown.append(spelled if _FIELD_NAME.fullmatch(spelled) else "usage")
+
+
+def _is_positive(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(_DIGITS.fullmatch(value) and int(value))
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool) and value > 0
+
+
+def stated_cost(usage: Fields) -> Money | None:
+    if usage.given.keys().isdisjoint((*_FRACTIONS, *_DOLLARS, "cost")):
+        return None
+    for key, places in _FRACTIONS.items():
+        if key in usage:
+            value, path = usage.field(key)
+            if not str(value).isdecimal() or len(str(value)) > places + 6:
+                raise BadRecord(f"{path} must be a whole number that is worth less than a million dollars")
+            return Money(Decimal(value).scaleb(-places), "USD")
+    if isinstance(usage.get("cost"), dict):
+        costs = usage.part("cost")
+        return _first(costs, _TOTALS, costs.word("currency").upper() or "USD")
+    return _credits(usage) if "cost" in usage else _first(usage, _DOLLARS, "USD")
+
+
+def _first(holder: Fields, keys: tuple[str, ...], currency: str) -> Money | None:
+    key = next((key for key in keys if key in holder), None)
+    return Money(fields.amount(*holder.field(key), currency), currency) if key else None
+
+
+def _credits(usage: Fields) -> Money | None:
+    """OpenRouter's figure, in credits, which are dollars."""
+    cost, details = fields.amount(*usage.field("cost")), usage.part("cost_details")
+    known = "upstream_inference_cost" in details
+    upstream = fields.amount(*details.field("upstream_inference_cost")) if known else None
+    # With the user's own provider key, `cost` is only a fee. Otherwise `upstream` may repeat it.
+    own_key = usage.get("is_byok") if "is_byok" in usage else upstream is not None and upstream > cost
+    if not own_key:
+        return Money(cost, "USD")
+    return None if upstream is None else Money(fields.amount(cost + upstream, f"{usage.path}.cost"), "USD")
+
+
+# Works out one request's tokens from its counts. The shape decides the meaning, whoever is named.
+# `input_tokens` includes the cache in OpenAI's Responses API and leaves it out in Anthropic's.
+
+
+def read_tokens(counts: Counts, provider: str, model: str) -> tuple[Usage, Extras]:
+    of, assumptions = counts.of, [Assumption.FIELD.about(name) for name in counts.unknown[:_MOST_UNKNOWN]]
+    if "input" not in of:
+        if not ("total" in of and (is_embedder(model) or "rerank" in model)):
+            raise BadRecord(
+                f"{counts.path} has no prompt_tokens, input_tokens, inputTokens or promptTokenCount"
+            )
+        of["input"] = of["total"]
+    sent, read = of["input"] + of["tool_input"], max(of["read"], of["read_apart"])
+    long_lived = of["written_1h"] + of["cache_write_12h_tokens"]
+    written = max(of["written"], of["written_apart"]) or long_lived + of["written_5m"]
+    if "billed_units" in counts.paths:  # Cohere's cache also holds a preamble that it does not bill.
+        read = min(read, sent)
+    elif _is_cache_apart(counts, sent, read + written, provider):
+        sent += read + written
+        if "cached_input_tokens" in counts.paths:  # Version 5 of the AI SDK drops the cache writes.
+            assumptions.append(Assumption.USAGE)
+    elif max(read, written) > sent:
+        raise BadRecord(f"{counts.path} has more cached tokens than input tokens")
+    elif read + written > sent:  # OpenRouter counts Gemini's new cache both as written and as read.
+        written = sent - read
+        assumptions.append(Assumption.USAGE)
+    if long_lived > written:
+        raise BadRecord(f"{counts.path} has more long-lived cache writes than cache writes")
+    output, reasoning = of["output"] + of["thoughts"], max(of["reasoning"], of["thoughts"])
+    # Some servers count thinking beside the output, which shows in the total or in its size.
+    if (rest := of["total"] - sent - output) > 0 and not is_embedder(model):
+        output, reasoning = output + rest, max(reasoning, rest)
+    elif reasoning > output or "citation_tokens" in counts.paths:  # Perplexity leaves it out of both.
+        output += reasoning
+    usage = Usage(
+        requests=of["requests"] or 1,
+        input_tokens=sent,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=of["written_1h"],
+        output_tokens=output,
+        reasoning_tokens=min(reasoning, output),
+    )
+    if max(usage) > MAX_TOKENS:
+        raise BadRecord(f"{counts.path} adds up to more than {MAX_TOKENS:,} tokens")
+    if not (assumptions or of["tool_audio"] or any(of[name] for name in of.keys() & UNITS.keys())):
+        return usage, NO_EXTRAS
+    units, unsure = _units(counts, usage)
+    assumptions += [Assumption.USAGE] if unsure else []
+    return usage, Extras(units=units, assumptions=tuple(dict.fromkeys(map(str, assumptions))))
+
+
+def _is_cache_apart(counts: Counts, sent: int, cached: int, provider: str) -> bool:
+    of, is_claude = counts.of, catalog_provider(provider) in ("anthropic", "aws")
+    if "cached_input_tokens" in counts.paths and "in" not in counts.paths:
+        return is_claude or cached > sent  # The AI SDK passed each provider's own input on.
+    if not cached:
+        return False
+    if of["total"] == sent + cached + of["output"] and cached not in (of["reasoning"], of["thoughts"]):
+        return True
+    if of["read"] or of["written"] or not counts.paths.isdisjoint(CACHE_INSIDE):
+        return False
+    # A framework may put any provider's counts under Bedrock's names. Its total then gives that away.
+    return is_claude or not provider or cached > sent or of["total"] != sent + of["output"]
+
+
+def _units(counts: Counts, usage: Usage) -> tuple[tuple[tuple[str, int], ...], bool]:
+    """Also says whether it had to guess how much of the audio came from the cache."""
+    of = counts.of
+    units = {name: of[name] for name in UNITS}
+    units["input_audio_tokens"] += of["tool_audio"]
+    fresh, read, output = (
+        usage.input_tokens - usage.cache_read_tokens,
+        usage.cache_read_tokens,
+        usage.output_tokens,
+    )
+    told = not counts.paths.isdisjoint(("cached", "in.cached_tokens_details", "cache_audio_read_tokens"))
+    unsure = bool(read and units["input_audio_tokens"] and not told)
+    for kind in MODALITIES:
+        sent, cached, made = f"input_{kind}_tokens", f"cache_{kind}_read_tokens", f"output_{kind}_tokens"
+        units[cached] = min(max(units[cached], units[sent] - fresh), read)
+        units[sent] = min(max(units[sent] - units[cached], 0), fresh)
+        units[made] = min(units[made], output)
+        fresh, read, output = fresh - units[sent], read - units[cached], output - units[made]
+    return tuple(sorted((name, number) for name, number in units.items() if number)), unsure
 
 
 class Beside(NamedTuple):

@@ -4,7 +4,7 @@ A path is in snake case. It begins with `in.` or `out.` in place of any of the n
 and output go by, and an item of a list is named by its modality or lifetime.
 """
 
-from turnmeter.pricing.units import MODALITIES
+from turnmeter.pricing.rates import MODALITIES
 
 CONTAINERS = {
     spelling: name

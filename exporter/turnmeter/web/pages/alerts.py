@@ -15,10 +15,8 @@ from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.model.alerts import HEALTH_KINDS, State
 from turnmeter.web.context import Context, Ctx
-from turnmeter.web.links import link
-from turnmeter.web.lookups import alert_page
-from turnmeter.web.questions import Form, Text
-from turnmeter.web.rendering import page
+from turnmeter.web.lookups import Form, Text, alert_page
+from turnmeter.web.rendering import link, page
 
 router = APIRouter(include_in_schema=False)
 

@@ -4,8 +4,7 @@ from fastapi import APIRouter, Response
 
 from turnmeter.views.budgets import fullest_budgets, with_gaps
 from turnmeter.web.context import Ctx
-from turnmeter.web.lookups import budget_rules
-from turnmeter.web.questions import Text, read_skip
+from turnmeter.web.lookups import Text, budget_rules, read_skip
 from turnmeter.web.rendering import page
 
 router = APIRouter(include_in_schema=False)

@@ -8,14 +8,13 @@ from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.exports import export_health
 from turnmeter.ledger.tools import by_waste
 from turnmeter.model.alerts import State
-from turnmeter.model.queries import SessionQuery
-from turnmeter.model.times import ALL_TIME
+from turnmeter.model.times import ALL_TIME, SessionQuery
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views.bills import agent_bills, main_causes
 from turnmeter.views.tools import tool_now
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
-from turnmeter.web.pages.overview_charts import RANGES, RangeName, spend_charts
+from turnmeter.web.pages.charts import RANGES, RangeName, spend_charts
 from turnmeter.web.rendering import page
 
 router = APIRouter(include_in_schema=False)

@@ -9,14 +9,13 @@ from turnmeter.ledger.alerts import list_alerts
 from turnmeter.ledger.findings import firsts
 from turnmeter.ledger.servers import all_servers
 from turnmeter.ledger.turns import positions, totals_from
-from turnmeter.model.queries import Sort
-from turnmeter.views.bills import session_bill
+from turnmeter.model.times import Sort
+from turnmeter.views.bills import in_time_order, session_bill, timeline
 from turnmeter.views.budgets import budgets_of_session
-from turnmeter.views.timeline import in_time_order, timeline
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
-from turnmeter.web.pages import turn_charts
-from turnmeter.web.questions import LARGEST_SKIP, AskedSessions, as_parameters
+from turnmeter.web.lookups import LARGEST_SKIP, AskedSessions, as_parameters
+from turnmeter.web.pages import charts
 from turnmeter.web.rendering import page, when_text
 
 router = APIRouter(include_in_schema=False)
@@ -79,7 +78,7 @@ def session(
         bill = session_bill(tx, row, context.store.analyst, settings.currency)
         models = {each.charge.model_key for turn in turns for each in turn.charges}
         budgets = budgets_of_session(tx, row, models, settings, context.clock())
-    cap = turn_charts.cap_among(budgets)
+    cap = charts.cap_among(budgets)
     in_money = cap.measure.unit == "money" if cap else True
     priced = in_money and row.totals.known_cost is not None
     drawn = cap if priced or not in_money else None  # A limit in money has no place on an axis of tokens.
@@ -100,6 +99,6 @@ def session(
         bill=bill,
         budgets=budgets,
         priced=priced,
-        tokens=turn_charts.token_chart(turns),
-        cumulative=turn_charts.cumulative_chart(turns, before, drawn, settings.currency if priced else None),
+        tokens=charts.token_chart(turns),
+        cumulative=charts.cumulative_chart(turns, before, drawn, settings.currency if priced else None),
     )

@@ -13,18 +13,16 @@ from turnmeter.config.match import Match
 from turnmeter.ledger import spend as ledger_spend
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.splits import Group, Unanswerable
-from turnmeter.model.queries import KEYS, SpendQuery
-from turnmeter.model.times import END_OF_TIME, TimeRange, day_range
+from turnmeter.model.times import END_OF_TIME, KEYS, SpendQuery, TimeRange, day_range
 from turnmeter.model.usage import Spend
 from turnmeter.settings import Settings
 from turnmeter.views.bills import AgentBill, agent_bills, together
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
 from turnmeter.views.wording import spend_text
 from turnmeter.web.context import Ctx
-from turnmeter.web.links import link
+from turnmeter.web.lookups import AskedSpend, as_parameters, read_skip
 from turnmeter.web.pages.charts import TOKENS, Chart, Slot, day_label, lay_out
-from turnmeter.web.questions import AskedSpend, as_parameters, read_skip
-from turnmeter.web.rendering import page
+from turnmeter.web.rendering import link, page
 
 router = APIRouter(include_in_schema=False)
 

@@ -14,8 +14,8 @@ from turnmeter.settings import Settings
 from turnmeter.views.tools import ToolDetail, ToolNow, tool_detail, tool_now
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
+from turnmeter.web.lookups import LARGEST_SKIP
 from turnmeter.web.pages.charts import TOKENS, Chart, Slot, day_label, lay_out
-from turnmeter.web.questions import LARGEST_SKIP
 from turnmeter.web.rendering import page
 
 router = APIRouter(include_in_schema=False)

@@ -1,4 +1,4 @@
-"""`turnmeter rules`: tries a configuration's rules on the past."""
+"""The commands about alerts: `rules`, `silence` and `digest`."""
 
 import json
 import time
@@ -10,13 +10,15 @@ import typer
 
 from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
 from turnmeter.clock import iso
-from turnmeter.model.wording import counted, printable
+from turnmeter.errors import UserError
+from turnmeter.model.wording import counted, local_time, printable
 
 if TYPE_CHECKING:
     from turnmeter.alerts.backtest import BacktestResult
     from turnmeter.settings import Settings
 
-app = typer.Typer(help="Try rules on past usage.", no_args_is_help=True)
+rules_app = typer.Typer(help="Try rules on past usage.", no_args_is_help=True)
+silence_app = typer.Typer(help="Hold back alerts for a while.", no_args_is_help=True)
 
 
 class Format(StrEnum):
@@ -24,7 +26,7 @@ class Format(StrEnum):
     JSON = "json"
 
 
-@app.command("test")
+@rules_app.command("test")
 def try_rules(
     since: Annotated[str, typer.Option(metavar="WHEN", help="Where to start: 24h, 7d or 2026-12-01.")] = "7d",
     limit: Annotated[int, typer.Option(min=0, help="The most alerts to list in the table.")] = 20,
@@ -100,7 +102,7 @@ def _as_json(result: "BacktestResult", settings: "Settings", start: float) -> di
 def _print_tables(result: "BacktestResult", settings: "Settings", start: float, limit: int) -> None:
     from turnmeter.alerts.figures import amount
     from turnmeter.alerts.wording import title
-    from turnmeter.report.listing import Listing
+    from turnmeter.report.formats import Listing
 
     def local(seconds: float) -> str:
         return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"
@@ -119,3 +121,103 @@ def _print_tables(result: "BacktestResult", settings: "Settings", start: float, 
         out.print("", Listing(fired, keys=("Time",), names=("Rule", "Alert")))
     if earlier := len(result.firings) - len(shown):
         out.print(f"\n{earlier:,} earlier not listed; raise --limit or use --format json.")
+
+
+@silence_app.command()
+def add(
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help="A rule, or a health alert.")] = None,
+    subject: Annotated[
+        str | None, typer.Option(metavar="KIND:NAME", help="Like agent:support or session:main/abc123.")
+    ] = None,
+    duration: Annotated[
+        str, typer.Option("--duration", "--for", metavar="TIME", help="Like 30m or 2d.")
+    ] = "1h",
+    comment: Annotated[str, typer.Option(help="Why, for whoever finds it.")] = "",
+    config: ConfigOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Silence a rule, a subject, or one rule for one subject. Its alerts are still recorded and logged."""
+    from turnmeter.alerts.silencing import add_silence
+    from turnmeter.config.values import parse_duration
+    from turnmeter.settings import load_settings
+
+    try:
+        seconds = parse_duration(duration)
+    except ValueError as error:
+        raise UserError(f"duration: {error}") from None
+    settings = load_settings(config, database=database)
+    rules = [configured.name for configured in settings.rules]
+    with open_ledger(settings) as ledger:
+        silence = add_silence(
+            ledger, rule, subject, seconds=seconds, comment=comment, now=time.time(), configured=rules
+        )
+    out.print(
+        f"Added silence {silence.id}, until {local_time(silence.expires_at, settings.zone)}.", soft_wrap=True
+    )
+
+
+@silence_app.command("list")
+def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
+    """List the silences that have not expired."""
+    from turnmeter.ledger import silences
+    from turnmeter.report.formats import Listing
+    from turnmeter.settings import load_settings
+
+    settings = load_settings(config, database=database)
+    with open_ledger(settings) as ledger, ledger.read() as tx:
+        active = silences.active(tx, time.time())
+    rows = []
+    for silence in active:
+        until = local_time(silence.expires_at, settings.zone)
+        rows.append((silence.id, silence.rule or "any", silence.subject or "any", until, silence.comment))
+    listing = Listing(rows, keys=("Id",), names=("Rule", "Subject", "Until", "Comment"))
+    out.print(listing if rows else "Nothing is silenced.")
+
+
+@silence_app.command()
+def remove(
+    silence_id: Annotated[str, typer.Argument(metavar="ID", help="From `turnmeter silence list`.")],
+    config: ConfigOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """End a silence now. What it held back is sent if it is still firing."""
+    from turnmeter.alerts.silencing import remove_silence
+    from turnmeter.settings import load_settings
+
+    with open_ledger(load_settings(config, database=database)) as ledger:
+        if not remove_silence(ledger, silence_id, time.time()):
+            raise UserError(f"There is no active silence {silence_id!r}. See `turnmeter silence list`.")
+    out.print(f"Removed silence {silence_id}.")
+
+
+class Every(StrEnum):
+    DAY = "day"
+    WEEK = "week"
+
+
+def digest(
+    name: Annotated[str | None, typer.Argument(help="One of the configuration's `digests`.")] = None,
+    every: Annotated[
+        Every, typer.Option(case_sensitive=False, help="The period, without a name.")
+    ] = Every.DAY,
+    config: ConfigOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Print the digest of yesterday, or of the last seven days. Nothing is sent."""
+    from turnmeter.alerts.digests import Digest, DueDigest
+    from turnmeter.settings import load_settings
+    from turnmeter.views.digest import write_digest
+
+    settings, now = load_settings(config, database=database), time.time()
+    known = {each.name: each for each in settings.digests}
+    if name is not None and name not in known:
+        raise UserError(
+            f"There is no digest named {name!r}. The configuration has: {', '.join(known) or 'none'}."
+        )
+    wanted = known[name] if name else Digest(name="digest", every=every.value)
+    with open_ledger(settings) as ledger, ledger.read() as tx:
+        due = DueDigest(wanted, datetime.fromtimestamp(now, settings.zone).date())
+        (notice,) = write_digest(settings, tx, due, now).notices
+    out.print(printable(notice.title), style="bold")
+    for line in notice.lines:
+        out.print(f"- {printable(line)}")

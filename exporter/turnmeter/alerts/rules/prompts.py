@@ -1,4 +1,4 @@
-"""A session's prompt grows by too much a turn."""
+"""The rules about a session's prompts: their growth, their size and their use of the cache."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -8,12 +8,11 @@ from typing import Literal
 
 from turnmeter.alerts.figures import amount, who
 from turnmeter.alerts.forecast import of_main_thread, since_restart
-from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Rule, Turns
+from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Override, Rule, Turns
 from turnmeter.alerts.rules.context import MessageContext
-from turnmeter.alerts.rules.overrides import Override
-from turnmeter.config.values import Amount, Count
+from turnmeter.config.values import Amount, Count, Ratio
 from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Subject, Verdict
-from turnmeter.model.money import to_billionths
+from turnmeter.model.money import BILLION, to_billionths
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.wording import counted, named
 
@@ -116,3 +115,94 @@ def _steps(run: Sequence[TurnStats]) -> list[int]:
 def _single_jump(steps: Sequence[int]) -> int:
     """The one step that makes up nearly all of a rise over several turns, or else 0."""
     return max(steps) if len(steps) > 1 and max(steps) * 5 >= sum(steps) * 4 else 0
+
+
+class PromptSizeRule(Rule):
+    kind: Literal["prompt_size"] = "prompt_size"
+    limit: Count
+    overrides: tuple[Override[Count], ...] = ()
+
+    def limit_for(self, subject: Subject) -> int:
+        return self.setting_for(subject, self.limit)
+
+    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+        for subject, turns in evidence.recent_turns(subjects).items():
+            limit = self.limit_for(subject)
+            # A turn that was cut short can show that the prompt is large, but not that it is small.
+            if telling := [turn for turn in turns if turn.counts or (turn.prompt_tokens or 0) >= limit]:
+                size = telling[-1].prompt_tokens or 0
+                verdict = self.verdict(subject, "tokens", size, subjects[subject])
+                verdict.level = BREACH if size >= limit else None
+                verdict.clear = size < limit * MARGIN
+                verdict.detail = {"model": telling[-1].main_model}
+                yield verdict
+
+    @classmethod
+    def title(cls, alert: Alert, currency: str) -> str:
+        size = amount(alert.unit, alert.worst, currency)
+        return f"{who(alert.subject)} sent a prompt of {size}; the limit is {alert.limit:,}"
+
+    @classmethod
+    def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
+        details = AlertDetails(
+            lines=[f"That is the mean of one turn's requests to {named(alert.detail['model'])}."],
+            cause="No tool result stands out, so the history or the instructions are long.",
+            fix="Compact or summarise the history, or start a new session.",
+        )
+        return context.session_details(alert, details, kinds=["tool", "context", "instructions"])
+
+
+class CachedRatioRule(Rule):
+    kind: Literal["cached_ratio"] = "cached_ratio"
+    below: Ratio
+    turns: Turns = 3
+    overrides: tuple[Override[Ratio], ...] = ()
+
+    @property
+    def turns_needed(self) -> int:
+        return 3 * self.turns + 5  # This leaves room for turns that do not count.
+
+    def limit_for(self, subject: Subject) -> int:
+        return round(self.setting_for(subject, self.below) * BILLION)
+
+    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+        for subject, turns in evidence.recent_turns(subjects).items():
+            run, limit = (
+                [turn for turn in of_main_thread(turns) if turn.counts][-self.turns :],
+                self.limit_for(subject),
+            )
+            if len(run) < self.turns:
+                continue
+            value = (
+                sum(turn.cache_read_tokens for turn in run)
+                * BILLION
+                // sum(turn.input_tokens for turn in run)
+            )
+            verdict = self.verdict(subject, "ratio", value, subjects[subject])
+            # Every turn must be cold, since a session's first always is and would drag a mean down.
+            if all(turn.cache_read_tokens * BILLION < limit * turn.input_tokens for turn in run):
+                verdict.level = BREACH
+            # The margin is on the uncached share.
+            verdict.clear = BILLION - value <= (BILLION - limit) * MARGIN
+            verdict.detail = {"turns": self.turns, "model": run[-1].main_model}
+            yield verdict
+
+    @classmethod
+    def title(cls, alert: Alert, currency: str) -> str:
+        worst, least = (amount(alert.unit, value, currency) for value in (alert.worst, alert.limit or 0))
+        return f"{who(alert.subject)} read {worst} of its input from the cache, below {least}"
+
+    @classmethod
+    def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
+        turns, model = counted(alert.detail["turns"], "turn"), named(alert.detail["model"])
+        details = AlertDetails(
+            lines=[f"That is over {turns} in a row with {model}."],
+            cause="Something early in the prompt changes between requests, or the model does not cache it.",
+            fix="Keep the instructions and the tool list fixed, and put changing values last.",
+        )
+        # Only a break in the cache can be the cause, however much else has cost.
+        return context.session_details(alert, details, kinds=["cache"])
+
+    @classmethod
+    def badness(cls, alert: Alert) -> tuple[float, ...]:
+        return (-alert.worst / (alert.limit or 1),)
