@@ -33,7 +33,7 @@ def random_turn(rng, t):
         "customer": f"c{number // 2}",
         "labels": ("vip",) * (number == 3),
     }
-    t.book(f"s{number}", reading, turn={"sightings": kept, "compacted": rng.random() < 0.05}, **traits)
+    t.book(f"s{number}", reading, turn={"tool_events": kept, "compacted": rng.random() < 0.05}, **traits)
 
 
 def test_a_rehearsal_fires_what_the_live_checks_fire(t, monkeypatch):

@@ -26,7 +26,7 @@ def round_of(t, number, step=8000, cached=False, **more):
     used = reading(
         3000 + step * number, 50, cached=3000 + step * (number - 1) if cached and number else 0, **more
     )
-    turn = {"source": "push", "sightings": (result("grep", step - 50, t.clock()),) * (number > 0)}
+    turn = {"source": "push", "tool_events": (result("grep", step - 50, t.clock()),) * (number > 0)}
     t.book("loop", used, server="push", turn=turn)
 
 
@@ -62,10 +62,10 @@ def test_ordinary_loops_raise_nothing(t):
 def test_parlants_own_warnings_alert_whatever_they_cost(t):
     t.configure(*DEFAULT_RULES)
     brief = result("search", 3000, t.clock(), Lifespan.RESPONSE)
-    assert t.turn("a", reading(), turn={"sightings": (brief,)}) == []
-    says(t.turn("b", reading(), turn={"sightings": (result("report", 3000, t.clock()),)}), "oversized result")
+    assert t.turn("a", reading(), turn={"tool_events": (brief,)}) == []
+    says(t.turn("b", reading(), turn={"tool_events": (result("report", 3000, t.clock()),)}), "oversized result")
     capped = result("dump", None, t.clock(), outcome=Outcome.PAYLOAD_CAP, limit=16)
-    says(t.turn("c", reading(), turn={"sightings": (capped,)}), "payload cap")
+    says(t.turn("c", reading(), turn={"tool_events": (capped,)}), "payload cap")
 
 
 def test_a_finding_alerts_once_its_like_has_cost_enough_across_sessions(t):
@@ -89,7 +89,7 @@ def test_a_single_jump_is_not_called_growth(t):
 
 def test_four_rules_at_once_make_one_message_and_four_alerts(t):
     t.configure(*SEVEN[:3], SEVEN[5], hook=True)
-    t.book("s", reading(2000), turn={"sightings": (result("report", 90_000, t.clock()),)})
+    t.book("s", reading(2000), turn={"tool_events": (result("report", 90_000, t.clock()),)})
     (message,) = t.turn("s", reading(460_000, requests=5))
     lines = message.splitlines()
     assert "Session `s` of agent `support` has cost $0.92 and raised 4 alerts" in lines[0]

@@ -261,7 +261,7 @@ async def test_a_ledger_that_cannot_be_written_causes_no_flood(quick, monkeypatc
 def test_two_checks_of_one_snapshot_make_one_alert(t, monkeypatch):
     t.configure(CAP | {"limit": 10, "levels": [100]}, {"name": "tools", "kind": "finding"})
     t.run()
-    t.book("s1", facts.reading(cost=11), turn={"sightings": (facts.result("local:x", 3400, t.clock()),)})
+    t.book("s1", facts.reading(cost=11), turn={"tool_events": (facts.result("local:x", 3400, t.clock()),)})
     both_decided, commit, waited = threading.Barrier(2, timeout=60), Checker._commit, set()
 
     def together(self, *arguments):

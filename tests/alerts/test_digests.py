@@ -23,7 +23,7 @@ def test_it_tells_of_spend_budgets_savings_and_fixes(t):
     t.run()
     push_days(Site(t.ledger, t.clock), [8000] * 3 + [300] * 2, [None] * 5)
     t.book("y", reading(cost=4), ago=DAY, agent="writer")
-    t.book("s", reading(cost=1), customer="ada", turn={"sightings": (result("report", 3000, t.clock()),)})
+    t.book("s", reading(cost=1), customer="ada", turn={"tool_events": (result("report", 3000, t.clock()),)})
     t.book("s", reading(9000, cost=8), customer="ada")
     says(
         t.wait(23 * HOUR),

@@ -98,7 +98,7 @@ def test_a_session_that_ended_hours_ago_alerts_for_its_budget_and_its_findings(t
     )
     t.poll()  # What Parlant finishes from now on is no history.
     t.wait(DAY)
-    tools = {"sightings": (result("grep", 5000, t.clock() - 5 * HOUR),)}
+    tools = {"tool_events": (result("grep", 5000, t.clock() - 5 * HOUR),)}
     says(t.spend("s", 2, ago=5 * HOUR, turn=tools), "raised 2 alerts", "seen 5 hours afterwards")
     assert t.spend("s", 2, ago=5 * HOUR - 60, turn=tools) == []
 

@@ -21,7 +21,7 @@ def prompts(t, *sizes, **more):
 
 
 def big(t, session, tool="local:report", **more):
-    return t.turn(session, reading(), turn={"sightings": (result(tool, 3400, t.clock()),)}, **more)
+    return t.turn(session, reading(), turn={"tool_events": (result(tool, 3400, t.clock()),)}, **more)
 
 
 def test_growth_fires_again_only_after_a_clear_fall(t):
@@ -108,8 +108,8 @@ def test_another_tool_server_or_kind_is_another_alert(t):
     says(big(t, "s1", "local:other"), "`local:other`")
     says(big(t, "s1", server="eu"), "on `eu`")
     capped = result("local:report", None, t.clock(), outcome=Outcome.PAYLOAD_CAP, limit=16)
-    says(t.turn("s1", turn={"sightings": (capped,)}), "hit the payload cap", "16 KB")
-    assert t.turn("s1", turn={"sightings": (capped._replace(outcome=Outcome.ERROR),)}) == []
+    says(t.turn("s1", turn={"tool_events": (capped,)}), "hit the payload cap", "16 KB")
+    assert t.turn("s1", turn={"tool_events": (capped._replace(outcome=Outcome.ERROR),)}) == []
 
 
 def test_a_finding_with_no_tool_is_the_agents(t):

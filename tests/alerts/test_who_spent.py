@@ -111,12 +111,12 @@ def test_a_price_that_comes_later_reaches_the_replays(t):
         turn(
             t.clock() - 30 + n,
             reading(52_000 if n else 2000, model="acme:new"),
-            sightings=kept if n == 1 else (),
+            tool_events=kept if n == 1 else (),
         )
         for n in range(22)
     ]
     t.keeper.book("push", [session("s", *turns)])
-    t.book("other", reading(9000), turn={"sightings": (result("small", 10, t.clock()),)})
+    t.book("other", reading(9000), turn={"tool_events": (result("small", 10, t.clock()),)})
     t.book("other", reading(9000))
     site = Site(t.ledger, t.clock, prices=NEW_PRICE)
     assert site.get("/api/v1/sessions/push/s")["replay_cost"] is None

@@ -9,7 +9,7 @@ from tests.support.turns import START, Watched, kept, prompt_of
 from tests.support.turns import reading as made
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.model.turns import ToolResult
-from turnmeter.model.usage import Reading, Usage
+from turnmeter.model.usage import ModelUsage, Usage
 
 
 def microseconds(work, items):
@@ -35,7 +35,7 @@ def main():
 
     watched = [planted.guilty_session(seed).watched for seed in range(min(sessions, 300))]
     pricer, analyst = watched[0].pricer, watched[0].analyst
-    reading = Reading("openai", "gpt-5.5", Usage(8, 40_000, 30_000, output_tokens=500))
+    reading = ModelUsage("openai", "gpt-5.5", Usage(8, 40_000, 30_000, output_tokens=500))
     pricer.charge(reading, START)
     turns = [
         (state, dataclasses.replace(change, findings=[], replays=[]))

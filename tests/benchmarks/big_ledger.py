@@ -22,10 +22,10 @@ from turnmeter.ledger.schema.rollups import ROLLUPS
 from turnmeter.ledger.servers import register
 from turnmeter.ledger.sql import chunks, fetch
 from turnmeter.model.tools import Lifespan
-from turnmeter.model.usage import Reading, Totals, Usage
+from turnmeter.model.usage import ModelUsage, Totals, Usage
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
 SERVER = "main"
@@ -45,17 +45,19 @@ def session(name, length, start, step, rng):
     turns, prompt = [], 3000
     careless = rng.random() < 0.1
     for number in range(length):
-        when, sightings = start + number * step, ()
+        when, tool_events = start + number * step, ()
         if careless and number == 2:
-            sightings = (Sighting(Channel.EVENT, TOOLS[0], when, lifespan=Lifespan.SESSION, tokens=3400),)
+            tool_events = (ToolEvent(Channel.EVENT, TOOLS[0], when, lifespan=Lifespan.SESSION, tokens=3400),)
         elif rng.random() < 0.2:
-            sightings = (
-                Sighting(Channel.EVENT, rng.choice(TOOLS), when, lifespan=Lifespan.SESSION, tokens=90),
+            tool_events = (
+                ToolEvent(Channel.EVENT, rng.choice(TOOLS), when, lifespan=Lifespan.SESSION, tokens=90),
             )
         compacted = number % 50 == 49
-        readings = (
-            Reading("acme", "large", Usage(3, 3 * prompt, 2 * prompt, output_tokens=rng.randrange(100, 500))),
-            Reading("acme", "small", Usage(1, 800, output_tokens=40)),
+        usages = (
+            ModelUsage(
+                "acme", "large", Usage(3, 3 * prompt, 2 * prompt, output_tokens=rng.randrange(100, 500))
+            ),
+            ModelUsage("acme", "small", Usage(1, 800, output_tokens=40)),
         )
         turns.append(
             ParlantTurn(
@@ -63,8 +65,8 @@ def session(name, length, start, step, rng):
                 when - 2,
                 when,
                 UsageSource.RECORD,
-                readings,
-                sightings=sightings,
+                usages,
+                tool_events=tool_events,
                 message_tokens=80,
                 conversational=True,
                 ended=True,
@@ -73,7 +75,7 @@ def session(name, length, start, step, rng):
                 close=True,
             )
         )
-        prompt = 3000 if compacted else prompt + 80 + sum(sighting.tokens for sighting in sightings)
+        prompt = 3000 if compacted else prompt + 80 + sum(tool_event.tokens for tool_event in tool_events)
     return ParlantSession(name, tuple(turns), agent=rng.choice(AGENTS), customer=f"c-{name}")
 
 

@@ -37,8 +37,8 @@ def test_it_is_history_and_safe_to_repeat(run, ledger, database_url):
     body = lines(*(record(n, time=TEN + n) for n in range(700)))
     first, second = run(body, database=database_url), run(body, database=database_url)
     assert (first.exit_code, first.stderr, second.exit_code) == (0, "", 0)
-    assert first.stdout.endswith(": 700 accepted, 0 already booked, 0 rejected.\n")
-    assert second.stdout.endswith(": 0 accepted, 700 already booked, 0 rejected.\n")
+    assert first.stdout.endswith(": 700 accepted, 0 already stored, 0 rejected.\n")
+    assert second.stdout.endswith(": 0 accepted, 700 already stored, 0 rejected.\n")
     assert totals(ledger).input_tokens == 700_000
     assert all(turn.history for turn in rows(ledger, "turns"))
 

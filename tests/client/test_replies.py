@@ -5,7 +5,8 @@ import random
 import pytest
 
 from turnmeter.client.endpoints import Api, Endpoint, endpoint_of
-from turnmeter.client.exchanges import Exchange, read_reply
+from turnmeter.client.exchanges import Exchange
+from turnmeter.client.replies import read_reply
 from turnmeter.client.sessions import Session
 
 SSE = "text/event-stream"

@@ -151,7 +151,7 @@ def test_many_small_results_outweigh_one_large_one(site, clock):
         for at, size in enumerate(sizes, 1):
             used = facts.reading(2500 + 50 * at + sum(sizes[:at]), 50)
             turns.append(
-                facts.turn(clock(), used, source="push", sightings=(facts.result(tool, size, clock()),))
+                facts.turn(clock(), used, source="push", tool_events=(facts.result(tool, size, clock()),))
             )
         return facts.session(name, *turns)
 
@@ -164,7 +164,7 @@ def test_many_small_results_outweigh_one_large_one(site, clock):
 
 
 def test_an_open_turn_does_not_dilute_the_share(site, clock):
-    first = facts.turn(clock(), facts.reading(2000), sightings=(facts.result("report", 3000, clock()),))
+    first = facts.turn(clock(), facts.reading(2000), tool_events=(facts.result("report", 3000, clock()),))
     second = {"id": "t", "source": "logs"}
     site.book(
         facts.session(

@@ -6,13 +6,13 @@ from turnmeter.model.usage import main_charge
 
 
 def test_the_main_model_has_most_input_embedders_aside():
-    readings = [
+    usages = [
         reading(900, 3, model="small"),
         reading(2000),
         reading(1000),
         reading(9000, model="text-embedding"),
     ]
-    charges = Watched().turn(*readings).charges
+    charges = Watched().turn(*usages).charges
     main = main_charge(charges)
     assert (main.model_key, main.usage.input_tokens // main.usage.requests) == ("acme:large", 1500)
     assert main_charge(charges[-1:]) is None

@@ -7,7 +7,7 @@ from turnmeter.config.files import fill_in, parse
 from turnmeter.doctor.prices import PLACEHOLDER, check_prices
 from turnmeter.errors import UserError
 from turnmeter.ledger.charges import ModelUse
-from turnmeter.model.usage import UNKNOWN, Origin, Reading, Usage
+from turnmeter.model.usage import UNKNOWN, ModelUsage, Origin, Usage
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.settings import validate
 
@@ -33,7 +33,7 @@ def check(*readings, booked=(), **settings):
 @example("ΑΣ", "\N{GREEK CAPITAL LETTER BETA}")
 @example("acme", "\N{SMILING FACE WITH HALO}" * 256)
 def test_the_yaml_prices_any_model_once_it_is_filled_in(provider, model):
-    reading = Reading(provider, model, Usage(1, 10**6, output_tokens=10**6))
+    reading = ModelUsage(provider, model, Usage(1, 10**6, output_tokens=10**6))
     _, yaml = check(reading, currency="CHF")
     assert yaml.isascii() and yaml.replace("\n", "").isprintable()
     with pytest.raises(UserError, match="cannot read 'fill_in'"):
@@ -68,7 +68,7 @@ def test_a_new_price_waits_for_the_service():
 
 
 def test_an_unnamed_model_gets_no_entry_but_a_default_model_does():
-    said, yaml = check(booked=[Reading("openai", UNKNOWN, Usage(1, 1200))])
+    said, yaml = check(booked=[ModelUsage("openai", UNKNOWN, Usage(1, 1200))])
     assert "1,200 tokens cannot be priced" in said and "`default_model`" in said and not yaml
     assert '"acme:large"' in check(servers=[{"url": "a", "default_model": "acme:large"}])[1]
 

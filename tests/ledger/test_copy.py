@@ -8,7 +8,6 @@ from tests.support import facts
 from tests.support.facts import Keeper
 from turnmeter.cli.ledger import backup, copy
 from turnmeter.errors import UserError
-from turnmeter.ledger import copy
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
 from turnmeter.ledger.schema import metadata

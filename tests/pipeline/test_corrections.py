@@ -79,9 +79,9 @@ def test_the_plugins_replies_are_booked_once_at_their_own_price(ledger, clock, f
     for terms in ({}, {"service_tier": "fast"}, {}, {"service_tier": "fast"}):
         use.add(parlant3.used(START | {"note": "words"}, terms))
         entry = use.entry({})
-        readings = read_running_total({"acme:large": entry}).readings
+        usages = read_running_total({"acme:large": entry}).usages
         for _ in range(2):
-            site.book(facts.session("s", facts.turn(clock(), *readings, id="t", source=UsageSource.METADATA)))
+            site.book(facts.session("s", facts.turn(clock(), *usages, id="t", source=UsageSource.METADATA)))
     got = site.get("/api/v1/summary")
     assert (got["requests"], got["input_tokens"], got["cost"]) == (4, 4000, "0.01206")
     assert (entry["input_tokens"], "words" in str(entry)) == (4000, False)

@@ -60,8 +60,8 @@ def test_a_failure_late_in_a_booking_leaves_nothing(book, books, clock, monkeypa
 
 
 def test_totals_say_how_each_part_is_known(book, books, clock):
-    readings = reading(1000, cost="0.5"), reading(1_000_000, model="acme:new")
-    book(session("s", turn(clock(), *readings), turn(clock(), reading(1000), cancelled=True), turn(clock())))
+    usages = reading(1000, cost="0.5"), reading(1_000_000, model="acme:new")
+    book(session("s", turn(clock(), *usages), turn(clock(), reading(1000), cancelled=True), turn(clock())))
     totals = books.totals
     assert (totals.cost, totals.reported_cost, totals.lower_bound_cost) == (
         502_000_000,
@@ -94,7 +94,7 @@ def test_a_record_that_is_written_once_is_never_revised(book, books, clock):
 
 
 def test_events_that_someone_else_booked_first_are_refused(book, books, clock):
-    heard = turn(clock(), id="t", sightings=(result("local:a", 10, clock()),))
+    heard = turn(clock(), id="t", tool_events=(result("local:a", 10, clock()),))
     update = session("s", heard, events=EventRange(0, 5))
     assert [book(update), book(update)] == [[Receipt.STORED], [Receipt.STALE]]
     assert books.tools["local:a"].calls == 1
@@ -113,7 +113,7 @@ def test_an_agent_keeps_its_name_while_that_cannot_be_read(book, books):
 
 
 def test_a_kept_result_is_charged_for_later_requests(book, books, clock):
-    kept = turn(clock(), reading(2000), sightings=(result("local:report", 3400, clock()),))
+    kept = turn(clock(), reading(2000), tool_events=(result("local:report", 3400, clock()),))
     later = [turn(clock(), reading(11_000, requests=2)) for _ in range(3)]
     book(session("s", turn(clock(), reading(2000)), kept, *later))
     assert books.tools["local:report"].replayed_tokens == books.totals.replayed_tokens == 3400 * 6
@@ -121,7 +121,7 @@ def test_a_kept_result_is_charged_for_later_requests(book, books, clock):
 
 def test_a_long_session_takes_no_more_statements_or_state_for_a_new_turn(book, books, ledger, clock):
     def one_more():
-        return session("s", turn(clock(), reading(), sightings=(result("local:a", 10, clock()),)))
+        return session("s", turn(clock(), reading(), tool_events=(result("local:a", 10, clock()),)))
 
     def cost_of_one_more():
         statements = []
@@ -154,7 +154,7 @@ def statements_of(ledger, work):
 def test_a_batch_takes_as_many_statements_for_100_sessions_as_for_one(book, ledger, clock):
     def round_of(names):
         def update(name):
-            made = turn(clock(), reading(9000), sightings=(result("local:a", 1500, clock()),))
+            made = turn(clock(), reading(9000), tool_events=(result("local:a", 1500, clock()),))
             return session(name, made, customer=name, release="1", labels=(name,))
 
         return len(statements_of(ledger, lambda: book(*map(update, names))))
@@ -193,7 +193,7 @@ def test_the_longest_names_and_many_labels_are_booked(book, books, clock):
         return "".join(chr(rng.randrange(0x20000, 0x2A000)) for _ in range(length))
 
     used = reading(model=f"{name()}:{name()}", cost=1)
-    made = turn(clock(), used, id=name(), sightings=(result(name(), 3400, clock()),))
+    made = turn(clock(), used, id=name(), tool_events=(result(name(), 3400, clock()),))
     labels = (*(name(68) for _ in range(45)), name())
     who = {"agent": name(), "agent_id": name(), "customer": name(), "release": name(), "labels": labels}
     assert book(session(name(), made, **who)) == [Receipt.STORED]

@@ -4,10 +4,10 @@ from tests.support.facts import PRICES, Keeper, reading, result, session, settin
 from tests.support.rollups import stored_rollups
 from tests.support.watching import Books
 from turnmeter.clock import DAY
-from turnmeter.ledger import signals
+from turnmeter.ledger import log_events
+from turnmeter.ledger.log_events import NewLogEvent
 from turnmeter.ledger.schema import usage
 from turnmeter.ledger.schema.rollups import SPEND_BY_SESSION
-from turnmeter.ledger.signals import NewSignal
 from turnmeter.ledger.spend import spend_by
 from turnmeter.model.times import QUARTER_HOUR, TimeRange
 from turnmeter.pipeline.reprice import Repricer
@@ -32,7 +32,7 @@ def counters(ledger, clock):
 async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger, clock):
     books, store = Books(ledger), Keeper(ledger, settings(), clock)
     large = (result("local:report", 3400, clock()),)
-    old = [session("s", turn(clock(), reading(), sightings=large)) for _ in range(7)]
+    old = [session("s", turn(clock(), reading(), tool_events=large)) for _ in range(7)]
     pushed = session("p", turn(clock(), reading(), source="push"))
     store.book("main", old)
     store.book("push", [pushed])
@@ -46,7 +46,7 @@ async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger,
         counters(ledger, clock),
     )
 
-    await Retention(Store(ledger, Settings(), clock)).retire()
+    await Retention(Store(ledger, Settings(), clock)).expire()
     store.book("main", old)
 
     assert (list(books.turns), len(books.charges)) == (["new"], 1)
@@ -69,22 +69,22 @@ async def test_retention_spares_what_an_open_budget_needs(ledger, clock):
     Keeper(ledger, short, clock).book("main", [session("s", turn(clock(), reading()))])
     clock.advance(29 * DAY)
     remember(ledger, short.retention, short.longest_budget, clock())
-    await Retention(Store(ledger, Settings(), clock)).retire()
+    await Retention(Store(ledger, Settings(), clock)).expire()
     assert len(Books(ledger).charges) == 1
 
 
 async def test_signals_go_once_they_can_be_of_no_more_use(ledger, clock):
     with ledger.write("test") as tx:
-        signals.stage(
-            tx, "main", [NewSignal(trace, 1, clock(), ["end"]) for trace in ("booked", "stray", "owed")]
+        log_events.stage(
+            tx, "main", [NewLogEvent(trace, 1, clock(), ["end"]) for trace in ("booked", "stray", "owed")]
         )
-        staged = signals.unbooked(tx, "main", ["booked", "stray"])
-        signals.release(tx, staged["booked"], booked=True)
-        signals.release(tx, staged["stray"], booked=False)
+        staged = log_events.pending(tx, "main", ["booked", "stray"])
+        log_events.release(tx, staged["booked"], stored=True)
+        log_events.release(tx, staged["stray"], stored=False)
     left = []
     for seconds in (60, 3600, DAY):
         clock.advance(seconds)
-        await Retention(Store(ledger, Settings(), clock)).retire()
+        await Retention(Store(ledger, Settings(), clock)).expire()
         left.append({row.trace for row in Books(ledger).rows(usage.signals)})
     assert left == [{"booked", "stray", "owed"}, {"stray", "owed"}, {"owed"}]
 
@@ -113,7 +113,7 @@ async def test_a_new_price_fills_in_the_ledger_and_budgets_but_no_counter(ledger
 
 
 async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
-    made = turn(clock(), reading(), sightings=(result("a", 10, clock()),))
+    made = turn(clock(), reading(), tool_events=(result("a", 10, clock()),))
     Keeper(ledger, settings(), clock).book(
         "main", [session("s", made, customer="c", release="1", labels=("x",))]
     )
@@ -122,7 +122,7 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
 
     async def left_after(days):
         clock.advance(days * DAY)
-        await Retention(Store(ledger, Settings(), clock)).retire()
+        await Retention(Store(ledger, Settings(), clock)).expire()
         widths = {QUARTER_HOUR: "quarters", DAY: "days"}
         return {f"{name} {widths[row[-2]]}" for name, rows in stored_rollups(ledger).items() for row in rows}
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.turns import PRICES, START
 from turnmeter.model.money import decimal_text, to_billionths
-from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Money, Origin, Reading, Usage
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, ModelUsage, Money, Origin, Usage
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.settings import Settings
 
@@ -20,7 +20,7 @@ TIERED = {"m": {"input": 2, "cache_read": 0.2, "output": 10, "tiers": [{"above":
 def charge(key, usage=SMALL, reported=None, time=START, **settings):
     provider, _, model = key.partition(":")
     pricer = Pricer(Settings.model_validate({"prices": PRICES} | settings))
-    return pricer.charge(Reading(provider, model, usage, reported), time)
+    return pricer.charge(ModelUsage(provider, model, usage, reported), time)
 
 
 def usd(amount):
@@ -177,7 +177,7 @@ def test_an_unlisted_release_or_seller_is_an_estimate(key):
 
 def test_the_catalog_is_read_at_the_turns_date():
     may, july = (datetime(2025, month, 1, tzinfo=UTC).timestamp() for month in (5, 7))
-    pricer, reading = Pricer(Settings()), Reading("openai", "o3", Usage(1, 1000))
+    pricer, reading = Pricer(Settings()), ModelUsage("openai", "o3", Usage(1, 1000))
     assert [pricer.charge(reading, time).cost for time in (may, july, may)] == [10**7, 2 * 10**6, 10**7]
 
 
@@ -188,7 +188,9 @@ def test_costs_equal_those_of_genai_prices(provider):
     for model in (m for m in listed.models if m.is_match(m.id)):
         for size, hour in ((10_000, 0), (300_000, 10)):
             time = START + hour * 3600
-            cost = pricer.charge(Reading(provider, model.id, Usage(1, size, 4000, 2000, 500, 70)), time).cost
+            cost = pricer.charge(
+                ModelUsage(provider, model.id, Usage(1, size, 4000, 2000, 500, 70)), time
+            ).cost
             if cost is None:
                 continue
             usage = genai_prices.Usage(
@@ -259,6 +261,6 @@ _NAMES = st.lists(st.sampled_from(_PARTS), max_size=30).map("".join)
 @given(st.sampled_from(["", "litellm", "openai", "bedrock"]) | _NAMES, _NAMES)
 def test_any_name_is_priced_or_unpriced(provider, model):
     priced = Pricer(Settings.model_validate({"prices": PRICES})).charge(
-        Reading(provider, model, SMALL), START
+        ModelUsage(provider, model, SMALL), START
     )
     assert (priced.cost is None) == (priced.origin is Origin.UNPRICED)

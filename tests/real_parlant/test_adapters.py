@@ -57,10 +57,10 @@ def test_the_plugin_records_good_and_rejected_replies(results, adapter):
 @pytest.mark.parametrize("adapter", [name for name in ADAPTERS if name != "ollama"])
 def test_frames_give_the_same_usage_and_names(results, adapter):
     models, cached = ADAPTERS[adapter]
-    readings = [each for frame in traced(results[adapter]) for each in read_usage_frame(*frame) or ()]
-    total = reduce(Usage.plus, (reading.usage for reading in readings))
+    usages = [each for frame in traced(results[adapter]) for each in read_usage_frame(*frame) or ()]
+    total = reduce(Usage.plus, (reading.usage for reading in usages))
     assert total._replace(reasoning_tokens=0) == Usage(2, 2000, cached, 0, 0, 100)
 
     named = filter(None, (read_model(text) for _, text in traced(results[adapter])))
-    keys = {f"{provider or readings[0].provider}:{model}" for provider, model in named}
+    keys = {f"{provider or usages[0].provider}:{model}" for provider, model in named}
     assert sorted(keys) == ([] if adapter.endswith("stream") else models)

@@ -11,15 +11,15 @@ from turnmeter.client.exchanges import read_reply
 from turnmeter.model.usage import UNKNOWN, Usage
 from turnmeter.plugins import parlant3
 from turnmeter.sources.parlant.frames import read_usage_frame
+from turnmeter.sources.parlant.log_events import UsageFrame, dump_log_event, fold, load_log_event
 from turnmeter.sources.parlant.records import read_running_total
-from turnmeter.sources.parlant.signals import UsageFrame, dump_signal, fold, load_signal
 from turnmeter.sources.push.records import read_record
 
 
 def pushed(usage, key="acme:m", **beside):
     provider, _, model = key.partition(":")
     record = {"id": "r", "session": "s", "provider": provider, "model": model, "usage": usage, **beside}
-    return read_record(json.dumps(record), now=TIME).turns[0].readings
+    return read_record(json.dumps(record), now=TIME).turns[0].usages
 
 
 def through_the_client(usage, key="acme:m", **beside):
@@ -31,19 +31,21 @@ def through_the_client(usage, key="acme:m", **beside):
 def through_the_plugin(usage, key="acme:m", **beside):
     use = parlant3.ModelUse()
     use.add(parlant3.used(usage, beside))
-    return read_running_total(json.loads(json.dumps({key: use.entry({})}))).readings
+    return read_running_total(json.loads(json.dumps({key: use.entry({})}))).usages
 
 
 def in_a_log_frame(usage, key="acme:m"):
     adapter = "Anthropic" if "input_tokens" in usage else "OpenAI"
     frame = UsageFrame(0, read_usage_frame([f"{adapter} LLM Request (Reply)"], json.dumps(usage, indent=2)))
-    return fold("t", [load_signal(json.loads(json.dumps(dump_signal(frame))))], key, with_usage=True).readings
+    return fold(
+        "t", [load_log_event(json.loads(json.dumps(dump_log_event(frame))))], key, with_usage=True
+    ).usages
 
 
-def meaning(readings):
-    assert not any("field:" in code for each in readings for code in each.extras.assumptions)
-    assert UNKNOWN not in {each.model for each in readings}
-    return reduce(Usage.plus, (each.usage for each in readings)), readings[0].reported and readings[
+def meaning(usages):
+    assert not any("field:" in code for each in usages for code in each.extras.assumptions)
+    assert UNKNOWN not in {each.model for each in usages}
+    return reduce(Usage.plus, (each.usage for each in usages)), usages[0].reported and usages[
         0
     ].reported.amount
 
@@ -73,5 +75,5 @@ def test_every_way_prices_it_alike(name):
     }:
         ways += [in_a_log_frame]
     for way in ways:
-        readings = way(bill.usage, bill.model, **bill.beside)
-        assert cost_and_assumptions(readings) == (bill.cost, bill.assumptions), way.__name__
+        usages = way(bill.usage, bill.model, **bill.beside)
+        assert cost_and_assumptions(usages) == (bill.cost, bill.assumptions), way.__name__

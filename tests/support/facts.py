@@ -8,12 +8,12 @@ from decimal import Decimal
 from turnmeter.config.settings import PUSH_SERVER
 from turnmeter.ledger import exports, properties, servers
 from turnmeter.model.tools import Lifespan
-from turnmeter.model.usage import Money, Reading, Usage
+from turnmeter.model.usage import ModelUsage, Money, Usage
 from turnmeter.pipeline.retention import Retention, remember
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 from turnmeter.sources.push.intake import PUSH
 
@@ -58,11 +58,11 @@ class Keeper(Store):
 def reading(input=1000, output=0, *, cached=0, requests=1, model="acme:large", cost=None):
     provider, _, name = model.rpartition(":")
     usage = Usage(requests, input, cached, output_tokens=output)
-    return Reading(provider, name, usage, None if cost is None else Money(Decimal(cost), "USD"))
+    return ModelUsage(provider, name, usage, None if cost is None else Money(Decimal(cost), "USD"))
 
 
 def result(tool, tokens, time, lifespan=Lifespan.SESSION, channel=Channel.EVENT, **more):
-    return Sighting(channel, tool, time, lifespan=lifespan, tokens=tokens, **more)
+    return ToolEvent(channel, tool, time, lifespan=lifespan, tokens=tokens, **more)
 
 
 def turn(time, *readings, id=None, **more):
@@ -71,7 +71,7 @@ def turn(time, *readings, id=None, **more):
         "start": time - 1,
         "end": time,
         "source": UsageSource.RECORD if readings else None,
-        "readings": readings,
+        "usages": readings,
         "conversational": True,
         "ended": True,
         "close": True,
@@ -92,4 +92,4 @@ def add_strays(store, findings, server="main"):
 def expire(ledger, clock, older_than):
     """Runs retention."""
     remember(ledger, older_than, 0, clock())
-    asyncio.run(Retention(Store(ledger, settings(), clock)).retire())
+    asyncio.run(Retention(Store(ledger, settings(), clock)).expire())

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from tests.support.turns import Watched, dropped, kept, prompt_of
 from turnmeter.model.turns import ToolResult
-from turnmeter.model.usage import Reading, Usage
+from turnmeter.model.usage import ModelUsage, Usage
 
 ENGINES = ("parlant3", "parlant4", "loop")
 INNOCENT = ("long_chat", "pasted_text", "more_requests", "model_switch", "compaction", "idle", "not_kept")
@@ -55,8 +55,8 @@ class Conversation:
             for entry in self.history:
                 self.replayed[entry.tool] += entry.tokens
         self.watched.turn(
-            *(Reading("acme", model, usage) for model, usage in usages.items()),
-            Reading("acme", "text-embedding", Usage(2, 400)),
+            *(ModelUsage("acme", model, usage) for model, usage in usages.items()),
+            ModelUsage("acme", "text-embedding", Usage(2, 400)),
             calls=calls,
             gap=self.rng.randint(400, 4000) if idle else self.rng.randint(3, 120),
             message_tokens=0 if self.engine == "loop" else question.measured + answer.measured,

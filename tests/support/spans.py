@@ -9,7 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.support.web import Site
 from turnmeter.sources.base import SourceContext
-from turnmeter.sources.otlp.source import Booker
+from turnmeter.sources.otlp.source import SpanWriter
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 _ids = itertools.count(1)
@@ -99,7 +99,7 @@ class Tracing(Site):
         self.restart()
 
     def restart(self):
-        self.booker = Booker(SourceContext(self.settings, self.keeper))
+        self.writer = SpanWriter(SourceContext(self.settings, self.keeper))
 
     def send(self, *spans, wait=0):
         reply = self.client.post("/v1/traces", content=export(spans).SerializeToString(), headers=PROTOBUF)
@@ -109,7 +109,7 @@ class Tracing(Site):
     def wait(self, seconds=60):
         """Returns the summary."""
         self.clock.advance(seconds)
-        while self.booker.book_some():
+        while self.writer.store_some():
             pass
         return self.get("/api/v1/summary")
 

@@ -10,7 +10,7 @@ from turnmeter.model.sessions import Owner
 from turnmeter.model.shares import Parts, replays_in
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import Facts, Prompt, Turn
-from turnmeter.model.usage import Reading, Totals, Usage
+from turnmeter.model.usage import ModelUsage, Totals, Usage
 from turnmeter.settings import Settings
 
 START = 1_796_119_200  # 2026-12-01T10:00:00Z
@@ -24,7 +24,7 @@ PRICES = {
 def reading(prompt, requests=1, cached=0, model="large", written=0, output=0, reported=None):
     """Figures are per request."""
     usage = Usage(*(n * requests for n in (1, prompt, cached, written, 0, output)))
-    return Reading("acme", model, usage, reported)
+    return ModelUsage("acme", model, usage, reported)
 
 
 def kept(tool, tokens):

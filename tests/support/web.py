@@ -45,7 +45,7 @@ def runaway(id, end, tool="local:fetch_report", turns=10, model="acme:large", **
         prompt = 2000 + 50 * number + (3400 if number > 3 else 0)
         reading = facts.reading(4 * prompt, 200, cached=4000, requests=4, model=model)
         kept = (facts.result(tool, 3400, time),) if number == 3 else ()
-        made.append(facts.turn(time, reading, sightings=kept, message_tokens=50))
+        made.append(facts.turn(time, reading, tool_events=kept, message_tokens=50))
     return facts.session(id, *made, **more)
 
 

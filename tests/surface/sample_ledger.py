@@ -55,7 +55,7 @@ async def fill(ledger, clock):
     clock.advance(-100 * DAY)
     site.book(retired_session(clock() + 100 * DAY), server="east")
     clock.advance(100 * DAY)
-    await Retention(Store(ledger, Settings(), clock)).retire()
+    await Retention(Store(ledger, Settings(), clock)).expire()
     rig = await Watching(ledger, clock, parlant_in_mid_turn(clock)).start()
     for frame in (
         started("open"),

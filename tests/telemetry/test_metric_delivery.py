@@ -23,7 +23,7 @@ def heard(requests):
 async def test_otlp_and_the_scrape_show_the_same(rig, sink, clock):
     rig.settings = settings(servers=[{"url": "localhost:8800"}])
     rig.start(sink.url)
-    rig.book(turn(clock(), reading(1000, 50, cached=800), sightings=(result("local:big", 3400, clock()),)))
+    rig.book(turn(clock(), reading(1000, 50, cached=800), tool_events=(result("local:big", 3400, clock()),)))
     clock.advance(60)
     text = rig.scrape()
     await rig.export("metrics")
@@ -145,8 +145,8 @@ async def test_switching_deltas_on_sends_no_spike(rig, sink):
 async def test_many_series_fit_the_receivers_limit(rig, sink, clock, limit):
     rig.start(sink.url, **DELTA)
     for agent in range(10):
-        readings = [reading(1, model=f"acme:{model:x>200}") for model in range(40)]
-        rig.book(turn(clock(), *readings), session=f"s{agent}", agent=f"{agent:é>100}")
+        usages = [reading(1, model=f"acme:{model:x>200}") for model in range(40)]
+        rig.book(turn(clock(), *usages), session=f"s{agent}", agent=f"{agent:é>100}")
     sink.default = lambda request: Answer(413 if len(request.body) > limit else 200, b"")
     await rig.export("metrics", after=60)
     assert len(sink.accepted) > 1

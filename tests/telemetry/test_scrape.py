@@ -10,7 +10,7 @@ from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
 from turnmeter.model.tools import Outcome
-from turnmeter.model.usage import Reading, Usage
+from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.telemetry.snapshot import scrape
 
@@ -20,7 +20,7 @@ def by(label, text, name, **labels):
 
 
 def test_token_kinds_do_not_overlap_and_money_is_exact(both, clock):
-    both.book(turn(clock(), Reading("acme", "large", Usage(2, 1000, 800, 100, 0, 50))))
+    both.book(turn(clock(), ModelUsage("acme", "large", Usage(2, 1000, 800, 100, 0, 50))))
     text = both.scrape()
     kinds = {"uncached_input": 100, "cache_read": 800, "cache_write": 100, "output": 50}
     assert by("kind", text, "turnmeter_tokens_total") == kinds
@@ -53,7 +53,7 @@ def test_missing_usage_stays_out_of_averages_and_no_input_has_no_ratio(rig, cloc
 
 def test_history_is_in_the_gauges_and_starts_counters_at_zero(both, clock):
     before = clock() - HOUR
-    both.book(turn(before, reading(1_000_000), sightings=(result("local:report", 5000, before),)))
+    both.book(turn(before, reading(1_000_000), tool_events=(result("local:report", 5000, before),)))
     text = both.scrape()
     assert scraped(text, "turnmeter_spend_today") == 2
     for name in ("tokens_total", "cost_total", "turns_total", "findings_total", "tool_result_tokens_count"):
@@ -76,10 +76,10 @@ def test_a_tool_charge_is_cost_without_tokens(rig, clock):
 
 
 def test_a_tools_findings_start_at_zero_with_its_first_call(rig, clock):
-    rig.book(turn(clock(), reading(), sightings=(result("local:export", 10, clock()),)))
+    rig.book(turn(clock(), reading(), tool_events=(result("local:export", 10, clock()),)))
     assert scraped(rig.scrape(), "turnmeter_findings_total", tool="local:export", kind="payload_cap") == 0
     failure = result("local:export", None, clock(), outcome=Outcome.PAYLOAD_CAP, limit=16)
-    rig.book(turn(clock(), reading(), sightings=(failure,)))
+    rig.book(turn(clock(), reading(), tool_events=(failure,)))
     text = rig.scrape()
     assert scraped(text, "turnmeter_findings_total", tool="local:export", kind="payload_cap") == 1
     assert scraped(text, "turnmeter_tool_result_tokens_count", lifespan="session") == 1
@@ -88,7 +88,7 @@ def test_a_tools_findings_start_at_zero_with_its_first_call(rig, clock):
 def test_replay_metrics_equal_the_ledger(rig, clock):
     now = clock()
     rig.book(
-        turn(now, reading(1000)), turn(now + 1, reading(1000), sightings=(result("local:big", 3000, now),))
+        turn(now, reading(1000)), turn(now + 1, reading(1000), tool_events=(result("local:big", 3000, now),))
     )
     clock.advance(10)
     rig.spend(8000, requests=2, turns=3)
@@ -178,7 +178,7 @@ def test_firing_alerts_and_waiting_deliveries_are_gauges(both, clock):
 def test_names_stay_text_and_promtool_accepts_the_page(rig, clock, sink, agent):
     rig.settings = settings(servers=[{"url": "localhost:8800"}])
     rig.start(sink.url)
-    rig.book(turn(clock(), reading(), sightings=(result(agent, 5000, clock()),)), agent=agent)
+    rig.book(turn(clock(), reading(), tool_events=(result(agent, 5000, clock()),)), agent=agent)
     text = rig.scrape()
     assert by("agent", text, "turnmeter_turns_total") == {agent: 1}
     assert by("tool", text, "turnmeter_tool_result_tokens_sum") == {agent: 5000}

@@ -7,7 +7,7 @@ from tests.support.facts import reading, result, turn
 from turnmeter.clock import HOUR
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Outcome
-from turnmeter.model.usage import Reading, Usage
+from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.telemetry.attributes import ATTRIBUTES
 
@@ -29,8 +29,8 @@ def sent(rig, sink):
 
 async def test_a_turn_lands_in_parlants_trace_with_a_child_for_each_charge_and_call(rig, sent, clock):
     now = clock.now = clock() + 10
-    readings = (
-        Reading("acme", "large", Usage(3, 1000, 800, 100, 0, 50, 20)),
+    usages = (
+        ModelUsage("acme", "large", Usage(3, 1000, 800, 100, 0, 50, 20)),
         reading(40, model="nobody:text-embedding-x"),
         reading(0, requests=0, model="tool:search", cost="0.25"),
     )
@@ -38,7 +38,7 @@ async def test_a_turn_lands_in_parlants_trace_with_a_child_for_each_charge_and_c
         result("local:report", 3400, now - 0.5),
         result("local:dump", None, now, outcome=Outcome.PAYLOAD_CAP),
     )
-    rig.book(turn(now, *readings, id=TRACE, sightings=calls), customer="c1", labels=("vip",))
+    rig.book(turn(now, *usages, id=TRACE, tool_events=calls), customer="c1", labels=("vip",))
     spans = {span.name: span for span in await sent()}
     root, chat = spans.pop("invoke_agent support"), spans["chat large"]
 
@@ -92,7 +92,7 @@ async def test_a_turn_lands_in_parlants_trace_with_a_child_for_each_charge_and_c
 async def test_cause_and_advice_are_on_the_spans(rig, sent, clock):
     rig.spend(1000)
     clock.advance(5)
-    rig.book(turn(clock(), reading(1000), sightings=(result("local:report", 3400, clock()),)))
+    rig.book(turn(clock(), reading(1000), tool_events=(result("local:report", 3400, clock()),)))
     clock.advance(5)
     rig.spend(9000, requests=2, turns=3)
     roots = [span for span in await sent() if not span.parent]

@@ -20,7 +20,7 @@ from turnmeter.telemetry.exporter import check_receivers
 
 
 async def export_both(rig):
-    rig.book(turn(rig.clock(), reading(1000, 50), sightings=(result("local:report", 3400, rig.clock()),)))
+    rig.book(turn(rig.clock(), reading(1000, 50), tool_events=(result("local:report", 3400, rig.clock()),)))
     for signal in ("traces", "metrics"):
         await rig.export(signal, after=1)
 

@@ -9,9 +9,9 @@ from tests.support.web import Site, runaway, serving
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Outcome
-from turnmeter.model.usage import Reading, Usage
+from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.records import UsageSource
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_an_empty_ledger_has_no_cost_and_no_ratio(site):
 
 
 def test_cache_tokens_are_part_of_the_input(site, clock):
-    site.book(session("s", turn(clock(), Reading("acme", "large", Usage(1, 1000, 800, 100, 0, 50)))))
+    site.book(session("s", turn(clock(), ModelUsage("acme", "large", Usage(1, 1000, 800, 100, 0, 50)))))
     detail = site.get("/api/v1/sessions/main/s")
     summary = site.get("/api/v1/summary")
     listed = site.get("/api/v1/sessions")["items"][0]
@@ -173,9 +173,9 @@ def test_an_unknown_session_is_not_found(site, clock):
 
 def test_tools_are_ranked_by_waste_with_advice(site, clock):
     now = clock()
-    capped = Sighting(Channel.EVENT, "local:export", now, Outcome.PAYLOAD_CAP, limit=16)
+    capped = ToolEvent(Channel.EVENT, "local:export", now, Outcome.PAYLOAD_CAP, limit=16)
     variable = Finding("oversized_variable", "profile", 5000, 1000)
-    other = turn(now, reading(), sightings=(result("local:small", 20, now), capped), findings=(variable,))
+    other = turn(now, reading(), tool_events=(result("local:small", 20, now), capped), findings=(variable,))
     site.book(session("other", other), runaway("s", now))
     site.book(runaway("s", now, model="acme:new"), server="eu")
     priced, unpriced, export, small = site.get("/api/v1/tools")["items"]

@@ -13,7 +13,7 @@ from turnmeter.alerts.dispatcher import Alerting
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import exports
 from turnmeter.model.tools import Outcome
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 
 BUDGET = {"name": "cap", "kind": "spend", "per": "session", "limit": "0.20"}
 
@@ -45,14 +45,14 @@ def test_the_overview_opens_with_the_tool_to_blame(site, clock):
 
 def test_a_tool_that_only_fails_is_named_without_a_price(sqlite_ledger, clock):
     site = Site(sqlite_ledger, clock)
-    capped = Sighting(Channel.EVENT, "local:export", clock(), Outcome.PAYLOAD_CAP, limit=16)
-    site.book(session("s", turn(clock(), reading(), sightings=(capped,))))
+    capped = ToolEvent(Channel.EVENT, "local:export", clock(), Outcome.PAYLOAD_CAP, limit=16)
+    site.book(session("s", turn(clock(), reading(), tool_events=(capped,))))
     assert "local:export : 1 call failed at the payload cap" in text(site.get("/"))
 
 
 def test_long_lists_lead_on_to_their_end(sqlite_ledger, clock):
     site, now = Site(sqlite_ledger, clock), clock()
-    turns = [turn(now, reading(), sightings=(result(f"t{n}", 5, now),)) for n in range(130)]
+    turns = [turn(now, reading(), tool_events=(result(f"t{n}", 5, now),)) for n in range(130)]
     site.book(*(session(f"s{n}", each) for n, each in enumerate(turns)))
     for path in ("/sessions", "/tools"):
         shown = [site.get(path)]

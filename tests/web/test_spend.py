@@ -167,7 +167,7 @@ def test_after_retention_whole_days_stay_exact_and_a_part_of_one_is_refused(ledg
     site, then = Site(ledger, clock), clock()
     site.book(session("s", turn(then, reading(cost=3)), turn(then), customer="ada"))
     clock.advance(200 * DAY)
-    asyncio.run(Retention(Store(ledger, Settings(), clock)).retire())
+    asyncio.run(Retention(Store(ledger, Settings(), clock)).expire())
     (item,) = every_item(site, by="day,customer,model", since="2026-12-01", until="2026-12-02")
     assert (item["model"], item["cost"], item["lower_bound"]) == ("acme:large", "3", True)
     refused = site.client.get("/api/v1/spend?by=customer&since=2026-12-01T09:00")

@@ -41,7 +41,7 @@ async def test_a_bad_record_is_rejected_and_the_others_are_kept(ledger, clock):
                 "index": 1,
                 "error": "usage has no prompt_tokens, input_tokens, inputTokens or promptTokenCount",
             },
-            {"index": 3, "error": "this id is already booked in this session with other usage"},
+            {"index": 3, "error": "this id is already stored in this session with other usage"},
             {"index": 4, "error": "a record must be a JSON object"},
         ],
     }

@@ -115,7 +115,7 @@ def backtest(
     watching: dict[str, Rule] = {}  # The rules whose alerts time alone can clear.
     # The events of one moment, such as a turn's charges, are judged together, as a check would judge them.
     for now, events in groupby(_events(ledger, since, until, progress), attrgetter("time")):
-        # A session that was first booked after the replay began is left out.
+        # A session that was first stored after the replay began is left out.
         past.announce(
             now, [event for event in events if event.session_pk is None or event.session_pk in past.sessions]
         )

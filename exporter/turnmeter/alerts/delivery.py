@@ -20,13 +20,13 @@ _LARGEST_SUMMARY = 10_000
 _END_RESENT = 4 * MINUTE  # A destination that forgets may be restarted just after it has heard of an end.
 _CLOCK_SKEW = 5  # Seconds. A stored time further ahead than this shows that the clock was set back.
 
-Owed = tuple[Alert, Delivery, NoticeState]
+Pending = tuple[Alert, Delivery, NoticeState]
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
     message: Message
-    owed: Sequence[Owed]
+    pending: Sequence[Pending]
     health: DestinationHealth  # Before this attempt.
     drained: str | None = None  # The rule that has nothing more waiting, so that its `group_interval` starts.
     digest: DueDigest | None = None
@@ -63,12 +63,12 @@ class DeliveryQueue:
                 if not due:
                     break
                 due, told = self._with_their_sessions(tx, due)
-                owed, unsent = self._sort(tx, due, now)
-                held = self._to_hold(owed, told, now)
-                message = None if unsent or held else self._composer.compose(tx, owed, told, now)
+                pending, unsent = self._sort(tx, due, now)
+                held = self._to_hold(pending, told, now)
+                message = None if unsent or held else self._composer.compose(tx, pending, told, now)
             if message is not None:
                 drained = due[0].rule if ends_group else None
-                return Attempt(message, owed, health, drained) if self._claim(health, now) else None
+                return Attempt(message, pending, health, drained) if self._claim(health, now) else None
             # Sorted again under the lock: a silence that has just ended must not hold one back for good.
             with self._ledger.write(alerts.SCOPE) as tx:
                 deliveries.settle(tx, self._name, self._sort(tx, due, self._clock())[1])
@@ -82,7 +82,7 @@ class DeliveryQueue:
     def _with_their_sessions(
         self, tx: Transaction, due: list[Delivery]
     ) -> tuple[list[Delivery], dict[int, Told]]:
-        """A summary takes along what other rules owe of the same sessions.
+        """A summary takes along what other rules have pending for the same sessions.
 
         Also says what was told of those.
         """
@@ -106,11 +106,11 @@ class DeliveryQueue:
         ]
         return due + others, told
 
-    def _to_hold(self, owed: Sequence[Owed], told: Mapping[int, Told], now: float) -> dict[str, float]:
+    def _to_hold(self, pending: Sequence[Pending], told: Mapping[int, Told], now: float) -> dict[str, float]:
         """Until when each further alert of a session waits. One that cannot wait takes the others along."""
         hold = hold_of(self._config, self._traits)
         waits: defaultdict[int | None, dict[str, float]] = defaultdict(dict)
-        for alert, delivery, _ in owed:
+        for alert, delivery, _ in pending:
             earlier = told.get(alert.subject.session_pk or 0)
             can_wait = earlier and not delivery.sent_count and not escalates(alert, earlier)
             until = earlier.time + hold if earlier and can_wait and 0 <= now - earlier.time < hold else 0
@@ -130,11 +130,11 @@ class DeliveryQueue:
             return deliveries.to_resend(tx, self._name, now, resend_at + _CLOCK_SKEW, self._size), False
         return [], False
 
-    def _sort(self, tx: Transaction, due: list[Delivery], now: float) -> tuple[list[Owed], list[Delivery]]:
+    def _sort(self, tx: Transaction, due: list[Delivery], now: float) -> tuple[list[Pending], list[Delivery]]:
         """Those to send, and those to settle without sending."""
         by_id = alerts.with_ids(tx, [delivery.alert_id for delivery in due])
         active = silences.active(tx, now)
-        owed: list[Owed] = []
+        pending: list[Pending] = []
         unsent = []
         for delivery in due:
             alert = by_id[delivery.alert_id]
@@ -147,11 +147,11 @@ class DeliveryQueue:
                     continue
                 news = "resolved"
             if news:
-                owed.append((alert, delivery, news))
+                pending.append((alert, delivery, news))
             else:
                 resend_at = delivery.resend_at if alert.state is State.FIRING else None
                 unsent.append(delivery._replace(state=DeliveryState.SENT.value, resend_at=resend_at))
-        return owed, unsent
+        return pending, unsent
 
     def _claim(self, health: DestinationHealth, now: float) -> bool:
         if self._ledger.is_sqlite:  # It has one process, and a claim would only delay a restart.
@@ -174,7 +174,7 @@ class DeliveryQueue:
                 problem=None,
                 external_ref=refs.get(alert.id, known[alert.id]),
             )
-            for alert, delivery, news in attempt.owed
+            for alert, delivery, news in attempt.pending
         ]
         interval = self._config.group_interval
         last_sent = {rule: time for rule, time in attempt.health.last_sent.items() if now - time < interval}
@@ -192,7 +192,7 @@ class DeliveryQueue:
         """The whole destination waits, since what failed for one message would fail for the next."""
         wait = max(at_least or 0, backoff(attempt.health.failures + 1))
         with self._ledger.write(alerts.SCOPE) as tx:
-            deliveries.count_attempt(tx, self._name, [delivery for _, delivery, _ in attempt.owed])
+            deliveries.count_attempt(tx, self._name, [delivery for _, delivery, _ in attempt.pending])
             self._note_failure(tx, attempt.health, problem, now, now + wait)
 
     def refused(self, attempt: Attempt, problem: str, now: float) -> None:
@@ -202,10 +202,10 @@ class DeliveryQueue:
                 problem=problem,
                 resend_at=self._resend_at(now) if delivery.resend_at and news == "firing" else None,
             )
-            for _, delivery, news in attempt.owed
+            for _, delivery, news in attempt.pending
         ]
         with self._ledger.write(alerts.SCOPE) as tx:
-            deliveries.count_refused(tx, self._name, [delivery for _, delivery, _ in attempt.owed])
+            deliveries.count_refused(tx, self._name, [delivery for _, delivery, _ in attempt.pending])
             deliveries.settle(tx, self._name, settled)
             if attempt.digest:
                 self._digests.settle(tx, attempt.digest)

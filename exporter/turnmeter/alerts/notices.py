@@ -1,4 +1,4 @@
-"""Turns what a destination is owed into a message, from the alerts as they stand now."""
+"""Turns what is pending for a destination into a message, from the alerts as they stand now."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -50,16 +50,16 @@ class Composer:
     def compose(
         self,
         tx: Transaction,
-        owed: Sequence[tuple[Alert, Delivery, NoticeState]],
+        pending: Sequence[tuple[Alert, Delivery, NoticeState]],
         told: Mapping[int, Told],
         now: float,
     ) -> Message:
         """`told` is what the destination has heard of the sessions."""
         settings, summarises = self._settings, self._traits.summarises
-        by_id = {item[0].id: item for item in owed}
+        by_id = {item[0].id: item for item in pending}
         context = MessageContext(tx, settings, settings.rules, now)
         groups: defaultdict[object, list[Alert]] = defaultdict(list)
-        for alert in worst_first(alert for alert, _, _ in owed):
+        for alert in worst_first(alert for alert, _, _ in pending):
             together = summarises and by_id[alert.id][2] != "resolved" and alert.subject.session_pk
             groups[alert.subject.session_pk if together else alert.id].append(alert)
         notices: list[Notice] = []

@@ -1,4 +1,4 @@
-"""Stores what a check did to its alerts, together with the deliveries that this owes, and logs it."""
+"""Stores what a check did to its alerts, together with the deliveries that follow, and logs it."""
 
 import logging
 
@@ -26,8 +26,8 @@ def recipients(alert: Alert, settings: AlertSettings) -> list[str]:
 
 def record(tx: Transaction, alert_set: AlertSet, settings: AlertSettings, now: float) -> None:
     alerts.save(tx, alert_set.changed.values())
-    owed = [(a.id, name, a.rule) for a in alert_set.fired.values() for name in recipients(a, settings)]
-    deliveries.owe(tx, owed, now)
+    pending = [(a.id, name, a.rule) for a in alert_set.fired.values() for name in recipients(a, settings)]
+    deliveries.enqueue(tx, pending, now)
     deliveries.unsilence(tx, now, alert_set.woken)
     deliveries.owe_ends(tx, alert_set.stopped, now)
 

@@ -35,7 +35,7 @@ db_app = typer.Typer(help="Copy or back up the ledger.", no_args_is_help=True)
 
 
 def import_usage(files: FilesArgument, config: ConfigOption = None, database: DatabaseOption = None) -> None:
-    """Book usage records from files. Safe to repeat, and to run beside the service."""
+    """Store usage records from files. Safe to repeat, and to run beside the service."""
     from turnmeter.pipeline.retention import remember
     from turnmeter.pipeline.store import Store
     from turnmeter.settings import load_settings
@@ -106,7 +106,7 @@ def _summarise(counts: Counter[str], ledger: str) -> None:
     if counts["rejected"] > SHOWN_REJECTIONS:
         err.print(f"... and {counts['rejected'] - SHOWN_REJECTIONS:,} more.")
     out.print(
-        f"{ledger}: {counts['accepted']:,} accepted, {counts['duplicates']:,} already booked, "
+        f"{ledger}: {counts['accepted']:,} accepted, {counts['duplicates']:,} already stored, "
         f"{counts['rejected']:,} rejected.",
         soft_wrap=True,
     )

@@ -40,7 +40,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
 
 
 class NotTaken(Exception):
-    """Nothing is known to be booked. Sending again is safe, since each record keeps its id."""
+    """Nothing is known to be stored. Sending again is safe, since each record keeps its id."""
 
     def __init__(self, reason: str, status: int | None = None) -> None:
         super().__init__(reason)

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from turnmeter.client.endpoints import Api
-from turnmeter.client.exchanges import objects
+from turnmeter.client.replies import objects
 
 # The pieces that a tokenizer cuts text into before it merges. Most of them end up as one token.
 _PIECE = re.compile(

@@ -85,7 +85,7 @@ def session(
     labels: Iterable[str] | None = None,
     release: object = None,
 ) -> _Block:
-    """Books the requests of a `with` block or a decorated function, and of its tasks, to the session `id`."""
+    """Bills the requests of a `with` block or a decorated function, and of its tasks, to the session `id`."""
     labels = [labels] if isinstance(labels, str) else labels
     named = Session(
         id=str(id),

@@ -39,7 +39,7 @@ from turnmeter.model.usage import MAX_NAME_LENGTH
 
 AttributeNames = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(as_list)]
 Word = Annotated[str, Field(min_length=1), AfterValidator(str.lower)]
-PUSH_SERVER = "push"  # The server that pushed usage is booked under, which no Parlant may be named.
+PUSH_SERVER = "push"  # The server that pushed usage is stored under, which no Parlant may be named.
 
 
 class Thresholds(Section):

@@ -136,7 +136,7 @@ def _undelivered(tx: Transaction, now: float) -> Iterator[tuple[str, str]]:
     for name, health in outlets:
         if health.failing_since is not None:
             text = f"{name} has been failing for {duration(now - health.failing_since)}: {health.problem}"
-            yield text, "Mend it, and check with --send-test. What is owed waits in the ledger."
+            yield text, "Mend it, and check with --send-test. What is unsent waits in the ledger."
         if health.refused or health.expired:
             text = f"{name}: {health.refused:,} refused for good and {health.expired:,} expired so far."
             yield text, "The service's log has the reasons."

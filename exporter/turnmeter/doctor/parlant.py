@@ -112,7 +112,7 @@ async def check_server(
         results += [*_describe(server, sample.kind, source, version), *_check_records(sample, now)]
         results += await _check_streams(api, source)
         results += await _check_agents(api)  # Last, since a refusal must be the key's last outing.
-    return results, [ModelUse(reading, turn.end or now) for turn in sample.turns for reading in turn.readings]
+    return results, [ModelUse(used, turn.end or now) for turn in sample.turns for used in turn.usages]
 
 
 async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[CheckResult]:
@@ -135,7 +135,7 @@ async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[Check
         streams.append(CheckResult("warning", text, "Keep /logs off public networks."))
     if source is None:
         text = "Whether the plug-in is installed cannot be told without a session."
-        unknown = CheckResult("warning", text, "Run the doctor again once the service has booked a turn.")
+        unknown = CheckResult("warning", text, "Run the doctor again once the service has stored a turn.")
         return [*results, unknown, *streams]
     return [*results, *_describe(api.server, ParlantVersion.PARLANT3, source, version_of(known)), *streams]
 

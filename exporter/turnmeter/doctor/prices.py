@@ -15,7 +15,7 @@ from turnmeter.model.usage import (
     TOOL_PROVIDER,
     UNKNOWN,
     Assumption,
-    Reading,
+    ModelUsage,
     Usage,
     assumption_text,
     is_embedder,
@@ -48,26 +48,26 @@ _ESTIMATE_FIXES: dict[str, str] = {
 
 
 def check_prices(
-    settings: Settings, sampled: list[ModelUse], booked: list[ModelUse], now: float
+    settings: Settings, sampled: list[ModelUse], stored: list[ModelUse], now: float
 ) -> tuple[list[CheckResult], str]:
-    """`sampled` is what the servers showed just now, and `booked` what the ledger holds without a cost."""
+    """`sampled` is what the servers showed just now, and `stored` what the ledger holds without a cost."""
     pricer = Pricer(settings)
     defaults = [
-        ModelUse(Reading(*split_model(server.default_model), Usage(1, 1, output_tokens=1)), now)
+        ModelUse(ModelUsage(*split_model(server.default_model), Usage(1, 1, output_tokens=1)), now)
         for server in settings.servers
         if server.default_model
     ]
-    uses = [use for use in (*booked, *sampled, *defaults) if use.reading.usage.tokens]
+    uses = [use for use in (*stored, *sampled, *defaults) if use.used.usage.tokens]
     lacking = [use for use in uses if pricer.charge(*use).cost is None]
     unpriced = _by_key(pricer, lacking)
     priced = _by_key(pricer, uses).keys() - unpriced.keys()
     results = [CheckResult("ok", f"Priced: {_names(sorted(priced))}.")] if priced else []
-    if waiting := _by_key(pricer, booked).keys() - unpriced.keys():
+    if waiting := _by_key(pricer, stored).keys() - unpriced.keys():
         text = f"The ledger has charges of {_names(sorted(waiting))} from before there was a price."
         results.append(
             CheckResult("warning", text, "The service fills them in once it has loaded this configuration.")
         )
-    if unnamed := sum(use.reading.usage.tokens for use in lacking if not _can_be_priced(use.reading)):
+    if unnamed := sum(use.used.usage.tokens for use in lacking if not _can_be_priced(use.used)):
         text = f"{counted(unnamed, 'token')} cannot be priced, since the source named no model."
         results.append(
             CheckResult(
@@ -107,17 +107,17 @@ def check_estimates(estimates: list[Estimate], currency: str) -> Iterator[CheckR
         yield CheckResult("warning", f"{spent} is an estimate: {printable(assumption_text(code))}.", fix)
 
 
-def _can_be_priced(reading: Reading) -> bool:
-    return reading.model != UNKNOWN and reading.provider != TOOL_PROVIDER
+def _can_be_priced(used: ModelUsage) -> bool:
+    return used.model != UNKNOWN and used.provider != TOOL_PROVIDER
 
 
 def _by_key(pricer: Pricer, uses: Iterable[ModelUse]) -> dict[str, Usage]:
     """By the key that `prices` would need, the most used first."""
     sums: dict[str, Usage] = {}
-    for reading, _ in uses:
-        if _can_be_priced(reading):
-            key = next(pricer.setting_keys(reading.provider, reading.model))
-            sums[key] = sums.get(key, Usage()).plus(reading.usage)
+    for used, _ in uses:
+        if _can_be_priced(used):
+            key = next(pricer.setting_keys(used.provider, used.model))
+            sums[key] = sums.get(key, Usage()).plus(used.usage)
     return dict(sorted(sums.items(), key=lambda item: (-item[1].tokens, item[0])))
 
 

@@ -17,7 +17,7 @@ from turnmeter.model.usage import model_key
 
 _queue = tables.activity
 _insert = Writer(_queue)
-_ENTRIES_PER_NEWS = 5  # Each booking adds an entry for each of its sessions.
+_ENTRIES_PER_NEWS = 5  # Each write adds an entry for each of its sessions.
 
 
 @dataclass(slots=True)
@@ -51,8 +51,8 @@ def enqueue_since(tx: Connection, since: float) -> None:
     news = {(pk, each.session.owner): News() for pk, each in sessions.spends_since(tx, since).items()}
     c = tables.charges.c
     labels = cast(c.labels, Text).label("labels")  # PostgreSQL cannot compare JSON.
-    stamps = select(c.session_pk, c.agent, c.agent_id, c.customer, c.release, labels, c.provider, c.model)
-    for row in fetch(tx, stamps.where(c.time >= since).distinct()):
+    owners = select(c.session_pk, c.agent, c.agent_id, c.customer, c.release, labels, c.provider, c.model)
+    for row in fetch(tx, owners.where(c.time >= since).distinct()):
         owner = owner_of(row | {"labels": json.loads(row["labels"])})
         news.setdefault((row["session_pk"], owner), News()).models.add(
             model_key(row["provider"], row["model"])

@@ -129,8 +129,8 @@ def live_of(tx: Connection, rule_names: Collection[str], limit: int | None) -> l
 
 def prune(tx: Connection, before: float, limit: int) -> int:
     """Removes alerts that were over before this time. Those that prevent a second firing stay."""
-    owed = select(deliveries.c.alert_id).where(deliveries.c.state == DeliveryState.WAITING.value)
-    old = select(alerts.c.id).where(alerts.c.prune_after < before, alerts.c.id.not_in(owed)).limit(limit)
+    pending = select(deliveries.c.alert_id).where(deliveries.c.state == DeliveryState.WAITING.value)
+    old = select(alerts.c.id).where(alerts.c.prune_after < before, alerts.c.id.not_in(pending)).limit(limit)
     # The time is checked again, since a check may have woken one of them meanwhile.
     still = delete(alerts).where(among(tx, alerts.c.id, tx.scalars(old)), alerts.c.prune_after < before)
     gone = tx.scalars(still.returning(alerts.c.id)).all()

@@ -24,7 +24,7 @@ from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, sum_
 from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import StoredCharge, Turn
-from turnmeter.model.usage import NO_EXTRAS, Charge, Extras, Origin, Reading, Spend, Usage, model_key
+from turnmeter.model.usage import NO_EXTRAS, Charge, Extras, ModelUsage, Origin, Spend, Usage, model_key
 
 _UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
 _usage = itemgetter(*Usage._fields)
@@ -40,7 +40,7 @@ _ORIGINS = {origin.value: origin for origin in Origin}
 class ModelUse(NamedTuple):
     """What one model used, and when it last did."""
 
-    reading: Reading
+    used: ModelUsage
     time: float
 
 
@@ -179,7 +179,7 @@ def unpriced_use(tx: Connection) -> list[ModelUse]:
     sums = (func.sum(charges.c[name]).label(name) for name in Usage._fields)
     query = select(*keys, func.max(charges.c.time).label("time"), *sums).where(*_UNPRICED).group_by(*keys)
     return [
-        ModelUse(Reading(row["provider"], row["model"], Usage._make(map(int, _usage(row)))), row["time"])
+        ModelUse(ModelUsage(row["provider"], row["model"], Usage._make(map(int, _usage(row)))), row["time"])
         for row in fetch(tx, query)
     ]
 

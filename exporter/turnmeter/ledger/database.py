@@ -35,7 +35,7 @@ _SQLITE_PRAGMAS = (
     "synchronous=FULL",  # What was acknowledged or exported must survive a power cut too.
     "journal_size_limit=67108864",
     "cache_size=-12000",  # In KB. One batch of many sessions changes more pages than the default holds.
-    # In pages. One large booking passes the default, so each page would be written twice for every booking.
+    # In pages. One large batch passes the default, so each of its pages would be written twice.
     "wal_autocheckpoint=8000",
 )
 # A frozen replica must not keep its locks, and nobody waits for ever on one.

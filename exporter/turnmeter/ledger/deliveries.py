@@ -1,4 +1,4 @@
-"""What each destination is owed, and how it is faring."""
+"""What is pending for each destination, and how it is faring."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -54,7 +54,7 @@ class DestinationHealth(NamedTuple):
 
 
 class Queue(NamedTuple):
-    """What one rule owes one destination. The first in order is the first to be tried."""
+    """What one rule has pending for one destination. The first in order is the first to be tried."""
 
     attempts: int
     since: float
@@ -82,11 +82,11 @@ def _news(now: float) -> dict[str, Any]:
     }
 
 
-def owe(tx: Connection, owed: Iterable[tuple[str, str, str]], now: float) -> None:
+def enqueue(tx: Connection, pending: Iterable[tuple[str, str, str]], now: float) -> None:
     """Takes the alert's id, the destination and the rule of each."""
     first = {"state": DeliveryState.WAITING.value, "since": now, "expires_at": now + LONGEST_WAIT}
     if rows := [
-        {"alert_id": a, "destination": d, "rule": r, "needs_resolve": False, **first} for a, d, r in owed
+        {"alert_id": a, "destination": d, "rule": r, "needs_resolve": False, **first} for a, d, r in pending
     ]:
         insert = upsert(tx, deliveries)
         tx.execute(insert.on_conflict_do_update(index_elements=deliveries.primary_key, set_=_news(now)), rows)

@@ -21,8 +21,8 @@ def add(tx: Connection, server: str, turns: Mapping[str, str]) -> None:
     _add(tx, ({"server": server, "trace": trace, "turn": turn} for trace, turn in turns.items()))
 
 
-def move_signals(tx: Connection, server: str, turns: Mapping[str, str]) -> None:
-    """Gives the follow-ups' log signals to their turns. One that the turn has already is a repeat."""
+def move_log_events(tx: Connection, server: str, turns: Mapping[str, str]) -> None:
+    """Gives the follow-ups' log events to their turns. One that the turn has already is a repeat."""
     theirs = signals.alias()
     for trace, turn in turns.items():
         own = signals.c.server == server, signals.c.trace == trace

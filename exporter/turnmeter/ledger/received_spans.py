@@ -73,11 +73,11 @@ def due(tx: Connection, now: float, limit: int) -> list[ReceivedSpan]:
 
 
 def around(tx: Connection, spans: Sequence[ReceivedSpan], skew: float) -> list[ReceivedSpan]:
-    """These spans, with all that bears on them: their copies, their neighbours and their ancestors."""
-    copies = _alike(tx, spans, skew)
-    copies += _alike(tx, copies, skew)  # Each of them may be the copy of another span already.
+    """These spans, with all that bears on them: their duplicates, their neighbours and their ancestors."""
+    duplicates = _alike(tx, spans, skew)
+    duplicates += _alike(tx, duplicates, skew)  # Each of them may be the duplicate of another span already.
     wanted = table_of(
-        tx, (_c.trace, _c.start, _c.end), _extents([*spans, *copies], lambda span: (span.trace,))
+        tx, (_c.trace, _c.start, _c.end), _extents([*spans, *duplicates], lambda span: (span.trace,))
     )
     ends = select(_own.c.end).where(_own.c.trace == wanted.c.c0).offset(_MARGIN).limit(1)
     first = ends.where(_own.c.end < wanted.c.c1).order_by(_own.c.end.desc()).scalar_subquery()
@@ -91,7 +91,7 @@ def around(tx: Connection, spans: Sequence[ReceivedSpan], skew: float) -> list[R
     is_unread = and_(_c.role == "tool", _c.outcome.is_(None))
     needed = or_(and_(_c.end <= window.c.c2, or_(_c.end >= window.c.c1, is_unread)), _c.parent == "")
     new = _load(tx, _SPANS.join_from(window, received_spans, _c.trace == window.c.c0).where(needed))
-    found = {span[:2]: span for span in (*copies, *new)}
+    found = {span[:2]: span for span in (*duplicates, *new)}
     while parents := {
         (span.trace, span.parent) for span in new if span.parent and (span.trace, span.parent) not in found
     }:

@@ -12,7 +12,7 @@ from turnmeter.ledger.sql import Writer, among_pairs, digest, without_index
 from turnmeter.ledger.turns import remove
 from turnmeter.model.times import END_OF_TIME
 
-_retire = Writer(retired_turns, skip=True)
+_remember = Writer(retired_turns, skip=True)
 
 
 class OldTurn(NamedTuple):
@@ -38,7 +38,7 @@ def remove_turns(tx: Connection, old: Sequence[OldTurn]) -> None:
     keys = [(turn.session_pk, turn.number) for turn in old]
     remove(tx, keys)
     tx.execute(delete(findings).where(among_pairs(tx, findings.c.session_pk, findings.c.turn_number, keys)))
-    _retire(tx, [(turn.session_pk, digest(turn.id)) for turn in old])
+    _remember(tx, [(turn.session_pk, digest(turn.id)) for turn in old])
     until = max(float(properties.get(tx, properties.EXPIRED_UNTIL) or 0), *(turn.time for turn in old))
     properties.put(tx, properties.EXPIRED_UNTIL, str(until))
 
@@ -56,8 +56,8 @@ def drop_stray_findings(tx: Connection, before: float, limit: int) -> int:
     return tx.execute(delete(findings).where(findings.c.pk.in_(old))).rowcount
 
 
-def drop_signals(tx: Connection, now: float, limit: int) -> int:
-    """A booked signal is kept briefly, to refuse a repeat. One without a session may still find its turn."""
+def drop_log_events(tx: Connection, now: float, limit: int) -> int:
+    """A used log event is kept briefly, to refuse a repeat. One without a session may yet find it."""
     c = signals.c
     expired = or_(
         and_(c.waiting == false(), c.time < now - 10 * MINUTE, or_(c.signal.is_(None), c.time < now - DAY)),

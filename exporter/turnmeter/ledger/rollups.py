@@ -56,7 +56,7 @@ def set_timezone(tx: Connection, timezone: str, now: float) -> None:
     if properties.get(tx, "timezone") != timezone:
         properties.put(tx, "timezone", timezone)
         if tx.execute(select(SPEND_BY_AGENT.table).limit(1)).first():
-            # A replica whose clock is ahead may have booked a little beyond now.
+            # A replica whose clock is ahead may have stored a little beyond now.
             properties.put(tx, "timezone_since", str(now + HOUR))
 
 

@@ -31,7 +31,7 @@ def search(
 
 
 def _conditions(tx: Connection, query: SessionQuery) -> Iterator[ColumnElement[bool]]:
-    c, stamps = sessions.c, SPEND_BY_SESSION.table.c
+    c, owners = sessions.c, SPEND_BY_SESSION.table.c
     yield c.moved_to.is_(None)
     if query.text:
         yield or_(*(column.icontains(query.text, autoescape=True) for column in (c.id, c.customer)))
@@ -47,10 +47,10 @@ def _conditions(tx: Connection, query: SessionQuery) -> Iterator[ColumnElement[b
             yield from _used(tx, value)
         elif key == "agent":
             ids = spend.agent_ids(tx, [value])
-            spent = select(stamps.session_pk).where(stamps.agent_id.in_(ids))
+            spent = select(owners.session_pk).where(owners.agent_id.in_(ids))
             yield or_(c.agent == value, c.agent_id.in_(ids), c.pk.in_(spent))
         else:
-            yield or_(c[key] == value, c.pk.in_(select(stamps.session_pk).where(stamps[key] == value)))
+            yield or_(c[key] == value, c.pk.in_(select(owners.session_pk).where(owners[key] == value)))
 
 
 def _used(tx: Connection, model: str) -> Iterator[ColumnElement[bool]]:

@@ -1,4 +1,4 @@
-"""Sums of charges, by their stamps and their own times.
+"""Sums of charges, by their owners and their own times.
 
 Whole days and quarters of an hour come from the roll-ups, and only the edges from `charges`. A range on
 quarter hours, as every calendar period is, therefore stays exact after retention.

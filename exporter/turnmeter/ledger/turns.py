@@ -45,7 +45,7 @@ SessionTurn = tuple[int, Turn]  # With the key of its session.
 
 
 class UnsettledTurn(NamedTuple):
-    """A turn that is open, or that has had log signals since it closed."""
+    """A turn that is open, or that has had log events since it closed."""
 
     id: str
     session: str
@@ -150,8 +150,8 @@ def save_derived(tx: Connection, changed: Iterable[SessionTurn], renumbered: Ite
     _set_position(tx, ((turn.position, pk, turn.number) for pk, turn in renumbered))
 
 
-def retired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Those of the turns that were booked once, and that retention has removed."""
+def expired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Those of the turns that were stored once, and that retention has removed."""
     by_digest = {(pk, digest(turn_id)): (pk, turn_id) for pk, turn_id in keys}
     if not by_digest:
         return []
@@ -161,7 +161,7 @@ def retired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int
     ]
 
 
-def booked_ids(tx: Connection, server: str, session: str, ids: Collection[str]) -> set[str]:
+def stored_ids(tx: Connection, server: str, session: str, ids: Collection[str]) -> set[str]:
     """Those of the ids that are turns of this session, and that retention has left."""
     query = select(turns.c.id).join_from(sessions, turns, sessions.c.pk == turns.c.session_pk)
     return set(

@@ -29,7 +29,7 @@ class SourceProfile(NamedTuple):
 
 
 class Owner(NamedTuple):
-    """Who spent something. It is stamped on each charge, and never follows a later change to the session."""
+    """Who spent something. Each charge keeps its own, whatever is later said of the session."""
 
     agent: str = UNKNOWN  # Its name, or its id where the name cannot be read.
     agent_id: str = ""
@@ -71,7 +71,7 @@ class Activity(NamedTuple):
 
     session_pk: int
     session: Session  # As it is described now.
-    owner: Owner  # As stamped on the charges.
+    owner: Owner  # That of the charges.
     models: tuple[str, ...]  # Those that were charged for, each as `provider:model`.
     time: float  # When the session was last active.
     # The times of its first and last new turn. History and new prices have none.

@@ -174,7 +174,9 @@ class Turn(Struct):
 
     @property
     def calls(self) -> Sequence[ToolCall]:
-        return self.breakdown.calls if self.breakdown else self.facts.calls
+        """Of those that came together, the largest is first."""
+        calls = self.breakdown.calls if self.breakdown else self.facts.calls
+        return sorted(calls, key=lambda call: (call.time, -(call.tokens or 0)))
 
     @property
     def replays(self) -> list[Replay]:

@@ -124,7 +124,7 @@ def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(first + second)) if second else first
 
 
-class Reading(NamedTuple):
+class ModelUsage(NamedTuple):
     """What a source says that one model used in one turn. `provider` is empty if it does not say."""
 
     provider: str
@@ -146,7 +146,7 @@ class Origin(StrEnum):
 
 
 class Charge(NamedTuple):
-    """A reading with its cost. None means unpriced; zero means free."""
+    """A model's usage with its cost. None means unpriced; zero means free."""
 
     provider: str
     model: str
@@ -167,9 +167,9 @@ class Charge(NamedTuple):
         return model_key(self.provider, self.model)
 
     @property
-    def reading(self) -> Reading:
+    def used(self) -> ModelUsage:
         """What was used, without its cost."""
-        return Reading(
+        return ModelUsage(
             provider=self.provider,
             model=self.model,
             usage=self.usage,
@@ -232,7 +232,7 @@ def main_charge(charges: Sequence[Charge]) -> Charge | None:
     return main if main and main.usage.requests else None
 
 
-def usage_beyond(totals: Sequence[Reading | Charge], known: Sequence[Charge]) -> list[Usage]:
+def usage_beyond(totals: Sequence[ModelUsage | Charge], known: Sequence[Charge]) -> list[Usage]:
     """For each of the running totals, the part of its usage that is not yet known.
 
     Nothing is taken back. What is known beyond the totals (log frames may have named the model differently,

@@ -76,7 +76,7 @@ class Ingest:
         keys = {(known[name].pk, turn.id) for name, update in named if name in known for turn in update.turns}
         for pk, turn in turns.with_ids(self.tx, keys):
             self._edits[by_pk[pk].session.id, turn.id] = Edit.of(by_pk[pk], turn)
-        self._expired = set(turns.retired(self.tx, [key for key in keys if by_pk[key[0]].retired_turns]))
+        self._expired = set(turns.expired(self.tx, [key for key in keys if by_pk[key[0]].retired_turns]))
 
     def _take_session(self, update: SessionUpdate) -> Receipt:
         if (row := self._sessions.get(update.id)) is None:

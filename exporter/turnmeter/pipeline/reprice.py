@@ -64,7 +64,7 @@ class Repricer:
         """By model. It changes nothing."""
         found: defaultdict[str, Difference] = defaultdict(Difference)
         for stored in (each for batch in self._batches(times) for each in batch):
-            old, new = stored.charge, self._pricer.charge(stored.charge.reading, stored.time)
+            old, new = stored.charge, self._pricer.charge(stored.charge.used, stored.time)
             if new != old:
                 difference = found[old.model_key]
                 difference.own_prices |= old.origin is Origin.PRICES
@@ -98,7 +98,7 @@ class Repricer:
         """A reported cost stands, and so does one whose price has gone."""
         if stored.charge.origin is Origin.REPORTED:
             return stored.charge
-        charge = self._pricer.charge(stored.charge.reading, stored.time)
+        charge = self._pricer.charge(stored.charge.used, stored.time)
         return stored.charge if charge.cost is None else charge
 
     def _reprice(

@@ -47,9 +47,9 @@ class Retention:
         self._store, self._ledger, self._clock = store, store.ledger, store.clock
 
     def job(self) -> Job:
-        return Job("retention", MINUTE, self.retire)
+        return Job("retention", MINUTE, self.expire)
 
-    async def retire(self) -> None:
+    async def expire(self) -> None:
         now = self._clock()
         before = max(now - await self._ledger.read_in_thread(remembered), 0)
         for server in (await self._ledger.read_in_thread(servers.all_servers)).values():
@@ -57,7 +57,7 @@ class Retention:
                 server_scope(server.name), partial(self._expire_turns, server=server, before=before)
             )
         await self._drain("retention", partial(retention.drop_stray_findings, before=before))
-        await self._drain("retention", partial(retention.drop_signals, now=now))
+        await self._drain("retention", partial(retention.drop_log_events, now=now))
         # Imported turns are older than their stay, and the sums of their time must last as long as they do.
         earliest = min(before, await self._ledger.read_in_thread(retention.earliest_turn))
         await self._drain("retention", partial(rollups.prune, now=now, detail_kept=now - earliest))

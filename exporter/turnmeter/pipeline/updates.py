@@ -12,7 +12,7 @@ from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.model.sessions import Owner
 from turnmeter.model.tools import ToolCall
 from turnmeter.model.turns import Facts, Prompt, Turn
-from turnmeter.model.usage import Charge, Origin, Reading
+from turnmeter.model.usage import Charge, ModelUsage, Origin
 from turnmeter.pricing.pricer import Pricer
 
 
@@ -34,10 +34,10 @@ class TurnUpdate:
     start: float | None = None
     end: float | None = None
     source: str | None = None  # How its usage arrived.
-    readings: tuple[Reading, ...] = ()  # Empty if the provider gave none.
+    usages: tuple[ModelUsage, ...] = ()  # Empty if the provider gave none.
     calls: tuple[ToolCall, ...] = ()
     prompt: Prompt | None = None
-    lower_bound: bool = False  # `readings` may have missed some usage.
+    lower_bound: bool = False  # `usages` may have missed some usage.
     failed: bool = False
     unnamed: bool = False  # Its session or its owner may yet change.
 
@@ -49,13 +49,13 @@ class TurnUpdate:
         """Changes `turn`, which is blank if the ledger did not have it. New charges belong to `owner`."""
         if turn.closed:
             return self._correct(turn, analyst.pricer)
-        for reading in self.readings:
-            turn.put_charge(analyst.pricer.charge(reading, turn.time), owner)
-        turn.source = self.source if self.readings else None
+        for used in self.usages:
+            turn.put_charge(analyst.pricer.charge(used, turn.time), owner)
+        turn.source = self.source if self.usages else None
         turn.warmup, turn.ended, turn.failed = False, True, self.failed
-        turn.lower_bound = self.lower_bound and bool(self.readings)
+        turn.lower_bound = self.lower_bound and bool(self.usages)
         turn.facts = Facts(calls=self.calls, prompt=self.prompt, unnamed=self.unnamed)
-        turn.add_up(closed=True, unmetered_requests=int(not self.readings))
+        turn.add_up(closed=True, unmetered_requests=int(not self.usages))
         return Receipt.STORED
 
     def _correct(self, turn: Turn, pricer: Pricer) -> Receipt:
@@ -65,21 +65,21 @@ class TurnUpdate:
         have been cut. A correction keeps the time and the owner of the first record.
         """
         charges, owner = turn.spent, turn.owner
-        new, old = _counts(self.readings), _counts(charges)
-        if new <= old and not (new == old and _says_more(self.readings, charges)):
+        new, old = _counts(self.usages), _counts(charges)
+        if new <= old and not (new == old and _says_more(self.usages, charges)):
             same_input = all(new[key] == count for key, count in old.items() if key[2] == "input_tokens")
-            is_earlier = same_input or self.lower_bound or turn.corrected or not self.readings
+            is_earlier = same_input or self.lower_bound or turn.corrected or not self.usages
             return Receipt.DUPLICATE if is_earlier else Receipt.CONFLICT
         free, corrections = dict(enumerate(charges)), []
-        for reading in self.readings:
-            index = next((at for at, charge in free.items() if charge[:2] == reading[:2]), None)
+        for used in self.usages:
+            index = next((at for at, charge in free.items() if charge[:2] == used[:2]), None)
             if index is not None:
                 earlier = free.pop(index)
-                reading = reading._replace(
-                    service_tier=reading.service_tier or earlier.service_tier,
-                    extras=reading.extras._replace(region=reading.extras.region or earlier.extras.region),
+                used = used._replace(
+                    service_tier=used.service_tier or earlier.service_tier,
+                    extras=used.extras._replace(region=used.extras.region or earlier.extras.region),
                 )
-            corrections.append((index, pricer.charge(reading, turn.time)))
+            corrections.append((index, pricer.charge(used, turn.time)))
         if free or not new >= old:
             return Receipt.CONFLICT
         if [charge for _, charge in corrections] == charges:
@@ -95,7 +95,7 @@ class TurnUpdate:
         return Receipt.STORED
 
 
-def _counts(items: Iterable[Reading | Charge]) -> Counter[tuple[str, str, str]]:
+def _counts(items: Iterable[ModelUsage | Charge]) -> Counter[tuple[str, str, str]]:
     counts: Counter[tuple[str, str, str]] = Counter()
     for item in items:
         for name, count in (*item.usage._asdict().items(), *item.extras.units):
@@ -103,13 +103,13 @@ def _counts(items: Iterable[Reading | Charge]) -> Counter[tuple[str, str, str]]:
     return counts
 
 
-def _says_more(readings: Sequence[Reading], charges: Sequence[Charge]) -> bool:
+def _says_more(usages: Sequence[ModelUsage], charges: Sequence[Charge]) -> bool:
     """The last chunk of a stream may add only the cost or the service tier."""
-    return len(readings) == len(charges) and any(
-        (reading.reported is not None and charge.origin is not Origin.REPORTED)
-        or (reading.service_tier and not charge.service_tier)
-        or (reading.extras.region and not charge.extras.region)
-        for reading, charge in zip(readings[:1], charges, strict=False)
+    return len(usages) == len(charges) and any(
+        (used.reported is not None and charge.origin is not Origin.REPORTED)
+        or (used.service_tier and not charge.service_tier)
+        or (used.extras.region and not charge.extras.region)
+        for used, charge in zip(usages[:1], charges, strict=False)
     )
 
 

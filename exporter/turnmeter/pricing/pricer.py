@@ -1,4 +1,4 @@
-"""Puts a cost on a reading: the source's own figure, then `prices`, then the catalog."""
+"""Puts a cost on usage: the source's own figure, then `prices`, then the catalog."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from turnmeter.config.settings import CoreSettings, Price
 from turnmeter.model.money import to_billionths
 from turnmeter.model.times import quarter_hour_of
-from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Assumption, Charge, Money, Origin, Reading
+from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Assumption, Charge, ModelUsage, Money, Origin
 from turnmeter.pricing.catalog import CURRENCY, Catalog, open_catalog
 from turnmeter.pricing.names import catalog_provider, setting_keys, without_resource_path
 from turnmeter.pricing.offers import Offer, Seller, Terms
@@ -32,21 +32,21 @@ class Pricer:
     def catalog(self) -> Catalog:
         return self._own_catalog or open_catalog(None)
 
-    def charge(self, reading: Reading, time: float) -> Charge:
-        cost, origin, assumptions = self._cost(reading, time)
+    def charge(self, used: ModelUsage, time: float) -> Charge:
+        cost, origin, assumptions = self._cost(used, time)
         return Charge(
-            provider=reading.provider,
-            model=reading.model,
-            usage=reading.usage,
+            provider=used.provider,
+            model=used.model,
+            usage=used.usage,
             cost=cost,
             origin=origin,
             assumptions=assumptions,
-            service_tier=reading.service_tier,
-            request_id=reading.request_id,
-            extras=reading.extras,
+            service_tier=used.service_tier,
+            request_id=used.request_id,
+            extras=used.extras,
         )
 
-    def rates(self, used: Reading | Charge, time: float) -> Rates | None:
+    def rates(self, used: ModelUsage | Charge, time: float) -> Rates | None:
         """The rates that such usage is priced at, or None if its model has none."""
         offer = self._offer_for(used, time)
         return offer.tariff.rates(used.usage.input_tokens, used.usage.requests) if offer else None
@@ -62,15 +62,15 @@ class Pricer:
         known = self._providers.get(provider, provider)
         return [provider, known, known.removesuffix("-streaming"), catalog_provider(known)]
 
-    def _cost(self, reading: Reading, time: float) -> tuple[int | None, Origin, tuple[str, ...]]:
+    def _cost(self, used: ModelUsage, time: float) -> tuple[int | None, Origin, tuple[str, ...]]:
         """The cost, where it came from, and what it rests on."""
-        usage, reported, extras = reading.usage, reading.reported, reading.extras
-        # A reading of no tokens and no money has no cost, or an unknown total would look like zero.
+        usage, reported, extras = used.usage, used.reported, used.extras
+        # Usage of no tokens and no money has no cost, or an unknown total would look like zero.
         if not (usage.tokens or extras.units or (reported and reported.amount)):
             return None, Origin.UNPRICED, ()
-        if reported and (cost := self._reported_cost(reading, reported)) is not None:
+        if reported and (cost := self._reported_cost(used, reported)) is not None:
             return cost, Origin.REPORTED, ()
-        if (usage.tokens or extras.units) and (offer := self._offer_for(reading, time)):
+        if (usage.tokens or extras.units) and (offer := self._offer_for(used, time)):
             rates, assumed = offer.tariff.rates(usage.input_tokens, usage.requests), extras.assumptions
             if assumed and rates.cache_write == rates.input:
                 assumed = tuple(code for code in assumed if code != Assumption.CACHE_WRITE)
@@ -78,16 +78,16 @@ class Pricer:
                 return cost, offer.origin, assumed + offer.assumptions_for(usage, extras.units)
         return None, Origin.UNPRICED, extras.assumptions
 
-    def _reported_cost(self, reading: Reading, reported: Money) -> int | None:
+    def _reported_cost(self, used: ModelUsage, reported: Money) -> int | None:
         currency = reported.currency.upper()
         if currency not in self._exchange_rates:
             return None
-        if currency != self._currency and self._seller(reading.provider, reading.model).stated:
+        if currency != self._currency and self._seller(used.provider, used.model).stated:
             return None
         cost = to_billionths(reported.amount * self._exchange_rates[currency])
         return cost if cost < _MAX_COST else None
 
-    def _offer_for(self, used: Reading | Charge, time: float) -> Offer | None:
+    def _offer_for(self, used: ModelUsage | Charge, time: float) -> Offer | None:
         """List prices change at midnight or, for off-peak rates, on the half hour."""
         return self._offer(
             used.provider, used.model, used.service_tier, used.extras.region, quarter_hour_of(time)

@@ -33,7 +33,7 @@ def before_start() -> None:
 def after_start() -> None:
     """What exists by now is here to stay, so the collector need never look at it again."""
     gc.freeze()
-    gc.set_threshold(500_000, 10, 10)  # Bookings make many short-lived objects, and few cycles.
+    gc.set_threshold(500_000, 10, 10)  # Writes make many short-lived objects, and few cycles.
     gc.enable()
 
 

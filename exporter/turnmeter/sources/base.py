@@ -38,13 +38,13 @@ class ServerStatus:
 
 
 class Source(Protocol):
-    """A source books through `context.store`, from its jobs, its routes or both."""
+    """A source stores through `context.store`, from its jobs, its routes or both."""
 
     profile: SourceProfile
     usage_source: str | None = None  # How its usage arrives, if that is always the same.
 
     def servers(self, settings: CoreSettings) -> Sequence[str]:
-        """The names that it books under."""
+        """The names that it stores under."""
         return [self.profile.name]
 
     def jobs(self, context: SourceContext) -> Sequence[Job | JobGroup]:

@@ -36,17 +36,17 @@ def check_size(size: int, limit: int) -> None:
 class Uploads:
     def __init__(self, limit: int = MAX_BODY_BYTES, at_once: int = BODIES_AT_ONCE) -> None:
         self._limit = limit
-        self._large_bodies, self._bookings = asyncio.Semaphore(at_once), asyncio.Semaphore(at_once)
+        self._large_bodies, self._writes = asyncio.Semaphore(at_once), asyncio.Semaphore(at_once)
 
     async def take(
         self,
         request: Request,
-        book: Callable[[bytes], _T],
-        book_tiny: Callable[[bytes], Awaitable[_T]] | None = None,
+        ingest: Callable[[bytes], _T],
+        store_tiny: Callable[[bytes], Awaitable[_T]] | None = None,
     ) -> _T:
-        """Calls `book` in a thread, with the body decompressed. It may raise Unreadable or BodyTooLarge.
+        """Calls `ingest` in a thread, with the body decompressed. It may raise Unreadable or BodyTooLarge.
 
-        `book_tiny` takes its place for a body that is quick enough to be read in the event loop.
+        `store_tiny` takes its place for a body that is quick enough to be read in the event loop.
         """
         encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
         if encoding not in ENCODINGS:
@@ -60,18 +60,18 @@ class Uploads:
                     await places.enter_async_context(place_among(self._large_bodies))
                     await _receive(chunks, body, self._limit)
                     check_size(body.tell(), self._limit)
-                if book_tiny and encoding == "identity" and body.tell() <= TINY_BODY_BYTES:
-                    return await book_tiny(decompressed(body.getvalue(), encoding))
-                await places.enter_async_context(place_among(self._bookings))
+                if store_tiny and encoding == "identity" and body.tell() <= TINY_BODY_BYTES:
+                    return await store_tiny(decompressed(body.getvalue(), encoding))
+                await places.enter_async_context(place_among(self._writes))
                 return await asyncio.to_thread(
-                    lambda: book(decompressed(body.getvalue(), encoding, self._limit))
+                    lambda: ingest(decompressed(body.getvalue(), encoding, self._limit))
                 )
         except BodyTooLarge as error:
             raise HTTPException(413, f"The body is too large: {error}. Send it in parts.") from None
         except TryLater as error:
             raise HTTPException(503, str(error), {"Retry-After": "5"}) from None
         except Unreadable as error:
-            raise HTTPException(400, f"The body cannot be read, and nothing was booked: {error}.") from None
+            raise HTTPException(400, f"The body cannot be read, and nothing was stored: {error}.") from None
 
 
 @asynccontextmanager

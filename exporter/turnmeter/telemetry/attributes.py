@@ -30,7 +30,7 @@ OPERATION = _declare(gen_ai.GEN_AI_OPERATION_NAME, "all", "The first word of the
 CONVERSATION = _declare(gen_ai.GEN_AI_CONVERSATION_ID, "all", "The session's id")
 AGENT = _declare(gen_ai.GEN_AI_AGENT_NAME, "all", "The agent's name, or its id if the name cannot be read")
 SERVER = _declare("turnmeter.server", "all", "The server's name")
-LATE = _declare("turnmeter.late", "all", "True on a child that was booked after its turn's span")
+LATE = _declare("turnmeter.late", "all", "True on a child that was stored after its turn's span")
 
 AGENT_ID = _declare(gen_ai.GEN_AI_AGENT_ID, "turn", "The agent's id")
 COMPACTED = _declare("gen_ai.conversation.compacted", "turn", "True if the history was then compacted")
@@ -51,7 +51,7 @@ TURN_UNPRICED = _declare("turnmeter.turn.unpriced_tokens", "turn", "Tokens that 
 TURN_REPLAYED = _declare("turnmeter.turn.replayed_tokens", "turn", "Input that re-read kept results")
 TURN_REPLAY_COST = _declare("turnmeter.turn.replay_cost", "turn", "What that cost (estimate)")
 UNMETERED = _declare("turnmeter.turn.unmetered", "turn", "True if it has no usage, and so no token counts")
-LOWER_BOUND = _declare("turnmeter.turn.lower_bound", "turn", "True if it may have used more than is booked")
+LOWER_BOUND = _declare("turnmeter.turn.lower_bound", "turn", "True if it may have used more than is stored")
 STOP_REASON = _declare(
     "turnmeter.turn.stop_reason", "turn", "`handed_off` or `budget_denied`, if it was stopped"
 )

@@ -177,7 +177,7 @@ BUDGET_USED = _declare(
 )
 ALERTS_FIRING = _declare("alerts.firing", "gauge", "{alert}", "rule", "Alerts that are firing.")
 DELIVERIES_WAITING = _declare(
-    "deliveries.waiting", "gauge", "{delivery}", "destination", "Deliveries that a destination is owed."
+    "deliveries.waiting", "gauge", "{delivery}", "destination", "Deliveries that wait for a destination."
 )
 DELIVERIES_AGE = _declare(
     "deliveries.age", "gauge", "s", "destination", "How long the oldest delivery has waited; 0 if none waits."
@@ -231,7 +231,7 @@ UNMETERED_TURNS = _declare(
     "unmetered_turns", "gauge", "{turn}", "server", "Turns with no usage. Falls if their usage comes late."
 )
 LOWER_BOUND_TURNS = _declare(
-    "lower_bound_turns", "gauge", "{turn}", "server", "Turns that may have used more than is booked."
+    "lower_bound_turns", "gauge", "{turn}", "server", "Turns that may have used more than is stored."
 )
 BACKLOG_AGE = _declare(
     "backlog.age", "gauge", "s", "", "How long stored usage has waited to be explained, counted and exported."

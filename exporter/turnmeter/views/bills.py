@@ -125,10 +125,10 @@ def timeline(tx: Transaction, session_pk: int, first: int, limit: int) -> list[T
     return [TimelineTurn(turn, _merged(turn.charges), found[turn.number]) for turn in shown]
 
 
-def _merged(booked: Iterable[StoredCharge]) -> list[StoredCharge]:
-    """A revised turn has several rows for one model. Those priced and stamped alike are one charge."""
+def _merged(done: Iterable[StoredCharge]) -> list[StoredCharge]:
+    """A revised turn has several rows for one model. Those with one price and owner are one charge."""
     alike: dict[object, StoredCharge] = {}
-    for stored in booked:
+    for stored in done:
         key = (
             stored.owner,
             stored.charge._replace(usage=Usage(), cost=None, extras=stored.charge.extras._replace(units=())),

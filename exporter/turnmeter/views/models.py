@@ -119,7 +119,7 @@ class Sessions(BaseModel):
 
 
 class Charge(Owner):
-    """Who spent it is as stamped when it was booked, whatever has been said of the session since."""
+    """Its owner is as it was when it was stored, whatever has been said of the session since."""
 
     provider: str = Field(description="Empty if the source does not say.")
     model: str
@@ -322,7 +322,7 @@ class Server(Totals):
     log_disconnected_seconds: float = Field(description="In all. Parlant does not send missed frames again.")
     skipped_records: int = Field(description="Malformed records that were left out.")
     unattributed_tokens: int = Field(description="Seen on the log stream, but in no session and no total.")
-    recovered_turns: int = Field(description="Missed by the change feed, and booked by a later look.")
+    recovered_turns: int = Field(description="Missed by the change feed, and stored by a later look.")
 
     @classmethod
     def of(cls, status: ServerStatus, findings: Mapping[str, int], currency: str) -> Self:

@@ -95,7 +95,7 @@ def test_a_copy_that_comes_an_hour_late_corrects_the_turn_and_adds_none(site, cl
     spans, bill = shape(clock() - 20)
     for span in spans[::order]:
         totals = site.send(span, wait=3600)
-        asyncio.run(site.booker.forget())
+        asyncio.run(site.writer.forget())
     assert counts(totals) == bill and totals["turns"] == bill[0]
 
 
@@ -115,7 +115,7 @@ def test_spans_are_forgotten_and_still_not_booked_twice(site, clock, ledger):
     spans, bill = under_a_run_that_sums_them(clock() - 20)
     site.send(*spans, wait=60)
     clock.advance(2 * DAY)
-    asyncio.run(site.booker.forget())
+    asyncio.run(site.writer.forget())
     assert rows(ledger, "received_spans") == []
     assert counts(site.send(*spans, wait=60)) == bill
 
@@ -132,5 +132,5 @@ def test_two_replicas_that_decide_differently_book_it_once(site, ledger, clock, 
 
     monkeypatch.setattr(site.keeper, "save", overtaken)
     with pytest.raises(Exception, match="Another replica"):
-        site.booker.book_some()
+        site.writer.store_some()
     assert (counts(site.wait()), list(site.sessions())) == ((1, 1000, 0, 40), ["known"])

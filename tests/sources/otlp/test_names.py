@@ -93,7 +93,7 @@ def test_a_long_trace_holds_up_no_other(quick, clock):
     clock.advance(0.1)
     quick.send(chat(clock() - 2, session="other"))
     clock.advance(1)
-    quick.booker.book_some()
+    quick.writer.store_some()
     assert "other" in quick.sessions() and quick.get("/api/v1/summary")["turns"] < 1500
     assert quick.wait(1)["turns"] == 2501
 

@@ -153,7 +153,7 @@ def test_a_seeded_fuzz_gives_only_success_or_a_clear_refusal(site, clock):
             body[rng.randrange(len(body))] = rng.randrange(256)
         reply = site.client.post("/v1/traces", content=bytes(body), headers=headers)
         assert reply.status_code == 200 or (
-            reply.status_code == 400 and b"nothing was booked" in reply.content
+            reply.status_code == 400 and b"nothing was stored" in reply.content
         )
         statuses.add(reply.status_code)
         if number % 50 == 0:

@@ -9,9 +9,9 @@ from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Lifespan, Outcome
 from turnmeter.sources.parlant.frames import FrameReader, is_prompt
+from turnmeter.sources.parlant.log_events import Mark, TurnStarted, dump_log_event, fold, load_log_event
 from turnmeter.sources.parlant.results import Ruler
-from turnmeter.sources.parlant.signals import Mark, TurnStarted, dump_signal, fold, load_signal
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 
 READER = FrameReader(Ruler(len), 1000)
 CAP = """Tool error (tool='pay'): url='http://t', arguments='{"card":"4111"}', Response exceeds 64KB limit"""
@@ -23,17 +23,17 @@ TEMPLATES = [
     (
         "WARNING",
         "Tool local:a returned a session-lifespan result with 3,400 tokens. Consider compacting it, or",
-        Sighting(Channel.WARNING, "local:a", 7, lifespan=Lifespan.SESSION, tokens=3400),
+        ToolEvent(Channel.WARNING, "local:a", 7, lifespan=Lifespan.SESSION, tokens=3400),
     ),
     (
         "WARNING",
         "Tool local:a returned a auto-lifespan result with 2640 tokens. Consider compacting it.",
-        Sighting(Channel.WARNING, "local:a", 7, lifespan=Lifespan.AUTO, tokens=2640),
+        ToolEvent(Channel.WARNING, "local:a", 7, lifespan=Lifespan.AUTO, tokens=2640),
     ),
     (
         "WARNING",
         "Tool result for a exceeds 1,000 tokens; defaulting to response lifespan.",
-        Sighting(Channel.DEMOTION, "a", 7, lifespan=Lifespan.AUTO),
+        ToolEvent(Channel.DEMOTION, "a", 7, lifespan=Lifespan.AUTO),
     ),
     (
         "WARNING",
@@ -43,37 +43,37 @@ TEMPLATES = [
     (
         "ERROR",
         f"Tool call failed (local:pay): {CAP}",
-        Sighting(Channel.RESULT, "local:pay", 7, Outcome.PAYLOAD_CAP, limit=64),
+        ToolEvent(Channel.RESULT, "local:pay", 7, Outcome.PAYLOAD_CAP, limit=64),
     ),
     (
         "ERROR",
         'Tool call failed (local:pay): arguments=\'{"a": "Response exceeds 1KB limit"}\', error: 4111',
-        Sighting(Channel.RESULT, "local:pay", 7, Outcome.ERROR),
+        ToolEvent(Channel.RESULT, "local:pay", 7, Outcome.ERROR),
     ),
     (
         "ERROR",
         f"Execution::Result: Tool call failed (built-in:pay/Xy1)\n{[CAP + chr(10)]}",
-        Sighting(Channel.RESULT, "built-in:pay", 7, Outcome.PAYLOAD_CAP, limit=64),
+        ToolEvent(Channel.RESULT, "built-in:pay", 7, Outcome.PAYLOAD_CAP, limit=64),
     ),
     (
         "ERROR",
         f"Execution::Result: Tool call failed (built-in:pay/Xy1)\n{CHUNKED}",
-        Sighting(Channel.RESULT, "built-in:pay", 7, Outcome.PAYLOAD_CAP),
+        ToolEvent(Channel.RESULT, "built-in:pay", 7, Outcome.PAYLOAD_CAP),
     ),
     (
         "ERROR",
         f"Execution::Result: Tool call failed (built-in:pay/Xy1)\n{CHUNKED[::-1]}",
-        Sighting(Channel.RESULT, "built-in:pay", 7, Outcome.ERROR),
+        ToolEvent(Channel.RESULT, "built-in:pay", 7, Outcome.ERROR),
     ),
     (
         "ERROR",
         "Tool call timed out after 180.0s (local:slow)",
-        Sighting(Channel.RESULT, "local:slow", 7, Outcome.TIMEOUT, limit=180),
+        ToolEvent(Channel.RESULT, "local:slow", 7, Outcome.TIMEOUT, limit=180),
     ),
     (
         "DEBUG",
         'Tool local:a completed with result {\n  "data": "4111",\n  "control": {}\n}',
-        Sighting(Channel.RESULT, "local:a", 7, lifespan=Lifespan.AUTO, tokens=6, payload_bytes=21),
+        ToolEvent(Channel.RESULT, "local:a", 7, lifespan=Lifespan.AUTO, tokens=6, payload_bytes=21),
     ),
     ("TRACE", "Histogram 'eng.process' recorded duration=2.5 attributes=None", Mark.END),
 ]
@@ -87,8 +87,8 @@ def read(sent):
 def test_each_template_gives_its_signal_and_no_content(level, text, signal):
     assert read(frame(level, "t", text)) == signal
     assert read({"level": level, "trace_id": "t", "message": f" {text}"}) == signal
-    stored = json.dumps(dump_signal(signal))
-    assert load_signal(json.loads(stored)) == signal
+    stored = json.dumps(dump_log_event(signal))
+    assert load_log_event(json.loads(stored)) == signal
     assert "4111" not in stored
 
 
@@ -130,9 +130,9 @@ def test_a_model_frame_names_only_the_request_just_before_it():
         usage_frames("t", 20, model="m", seconds=3),
     )
     failed_request = usage_frames("t", 0, model="other", seconds=2)[1:]
-    signals = [load_signal(dump_signal(read(sent))) for sent in (*streamed, *failed_request, *named)]
-    readings = fold("t", signals, None, with_usage=True).readings
-    assert [(reading.model, reading.usage.input_tokens) for reading in readings] == [
+    signals = [load_log_event(dump_log_event(read(sent))) for sent in (*streamed, *failed_request, *named)]
+    usages = fold("t", signals, None, with_usage=True).usages
+    assert [(reading.model, reading.usage.input_tokens) for reading in usages] == [
         ("unknown", 10),
         ("m", 20),
     ]
@@ -166,4 +166,4 @@ def test_no_mangled_frame_does_worse_than_be_refused(template, position, noise, 
     except BadRecord:
         return
     if signal is not None:
-        assert "\x00" not in json.dumps(dump_signal(signal), ensure_ascii=False).encode().decode()
+        assert "\x00" not in json.dumps(dump_log_event(signal), ensure_ascii=False).encode().decode()

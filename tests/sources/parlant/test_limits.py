@@ -74,8 +74,8 @@ def read_a_turn_of_many_calls(count):
     event = {"offset": 0, "kind": "tool", "source": "system", "trace_id": "t", "creation_utc": "2026-12-01"}
     events = [event | {"data": {"tool_calls": calls}}]
     (turn,) = read_session("s", {}, events, Position(), ParlantVersion.PARLANT4, count, 0).update.turns
-    logged = [sighting._replace(channel=Channel.RESULT) for sighting in turn.sightings]
-    assert len(read_calls([*turn.sightings, *logged], Thresholds())) == len(calls)
+    logged = [tool_event._replace(channel=Channel.RESULT) for tool_event in turn.tool_events]
+    assert len(read_calls([*turn.tool_events, *logged], Thresholds())) == len(calls)
 
 
 def test_no_frame_or_reply_breaks_the_caps():

@@ -301,6 +301,6 @@ async def test_signals_are_no_strays_if_their_turn_was_booked_a_moment_ago(rig, 
     turn = play(sim, session, Tool("report", 3400, "session"))
     await rig.follower.poll()
     await rig.follower.flush()
-    await rig.follower.state.book_strays([turn.trace])  # As if the turn had been looked for before the poll.
+    await rig.follower.state.store_strays([turn.trace])  # As if the turn had been looked for before the poll.
     await rig.wait(10)
     assert rig.findings == {("oversized_result", "local:report"): 1}

@@ -43,7 +43,7 @@ def entry(input=1000, cached=0, output=50, **extra):
     ],
 )
 def test_input_includes_cache_reads_and_writes_for_every_provider(given_entry, usage):
-    assert read_record({"requests": {"p:m": given_entry}}).readings[0].usage == usage
+    assert read_record({"requests": {"p:m": given_entry}}).usages[0].usage == usage
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_a_key_splits_at_its_first_colon_unless_it_has_no_provider(key, parts):
 
 
 def reported(costs, **extra):
-    readings = read_record({"requests": {"p:a": entry(**extra), "p:b": entry()}, "costs": costs}).readings
-    return {reading.model: reading.reported for reading in readings}
+    usages = read_record({"requests": {"p:a": entry(**extra), "p:b": entry()}, "costs": costs}).usages
+    return {reading.model: reading.reported for reading in usages}
 
 
 def test_reported_costs_add_up_to_the_records_total():
@@ -88,7 +88,7 @@ def test_a_running_total_sets_unmetered_requests_apart():
             "alpha": {"input_tokens": 5, "output_tokens": 0},
         }
     )
-    assert [(reading.model, reading.usage.requests) for reading in record.readings] == [
+    assert [(reading.model, reading.usage.requests) for reading in record.usages] == [
         ("a", 1),
         ("alpha", 0),
     ]
@@ -151,7 +151,7 @@ def test_a_redacted_result_has_no_size_and_a_failure_no_reason():
     (turn,) = turns_of(
         {"kind": "tool", "data": {"tool_calls": [{"tool_id": "a", "result": r} for r in results]}}
     )
-    assert [(s.outcome, s.tokens) for s in turn.sightings] == [
+    assert [(s.outcome, s.tokens) for s in turn.tool_events] == [
         (Outcome.OK, None),
         (Outcome.ERROR, None),
         (Outcome.TIMEOUT, None),

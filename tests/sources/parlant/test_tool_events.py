@@ -7,7 +7,7 @@ from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.model.tools import Lifespan, Outcome
 from turnmeter.settings import Settings
-from turnmeter.sources.parlant.tool_events import Channel, Sighting, read_calls
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent, read_calls
 
 SESSION, RESPONSE, AUTO = Lifespan.SESSION, Lifespan.RESPONSE, Lifespan.AUTO
 
@@ -16,9 +16,9 @@ def logged(tokens, lifespan, tool="local:a"):
     return result(tool, tokens, 0, lifespan, Channel.RESULT)
 
 
-def kinds(*sightings, **thresholds):
+def kinds(*tool_events, **thresholds):
     analyst = Analyst(Settings(thresholds=Thresholds(**thresholds)))
-    return [finding.kind for finding in analyst.check_calls(read_calls(sightings, analyst.thresholds))]
+    return [finding.kind for finding in analyst.check_calls(read_calls(tool_events, analyst.thresholds))]
 
 
 @pytest.mark.parametrize(
@@ -47,8 +47,8 @@ def test_a_stored_result_was_not_demoted_whatever_we_measure():
 
 
 def test_parlants_count_and_full_name_win():
-    sightings = result("a", 3300, 0), result("local:a", 3396, 0, SESSION, Channel.WARNING)
-    (call,) = read_calls(sightings, Thresholds())
+    tool_events = result("a", 3300, 0), result("local:a", 3396, 0, SESSION, Channel.WARNING)
+    (call,) = read_calls(tool_events, Thresholds())
     assert (call.tool, call.tokens, call.kept) == ("local:a", 3396, True)
 
 
@@ -57,8 +57,8 @@ def test_tools_of_one_name_in_two_services_stay_apart():
 
 
 def test_a_failure_with_no_reason_pairs_with_the_one_that_has_it():
-    bare = Sighting(Channel.EVENT, "local:a", 0, Outcome.ERROR)
-    assert kinds(bare, Sighting(Channel.RESULT, "local:a", 0, Outcome.PAYLOAD_CAP, limit=16)) == [
+    bare = ToolEvent(Channel.EVENT, "local:a", 0, Outcome.ERROR)
+    assert kinds(bare, ToolEvent(Channel.RESULT, "local:a", 0, Outcome.PAYLOAD_CAP, limit=16)) == [
         "payload_cap"
     ]
 
@@ -67,11 +67,11 @@ def test_a_failure_with_no_reason_pairs_with_the_one_that_has_it():
     st.lists(st.tuples(st.integers(0, 5000), st.sampled_from([SESSION, RESPONSE])), max_size=60), st.randoms()
 )
 def test_each_call_comes_out_once_in_whatever_order_it_was_seen(calls, random):
-    sightings = [logged(*call) for call in calls] + [
+    tool_events = [logged(*call) for call in calls] + [
         result("a", size, 0) for size, life in calls if life is SESSION
     ]
-    random.shuffle(sightings)
-    found = read_calls(sightings, Thresholds())
+    random.shuffle(tool_events)
+    found = read_calls(tool_events, Thresholds())
     assert sorted((call.tokens, call.kept) for call in found) == sorted(
         (size, life is SESSION) for size, life in calls
     )

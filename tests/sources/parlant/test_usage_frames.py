@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnmeter.errors import BadRecord
-from turnmeter.model.usage import NO_EXTRAS, UNKNOWN, Money, Reading, Usage
+from turnmeter.model.usage import NO_EXTRAS, UNKNOWN, ModelUsage, Money, Usage
 from turnmeter.plugins import parlant3
 from turnmeter.sources.parlant.frames import read_model, read_usage_frame
 
@@ -102,7 +102,7 @@ SENTENCES = [
 def test_each_adapters_frame_is_read(adapter, text, provider, usage, dollars):
     reported = dollars and Money(Decimal(dollars), "USD")
     (reading,) = read_usage_frame(scopes(adapter), text)
-    assert reading._replace(extras=NO_EXTRAS) == Reading(provider, UNKNOWN, usage, reported)
+    assert reading._replace(extras=NO_EXTRAS) == ModelUsage(provider, UNKNOWN, usage, reported)
 
 
 @pytest.mark.parametrize(("text", "usage", "dollars"), [(row[1], *row[3:]) for row in OBJECTS])
@@ -215,7 +215,7 @@ def test_other_histograms_and_quoted_ones_name_no_model():
 def test_a_damaged_frame_is_read_passed_over_or_refused(row, start, length, patch):
     text = row[1][:start] + patch + row[1][start + length :]
     try:
-        readings = read_usage_frame(scopes(row[0]), text)
+        usages = read_usage_frame(scopes(row[0]), text)
     except BadRecord:
         return
-    assert all(min(*each.usage, each.usage.uncached_input_tokens) >= 0 for each in readings or ())
+    assert all(min(*each.usage, each.usage.uncached_input_tokens) >= 0 for each in usages or ())

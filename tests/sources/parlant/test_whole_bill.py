@@ -103,7 +103,7 @@ def test_a_result_in_japanese_is_measured_as_the_model_receives_it(sim, wrap):
 
     def size(kind):
         (turn,) = read_session("s", {}, session.events, Position(), kind, count_tokens, 0).update.turns
-        return turn.sightings[0].tokens
+        return turn.tool_events[0].tokens
 
     assert size(ParlantVersion.PARLANT4) == pytest.approx(count_tokens(text), abs=5)
     assert (

@@ -33,7 +33,7 @@ def test_a_full_record():
     (turn,) = update.turns
     assert (update.id, update.agent, update.customer, update.labels) == ("run-7", "coder", "42", ("a", "b"))
     assert (turn.id, turn.start, turn.end, turn.lower_bound) == ("req-1", TEN - 1.5, TEN, True)
-    assert turn.readings[0].provider == "openai"
+    assert turn.usages[0].provider == "openai"
     assert [(s.tool, s.tokens, s.lifespan) for s in turn.calls] == [
         ("grep", 30, Lifespan.SESSION),
         ("ls", None, Lifespan.SESSION),
@@ -51,17 +51,17 @@ def test_null_is_the_same_as_absent():
 
 def test_null_usage_is_an_unmetered_request():
     (turn,) = read(usage=None).turns
-    assert turn.readings == ()
+    assert turn.usages == ()
 
 
 def test_gemini_s_own_key_will_do():
     text = json.dumps({"id": 1, "session": "s", "model": "m", "usageMetadata": {"promptTokenCount": 5}})
-    assert read_record(text, NOW).turns[0].readings[0].usage.input_tokens == 5
+    assert read_record(text, NOW).turns[0].usages[0].usage.input_tokens == 5
 
 
 def test_a_reported_cost_never_passes_through_a_float():
     text = json.dumps(record(usage=USAGE | {"cost": 7})).replace('"cost": 7', '"cost": 0.100000000000000001')
-    assert str(read_record(text, NOW).turns[0].readings[0].reported.amount) == "0.100000000000000001"
+    assert str(read_record(text, NOW).turns[0].usages[0].reported.amount) == "0.100000000000000001"
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ class Message:
 class Traits:
     """How the dispatcher must treat a destination."""
 
-    summarises: bool = False  # Takes all that a rule owes as one message: the worst few and a count.
+    summarises: bool = False  # Takes all of a rule's news as one message: the worst few and a count.
     batch: int = 1  # Otherwise, the most notices in one message.
     every_resolve: bool = False  # Keeps alerts open, so it must hear of each end, a silent one too.
     has_threads: bool = False  # Later news of a session can go under the first message.

@@ -202,7 +202,7 @@ class FailingDestination(HealthAlert):
 class FailingCheck(HealthAlert):
     kind = "failing_check"
     heading = "Turnmeter has been unable to check its rules for {amount}"
-    consequence = "No rule can fire. Usage is still booked, and it is judged once the check works again."
+    consequence = "No rule can fire. Usage is still stored, and it is judged once the check works again."
     fix = "Turnmeter's log has the place of the fault."
     urgency = "critical"
 

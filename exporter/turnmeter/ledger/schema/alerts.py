@@ -61,7 +61,7 @@ alerts = Table(
     Index(None, "session_pk"),
 )
 
-# What one destination is owed of one alert. Further news reuses the row, so an outage piles up nothing.
+# One alert's delivery to one destination. Further news reuses the row, so an outage piles up nothing.
 deliveries = Table(
     "deliveries",
     metadata,

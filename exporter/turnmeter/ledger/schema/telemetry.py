@@ -1,4 +1,4 @@
-"""Tables of metric totals and of spans that are owed."""
+"""Tables of metric totals and of pending spans."""
 
 from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
 

@@ -47,7 +47,7 @@ servers = Table(
     Column("profile", JSON, nullable=False, server_default="{}"),  # A model.sources.SourceProfile.
     *counters("recovered_turns"),  # Those that the change feed missed and a later look found.
 )
-# Its agent, customer, release and labels are the latest that are known. Charges have stamps of their own.
+# Its agent, customer, release and labels are the latest that are known. Charges keep their own.
 sessions = Table(
     "sessions",
     metadata,
@@ -151,7 +151,7 @@ charges = Table(
     Column("origin", Text, nullable=False),
     Column("estimated", Boolean, nullable=False),
     *texts("server"),
-    *owner_columns(),  # The stamp. Its `agent_id` is never empty.
+    *owner_columns(),  # Its `agent_id` is never empty.
     *texts("service_tier", "request_id"),
     *texts("assumptions"),  # What an estimate rests on, a line each.
     Column("extras", JSON(none_as_null=True)),  # A model.usage.Extras.
@@ -207,8 +207,8 @@ signals = Table(
     Column("trace", Text, nullable=False),
     Column("digest", BigInteger, nullable=False),
     Column("time", Double, nullable=False),
-    Column("signal", JSON(none_as_null=True)),  # Null once it is booked, so that a repeat is refused.
-    Column("waiting", Boolean, nullable=False),  # False once it is booked, or no session was found for it.
+    Column("signal", JSON(none_as_null=True)),  # Null once its turn has it, so that a repeat is refused.
+    Column("waiting", Boolean, nullable=False),  # False once it is used, or no session was found for it.
     Index(None, "server", "trace", "digest", unique=True),
     Index(None, "waiting", "time"),
 )
@@ -237,7 +237,7 @@ received_spans = Table(
     Column("facts", JSON, nullable=False),  # A sources.otlp.facts.Facts.
     Column("received", Double, nullable=False),
     Column("due", Double),  # When to look at its trace. Null once nothing is left to decide.
-    Column("outcome", JSON(none_as_null=True)),  # Null until it has been booked or passed over.
+    Column("outcome", JSON(none_as_null=True)),  # Null until it has become a turn or been passed over.
     Column("expires", Double, nullable=False),
     Index(None, "trace", "span", unique=True),
     Index(None, "expires"),

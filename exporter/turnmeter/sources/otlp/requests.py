@@ -16,7 +16,7 @@ import msgspec
 from turnmeter.config.settings import Otlp
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.model.turns import Prompt
-from turnmeter.model.usage import UNKNOWN, Assumption, Extras, Reading, Usage
+from turnmeter.model.usage import UNKNOWN, Assumption, Extras, ModelUsage, Usage
 from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate
 from turnmeter.sources.otlp.dialects import REQUEST_ROLES, Role
 from turnmeter.sources.otlp.facts import Counts, Facts, Names, Request
@@ -28,7 +28,7 @@ SETTLE = 1  # Seconds for which any span waits, so that exports that overtake ea
 _NEXT_EXPORT = 7  # An SDK exports every 5 seconds, so by now the spans that ended with this one have come.
 _OWN_ID_LENGTH = 20  # A shorter response id may be one that a local server gives to many replies.
 _MOST_TOOLS = 50
-_NOTHING = ("",)  # The outcome of a span that was not booked.
+_NOTHING = ("",)  # The outcome of a span that was not stored.
 
 
 class Node:
@@ -48,7 +48,7 @@ class Node:
 
     @property
     def turn(self) -> tuple[str, ...]:
-        """The session and the turn in which it has been booked, or nothing."""
+        """The session and the turn in which it has been stored, or nothing."""
         return tuple(filter(None, (self.row.outcome or ())[:2]))
 
     def lineage(self) -> Iterator["Node"]:
@@ -96,8 +96,8 @@ def names_of(nodes: Iterable[Node]) -> tuple[Names, bool]:
     return Names._make(nearest), is_whole
 
 
-def group_copies(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[Node]], set[Node]]:
-    """The copies of each request, and the spans that only sum up several requests."""
+def group_duplicates(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[Node]], set[Node]]:
+    """The duplicates of each request, and the spans that only sum up several requests."""
     nodes = [node for trace in traces.values() for node in trace if node.is_request]
     groups, sums = {node: [node] for node in nodes}, set()
 
@@ -183,18 +183,18 @@ def _distance(first: Node, second: Node) -> float:
     return abs(first.row.start - second.row.start) + abs(first.row.end - second.row.end)
 
 
-def innermost_first(copies: Iterable[Node]) -> list[Node]:
+def innermost_first(duplicates: Iterable[Node]) -> list[Node]:
     """The innermost saw the provider's own reply, and an outer one may sum or estimate."""
     return sorted(
-        copies, key=lambda node: (not node.is_metered, node.row.end - node.row.start, node.row.span)
+        duplicates, key=lambda node: (not node.is_metered, node.row.end - node.row.start, node.row.span)
     )
 
 
-def merged(copies: Sequence[Node]) -> Request:
-    """`copies` are innermost first. Each may hold what the others lack."""
-    if len(copies) == 1:
-        return copies[0].request
-    accounts = [node.request for node in copies]
+def merged(duplicates: Sequence[Node]) -> Request:
+    """`duplicates` are innermost first. Each may hold what the others lack."""
+    if len(duplicates) == 1:
+        return duplicates[0].request
+    accounts = [node.request for node in duplicates]
     agreeing = [each for each in accounts if each.counts.input == accounts[0].counts.input]
     stated = [
         [count for count in column if count is not None]
@@ -220,8 +220,8 @@ def merged(copies: Sequence[Node]) -> Request:
     )
 
 
-class BookedAs(NamedTuple):
-    """How a request was booked, so that a copy which comes later corrects that turn and adds none."""
+class StoredAs(NamedTuple):
+    """How a request was stored, so that a duplicate which comes later corrects that turn and adds none."""
 
     session: str = ""
     turn: str = ""
@@ -254,7 +254,7 @@ def select_ready(
     No wait counts from before `started`, since senders cannot reach a service that is stopped.
     """
     traces, selection = by_trace(rows), Selection()
-    groups, sums = group_copies(traces)
+    groups, sums = group_duplicates(traces)
     done = [node for node in sums if node.row.pk in due]
     news = {node for trace in traces.values() for node in trace if node.row.pk in due}
     arrivals = {node for node in news if not node.row.outcome}
@@ -268,15 +268,15 @@ def select_ready(
         for trace, nodes in traces.items()
     }
     for group in sorted(
-        map(innermost_first, groups), key=lambda copies: (copies[0].row.start, copies[0].row.pk)
+        map(innermost_first, groups), key=lambda duplicates: (duplicates[0].row.start, duplicates[0].row.pk)
     ):
-        earlier = next((BookedAs(*node.row.outcome) for node in group if node.row.outcome), None)
+        earlier = next((StoredAs(*node.row.outcome) for node in group if node.row.outcome), None)
         if news.isdisjoint(group):
             # It is only made due here, so that the root of a long trace moves its requests in many steps.
             if group[0].turn and not arrivals.isdisjoint([*group[0].lineage(), group[0].root]):
                 selection.rows.append(group[0].row._replace(due=now))
             continue
-        # An outer copy is nearer to the framework, which knows best whose request it is.
+        # An outer duplicate is nearer to the framework, which knows best whose request it is.
         request, (names, is_whole) = merged(group), names_of(reversed(group))
         arrived = max((t for t in (min(node.row.received for node in group), started) if t <= now), default=0)
         # A span that may only sum up requests waits for them.
@@ -313,18 +313,18 @@ def _wait_for_names(names: Names, config: Otlp, *, is_whole: bool) -> float:
     customer = names.own_customer if config.customer_attribute else names.customer
     if not is_whole and not (session and customer and names.agent):
         return config.wait
-    # A copy in another trace may know the session.
+    # A duplicate in another trace may know the session.
     return 0 if session or names.session else min(_NEXT_EXPORT, config.wait)
 
 
-def _take_tools(copies: Sequence[Node], names: Names, unread: dict[str, list[Node]]) -> list[Node]:
+def _take_tools(duplicates: Sequence[Node], names: Names, unread: dict[str, list[Node]]) -> list[Node]:
     """The tools of its own agent that have ended since that agent's last request."""
-    if copies[0].role is Role.EMBEDDING:
+    if duplicates[0].role is Role.EMBEDDING:
         return []
     taken: list[Node] = []
-    for trace in dict.fromkeys(node.row.trace for node in copies):
+    for trace in dict.fromkeys(node.row.trace for node in duplicates):
         ended = unread[trace][
-            : bisect_right(unread[trace], copies[0].row.start + 0.002, key=lambda t: t.row.end)
+            : bisect_right(unread[trace], duplicates[0].row.start + 0.002, key=lambda t: t.row.end)
         ]
         own = dict.fromkeys(
             t for t in ended if not names.agent or names_of([t])[0].agent in ("", names.agent)
@@ -334,11 +334,11 @@ def _take_tools(copies: Sequence[Node], names: Names, unread: dict[str, list[Nod
     return taken
 
 
-def _outcome(node: Node, request: Request, names: Names, earlier: BookedAs | None) -> BookedAs:
+def _outcome(node: Node, request: Request, names: Names, earlier: StoredAs | None) -> StoredAs:
     """A name that was known once stays, even when the span that gave it has expired."""
     row = node.row
     own_id = request.response_id if len(request.response_id) >= _OWN_ID_LENGTH else f"{row.trace}-{row.span}"
-    known = earlier or BookedAs(row.trace, own_id)
+    known = earlier or StoredAs(row.trace, own_id)
     if not known.model and node.is_metered:
         known = known._replace(provider=request.provider, model=request.model or UNKNOWN)
     return known._replace(
@@ -350,7 +350,7 @@ def _outcome(node: Node, request: Request, names: Names, earlier: BookedAs | Non
 
 
 def _update(
-    node: Node, request: Request, outcome: BookedAs, earlier: BookedAs | None, ran: list[Node]
+    node: Node, request: Request, outcome: StoredAs, earlier: StoredAs | None, ran: list[Node]
 ) -> SessionUpdate:
     # Two instrumentations may each have a span for one call, one inside the other.
     tools = [tool.facts.tool for tool in ran if tool.facts.tool and not (tool.parent in ran and tool.parent)]
@@ -360,7 +360,7 @@ def _update(
         start=node.row.start,
         end=node.row.end,
         source=USAGE_SOURCE,
-        readings=(_reading(request, outcome, node.role),) if node.is_metered else (),
+        usages=(_usage_of(request, outcome, node.role),) if node.is_metered else (),
         prompt=prompt if node.is_metered and node.role is not Role.EMBEDDING else None,
         lower_bound=request.is_cut and node.role is not Role.EMBEDDING,
         failed=request.has_failed,
@@ -377,7 +377,7 @@ def _update(
     )
 
 
-def _reading(request: Request, outcome: BookedAs, role: Role) -> Reading:
+def _usage_of(request: Request, outcome: StoredAs, role: Role) -> ModelUsage:
     counts, assumptions = request.counts, list(request.assumptions)
     if role is not Role.EMBEDDING and counts.write is None:
         assumptions.append(str(Assumption.CACHE if counts.read is None else Assumption.CACHE_WRITE))
@@ -393,7 +393,7 @@ def _reading(request: Request, outcome: BookedAs, role: Role) -> Reading:
         output_tokens=output,
         reasoning_tokens=min(counts.reasoning or 0, output),
     )
-    return Reading(
+    return ModelUsage(
         provider=outcome.provider,
         model=outcome.model,
         usage=usage,

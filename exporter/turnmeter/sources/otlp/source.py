@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from fastapi import APIRouter
 
 OTLP = SourceProfile("otlp", is_traced=True)
-MOST_OVERDUE = 50_000  # Beyond this many spans that should have been booked, senders are asked to wait.
+MOST_OVERDUE = 50_000  # Beyond this many spans that should have become turns, senders are asked to wait.
 _AT_ONCE = 1000
 _SCOPE = "received spans"
 
@@ -71,12 +71,12 @@ class Receiver:
 
 
 def _with_due(span: ReceivedSpan) -> ReceivedSpan:
-    """A span that may be booked, or may end the wait of others, has its trace looked at."""
+    """A span that may be stored, or may end the wait of others, has its trace looked at."""
     is_news = span.role not in (Role.TOOL, Role.OTHER) or not span.parent or any(span.facts[0])
     return span._replace(due=span.received + SETTLE) if is_news else span
 
 
-class Booker:
+class SpanWriter:
     def __init__(self, context: SourceContext) -> None:
         self._config, self._store = context.settings.otlp, context.store
         self._ledger, self._started = context.store.ledger, context.store.clock()
@@ -84,10 +84,10 @@ class Booker:
             self._server = server_name(tx, context)
 
     def jobs(self) -> list[Job]:
-        return [Job("spans", 0.5, self.book_due), Job("received spans", MINUTE, self.forget, lease="spans")]
+        return [Job("spans", 0.5, self.store_due), Job("received spans", MINUTE, self.forget, lease="spans")]
 
-    async def book_due(self) -> None:
-        while await asyncio.to_thread(self.book_some):
+    async def store_due(self) -> None:
+        while await asyncio.to_thread(self.store_some):
             pass
 
     async def forget(self) -> None:
@@ -97,7 +97,7 @@ class Booker:
         ):
             pass
 
-    def book_some(self) -> bool:
+    def store_some(self) -> bool:
         """Blocks. Says whether more may be due."""
         now = self._store.clock()
         with self._ledger.read() as tx:
@@ -158,7 +158,7 @@ class OtlpSource(Source):
         return ()  # Its name depends on the ledger.
 
     def jobs(self, context: SourceContext) -> Sequence[Job]:
-        return Booker(context).jobs()
+        return SpanWriter(context).jobs()
 
     def routes(self, context: SourceContext) -> "APIRouter":
         from turnmeter.sources.otlp.route import traces_router  # Only the service needs to load FastAPI.

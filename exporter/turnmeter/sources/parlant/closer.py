@@ -1,21 +1,21 @@
-"""Closes turns that have gone quiet, and finds the sessions that log signals belong to."""
+"""Closes turns that have gone quiet, and finds the sessions that log events belong to."""
 
 import math
 from dataclasses import dataclass, replace
 from functools import partial
 
 from turnmeter.clock import HOUR
-from turnmeter.ledger import follow_ups, sessions, signals, turns
+from turnmeter.ledger import follow_ups, log_events, sessions, turns
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.signals import Heard, StagedSignal
+from turnmeter.ledger.log_events import Heard, StagedLogEvent
 from turnmeter.ledger.sql import chunks
 from turnmeter.ledger.turns import UnsettledTurn
 from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.listener import STARTS, FrameListener
-from turnmeter.sources.parlant.reader import SESSIONS_PER_BOOKING, Reader, WantedSession
+from turnmeter.sources.parlant.log_events import USAGE_FRAME, Mark, TurnStarted, load_log_event
+from turnmeter.sources.parlant.reader import SESSIONS_AT_ONCE, Reader, WantedSession
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ABANDONED_AFTER
-from turnmeter.sources.parlant.signals import USAGE_FRAME, Mark, TurnStarted, load_signal
 from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
@@ -29,7 +29,7 @@ _SPARE_READS = 14  # Of a minute's session reads, those that are kept for new se
 @dataclass(frozen=True, slots=True)
 class _Trace:
     turn: UnsettledTurn | None
-    heard: frozenset[str]  # The kinds of its waiting signals.
+    heard: frozenset[str]  # The kinds of its waiting log events.
     active: float  # When there was last news of it.
 
 
@@ -48,7 +48,7 @@ class TurnCloser:
             if trace.turn and self._is_due(trace.turn, trace, now):
                 due.setdefault(trace.turn.session, {})[trace_id] = trace
         if state.has_feed:
-            await self._book_late_signals(due)
+            await self._store_late_events(due)
         await self._look(due, starts, now)
         # A session that had not been read when we looked may hold any trace that is younger.
         unread_since = min((row.time for rows in starts.values() for row in rows), default=math.inf)
@@ -56,12 +56,14 @@ class TurnCloser:
             {key: t for key, t in traces.items() if not t.turn and t.active < unread_since}, now
         )
 
-    def _load(self, tx: Transaction) -> tuple[dict[str, list[StagedSignal]], dict[str, _Trace]]:
+    def _load(self, tx: Transaction) -> tuple[dict[str, list[StagedLogEvent]], dict[str, _Trace]]:
         name = self._state.name
-        waiting = signals.waiting(tx, name)
-        starts: dict[str, list[StagedSignal]] = {}
-        for row in signals.unbooked(tx, name, [STARTS]).get(STARTS, ()) if waiting.pop(STARTS, None) else ():
-            if isinstance(signal := load_signal(row.signal), TurnStarted):
+        waiting = log_events.waiting(tx, name)
+        starts: dict[str, list[StagedLogEvent]] = {}
+        for row in (
+            log_events.pending(tx, name, [STARTS]).get(STARTS, ()) if waiting.pop(STARTS, None) else ()
+        ):
+            if isinstance(signal := load_log_event(row.signal), TurnStarted):
                 starts.setdefault(signal.session, []).append(row)
         unsettled = turns.unsettled(tx, name, waiting)
         traces = {}
@@ -85,7 +87,7 @@ class TurnCloser:
             looked - trace.active, period * _SESSION_WAIT
         )
 
-    async def _book_late_signals(self, due: dict[str, dict[str, _Trace]]) -> None:
+    async def _store_late_events(self, due: dict[str, dict[str, _Trace]]) -> None:
         """With a feed, a closed turn needs no further look at its session."""
         updates = []
         for session, traces in list(due.items()):
@@ -93,10 +95,10 @@ class TurnCloser:
                 updates.append(
                     ParlantSession(session, tuple(ParlantTurn(key, close=True) for key in due.pop(session)))
                 )
-        await self._state.book(updates)
+        await self._state.ingest(updates)
 
     async def _look(
-        self, due: dict[str, dict[str, _Trace]], starts: dict[str, list[StagedSignal]], now: float
+        self, due: dict[str, dict[str, _Trace]], starts: dict[str, list[StagedLogEvent]], now: float
     ) -> None:
         """Reads the sessions in which a turn has begun, or may have finished."""
         state, api = self._state, self._state.api
@@ -106,7 +108,7 @@ class TurnCloser:
             closings = (self._closing(t, news.get(key), now) for key, t in due.get(update.id, {}).items())
             return replace(update, turns=(*update.turns, *filter(None, closings)))
 
-        for group in chunks({**due, **starts}, SESSIONS_PER_BOOKING):
+        for group in chunks({**due, **starts}, SESSIONS_AT_ONCE):
             targets = await self._targets(group[: max(api.event_reads.left(), 0)], due)
             done = await self._reader.read(targets, at_once=state.server.max_requests, amend=close_quiet)
             self._looked |= {trace: now for target in targets for trace in due.get(target.id, ())}
@@ -121,7 +123,7 @@ class TurnCloser:
                 if session in over or (session in done and row.time < stale)
             ]
             if answered:
-                await state.write(partial(signals.release, staged=answered, booked=True))
+                await state.write(partial(log_events.release, staged=answered, stored=True))
 
     async def _targets(self, ids: list[str], due: dict[str, dict[str, _Trace]]) -> list[WantedSession]:
         """Parlant 3 in production allows few reads of a session, and many more of its events."""
@@ -166,14 +168,14 @@ class TurnCloser:
         """Looks for the sessions of these traces, and in the end counts them without one."""
         state, period = self._state, self._state.server.quiet_period
         if traces and (joined := await state.read(lambda tx: follow_ups.turns_of(tx, state.name, traces))):
-            await state.write(lambda tx: follow_ups.move_signals(tx, state.name, joined))
+            await state.write(lambda tx: follow_ups.move_log_events(tx, state.name, joined))
             return
         quiet = [key for key, trace in traces.items() if abs(now - trace.active) >= period]
         if not state.has_feed and any(
             key not in self._looked and _matters(key, traces[key]) for key in quiet
         ):
             # Their first frames were missed, or they began with an utterance, which no frame announces.
-            limit = max(min(SESSIONS_PER_BOOKING, state.api.event_reads.left()), 0)
+            limit = max(min(SESSIONS_AT_ONCE, state.api.event_reads.left()), 0)
             recent = await state.read(lambda tx: sessions.recent_ids(tx, state.name, now - HOUR, limit))
             await self._reader.read([WantedSession(session, body={}) for session in recent], at_once=1)
             self._looked |= dict.fromkeys(quiet, now)
@@ -181,8 +183,8 @@ class TurnCloser:
         wait = period * (1 if state.has_feed else _SESSION_WAIT)
         strays = [key for key in quiet if state.last_poll - traces[key].active >= wait]
         outside = [key for key in strays if self._is_outside(key, traces[key])]
-        await state.book_outside({key: traces[key].active for key in outside})
-        await state.book_strays([key for key in strays if key not in outside])
+        await state.store_outside({key: traces[key].active for key in outside})
+        await state.store_strays([key for key in strays if key not in outside])
 
     def _is_outside(self, trace_id: str, trace: _Trace) -> bool:
         """Whether it is usage that no turn will claim. Where there are marks, every turn ends with one."""

@@ -10,7 +10,7 @@ from turnmeter.ledger.sql import digest
 from turnmeter.model.tools import Lifespan, Outcome
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.results import Ruler, read_failure, read_result
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 
 NO_TRACE = "<main>"
 _SHORT_MESSAGE = 1000  # Characters. Messages only explain growth, and for these a rough size will do.
@@ -23,7 +23,7 @@ _ENDINGS = ("stage", *_STOP_REASONS)  # A bare `ready` may only follow a preambl
 class TurnEvents:
     start: float
     end: float
-    sightings: list[Sighting] = field(default_factory=list)
+    tool_events: list[ToolEvent] = field(default_factory=list)
     message_tokens: int = 0
     conversational: bool = False
     replied: bool = False
@@ -131,11 +131,11 @@ class EventReader:
             raise BadRecord("tool_calls must be a list")
         for call in calls:
             try:
-                turn.sightings.append(self._sighting(fields.mapping(call, "tool call"), time))
+                turn.tool_events.append(self._tool_event(fields.mapping(call, "tool call"), time))
             except BadRecord:
                 self.skipped += 1
 
-    def _sighting(self, call: dict[str, Any], time: float) -> Sighting:
+    def _tool_event(self, call: dict[str, Any], time: float) -> ToolEvent:
         tool, result = (
             fields.name(call.get("tool_id"), "tool_id"),
             fields.mapping(call.get("result"), "result"),

@@ -13,15 +13,15 @@ from turnmeter.diagnosis.findings.of_calls import OversizedVariable
 from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding
 from turnmeter.model.tools import Lifespan, Outcome
-from turnmeter.model.usage import UNKNOWN, Reading
+from turnmeter.model.usage import UNKNOWN, ModelUsage
 from turnmeter.sources import fields
 from turnmeter.sources.fields import loads, name
+from turnmeter.sources.parlant.log_events import LogEvent, Mark, ModelFrame, TurnStarted, UsageFrame
 from turnmeter.sources.parlant.results import Ruler, read_failure, read_result
-from turnmeter.sources.parlant.signals import Mark, ModelFrame, Signal, TurnStarted, UsageFrame
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 from turnmeter.sources.usage.reader import read_usage
 
-Readings = tuple[Reading, ...]
+Readings = tuple[ModelUsage, ...]
 USAGE_LEVELS = frozenset({"TRACE"})
 _MAX_LENGTH = 16_384  # The longest usage object, Gemini's, is about a tenth of this.
 _JSON_START = '{\n  "'
@@ -80,13 +80,13 @@ def read_usage_frame(scopes: Sequence[str], text: str) -> Readings | None:
     if text.startswith(_JSON_START):
         return _read_json(_adapter(scopes), text)
     if text.startswith("Usage: " + _JSON_START):
-        readings = _read_json("", text.removeprefix("Usage: "))
-        return readings and tuple(reading._replace(provider="fireworks") for reading in readings)
+        usages = _read_json("", text.removeprefix("Usage: "))
+        return usages and tuple(used._replace(provider="fireworks") for used in usages)
     if text.startswith(_EMCIE_LABELS):
         return _read_emcie(text.partition("\n")[2])
     for provider, pattern in (("mistral", _MISTRAL), ("zhipu", _ZHIPU)):
         if match := pattern.fullmatch(text):
-            return _readings(provider, {"prompt_tokens": match[1], "completion_tokens": match[2]})
+            return _usages(provider, {"prompt_tokens": match[1], "completion_tokens": match[2]})
     return None
 
 
@@ -112,15 +112,15 @@ def _read_json(adapter: str, text: str) -> Readings | None:
     except BadRecord:
         return None
     if "prompt_tokens" in usage and "completion_tokens" in usage:
-        return _readings(adapter.lower() if adapter in _OPENAI_STYLE else "", usage)
+        return _usages(adapter.lower() if adapter in _OPENAI_STYLE else "", usage)
     if "prompt_token_count" in usage and "candidates_token_count" in usage:
-        return _readings(_GEMINI_STYLE.get(adapter, ""), usage)
+        return _usages(_GEMINI_STYLE.get(adapter, ""), usage)
     if adapter == "Anthropic" and "input_tokens" in usage and "output_tokens" in usage:
-        return _readings("anthropic", usage)
+        return _usages("anthropic", usage)
     return None
 
 
-def _readings(provider: str, usage: Mapping[str, Any]) -> Readings:
+def _usages(provider: str, usage: Mapping[str, Any]) -> Readings:
     """A frame names no model, but for those of advisors and fallbacks."""
     if any(usage.get(key, 0) is None for key in ("completion_tokens", "output_tokens")):
         raise BadRecord("a usage frame has no count of its output")
@@ -137,7 +137,7 @@ def _read_emcie(text: str) -> Readings:
         raise BadRecord("Emcie's usage frame holds no dictionary")
     usage = _part(data, "usage") or data
     counts = {key: usage.get(key) for key in ("input_tokens", "output_tokens")}
-    return _readings("emcie", counts | {"cost": (_part(data, "cost") or data).get("total_cost")})
+    return _usages("emcie", counts | {"cost": (_part(data, "cost") or data).get("total_cost")})
 
 
 def _part(usage: Mapping[str, Any], key: str) -> Mapping[str, Any]:
@@ -148,7 +148,7 @@ def _part(usage: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 class Frame(NamedTuple):
     trace: str
     stamp: float | None  # Seconds since the trace began.
-    signal: Signal | None
+    signal: LogEvent | None
 
 
 def is_prompt(raw: str | bytes) -> bool:
@@ -159,7 +159,7 @@ def is_prompt(raw: str | bytes) -> bool:
 class FrameReader:
     def __init__(self, ruler: Ruler, variable_threshold: int) -> None:
         self._ruler, self._variable_threshold = ruler, variable_threshold
-        readers: list[tuple[str, str, Callable[[re.Match[str], float], Signal | None]]] = [
+        readers: list[tuple[str, str, Callable[[re.Match[str], float], LogEvent | None]]] = [
             ("TRACE", r"BackgroundTaskService: Starting task 'process-session\((.{1,256})\)'\Z", _started),
             ("TRACE", r"Histogram 'eng\.process' ", lambda *_: Mark.END),
             ("DEBUG", rf"Execution::Result: Tool call succeeded {_WITH_CALL_ID}\n", self._session_result),
@@ -202,17 +202,17 @@ class FrameReader:
                     raise BadRecord("a result is nested too deeply") from None
         if level == "TRACE" and (model := read_model(text)):
             return Frame(trace, stamp, ModelFrame(stamp or 0, *model))
-        if level in USAGE_LEVELS and (readings := read_usage_frame(_SCOPE.findall(prefix[2]), text)):
-            return Frame(trace, stamp, UsageFrame(stamp or 0, readings))
+        if level in USAGE_LEVELS and (usages := read_usage_frame(_SCOPE.findall(prefix[2]), text)):
+            return Frame(trace, stamp, UsageFrame(stamp or 0, usages))
         return Frame(trace, stamp, None)
 
-    def _session_result(self, match: re.Match[str], time: float) -> Signal:
+    def _session_result(self, match: re.Match[str], time: float) -> LogEvent:
         return self._result(match, time, Lifespan.SESSION)
 
-    def _auto_result(self, match: re.Match[str], time: float) -> Signal:
+    def _auto_result(self, match: re.Match[str], time: float) -> LogEvent:
         return self._result(match, time, Lifespan.AUTO)
 
-    def _result(self, match: re.Match[str], time: float, default: Lifespan) -> Signal:
+    def _result(self, match: re.Match[str], time: float, default: Lifespan) -> LogEvent:
         result = fields.loads(_rest(match))
         if isinstance(result, dict) and "data" in result and ("control" in result or "metadata" in result):
             return read_result(Channel.RESULT, _tool(match), time, result, default, self._ruler)
@@ -220,7 +220,7 @@ class FrameReader:
         bare = read_result(Channel.RESULT, _tool(match), time, {"data": result}, default, self._ruler)
         return bare._replace(lifespan=None)
 
-    def _variable(self, match: re.Match[str], _time: float) -> Signal | None:
+    def _variable(self, match: re.Match[str], _time: float) -> LogEvent | None:
         tokens, limit = _tokens(match), self._variable_threshold
         return Finding(OversizedVariable.name, _tool(match), tokens, limit) if tokens > limit else None
 
@@ -237,23 +237,23 @@ def _rest(match: re.Match[str]) -> str:
     return match.string[match.end() :]
 
 
-def _started(match: re.Match[str], _time: float) -> Signal:
+def _started(match: re.Match[str], _time: float) -> LogEvent:
     return TurnStarted(fields.name(match[1], "a session id"))
 
 
-def _large(match: re.Match[str], time: float) -> Signal:
-    return Sighting(Channel.WARNING, _tool(match), time, lifespan=Lifespan(match[2]), tokens=_tokens(match))
+def _large(match: re.Match[str], time: float) -> LogEvent:
+    return ToolEvent(Channel.WARNING, _tool(match), time, lifespan=Lifespan(match[2]), tokens=_tokens(match))
 
 
-def _demoted(match: re.Match[str], time: float) -> Signal:
-    return Sighting(Channel.DEMOTION, _tool(match), time, lifespan=Lifespan.AUTO)
+def _demoted(match: re.Match[str], time: float) -> LogEvent:
+    return ToolEvent(Channel.DEMOTION, _tool(match), time, lifespan=Lifespan.AUTO)
 
 
-def _failed(match: re.Match[str], time: float) -> Signal:
+def _failed(match: re.Match[str], time: float) -> LogEvent:
     return read_failure(Channel.RESULT, _tool(match), time, _rest(match))
 
 
-def _failed_with_traceback(match: re.Match[str], time: float) -> Signal:
+def _failed_with_traceback(match: re.Match[str], time: float) -> LogEvent:
     """Parlant 3 parses each network chunk alone, so a result above about 64 KiB fails under any cap.
 
     That error and a timeout name no limit. They show only as the first exception of the traceback.
@@ -268,5 +268,5 @@ def _failed_with_traceback(match: re.Match[str], time: float) -> Signal:
     return failure
 
 
-def _timed_out(match: re.Match[str], time: float) -> Signal:
-    return Sighting(Channel.RESULT, _tool(match), time, Outcome.TIMEOUT, limit=int(match[1]))
+def _timed_out(match: re.Match[str], time: float) -> LogEvent:
+    return ToolEvent(Channel.RESULT, _tool(match), time, Outcome.TIMEOUT, limit=int(match[1]))

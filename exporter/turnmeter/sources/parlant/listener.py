@@ -1,4 +1,4 @@
-"""Takes in log frames, measures them off the event loop and stores their signals."""
+"""Takes in log frames, measures them off the event loop and stores their log events."""
 
 import asyncio
 import logging
@@ -6,14 +6,14 @@ from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 
 from turnmeter.errors import BadRecord
-from turnmeter.ledger import signals
+from turnmeter.ledger import log_events
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.signals import NewSignal
+from turnmeter.ledger.log_events import NewLogEvent
 from turnmeter.ledger.sql import digest
 from turnmeter.sources.parlant.events import NO_TRACE
 from turnmeter.sources.parlant.frames import Frame, FrameReader, is_prompt
+from turnmeter.sources.parlant.log_events import Mark, ModelFrame, TurnStarted, UsageFrame, dump_log_event
 from turnmeter.sources.parlant.sessions import ParlantVersion, ruler_for
-from turnmeter.sources.parlant.signals import Mark, ModelFrame, TurnStarted, UsageFrame, dump_signal
 from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.tokenizer import count_tokens
 
@@ -45,7 +45,7 @@ class FrameListener:
         self._state = state
         self._queue: list[tuple[LogConnection, float, str | bytes | None]] = []  # None marks a break.
         self._queued_bytes = 0
-        self._unstored: list[NewSignal] = []
+        self._unstored: list[NewLogEvent] = []
         self._broken: set[str] | None = None  # Traces that may have lost frames. At the start, any may have.
         self._flushing = asyncio.Lock()
         self.marks_ends = False  # This server says when a turn has finished spending.
@@ -77,16 +77,18 @@ class FrameListener:
                 self._unstored, self._broken = [], set()
 
     def _unfinished(self, tx: Transaction) -> set[str]:
-        found = signals.waiting(tx, self._state.name)
+        found = log_events.waiting(tx, self._state.name)
         return {trace for trace, heard in found.items() if Mark.END not in heard.kinds} - {STARTS}
 
     def _store(self, tx: Transaction) -> None:
-        signals.stage(tx, self._state.name, self._unstored)
-        if self._broken:  # A trace that is booked had gone quiet before the break.
-            now, gap = self._state.clock(), dump_signal(Mark.GAP)
+        log_events.stage(tx, self._state.name, self._unstored)
+        if self._broken:  # A trace that is stored had gone quiet before the break.
+            now, gap = self._state.clock(), dump_log_event(Mark.GAP)
             open_traces = self._broken & self._unfinished(tx)
-            signals.stage(
-                tx, self._state.name, [NewSignal(trace, digest(repr(now)), now, gap) for trace in open_traces]
+            log_events.stage(
+                tx,
+                self._state.name,
+                [NewLogEvent(trace, digest(repr(now)), now, gap) for trace in open_traces],
             )
 
     def _read(self, queue: list[tuple[LogConnection, float, str | bytes | None]], broken: set[str]) -> int:
@@ -114,7 +116,7 @@ class FrameListener:
         if isinstance(signal, TurnStarted):
             connection.saw_start = True
             self._unstored.append(
-                NewSignal(STARTS, digest(f"{signal.session} {time}"), time, dump_signal(signal))
+                NewLogEvent(STARTS, digest(f"{signal.session} {time}"), time, dump_log_event(signal))
             )
             return
         if trace == NO_TRACE:  # This stands for no turn and never goes quiet, so it is cut up by time.
@@ -126,7 +128,7 @@ class FrameListener:
                 connection.traces.popitem(last=False)
             joined_late = stamp is not None and stamp > time - connection.since + connection.saw_start
             if joined_late and not self._state.has_feed:
-                self._unstored.append(NewSignal(trace, digest(repr(time)), time, dump_signal(Mark.GAP)))
+                self._unstored.append(NewLogEvent(trace, digest(repr(time)), time, dump_log_event(Mark.GAP)))
         connection.traces.move_to_end(trace)
         if signal is not None:
             # The same frame twice on one connection is two requests. On two connections it is one.
@@ -134,4 +136,4 @@ class FrameListener:
             seen.repeats[mark] += 1
             seen.ended |= signal is Mark.END
             self.marks_ends |= seen.ended
-            self._unstored.append(NewSignal(trace, mark + seen.repeats[mark], time, dump_signal(signal)))
+            self._unstored.append(NewLogEvent(trace, mark + seen.repeats[mark], time, dump_log_event(signal)))

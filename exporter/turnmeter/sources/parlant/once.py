@@ -33,7 +33,9 @@ async def read_once(
         for t in (await state.read(lambda tx: turns.unsettled(tx, server.name))).values()
         if t.id not in tried
     ]:
-        await state.book([ParlantSession(turn.session, (ParlantTurn(turn.id, close=True),)) for turn in left])
+        await state.ingest(
+            [ParlantSession(turn.session, (ParlantTurn(turn.id, close=True),)) for turn in left]
+        )
         tried.update(turn.id for turn in left)
     await follower.state.save(last_poll=time.time())
 

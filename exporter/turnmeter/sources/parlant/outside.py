@@ -1,6 +1,6 @@
 """What Parlant 3 spends outside any session, such as on evaluating guidelines at start-up.
 
-It is booked under an agent of its own, in turns that take no part in any conversation. The plug-in saves it
+It is stored under an agent of its own, in turns that take no part in any conversation. The plug-in saves it
 in sessions that it makes for that. Without the plug-in it comes from log frames, into a session for each day.
 """
 

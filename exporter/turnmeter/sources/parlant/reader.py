@@ -1,4 +1,4 @@
-"""Reads sessions with their new events, and books them."""
+"""Reads sessions with their new events, and stores them."""
 
 import asyncio
 from collections import OrderedDict
@@ -31,10 +31,10 @@ from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.parlant.turns import ParlantSession
 from turnmeter.sources.tokenizer import count_tokens
 
-SESSIONS_PER_BOOKING = 25
+SESSIONS_AT_ONCE = 25
 _REMEMBERED_RECORDS = 50_000
 _MOST_RETRIES = 5000
-_EVENT_ATTEMPTS = 3  # After these, a session's usage is booked without its events.
+_EVENT_ATTEMPTS = 3  # After these, a session's usage is stored without its events.
 
 
 _Fetched = tuple[list[SessionRead], dict[str, SourceError]]
@@ -54,7 +54,7 @@ class Reader:
         self._agents: dict[str, str] = {}
         self._agents_read = -float("inf")
         self._agent_failures = 0
-        # Which records of the busiest sessions are booked, so that a long session is not gone through again.
+        # Which records of the busiest sessions are stored, so that a long session is not gone through again.
         self._known: OrderedDict[str, set[int]] = OrderedDict()
         self._known_count = 0
         self._bad: set[tuple[str, int]] = set()
@@ -77,7 +77,7 @@ class Reader:
         repairing: bool = False,
         amend: Callable[[ParlantSession], ParlantSession] | None = None,
     ) -> dict[str, SessionRead]:
-        """Returns the last few that were booked. A session that fails is put up for `retry`.
+        """Returns the last few that were stored. A session that fails is put up for `retry`.
 
         With `repairing`, each turn that the change feed should have shown is counted as recovered.
         """
@@ -92,23 +92,23 @@ class Reader:
             for t in wanted.values()
             if t.always or t.version is None or t.version != positions[t.id].version
         ]
-        booked: dict[str, SessionRead] = {}
+        stored: dict[str, SessionRead] = {}
         async with aclosing(self._fetch_ahead(due, positions, at_once)) as fetched:
             async for reads, errors in fetched:
-                booked = await self._book(reads, remember, amend, missed_until)
+                stored = await self._ingest(reads, remember, amend, missed_until)
                 for session_id, error in errors.items():
                     self._postpone(session_id, str(error))
                 if not reads and (len(errors) > 3 or isinstance(error, Unreachable | Refused)):
                     raise error
-        return booked
+        return stored
 
     async def _fetch_ahead(
         self, targets: list[WantedSession], positions: dict[str, Position], at_once: int
     ) -> AsyncGenerator[_Fetched, None]:
-        """Yields a group at a time, and fetches the next while the caller books it."""
+        """Yields a group at a time, and fetches the next while the caller stores it."""
         tasks = (
             asyncio.create_task(self._fetch_all(group, positions, at_once))
-            for group in chunks(targets, SESSIONS_PER_BOOKING)
+            for group in chunks(targets, SESSIONS_AT_ONCE)
         )
         ahead = next(tasks, None)
         try:
@@ -121,7 +121,7 @@ class Reader:
 
     async def retry(self) -> None:
         waiting = self._state.progress.retry
-        due = list(waiting)[: min(SESSIONS_PER_BOOKING, max(self._state.api.session_reads.left(), 0))]
+        due = list(waiting)[: min(SESSIONS_AT_ONCE, max(self._state.api.session_reads.left(), 0))]
         await self.read(map(WantedSession, due), at_once=self._state.server.max_requests)
 
     def _postpone(self, session_id: str, problem: str | None) -> None:
@@ -185,7 +185,7 @@ class Reader:
     async def _new_events(self, session_id: str, position: Position) -> tuple[Position, list[Any]]:
         """Returns them with the place from which to read, which goes back if offsets have been used again."""
         state, last = self._state, position.last_event
-        # The last event that was booked is asked for too, to see that it is still the same.
+        # The last event that was stored is asked for too, to see that it is still the same.
         events = await state.api.events(session_id, position.next_offset - (last is not None))
         if events is None or last is None or last in map(event_digest, numbered(events)[:1]):
             return position, events or []
@@ -194,16 +194,16 @@ class Reader:
         earlier = [event for event in numbered(events) if event["offset"] < position.next_offset]
         traces = set(filter(None, map(agent_trace, earlier)))
 
-        def booked_traces(tx: Transaction) -> set[str]:
+        def stored_traces(tx: Transaction) -> set[str]:
             follow = follow_ups.turns_of(tx, state.name, traces)
-            return turns.booked_ids(tx, state.name, session_id, traces) | follow.keys()
+            return turns.stored_ids(tx, state.name, session_id, traces) | follow.keys()
 
-        booked = await state.read(booked_traces)
-        kept = next((event for event in reversed(earlier) if agent_trace(event) in booked), None)
+        stored = await state.read(stored_traces)
+        kept = next((event for event in reversed(earlier) if agent_trace(event) in stored), None)
         offset, last = (kept["offset"] + 1, event_digest(kept)) if kept else (0, None)
         return position._replace(next_offset=offset, last_event=last, spare_message_tokens=0), events
 
-    async def _book(
+    async def _ingest(
         self,
         reads: list[SessionRead],
         remember: bool,
@@ -221,7 +221,7 @@ class Reader:
             turn.source for update in updates for turn in update.turns
         ):
             state.usage_source = UsageSource.METADATA
-        receipts = await state.book([*map(amend, updates)] if amend else updates, missed_until or 0)
+        receipts = await state.ingest([*map(amend, updates)] if amend else updates, missed_until or 0)
         done = {read.update.id: read for read in reads}
         for read, receipt in zip(present, receipts, strict=True):
             if receipt is Receipt.STALE:
@@ -263,7 +263,7 @@ class Reader:
         try:
             names = read_agents(await state.api.agents())
         except SourceError as error:
-            # Booking under the id and then under the name would split the agent's series, so try again first.
+            # Storing under the id and then under the name would split the agent's series, so try again first.
             self._agent_failures += 1
             if self._agent_failures < 3 and not isinstance(error, Refused):
                 raise

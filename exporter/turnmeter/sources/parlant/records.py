@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from turnmeter.errors import BadRecord
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.tools import ContextPart
-from turnmeter.model.usage import NO_EXTRAS, TOOL_PROVIDER, Assumption, Extras, Money, Reading, Usage
+from turnmeter.model.usage import NO_EXTRAS, TOOL_PROVIDER, Assumption, Extras, ModelUsage, Money, Usage
 from turnmeter.sources import fields
 from turnmeter.sources.usage.reader import Beside, Fields, read_usage
 
@@ -34,7 +34,7 @@ PARLANT = SourceProfile(
 
 class Record(NamedTuple):
     source: UsageSource
-    readings: tuple[Reading, ...]
+    usages: tuple[ModelUsage, ...]
     time: float | None = None
     unmetered_requests: int = 0
     context: tuple[ContextPart, ...] = ()
@@ -54,59 +54,57 @@ def read_record(record: object) -> Record:
     costs = fields.mapping(record.get("costs"), "costs")
     currency = _currency(costs)
     tools = [
-        Reading(TOOL_PROVIDER, fields.name(key, "a tool charge"), Usage(), Money(amount, currency))
+        ModelUsage(TOOL_PROVIDER, fields.name(key, "a tool charge"), Usage(), Money(amount, currency))
         for key, amount in _amounts(costs, "per_tool").items()
     ]
     amounts = _model_amounts(costs, record["requests"]) if costs else {}
-    readings = []
+    usages = []
     for key, entry in record["requests"].items():
-        reading = _reading(key, entry, "request_count")
-        readings.append(
-            reading._replace(reported=Money(amounts[key], currency)) if key in amounts else reading
-        )
+        used = _usage_of(key, entry, "request_count")
+        usages.append(used._replace(reported=Money(amounts[key], currency)) if key in amounts else used)
     stamp = record.get("timestamp_utc")
     time = None if stamp is None else fields.timestamp(stamp, "timestamp_utc")
-    return Record(UsageSource.RECORD, (*readings, *tools), time)
+    return Record(UsageSource.RECORD, (*usages, *tools), time)
 
 
 def read_running_total(record: object) -> Record:
     if not isinstance(record, dict):
         raise BadRecord("a record in metadata.usage must be an object")
-    readings: list[Reading] = []
+    usages: list[ModelUsage] = []
     unmetered = 0
     for key, entry in record.items():
         if isinstance(entry, dict) and entry.get("replies"):
             whole, unread = _replies(key, entry["replies"])
-            readings, unmetered, entry = readings + whole, unmetered + unread, entry.get("rest")
-        reading = _reading(key, entry, "requests")
+            usages, unmetered, entry = usages + whole, unmetered + unread, entry.get("rest")
+        used = _usage_of(key, entry, "requests")
         missed = fields.count(entry.get("unmetered"), "unmetered")
-        usage = reading.usage._replace(requests=max(reading.usage.requests - missed, 0))
+        usage = used.usage._replace(requests=max(used.usage.requests - missed, 0))
         unmetered += missed
         if any(usage):
             estimated = fields.count(entry.get("estimated"), "estimated") > 0
             extras = Extras(assumptions=(Assumption.USAGE.value,)) if estimated else NO_EXTRAS
-            readings.append(reading._replace(usage=usage, extras=extras))
+            usages.append(used._replace(usage=usage, extras=extras))
     context = _context(record.get("context", {}))
-    return Record(UsageSource.METADATA, tuple(readings), unmetered_requests=unmetered, context=context)
+    return Record(UsageSource.METADATA, tuple(usages), unmetered_requests=unmetered, context=context)
 
 
-def _replies(key: str, replies: object) -> tuple[list[Reading], int]:
+def _replies(key: str, replies: object) -> tuple[list[ModelUsage], int]:
     """The requests whose usage objects the plug-in has saved whole, and how many of them make no sense."""
     if not isinstance(replies, list):
         raise BadRecord("replies must be a list")
     provider, model = split_model(fields.name(key, "a model's name"))
-    readings, unread = [], 0
+    usages, unread = [], 0
     for number, item in enumerate(replies, 1):
         try:
             reply = Fields(item, "replies")
             beside = Beside(service_tier=reply.word("service_tier"), region=reply.word("region"))
             steps = read_usage(reply.get("usage"), provider, model, beside)
-            readings += [
+            usages += [
                 each._replace(request_id=f"{key}/{number}/{step}") for step, each in enumerate(steps, 1)
             ]
         except BadRecord:
             unread += 1
-    return readings, unread
+    return usages, unread
 
 
 def _context(entry: dict[str, Any]) -> tuple[ContextPart, ...]:
@@ -143,7 +141,7 @@ def _model_amounts(costs: dict[str, Any], requests: dict[str, Any]) -> dict[str,
     return amounts
 
 
-def _reading(key: str, entry: object, requests_key: str) -> Reading:
+def _usage_of(key: str, entry: object, requests_key: str) -> ModelUsage:
     if not isinstance(entry, dict) or ("input_tokens" not in entry and "output_tokens" not in entry):
         raise BadRecord("a model's usage must be an object with token counts")
     count, extra = fields.count, fields.mapping(entry.get("extra"), "extra")
@@ -172,4 +170,4 @@ def _reading(key: str, entry: object, requests_key: str) -> Reading:
         output_tokens=outputs,
         reasoning_tokens=reasoning,
     )
-    return Reading(*split_model(fields.name(key, "a model's name")), usage, reported)
+    return ModelUsage(*split_model(fields.name(key, "a model's name")), usage, reported)

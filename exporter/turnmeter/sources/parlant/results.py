@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from turnmeter.errors import BadRecord
 from turnmeter.model.tools import Lifespan, Outcome, ToolCharges
 from turnmeter.sources import fields
-from turnmeter.sources.parlant.tool_events import Channel, Sighting
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 
 CountTokens = Callable[[str], int]
 
@@ -32,16 +32,16 @@ class Ruler(NamedTuple):
 
 def read_result(
     channel: Channel, tool: str, time: float, result: dict[str, Any], default: Lifespan, ruler: Ruler
-) -> Sighting:
+) -> ToolEvent:
     """A call that worked. `default` is the lifespan of a result that names none."""
     control, data = result.get("control"), result.get("data")
     named = control.get("lifespan") if isinstance(control, dict) else None
     lifespan = _LIFESPANS.get(named, default) if isinstance(named, str) else default
-    sighting = Sighting(channel, tool, time, lifespan=lifespan, charges=_charges(result.get("costs")))
+    tool_event = ToolEvent(channel, tool, time, lifespan=lifespan, charges=_charges(result.get("costs")))
     if data == {"redacted": True}:
-        return sighting
+        return tool_event
     rest = json.dumps({key: value for key, value in result.items() if key != "data"})
-    return sighting._replace(tokens=ruler.tokens(data), payload_bytes=len(json.dumps(data)) + len(rest))
+    return tool_event._replace(tokens=ruler.tokens(data), payload_bytes=len(json.dumps(data)) + len(rest))
 
 
 def _charges(costs: object) -> ToolCharges:
@@ -54,10 +54,10 @@ def _charges(costs: object) -> ToolCharges:
     return tuple((category, str(amount)) for category, amount in amounts.items() if amount)
 
 
-def read_failure(channel: Channel, tool: str, time: float, reason: str) -> Sighting:
+def read_failure(channel: Channel, tool: str, time: float, reason: str) -> ToolEvent:
     """A call that failed. Only the kind of failure and its limit are kept of `reason`."""
     if cap := _CAP.search(reason[-80:]):
-        return Sighting(channel, tool, time, Outcome.PAYLOAD_CAP, limit=int(cap[1]))
+        return ToolEvent(channel, tool, time, Outcome.PAYLOAD_CAP, limit=int(cap[1]))
     if timeout := _TIMEOUT.match(reason):
-        return Sighting(channel, tool, time, Outcome.TIMEOUT, limit=int(timeout[1]))
-    return Sighting(channel, tool, time, Outcome.ERROR)
+        return ToolEvent(channel, tool, time, Outcome.TIMEOUT, limit=int(timeout[1]))
+    return ToolEvent(channel, tool, time, Outcome.ERROR)

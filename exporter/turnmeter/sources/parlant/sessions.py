@@ -170,14 +170,14 @@ def _new_records(body: dict[str, Any], known: Container[int]) -> tuple[dict[str,
 def _turn(
     trace: str, events: TurnEvents | None, record: Record | None, eventless: bool, now: float
 ) -> ParlantTurn:
-    source, readings, time, unmetered, context = record or (None, (), None, 0, ())
+    source, usages, time, unmetered, context = record or (None, (), None, 0, ())
     final = source is UsageSource.RECORD
     if events is None:
         return ParlantTurn(
             trace,
             end=time,
             source=source,
-            readings=readings,
+            usages=usages,
             unmetered_requests=unmetered,
             context=context,
             conversational=eventless,
@@ -190,10 +190,10 @@ def _turn(
         start=events.start,
         end=max(events.end, time or 0),
         source=source,
-        readings=readings,
+        usages=usages,
         unmetered_requests=unmetered,
         context=context,
-        sightings=tuple(events.sightings),
+        tool_events=tuple(events.tool_events),
         message_tokens=events.message_tokens,
         conversational=events.conversational,
         ended=events.ended or final,

@@ -10,18 +10,18 @@ from itertools import chain
 from typing import TypeVar
 
 from turnmeter.clock import Clock
-from turnmeter.ledger import follow_ups, servers, signals, turns
+from turnmeter.ledger import follow_ups, log_events, servers, turns
 from turnmeter.ledger.database import Transaction, server_scope
-from turnmeter.ledger.signals import StagedSignal
+from turnmeter.ledger.log_events import StagedLogEvent
 from turnmeter.model.findings import Finding
 from turnmeter.pipeline.ingest import Ingest
 from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.parlant.api import ParlantApi
+from turnmeter.sources.parlant.log_events import fold, load_log_event
 from turnmeter.sources.parlant.outside import from_frames
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
-from turnmeter.sources.parlant.signals import fold, load_signal
 from turnmeter.sources.parlant.tool_events import read_calls
 from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
@@ -49,10 +49,10 @@ def join_follow_ups(
     new: dict[str, str] = {}
     for update in updates:
         if claims := {turn.id: turn.follows for turn in update.turns if turn.follows}:
-            booked = turns.booked_ids(tx, server, update.id, [*claims, *claims.values()])
-            present = booked | {turn.id for turn in update.turns if not (turn.follows or turn.id in known)}
-            # A trace stays a turn of its own if it was booked as one, or if its turn is not to be found.
-            new |= {trace: turn for trace, turn in claims.items() if turn in present and trace not in booked}
+            stored = turns.stored_ids(tx, server, update.id, [*claims, *claims.values()])
+            present = stored | {turn.id for turn in update.turns if not (turn.follows or turn.id in known)}
+            # A trace stays a turn of its own if it was stored as one, or if its turn is not to be found.
+            new |= {trace: turn for trace, turn in claims.items() if turn in present and trace not in stored}
     turn_of = new | known
     if not turn_of:
         return list(updates), {}
@@ -73,8 +73,8 @@ def _as_part(news: ParlantTurn, turn: str) -> ParlantTurn:
     return ParlantTurn(
         turn,
         source=news.source and UsageSource.FOLLOW_UP,
-        readings=tuple(reading._replace(request_id=news.id) for reading in news.readings),
-        sightings=news.sightings,
+        usages=tuple(used._replace(request_id=news.id) for used in news.usages),
+        tool_events=news.tool_events,
         cancelled=news.cancelled,
         compacted=news.compacted,
     )
@@ -82,7 +82,7 @@ def _as_part(news: ParlantTurn, turn: str) -> ParlantTurn:
 
 @dataclass(slots=True)
 class Progress:
-    """A follower's place in its server. It may lag behind the bookings, since reading twice is safe."""
+    """A follower's place in its server. It may lag behind the writes, since reading twice is safe."""
 
     watermark: float | None = None  # The latest change that the feed has shown, by Parlant's clock.
     cursor: str | None = None  # Of the sweep that is under way.
@@ -162,35 +162,35 @@ class ServerState:
             self.skipped += skipped
             raise
 
-    async def book(self, updates: Sequence[ParlantSession], missed_until: float = 0) -> list[Receipt]:
+    async def ingest(self, updates: Sequence[ParlantSession], missed_until: float = 0) -> list[Receipt]:
         """Usage from before `missed_until` is counted as recovered."""
-        step = partial(self._with_signals, missed_until=missed_until)
+        step = partial(self._with_log_events, missed_until=missed_until)
         return await asyncio.to_thread(self.store.save, self.name, PARLANT, updates, step) if updates else []
 
-    async def book_outside(self, times: Mapping[str, float]) -> None:
+    async def store_outside(self, times: Mapping[str, float]) -> None:
         """Takes the traces whose log frames have usage that belongs to no session, each with its time."""
         if self.usage_source is not UsageSource.METADATA:
-            await self.book([from_frames(ParlantTurn(trace), time) for trace, time in times.items()])
+            await self.ingest([from_frames(ParlantTurn(trace), time) for trace, time in times.items()])
         elif self.listing_refused:  # The plug-in has saved it, but in a session that cannot be found.
-            await self.book_strays(list(times))
+            await self.store_strays(list(times))
         elif times:
-            staged = await self.read(lambda tx: signals.unbooked(tx, self.name, times))
-            await self.write(partial(signals.release, staged=[*chain(*staged.values())], booked=True))
+            staged = await self.read(lambda tx: log_events.pending(tx, self.name, times))
+            await self.write(partial(log_events.release, staged=[*chain(*staged.values())], stored=True))
 
-    async def book_strays(self, traces: Sequence[str]) -> None:
-        """Counts what belongs to no known session. The signals stay, in case their turn shows up."""
+    async def store_strays(self, traces: Sequence[str]) -> None:
+        """Counts what belongs to no known session. The log events stay, in case their turn shows up."""
         if traces:
             await self.write(partial(self._strays, traces=traces))
 
-    def _with_signals(
+    def _with_log_events(
         self, ingest: Ingest, updates: Sequence[ParlantSession], missed_until: float
     ) -> list[Receipt]:
-        """A turn that closes takes its log signals along, in the same transaction."""
+        """A turn that closes takes its log events along, in the same transaction."""
         tx = ingest.tx
         joined: dict[str, str] = {}
         if self.kind is ParlantVersion.PARLANT4:
             updates, joined = join_follow_ups(tx, self.name, updates)
-        staged = signals.unbooked(
+        staged = log_events.pending(
             tx, self.name, [turn.id for update in updates for turn in update.turns if turn.close]
         )
         whole, taken = [], []
@@ -202,7 +202,7 @@ class ServerState:
             taken.append([row for rows in own.values() for row in rows])
         receipts = ingest.take(whole)
         stored = (rows for rows, receipt in zip(taken, receipts, strict=True) if receipt is Receipt.STORED)
-        signals.release(tx, [*chain(*stored)], booked=True)
+        log_events.release(tx, [*chain(*stored)], stored=True)
         follow_ups.add(tx, self.name, joined)
         spent = (
             each.turn
@@ -213,25 +213,25 @@ class ServerState:
         return receipts
 
     def _strays(self, tx: Transaction, traces: Sequence[str]) -> None:
-        # A turn may have been booked since the caller looked. Its signals are then no strays.
+        # A turn may have been stored since the caller looked. Its log events are then no strays.
         placed = turns.unsettled(tx, self.name, traces)
-        staged = signals.unbooked(tx, self.name, [trace for trace in traces if trace not in placed])
+        staged = log_events.pending(tx, self.name, [trace for trace in traces if trace not in placed])
         fresh = {trace: [row for row in rows if row.waiting] for trace, rows in staged.items()}
         heard = [self._fold(trace, rows) for trace, rows in fresh.items()]
-        tokens = sum(reading.usage.tokens for update in heard for reading in update.readings)
-        signals.release(tx, [*chain(*fresh.values())], booked=False)
+        tokens = sum(used.usage.tokens for update in heard for used in update.usages)
+        log_events.release(tx, [*chain(*fresh.values())], stored=False)
         servers.add(tx, self.name, unattributed_tokens=tokens)
         self.store.derivation(tx, self.name).add_strays(chain(*map(self._findings, heard)))
 
-    def _fold(self, trace: str, rows: Sequence[StagedSignal]) -> ParlantTurn:
-        heard = [load_signal(row.signal) for row in rows]
+    def _fold(self, trace: str, rows: Sequence[StagedLogEvent]) -> ParlantTurn:
+        heard = [load_log_event(row.signal) for row in rows]
         return fold(trace, heard, self.server.default_model, with_usage=not self.has_feed)
 
-    def _adopt(self, trace: str, rows: Sequence[StagedSignal]) -> ParlantTurn:
+    def _adopt(self, trace: str, rows: Sequence[StagedLogEvent]) -> ParlantTurn:
         strays = [row for row in rows if not row.waiting]
         counted = self._findings(self._fold(trace, strays)) if strays else ()
         return replace(self._fold(trace, rows), counted=tuple(counted))
 
     def _findings(self, update: ParlantTurn) -> list[Finding]:
         analyst = self.store.analyst
-        return [*analyst.check_calls(read_calls(update.sightings, analyst.thresholds)), *update.findings]
+        return [*analyst.check_calls(read_calls(update.tool_events, analyst.thresholds)), *update.findings]

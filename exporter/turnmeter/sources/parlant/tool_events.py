@@ -24,7 +24,7 @@ class Channel(StrEnum):
     DEMOTION = "demotion"  # Parlant's notice that an `auto` result was not kept.
 
 
-class Sighting(NamedTuple):
+class ToolEvent(NamedTuple):
     """One channel's account of one tool call. Its fields are those of a `ToolCall`."""
 
     channel: Channel
@@ -38,37 +38,37 @@ class Sighting(NamedTuple):
     charges: ToolCharges = ()
 
 
-_Call = dict[Channel, Sighting]
+_Call = dict[Channel, ToolEvent]
 _PAIRING_ORDER = (Channel.RESULT, Channel.WARNING, Channel.EVENT, Channel.DEMOTION)
 
 
-def read_calls(sightings: Iterable[Sighting], thresholds: Thresholds) -> tuple[ToolCall, ...]:
-    groups: dict[tuple[str, bool], list[Sighting]] = defaultdict(list)
-    for sighting in sightings:
-        groups[bare_name(sighting.tool), sighting.outcome is Outcome.OK].append(sighting)
+def read_calls(tool_events: Iterable[ToolEvent], thresholds: Thresholds) -> tuple[ToolCall, ...]:
+    groups: dict[tuple[str, bool], list[ToolEvent]] = defaultdict(list)
+    for tool_event in tool_events:
+        groups[bare_name(tool_event.tool), tool_event.outcome is Outcome.OK].append(tool_event)
     calls = (_merge(seen, thresholds) for group in groups.values() for seen in _pair(group))
     return tuple(sorted(calls, key=lambda call: call.time))
 
 
-def _pair(group: list[Sighting]) -> list[_Call]:
+def _pair(group: list[ToolEvent]) -> list[_Call]:
     if len(group) == 1:
         return [{group[0].channel: group[0]}]
     calls: list[_Call] = []
     for channel in _PAIRING_ORDER:
         free = _alike(calls)
-        of_channel = (sighting for sighting in group if sighting.channel is channel)
-        for sighting in sorted(of_channel, key=_rank):
-            nearby = [(alike, index) for alike in free for index in _neighbours(sighting, alike)]
+        of_channel = (tool_event for tool_event in group if tool_event.channel is channel)
+        for tool_event in sorted(of_channel, key=_rank):
+            nearby = [(alike, index) for alike in free for index in _neighbours(tool_event, alike)]
             if nearby:
-                alike, index = min(nearby, key=lambda place: _distance(sighting, place[0][place[1]]))
-                alike.pop(index)[channel] = sighting
+                alike, index = min(nearby, key=lambda place: _distance(tool_event, place[0][place[1]]))
+                alike.pop(index)[channel] = tool_event
             else:
-                calls.append({channel: sighting})
+                calls.append({channel: tool_event})
     return calls
 
 
-def _rank(sighting: Sighting) -> tuple[str, int, str, str]:
-    return sighting.outcome, -(sighting.tokens or 0), sighting.tool, sighting.lifespan or ""
+def _rank(tool_event: ToolEvent) -> tuple[str, int, str, str]:
+    return tool_event.outcome, -(tool_event.tokens or 0), tool_event.tool, tool_event.lifespan or ""
 
 
 def _alike(calls: list[_Call]) -> list[list[_Call]]:
@@ -80,15 +80,15 @@ def _alike(calls: list[_Call]) -> list[list[_Call]]:
     return list(kinds.values())
 
 
-def _neighbours(sighting: Sighting, alike: list[_Call]) -> range:
-    """Where the calls nearest in size are. A sighting that has no size is of one of the largest."""
-    if not alike or not _fits(sighting, alike[0]):
+def _neighbours(tool_event: ToolEvent, alike: list[_Call]) -> range:
+    """Where the calls nearest in size are. A tool event that has no size is of one of the largest."""
+    if not alike or not _fits(tool_event, alike[0]):
         return range(0)
-    at = len(alike) if sighting.tokens is None else bisect_left(alike, sighting.tokens, key=_size)
+    at = len(alike) if tool_event.tokens is None else bisect_left(alike, tool_event.tokens, key=_size)
     return range(max(at - 1, 0), min(at + 1, len(alike)))
 
 
-def _first(call: _Call) -> Sighting:
+def _first(call: _Call) -> ToolEvent:
     return next(iter(call.values()))
 
 
@@ -96,24 +96,24 @@ def _size(call: _Call) -> int:
     return _first(call).tokens or 0
 
 
-def _fits(sighting: Sighting, call: _Call) -> bool:
+def _fits(tool_event: ToolEvent, call: _Call) -> bool:
     other = _first(call)
-    if sighting.tool != other.tool and ":" in sighting.tool and ":" in other.tool:
+    if tool_event.tool != other.tool and ":" in tool_event.tool and ":" in other.tool:
         return False
-    if sighting.channel is Channel.DEMOTION and Channel.EVENT in call:
+    if tool_event.channel is Channel.DEMOTION and Channel.EVENT in call:
         return False  # A demoted result is never stored.
-    return sighting.lifespan is None or other.lifespan in (None, sighting.lifespan)
+    return tool_event.lifespan is None or other.lifespan in (None, tool_event.lifespan)
 
 
-def _distance(sighting: Sighting, call: _Call) -> tuple[bool, int]:
+def _distance(tool_event: ToolEvent, call: _Call) -> tuple[bool, int]:
     # Failures of different kinds can pair as a last resort: an event read without admin rights has no reason.
-    apart = -_size(call) if sighting.tokens is None else abs(sighting.tokens - _size(call))
-    return sighting.outcome is not _first(call).outcome, apart
+    apart = -_size(call) if tool_event.tokens is None else abs(tool_event.tokens - _size(call))
+    return tool_event.outcome is not _first(call).outcome, apart
 
 
 def _merge(seen: _Call, thresholds: Thresholds) -> ToolCall:
     # Parlant's own count is the best, and the log's result is whole where an event may be redacted.
-    best, *others = sorted(seen.values(), key=lambda sighting: sighting.channel is not Channel.WARNING)
+    best, *others = sorted(seen.values(), key=lambda tool_event: tool_event.channel is not Channel.WARNING)
     whole = reduce(_filled, others, best)
     tokens, lifespan = whole.tokens, whole.lifespan
     small = tokens is not None and tokens <= thresholds.auto_result_tokens and Channel.DEMOTION not in seen
@@ -131,7 +131,7 @@ def _merge(seen: _Call, thresholds: Thresholds) -> ToolCall:
     )
 
 
-def _filled(better: Sighting, other: Sighting) -> Sighting:
+def _filled(better: ToolEvent, other: ToolEvent) -> ToolEvent:
     """The better one, with what only the other knows."""
     return better._replace(
         tool=max(better.tool, other.tool, key=len),

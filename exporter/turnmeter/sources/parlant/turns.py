@@ -14,17 +14,17 @@ from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Owner
 from turnmeter.model.tools import ContextPart, Lifespan
 from turnmeter.model.turns import Turn
-from turnmeter.model.usage import TOOL_PROVIDER, Charge, Money, Origin, Reading, Usage, usage_beyond
+from turnmeter.model.usage import TOOL_PROVIDER, Charge, ModelUsage, Money, Origin, Usage, usage_beyond
 from turnmeter.pipeline.updates import Receipt, SessionUpdate, TurnUpdate
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.sources.parlant.records import UsageSource
-from turnmeter.sources.parlant.tool_events import Channel, Sighting, read_calls
+from turnmeter.sources.parlant.tool_events import Channel, ToolEvent, read_calls
 
 
 class _Notes(NamedTuple):
     """What is stored with a turn so that later news can be set against it."""
 
-    sightings: tuple[Sighting, ...] = ()
+    tool_events: tuple[ToolEvent, ...] = ()
     # What usage records say that tools cost: the record's id, the category and the cost.
     declared: tuple[tuple[str, str, int | None], ...] = ()
 
@@ -34,7 +34,7 @@ class ParlantTurn(TurnUpdate):
     """What is left at its default says nothing."""
 
     unmetered_requests: int = 0
-    sightings: tuple[Sighting, ...] = ()
+    tool_events: tuple[ToolEvent, ...] = ()
     findings: tuple[Finding, ...] = ()  # Those that no tool call implies.
     context: tuple[ContextPart, ...] = ()  # All of it, so it replaces what was said before.
     counted: tuple[Finding, ...] = ()  # Stored already, while the turn's session was not known.
@@ -66,17 +66,17 @@ class ParlantTurn(TurnUpdate):
         turn.stop_reason = self.stop_reason or turn.stop_reason
         turn.message_tokens += self.message_tokens
         facts, closed = turn.facts, turn.closed or self.close
-        notes = _Notes(usage.notes.sightings + self.sightings, usage.notes.declared)
+        notes = _Notes(usage.notes.tool_events + self.tool_events, usage.notes.declared)
         context = facts.context if turn.closed else self.context or facts.context
         # A retriever is a tool that is called without asking the model, and whose result lasts one response.
         retrievals = [
-            Sighting(Channel.RESULT, part.name, turn.time, lifespan=Lifespan.RESPONSE, tokens=part.tokens)
+            ToolEvent(Channel.RESULT, part.name, turn.time, lifespan=Lifespan.RESPONSE, tokens=part.tokens)
             for part in context
             if part.kind == "retriever"
         ]
         turn.facts = replace(
             facts,
-            calls=read_calls([*notes.sightings, *retrievals], analyst.thresholds),
+            calls=read_calls([*notes.tool_events, *retrievals], analyst.thresholds),
             context=context,
             warnings=facts.warnings + self.findings,
             counted=facts.counted + self.counted,
@@ -105,51 +105,49 @@ class _Usage:
         known = {charge.request_id for charge in turn.spent}
         if source == UsageSource.FOLLOW_UP:  # It is further work under an id of its own.
             self._add(
-                self._priced(each) for each in self._declare(news.readings) if each.request_id not in known
+                self._priced(each) for each in self._declare(news.usages) if each.request_id not in known
             )
             return
         is_outranked = source == UsageSource.LOGS and earlier == UsageSource.METADATA
         if source is None or is_outranked or earlier == UsageSource.RECORD:
             return
         if source == UsageSource.LOGS:
-            self._add(self._priced(each) for each in news.readings if each.request_id not in known - {""})
-            turn.lower_bound |= news.lower_bound and bool(earlier or news.readings)
+            self._add(self._priced(each) for each in news.usages if each.request_id not in known - {""})
+            turn.lower_bound |= news.lower_bound and bool(earlier or news.usages)
         else:
             self._take_total(news)
-        if news.readings or source == UsageSource.RECORD:
+        if news.usages or source == UsageSource.RECORD:
             turn.source = str(source)
 
     def _take_total(self, news: ParlantTurn) -> None:
         turn = self._turn
         # Until the turn has usage of its own, its charges are those of tools and of further work.
         had = turn.spent if turn.source else []
-        readings = self._declare(news.readings) if news.source == UsageSource.RECORD else news.readings
-        if news.source == UsageSource.METADATA and any(reading.request_id for reading in readings):
-            readings = self._take_replies(readings)
+        usages = self._declare(news.usages) if news.source == UsageSource.RECORD else news.usages
+        if news.source == UsageSource.METADATA and any(used.request_id for used in usages):
+            usages = self._take_replies(usages)
             had = [charge for charge in turn.spent if not charge.request_id] if had else []
-        self._add(self._top_up(readings, had) if had else map(self._priced, readings))
-        if news.readings or not had:
+        self._add(self._top_up(usages, had) if had else map(self._priced, usages))
+        if news.usages or not had:
             carried = self.unmetered_requests if turn.source in (news.source, None) else 0
             self.unmetered_requests = max(news.unmetered_requests, carried)
-            turn.lower_bound = bool(news.readings) and (news.lower_bound or self.unmetered_requests > 0)
+            turn.lower_bound = bool(news.usages) and (news.lower_bound or self.unmetered_requests > 0)
 
-    def _take_replies(self, readings: Sequence[Reading]) -> list[Reading]:
-        """Stores the single requests that come with a running total. Returns the readings that are sums."""
+    def _take_replies(self, usages: Sequence[ModelUsage]) -> list[ModelUsage]:
+        """Stores the single requests that come with a running total. Returns the usages that are sums."""
         turn = self._turn
         known = {charge.request_id for charge in turn.spent} | {""}
-        for reading in (each for each in readings if each.request_id not in known):
+        for used in (each for each in usages if each.request_id not in known):
             # A log frame may have told of the same request, though not of its terms.
-            same = (
-                at for at, each in enumerate(turn.spent) if not each.request_id and each[:3] == reading[:3]
-            )
-            turn.put_charge(self._priced(reading), self._owner, next(same, None))
-        return [reading for reading in readings if not reading.request_id]
+            same = (at for at, each in enumerate(turn.spent) if not each.request_id and each[:3] == used[:3])
+            turn.put_charge(self._priced(used), self._owner, next(same, None))
+        return [used for used in usages if not used.request_id]
 
-    def _top_up(self, readings: Sequence[Reading], had: Sequence[Charge]) -> Iterable[Charge]:
-        for reading, usage in zip(readings, usage_beyond(readings, had), strict=True):
-            whole = self._priced(reading)
+    def _top_up(self, usages: Sequence[ModelUsage], had: Sequence[Charge]) -> Iterable[Charge]:
+        for used, usage in zip(usages, usage_beyond(usages, had), strict=True):
+            whole = self._priced(used)
             paid = [charge for charge in had if charge.model_key == whole.model_key]
-            all_here = sum(charge.usage.tokens for charge in paid) + usage.tokens == reading.usage.tokens
+            all_here = sum(charge.usage.tokens for charge in paid) + usage.tokens == used.usage.tokens
             if (
                 whole.origin is Origin.REPORTED
                 and all_here
@@ -159,15 +157,15 @@ class _Usage:
                 if rest or any(usage):
                     yield whole._replace(usage=usage, cost=rest)
             elif any(usage):
-                yield self._priced(reading._replace(usage=usage, reported=None))
+                yield self._priced(used._replace(usage=usage, reported=None))
 
-    def _declare(self, readings: Sequence[Reading]) -> list[Reading]:
+    def _declare(self, usages: Sequence[ModelUsage]) -> list[ModelUsage]:
         """Notes what a record says that tools cost. Returns the rest."""
-        for reading in filter(_is_of_tool, readings):
-            if all(each[:2] != (reading.request_id, reading.model) for each in self.notes.declared):
-                new = reading.request_id, reading.model, self._priced(reading).cost
+        for used in filter(_is_of_tool, usages):
+            if all(each[:2] != (used.request_id, used.model) for each in self.notes.declared):
+                new = used.request_id, used.model, self._priced(used).cost
                 self.notes = self.notes._replace(declared=(*self.notes.declared, new))
-        return [reading for reading in readings if not _is_of_tool(reading)]
+        return [used for used in usages if not _is_of_tool(used)]
 
     def charge_tools(self, *, with_results: bool) -> None:
         """A record and the results can each say what tools cost. In each category the larger counts."""
@@ -175,7 +173,9 @@ class _Usage:
         seen = _by_category(
             (
                 category,
-                self._priced(Reading(TOOL_PROVIDER, category, Usage(), Money(Decimal(dollars), "USD"))).cost,
+                self._priced(
+                    ModelUsage(TOOL_PROVIDER, category, Usage(), Money(Decimal(dollars), "USD"))
+                ).cost,
             )
             for call in calls
             for category, dollars in call.charges
@@ -189,15 +189,15 @@ class _Usage:
             elif category not in paid:  # It is in a currency that has no exchange rate.
                 self._add([Charge(TOOL_PROVIDER, category, Usage(), None, Origin.UNPRICED)])
 
-    def _priced(self, reading: Reading) -> Charge:
-        return self._pricer.charge(reading, self._turn.time)
+    def _priced(self, used: ModelUsage) -> Charge:
+        return self._pricer.charge(used, self._turn.time)
 
     def _add(self, charges: Iterable[Charge]) -> None:
         for charge in charges:
             self._turn.put_charge(charge, self._owner)
 
 
-def _is_of_tool(item: Reading | Charge) -> bool:
+def _is_of_tool(item: ModelUsage | Charge) -> bool:
     return item.provider == TOOL_PROVIDER and not any(item.usage)
 
 

@@ -1,4 +1,4 @@
-"""Books pushed and imported records, a batch to a transaction."""
+"""Stores pushed and imported records, a batch to a transaction."""
 
 import threading
 from bisect import insort
@@ -21,7 +21,7 @@ BATCH_RECORDS = 500
 BATCH_LENGTH = 2**20
 
 _REJECTIONS = {
-    Receipt.CONFLICT: "this id is already booked in this session with other usage",
+    Receipt.CONFLICT: "this id is already stored in this session with other usage",
     Receipt.REFUSED: "the ledger's database cannot hold this record; Turnmeter's log has the reason",
 }
 # Parsed JSON can take thirty times its text's room, and threads would parse no faster together.
@@ -55,7 +55,7 @@ class Intake:
         self._store, self._profile, self._read = store, profile, read
 
     def take(self, entries: Iterable[RecordText]) -> Iterator[IntakeResult]:
-        """Blocks. If the entries become unreadable, those before that point are booked first."""
+        """Blocks. If the entries become unreadable, those before that point are stored first."""
         batch: list[RecordText] = []
         length = 0
         try:
@@ -63,15 +63,15 @@ class Intake:
                 batch.append(entry)
                 length += len(entry.text)
                 if len(batch) >= BATCH_RECORDS or length >= BATCH_LENGTH:
-                    yield self.book_together([batch])[0]
+                    yield self.store_together([batch])[0]
                     batch, length = [], 0
         except Unreadable:
-            yield self.book_together([batch])[0]
+            yield self.store_together([batch])[0]
             raise
-        yield self.book_together([batch])[0]
+        yield self.store_together([batch])[0]
 
-    def book_together(self, batches: Sequence[Sequence[RecordText]]) -> list[IntakeResult]:
-        """Blocks. Books them all in one transaction, and says what became of each."""
+    def store_together(self, batches: Sequence[Sequence[RecordText]]) -> list[IntakeResult]:
+        """Blocks. Stores them all in one transaction, and says what became of each."""
         now = self._store.clock()
         results, good = [IntakeResult() for _ in batches], []
         with _parsing:

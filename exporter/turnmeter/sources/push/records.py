@@ -67,7 +67,7 @@ def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
         start=end - _duration(record.get("duration_seconds")),
         end=end,
         source=USAGE_SOURCE,
-        readings=() if usage is None else read_usage(usage, provider, model, _beside(record, turn_id)),
+        usages=() if usage is None else read_usage(usage, provider, model, _beside(record, turn_id)),
         calls=tuple(
             ToolCall.in_history(each.tool, end, each.tokens)
             for each in _results(record.get("tool_results"), "tool_results")

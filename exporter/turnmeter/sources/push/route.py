@@ -51,25 +51,25 @@ class Merger:
     """No push waits for others to come. Those that come during a commit go into the next one together."""
 
     def __init__(self, intake: Intake) -> None:
-        self._intake, self._booking = intake, asyncio.Semaphore(1)
+        self._intake, self._writing = intake, asyncio.Semaphore(1)
         self._waiting: list[_Push] = []
 
-    async def book(self, entries: Sequence[RecordText]) -> IntakeResult:
+    async def ingest(self, entries: Sequence[RecordText]) -> IntakeResult:
         """Returns once they are stored. If a shared commit fails, the other pushes in it try again."""
         self._waiting.append(own := _Push(entries))
         try:
-            async with place_among(self._booking):
+            async with place_among(self._writing):
                 while own.result is None:
-                    await self._book_next()
+                    await self._store_next()
                 return own.result
         finally:
             self._waiting.remove(own)
 
-    async def _book_next(self) -> None:
+    async def _store_next(self) -> None:
         pushes = [push for push in self._waiting if push.result is None]
         fitting = bisect_right(list(accumulate(len(push.entries) for push in pushes)), BATCH_RECORDS)
         pushes = pushes[: max(fitting, 1)]
-        results = await asyncio.to_thread(self._intake.book_together, [push.entries for push in pushes])
+        results = await asyncio.to_thread(self._intake.store_together, [push.entries for push in pushes])
         for push, result in zip(pushes, results, strict=True):
             push.result = result
 
@@ -128,15 +128,15 @@ def _receipt(results: Iterable[IntakeResult]) -> UsageReceipt:
 def usage_router(intake: Intake) -> APIRouter:
     router, uploads, merger = APIRouter(), Uploads(), Merger(intake)
 
-    def book(body: bytes) -> UsageReceipt:
+    def ingest(body: bytes) -> UsageReceipt:
         return _receipt(intake.take(read_body(body)))
 
-    async def book_tiny(body: bytes) -> UsageReceipt:
-        return _receipt([await merger.book(read_body(body))])
+    async def store_tiny(body: bytes) -> UsageReceipt:
+        return _receipt([await merger.ingest(read_body(body))])
 
     @router.post("/api/v1/usage", openapi_extra={"requestBody": _BODY})
     async def push_usage(request: Request) -> UsageReceipt:
-        """Books one record, an array of them or JSON Lines, and answers once they are stored."""
-        return await uploads.take(request, book, book_tiny)
+        """Takes one record, an array of them or JSON Lines, and answers once they are stored."""
+        return await uploads.take(request, ingest, store_tiny)
 
     return router

@@ -1,4 +1,4 @@
-"""Turns the usage object of one reply into a reading for each attempt that was billed."""
+"""Turns the usage object of one reply into the usage of each attempt that was billed."""
 
 import re
 from collections import Counter, defaultdict
@@ -13,8 +13,8 @@ from turnmeter.model.usage import (
     NO_EXTRAS,
     Assumption,
     Extras,
+    ModelUsage,
     Money,
-    Reading,
     Usage,
     is_embedder,
 )
@@ -286,29 +286,29 @@ class Beside(NamedTuple):
 _NOTHING = Beside()
 
 
-def read_usage(value: object, provider: str, model: str, beside: Beside = _NOTHING) -> tuple[Reading, ...]:
-    """The first reading is of the attempt that answered."""
+def read_usage(value: object, provider: str, model: str, beside: Beside = _NOTHING) -> tuple[ModelUsage, ...]:
+    """The first usage is of the attempt that answered."""
     usage = Fields(value, "usage")
     if isinstance(usage.get("raw"), dict):  # The AI SDK keeps the provider's own object, which says more.
         with suppress(BadRecord):
-            return _readings(usage.part("raw"), provider, model, beside)
-    return _readings(usage, provider, model, beside)
+            return _usages(usage.part("raw"), provider, model, beside)
+    return _usages(usage, provider, model, beside)
 
 
-def _readings(usage: Fields, provider: str, model: str, beside: Beside) -> tuple[Reading, ...]:
+def _usages(usage: Fields, provider: str, model: str, beside: Beside) -> tuple[ModelUsage, ...]:
     counts, cost, steps = Counts(usage), stated_cost(usage), usage.parts("iterations")
     if beside.server_tool_use:
         counts.add(Fields(beside.server_tool_use, "server_tool_use"), "server.")
     tier = _served_tier(usage, counts) or beside.service_tier.strip().lower()
     region = usage.word("inference_geo").replace("not_available", "") or beside.region.strip().lower()
 
-    def reading(part: Counts, name: str) -> Reading:
+    def usage_of(part: Counts, name: str) -> ModelUsage:
         used, extras = read_tokens(part, provider, name)
-        return Reading(
+        return ModelUsage(
             provider=provider,
             model=name,
             usage=used,
-            # A reported cost covers the whole request, so it all goes to the first reading.
+            # A reported cost covers the whole request, so it all goes to the first usage.
             reported=cost if cost is None or part is counts else cost._replace(amount=Decimal(0)),
             service_tier=tier,
             request_id=beside.request_id,
@@ -325,16 +325,16 @@ def _readings(usage: Fields, provider: str, model: str, beside: Beside) -> tuple
     for step in steps:
         kind = step.get("type")
         if kind not in _ANSWERS:
-            others.append(reading(Counts(step), model_of(step)))
+            others.append(usage_of(Counts(step), model_of(step)))
             assumptions += [] if kind in _HELPERS else [Assumption.FIELD.about("usage.iterations")]
         elif fallback and (model_of(step) != fallback or (kind == "message" and "model" not in step)):
-            if (declined := reading(Counts(step), model_of(step))).usage.output_tokens:
+            if (declined := usage_of(Counts(step), model_of(step))).usage.output_tokens:
                 others.append(declined)
             else:
                 assumptions.append(str(Assumption.DECLINED))
     if cost is None and "cost" in usage:  # It is only a part of the cost, or has no total.
         assumptions.append(str(Assumption.USAGE))
-    answer = reading(counts, fallback or model)
+    answer = usage_of(counts, fallback or model)
     if assumptions:
         answer = answer._replace(extras=answer.extras.plus(Extras(assumptions=tuple(assumptions))))
     return answer, *others

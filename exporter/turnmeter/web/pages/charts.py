@@ -242,7 +242,7 @@ def token_chart(turns: Sequence[TimelineTurn]) -> Chart:
 def cumulative_chart(
     turns: Sequence[TimelineTurn], before: Totals, budget: Budget | None, currency: str | None
 ) -> Chart:
-    """In tokens if `currency` is None. `before` is what earlier turns used, retired ones included."""
+    """In tokens if `currency` is None. `before` is what earlier turns used, expired ones included."""
     text = partial(money_text, currency=currency) if currency else wording.compact
     running = accumulate((detail.turn.totals for detail in turns), Totals.plus, initial=before)
     _, *sums = (t.cost if currency else t.tokens for t in running)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from turnmeter.model.findings import Finding
-from turnmeter.model.usage import UNKNOWN, Extras, Money, Reading, Usage
+from turnmeter.model.usage import UNKNOWN, Extras, ModelUsage, Money, Usage
 from turnmeter.sources.parlant.records import UsageSource, split_model
-from turnmeter.sources.parlant.tool_events import Sighting
+from turnmeter.sources.parlant.tool_events import ToolEvent
 from turnmeter.sources.parlant.turns import ParlantTurn
 
 _SAME_REQUEST = 0.5  # Seconds. A model frame follows its usage frame with no request in between.
@@ -24,7 +24,7 @@ class TurnStarted(NamedTuple):
 
 class UsageFrame(NamedTuple):
     stamp: float  # Seconds since the trace began.
-    readings: tuple[Reading, ...]
+    usages: tuple[ModelUsage, ...]
 
 
 class ModelFrame(NamedTuple):
@@ -40,30 +40,30 @@ class Mark(StrEnum):
     GAP = "gap"  # Some of the trace's frames may have been missed.
 
 
-Signal = TurnStarted | UsageFrame | ModelFrame | Mark | Sighting | Finding
+LogEvent = TurnStarted | UsageFrame | ModelFrame | Mark | ToolEvent | Finding
 
 
 USAGE_FRAME = "used"
-_READING_FIELDS = 6
-_STORED_AS = {ModelFrame: "named", TurnStarted: "started", Sighting: "sighting", Finding: "finding"}
+_USAGE_FIELDS = 6
+_STORED_AS = {ModelFrame: "named", TurnStarted: "started", ToolEvent: "sighting", Finding: "finding"}
 
 
-def dump_signal(signal: Signal) -> list[Any]:
+def dump_log_event(signal: LogEvent) -> list[Any]:
     if isinstance(signal, UsageFrame):
-        first, *others = map(_dump_reading, signal.readings)
+        first, *others = map(_dump_usage, signal.usages)
         return [USAGE_FRAME, signal.stamp, *first, *others]
     return [signal.value] if isinstance(signal, Mark) else [_STORED_AS[type(signal)], *signal]
 
 
-def _dump_reading(reading: Reading) -> list[Any]:
-    money = reading.reported and (str(reading.reported.amount), reading.reported.currency)
-    return [reading.provider, reading.model, reading.usage, money, reading.service_tier, reading.extras]
+def _dump_usage(used: ModelUsage) -> list[Any]:
+    money = used.reported and (str(used.reported.amount), used.reported.currency)
+    return [used.provider, used.model, used.usage, money, used.service_tier, used.extras]
 
 
-def _load_reading(
+def _load_usage(
     provider: str, model: str, usage: Any, money: Any, tier: str = "", extras: Any = None
-) -> Reading:
-    return Reading(
+) -> ModelUsage:
+    return ModelUsage(
         provider=provider,
         model=model,
         usage=Usage(*usage),
@@ -73,51 +73,51 @@ def _load_reading(
     )
 
 
-def load_signal(stored: list[Any]) -> Signal:
+def load_log_event(stored: list[Any]) -> LogEvent:
     match stored:
         case ["used", stamp, *values]:
-            first, others = values[:_READING_FIELDS], values[_READING_FIELDS:]
-            return UsageFrame(stamp, tuple(_load_reading(*each) for each in (first, *others)))
+            first, others = values[:_USAGE_FIELDS], values[_USAGE_FIELDS:]
+            return UsageFrame(stamp, tuple(_load_usage(*each) for each in (first, *others)))
         case ["named", *values]:
             return ModelFrame(*values)
         case ["started", session]:
             return TurnStarted(session)
         case ["sighting", *values]:
-            return msgspec.convert(values, Sighting)
+            return msgspec.convert(values, ToolEvent)
         case ["finding", *values]:
             return Finding(*values)
     return Mark(stored[0])
 
 
 def fold(
-    trace: str, signals: Sequence[Signal], default_model: str | None, *, with_usage: bool
+    trace: str, signals: Sequence[LogEvent], default_model: str | None, *, with_usage: bool
 ) -> ParlantTurn:
-    """Each request stays a reading of its own, so that it is priced at its own tier."""
-    readings = _readings(signals, default_model) if with_usage else ()
+    """Each request's usage stays apart, so that it is priced at its own tier."""
+    usages = _usages(signals, default_model) if with_usage else ()
     return ParlantTurn(
         trace,
-        source=UsageSource.LOGS if readings else None,
-        readings=readings,
+        source=UsageSource.LOGS if usages else None,
+        usages=usages,
         lower_bound=Mark.GAP in signals,
-        sightings=tuple(signal for signal in signals if isinstance(signal, Sighting)),
+        tool_events=tuple(signal for signal in signals if isinstance(signal, ToolEvent)),
         findings=tuple(signal for signal in signals if isinstance(signal, Finding)),
     )
 
 
-def _readings(signals: Sequence[Signal], default_model: str | None) -> tuple[Reading, ...]:
+def _usages(signals: Sequence[LogEvent], default_model: str | None) -> tuple[ModelUsage, ...]:
     frames = sorted(
         (signal for signal in signals if isinstance(signal, UsageFrame | ModelFrame)), key=lambda s: s.stamp
     )
-    readings = []
+    usages = []
     for frame, following in zip(frames, [*frames[1:], None], strict=False):
         if isinstance(frame, UsageFrame):
             provider, model = split_model(default_model or UNKNOWN)
             if isinstance(following, ModelFrame) and following.stamp - frame.stamp < _SAME_REQUEST:
                 provider, model = following.provider, following.model
-            readings += [
+            usages += [
                 each._replace(provider=provider or each.provider, model=model)
                 if each.model == UNKNOWN
                 else each
-                for each in frame.readings
+                for each in frame.usages
             ]
-    return tuple(readings)
+    return tuple(usages)

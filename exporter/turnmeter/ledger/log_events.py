@@ -14,14 +14,14 @@ _stage = Writer(signals, skip=True)
 _KIND = signals.c.signal[0].as_string().label("kind")
 
 
-class NewSignal(NamedTuple):
+class NewLogEvent(NamedTuple):
     trace: str
     digest: int
     time: float
     signal: list[Any]
 
 
-class StagedSignal(NamedTuple):
+class StagedLogEvent(NamedTuple):
     pk: int
     time: float
     signal: list[Any]
@@ -29,20 +29,20 @@ class StagedSignal(NamedTuple):
 
 
 class Heard(NamedTuple):
-    """An outline of one trace's waiting signals."""
+    """An outline of one trace's waiting log events."""
 
     kinds: frozenset[str] = frozenset()  # The first item of each.
     latest: float = 0
 
 
-def stage(tx: Connection, server: str, new: Iterable[NewSignal]) -> None:
+def stage(tx: Connection, server: str, new: Iterable[NewLogEvent]) -> None:
     """A digest that the trace has already had is left out."""
     _stage(tx, ({**each._asdict(), "server": server, "waiting": True} for each in new))
 
 
 def waiting(tx: Connection, server: str) -> dict[str, Heard]:
-    """By trace. This is asked every second, so the signals themselves stay in the database."""
-    # Few signals are waiting, so their index is far better than that of the server.
+    """By trace. This is asked every second, so the log events themselves stay in the database."""
+    # Few log events are waiting, so their index is far better than that of the server.
     rows = (
         select(signals.c.trace, _KIND, signals.c.time)
         .where(signals.c.waiting == true(), without_index(signals.c.server) == server)
@@ -57,19 +57,19 @@ def waiting(tx: Connection, server: str) -> dict[str, Heard]:
     return found
 
 
-def unbooked(tx: Connection, server: str, traces: Collection[str]) -> dict[str, list[StagedSignal]]:
-    """These traces' signals, including those that stopped waiting for want of a session."""
-    query = select(signals.c.trace, *(signals.c[name] for name in StagedSignal._fields)).where(
+def pending(tx: Connection, server: str, traces: Collection[str]) -> dict[str, list[StagedLogEvent]]:
+    """These traces' log events, including those that stopped waiting for want of a session."""
+    query = select(signals.c.trace, *(signals.c[name] for name in StagedLogEvent._fields)).where(
         signals.c.server == server, among(tx, signals.c.trace, traces), signals.c.signal.is_not(None)
     )
     found = defaultdict(list)
     for row in sorted(fetch(tx, query), key=itemgetter("pk")) if traces else ():
-        found[row.pop("trace")].append(StagedSignal(**row))
+        found[row.pop("trace")].append(StagedLogEvent(**row))
     return dict(found)
 
 
-def release(tx: Connection, staged: Collection[StagedSignal], *, booked: bool) -> None:
+def release(tx: Connection, staged: Collection[StagedLogEvent], *, stored: bool) -> None:
     """Ends their wait."""
-    values: dict[str, Any] = {"waiting": false(), **({"signal": null()} if booked else {})}
+    values: dict[str, Any] = {"waiting": false(), **({"signal": null()} if stored else {})}
     if staged:
         tx.execute(update(signals).where(among(tx, signals.c.pk, [row.pk for row in staged])).values(values))
