@@ -27,8 +27,8 @@ os.environ.pop("PYTHONUNBUFFERED", None)  # It would hide a missing flush.
 os.environ["TIKTOKEN_CACHE_DIR"] = str(TOOLS / "tiktoken")
 
 
-# These start real processes or need a program from `make tools`. The longest come first, and run first, so
-# that no worker is left alone with one at the end.
+# These start real processes, need a program from `make tools`, or try very many inputs. The longest come
+# first, and run first, so that no worker is left alone with one at the end.
 SLOW = (
     "tests/service/",
     "tests/deploy/",
@@ -44,7 +44,20 @@ SLOW = (
     "tests/sources/parlant/test_limits",
     "tests/sources/parlant/test_repair",
     "tests/surface/test_upgrade",
+    "tests/surface/test_old_ledgers",
     "tests/report/test_one_read",
+    "tests/alerts/test_backtest",
+    "tests/alerts/test_defaults",
+    "tests/cli/test_imports",
+    "tests/client/test_meter",
+    "tests/config/test_fuzz",
+    "tests/ledger/test_spend",
+    "tests/sources/parlant/test_order",
+    "tests/sources/push/test_fuzz",
+    "tests/telemetry/test_metric_delivery",
+    "tests/telemetry/test_span_delivery",
+    "tests/telemetry/test_transports",
+    "tests/web/test_spend",
 )
 
 

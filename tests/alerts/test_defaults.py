@@ -63,7 +63,9 @@ def test_parlants_own_warnings_alert_whatever_they_cost(t):
     t.configure(*DEFAULT_RULES)
     brief = result("search", 3000, t.clock(), Lifespan.RESPONSE)
     assert t.turn("a", reading(), turn={"tool_events": (brief,)}) == []
-    says(t.turn("b", reading(), turn={"tool_events": (result("report", 3000, t.clock()),)}), "oversized result")
+    says(
+        t.turn("b", reading(), turn={"tool_events": (result("report", 3000, t.clock()),)}), "oversized result"
+    )
     capped = result("dump", None, t.clock(), outcome=Outcome.PAYLOAD_CAP, limit=16)
     says(t.turn("c", reading(), turn={"tool_events": (capped,)}), "payload cap")
 

@@ -1,13 +1,11 @@
 """How often the right tool is named in simulated sessions, and how long pricing and analysis take."""
 
 import argparse
-import dataclasses
 import time
 
 from tests.support import planted
 from tests.support.turns import START, Watched, kept, prompt_of
 from tests.support.turns import reading as made
-from turnmeter.diagnosis.state import SessionState
 from turnmeter.model.turns import ToolResult
 from turnmeter.model.usage import ModelUsage, Usage
 
@@ -33,19 +31,13 @@ def main():
         f"error in replayed tokens     median {score['median_error']:.1%}, worst {score['worst_error']:.1%}"
     )
 
-    watched = [planted.guilty_session(seed).watched for seed in range(min(sessions, 300))]
-    pricer, analyst = watched[0].pricer, watched[0].analyst
-    reading = ModelUsage("openai", "gpt-5.5", Usage(8, 40_000, 30_000, output_tokens=500))
-    pricer.charge(reading, START)
-    turns = [
-        (state, dataclasses.replace(change, findings=[], replays=[]))
-        for session, state in ((session, SessionState()) for session in watched)
-        for change in session.changes
-    ]
-    charging = microseconds(lambda one: pricer.charge(one, START), [reading] * 20_000)
-    observing = microseconds(lambda turn: analyst.observe(*turn), turns)
-    print(f"pricing a reading            {charging:.1f} µs (target: about 5)")
-    print(f"analysing a turn             {observing:.1f} µs (target: about 30)")
+    pricer, usage = (
+        Watched().pricer,
+        ModelUsage("openai", "gpt-5.5", Usage(8, 40_000, 30_000, output_tokens=500)),
+    )
+    pricer.charge(usage, START)
+    charging = microseconds(lambda one: pricer.charge(one, START), [usage] * 20_000)
+    print(f"pricing a request            {charging:.1f} µs (target: about 5)")
     long_loop()
 
 
@@ -60,7 +52,9 @@ def long_loop():
             system="s", tools="t", messages=tuple(map(str, range(min(done, 600)))), results=tuple(results)
         )
         session.turn(
-            made(5000 + 900 * done, cached=900 * done), calls=[kept(*results[-1][:2])], prompt=prompt
+            made(5000 + 900 * done, cached=900 * done),
+            calls=[kept(results[-1].tool, results[-1].tokens)],
+            prompt=prompt,
         )
         if done in (1000, 10_000):
             took = (time.process_time() - started) * 1000

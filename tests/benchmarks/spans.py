@@ -1,4 +1,4 @@
-"""Sends the same spans to Turnmeter and to MLflow's server: `python -m tests.benchmarks.spans`."""
+"""Sends the same spans to this version and to the latest release: `python -m tests.benchmarks.spans`."""
 
 import argparse
 import os
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import httpx
 
-from tests.benchmarks.stage import megabytes, show
+from tests.benchmarks.pushes import counted
+from tests.benchmarks.stage import RELEASE, check_out, megabytes, show
 from tests.support.facts import PRICES
 from tests.support.ports import reserved_port
 from tests.support.programs import ROOT, TOOLS, eventually, running
@@ -63,16 +64,17 @@ def send(url, bodies, headers=PROTOBUF):
             reply.raise_for_status()
 
 
-def turnmeter_rate(folder, bodies, requests):
-    """Spans a second until all are stored, and until all are booked, and the peak of memory in MB."""
-    with Turnmeter(folder, "--session-budget", "5", config={"prices": PRICES}) as turnmeter:
+def turnmeter_rate(folder, bodies, requests, env):
+    """Spans a second until all are stored, counted in budgets and derived, and the peak of memory in MB."""
+    with Turnmeter(folder, "--session-budget", "5", config={"prices": PRICES}, env=env) as turnmeter:
         start = time.perf_counter()
         send(turnmeter.url, bodies)
-        stored = time.perf_counter() - start
-        eventually(lambda: turnmeter.get("summary")["requests"] == requests, timeout=600)
-        booked, memory = time.perf_counter() - start, megabytes(turnmeter.process, "VmHWM")
-    spans = sum(count for count, _ in bodies)
-    return spans / stored, spans / booked, memory
+        times = [time.perf_counter() - start]
+        for done in (lambda: turnmeter.get("summary")["requests"], lambda: counted(folder)):
+            eventually(lambda done=done: done() == requests, timeout=600)
+            times.append(time.perf_counter() - start)
+        memory = megabytes(turnmeter.process, "VmHWM")
+    return [sum(count for count, _ in bodies) / each for each in times], memory
 
 
 @contextmanager
@@ -97,26 +99,28 @@ def mlflow(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=8, help="For each session.")
-    runs = parser.parse_args().runs
+    parser.add_argument("--mlflow", action="store_true", help="Also install MLflow and send them to it.")
+    arguments = parser.parse_args()
+    runs = arguments.runs
     with tempfile.TemporaryDirectory() as name:
         folder, plain = Path(name), traffic(runs, has_content=False)
         spans = sum(count for count, _ in plain)
-        with mlflow(folder) as url:
-            start = time.perf_counter()
-            send(url, plain, PROTOBUF | {"x-mlflow-experiment-id": "0"})
-            theirs = spans / (time.perf_counter() - start)
-        show(f"MLflow, {spans:,} spans without content, each second", f"{theirs:,.0f}")
+        if arguments.mlflow:
+            with mlflow(folder) as url:
+                start = time.perf_counter()
+                send(url, plain, PROTOBUF | {"x-mlflow-experiment-id": "0"})
+                show(
+                    "MLflow, spans without content, each second",
+                    f"{spans / (time.perf_counter() - start):,.0f}",
+                )
+        versions = {RELEASE: check_out(RELEASE, folder), "this version": {}}
         for content, bodies in (("off", plain), ("on", traffic(runs, has_content=True))):
-            stored, booked, memory = turnmeter_rate(folder / content, bodies, SESSIONS * runs * ROUNDS)
-            size = sum(len(body) for _, body in bodies) / spans
-            show(
-                f"Content {content} ({size:,.0f} bytes a span): stored; booked",
-                f"{stored:,.0f}; {booked:,.0f}",
-            )
-            show("  Peak memory", f"{memory:.0f} MB", "under 250 MB")
-            if content == "off":
-                show("  Stored, over MLflow's rate", f"{stored / theirs:.1f} times", "15")
-                show("  Booked, over MLflow's rate", f"{booked / theirs:.1f} times", "15")
+            print(f"{spans:,} spans with content {content}: stored; counted in budgets; derived")
+            for version, env in versions.items():
+                rates, memory = turnmeter_rate(
+                    folder / f"{version}-{content}", bodies, SESSIONS * runs * ROUNDS, env
+                )
+                show(f"  {version}, in {memory:.0f} MB", "; ".join(f"{rate:,.0f}" for rate in rates))
 
 
 if __name__ == "__main__":

@@ -62,13 +62,15 @@ def has_overdue(tx: Connection, now: float, count: int) -> bool:
 def due(tx: Connection, now: float, limit: int) -> list[ReceivedSpan]:
     """Those that are due, or so far from it that the clock was set back. No trace holds up the others."""
     for condition in (_c.due <= now, _c.due > now + _LINKS_KEPT):
-        query = _SPANS.where(condition).order_by(_c.due, _c.end)
-        if found := _load(tx, query.limit(limit)):
-            traces = {span.trace for span in found}
-            is_crowded = len(found) == limit and len(traces) * 10 < limit
-            return found + (
-                _load(tx, query.where(_c.trace.not_in(traces)).limit(limit // 5)) if is_crowded else []
+        waiting = select(_c.trace).where(condition).order_by(_c.due).limit(limit // 10)
+        if first := set(tx.scalars(waiting)):
+            others = set(tx.scalars(waiting.where(_c.trace.not_in(first))))
+            # The sum keeps SQLite from choosing the index on `due`, which would read every waiting span.
+            query = _SPANS.where(or_(_c.due + 0 <= now, _c.due + 0 > now + _LINKS_KEPT)).order_by(
+                _c.due, _c.end
             )
+            batches = (query.where(among(tx, _c.trace, traces)).limit(limit) for traces in (first, others))
+            return [span for batch in batches for span in _load(tx, batch)]
     return []
 
 

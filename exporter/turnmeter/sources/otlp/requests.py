@@ -271,10 +271,8 @@ def select_ready(
         map(innermost_first, groups), key=lambda duplicates: (duplicates[0].row.start, duplicates[0].row.pk)
     ):
         earlier = next((StoredAs(*node.row.outcome) for node in group if node.row.outcome), None)
-        if news.isdisjoint(group):
-            # It is only made due here, so that the root of a long trace moves its requests in many steps.
-            if group[0].turn and not arrivals.isdisjoint([*group[0].lineage(), group[0].root]):
-                selection.rows.append(group[0].row._replace(due=now))
+        is_news = not news.isdisjoint(group)
+        if not (is_news or (group[0].turn and arrivals & {*group[0].lineage(), group[0].root})):
             continue
         # An outer duplicate is nearer to the framework, which knows best whose request it is.
         request, (names, is_whole) = merged(group), names_of(reversed(group))
@@ -282,15 +280,18 @@ def select_ready(
         # A span that may only sum up requests waits for them.
         may_be_sum = group[0].role in (Role.RUN, Role.UNSURE)
         stored_at = arrived + (max(min(_NEXT_EXPORT, config.wait), SETTLE) if may_be_sum else SETTLE)
-        if not earlier and stored_at > now:
+        named_at = arrived + _wait_for_names(names, config, is_whole=is_whole)
+        waits = named_at > now and (earlier is None or earlier.unnamed)
+        outcome = _outcome(group[0], request, names, earlier)._replace(unnamed=waits)
+        if not is_news:
+            # It is only made due here, so that the root of a long trace moves its requests in many steps.
+            selection.rows += [group[0].row._replace(due=now)] if outcome != earlier else []
+        elif not earlier and stored_at > now:
             selection.rows += (node.row._replace(due=stored_at) for node in group)
         elif (request.is_refused and request.counts.input is None) or (earlier and not earlier.session):
             done += (node for node in group if node.row.due)
         else:
-            named_at = arrived + _wait_for_names(names, config, is_whole=is_whole)
-            waits = named_at > now and (earlier is None or earlier.unnamed)
             ran = [] if earlier or not group[0].is_metered else _take_tools(group, names, tools)
-            outcome = _outcome(group[0], request, names, earlier)._replace(unnamed=waits)
             settled = [_settled(node, outcome) for node in group] + [_settled(tool, _NOTHING) for tool in ran]
             settled[0] = settled[0]._replace(due=named_at if waits else None)
             update = _update(group[0], request, outcome, earlier, ran)

@@ -98,7 +98,7 @@ class SpanWriter:
             pass
 
     def store_some(self) -> bool:
-        """Blocks. Says whether more may be due."""
+        """Blocks. Says whether any were due."""
         now = self._store.clock()
         with self._ledger.read() as tx:
             if not (due := received_spans.due(tx, now, _AT_ONCE)):
@@ -131,7 +131,7 @@ class SpanWriter:
             with self._ledger.write(server_scope(self._server)) as tx:
                 save_rows(tx, rest)
                 servers.add(tx, self._server, skipped_records=len(refused))
-        return len(due) >= _AT_ONCE or any(row.due == now for row in rest)
+        return True
 
 
 def _key(update: SessionUpdate) -> tuple[str, ...]:
