@@ -127,7 +127,7 @@ def _copy(tx, table, where, **changed):
 
 
 def _copy_sessions(tx):
-    s, t, c, f = tables.sessions, tables.turns, tables.charges, tables.findings
+    s, t, c, f, k = tables.sessions, tables.turns, tables.charges, tables.findings, tables.checkpoints
     seeds = tx.scalar(select(func.max(s.c.pk))) or 0
     for day in range(1, DAYS):
         back, offset, suffix = day * DAY, day * seeds, cast(literal(f"-{day}"), Text)
@@ -143,6 +143,7 @@ def _copy_sessions(tx):
         for table, changed in own.items():
             moved = {"session_pk": table.c.session_pk + offset, "time": table.c.time - back}
             _copy(tx, table, table.c.session_pk <= seeds, **moved, **changed)
+        _copy(tx, k, k.c.session_pk <= seeds, session_pk=k.c.session_pk + offset)
 
 
 def _multiply_totals(tx):

@@ -7,7 +7,7 @@ import statistics
 import sys
 import time
 
-from tests.benchmarks.stage import show, staged, until
+from tests.benchmarks.stage import RELEASE, check_out, show, staged, until
 
 
 async def baseline(stage, turns):
@@ -19,8 +19,12 @@ async def baseline(stage, turns):
     return finished
 
 
-async def turnmeter(stage, turns):
-    async with stage.turnmeter(name=f"run-{time.time_ns()}", wait=False) as service:
+async def release(stage, turns):
+    return await turnmeter(stage, turns, check_out(RELEASE, stage.folder))
+
+
+async def turnmeter(stage, turns, env=None):
+    async with stage.turnmeter(name=f"run-{time.time_ns()}", wait=False, env=env) as service:
         await until(lambda: stage.turn_spans >= turns)
         finished = time.perf_counter()
         summary = await asyncio.to_thread(service.get, "summary")
@@ -32,7 +36,7 @@ async def main(sessions, runs):
     async with staged() as stage:
         stage.play_history(sessions, 25)
         gc.freeze()
-        turns, rates = sessions * 25, {baseline: [], turnmeter: []}
+        turns, rates = sessions * 25, {baseline: [], release: [], turnmeter: []}
         for _ in range(runs):
             for contender, results in rates.items():
                 stage.turn_spans = stage.spans = 0
@@ -42,6 +46,10 @@ async def main(sessions, runs):
                 requests = stage.parlant.requests.total()
                 what = f"{contender.__name__}: {turns:,} turns, {stage.spans:,} spans, {requests:,} requests"
                 show(what, f"{results[-1]:,.0f} turns/s")
+    show(
+        "Against the latest release",
+        f"{statistics.median(rates[turnmeter]) / statistics.median(rates[release]):.2f} x",
+    )
     ratio = statistics.median(rates[turnmeter]) / statistics.median(rates[baseline])
     show("First read against the baseline, medians", f"{ratio:.2f} x", "at least 1, aiming for 2")
 

@@ -90,9 +90,10 @@ class Stage:
         return played
 
     @asynccontextmanager
-    async def turnmeter(self, *arguments, name="turnmeter", wait=True):
+    async def turnmeter(self, *arguments, name="turnmeter", wait=True, env=None):
         """The real command with its default settings, sending spans and alerts here."""
         env = {
+            **(env or {}),
             "OTEL_EXPORTER_OTLP_ENDPOINT": self.receiver_url,
             "SLACK_WEBHOOK_URL": f"{self.receiver_url}/slack",
         }

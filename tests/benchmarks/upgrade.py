@@ -44,5 +44,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=1_000_000)
     parser.add_argument("--postgres", action="store_true", help="Instead of SQLite.")
-    parser.add_argument("--since", default=RELEASE, help="A git revision. The default is version 0.1.0.")
+    parser.add_argument("--since", default=RELEASE, help="A git revision. The default is version 0.2.0.")
     main(**vars(parser.parse_args()))
