@@ -37,6 +37,15 @@ _REPLAY = Kind.REPLAY  # Python 3.11 is slow to look it up in a loop.
 _T = TypeVar("_T", ToolCall, Finding)
 
 
+class _Run(NamedTuple):
+    """The turns of one session that are to be derived, by their places, and the state before them."""
+
+    row: SessionRow
+    state: SessionState
+    first: int
+    last: int
+
+
 class _Diagnosed(NamedTuple):
     turn: Turn  # It still has its former breakdown.
     shares: Sequence[Share]
@@ -100,41 +109,26 @@ class Derivation:
 
     def derive(self, rows: Sequence[SessionRow]) -> None:
         """Takes as many of the changed sessions as fit. One that is done then has no `changed_place`."""
-        tx = self._tx
-        starts = checkpoints.before(tx, {row.pk: row.changed_place or 0 for row in rows})
-        taken, ranges, room = [], [], TURNS_AT_ONCE
-        for row in rows:
-            state = _state_of(row, starts.get(row.pk), self._server.profile)
-            is_frozen = (row.changed_place or 0) <= row.floor
-            first = row.changed_place or 0 if is_frozen else _first_place(row, starts.get(row.pk))
-            most = row.last_turn_number - (0 if is_frozen else state.turns)
-            last = (
-                turns.place_after(tx, row.pk, first, TURNS_AT_ONCE)
-                if most > TURNS_AT_ONCE
-                else LARGEST_INTEGER
-            )
-            taken.append((row, state, last))
-            ranges.append((row.pk, first, last))
-            if (room := room - most) <= 0:
-                break
-        loaded = turns.in_places(tx, ranges)
+        tx, runs = self._tx, list(self._plan(rows))
+        loaded = turns.in_places(tx, [(run.row.pk, run.first, run.last) for run in runs])
         known = defaultdict(list)
         derived_before = [(pk, turn.number) for pk, own in loaded.items() for turn in own if turn.breakdown]
         for finding in findings.of_turns(tx, derived_before):
             known[finding.session_pk].append(finding)
-        checkpoints.drop_outdated(tx, [row.pk for row, _, _ in taken])
-        for row, state, last in taken:
-            results = list(self._diagnose(row, state, loaded[row.pk], last))
+        checkpoints.drop_outdated(tx, [run.row.pk for run in runs])
+        for row, state, _, last in runs:
+            own = loaded[row.pk]
+            before = total_of(Totals, [turn.totals for turn in own])
+            results = list(self._diagnose(row, state, own, last))
             fresh = self._settle_findings(row, results, known[row.pk])
-            before = total_of(Totals, [result.turn.totals for result in results])
             for result in results:
                 self._settle_turn(row, result, fresh[result.turn.number])
-            rise = total_of(Totals, [result.turn.totals for result in results]).minus(before)
+            rise = total_of(Totals, [turn.totals for turn in own]).minus(before)
             row.totals, self._replays = row.totals.plus(rise), self._replays.plus(rise)
             # What is left of a long session goes to the back of the queue.
             row.changed_place = last + 1 if last < row.last_place else None
             row.changed_at = max(row.changed_at or 0, self._now) if row.changed_place else None
-        sessions.update(tx, (row for row, _, _ in taken))
+        sessions.update(tx, (run.row for run in runs))
         self._write()
 
     def add_strays(self, found: Iterable[Finding]) -> None:
@@ -144,21 +138,34 @@ class Derivation:
             self._sums.add_finding(finding, self._now, 1)
         self._write()
 
+    def _plan(self, rows: Sequence[SessionRow]) -> Iterator[_Run]:
+        changes, room = {row.pk: row.changed_place or 0 for row in rows}, TURNS_AT_ONCE
+        starts = checkpoints.before(self._tx, changes)
+        for row in rows:
+            state = _state_of(row, starts.get(row.pk), self._server.profile)
+            if changes[row.pk] > row.floor:
+                first, most = _first_place(row, starts.get(row.pk)), row.last_turn_number - state.turns
+            else:
+                first, most = changes[row.pk], row.last_turn_number
+            is_long = most > TURNS_AT_ONCE
+            last = turns.place_after(self._tx, row.pk, first, TURNS_AT_ONCE) if is_long else LARGEST_INTEGER
+            yield _Run(row, state, first, last)
+            if (room := room - most) <= 0:
+                return
+
     def _diagnose(
         self, row: SessionRow, state: SessionState, own: list[Turn], last: int
     ) -> Iterator[_Diagnosed]:
         totals, profile = self._totals_before(row, own, last), self._server.profile
         for turn, following in zip(own, [*own[1:], None], strict=False):
             if turn.place <= row.floor:
-                shares = self._analyst.reprice(state, turn)
-                result, slot = _Diagnosed(turn, shares, turn.calls, None, turn.thread), FLOOR
+                shares, slot = self._analyst.reprice(state, turn), FLOOR
+                result = _Diagnosed(turn, shares, turn.calls, findings=None, thread=turn.thread)
             else:
                 position, shares, calls, found, thread = self._analyst.diagnose(state, turn)
                 found = _beyond(found, turn.facts.counted) if turn.closed else []
-                result, slot = (
-                    _Diagnosed(turn, shares, calls, found, thread),
-                    state.turns // _TURNS_PER_CHECKPOINT,
-                )
+                result = _Diagnosed(turn, shares, calls, found, thread)
+                slot = state.turns // _TURNS_PER_CHECKPOINT
                 if position != turn.position:
                     turn.position = position
                     self._renumbered.append((row.pk, turn))
@@ -233,9 +240,8 @@ class Derivation:
             calls=list(result.calls),
             exported=_exported(turn) if turn.facts.unnamed else self._export(row, result, fresh),
         )
-        if result.thread != turn.thread:
-            times = self._activity[row.pk, owner].times
-            times += [] if turn.history else [turn.time]
+        if result.thread != turn.thread:  # The rules have not been able to judge it yet.
+            self._activity[row.pk, owner].times.extend([] if turn.history else [turn.time])
         elif new == old:
             return
         for breakdown, sign in ((old, -1), (new, 1)):
@@ -243,7 +249,7 @@ class Derivation:
                 self._sums.add_breakdown(breakdown, sign)
         replays = [share for share in new.shares if share.kind is _REPLAY]
         tokens, cost = sum([each.tokens for each in replays]), sum([each.cost or 0 for each in replays])
-        turn.totals = Totals(*turn.totals[:-2], tokens, cost)
+        turn.totals = turn.totals._replace(replayed_tokens=tokens, replay_cost=cost)
         turn.breakdown, turn.thread = new, result.thread
         self._changed.append((row.pk, turn))
 
