@@ -1,13 +1,16 @@
 """A ledger of every released format opens whole, and work goes on where it stopped."""
 
+import json
 from contextlib import aclosing, closing
 
 import pytest
+from sqlalchemy import text
 
 from tests.conftest import FakeClock
 from tests.support.backends import OtlpSink, span_usage
 from tests.support.facts import reading, session, turn
 from tests.support.samples import as_then, restore
+from tests.support.spans import Tracing
 from tests.support.watching import Watching
 from tests.support.web import Site
 from tests.surface.sample_ledger import PUSHED, SETTINGS, parlant_in_mid_turn, retired_session
@@ -63,3 +66,21 @@ async def test_the_spans_that_were_owed_are_sent(site, clock, monkeypatch):
                 await job.run()
         retired = 500
         assert span_usage(sink.spans)["input_tokens"] == site.expected["summary"]["input_tokens"] - retired
+
+
+def test_a_span_that_was_waiting_keeps_its_prompt(database_url, clock):
+    clock.now = restore("0003", database_url)["time"]
+    prompt = [None, 3, "ab", "cd", ["1f", "2e", "3d"], [["search", 3000, 2]], 2, [], []]
+    request = [[4000, 40, 0, 0, None, None], "acme", "large", "", "", False, False, False, [], prompt]
+    facts = [["web", "researcher", "ada", "", "", ""], 1, [""] * 6, "shop", "", request]
+    row = {"facts": json.dumps(facts), "now": clock()}
+    with closing(Ledger(database_url)) as old, old.write_alone() as tx:
+        columns = (
+            'trace, span, parent, start, "end", role, instrument, input_tokens, facts, received, due, expires'
+        )
+        values = "'aa', 'bb', '', :now, :now, 'request', 1, 4000, :facts, :now, :now, :now"
+        tx.execute(text(f"INSERT INTO received_spans ({columns}) VALUES ({values})"), row)
+    with closing(Ledger.open(database_url, "USD")) as ledger:
+        site = Tracing(ledger, clock, **SETTINGS)
+        site.wait()
+        assert site.tools()["search"] == (1, 3000)

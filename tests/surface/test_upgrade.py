@@ -19,6 +19,7 @@ from tests.support.timeline import says, timeline
 from tests.support.web import Site
 from tests.surface.served_ledger import SETTINGS, ada, counters, destinations, record
 from turnmeter.clock import DAY
+from turnmeter.config.match import Match
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
 from turnmeter.ledger.schema.base import metadata
@@ -108,6 +109,7 @@ def test_the_roll_ups_are_what_booking_would_have_made(t, then):
         assert spend_by(tx, [], ALL_TIME)[()].input_tokens == whole
         assert tx.scalar(select(func.sum(SPEND_BY_SESSION.table.c.input_tokens))) == whole
         assert spend_by(tx, ["customer"], ALL_TIME)["ada",].input_tokens == 3_000_000
+        assert spend_by(tx, [], ALL_TIME, Match(label="vip", customer="ada"))[()].input_tokens == 3_000_000
 
 
 def test_a_later_price_reaches_old_charges_and_their_replays(t):

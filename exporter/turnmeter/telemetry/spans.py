@@ -6,7 +6,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from operator import attrgetter
 
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span, Status
 
 from turnmeter.clock import HOUR
@@ -84,8 +84,8 @@ def add_turn(scope: ScopeSpans, news: TurnNews, server: str, profile: SourceProf
             kind=Span.SPAN_KIND_CLIENT if a.MODEL in own else Span.SPAN_KIND_INTERNAL,
             start_time_unix_nano=nanoseconds(min(start, end)),
             end_time_unix_nano=nanoseconds(end),
-            attributes=_pairs(shared | own),
         )
+        _describe(span, shared | own)
         if own.get(a.ERROR_TYPE):
             span.status.code = Status.STATUS_CODE_ERROR
         return span
@@ -100,8 +100,8 @@ def add_turn(scope: ScopeSpans, news: TurnNews, server: str, profile: SourceProf
         notes = {a.OPERATION: "update_turn", a.CURRENCY: currency, a.COMPACTED: turn.compacted or None}
         summary = add("", notes | extra, *times, len(children))
     for finding in news.findings:
-        attributes = _pairs(_finding(finding, profile, currency))
-        summary.events.add(name=a.FINDING_EVENT, time_unix_nano=nanoseconds(turn.time), attributes=attributes)
+        event = summary.events.add(name=a.FINDING_EVENT, time_unix_nano=nanoseconds(turn.time))
+        _describe(event, _finding(finding, profile, currency))
 
 
 def _child_id(digest: bytes, late: int, index: int) -> bytes:
@@ -117,19 +117,28 @@ def _children(news: TurnNews, currency: str) -> Iterator[tuple[str, Attributes, 
         yield call.tool, _tool(call), call.time, call.time
 
 
-def _pairs(attributes: Attributes) -> list[KeyValue]:
-    return [_pair(key, value) for key, value in attributes.items() if value is not None]
+def _describe(message: Span | Span.Event, attributes: Attributes) -> None:
+    """Numbers are quickest set one by one. The other values repeat, and are quickest parsed together."""
+    add, repeating, is_span = message.attributes.add, [], isinstance(message, Span)
+    for key, value in attributes.items():
+        if type(value) is int and value > 1:
+            add(key=key).value.int_value = value
+        elif type(value) is float:
+            add(key=key).value.double_value = value
+        elif value is not None:
+            repeating.append(_encoded(is_span, key, value))
+    message.MergeFromString(b"".join(repeating))
 
 
 @lru_cache(maxsize=4096, typed=True)
-def _pair(key: str, value: Value) -> KeyValue:
+def _encoded(is_span: bool, key: str, value: Value) -> bytes:
+    message = Span() if is_span else Span.Event()
+    given = message.attributes.add(key=key).value
     if isinstance(value, tuple):
-        items = ArrayValue(values=[AnyValue(string_value=item) for item in value])
-        return KeyValue(key=key, value=AnyValue(array_value=items))
-    pair = KeyValue(key=key)
-    kinds = {bool: "bool_value", int: "int_value", float: "double_value"}
-    setattr(pair.value, kinds.get(type(value), "string_value"), value)
-    return pair
+        given.array_value.values.extend(AnyValue(string_value=item) for item in value)
+    else:
+        setattr(given, {bool: "bool_value", int: "int_value"}.get(type(value), "string_value"), value)
+    return message.SerializeToString()
 
 
 def _money(billionths: int | None) -> float | None:

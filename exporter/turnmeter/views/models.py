@@ -91,7 +91,7 @@ class Owner(BaseModel):
     labels: list[str]
 
 
-def _spender_fields(owner: sessions.Owner) -> dict[str, Any]:
+def _owner_fields(owner: sessions.Owner) -> dict[str, Any]:
     return owner._asdict() | {"customer": owner.customer or None, "release": owner.release or None}
 
 
@@ -108,7 +108,7 @@ class Session(Totals):
 
     @classmethod
     def of(cls, row: SessionRow, currency: str, **more: Any) -> Self:
-        names = {"server": row.session.server, "id": row.session.id, **_spender_fields(row.session.owner)}
+        names = {"server": row.session.server, "id": row.session.id, **_owner_fields(row.session.owner)}
         times = {"first_time": time(row.first_time), "last_time": time(row.last_time)}
         return cls.build(row.totals, row.findings, currency, **names, **times, **more)
 
@@ -151,7 +151,7 @@ class Charge(Owner):
             "estimated": charge.estimated,
             "assumptions": list(map(assumption_text, charge.assumptions)),
         }
-        return cls(**charge._asdict() | charge.usage._asdict() | _spender_fields(stored.owner) | shown)
+        return cls(**charge._asdict() | charge.usage._asdict() | _owner_fields(stored.owner) | shown)
 
 
 class ToolCall(BaseModel):
@@ -435,10 +435,6 @@ class Budget(BaseModel):
 class Budgets(BaseModel):
     items: list[Budget]
     next_cursor: str | None
-
-
-# The JSON of tools, for the API and `turnmeter report`.
-# Fields may be added, but never changed or removed.
 
 
 class Results(BaseModel):

@@ -74,9 +74,10 @@ class ParlantTurn(TurnUpdate):
             for part in context
             if part.kind == "retriever"
         ]
+        heard = [*notes.tool_events, *retrievals]
         turn.facts = replace(
             facts,
-            calls=read_calls([*notes.tool_events, *retrievals], analyst.thresholds),
+            calls=read_calls(heard, analyst.thresholds) if heard else (),
             context=context,
             warnings=facts.warnings + self.findings,
             counted=facts.counted + self.counted,
@@ -97,7 +98,7 @@ class _Usage:
 
     def __init__(self, turn: Turn, owner: Owner, pricer: Pricer) -> None:
         self._turn, self._owner, self._pricer = turn, owner, pricer
-        self.notes = msgspec.convert(turn.facts.notes or (), _Notes)
+        self.notes = msgspec.convert(turn.facts.notes, _Notes) if turn.facts.notes else _Notes()
         self.unmetered_requests = turn.totals.unmetered_requests
 
     def take(self, news: ParlantTurn) -> None:
@@ -170,6 +171,8 @@ class _Usage:
     def charge_tools(self, *, with_results: bool) -> None:
         """A record and the results can each say what tools cost. In each category the larger counts."""
         calls = self._turn.facts.calls if with_results else ()
+        if not (calls or self.notes.declared):
+            return
         seen = _by_category(
             (
                 category,

@@ -6,7 +6,6 @@ A migration must do the same thing for ever, so this one uses none of the packag
 
 import base64
 import hashlib
-import json
 import struct
 import zlib
 from bisect import bisect_right
@@ -15,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 from alembic import context, op
 
@@ -99,7 +99,7 @@ def create_index(name: str, table: str, columns: list[str], condition: str) -> N
 
 
 def parsed(value: Any) -> Any:
-    return json.loads(value) if isinstance(value, str) else value
+    return msgspec.json.decode(value) if isinstance(value, str) else value
 
 
 def digest(names: str) -> int:
@@ -109,7 +109,7 @@ def digest(names: str) -> int:
 
 
 def text(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
+    return msgspec.json.encode(value).decode()
 
 
 # --- Spend
@@ -166,17 +166,8 @@ def sum_day(start: int, end: int) -> None:
     for row in rows("spend_by_session", f"{of_day} AND CAST(labels AS TEXT) <> '[]'"):
         for table in ("spend_by_agent", "spend_by_customer"):
             add(table, day, row, 1)
-    for charge in rows("charges", f"time >= {start} AND time < {end}"):
-        cost, quarter = int(charge["cost"] or 0), (QUARTER, int(charge["time"] // QUARTER) * QUARTER)
-        row = {
-            **charge,
-            "cost": cost,
-            "priced_charges": charge["cost"] is not None,
-            "unpriced_tokens": charge["input_tokens"] + charge["output_tokens"]
-            if charge["cost"] is None
-            else 0,
-            "estimated_cost": cost if charge["estimated"] else 0,
-        }
+    for row in charge_sums(start, end):
+        quarter = QUARTER, row["quarter"]
         add("spend_by_customer", quarter, row, 1, "labels")
         if row["release"] and quarter in quarters:
             add("spend_by_agent", quarter, row, 1, "labels")
@@ -190,6 +181,19 @@ def sum_day(start: int, end: int) -> None:
             name,
             [spend_row(key, amounts) for key, amounts in sums.items() if key[0] == name and any(amounts)],
         )
+
+
+def charge_sums(start: int, end: int) -> Iterator[Row]:
+    """By quarter of an hour. They are added up here, since SQLite cannot sum a cost beyond 64 bits."""
+    names, groups = ["customer", *DETAILS], defaultdict(list)
+    keys = ", ".join([*names[:-1], "CAST(labels AS TEXT)"])
+    query = f"SELECT time, cost, estimated, {', '.join(SPEND[:5])}, {keys} FROM charges"
+    for time, cost, estimated, *rest in run(f"{query} WHERE time >= {start} AND time < {end}"):
+        money, unpriced = int(cost or 0), 0 if cost is not None else rest[1] + rest[4]
+        amounts = *rest[:5], money, cost is not None, unpriced, money if estimated else 0
+        groups[int(time // QUARTER) * QUARTER, *rest[5:]].append(amounts)
+    for key, parts in groups.items():
+        yield dict(zip(["quarter", *names, *SPEND], [*key, *map(sum, zip(*parts, strict=True))], strict=True))
 
 
 def spend_row(key: tuple[Any, ...], amounts: list[int]) -> Row:
@@ -222,7 +226,7 @@ def count_first_replays() -> dict[int, list[int]]:
     for pk, time, tools, server, agent_id in run(
         "SELECT t.session_pk, t.time, tools, server, agent_id FROM turns t JOIN charges ON pk ="
         " (SELECT min(pk) FROM charges WHERE session_pk = t.session_pk AND turn_number = number)"
-        " WHERE replayed_tokens > 0"
+        """ WHERE CAST(tools AS TEXT) LIKE '%"replays"%' OR CAST(tools AS TEXT) LIKE '%[["replay",%'"""
     ):
         stored, day = parsed(tools), days[max(bisect_right(days, time) - 1, 0)]
         for _, tokens, cost, *_ in [
@@ -263,9 +267,9 @@ def rebuild_turns() -> None:
     names = ", ".join(f'"{column.name}"' for column in kept)
     for index in old.indexes:
         op.drop_index(str(index.name), "turns")
-    run("CREATE TABLE old_turns AS SELECT * FROM turns")
-    op.create_index("ix_old_turns", "old_turns", ["session_pk", "number"])
-    op.drop_table("turns")
+    op.rename_table("turns", "old_turns")
+    if op.get_bind().dialect.name != "sqlite":
+        run("ALTER INDEX pk_turns RENAME TO pk_old_turns")
     op.create_table(
         "turns",
         *(
@@ -302,6 +306,7 @@ def rebuild_turns() -> None:
         ]
         if rows:
             op.get_bind().execute(copy, rows)
+        run(f"DELETE FROM old_turns WHERE {some}")  # SQLite can then use that room for the next ones.
     op.drop_table("old_turns")
     for columns in (["stored_at"], ["time"], ["session_pk", "id"], ["session_pk", "place", "position"]):
         op.create_index(f"ix_turns_{'_'.join(columns)}", "turns", columns, unique="id" in columns)
