@@ -56,8 +56,9 @@ def measure(folder, deliver, size):
         eventually(lambda: turnmeter.http.get("/api/v1/sessions?q=other").json()["items"], timeout=600)
         waited = time.perf_counter() - sent
         eventually(lambda: counted(folder) == turns, timeout=600)
+        memory = megabytes(turnmeter.process, "VmHWM")
         show(
-            f"{deliver.__name__} of {size:,}, in {megabytes(turnmeter.process, 'VmHWM'):.0f} MB: derived; another waits",
+            f"{deliver.__name__} of {size:,}, in {memory:.0f} MB: derived; another waits",
             f"{time.perf_counter() - start:.1f} s; {waited:.1f} s",
         )
 

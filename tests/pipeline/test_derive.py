@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+from contextlib import contextmanager
 
 import pytest
+from sqlalchemy import event
 from typer.testing import CliRunner
 
 from tests.support.backends import samples
@@ -144,6 +146,32 @@ def test_a_long_session_is_derived_in_steps_between_others_and_each_turn_once(
     lazy.push(records[-3])
     lazy.keeper.catch_up()
     assert len(diagnosed) < 330 and stored_rollups(lazy.ledger) == recomputed(lazy.ledger)
+
+
+def test_a_new_turn_and_a_correction_take_no_more_work_in_a_long_session(sqlite_ledger, clock):
+    site, work = Site(sqlite_ledger, clock), []
+    for name, rounds in (("short", 60), ("long", 1510)):
+        *earlier, last = loop(rounds, clock(), name)
+        site.client.post("/api/v1/usage", json=earlier)
+        with sqlite_steps(sqlite_ledger) as steps:
+            for record in (last, last | {"usage": last["usage"] | {"completion_tokens": 200}}):
+                assert site.client.post("/api/v1/usage", json=record).json()["accepted"] == 1
+        work.append(len(steps))
+    assert work[1] < 1.3 * work[0]
+
+
+@contextmanager
+def sqlite_steps(ledger):
+    """A list that grows with the instructions that SQLite runs."""
+    steps = []
+
+    def count(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(1), 100)
+
+    event.listen(ledger.engine, "checkout", count)
+    yield steps
+    event.remove(ledger.engine, "checkout", count)
+    ledger.engine.dispose()
 
 
 def test_a_session_that_cannot_be_derived_holds_up_no_other(lazy, clock, diagnosed, caplog):

@@ -180,9 +180,8 @@ def table_of(
     names = [f"c{index}" for index in range(len(columns))]
     if tx.dialect.name == "sqlite":
         row = func.json_each(to_json(list(rows))).table_valued("value").c.value
-        return select(
-            *(func.json_extract(row, f"$[{at}]").label(name) for at, name in enumerate(names))
-        ).subquery()
+        values = (func.json_extract(row, f"$[{at}]").label(name) for at, name in enumerate(names))
+        return select(*values).subquery()
     arrays = (
         literal([row[index] for row in rows], postgresql.ARRAY(column.type))
         for index, column in enumerate(columns)
@@ -262,7 +261,10 @@ class Writer:
         if not values:
             return
         for index in self._json:
-            values[index::width] = [None if each is None else to_json(each) for each in values[index::width]]
+            values[index::width] = [
+                None if each is None else "[]" if each == () else to_json(each)
+                for each in values[index::width]
+            ]
         for index in self._flags if is_sqlite else ():  # Its driver looks for an adapter for every boolean.
             values[index::width] = map(int, values[index::width])
         for index in self._wide if is_sqlite else ():

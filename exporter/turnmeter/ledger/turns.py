@@ -86,7 +86,10 @@ def _load(tx: Connection, query: Executable) -> list[SessionTurn]:
 
 def with_ids(tx: Connection, keys: Collection[tuple[int, str]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its id."""
-    return _load(tx, _ALL.where(among_pairs(tx, turns.c.session_pk, turns.c.id, keys))) if keys else []
+    # With `IN`, SQLite would read every turn of each session.
+    wanted = table_of(tx, (turns.c.session_pk, turns.c.id), keys)
+    named = and_(turns.c.session_pk == wanted.c.c0, turns.c.id == wanted.c.c1)
+    return _load(tx, _ALL.join_from(wanted, turns, named)) if keys else []
 
 
 def with_numbers(tx: Connection, keys: Collection[tuple[int, int]]) -> list[SessionTurn]:
