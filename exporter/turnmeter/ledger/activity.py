@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Text, cast, delete, select
 
@@ -39,7 +39,7 @@ def enqueue(tx: Connection, news: Mapping[tuple[int, Owner], News]) -> None:
     rows = (
         (
             *(session_pk, *owner, sorted(each.models)),
-            *(min(each.times, default=None), max(each.times, default=None), sorted(each.moved_from)),
+            *(min(each.times, default=None), max(each.times, default=None), tuple(each.moved_from)),
         )
         for (session_pk, owner), each in news.items()
     )
@@ -62,24 +62,26 @@ def enqueue_since(tx: Connection, since: float) -> None:
 
 def waiting(tx: Connection, limit: int) -> Waiting:
     """The oldest entries, as up to `limit` pieces of news. Those of one session and owner make one."""
-    rows = fetch(tx, select(_queue).order_by(_queue.c.pk).limit(limit * _ENTRIES_PER_NEWS))
-    merged: defaultdict[tuple[int, Owner], News] = defaultdict(News)
+    rows = tx.execute(select(_queue).order_by(_queue.c.pk).limit(limit * _ENTRIES_PER_NEWS)).all()
+    merged: defaultdict[tuple[int, tuple[Any, ...]], News] = defaultdict(News)
     taken = []
     for row in rows:
-        key = row["session_pk"], owner_of(row)
+        pk, session_pk, *names, labels, models, since, until, moved_from = row
+        key = session_pk, (*names, tuple(labels))
         if len(merged) == limit and key not in merged:
             break
-        merged[key].models.update(row["models"])
-        merged[key].moved_from.update(map(FormerOwner._make, row["moved_from"]))
-        if row["since"] is not None:
-            merged[key].times += row["since"], row["until"]
-        taken.append(row["pk"])
+        each = merged[key]
+        each.models.update(models)
+        each.moved_from.update(map(FormerOwner._make, moved_from))
+        if since is not None:
+            each.times += since, until
+        taken.append(pk)
     owners = sessions.spends(tx, {session_pk for session_pk, _ in merged})
     news = [
         Activity(
             session_pk=session_pk,
             session=owners[session_pk].session,
-            owner=owner,
+            owner=Owner._make(owner),
             models=tuple(sorted(each.models)),
             time=owners[session_pk].last_time,
             since=min(each.times, default=None),

@@ -59,7 +59,8 @@ _COLUMNS = ("server", "id", *Owner._fields, *Totals._fields, *_PLAIN)
 _ALL = select(*(sessions.c[name] for name in (*_COLUMNS, "pk")))
 _plain = attrgetter(*_PLAIN)
 _insert = Writer(sessions, _COLUMNS)
-_update = Writer(sessions, (*_COLUMNS[2:], "pk"), update=True)
+_update = Writer(sessions, (*Totals._fields, *_PLAIN, "pk"), update=True)
+_set_owner = Writer(sessions, (*Owner._fields, "pk"), update=True)
 
 
 class Position(NamedTuple):
@@ -151,7 +152,12 @@ def insert(tx: Connection, rows: Collection[SessionRow]) -> None:
 
 
 def update(tx: Connection, rows: Iterable[SessionRow]) -> None:
-    _update(tx, ((*row.session.owner, *row.totals, *_plain(row), row.pk) for row in rows))
+    """All but their owners, which seldom change."""
+    _update(tx, ((*row.totals, *_plain(row), row.pk) for row in rows))
+
+
+def set_owners(tx: Connection, rows: Iterable[SessionRow]) -> None:
+    _set_owner(tx, ((*row.session.owner, row.pk) for row in rows))
 
 
 def recent_ids(tx: Connection, server: str, since: float, limit: int) -> list[str]:

@@ -256,7 +256,8 @@ class Writer:
     def __call__(self, tx: Connection, rows: Iterable[tuple[Any, ...] | Mapping[str, Any]]) -> None:
         is_sqlite = tx.dialect.name == "sqlite"
         # The rows lie end to end, so that a column is every `width`th value.
-        tuples = (row if isinstance(row, tuple) else self._by_name(row) for row in rows)
+        given: list[Any] = list(rows)
+        tuples = map(self._by_name, given) if given and isinstance(given[0], Mapping) else given
         values, width = list(chain.from_iterable(tuples)), len(self._names)
         if not values:
             return

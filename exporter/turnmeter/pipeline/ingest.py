@@ -56,6 +56,7 @@ class Ingest:
     def take(self, updates: Sequence[SessionUpdate]) -> list[Receipt]:
         """Stores the updates, and says what became of each."""
         self._load(updates)
+        described = [(row, row.session) for row in self._sessions.values()]
         receipts = list(map(self._take_session, updates))
         taken = (
             each.id for each, receipt in zip(updates, receipts, strict=True) if receipt is Receipt.STORED
@@ -66,6 +67,7 @@ class Ingest:
             if edit.turn != edit.old or edit.session is not edit.old_session
         ]
         self.write(edits, [self._sessions[name] for name in dict.fromkeys(taken)])
+        sessions.set_owners(self.tx, [row for row, before in described if row.session != before])
         return receipts
 
     def _load(self, updates: Sequence[SessionUpdate]) -> None:
