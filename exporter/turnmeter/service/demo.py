@@ -14,7 +14,7 @@ from turnmeter.config.values import Address
 from turnmeter.demo import story
 from turnmeter.demo.server import SimulatedParlant
 from turnmeter.demo.simulation import Simulation
-from turnmeter.ledger import servers
+from turnmeter.ledger import servers, sessions
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.money import money_text
 from turnmeter.model.wording import percent
@@ -23,6 +23,7 @@ from turnmeter.service.wiring import running
 from turnmeter.settings import validate
 
 _SERVER = "demo"
+_LIVE_SESSIONS = 20  # While more than these wait to be derived, the cost of replays would be too low.
 
 
 async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio.Event) -> None:
@@ -65,7 +66,8 @@ async def _stops_within(seconds: float, stop: asyncio.Event) -> bool:
 def _spend_so_far(ledger: Ledger) -> str:
     with ledger.read() as tx:
         server = servers.all_servers(tx).get(_SERVER)
-    if server is None or server.totals.cached_ratio is None:
+        is_behind = len(sessions.changed(tx, ())) > _LIVE_SESSIONS
+    if server is None or is_behind or server.totals.cached_ratio is None:
         return "Reading the simulated server."
     totals = server.totals
     return (
