@@ -6,16 +6,14 @@ BIN := .venv/bin
 demo: .venv/.runtime
 	@$(BIN)/turnmeter demo
 
-PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
-
 test: .venv/.test
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow" $(ARGS)
 
 # It adds real processes, faults, PostgreSQL, the browser, Helm and the real agents. Tests that need a program
 # which `make tools` has not installed are skipped, and say so.
 test-all: .venv/.dev test
 	@$(BIN)/python -m compileall -q exporter  # Many tests start the command, which would compile it each time.
-	$(PYTEST) -m slow $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m slow $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -141,7 +141,7 @@ def test_a_long_session_is_derived_in_steps_between_others_and_each_turn_once(
     clock.advance(1)
     lazy.push(records[0] | {"session": "other", "id": "other"})
     clock.advance(30)
-    asyncio.run(lazy.keeper.job().run())
+    asyncio.run(Store(lazy.ledger, settings(), clock).job().run())
     assert (diagnosed.index("other"), len(diagnosed)) == (40, 300)
     lazy.push(records[-3])
     lazy.keeper.catch_up()
