@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import pytest
 from sqlalchemy import event
@@ -16,6 +16,7 @@ from tests.support.web import Site
 from turnmeter.cli import app
 from turnmeter.clock import DAY
 from turnmeter.diagnosis.diagnose import Analyst
+from turnmeter.ledger.leases import Leases
 from turnmeter.pipeline import derive
 from turnmeter.pipeline.store import LONGEST_BACKLOG, Store
 
@@ -208,3 +209,13 @@ def test_a_budget_that_is_added_after_retention_counts_what_has_gone(site, ledge
         ledger, clock, rules=[monthly | {"name": f"b{n}", "match": each} for n, each in enumerate(matches)]
     )
     assert [each["spent"] for each in later.get("/api/v1/budgets")["items"]] == ["4"] * 3
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+def test_a_report_derives_unless_a_service_will(lazy, database_url, clock, monkeypatch, is_served):
+    monkeypatch.setattr("turnmeter.pipeline.store.LONGEST_BACKLOG", 0)
+    lazy.push(loop(5, clock()))
+    with closing(Leases(lazy.ledger)) if is_served else nullcontext() as leases:
+        assert not leases or leases.claim(["derive"])
+        done = CliRunner().invoke(app, ["report", "--database", database_url], catch_exceptions=False)
+    assert ("grep" in done.stdout, "not up to date" in done.stderr) == (not is_served, is_served)

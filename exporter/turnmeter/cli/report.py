@@ -22,6 +22,7 @@ from turnmeter.cli.common import (
     out,
 )
 from turnmeter.errors import UserError
+from turnmeter.model.wording import counted
 
 if TYPE_CHECKING:
     from turnmeter.ledger.database import Ledger, Transaction
@@ -75,7 +76,6 @@ def report(
     """
     from turnmeter.config.values import parse_range
     from turnmeter.model.times import SpendQuery
-    from turnmeter.pipeline.store import Store
     from turnmeter.settings import load_settings
     from turnmeter.views.spend import parse_keys
 
@@ -85,11 +85,32 @@ def report(
     query = SpendQuery(parse_keys(by or "", "--by"), parse_range(since, until, time.time(), settings.zone))
     with open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
         if by is None:
-            Store(ledger, settings, time.time).catch_up()
+            _catch_up(ledger, settings)
         with _output() as file, ledger.read() as tx:
             notes = (_sessions if by is None else _split)(tx, query, settings, form, limit, file)
     for note in notes:
         err.print(note, style="yellow")
+
+
+def _catch_up(ledger: "Ledger", settings: "Settings") -> None:
+    """A service that is running is left to derive, since this command may not have its thresholds."""
+    from turnmeter.ledger.leases import in_use
+    from turnmeter.ledger.sessions import changed
+    from turnmeter.pipeline.store import LONGEST_BACKLOG, Store
+
+    def waiting() -> set[tuple[int, str]]:
+        with ledger.read() as tx:
+            return set(changed(tx, ()))
+
+    left, deadline = waiting(), time.monotonic() + LONGEST_BACKLOG / 3
+    if left and not in_use(ledger):
+        Store(ledger, settings, time.time).catch_up()
+    while (left := left & waiting()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    if left:
+        err.print(
+            f"The tools and findings of {counted(len(left), 'session')} are not up to date.", style="yellow"
+        )
 
 
 def _sessions(

@@ -58,9 +58,7 @@ class Ingest:
         self._load(updates)
         described = [(row, row.session) for row in self._sessions.values()]
         receipts = list(map(self._take_session, updates))
-        taken = (
-            each.id for each, receipt in zip(updates, receipts, strict=True) if receipt is Receipt.STORED
-        )
+        taken = [each.id for each, told in zip(updates, receipts, strict=True) if told is Receipt.STORED]
         edits = [
             edit
             for edit in self._edits.values()
@@ -87,17 +85,14 @@ class Ingest:
             self._stale.add(update.id)  # Whatever follows was worked out from the same outdated read.
             return Receipt.STALE
         known = row.session.owner
-        owner, is_latest = (
-            update.owner_given(known),
-            update.time is None or update.time >= (row.last_time or 0),
-        )
+        owner = update.owner_given(known)
+        is_latest = update.time is None or update.time >= (row.last_time or 0)
         receipts = {self._take_turn(row, update, turn, owner) for turn in update.turns}
         if receipts and Receipt.STORED not in receipts:
             return Receipt.CONFLICT if Receipt.CONFLICT in receipts else Receipt.DUPLICATE
         if owner != known:
-            row.session = Session(
-                self.server, update.id, owner if is_latest else _with_blanks_filled(known, owner)
-            )
+            latest = owner if is_latest else _with_blanks_filled(known, owner)
+            row.session = Session(self.server, update.id, latest)
         row.version = update.version or row.version
         if update.events:
             _, row.next_offset, row.spare_message_tokens, row.last_event = update.events
@@ -162,12 +157,8 @@ class Ingest:
         if is_elsewhere:
             self._edits[row.session.id, news.id] = self._edits.pop((former, news.id))
             row.last_turn_number += 1
-            edit.session, turn.number, turn.position, turn.place = (
-                row,
-                row.last_turn_number,
-                row.last_turn_number,
-                0,
-            )
+            turn.number = turn.position = row.last_turn_number
+            edit.session, turn.place = row, 0
             if turn.breakdown and turn.breakdown.exported.closed:
                 turn.breakdown.exported.session = turn.breakdown.exported.session or former
         return True
@@ -241,9 +232,8 @@ class Ingest:
             fresh = [each for each in turn.charges if has_moved or not old or each not in old.charges]
             if not (fresh or turn.closed):
                 continue
-            for owner, models in [(each.owner, [each.charge.model_key]) for each in fresh] or [
-                (turn.owner, [])
-            ]:
+            spent = [(each.owner, [each.charge.model_key]) for each in fresh]
+            for owner, models in spent or [(turn.owner, [])]:
                 told = news[pk, owner]
                 told.models.update(models)
                 if is_news and not (turn.history and turn.time <= self._first_seen):

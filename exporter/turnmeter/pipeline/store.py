@@ -78,9 +78,8 @@ class Store:
         sound = set(filter(fits, {turn.id for turn in update.turns}))
         if sound or update.events:  # The place in the events moves on, or the same ones would come for ever.
             with suppress(RowRefused), self.ingest(server, profile) as ingest:
-                step(
-                    ingest, [replace(update, turns=tuple(turn for turn in update.turns if turn.id in sound))]
-                )
+                rest = tuple(turn for turn in update.turns if turn.id in sound)
+                step(ingest, [replace(update, turns=rest)])
         return [Receipt.REFUSED]
 
     def count_skipped(self, server: str, profile: SourceProfile, count: int) -> None:
@@ -107,10 +106,9 @@ class Store:
         with self.ledger.read() as tx:
             waiting = sessions.changed(tx, self._failed, only=pks)
         while waiting:
-            done = self._derive(waiting[:_SESSIONS_AT_ONCE])
-            waiting[:_SESSIONS_AT_ONCE] = [
-                each for each in waiting[:_SESSIONS_AT_ONCE] if each[0] not in done
-            ]
+            first = waiting[:_SESSIONS_AT_ONCE]
+            done = self._derive(first)
+            waiting[:_SESSIONS_AT_ONCE] = [(pk, server) for pk, server in first if pk not in done]
 
     def derivation(self, tx: Transaction, server: str) -> Derivation:
         # The service sends the spans, so it decides. A command has a say only until the service has run.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from typing import Annotated, Literal
 from urllib.parse import parse_qsl
@@ -15,7 +15,7 @@ from turnmeter.alerts.rules.base import Rule
 from turnmeter.config.values import parse_range
 from turnmeter.ledger import sessions, tools
 from turnmeter.ledger.alerts import ListedAlert, list_alerts
-from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.database import LedgerUnavailable, Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import State
@@ -100,7 +100,8 @@ def session_now(store: Store, server: str, session: str) -> Iterator[tuple[Trans
     with store.ledger.read() as tx:
         row = find_session(tx, server, session)
     if row.changed_place:
-        store.catch_up([row.pk])
+        with suppress(LedgerUnavailable):  # A ledger that cannot be written can still be read.
+            store.catch_up([row.pk])
     with store.ledger.read() as tx:
         yield tx, find_session(tx, server, session)
 
