@@ -8,6 +8,7 @@ from tests.support import facts
 from tests.support.facts import Keeper
 from turnmeter.cli.ledger import backup, copy
 from turnmeter.errors import UserError
+from turnmeter.ledger import copy as copying
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
 from turnmeter.ledger.schema import metadata
@@ -62,7 +63,7 @@ def fill_every_table(ledger):
 
 
 def test_every_value_of_every_table_survives_there_and_back(sqlite_url, postgres, tmp_path, monkeypatch):
-    monkeypatch.setattr(copy, "_BATCH", 2)
+    monkeypatch.setattr(copying, "_BATCH", 2)
     with closing(Ledger.open(sqlite_url, "EUR")) as ledger:
         fill_every_table(ledger)
     there, back = postgres.new_database(), str(tmp_path / "back.db")
@@ -116,7 +117,7 @@ def test_a_copy_that_fails_keeps_nothing(sqlite_ledger, sqlite_url, postgres, cl
 
 
 def test_rows_that_go_missing_are_noticed(sqlite_ledger, sqlite_url, postgres, monkeypatch):
-    monkeypatch.setattr(copy, "_copy_in", lambda *_: None)
+    monkeypatch.setattr(copying, "_copy_in", lambda *_: None)
     with pytest.raises(UserError, match=r"properties: 0 of \d rows arrived"):
         copy(sqlite_url, postgres.new_database())
 
