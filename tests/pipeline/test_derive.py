@@ -91,6 +91,16 @@ def test_a_finding_that_late_turns_move_is_counted_once(site, clock):
     )
 
 
+def test_a_finding_that_is_withdrawn_and_comes_back_is_counted_once(site, clock):
+    records = loop(4, clock())
+    site.push(records[:3])
+    cut = records[2] | {"usage": records[2]["usage"] | {"completion_tokens": 101}, "lower_bound": True}
+    for record, found in ((cut, None), (records[3], 1)):
+        site.push(record)
+        assert explained(site, "s")[2].get("replay_growth") == found
+        assert total(site, "findings_total", kind="replay_growth") == 1
+
+
 def test_spend_counts_at_once_and_another_process_derives_the_rest_once(lazy, ledger, clock):
     lazy.push(loop(5, clock()))
     clock.advance(7)

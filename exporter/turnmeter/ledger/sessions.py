@@ -44,6 +44,7 @@ class SessionRow:
     changed_place: int | None = None
     changed_at: float | None = None
     moved_to: int | None = None
+    withdrawn: list[list[Any]] | None = None
 
     def mark_changed(self, place: int, time: float) -> None:
         self.changed_place = min(self.changed_place or place, place)

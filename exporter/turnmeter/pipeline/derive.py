@@ -7,6 +7,7 @@ each breakdown remembers what they have been told.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from turnmeter.clock import DAY
@@ -198,6 +199,7 @@ class Derivation:
         """Returns, by the number of its turn, each finding that counters and spans have not been told of.
 
         A finding that a late fact has only moved to another turn keeps its row, so the rules hear of it once.
+        One that was withdrawn and comes back later is not told again either.
         """
         redone = {result.turn.number: result.turn for result in results if result.findings is not None}
         unused = defaultdict(list)
@@ -209,19 +211,27 @@ class Derivation:
         fresh = defaultdict(list)
         for (turn, finding), same_turn in zip(wanted, rows, strict=True):
             old_row = same_turn or _take(unused[finding.identity], None)
-            if not (old_row and _exported(redone[old_row.turn_number or 0]).closed):
+            spare = (
+                [] if old_row else [each for each in row.withdrawn or () if (*each[:2],) == finding.identity]
+            )
+            if not (spare or (old_row and _exported(redone[old_row.turn_number or 0]).closed)):
                 fresh[turn.number].append(finding)
             is_backfill = turn.history and turn.time <= self._server.first_seen
-            too_old = self._now - turn.time >= (IDLE_AFTER if is_backfill else TOO_LATE)
-            checked, pk = (old_row.checked, old_row.pk) if old_row else (too_old, 0)
+            is_told = self._now - turn.time >= (IDLE_AFTER if is_backfill else TOO_LATE)
+            if spare and row.withdrawn:
+                row.withdrawn.remove(spare[0])
+                is_told = spare[0][2]
+            checked, pk = (old_row.checked, old_row.pk) if old_row else (is_told, 0)
             new = FindingRow(self._server.name, row.pk, turn.number, turn.time, checked, finding, pk)
             if new != old_row:
                 self._found.append(new)
                 self._count_findings(row, [old_row] if old_row else [], -1)
                 self._count_findings(row, [new], 1)
-        for withdrawn in unused.values():
-            self._withdrawn += withdrawn
-            self._count_findings(row, withdrawn, -1)
+        for old in chain(*unused.values()):
+            self._withdrawn.append(old)
+            self._count_findings(row, [old], -1)
+            if _exported(redone[old.turn_number or 0]).closed:
+                row.withdrawn = [*(row.withdrawn or ()), [*old.finding.identity, old.checked]]
         return fresh
 
     def _count_findings(self, row: SessionRow, found: Iterable[FindingRow], sign: int) -> None:

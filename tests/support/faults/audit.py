@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
+from contextlib import closing
 from decimal import Decimal
 
 from pytest import approx
+from sqlalchemy import select
 
 from tests.support.backends import decode, points_of, scraped, span_usage, spans_of
 from tests.support.faults.scene import RULE
@@ -13,6 +15,8 @@ from tests.support.programs import eventually
 from tests.support.receivers import DROP
 from turnmeter.alerts.destinations.base import WORST_FEW
 from turnmeter.demo.simulation import stamp
+from turnmeter.ledger.database import Ledger
+from turnmeter.ledger.schema.usage import sessions
 from turnmeter.model.money import BILLION, to_billionths
 
 _TOTALS = ("turns", "requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
@@ -73,8 +77,11 @@ def _counters(what, value, scene):
     for name in ("turns", "requests"):
         _same(f"{what}, {name}", value(name), bill[name])
     _same(f"{what}, cost", value("cost"), approx(bill["cost"] / BILLION, abs=1e-9))
+    # A counter keeps a finding that a late fact has withdrawn.
+    with closing(Ledger(str(scene.database))) as ledger, ledger.read() as tx:
+        withdrawn = Counter(each[1] for own in tx.scalars(select(sessions.c.withdrawn)) for each in own or ())
     for kind, count in scene.replicas[0].get("summary")["findings"].items():
-        _same(f"{what}, {kind}", value("findings", kind=kind), count)
+        _same(f"{what}, {kind}", value("findings", kind=kind), count + withdrawn[kind])
 
 
 def _counted(replica, name, **labels):

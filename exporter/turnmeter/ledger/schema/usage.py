@@ -71,6 +71,8 @@ sessions = Table(
     Column("changed_place", BigInteger),  # Its turns must be derived again from here. Null if they need not.
     Column("changed_at", Double),  # Since when. It is the end of time for work that is not urgent.
     Column("moved_to", BigInteger),  # The session that has taken all its turns.
+    # The findings that were counted and then withdrawn: each one's identity, and whether the rules saw it.
+    Column("withdrawn", JSON(none_as_null=True)),
     Index(None, "server", "id", unique=True),
     Index(None, "cost", "pk"),
     Index(None, "last_time"),

@@ -45,6 +45,7 @@ def upgrade() -> None:
         "moved_to": sa.BigInteger,
     }.items():
         op.add_column("sessions", sa.Column(name, kind))
+    op.add_column("sessions", sa.Column("withdrawn", sa.JSON(none_as_null=True)))
     create_index("ix_sessions_changed", "sessions", ["changed_at"], "changed_at IS NOT NULL")
     op.add_column("activity", sa.Column("moved_from", sa.JSON, nullable=False, server_default="[]"))
     run("UPDATE sessions SET floor = last_turn_number, last_place = 2 * last_turn_number")
