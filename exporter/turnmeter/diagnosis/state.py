@@ -96,7 +96,7 @@ class Thread(Struct, array_like=True):
     estimated: int = 0  # The sender's estimate of the results that could be measured, and their true size.
     measured: int = 0
     rounds: int = 0
-    trims: dict[str, list[int]] = {}  # See `diagnosis.trimming`.
+    trims: dict[str, list[int]] = {}  # See `diagnosis.layout.trim_savings`.
     asks: list[str] = []  # The tools that its latest reply called, if known.
 
 

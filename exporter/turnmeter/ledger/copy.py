@@ -42,16 +42,16 @@ def copy_ledger(source: Ledger, target: Ledger, report: Callable[[str, int], Non
         for ledger in (source, target):
             require_idle(ledger)
             stack.enter_context(closing(Leases(ledger)))  # On SQLite, nobody can start it meanwhile.
-        used = stack.enter_context(source.read())
+        reading = stack.enter_context(source.read())
         writing = stack.enter_context(target.write_alone())
-        for tx in (used, writing):
+        for tx in (reading, writing):
             if tx.dialect.name == "postgresql":  # Each side sits idle while the other works.
                 tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         _require_empty(writing, target.name)
         writing.execute(delete(properties))
         for table in metadata.sorted_tables:
-            _copy_rows(table, used, writing)
-            copied, expected = _count(writing, table), _count(used, table)
+            _copy_rows(table, reading, writing)
+            copied, expected = _count(writing, table), _count(reading, table)
             if copied != expected:
                 raise UserError(f"{table.name}: {copied:,} of {expected:,} rows arrived. Nothing was kept.")
             if not target.is_sqlite:
@@ -77,10 +77,10 @@ def _require_empty(tx: Connection, name: str) -> None:
             )
 
 
-def _copy_rows(table: Table, used: Connection, writing: Connection) -> None:
+def _copy_rows(table: Table, reading: Connection, writing: Connection) -> None:
     # JSON travels as text, which keeps a JSON null apart from NULL.
     columns: list[Any] = [cast(c, Text) if isinstance(c.type, JSON) else c for c in table.columns]
-    rows = used.execute(select(*columns).execution_options(yield_per=_BATCH))
+    rows = reading.execute(select(*columns).execution_options(yield_per=_BATCH))
     names = ", ".join(writing.dialect.identifier_preparer.quote(column.name) for column in table.columns)
     into = f"{_quoted(writing, table)} ({names})"
     for batch in rows.partitions():

@@ -294,7 +294,7 @@ def parts_by_agent(
     return dict(sums)
 
 
-def groups(
+def groups_with_gaps(
     tx: Connection, columns: Sequence[str], times: TimeRange, days: Calendar, *conditions: Any
 ) -> set[tuple[Any, ...]]:
     """The values of `columns`, which can have `day`, for which a turn has a gap. It goes by quarter hours."""
@@ -328,9 +328,9 @@ def subjects_with_gaps(
         return {each for each in subjects if each.session_pk in pks}
     conditions = matching(tx, _gaps, match)
     if per not in OWNER_COLUMNS:
-        return set(subjects) if groups(tx, (), times, calendar(tx), *conditions) else set()
+        return set(subjects) if groups_with_gaps(tx, (), times, calendar(tx), *conditions) else set()
     conditions.append(among(tx, _gaps.c[OWNER_COLUMNS[per]], [each.identity for each in subjects]))
-    found = groups(tx, [OWNER_COLUMNS[per]], times, calendar(tx), *conditions)
+    found = groups_with_gaps(tx, [OWNER_COLUMNS[per]], times, calendar(tx), *conditions)
     return {each for each in subjects if (each.identity,) in found}
 
 

@@ -91,7 +91,7 @@ class Split:
         conditions, times = self._matching(GAPS.table, only), self._query.times
         if "day" in columns:  # The rows of all time would be whole days, even those of another time zone.
             times = TimeRange(max(times.start, DAY), times.end)
-        return spend.groups(self._tx, columns, times, self._days, *conditions)
+        return spend.groups_with_gaps(self._tx, columns, times, self._days, *conditions)
 
     def _plan(self) -> Iterator[_Piece]:
         tx, query = self._tx, self._query

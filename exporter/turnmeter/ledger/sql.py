@@ -99,11 +99,6 @@ class _WideSum(FunctionElement[int]):
     inherit_cache = True
 
 
-@compiles(_WideSum)
-def _numeric_sum(element: _WideSum, compiler: SQLCompiler, **options: Any) -> str:
-    return f"coalesce(sum({compiler.process(element.clauses, **options)}), 0)"
-
-
 @compiles(_WideSum, "sqlite")
 def _sqlite_sum(element: _WideSum, compiler: SQLCompiler, **options: Any) -> str:
     """The upper and lower halves of the integers are summed apart, so that neither sum can overflow."""
@@ -125,8 +120,9 @@ class _RoughSum(FunctionElement[float]):
     inherit_cache = True
 
 
+@compiles(_WideSum)
 @compiles(_RoughSum)
-def _plain_sum(element: _RoughSum, compiler: SQLCompiler, **options: Any) -> str:
+def _plain_sum(element: FunctionElement[Any], compiler: SQLCompiler, **options: Any) -> str:
     return f"coalesce(sum({compiler.process(element.clauses, **options)}), 0)"
 
 

@@ -34,7 +34,7 @@ class Prompt(NamedTuple):
     messages: bytes = b""  # Two bytes each. A collision only makes the next changed message take the blame.
     held: Mapping[str, int] = {}  # The tokens of each tool's results in the request, old and new.
     sizes: bytes = b""  # Two bytes of each result's size, to tell when it has left the history.
-    # A traced source does not know which results are new, and gives these for `diagnosis.new_results`.
+    # A traced source does not know which results are new, and gives these for `threads.new_results`.
     unanswered: Sequence[ToolResult] = ()  # The results that follow the model's last reply.
     ran: Sequence[str] = ()  # The tools that have run since the request before.
     asks: Sequence[str] = ()  # Those that this request's reply calls.

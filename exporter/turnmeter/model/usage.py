@@ -107,8 +107,8 @@ class Extras(NamedTuple):
     """What a price may depend on beyond the counts of a `Usage` and the service tier."""
 
     region: str = ""  # Where the request had to run. Empty if it could run anywhere.
-    units: tuple[tuple[str, int], ...] = ()  # Sorted counts of `pricing.units`, such as audio and searches.
-    assumptions: tuple[str, ...] = ()  # What the source could not tell: see `model.assumptions`.
+    units: tuple[tuple[str, int], ...] = ()  # Sorted counts of `pricing.rates.UNITS`, such as audio.
+    assumptions: tuple[str, ...] = ()  # What the source could not tell: see `Assumption`.
 
     def plus(self, other: "Extras") -> "Extras":
         if not (other.units or other.assumptions):
@@ -153,7 +153,7 @@ class Charge(NamedTuple):
     usage: Usage
     cost: int | None
     origin: Origin
-    assumptions: tuple[str, ...] = ()  # What the cost rests on: see `model.assumptions`.
+    assumptions: tuple[str, ...] = ()  # What the cost rests on: see `Assumption`.
     service_tier: str = ""
     request_id: str = ""
     extras: Extras = NO_EXTRAS

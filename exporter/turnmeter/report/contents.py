@@ -52,9 +52,8 @@ def gather(tx: Transaction, settings: Settings, times: TimeRange, limit: int | N
         totals, count = grand_total(statuses), sum(status.row.sessions for status in statuses)
         found, ranked = sum(findings.counts_by_server(tx).values(), found), tools.by_waste(tx)
     elif turns.may_lack_turns(tx, times.start):
-        Split(
-            tx, SpendQuery(("customer",), times), settings.zone
-        )  # It refuses a range that has no exact sum.
+        # Planning a split refuses a range that has no exact sum.
+        Split(tx, SpendQuery(("customer",), times), settings.zone)
         rows, ranked = list(sessions_within(tx, times)), tools.by_waste_within(tx, times)
         totals, count = total_of(Totals, (row.totals for row in rows)), len(rows)
         found = sum((Counter(row.findings) for row in rows), found)

@@ -115,9 +115,8 @@ class _Tally:
             self._sum_turns((agent,), changes)
         for labels, parts in self._spend.items():
             self._sum_spend(labels, total_of(Spend, parts))
-        for (
-            slots
-        ) in self._amounts.values():  # A late fact can shrink a part of the bill, but no counter falls.
+        # A late fact can shrink a part of the bill, but no counter falls.
+        for slots in self._amounts.values():
             slots[0] = max(slots[0], 0)
         return self._amounts
 

@@ -44,7 +44,7 @@ servers = Table(
     Column("log_checked", Double),  # When its worker last wrote the log columns.
     Column("log_disconnected_seconds", Double, nullable=False, server_default="0"),
     Column("progress", JSON),  # The follower's watermark and cursors.
-    Column("profile", JSON, nullable=False, server_default="{}"),  # A model.sources.SourceProfile.
+    Column("profile", JSON, nullable=False, server_default="{}"),  # A model.sessions.SourceProfile.
     *counters("recovered_turns"),  # Those that the change feed missed and a later look found.
 )
 # Its agent, customer, release and labels are the latest that are known. Charges keep their own.

@@ -70,7 +70,7 @@ _SPELLINGS = {
     # LangChain shows the service tier by what it calls the plain tokens.
     "priority": "in.priority out.priority",
     "flex": "in.flex out.flex",
-    # The rest are `pricing.units`. Here, input includes what was read from the cache.
+    # The rest are `pricing.rates.UNITS`. Here, input includes what was read from the cache.
     **{f"input_{kind}_tokens": f"in.{kind}_tokens in.{kind} input_{kind}_tokens" for kind in MODALITIES},
     **{f"output_{kind}_tokens": f"out.{kind}_tokens out.{kind} output_{kind}_tokens" for kind in MODALITIES},
     **{
