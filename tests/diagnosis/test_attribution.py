@@ -2,6 +2,7 @@ from decimal import Decimal
 
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from tests.support import planted
 from tests.support.turns import Watched, dropped, kept, prompt_of, reading
@@ -78,7 +79,7 @@ def test_a_small_request_replays_at_most_its_input():
 
 
 def test_uncounted_requests_are_taken_as_one():
-    uncounted = reading(11_000)._replace(usage=reading(11_000).usage._replace(requests=0))
+    uncounted = replace(reading(11_000), usage=reading(11_000).usage._replace(requests=0))
     assert with_report().turn(uncounted).replays[0].tokens == 3000
 
 

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from tests.support.turns import Watched, dropped, kept, prompt_of, reading
 from turnmeter.model.turns import ToolResult
@@ -16,7 +17,7 @@ def test_the_main_model_has_most_input_embedders_aside():
     main = main_charge(charges)
     assert (main.model_key, main.usage.input_tokens // main.usage.requests) == ("acme:large", 1500)
     assert main_charge(charges[-1:]) is None
-    assert main_charge([charges[0]._replace(usage=charges[0].usage._replace(requests=0))]) is None
+    assert main_charge([replace(charges[0], usage=charges[0].usage._replace(requests=0))]) is None
 
 
 # --- replay_growth

@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support import facts
 from tests.support.rollups import recomputed, stored_rollups
@@ -70,7 +71,7 @@ def test_another_request_under_the_same_id_is_rejected(sqlite_ledger, clock, oth
 @pytest.mark.parametrize("frames", [0, 1, 2])
 def test_the_plugins_replies_are_booked_once_at_their_own_price(ledger, clock, frames):
     site, use = Site(ledger, clock, prices=PRICES), parlant3.ModelUse()
-    heard = facts.reading()._replace(usage=Usage(1, 1000, output_tokens=1))
+    heard = replace(facts.reading(), usage=Usage(1, 1000, output_tokens=1))
     site.book(
         facts.session(
             "s", facts.turn(clock(), *[heard] * frames, id="t", source=UsageSource.LOGS, close=False)

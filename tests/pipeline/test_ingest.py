@@ -2,6 +2,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 from sqlalchemy import event
 
 from tests.support.facts import Keeper, reading, result, session, settings, turn
@@ -167,7 +168,7 @@ def test_a_batch_takes_as_many_statements_for_100_sessions_as_for_one(book, ledg
 
 def test_a_request_with_an_id_is_added_once(book, books, clock):
     def request(request_id):
-        used = reading(10)._replace(request_id=request_id)
+        used = replace(reading(10), request_id=request_id)
         return session("s", turn(clock(), used, id="t", source=UsageSource.LOGS, close=False))
 
     book(request("a"), request("b"), request("a"))

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 from decimal import Decimal
+from operator import attrgetter
 
 import genai_prices
 import pytest
@@ -15,6 +16,9 @@ from turnmeter.settings import Settings
 
 SMALL = Usage(1, 1000, output_tokens=100)
 TIERED = {"m": {"input": 2, "cache_read": 0.2, "output": 10, "tiers": [{"above": "200k", "input": 4}]}}
+
+
+cost_and_origin = attrgetter("cost", "origin")
 
 
 def charge(key, usage=SMALL, reported=None, time=START, **settings):
@@ -80,10 +84,13 @@ def test_a_tier_is_chosen_by_the_mean_request(usage, cost, estimated):
 
 def test_the_source_comes_before_prices_and_prices_before_the_catalog():
     own = {"gpt-4.1": {"input": 1, "output": 1}}
-    assert charge("openai:gpt-4.1", reported=usd("0.5"), prices=own)[3:5] == (500_000_000, Origin.REPORTED)
-    assert charge("openai:gpt-4.1", reported=usd(0), prices=own)[3:5] == (0, Origin.REPORTED)
-    assert charge("openai:gpt-4.1", prices=own)[3:5] == (1_100_000, Origin.PRICES)
-    assert charge("openai:gpt-4.1")[3:5] == (2_800_000, Origin.CATALOG)
+    assert cost_and_origin(charge("openai:gpt-4.1", reported=usd("0.5"), prices=own)) == (
+        500_000_000,
+        Origin.REPORTED,
+    )
+    assert cost_and_origin(charge("openai:gpt-4.1", reported=usd(0), prices=own)) == (0, Origin.REPORTED)
+    assert cost_and_origin(charge("openai:gpt-4.1", prices=own)) == (1_100_000, Origin.PRICES)
+    assert cost_and_origin(charge("openai:gpt-4.1")) == (2_800_000, Origin.CATALOG)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +154,11 @@ def test_a_name_finds_its_catalog_price(key, provider, model):
         genai_request_timestamp=datetime.fromtimestamp(START, UTC),
     )
     priced = charge(key, providers={"gateway": "openai"})
-    assert priced[3:6] == (to_billionths(listed.total_price), Origin.CATALOG, ())
+    assert (priced.cost, priced.origin, priced.assumptions) == (
+        to_billionths(listed.total_price),
+        Origin.CATALOG,
+        (),
+    )
 
 
 @pytest.mark.parametrize(
@@ -167,7 +178,7 @@ def test_a_name_finds_its_catalog_price(key, provider, model):
     ],
 )
 def test_a_relative_of_a_known_model_is_unpriced(key):
-    assert charge(key)[3:5] == (None, Origin.UNPRICED)
+    assert cost_and_origin(charge(key)) == (None, Origin.UNPRICED)
 
 
 @pytest.mark.parametrize("key", ["openai:gpt-4o-2031-01-01", "openai:anthropic/claude-sonnet-4-5"])
@@ -215,12 +226,18 @@ def test_dollars_price_another_currency_only_at_a_given_rate():
     assert charge("openai:gpt-4.1", reported=usd(1), currency="EUR").cost is None
     euros = {"currency": "EUR", "exchange_rates": {"USD": "0.9"}}
     assert charge("openai:gpt-4.1", **euros).cost == 2_520_000
-    assert charge("openai:gpt-4.1", reported=usd(1), **euros)[3:5] == (900_000_000, Origin.REPORTED)
-    assert charge("acme:large", reported=usd(1), **euros)[3:5] == (3_000_000, Origin.PRICES)
+    assert cost_and_origin(charge("openai:gpt-4.1", reported=usd(1), **euros)) == (
+        900_000_000,
+        Origin.REPORTED,
+    )
+    assert cost_and_origin(charge("acme:large", reported=usd(1), **euros)) == (3_000_000, Origin.PRICES)
 
 
 def test_a_tool_charge_is_only_ever_its_own_figure():
-    assert charge(f"{TOOL_PROVIDER}:sms", Usage(), usd("0.04"))[3:5] == (40_000_000, Origin.REPORTED)
+    assert cost_and_origin(charge(f"{TOOL_PROVIDER}:sms", Usage(), usd("0.04"))) == (
+        40_000_000,
+        Origin.REPORTED,
+    )
     assert charge(f"{TOOL_PROVIDER}:sms", Usage(), Money(Decimal(1), "GBP")).cost is None
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 from sqlalchemy import select
 
 from turnmeter.clock import DAY
@@ -64,8 +64,8 @@ def recomputed(ledger):
         days, of_tools = rollups.calendar(tx), (r.TOOL_DAYS, r.TOOL_SESSIONS)
         for session, turn in all_turns(tx):
             place = {"server": session["server"], "session_pk": session["id"]}
-            for time, owner, charge, *_ in turn.charges:
-                names = place | owner._asdict() | charge._asdict()
+            for time, owner, charge, *_ in map(astuple, turn.charges):
+                names = place | owner._asdict() | asdict(charge)
                 spend, by_owner = charge.spend._asdict(), (r.SPEND_BY_AGENT, r.SPEND_BY_CUSTOMER)
                 add(by_owner, time, names | {"labelled": 0, "labels": ()}, **spend)
                 add(by_owner if owner.labels else (), time, names | {"labelled": 1}, **spend)

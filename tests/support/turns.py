@@ -63,7 +63,8 @@ class Watched:
             turn.put_charge(self.pricer.charge(one, self.time), Owner("support", "support"))
         turn.add_up(closed=True, unmetered_requests=0)
         self.totals, state = self.totals.plus(turn.totals), self.state
-        _, shares, _, found, _ = self.analyst.diagnose(state, turn)
+        told = self.analyst.diagnose(state, turn)
+        shares, found = told.shares, told.findings
         self.stored = encode(state)
         found = found[len(self.analyst.check_calls(calls)) + len(findings) :]  # Only those of the whole turn.
         self.changes.append(

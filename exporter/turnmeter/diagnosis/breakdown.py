@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis import layout
@@ -149,7 +150,7 @@ def _readers(part: ContextPart, charges: Sequence[Charge]) -> list[tuple[Charge,
     ]
 
 
-class Explained(NamedTuple):
+class Explained(Struct, frozen=True):
     shares: Sequence[Share] = ()  # Without costs.
     miss: Miss | None = None
     thread: int = 0

@@ -1,7 +1,8 @@
 """Finds what a turn should have read from the prompt cache and did not, and why."""
 
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.state import Thread
@@ -25,19 +26,19 @@ class Cause(StrEnum):
     UNKNOWN = "unknown"
 
 
-class _Edit(NamedTuple):
+class _Edit(Struct, frozen=True):
     cause: Cause
     message: int = 0  # Counted from 1.
     routine: bool = False  # It is good practice now and then, and a fault only on most rounds.
 
 
-class Miss(NamedTuple):
+class Miss(Struct, frozen=True):
     share: Share  # Its name is the cause.
     message: int
     is_fault: bool  # Otherwise it counts as a loss, but is no finding.
 
 
-class ThreadTurn(NamedTuple):
+class ThreadTurn(Struct, frozen=True):
     """A turn's main model, as its thread's next."""
 
     charge: Charge

@@ -5,7 +5,8 @@ It reads no ledger and no clock, so the same facts always give the same answers.
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from turnmeter.config.settings import ContextLimit, CoreSettings
 from turnmeter.diagnosis.breakdown import (
@@ -38,7 +39,7 @@ from turnmeter.model.usage import by_model, main_charge
 from turnmeter.pricing.pricer import Pricer
 
 
-class Diagnosis(NamedTuple):
+class Diagnosis(Struct, frozen=True):
     position: int
     shares: Sequence[Share] = ()
     calls: Sequence[ToolCall] = ()

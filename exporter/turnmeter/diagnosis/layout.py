@@ -7,7 +7,9 @@ ones are merged to keep their number small. A block has tokens by key, which are
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from turnmeter.diagnosis.state import MAX_TOOLS, Thread
 from turnmeter.model.shares import Kind, Share
@@ -25,7 +27,7 @@ TRIM_EVERY = 10  # Requests.
 _STUB = 20  # Tokens that stay in place of a result.
 
 
-class NewResult(NamedTuple):
+class NewResult(Struct, frozen=True):
     tool: str
     estimate: int  # By its sender.
     tokens: int
@@ -101,13 +103,13 @@ def _measured(thread: Thread, rise: int, estimate: int, likely: int, count: int)
 
 def shares_of(thread: Thread, charge: Charge, new: Sequence[NewResult], limit: int) -> list[Share]:
     """A request whose count is short has only the start of the layout."""
-    usage, latest = charge.usage, _block_of(new, limit)
+    usage, model, latest = charge.usage, charge.model_key, _block_of(new, limit)
     stop = max(usage.input_tokens - sum(latest.values()), 0)
     old = _placed(({_INSTRUCTIONS: thread.instructions}, *thread.blocks), 0, stop, usage)
-    first = _placed((latest,), stop, usage.input_tokens, usage)
-    return _as_shares(old, Kind.REPLAY, charge.model_key) + _as_shares(
-        first, Kind.FIRST_SEND, charge.model_key
-    )
+    shares = _as_shares(old, Kind.REPLAY, model)
+    if latest:
+        shares += _as_shares(_placed((latest,), stop, usage.input_tokens, usage), Kind.FIRST_SEND, model)
+    return shares
 
 
 def _placed(blocks: Iterable[Mapping[str, int]], start: int, stop: int, usage: Usage) -> dict[str, list[int]]:
@@ -136,8 +138,6 @@ def _placed(blocks: Iterable[Mapping[str, int]], start: int, stop: int, usage: U
 
 def _as_shares(placed: dict[str, list[int]], of_results: Kind, model: str) -> list[Share]:
     """What is above the size limit is a part of its tool's results, and also what a cap would save."""
-    if not placed:
-        return []
     caps = [(key[1:], figures) for key, figures in placed.items() if key[0] == _EXCESS and figures[0]]
     for tool, figures in caps:
         placed[_RESULT + tool] = list(map(operator.add, placed.get(_RESULT + tool, (0, 0, 0)), figures))
@@ -157,7 +157,7 @@ def keep_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
         followed = result.tool in thread.listed or len(thread.listed) < MAX_TOOLS
         if followed:
             thread.listed[result.tool] = thread.listed.get(result.tool, 0) + result.estimate
-        named.append(result if followed else result._replace(tool=""))
+        named.append(result if followed else replace(result, tool=""))
     blocks = thread.blocks = [block for block in (*thread.blocks, _block_of(named, limit)) if block]
     while len(blocks) > _MAX_BLOCKS:  # The cache usually ends within the last two, so those stay apart.
         sizes = [*map(sum, map(dict.values, blocks[:-2]))]
@@ -169,7 +169,8 @@ def keep_results(thread: Thread, new: Sequence[NewResult], limit: int) -> None:
 
 def _block_of(results: Sequence[NewResult], limit: int) -> dict[str, int]:
     block: dict[str, int] = {}
-    for tool, _, tokens, _ in results:
+    for result in results:
+        tool, tokens = result.tool, result.tokens
         if tokens > 0:
             block[_RESULT + tool] = block.get(_RESULT + tool, 0) + min(tokens, limit)
         if tokens > limit:

@@ -87,5 +87,5 @@ def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float)
 
 def _added_by_model(earlier: str, charge: Charge, pricer: Pricer, time: float) -> int:
     provider, _, model = earlier.partition(":")
-    before = pricer.charge(charge.used._replace(provider=provider, model=model), time).cost
+    before = pricer.charge(replace(charge.used, provider=provider, model=model), time).cost
     return 0 if before is None else max((charge.cost or 0) - before, 0)

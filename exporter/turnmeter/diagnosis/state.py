@@ -247,7 +247,7 @@ def _plus(cost: int | None, more: int | None) -> int | None:
     return cost if more is None else (cost or 0) + more
 
 
-class PromptSample(NamedTuple):
+class PromptSample(Struct, frozen=True):
     """A metered turn of the conversation, as its main model saw it."""
 
     charge: Charge
@@ -257,7 +257,7 @@ class PromptSample(NamedTuple):
     message_tokens: int
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     """A turn under diagnosis."""
 
     turn: Turn

@@ -1,12 +1,12 @@
 """The `activity` table: who has spent since the rules last looked."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Text, cast, delete, select
+from pydantic_core import from_json
+from sqlalchemy import Connection, Text, cast, delete, func, select
 
 from turnmeter.ledger import sessions
 from turnmeter.ledger.charges import owner_of
@@ -53,7 +53,7 @@ def enqueue_since(tx: Connection, since: float) -> None:
     labels = cast(c.labels, Text).label("labels")  # PostgreSQL cannot compare JSON.
     owners = select(c.session_pk, c.agent, c.agent_id, c.customer, c.release, labels, c.provider, c.model)
     for row in fetch(tx, owners.where(c.time >= since).distinct()):
-        owner = owner_of(row | {"labels": json.loads(row["labels"])})
+        owner = owner_of(row | {"labels": from_json(row["labels"])})
         news.setdefault((row["session_pk"], owner), News()).models.add(
             model_key(row["provider"], row["model"])
         )
@@ -62,26 +62,26 @@ def enqueue_since(tx: Connection, since: float) -> None:
 
 def waiting(tx: Connection, limit: int) -> Waiting:
     """The oldest entries, as up to `limit` pieces of news. Those of one session and owner make one."""
-    rows = tx.execute(select(_queue).order_by(_queue.c.pk).limit(limit * _ENTRIES_PER_NEWS)).all()
-    merged: defaultdict[tuple[int, tuple[Any, ...]], News] = defaultdict(News)
-    taken = []
-    for row in rows:
-        pk, session_pk, *names, labels, models, since, until, moved_from = row
-        key = session_pk, (*names, tuple(labels))
-        if len(merged) == limit and key not in merged:
-            break
-        each = merged[key]
-        each.models.update(models)
-        each.moved_from.update(map(FormerOwner._make, moved_from))
-        if since is not None:
-            each.times += since, until
-        taken.append(pk)
+    oldest = select(_queue).order_by(_queue.c.pk).limit(limit * _ENTRIES_PER_NEWS).subquery().c
+    names = [oldest[name] for name in ("session_pk", *Owner._fields[:-1])]
+    # PostgreSQL cannot compare JSON.
+    lists = [cast(oldest[name], Text) for name in ("labels", "models", "moved_from")]
+    keys = func.aggregate_strings(cast(oldest.pk, Text), " ")
+    query = select(*names, *lists, func.min(oldest.since), func.max(oldest.until), keys)
+    rows = tx.execute(query.group_by(*names, *lists).order_by(func.min(oldest.pk)).limit(limit)).all()
+    merged, taken = defaultdict[tuple[int, Owner], News](News), list[int]()
+    for session_pk, *owner, labels, models, moved_from, since, until, pks in rows:
+        each = merged[session_pk, Owner._make([*owner, tuple(from_json(labels))])]
+        each.models.update(from_json(models))
+        each.moved_from.update(map(FormerOwner._make, from_json(moved_from)))
+        each.times += () if since is None else (since, until)
+        taken += map(int, pks.split())
     owners = sessions.spends(tx, {session_pk for session_pk, _ in merged})
     news = [
         Activity(
             session_pk=session_pk,
             session=owners[session_pk].session,
-            owner=Owner._make(owner),
+            owner=owner,
             models=tuple(sorted(each.models)),
             time=owners[session_pk].last_time,
             since=min(each.times, default=None),
@@ -91,7 +91,7 @@ def waiting(tx: Connection, limit: int) -> Waiting:
         for (session_pk, owner), each in merged.items()
         if session_pk in owners  # Otherwise its turns have moved since.
     ]
-    is_all = len(taken) == len(rows) < limit * _ENTRIES_PER_NEWS
+    is_all = len(rows) < limit and len(taken) < limit * _ENTRIES_PER_NEWS
     return Waiting(pks=taken, news=news, sessions=owners, is_all=is_all)
 
 

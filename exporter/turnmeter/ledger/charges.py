@@ -1,18 +1,21 @@
 """The `charges` table."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
     Label,
+    Select,
     Table,
+    Text,
     case,
+    cast,
     func,
     literal_column,
     or_,
@@ -20,11 +23,22 @@ from sqlalchemy import (
 )
 
 from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, sum_of, without_index
+from turnmeter.ledger.sql import (
+    Raw,
+    Reader,
+    Writer,
+    among,
+    among_pairs,
+    as_json,
+    during,
+    fetch,
+    sum_of,
+    without_index,
+)
 from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import StoredCharge, Turn
-from turnmeter.model.usage import NO_EXTRAS, Charge, Extras, ModelUsage, Origin, Spend, Usage, model_key
+from turnmeter.model.usage import NO_EXTRAS, ModelUsage, Origin, Spend, Usage, model_key
 
 _UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
 _usage = itemgetter(*Usage._fields)
@@ -33,8 +47,15 @@ _PLACE = ("time", "server", "session_pk", "turn_number")
 _TERMS = ("provider", "model", "cost", "origin", "estimated", "assumptions", "service_tier", "request_id")
 _COLUMNS = (*_PLACE, *_TERMS, *Owner._fields, *Usage._fields, "extras")
 _insert = Writer(charges, _COLUMNS)
-_ALL = select(*(charges.c[name] for name in ("pk", *_COLUMNS)))
-_ORIGINS = {origin.value: origin for origin in Origin}
+_c = charges.c
+_CHARGE = as_json(
+    *(_c.provider, _c.model, as_json(*_c[Usage._fields]), _c.cost, _c.origin, Raw(literal_column("'[]'"))),
+    *(_c.service_tier, _c.request_id, Raw(func.coalesce(cast(_c.extras, Text), literal_column("'[]'")))),
+)
+_STORED = as_json(
+    _c.time, as_json(*_c[Owner._fields]), _CHARGE, *_c["server", "session_pk", "turn_number", "pk"]
+)
+_read = Reader(tuple[StoredCharge, str], as_json(_STORED, case((_c.estimated, _c.assumptions), else_="")))
 
 
 class ModelUse(NamedTuple):
@@ -92,7 +113,7 @@ def insert_charges(tx: Connection, server: str, turns: Iterable[tuple[int, Turn]
     """Each turn comes with the key of its session."""
     rows = (
         (
-            time,
+            stored.time,
             server,
             session_pk,
             turn.number,
@@ -109,32 +130,21 @@ def insert_charges(tx: Connection, server: str, turns: Iterable[tuple[int, Turn]
             None if charge.extras == NO_EXTRAS else charge.extras,
         )
         for session_pk, turn in turns
-        for time, owner, charge, *_ in turn.charges
+        for stored in turn.charges
+        for owner, charge in [(stored.owner, stored.charge)]
     )
     _insert(tx, rows)
 
 
-def _stored(row: Sequence[Any]) -> StoredCharge:
-    pk, time, server, session_pk, number, provider, model, cost, origin, estimated, reasons, *rest = row
-    tier, request_id, agent, agent_id, customer, release, labels, *usage, extras = rest
-    charge = Charge(
-        provider=provider,
-        model=model,
-        usage=Usage._make(usage),
-        cost=cost,
-        origin=_ORIGINS[origin],
-        assumptions=tuple(reasons.split("\n")) if estimated else (),
-        service_tier=tier,
-        request_id=request_id,
-        extras=msgspec.convert(extras, Extras) if extras else NO_EXTRAS,
-    )
-    owner = Owner(agent, agent_id, customer, release, tuple(labels))
-    return StoredCharge(time, owner, charge, server, session_pk, number, pk)
-
-
-def _load(tx: Connection, *conditions: ColumnElement[bool]) -> list[StoredCharge]:
+def _load(tx: Connection, query: Select[str]) -> list[StoredCharge]:
     """In the order of arrival. Sorting in SQL would tempt the planner to read the whole table by its key."""
-    return list(map(_stored, sorted(tx.execute(_ALL.where(*conditions)).all(), key=itemgetter(0))))
+    found = [
+        replace(each, charge=replace(each.charge, assumptions=tuple(reasons.split("\n"))))
+        if reasons
+        else each
+        for each, reasons in _read(tx, query)
+    ]
+    return sorted(found, key=attrgetter("pk"))
 
 
 def of_turns(
@@ -143,7 +153,7 @@ def of_turns(
     """A turn is given by its session's key and its number."""
     found = defaultdict(list)
     if turns:
-        for row in _load(tx, among_pairs(tx, charges.c.session_pk, charges.c.turn_number, turns)):
+        for row in _load(tx, _read.query.where(among_pairs(tx, _c.session_pk, _c.turn_number, turns))):
             found[row.session_pk, row.turn_number].append(row)
     return found
 
@@ -155,13 +165,13 @@ def between(
     if session_pks is not None:
         own = [among(tx, charges.c.session_pk, session_pks)]
     chosen = without_index(time) if own else time
-    return sorted(_load(tx, during(chosen, times), *own), key=attrgetter("time"))
+    return sorted(_load(tx, _read.query.where(during(chosen, times), *own)), key=attrgetter("time"))
 
 
 def latest_unpriced(tx: Connection) -> list[StoredCharge]:
     """One for each server and model that has charges without a cost."""
     latest = select(func.max(charges.c.pk)).where(*_UNPRICED)
-    return _load(tx, charges.c.pk.in_(latest.group_by(charges.c.provider, charges.c.model, charges.c.server)))
+    return _load(tx, _read.query.where(_c.pk.in_(latest.group_by(_c.provider, _c.model, _c.server))))
 
 
 def unpriced_like(tx: Connection, sample: StoredCharge, after: int, limit: int) -> dict[int, tuple[int, int]]:
@@ -189,11 +199,11 @@ def computed_within(
 ) -> list[StoredCharge]:
     """The next charges, in the order of time, whose cost no source reported."""
     c = charges.c
-    query = _ALL.where(c.time >= (after.time if after else times.start), c.time < times.end)
+    query = _read.query.where(c.time >= (after.time if after else times.start), c.time < times.end)
     if after:
         query = query.where(or_(c.time > after.time, c.pk > after.pk))
     query = query.where(c.origin != Origin.REPORTED.value).order_by(c.time, c.pk).limit(limit)
-    return list(map(_stored, tx.execute(query).all()))
+    return sorted(_load(tx, query), key=attrgetter("time"))
 
 
 def estimates_since(tx: Connection, since: float) -> list[Estimate]:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import to_builtins
-from sqlalchemy import Connection, Select, and_, delete, or_, select
+from sqlalchemy import Connection, and_, delete, or_, select
 
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger.schema.usage import received_spans
-from turnmeter.ledger.sql import Writer, among, among_pairs, table_of
+from turnmeter.ledger.sql import Reader, Writer, among, among_pairs, as_json, table_of
 from turnmeter.model.times import END_OF_TIME
 
 _c, _own = received_spans.c, received_spans.alias("own")
@@ -43,7 +43,8 @@ class ReceivedSpan(NamedTuple):
 
 _add = Writer(received_spans, (*ReceivedSpan._fields[:-1], "expires"), skip=True)
 _save = Writer(received_spans, ("facts", "due", "outcome", "pk"), update=True)
-_SPANS = select(*(_c[name] for name in ReceivedSpan._fields))
+_load = Reader(ReceivedSpan, as_json(*_c[ReceivedSpan._fields]))
+_SPANS = _load.query
 
 
 def add(tx: Connection, spans: Iterable[ReceivedSpan]) -> None:
@@ -126,10 +127,6 @@ def _alike(tx: Connection, spans: Iterable[ReceivedSpan], skew: float) -> list[R
     near = _c.end.between(own.c.c3 - skew, own.c.c4 + 10 * skew)
     alike = and_(_c.input_tokens == own.c.c0, _c.instrument != own.c.c1, near)
     return _load(tx, _SPANS.join_from(own, received_spans, alike))
-
-
-def _load(tx: Connection, query: Select[Any]) -> list[ReceivedSpan]:
-    return list(map(ReceivedSpan._make, tx.execute(query).all()))
 
 
 def are_unchanged(tx: Connection, spans: Collection[ReceivedSpan]) -> bool:

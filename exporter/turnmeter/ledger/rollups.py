@@ -107,12 +107,14 @@ class Sums:
         # By roll-up, and then by names and by quarter of an hour.
         self._entries: defaultdict[Rollup, defaultdict[tuple[_Names, float], list[Sequence[int]]]]
         self._entries = defaultdict(lambda: defaultdict(list))
+        self._shares = defaultdict[tuple[str, float], list[Share]](list)
         self._tools = defaultdict[tuple[int, str, float], ToolUses](ToolUses)
 
     def add_turn(self, session_pk: int, turn: Turn, sign: int) -> None:
         server = self._server
         self._takes_back |= sign < 0
-        for time, owner, charge, *_ in turn.charges:
+        for stored in turn.charges:
+            time, owner, charge = stored.time, stored.owner, stored.charge
             agent, spend = owner.agent_key, charge.spend if sign > 0 else Spend().minus(charge.spend)
             model = server, agent, owner.release, charge.provider, charge.model
             for labelled, labels in enumerate(((), owner.labels) if owner.labels else ((),)):
@@ -134,7 +136,7 @@ class Sums:
         time = breakdown.time
         self._takes_back |= sign < 0
         shares = breakdown.shares if sign > 0 else [share.negated() for share in breakdown.shares]
-        self._add(r.PARTS_BY_AGENT, time, (breakdown.agent_id, self._server), Parts.of(shares))
+        self._shares[breakdown.agent_id, time // QUARTER_HOUR] += shares
         uses = self._tools[breakdown.session_pk, breakdown.release, time // QUARTER_HOUR]
         uses.add(breakdown.calls, shares, time, sign)
         for call in breakdown.calls:
@@ -150,6 +152,8 @@ class Sums:
                 self._add(rollup, time, (self._server, finding.tool), ToolUse(findings=sign))
 
     def write(self, tx: Connection) -> None:
+        for (agent, quarter), shares in self._shares.items():
+            self._add(r.PARTS_BY_AGENT, quarter * QUARTER_HOUR, (agent, self._server), Parts.of(shares))
         for (session_pk, release, quarter), uses in self._tools.items():
             time = quarter * QUARTER_HOUR
             for tool, figures in uses.by_tool.items():

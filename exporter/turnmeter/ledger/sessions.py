@@ -1,30 +1,23 @@
 """The `sessions` table."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Executable, Select, and_, func, select
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, and_, func, select
 
-from turnmeter.ledger.charges import amount_of, owner_of, spend_of
+from turnmeter.ledger.charges import amount_of, owner_of
 from turnmeter.ledger.schema.usage import sessions
-from turnmeter.ledger.sql import Writer, among, during, fetch, without_index
+from turnmeter.ledger.sql import Reader, Writer, among, as_json, during, fetch, without_index
 from turnmeter.model.sessions import Owner, Session, SessionSpend
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
 
 _totals = itemgetter(*Totals._fields)
-_SPEND = select(
-    *(
-        sessions.c[name]
-        for name in ("pk", "server", "id", "first_time", "last_time", *Owner._fields, *Spend._fields)
-    )
-)
 
 
-@dataclass(slots=True)
-class SessionRow:
+class SessionRow(Struct, array_like=True):
     """See the `sessions` table."""
 
     session: Session
@@ -32,7 +25,7 @@ class SessionRow:
     pk: int = 0  # Zero until it has been written.
     first_time: float | None = None
     last_time: float | None = None
-    findings: Mapping[str, int] = field(default_factory=dict)
+    findings: Mapping[str, int] = {}
     last_turn_number: int = 0
     retired_turns: int = 0
     next_offset: int = 0
@@ -57,7 +50,16 @@ class SessionRow:
 
 _PLAIN = SessionRow.__match_args__[3:]
 _COLUMNS = ("server", "id", *Owner._fields, *Totals._fields, *_PLAIN)
-_ALL = select(*(sessions.c[name] for name in (*_COLUMNS, "pk")))
+_SESSION = as_json(sessions.c.server, sessions.c.id, as_json(*sessions.c[Owner._fields]))
+_load = Reader(
+    SessionRow, as_json(_SESSION, as_json(*sessions.c[Totals._fields]), *sessions.c[("pk", *_PLAIN)])
+)
+_spends = Reader(
+    SessionSpend,
+    as_json(
+        sessions.c.pk, _SESSION, *sessions.c["first_time", "last_time"], as_json(*sessions.c[Spend._fields])
+    ),
+)
 _plain = attrgetter(*_PLAIN)
 _insert = Writer(sessions, _COLUMNS)
 _update = Writer(sessions, (*Totals._fields, *_PLAIN, "pk"), update=True)
@@ -87,28 +89,15 @@ def _named(tx: Connection, server: str, ids: Collection[str]) -> ColumnElement[b
     return and_(sessions.c.server == server, among(tx, sessions.c.id, ids))
 
 
-def _load(tx: Connection, query: Executable) -> list[SessionRow]:
-    split = len(Totals._fields)
-    return [
-        SessionRow(
-            Session(server, name, Owner(agent, agent_id, customer, release, tuple(labels))),
-            Totals._make(rest[:split]),
-            pk,
-            *rest[split:],
-        )
-        for server, name, agent, agent_id, customer, release, labels, *rest, pk in tx.execute(query).all()
-    ]
-
-
 # --- For the pipeline
 
 
 def with_ids(tx: Connection, server: str, ids: Collection[str]) -> dict[str, SessionRow]:
-    return {row.session.id: row for row in _load(tx, _ALL.where(_named(tx, server, ids)))}
+    return {row.session.id: row for row in _load(tx, _load.query.where(_named(tx, server, ids)))}
 
 
 def with_pks(tx: Connection, pks: Collection[int]) -> dict[int, SessionRow]:
-    return {row.pk: row for row in _load(tx, _ALL.where(among(tx, sessions.c.pk, pks)))}
+    return {row.pk: row for row in _load(tx, _load.query.where(among(tx, sessions.c.pk, pks)))}
 
 
 def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
@@ -171,28 +160,18 @@ def recent_ids(tx: Connection, server: str, since: float, limit: int) -> list[st
 # --- For the rules
 
 
-def _spends(tx: Connection, query: Select[Any]) -> dict[int, SessionSpend]:
-    return {
-        row["pk"]: SessionSpend(
-            pk=row["pk"],
-            session=session_of(row),
-            first_time=row["first_time"],
-            last_time=row["last_time"],
-            spend=spend_of(row),
-        )
-        for row in fetch(tx, query)
-        if row["last_time"] is not None
-    }
-
-
 def spends(tx: Connection, pks: Collection[int]) -> dict[int, SessionSpend]:
-    return _spends(tx, _SPEND.where(among(tx, sessions.c.pk, pks))) if pks else {}
+    query = _spends.query.where(
+        among(tx, sessions.c.pk, pks), without_index(sessions.c.last_time).is_not(None)
+    )
+    return {each.pk: each for each in _spends(tx, query)} if pks else {}
 
 
 def spends_since(tx: Connection, since: float, limit: int | None = None) -> dict[int, SessionSpend]:
     """The sessions that were active since then, the latest first."""
-    query = _SPEND.where(sessions.c.last_time >= since).order_by(sessions.c.last_time.desc())
-    return _spends(tx, query.limit(limit))
+    query = _spends.query.where(sessions.c.last_time >= since).order_by(sessions.c.last_time.desc())
+    found = sorted(_spends(tx, query.limit(limit)), key=attrgetter("last_time"), reverse=True)
+    return {each.pk: each for each in found}
 
 
 def costs_of_agent(tx: Connection, agent_id: str, times: TimeRange, limit: int) -> dict[int, int]:

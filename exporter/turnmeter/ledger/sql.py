@@ -2,12 +2,12 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import pydantic_core
@@ -18,8 +18,12 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Dialect,
+    Double,
     Executable,
+    Integer,
     Numeric,
+    Select,
+    String,
     Subquery,
     Table,
     Text,
@@ -212,6 +216,73 @@ def fetch(tx: Connection, query: Executable) -> list[dict[str, Any]]:
     result = tx.execute(query)
     names = list(map(str, result.keys()))
     return [dict(zip(names, row, strict=False)) for row in result.all()]
+
+
+class _AsJson(FunctionElement[str]):
+    type = Text()
+    inherit_cache = True
+
+
+class Raw(FunctionElement[str]):
+    """A text column that holds JSON."""
+
+    type = JSON()
+    inherit_cache = True
+
+
+def as_json(*parts: ColumnElement[Any]) -> ColumnElement[str]:
+    """A JSON array of the parts, which may be such arrays themselves. `Reader` makes a record of it."""
+    return _AsJson(*parts)
+
+
+@compiles(Raw)
+def _raw(element: Raw, compiler: SQLCompiler, **options: Any) -> str:
+    text = compiler.process(element.clauses, **options)
+    return text if compiler.dialect.name == "sqlite" else f"CAST({text} AS json)"
+
+
+@compiles(_AsJson)
+def _json_array(element: _AsJson, compiler: SQLCompiler, **options: Any) -> str:
+    return f"json_build_array({compiler.process(element.clauses, **options)})"
+
+
+@compiles(_AsJson, "sqlite")
+def _sqlite_array(element: _AsJson, compiler: SQLCompiler, **options: Any) -> str:
+    """SQLite's own `json_array` would round times to 15 digits, and refuse the blobs of wide numbers."""
+    form, values = _sqlite_form(element, partial(compiler.process, **options))
+    return f"printf('{form}', {', '.join(values)})"
+
+
+def _sqlite_form(part: ColumnElement[Any], sql: Callable[[ColumnElement[Any]], str]) -> tuple[str, list[str]]:
+    """A format for `printf`, and its values."""
+    if isinstance(part, _AsJson):
+        inner = [_sqlite_form(each, sql) for each in part.clauses]
+        return f"[{','.join(form for form, _ in inner)}]", [value for _, own in inner for value in own]
+    value, form = sql(part), {Double: "%!.17g", Integer: "%d", BigInteger: "%d"}.get(type(part.type), "%s")
+    if isinstance(part.type, String):
+        return form, [f"json_quote({value})"]
+    if isinstance(part.type, Wide):
+        value = f"iif(typeof({value}) = 'blob', ltrim({value}, '0'), {value})"
+    if getattr(part, "nullable", True):
+        return "%s", [f"iif({sql(part)} IS NULL, 'null', printf('{form}', {value}))"]
+    return form, [value]
+
+
+class Reader(Generic[_T]):
+    """Reads many records at once, in no order.
+
+    SQLite's driver gives up the interpreter for every column of every row, and then queues behind other
+    threads. So the database writes all the rows as one JSON text, and msgspec makes the records.
+    """
+
+    def __init__(self, kind: type[_T], record: ColumnElement[str]) -> None:
+        self._decode = msgspec.json.Decoder(list[kind], strict=False).decode  # type: ignore[valid-type]
+        self.query = select(cast(record, Text).label("record"))
+
+    def __call__(self, tx: Connection, query: Select[str]) -> list[_T]:
+        """`query` is `self.query`, with its conditions."""
+        text = tx.scalar(select(func.aggregate_strings(query.subquery().c.record, ",")))
+        return self._decode(f"[{text or ''}]")
 
 
 class Writer:

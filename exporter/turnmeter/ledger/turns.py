@@ -6,7 +6,7 @@ from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Executable, and_, delete, func, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, delete, func, select
 
 from turnmeter.ledger import charges, properties
 from turnmeter.ledger.schema import usage
@@ -14,9 +14,12 @@ from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import (
     LARGEST_INTEGER,
+    Raw,
+    Reader,
     Writer,
     among,
     among_pairs,
+    as_json,
     digest,
     during,
     encode,
@@ -26,16 +29,21 @@ from turnmeter.ledger.sql import (
     without_index,
 )
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import UNKNOWN_THREAD, Breakdown, Facts, Turn, TurnStats
+from turnmeter.model.turns import UNKNOWN_THREAD, Breakdown, Turn, TurnStats
 from turnmeter.model.usage import Totals
 
-_STATS = [turns.c[name] for name in TurnStats._fields]
-_stats = itemgetter(*TurnStats._fields)
+_STATS = [turns.c[name] for name in TurnStats.__struct_fields__]
 _PLAIN = Turn.__struct_fields__[: Turn.__struct_fields__.index("totals")]
 _COLUMNS = ("session_pk", *_PLAIN, *Totals._fields, "facts", "breakdown")
-_ALL = select(*(turns.c[name] for name in _COLUMNS))
+_TURN = as_json(
+    *turns.c[_PLAIN], as_json(*turns.c[Totals._fields]), Raw(turns.c.facts), Raw(turns.c.breakdown)
+)
+_read = Reader(tuple[int, Turn], as_json(turns.c.session_pk, _TURN))
+_read_stats = Reader(
+    tuple[int, int, int, TurnStats], as_json(*turns.c["session_pk", "place", "position"], as_json(*_STATS))
+)
 _plain = attrgetter(*_PLAIN)
-_facts, _breakdown = msgspec.json.Decoder(Facts).decode, msgspec.json.Decoder(Breakdown).decode
+_breakdown = msgspec.json.Decoder(Breakdown).decode
 _insert = Writer(turns, _COLUMNS)
 _KEY = ("session_pk", "number")
 _set_breakdown = Writer(turns, ("breakdown", "thread", "replayed_tokens", "replay_cost", *_KEY), update=True)
@@ -66,22 +74,12 @@ class ClosedTurn(NamedTuple):
 # --- For the pipeline
 
 
-def _load(tx: Connection, query: Executable) -> list[SessionTurn]:
-    rows, split = tx.execute(query).all(), 1 + len(_PLAIN)
-    spent = charges.of_turns(tx, [row[:2] for row in rows])
-    return [
-        (
-            row[0],
-            Turn(  # type: ignore[misc]
-                *row[1:split],
-                totals=Totals._make(row[split:-2]),
-                facts=_facts(row[-2]),
-                breakdown=row[-1] and _breakdown(row[-1]),
-                charges=tuple(spent[row[:2]]),
-            ),
-        )
-        for row in rows
-    ]
+def _load(tx: Connection, query: Select[str]) -> list[SessionTurn]:
+    found = _read(tx, query)
+    spent = charges.of_turns(tx, [(pk, turn.number) for pk, turn in found])
+    for pk, turn in found:
+        turn.charges = tuple(spent[pk, turn.number])
+    return found
 
 
 def with_ids(tx: Connection, keys: Collection[tuple[int, str]]) -> list[SessionTurn]:
@@ -89,12 +87,12 @@ def with_ids(tx: Connection, keys: Collection[tuple[int, str]]) -> list[SessionT
     # With `IN`, SQLite would read every turn of each session.
     wanted = table_of(tx, (turns.c.session_pk, turns.c.id), keys)
     named = and_(turns.c.session_pk == wanted.c.c0, turns.c.id == wanted.c.c1)
-    return _load(tx, _ALL.join_from(wanted, turns, named)) if keys else []
+    return _load(tx, _read.query.join_from(wanted, turns, named)) if keys else []
 
 
 def with_numbers(tx: Connection, keys: Collection[tuple[int, int]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its number."""
-    return _load(tx, _ALL.where(among_pairs(tx, turns.c.session_pk, turns.c.number, keys)))
+    return _load(tx, _read.query.where(among_pairs(tx, turns.c.session_pk, turns.c.number, keys)))
 
 
 def in_places(tx: Connection, ranges: Collection[tuple[int, int, int]]) -> defaultdict[int, list[Turn]]:
@@ -103,7 +101,7 @@ def in_places(tx: Connection, ranges: Collection[tuple[int, int, int]]) -> defau
     wanted = table_of(tx, (c.session_pk, c.place, c.place), ranges)
     within = and_(c.session_pk == wanted.c.c0, c.place.between(wanted.c.c1, wanted.c.c2))
     found = defaultdict(list)
-    for pk, turn in _load(tx, _ALL.join_from(wanted, turns, within)):
+    for pk, turn in _load(tx, _read.query.join_from(wanted, turns, within)):
         found[pk].append(turn)
     for own in found.values():
         own.sort(key=attrgetter("place", "id"))
@@ -207,22 +205,21 @@ def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, 
     first = select(own.c.place).where(own.c.session_pk == sessions.c.pk).order_by(own.c.place.desc())
     since = func.coalesce(first.offset(max(count - 1, 0)).limit(1).scalar_subquery(), 0)
     query = (
-        select(sessions.c.pk, turns.c.turns, *_STATS)
+        _read_stats.query
         # An outer join makes the database start from the sessions.
         .outerjoin_from(sessions, turns, and_(turns.c.session_pk == sessions.c.pk, turns.c.place >= since))
         .where(among(tx, sessions.c.pk, pks))
-        .order_by(sessions.c.pk, turns.c.place, turns.c.position)
+        .where(func.coalesce(turns.c.turns, 0) > 0, func.coalesce(turns.c.thread, 0) != UNKNOWN_THREAD)
     )
-    for pk, is_closed, *values in tx.execute(query).all() if pks and count else ():
-        if is_closed and (stats := TurnStats._make(values)).thread != UNKNOWN_THREAD:
-            found[pk].append(stats)
+    for pk, _, _, stats in sorted(_read_stats(tx, query), key=itemgetter(0, 1, 2)) if pks and count else ():
+        found[pk].append(stats)
     return found
 
 
 def _closed(tx: Connection, *conditions: ColumnElement[bool]) -> Iterator[ClosedTurn]:
     query = select(turns.c.session_pk, *_STATS).where(turns.c.turns > 0, *conditions)
     for row in tx.execute(query.order_by(turns.c.time, turns.c.number)):
-        yield ClosedTurn(row.time, row.session_pk, TurnStats._make(_stats(row._mapping)))
+        yield ClosedTurn(row.time, row.session_pk, TurnStats(*row[1:]))
 
 
 def closed_between(tx: Connection, times: TimeRange) -> Iterator[ClosedTurn]:
@@ -251,8 +248,9 @@ def positions(tx: Connection, session_pk: int) -> range:
 
 
 def from_position(tx: Connection, session_pk: int, first: int, limit: int) -> list[Turn]:
-    query = _ALL.where(turns.c.session_pk == session_pk, turns.c.position >= first)
-    return [turn for _, turn in _load(tx, query.order_by(turns.c.place, turns.c.position).limit(limit))]
+    query = _read.query.where(turns.c.session_pk == session_pk, turns.c.position >= first)
+    found = _load(tx, query.order_by(turns.c.place, turns.c.position).limit(limit))
+    return sorted((turn for _, turn in found), key=attrgetter("place", "position"))
 
 
 def has_live_turn(tx: Connection, server: str) -> bool:

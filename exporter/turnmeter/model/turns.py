@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Owner
@@ -14,14 +15,14 @@ from turnmeter.model.tools import ContextPart, ToolCall
 from turnmeter.model.usage import MAX_TOKENS, Charge, Origin, Totals, main_charge
 
 MAX_MESSAGES = 512
-_Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
+Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 UNKNOWN_THREAD = -1
 
 
 class ToolResult(Struct, frozen=True, gc=False):
     tool: str
-    tokens: _Count
-    message: _Count = 0  # The index of the message that holds it.
+    tokens: Count = 0
+    message: Count = 0  # The index of the message that holds it.
 
 
 class Prompt(NamedTuple):
@@ -77,7 +78,7 @@ def _two_bytes_each(numbers: Sequence[int]) -> bytes:
     return memoryview(struct.pack(f">{len(numbers)}Q", *numbers)).cast("H")[3::4].tobytes()
 
 
-class StoredCharge(NamedTuple):
+class StoredCharge(Struct, frozen=True, array_like=True):
     """A charge with its time and its owner. The ledger fills in the rest."""
 
     time: float
@@ -125,7 +126,7 @@ class Breakdown(Struct, array_like=True):
     exported: Exported
 
 
-class Turn(Struct):
+class Turn(Struct, array_like=True):
     """See the `turns` table."""
 
     number: int
@@ -188,7 +189,7 @@ class Turn(Struct):
         if index is None:
             self.charges = (*charges, StoredCharge(self.time, owner, charge))
         else:
-            self.charges = (*charges[:index], charges[index]._replace(charge=charge), *charges[index + 1 :])
+            self.charges = (*charges[:index], replace(charges[index], charge=charge), *charges[index + 1 :])
 
     def add_up(self, *, closed: bool, unmetered_requests: int) -> None:
         """Brings its totals and its main model into line with its charges."""
@@ -251,7 +252,7 @@ class Blame(NamedTuple):
     turn: int | None = None  # Where it began.
 
 
-class TurnStats(NamedTuple):
+class TurnStats(Struct, frozen=True, array_like=True):
     """A closed turn, as the rules see it."""
 
     main_model: str | None  # None if it has no usage.

@@ -9,6 +9,9 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from turnmeter.model.wording import named
 
 TOOL_PROVIDER = "tool"  # A charge that a tool declared. Its model is the tool's own category.
@@ -124,7 +127,7 @@ def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(first + second)) if second else first
 
 
-class ModelUsage(NamedTuple):
+class ModelUsage(Struct, frozen=True, array_like=True):
     """What a source says that one model used in one turn. `provider` is empty if it does not say."""
 
     provider: str
@@ -134,6 +137,10 @@ class ModelUsage(NamedTuple):
     service_tier: str = ""  # Such as `priority`. Empty if the source does not say.
     request_id: str = ""  # Empty unless the reading is of one request that has an id.
     extras: Extras = NO_EXTRAS
+
+    @property
+    def model_key(self) -> str:
+        return model_key(self.provider, self.model)
 
 
 class Origin(StrEnum):
@@ -145,7 +152,7 @@ class Origin(StrEnum):
     UNPRICED = "unpriced"
 
 
-class Charge(NamedTuple):
+class Charge(Struct, frozen=True, array_like=True):
     """A model's usage with its cost. None means unpriced; zero means free."""
 
     provider: str
@@ -164,7 +171,7 @@ class Charge(NamedTuple):
 
     @property
     def model_key(self) -> str:
-        return model_key(self.provider, self.model)
+        return f"{self.provider}:{self.model}" if self.provider else self.model
 
     @property
     def used(self) -> ModelUsage:
@@ -199,7 +206,8 @@ class Charge(NamedTuple):
 
     def plus(self, other: "Charge") -> "Charge":
         """Two charges of one model as one, which is unpriced if either is."""
-        return self._replace(
+        return replace(
+            self,
             usage=self.usage.plus(other.usage),
             cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
             assumptions=_union(self.assumptions, other.assumptions),

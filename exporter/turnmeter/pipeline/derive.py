@@ -10,6 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.causes import blame
@@ -47,7 +50,7 @@ class _Run(NamedTuple):
     last: int
 
 
-class _Diagnosed(NamedTuple):
+class _Diagnosed(Struct):
     turn: Turn  # It still has its former breakdown.
     shares: Sequence[Share]
     calls: Sequence[ToolCall]
@@ -163,17 +166,17 @@ class Derivation:
                 shares, slot = self._analyst.reprice(state, turn), FLOOR
                 result = _Diagnosed(turn, shares, turn.calls, findings=None, thread=turn.thread)
             else:
-                position, shares, calls, found, thread = self._analyst.diagnose(state, turn)
-                found = _beyond(found, turn.facts.counted) if turn.closed else []
-                result = _Diagnosed(turn, shares, calls, found, thread)
+                told = self._analyst.diagnose(state, turn)
+                shares, found = told.shares, _beyond(told.findings, turn.facts.counted) if turn.closed else []
+                result = _Diagnosed(turn, shares, told.calls, found, told.thread)
                 slot = state.turns // _TURNS_PER_CHECKPOINT
-                if position != turn.position:
-                    turn.position = position
+                if told.position != turn.position:
+                    turn.position = told.position
                     self._renumbered.append((row.pk, turn))
             if self._with_spans:
                 totals = totals.plus(turn.totals)
                 if spans.is_wanted(turn, self._now) and any(share.kind is _REPLAY for share in shares):
-                    result = result._replace(blame=blame(state, totals, profile, self._settings.currency))
+                    result.blame = blame(state, totals, profile, self._settings.currency)
             # A checkpoint between two turns of one place could not be found again.
             ends_slot = following is None or (
                 following.place > row.floor
@@ -338,7 +341,7 @@ def _per_model(charges: Sequence[Charge]) -> list[Charge]:
     for charge in charges:
         if had := sums.get(charge.model_key):
             cost = had.cost if charge.cost is None else charge.cost + (had.cost or 0)
-            charge = charge._replace(usage=had.usage.plus(charge.usage), cost=cost)
+            charge = replace(charge, usage=had.usage.plus(charge.usage), cost=cost)
         sums[charge.model_key] = charge
     return list(sums.values())
 
@@ -351,5 +354,5 @@ def _rises(charges: Sequence[Charge], told: Sequence[Charge]) -> list[Charge]:
     for charge, usage in zip(now, usage_beyond(now, told), strict=True):
         cost = None if charge.cost is None else max(charge.cost - (costs.get(charge.model_key) or 0), 0)
         if cost or any(usage):
-            rises.append(charge._replace(usage=usage, cost=cost))
+            rises.append(replace(charge, usage=usage, cost=cost))
     return rises

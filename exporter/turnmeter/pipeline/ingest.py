@@ -152,7 +152,7 @@ class Ingest:
         if edit is None or (is_elsewhere and (row.session.id, news.id) in self._edits):
             return False
         turn = edit.turn
-        turn.charges = tuple(each._replace(owner=owner) for each in turn.charges)
+        turn.charges = tuple(replace(each, owner=owner) for each in turn.charges)
         turn.facts = replace(turn.facts, owner=None, unnamed=news.unnamed)
         if is_elsewhere:
             self._edits[row.session.id, news.id] = self._edits.pop((former, news.id))

@@ -11,6 +11,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from turnmeter.clock import HOUR
 from turnmeter.jobs import Job
 from turnmeter.ledger import charges, servers, sessions, turns
@@ -111,7 +113,7 @@ class Repricer:
             edits = [Edit.of(rows[pk], turn) for pk, turn in turns.with_numbers(ingest.tx, keys)]
             for turn in (edit.turn for edit in edits):
                 turn.charges = tuple(
-                    each._replace(charge=self._priced(each)) if wanted(each) else each
+                    replace(each, charge=self._priced(each)) if wanted(each) else each
                     for each in turn.charges
                 )
                 turn.add_up(closed=turn.closed, unmetered_requests=turn.totals.unmetered_requests)

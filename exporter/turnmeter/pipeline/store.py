@@ -41,17 +41,22 @@ class Store:
     def __init__(self, ledger: Ledger, settings: CoreSettings, clock: Clock) -> None:
         self.ledger, self.clock = ledger, clock
         self.settings, self.analyst = settings, Analyst(settings)
-        self._started, self._busy_until = clock(), 0.0
+        self._started, self._busy_until, self._senders = clock(), 0.0, set[object]()
         self._failed: set[int] = set()  # Sessions that cannot be derived. The next start tries again.
 
     @contextmanager
     def ingest(self, server: str, profile: SourceProfile) -> Iterator[Ingest]:
+        """Senders count as busy while one is here, and while they take more than a third of the time."""
         began = time.monotonic()
-        with self.ledger.write(server_scope(server)) as tx:
-            yield Ingest(tx, server, profile, self.analyst, self.clock())
-        # Senders count as busy while they take more than a third of the time.
-        ended = time.monotonic()
-        self._busy_until = min(max(self._busy_until, began) + 3 * (ended - began), ended + 0.5)
+        self._senders.add(sender := object())
+        try:
+            with self.ledger.write(server_scope(server)) as tx:
+                yield Ingest(tx, server, profile, self.analyst, self.clock())
+        finally:
+            ended = time.monotonic()
+            share = 3 * (ended - began)
+            self._busy_until = min(max(self._busy_until, began) + share, ended + min(share + 0.05, 0.5))
+            self._senders.remove(sender)
 
     def save(
         self, server: str, profile: SourceProfile, updates: Sequence[_U], step: Step[_U] = Ingest.take
@@ -99,7 +104,7 @@ class Store:
             while await asyncio.to_thread(self._derive_oldest):
                 pass
 
-        return Job("derive", 0.25, derive_due)
+        return Job("derive", 0.1, derive_due)
 
     def catch_up(self, pks: Collection[int] | None = None) -> None:
         """Derives these sessions now, or all that are waiting. What changes again meanwhile is left."""
@@ -119,11 +124,12 @@ class Store:
         )
 
     def _derive_oldest(self) -> bool:
+        is_busy = self._senders or time.monotonic() < self._busy_until
         with self.ledger.read() as tx:
+            since = sessions.changed_since(tx, self._failed)
+            if since is None or (is_busy and self.clock() - since < _PATIENCE):
+                return False
             waiting = sessions.changed(tx, self._failed, limit=_SESSIONS_AT_ONCE)
-            since = sessions.changed_since(tx, self._failed) if waiting else None
-        if since is None or (time.monotonic() < self._busy_until and self.clock() - since < _PATIENCE):
-            return False
         self._derive(waiting)
         return True
 

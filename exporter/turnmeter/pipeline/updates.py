@@ -72,10 +72,11 @@ class TurnUpdate:
             return Receipt.DUPLICATE if is_earlier else Receipt.CONFLICT
         free, corrections = dict(enumerate(charges)), []
         for used in self.usages:
-            index = next((at for at, charge in free.items() if charge[:2] == used[:2]), None)
+            index = next((at for at, charge in free.items() if charge.model_key == used.model_key), None)
             if index is not None:
                 earlier = free.pop(index)
-                used = used._replace(
+                used = replace(
+                    used,
                     service_tier=used.service_tier or earlier.service_tier,
                     extras=used.extras._replace(region=used.extras.region or earlier.extras.region),
                 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 _DATE = r"[-@]20\d\d-?(?:0[1-9]|1[0-2])-?[0-3]\d"
@@ -56,6 +57,7 @@ _BY_SPELLING = {
 }
 
 
+@lru_cache(maxsize=1024)
 def catalog_provider(name: str) -> str:
     provider = _BY_SPELLING.get(_plain(name))
     return provider.catalog if provider else name.removesuffix("-streaming")

@@ -3,9 +3,10 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from turnmeter.ledger import findings, sessions, tools, turns
 from turnmeter.ledger.database import Transaction

@@ -59,7 +59,9 @@ def name(value: object, field: str) -> str:
         raise BadRecord(f"{field} must be text that is not empty")
     if len(value) > MAX_NAME_LENGTH:
         raise BadRecord(f"{field} is longer than {MAX_NAME_LENGTH} characters")
-    if not value.isprintable() and _UNSTORABLE.search(value):
+    if not value.isprintable() and (found := _UNSTORABLE.search(value)):
+        if "\udc80" <= found[0] <= "\udcff":  # This is how a byte that could not be decoded arrives.
+            raise BadRecord(f"{field} is not UTF-8 text; save it as UTF-8")
         raise BadRecord(f"{field} holds a NUL or half of a surrogate pair")
     return value
 

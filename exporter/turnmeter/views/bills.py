@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.diagnosis.causes import overall_causes, session_causes
 from turnmeter.diagnosis.diagnose import Analyst
@@ -131,9 +133,9 @@ def _merged(done: Iterable[StoredCharge]) -> list[StoredCharge]:
     for stored in done:
         key = (
             stored.owner,
-            stored.charge._replace(usage=Usage(), cost=None, extras=stored.charge.extras._replace(units=())),
+            replace(stored.charge, usage=Usage(), cost=None, extras=stored.charge.extras._replace(units=())),
         )
-        alike[key] = stored._replace(charge=alike[key].charge.plus(stored.charge)) if key in alike else stored
+        alike[key] = replace(stored, charge=alike[key].charge.plus(stored.charge)) if key in alike else stored
     return list(alike.values())
 
 

@@ -151,7 +151,7 @@ class Charge(Owner):
             "estimated": charge.estimated,
             "assumptions": list(map(assumption_text, charge.assumptions)),
         }
-        return cls(**charge._asdict() | charge.usage._asdict() | _owner_fields(stored.owner) | shown)
+        return cls(**asdict(charge) | charge.usage._asdict() | _owner_fields(stored.owner) | shown)
 
 
 class ToolCall(BaseModel):

@@ -6,6 +6,7 @@ from pprint import pformat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import NO_EXTRAS, UNKNOWN, ModelUsage, Money, Usage
@@ -102,7 +103,7 @@ SENTENCES = [
 def test_each_adapters_frame_is_read(adapter, text, provider, usage, dollars):
     reported = dollars and Money(Decimal(dollars), "USD")
     (reading,) = read_usage_frame(scopes(adapter), text)
-    assert reading._replace(extras=NO_EXTRAS) == ModelUsage(provider, UNKNOWN, usage, reported)
+    assert replace(reading, extras=NO_EXTRAS) == ModelUsage(provider, UNKNOWN, usage, reported)
 
 
 @pytest.mark.parametrize(("text", "usage", "dollars"), [(row[1], *row[3:]) for row in OBJECTS])

@@ -39,7 +39,7 @@ def test_records_as_people_save_them(form, newline, encoding):
 
 def test_a_damaged_line_takes_no_other_with_it():
     found = list(entries('{"id": "cut\n\n' + lines(record("a")) + "oops\n" + lines(record("b"))))
-    assert [entry[:2] for entry in found] == [(0, 1), (1, 3), (2, 4), (3, 5)]
+    assert [(entry.position, entry.line) for entry in found] == [(0, 1), (1, 3), (2, 4), (3, 5)]
     assert json.loads(found[3].text) == record("b")
 
 

@@ -7,7 +7,7 @@ from tests.support.turns import prompt_of
 from turnmeter.errors import BadRecord
 from turnmeter.model.tools import Lifespan
 from turnmeter.model.turns import ToolResult
-from turnmeter.sources.push.records import MAX_DEPTH, read_record
+from turnmeter.sources.push.records import read_record
 
 TEN = 1796119200  # 2026-12-01T10:00:00Z
 NOW = TEN + 500
@@ -88,14 +88,10 @@ def test_a_fast_clock_books_nothing_in_the_future():
     assert read(time=NOW + 90).turns[0].end == NOW
 
 
-def nested(depth):
-    return [nested(depth - 1)] if depth else 1
-
-
-def test_nesting_has_a_limit():
-    assert read(extra=nested(MAX_DEPTH - 1)) == read()
-    with pytest.raises(BadRecord, match="nested more than 32"):
-        read(extra=nested(MAX_DEPTH))
+def test_fields_that_are_not_read_may_hold_anything():
+    assert read(extra=[[{"deep": [float("nan"), "\udcff"]}]]) == read()
+    with pytest.raises(BadRecord, match="nested too deeply"):
+        read_record(json.dumps(record(extra=0)).replace('"extra": 0', '"extra": ' + "[" * 10**5), NOW)
 
 
 @pytest.mark.parametrize(
@@ -115,11 +111,11 @@ def test_nesting_has_a_limit():
         ({"time": float("nan")}, "^time must be a time like"),
         ({"duration_seconds": -1}, "^duration_seconds"),
         ({"labels": {"secret": 1}}, "^labels must be a list"),
-        ({"labels": ["x"] * 51}, "^labels has more than 50"),
+        ({"labels": ["x"] * 51}, "^labels must be a list of at most 50"),
         ({"failed": "no"}, "^failed must be true or false"),
         ({"tool_results": [{"tool": "a", "tokens": "secret"}]}, r"^tool_results\[0\].tokens must be"),
-        ({"prompt": {"system": "You keep a secret."}}, "^prompt.system must be a hash"),
-        ({"prompt": {"messages": [{"content": "secret"}]}}, "prompt.messages must be a hash"),
+        ({"prompt": {"system": "You keep a secret."}}, "prompt.system and prompt.tools must be a hash"),
+        ({"prompt": {"messages": [{"content": "secret"}]}}, r"prompt.messages\[0\] must be a hash"),
     ],
 )
 def test_an_error_names_the_field_and_quotes_nothing(change, error):

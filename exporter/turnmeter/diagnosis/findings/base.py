@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple, Protocol
 
+from msgspec import Struct
+
 from turnmeter.config.settings import ContextLimit, Thresholds
 from turnmeter.diagnosis.cache import Miss
 from turnmeter.diagnosis.state import PromptBaseline, PromptSample, SessionState
@@ -17,14 +19,14 @@ class Explanation(NamedTuple):
     fix: str
 
 
-class CallContext(NamedTuple):
+class CallContext(Struct, frozen=True):
     """One tool call of a turn that has closed."""
 
     call: ToolCall
     thresholds: Thresholds
 
 
-class TurnContext(NamedTuple):
+class TurnContext(Struct, frozen=True):
     """A whole, metered turn."""
 
     turn: Turn

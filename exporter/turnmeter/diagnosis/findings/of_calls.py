@@ -24,7 +24,7 @@ class OversizedResult(FindingKind):
     headline = "returned an oversized result"
 
     def in_call(self, context: CallContext) -> Finding | None:
-        call, thresholds = context
+        call, thresholds = context.call, context.thresholds
         stays = call.lifespan is Lifespan.SESSION
         limit = thresholds.session_result_tokens if stays else thresholds.result_tokens
         if call.outcome is not Outcome.OK or (call.tokens or 0) <= limit:

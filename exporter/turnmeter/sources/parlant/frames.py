@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from turnmeter.diagnosis.findings.of_calls import OversizedVariable
 from turnmeter.errors import BadRecord
 from turnmeter.model.findings import Finding
@@ -81,7 +83,7 @@ def read_usage_frame(scopes: Sequence[str], text: str) -> Readings | None:
         return _read_json(_adapter(scopes), text)
     if text.startswith("Usage: " + _JSON_START):
         usages = _read_json("", text.removeprefix("Usage: "))
-        return usages and tuple(used._replace(provider="fireworks") for used in usages)
+        return usages and tuple(replace(used, provider="fireworks") for used in usages)
     if text.startswith(_EMCIE_LABELS):
         return _read_emcie(text.partition("\n")[2])
     for provider, pattern in (("mistral", _MISTRAL), ("zhipu", _ZHIPU)):

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from turnmeter.model.findings import Finding
 from turnmeter.model.usage import UNKNOWN, Extras, ModelUsage, Money, Usage
@@ -115,7 +116,7 @@ def _usages(signals: Sequence[LogEvent], default_model: str | None) -> tuple[Mod
             if isinstance(following, ModelFrame) and following.stamp - frame.stamp < _SAME_REQUEST:
                 provider, model = following.provider, following.model
             usages += [
-                each._replace(provider=provider or each.provider, model=model)
+                replace(each, provider=provider or each.provider, model=model)
                 if each.model == UNKNOWN
                 else each
                 for each in frame.usages

@@ -4,6 +4,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from turnmeter.errors import BadRecord
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.tools import ContextPart
@@ -61,7 +63,7 @@ def read_record(record: object) -> Record:
     usages = []
     for key, entry in record["requests"].items():
         used = _usage_of(key, entry, "request_count")
-        usages.append(used._replace(reported=Money(amounts[key], currency)) if key in amounts else used)
+        usages.append(replace(used, reported=Money(amounts[key], currency)) if key in amounts else used)
     stamp = record.get("timestamp_utc")
     time = None if stamp is None else fields.timestamp(stamp, "timestamp_utc")
     return Record(UsageSource.RECORD, (*usages, *tools), time)
@@ -83,7 +85,7 @@ def read_running_total(record: object) -> Record:
         if any(usage):
             estimated = fields.count(entry.get("estimated"), "estimated") > 0
             extras = Extras(assumptions=(Assumption.USAGE.value,)) if estimated else NO_EXTRAS
-            usages.append(used._replace(usage=usage, extras=extras))
+            usages.append(replace(used, usage=usage, extras=extras))
     context = _context(record.get("context", {}))
     return Record(UsageSource.METADATA, tuple(usages), unmetered_requests=unmetered, context=context)
 
@@ -100,7 +102,7 @@ def _replies(key: str, replies: object) -> tuple[list[ModelUsage], int]:
             beside = Beside(service_tier=reply.word("service_tier"), region=reply.word("region"))
             steps = read_usage(reply.get("usage"), provider, model, beside)
             usages += [
-                each._replace(request_id=f"{key}/{number}/{step}") for step, each in enumerate(steps, 1)
+                replace(each, request_id=f"{key}/{number}/{step}") for step, each in enumerate(steps, 1)
             ]
         except BadRecord:
             unread += 1

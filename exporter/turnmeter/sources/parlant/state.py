@@ -9,6 +9,8 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
+from msgspec import structs
+
 from turnmeter.clock import Clock
 from turnmeter.ledger import follow_ups, log_events, servers, turns
 from turnmeter.ledger.database import Transaction, server_scope
@@ -73,7 +75,7 @@ def _as_part(news: ParlantTurn, turn: str) -> ParlantTurn:
     return ParlantTurn(
         turn,
         source=news.source and UsageSource.FOLLOW_UP,
-        usages=tuple(used._replace(request_id=news.id) for used in news.usages),
+        usages=tuple(structs.replace(used, request_id=news.id) for used in news.usages),
         tool_events=news.tool_events,
         cancelled=news.cancelled,
         compacted=news.compacted,

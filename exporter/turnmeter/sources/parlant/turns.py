@@ -140,7 +140,11 @@ class _Usage:
         known = {charge.request_id for charge in turn.spent} | {""}
         for used in (each for each in usages if each.request_id not in known):
             # A log frame may have told of the same request, though not of its terms.
-            same = (at for at, each in enumerate(turn.spent) if not each.request_id and each[:3] == used[:3])
+            same = (
+                at
+                for at, each in enumerate(turn.spent)
+                if (each.request_id, each.model_key, each.usage) == ("", used.model_key, used.usage)
+            )
             turn.put_charge(self._priced(used), self._owner, next(same, None))
         return [used for used in usages if not used.request_id]
 
@@ -156,9 +160,9 @@ class _Usage:
             ):
                 rest = max((whole.cost or 0) - sum(charge.cost or 0 for charge in paid), 0)
                 if rest or any(usage):
-                    yield whole._replace(usage=usage, cost=rest)
+                    yield replace(whole, usage=usage, cost=rest)
             elif any(usage):
-                yield self._priced(used._replace(usage=usage, reported=None))
+                yield self._priced(replace(used, usage=usage, reported=None))
 
     def _declare(self, usages: Sequence[ModelUsage]) -> list[ModelUsage]:
         """Notes what a record says that tools cost. Returns the rest."""

@@ -7,7 +7,9 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from turnmeter.errors import Unreadable
 
@@ -23,7 +25,7 @@ _EMPTY_ARRAYS = re.compile(rf"(?:\[[{_BLANKS}]*+\][{_BLANKS}]*+)++")
 _scan = json.JSONDecoder(parse_int=len, parse_float=len, object_hook=len).raw_decode
 
 
-class RecordText(NamedTuple):
+class RecordText(Struct, frozen=True):
     position: int  # Among the records, from 0.
     line: int  # Where it starts, from 1.
     text: str  # Perhaps cut short, if it is over the limit.

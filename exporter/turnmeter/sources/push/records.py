@@ -1,136 +1,167 @@
 """Turns one pushed record into news of one turn. Fields that are not named here are dropped unread."""
 
-import contextlib
 import re
-from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from msgspec import UNSET, Meta, Struct
 
 from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Prompt, ToolResult
+from turnmeter.model.turns import Count, Prompt, ToolResult
+from turnmeter.model.usage import MAX_TOKENS
 from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.fields import EARLIEST_TIME
 from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, TOO_LONG
-from turnmeter.sources.usage.reader import Beside, count, read_usage, tier_name
+from turnmeter.sources.usage.reader import Beside, read_usage, tier_name
 
 USAGE_SOURCE = "push"
-MAX_DEPTH = 32
 MAX_LABELS = 50
 MAX_ITEMS = 5000  # Messages or tool results in one record.
 
-_USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
 _EPOCH_TEXT = re.compile(r"[0-9]{10,19}(\.[0-9]{1,20})?")
 _SECONDS_TEXT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,20})?")
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _FINGERPRINTS = re.compile(r"[A-Za-z0-9+/=_-]{1,64}+(?: [A-Za-z0-9+/=_-]{1,64}+)*+")
+_Results = Annotated[list[ToolResult], Meta(max_length=MAX_ITEMS)]
 
 
-class _Results(msgspec.Struct, array_like=True):
-    items: list[ToolResult]  # msgspec remembers the type of a field, but not one that it is given directly.
+class _Prompt(Struct):
+    request_bytes: Count = 0
+    message_count: Count = 0
+    system: str | None = None
+    tools: str | None = None
+    messages: Annotated[list[str], Meta(max_length=MAX_ITEMS)] = []
+    results: _Results = []
+
+
+class _Record(Struct):
+    """The fields of any type are read below, since people write them in several ways."""
+
+    id: Any
+    session: Any
+    model: Any
+    usage: Any = UNSET
+    usageMetadata: Any = UNSET
+    usage_metadata: Any = UNSET
+    provider: Any = None
+    agent: Any = None
+    customer: Any = None
+    release: Any = None
+    labels: Annotated[list[Any], Meta(max_length=MAX_LABELS)] | str | None = None
+    time: Any = None
+    duration_seconds: Any = None
+    service_tier: Any = None
+    inference_region: Any = None
+    server_tool_use: Any = None
+    tool_results: _Results = []
+    prompt: _Prompt | str | list[Any] | float | bool | None = None  # Logs often keep the prompt's text here.
+    lower_bound: bool = False
+    failed: bool = False
+
+
+_decode = msgspec.json.Decoder(_Record, strict=False, float_hook=Decimal).decode
+_HASH = "a hash of up to 64 hex or base64 characters"
+# What a field must be, by the end of its path. The others are objects.
+_WANTED = {
+    ("tokens", "message", "request_bytes", "message_count"): f"a whole number from 0 to {MAX_TOKENS:,}",
+    ("system", "tools", "messages[]"): _HASH,
+    ("results", "messages"): f"a list of at most {MAX_ITEMS:,} items",
+    ("labels",): f"a list of at most {MAX_LABELS} names",
+    ("lower_bound", "failed"): "true or false",
+    ("tool",): "text that is not empty",
+}
 
 
 def read_record(text: str, now: float, *, imported: bool = False) -> SessionUpdate:
     """The update's `time` is the record's own, and None if it has none."""
     if len(text) > MAX_RECORD_LENGTH:
         raise BadRecord(TOO_LONG)
-    record = fields.loads(text, exact=True)
-    if not isinstance(record, dict):
-        raise BadRecord("a record must be a JSON object")
-    if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(record):
-        raise BadRecord(f"the record is nested more than {MAX_DEPTH} levels deep")
-    turn_id, session = _required(record, "id"), _required(record, "session")
-    time = None if record.get("time") in (None, "") else _time(record["time"], now)
+    record = _parse(text)
+    turn_id, session = _name(record.id, "id"), _name(record.session, "session")
+    time = None if record.time in (None, "") else _time(record.time, now)
     return SessionUpdate(
         session,
         turns=(_turn(record, turn_id, time or now),),
-        agent=_optional(record, "agent"),
-        customer=_optional(record, "customer"),
-        release=_optional(record, "release"),
-        labels=_labels(record.get("labels")),
+        agent=_optional(record.agent, "agent"),
+        customer=_optional(record.customer, "customer"),
+        release=_optional(record.release, "release"),
+        labels=None if record.labels is None else _labels(record.labels),
         time=time,
         imported=imported,
     )
 
 
-def _turn(record: dict[str, Any], turn_id: str, end: float) -> TurnUpdate:
-    provider, model = (_optional(record, "provider") or "").strip().lower(), _model(record)
-    if record.keys().isdisjoint(_USAGE_KEYS):
+def _parse(text: str) -> _Record:
+    try:
+        return _decode(text)
+    except (ValueError, ArithmeticError, RecursionError):
+        pass  # The slower way takes more, such as nulls and bytes that are not UTF-8, and explains better.
+    try:
+        return msgspec.convert(_without_nulls(fields.loads(text, exact=True)), _Record, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        path = place.removesuffix("`")
+        if missing := re.search(r"missing required field `(\w+)`", problem):
+            raise BadRecord(f"{path}.{missing[1]} is missing".lstrip(".")) from None
+        ending = re.sub(r"\d+", "", path).endswith
+        wanted = next((text for names, text in _WANTED.items() if ending(names)), "a JSON object")
+        raise BadRecord(f"{path or 'a record'} must be {wanted}") from None
+    except UnicodeError:
+        raise BadRecord("a field is not UTF-8 text; save it as UTF-8") from None
+
+
+def _without_nulls(value: Any, depth: int = 4) -> Any:
+    """Null is the same as absent, except that it is what stands for usage that the provider did not give."""
+    if depth and isinstance(value, dict):
+        return {
+            key: item if key.startswith("usage") else _without_nulls(item, depth - 1)
+            for key, item in value.items()
+            if key.isascii() and (item is not None or key.startswith("usage"))
+        }
+    return [_without_nulls(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
+
+
+def _turn(record: _Record, turn_id: str, end: float) -> TurnUpdate:
+    provider = (_optional(record.provider, "provider") or "").strip().lower()
+    model = fields.name(_name(record.model, "model").strip(), "model")
+    given = [
+        each for each in (record.usage, record.usageMetadata, record.usage_metadata) if each is not UNSET
+    ]
+    if not given:
         raise BadRecord("usage is missing; write null if the provider gave none")
-    usage = next((usage for usage in map(record.get, _USAGE_KEYS) if usage is not None), None)
+    beside = Beside(
+        request_id=turn_id,
+        service_tier=tier_name(record.service_tier, "service_tier"),
+        region=_optional(record.inference_region, "inference_region") or "",
+        server_tool_use=record.server_tool_use,
+    )
+    usage = next((each for each in given if each is not None), None)
     return TurnUpdate(
         turn_id,
-        start=end - _duration(record.get("duration_seconds")),
+        start=end - _duration(record.duration_seconds),
         end=end,
         source=USAGE_SOURCE,
-        usages=() if usage is None else read_usage(usage, provider, model, _beside(record, turn_id)),
+        usages=() if usage is None else read_usage(usage, provider, model, beside),
         calls=tuple(
-            ToolCall.in_history(each.tool, end, each.tokens)
-            for each in _results(record.get("tool_results"), "tool_results")
+            ToolCall.in_history(fields.name(each.tool, "tool_results: a tool"), end, each.tokens)
+            for each in record.tool_results
         ),
-        prompt=_prompt(record.get("prompt")),
-        lower_bound=_flag(record, "lower_bound"),
-        failed=_flag(record, "failed"),
+        prompt=_prompt(record.prompt) if isinstance(record.prompt, _Prompt) else None,
+        lower_bound=record.lower_bound,
+        failed=record.failed,
     )
 
 
-def _beside(record: dict[str, Any], turn_id: str) -> Beside:
-    return Beside(
-        request_id=turn_id,
-        service_tier=tier_name(record.get("service_tier"), "service_tier"),
-        region=_optional(record, "inference_region") or "",
-        server_tool_use=record.get("server_tool_use"),
-    )
-
-
-def _model(record: dict[str, Any]) -> str:
-    return fields.name(_required(record, "model").strip(), "model")
-
-
-def _is_too_deep(record: dict[str, Any]) -> bool:
-    level: list[Any] = [record]
-    for _ in range(MAX_DEPTH):
-        contents = (part.values() if type(part) is dict else part for part in level if part)
-        level = [item for items in contents for item in items if type(item) in (dict, list)]
-        if not level:
-            return False
-    return True
-
-
-def _required(record: dict[str, Any], field: str) -> str:
-    if field not in record:
-        raise BadRecord(f"{field} is missing")
-    return _name(record[field], field)
-
-
-def _optional(record: dict[str, Any], field: str) -> str | None:
-    value = record.get(field)
+def _optional(value: object, field: str) -> str | None:
     return None if value is None or value == "" else _name(value, field)
 
 
 def _name(value: object, field: str) -> str:
     """Ids are often numbers. As such they mean the same as their digits."""
-    if type(value) is str and not value.isascii() and _UNDECODED.search(value):
-        raise BadRecord(f"{field} is not UTF-8 text; save it as UTF-8")
     return fields.name(str(value) if type(value) is int else value, field)
-
-
-def _flag(record: dict[str, Any], field: str) -> bool:
-    if (value := record.get(field)) is not None and not isinstance(value, bool):
-        raise BadRecord(f"{field} must be true or false")
-    return bool(value)
-
-
-def _list(value: object, field: str, limit: int = MAX_ITEMS) -> list[Any]:
-    if value is not None and not isinstance(value, list):
-        raise BadRecord(f"{field} must be a list")
-    if value and len(value) > limit:
-        raise BadRecord(f"{field} has more than {limit:,} items")
-    return value or []
 
 
 def _number(value: object) -> float | None:
@@ -164,61 +195,26 @@ def _duration(value: object) -> float:
     return seconds
 
 
-def _labels(value: object) -> tuple[str, ...] | None:
-    if value is None:
-        return None
-    if isinstance(value, str):
-        value = [value] if value else []
-    return tuple(sorted({_name(label, "a label") for label in _list(value, "labels", MAX_LABELS)}))
+def _labels(value: list[Any] | str) -> tuple[str, ...]:
+    labels = filter(None, [value]) if isinstance(value, str) else value
+    return tuple(sorted({_name(label, "a label") for label in labels}))
 
 
-def _results(value: object, field: str) -> Sequence[ToolResult]:
-    """Every request lists all its session's results again, so the usual form is read in one call."""
-    if not (items := _list(value, field)):
-        return ()
-    with contextlib.suppress(ValueError):
-        usual = msgspec.convert([items], _Results).items
-        for tool in {result.tool for result in usual}:
-            fields.name(tool, "tool")
-        return usual
-    results = []
-    for place, item in enumerate(items):
-        if not isinstance(item, dict):
-            raise BadRecord(f"{field}[{place}] must be an object")
-        try:
-            tool = fields.name(item.get("tool"), "tool")
-            results.append(ToolResult(tool, *(count(item.get(key), key) for key in ("tokens", "message"))))
-        except BadRecord as error:
-            raise BadRecord(f"{field}[{place}].{error}") from None
-    return tuple(results)
-
-
-def _optional_count(value: object, field: str) -> int:
-    return 0 if value is None else count(value, field)
-
-
-def _fingerprints(values: list[Any], field: str) -> tuple[str, ...]:
-    """Their form is checked, so that a sender learns if it is sending a prompt's text."""
-    with contextlib.suppress(TypeError):
-        joined = " ".join(values)
-        if not values or (_FINGERPRINTS.fullmatch(joined) and joined.count(" ") < len(values)):
-            return tuple(values)
-    raise BadRecord(f"{field} must be a hash of up to 64 hex or base64 characters")
-
-
-def _prompt(value: object) -> Prompt | None:
-    if not isinstance(value, dict):  # Logs often keep the prompt's text under this name.
-        return None
-    system, tools = (
-        None if value.get(key) is None else _fingerprints([value[key]], f"prompt.{key}")[0]
-        for key in ("system", "tools")
+def _prompt(given: _Prompt) -> Prompt:
+    """The form of each hash is checked, so that a sender learns if it is sending a prompt's text."""
+    heads = [each for each in (given.system, given.tools) if each is not None]
+    for field, hashes in (("prompt.system and prompt.tools", heads), ("prompt.messages", given.messages)):
+        joined = " ".join(hashes)
+        if hashes and not (_FINGERPRINTS.fullmatch(joined) and joined.count(" ") < len(hashes)):
+            raise BadRecord(f"each of {field} must be {_HASH}")
+    prompt = Prompt.of(
+        request_bytes=given.request_bytes,
+        message_count=given.message_count,
+        system=given.system,
+        tools=given.tools,
+        messages=given.messages,
+        results=given.results,
     )
-    messages = _list(value.get("messages"), "prompt.messages")
-    return Prompt.of(
-        request_bytes=_optional_count(value.get("request_bytes"), "prompt.request_bytes"),
-        message_count=_optional_count(value.get("message_count"), "prompt.message_count"),
-        system=system,
-        tools=tools,
-        messages=_fingerprints(messages, "each of prompt.messages"),
-        results=_results(value.get("results"), "prompt.results"),
-    )
+    for tool in prompt.held:
+        fields.name(tool, "prompt.results: a tool")
+    return prompt

@@ -1,11 +1,14 @@
 """Turns the usage object of one reply into the usage of each attempt that was billed."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import (
@@ -40,6 +43,8 @@ _FRACTIONS = {"cost_in_usd_ticks": 10, "cost_in_nano_usd": 9}  # xAI's units, by
 _DOLLARS = ("total_cost", "total_cost_usd", "cost_usd")
 _TOTALS = ("total_cost", "total", "amount", "usd")  # Within an object of costs, such as Perplexity's.
 _MOST_UNKNOWN = 5
+_UNITS = frozenset(UNITS)
+_NO_COUNTS = dict.fromkeys(MEANINGS.values(), 0)
 _NO_TIER = ("unspecified", "service_tier_unspecified", "traffic_type_unspecified")
 _TIER_FIELDS = ("speed", "service_tier", "traffic_type")
 _COUNTED_TIERS = ("priority", "flex")
@@ -55,6 +60,8 @@ def snake_case(key: str) -> str:
 
 def count(value: object, field: str) -> int:
     """Also from digits in quotes, as protobuf's JSON and data warehouses write 64-bit numbers."""
+    if type(value) is int and 0 <= value <= MAX_TOKENS:
+        return value
     return fields.count(int(value) if type(value) is str and _DIGITS.fullmatch(value) else value, field)
 
 
@@ -99,16 +106,18 @@ class Fields:
 class Counts:
     def __init__(self, usage: Fields) -> None:
         self.path = usage.path
-        self.of: defaultdict[str, int] = defaultdict(int)  # A meaning is a key even if its count is zero.
+        self.of = _NO_COUNTS.copy()
+        self.stated: set[str] = set()  # The meanings that it has a count for, even if that is zero.
         self.paths: set[str] = set()  # Of every count that is understood, and of every group.
         self.unknown: list[str] = []  # The fields that hold another number than zero, as they were spelled.
         self.add(usage)
 
     def add(self, group: Fields, prefix: str = "") -> None:
         for key, (spelled, value) in group.given.items():
-            if not prefix and key in NOT_COUNTS:
+            path = prefix + key
+            if path in NOT_COUNTS:
                 continue
-            path, is_group = prefix + key, isinstance(value, (dict, list))
+            is_group = isinstance(value, (dict, list))
             is_count = path in MEANINGS and not (is_group and key in CONTAINERS)
             if not is_count and (is_group or (not prefix and key in CONTAINERS)):
                 self._add_group(group, key, path if prefix else CONTAINERS.get(key, key))
@@ -140,6 +149,7 @@ class Counts:
         if meaning := MEANINGS.get(path):
             self.of[meaning] = max(self.of[meaning], count(value, spelled))
             self.paths.add(path)
+            self.stated.add(meaning)
         elif meaning is None and _is_positive(value):
             self._doubt(path, spelled)
 
@@ -193,8 +203,8 @@ def _credits(usage: Fields) -> Money | None:
 
 def read_tokens(counts: Counts, provider: str, model: str) -> tuple[Usage, Extras]:
     of, assumptions = counts.of, [Assumption.FIELD.about(name) for name in counts.unknown[:_MOST_UNKNOWN]]
-    if "input" not in of:
-        if not ("total" in of and (is_embedder(model) or "rerank" in model)):
+    if "input" not in counts.stated:
+        if not ("total" in counts.stated and (is_embedder(model) or "rerank" in model)):
             raise BadRecord(
                 f"{counts.path} has no prompt_tokens, input_tokens, inputTokens or promptTokenCount"
             )
@@ -232,7 +242,7 @@ def read_tokens(counts: Counts, provider: str, model: str) -> tuple[Usage, Extra
     )
     if max(usage) > MAX_TOKENS:
         raise BadRecord(f"{counts.path} adds up to more than {MAX_TOKENS:,} tokens")
-    if not (assumptions or of["tool_audio"] or any(of[name] for name in of.keys() & UNITS.keys())):
+    if not (assumptions or of["tool_audio"] or any(map(of.get, counts.stated & _UNITS))):
         return usage, NO_EXTRAS
     units, unsure = _units(counts, usage)
     assumptions += [Assumption.USAGE] if unsure else []
@@ -274,7 +284,7 @@ def _units(counts: Counts, usage: Usage) -> tuple[tuple[tuple[str, int], ...], b
     return tuple(sorted((name, number) for name, number in units.items() if number)), unsure
 
 
-class Beside(NamedTuple):
+class Beside(Struct, frozen=True):
     """What is known of a request from outside its usage object. The object's own word wins."""
 
     request_id: str = ""
@@ -336,18 +346,18 @@ def _usages(usage: Fields, provider: str, model: str, beside: Beside) -> tuple[M
         assumptions.append(str(Assumption.USAGE))
     answer = usage_of(counts, fallback or model)
     if assumptions:
-        answer = answer._replace(extras=answer.extras.plus(Extras(assumptions=tuple(assumptions))))
+        answer = replace(answer, extras=answer.extras.plus(Extras(assumptions=tuple(assumptions))))
     return answer, *others
 
 
 def _served_tier(usage: Fields, counts: Counts) -> str:
-    if usage.given.keys().isdisjoint(_TIER_FIELDS) and counts.of.keys().isdisjoint(_COUNTED_TIERS):
+    if usage.given.keys().isdisjoint(_TIER_FIELDS) and counts.stated.isdisjoint(_COUNTED_TIERS):
         return ""
     if (speed := usage.word("speed")) not in ("", "standard"):
         return speed
     # Vertex writes ON_DEMAND, ON_DEMAND_FLEX and so on.
     stated = (tier_name(*usage.field("service_tier")), usage.word("traffic_type").removeprefix("on_demand_"))
-    named = (name for name in _COUNTED_TIERS if name in counts.of)
+    named = (name for name in _COUNTED_TIERS if name in counts.stated)
     return next((tier for tier in (*stated, *named) if tier and tier not in _NO_TIER), "")
 
 
