@@ -4,10 +4,13 @@ import json
 from functools import reduce
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.bills import BILLS, TIME, cost_and_assumptions
 from tests.support.usage_cases import CASES, PUSHED_CASES
 from turnmeter.client.exchanges import read_reply
+from turnmeter.errors import BadRecord
 from turnmeter.model.usage import UNKNOWN, Usage
 from turnmeter.plugins import parlant3
 from turnmeter.sources.parlant.frames import read_usage_frame
@@ -77,3 +80,26 @@ def test_every_way_prices_it_alike(name):
     for way in ways:
         usages = way(bill.usage, bill.model, **bill.beside)
         assert cost_and_assumptions(usages) == (bill.cost, bill.assumptions), way.__name__
+
+
+@given(
+    st.lists(st.integers(0, 4), min_size=6, max_size=6),
+    st.sampled_from(["openai:m", "anthropic:m", ":embed"]),
+)
+def test_the_quick_way_to_read_chat_usage_agrees_with_the_general_one(counts, key):
+    sent, made, total, read, reasoning, audio = counts
+    usage = {
+        "prompt_tokens": sent,
+        "completion_tokens": made,
+        "total_tokens": (sent + made, sent + made, 0, 3, 9)[total],
+        "prompt_tokens_details": {"cached_tokens": read, "audio_tokens": audio // 4},
+        "completion_tokens_details": {"reasoning_tokens": reasoning, "rejected_prediction_tokens": 1},
+    }
+
+    def outcome(usage):
+        try:
+            return pushed(usage, key, service_tier="Flex")
+        except BadRecord as error:
+            return str(error)
+
+    assert outcome(usage) == outcome(usage | {"unknown": None})

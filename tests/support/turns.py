@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from tests.support.facts import profile_of
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import SessionState
-from turnmeter.ledger.sql import encode
+from turnmeter.ledger.sql import to_json
 from turnmeter.model.sessions import Owner
 from turnmeter.model.shares import Parts, replays_in
 from turnmeter.model.tools import ToolCall
@@ -42,7 +42,7 @@ class Watched:
         self.settings = Settings.model_validate({"prices": PRICES} | settings)
         self.analyst = Analyst(self.settings)
         self.pricer, self.profile = self.analyst.pricer, profile_of(server)
-        self.stored = encode(SessionState(self.profile.turn_is_request))
+        self.stored = to_json(SessionState(self.profile.turn_is_request))
         self.time = START
         self.changes = []
         self.totals = Totals()
@@ -65,7 +65,7 @@ class Watched:
         self.totals, state = self.totals.plus(turn.totals), self.state
         told = self.analyst.diagnose(state, turn)
         shares, found = told.shares, told.findings
-        self.stored = encode(state)
+        self.stored = to_json(state)
         found = found[len(self.analyst.check_calls(calls)) + len(findings) :]  # Only those of the whole turn.
         self.changes.append(
             SimpleNamespace(

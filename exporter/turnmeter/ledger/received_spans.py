@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from msgspec import to_builtins
 from sqlalchemy import Connection, and_, delete, or_, select
 
 from turnmeter.clock import DAY, MINUTE
@@ -49,11 +48,11 @@ _SPANS = _load.query
 
 def add(tx: Connection, spans: Iterable[ReceivedSpan]) -> None:
     """A span that is there already is left out."""
-    _add(tx, ((*span._replace(facts=to_builtins(span.facts))[:-1], span.expires) for span in spans))
+    _add(tx, ((*span[:-1], span.expires) for span in spans))
 
 
 def save(tx: Connection, spans: Iterable[ReceivedSpan]) -> None:
-    _save(tx, ((to_builtins(span.facts), span.due, span.outcome, span.pk) for span in spans))
+    _save(tx, ((span.facts, span.due, span.outcome, span.pk) for span in spans))
 
 
 def has_overdue(tx: Connection, now: float, count: int) -> bool:

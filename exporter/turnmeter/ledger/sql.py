@@ -10,7 +10,6 @@ from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 import msgspec
-import pydantic_core
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -141,12 +140,7 @@ def rough_sum_of(column: ColumnElement[int]) -> ColumnElement[float]:
 
 
 def to_json(value: object) -> str:
-    return pydantic_core.to_json(value).decode()
-
-
-def encode(record: object) -> str:
-    """For a text column that msgspec reads back."""
-    return msgspec.json.encode(record).decode()
+    return msgspec.json.encode(value).decode()
 
 
 def digest(text: str) -> int:
@@ -329,10 +323,7 @@ class Writer:
         if not values:
             return
         for index in self._json:
-            values[index::width] = [
-                None if each is None else "[]" if each == () else to_json(each)
-                for each in values[index::width]
-            ]
+            values[index::width] = [None if each is None else to_json(each) for each in values[index::width]]
         for index in self._flags if is_sqlite else ():  # Its driver looks for an adapter for every boolean.
             values[index::width] = map(int, values[index::width])
         for index in self._wide if is_sqlite else ():

@@ -22,10 +22,10 @@ from turnmeter.ledger.sql import (
     as_json,
     digest,
     during,
-    encode,
     fetch,
     sum_of,
     table_of,
+    to_json,
     without_index,
 )
 from turnmeter.model.times import TimeRange
@@ -122,7 +122,7 @@ def totals_from(tx: Connection, session_pk: int, place: int) -> Totals:
 def insert(tx: Connection, server: str, new: Sequence[SessionTurn]) -> None:
     """The unique key on the id stops a turn being stored twice."""
     rows = (
-        (pk, *_plain(turn), *turn.totals, encode(turn.facts), turn.breakdown and encode(turn.breakdown))
+        (pk, *_plain(turn), *turn.totals, to_json(turn.facts), turn.breakdown and to_json(turn.breakdown))
         for pk, turn in new
     )
     _insert(tx, rows)
@@ -138,7 +138,7 @@ def remove(tx: Connection, keys: Collection[tuple[int, int]]) -> None:
 def save_derived(tx: Connection, changed: Iterable[SessionTurn], renumbered: Iterable[SessionTurn]) -> None:
     rows = (
         (
-            encode(turn.breakdown),
+            to_json(turn.breakdown),
             turn.thread,
             turn.totals.replayed_tokens,
             turn.totals.replay_cost,

@@ -25,7 +25,7 @@ from turnmeter.ledger.findings import FindingRow
 from turnmeter.ledger.rollups import Sums
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.sql import LARGEST_INTEGER, encode
+from turnmeter.ledger.sql import LARGEST_INTEGER, to_json
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE
 from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Owner, SourceProfile
@@ -185,7 +185,7 @@ class Derivation:
             )
             if ends_slot:
                 self._checkpoints[row.pk, slot] = Checkpoint(
-                    row.pk, slot, max(turn.place, row.floor), encode(state)
+                    row.pk, slot, max(turn.place, row.floor), to_json(state)
                 )
             yield result
 

@@ -13,7 +13,7 @@ from turnmeter.ledger import alerts, checkpoints, properties, retention, rollups
 from turnmeter.ledger.checkpoints import FLOOR, Checkpoint
 from turnmeter.ledger.database import Ledger, Transaction, server_scope
 from turnmeter.ledger.servers import ServerRow
-from turnmeter.ledger.sql import encode
+from turnmeter.ledger.sql import to_json
 from turnmeter.model.wording import counted
 from turnmeter.pipeline.derive import state_at
 from turnmeter.pipeline.store import Store
@@ -72,7 +72,7 @@ class Retention:
         for pk, place in last_places.items():
             if place > (row := rows[pk]).floor:
                 state = state_at(tx, row, server.profile, self._store.analyst, place)
-                floors.append(Checkpoint(pk, FLOOR, place, encode(state)))
+                floors.append(Checkpoint(pk, FLOOR, place, to_json(state)))
                 row.floor = place
         for turn in old:
             rows[turn.session_pk].retired_turns += 1

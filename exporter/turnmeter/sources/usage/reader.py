@@ -5,12 +5,14 @@ from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from turnmeter.errors import BadRecord
+from turnmeter.model.turns import Count
 from turnmeter.model.usage import (
     MAX_TOKENS,
     NO_EXTRAS,
@@ -298,11 +300,51 @@ _NOTHING = Beside()
 
 def read_usage(value: object, provider: str, model: str, beside: Beside = _NOTHING) -> tuple[ModelUsage, ...]:
     """The first usage is of the attempt that answered."""
+    if not (beside.region or beside.server_tool_use) and (usual := _usual_chat(value)):
+        tier = beside.service_tier.strip().lower()
+        return (ModelUsage(provider, model, usual, service_tier=tier, request_id=beside.request_id),)
     usage = Fields(value, "usage")
     if isinstance(usage.get("raw"), dict):  # The AI SDK keeps the provider's own object, which says more.
         with suppress(BadRecord):
             return _usages(usage.part("raw"), provider, model, beside)
     return _usages(usage, provider, model, beside)
+
+
+class _InputDetails(Struct, frozen=True, forbid_unknown_fields=True):
+    cached_tokens: Count = 0
+    audio_tokens: Literal[0] = 0
+
+
+class _OutputDetails(Struct, frozen=True, forbid_unknown_fields=True):
+    reasoning_tokens: Count = 0
+    audio_tokens: Literal[0] = 0
+    accepted_prediction_tokens: Count = 0
+    rejected_prediction_tokens: Count = 0
+
+
+class _ChatUsage(Struct, forbid_unknown_fields=True):
+    prompt_tokens: Count
+    completion_tokens: Count
+    total_tokens: Count = 0
+    prompt_tokens_details: _InputDetails = _InputDetails()
+    completion_tokens_details: _OutputDetails = _OutputDetails()
+
+
+def _usual_chat(value: object) -> Usage | None:
+    """Most usage is plain text through Chat Completions. Reading that directly takes a sixth of the time."""
+    try:
+        chat = msgspec.convert(value, _ChatUsage)
+    except ValueError:
+        return None
+    usage = Usage(
+        requests=1,
+        input_tokens=chat.prompt_tokens,
+        cache_read_tokens=chat.prompt_tokens_details.cached_tokens,
+        output_tokens=chat.completion_tokens,
+        reasoning_tokens=chat.completion_tokens_details.reasoning_tokens,
+    )
+    fits = usage.cache_read_tokens <= usage.input_tokens and usage.reasoning_tokens <= usage.output_tokens
+    return usage if fits and chat.total_tokens in (0, usage.tokens) else None
 
 
 def _usages(usage: Fields, provider: str, model: str, beside: Beside) -> tuple[ModelUsage, ...]:
