@@ -39,6 +39,7 @@ def load_settings(
     session_budget: str | None = None,
     listen: str | None = None,
     database: str | None = None,
+    otlp_grpc: str | None = None,
 ) -> Settings:
     path = config_path(path)
     given = fill_in(_without_empty(read_file(path))) if path else {}
@@ -47,6 +48,8 @@ def load_settings(
     for key, value in {"listen": listen, "database": database}.items():
         if value is not None:
             given[key], origins[key] = value, f"--{key}"
+    if otlp_grpc is not None and isinstance(otlp := given.setdefault("otlp", {}), dict):
+        otlp["grpc_listen"], origins["otlp.grpc_listen"] = otlp_grpc, "--otlp-grpc"
     if parlant_url is not None:
         _set_server(given, origins, parlant_url)
     if session_budget is not None:

@@ -16,7 +16,7 @@ commonAnnotations: {}
 # More than one needs `postgresql`.
 replicaCount: 1
 
-# Turnmeter's configuration file, except `listen`, `database` and `api_token`. It goes into a ConfigMap, so
+# Turnmeter's configuration file, except `listen`, `database` and the tokens. It goes into a ConfigMap, so
 # write each credential as ${NAME} and list NAME under `secretEnv`. Most changes reload without a restart.
 config: {}
 #  servers:
@@ -34,11 +34,16 @@ env: {}
 #  OTEL_EXPORTER_OTLP_ENDPOINT: http://otel-collector:4318
 envFrom: [] # [{secretRef: {name: everything}}]
 
-# Guards the API, the pages and /v1/traces, which takes the spans of agent frameworks.
+# Guards the API, the pages and the routes that take OpenTelemetry spans and logs.
 # Without it only /healthz, /readyz and /metrics are served.
 apiToken:
   existingSecret: ""
   key: api-token
+
+# A second token, which may only send usage. It is the one for agents and laptops, and needs `apiToken`.
+ingestToken:
+  existingSecret: ""
+  key: ingest-token
 
 # A Secret with a URL like postgresql://user:password@host/turnmeter. Without it the ledger is SQLite.
 postgresql:
@@ -56,6 +61,7 @@ persistence:
 service:
   type: ClusterIP
   port: 9464
+  grpcPort: 4317 # For OTLP over gRPC. The Ingress has only the other port.
   labels: {}
   annotations: {}
 

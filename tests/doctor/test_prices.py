@@ -69,7 +69,7 @@ def test_a_new_price_waits_for_the_service():
 
 def test_an_unnamed_model_gets_no_entry_but_a_default_model_does():
     said, yaml = check(booked=[ModelUsage("openai", UNKNOWN, Usage(1, 1200))])
-    assert "1,200 tokens cannot be priced" in said and "`default_model`" in said and not yaml
+    assert "1,200 tokens cannot be priced" in said and "under the name `unknown`" in said and not yaml
     assert '"acme:large"' in check(servers=[{"url": "a", "default_model": "acme:large"}])[1]
 
 

@@ -112,7 +112,7 @@ def test_the_source_comes_before_prices_and_prices_before_the_catalog():
         ("acme:m-mini", None),
         ("acme:m2", None),
         ("acme:m-v2", None),
-        (f"acme:{UNKNOWN}", None),
+        (f"acme:{UNKNOWN}", UNKNOWN),
         (f"{TOOL_PROVIDER}:m", None),
     ],
 )

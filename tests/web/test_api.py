@@ -220,7 +220,7 @@ def test_a_ledger_that_is_down_gives_503_and_never_zeros(tmp_path, clock, caplog
 def test_the_openapi_document_is_exact(quick):
     document = quick.get("/api/v1/openapi.json")
     assert all(
-        path.startswith("/api/v1/") or path in ("/healthz", "/readyz", "/metrics", "/v1/traces")
+        path.startswith(("/api/v1/", "/v1/")) or path in ("/healthz", "/readyz", "/metrics")
         for path in document["paths"]
     )
     schemas = document["components"]["schemas"]

@@ -138,7 +138,7 @@ async def test_an_endless_body_is_cut_off(post):
 @pytest.mark.parametrize("sent", [10, 2 * uploads.SMALL_BODY_BYTES], ids=["at the start", "further on"])
 async def test_stalled_uploads_are_timed_out_and_hold_up_no_small_push(post, monkeypatch, sent):
     monkeypatch.setattr(uploads, "QUEUE_TIMEOUT", 0.01)
-    monkeypatch.setattr(uploads, "STALL_TIMEOUT", 1)
+    monkeypatch.setattr(uploads, "_STALL", 100)
     stalled = asyncio.Barrier(uploads.BODIES_AT_ONCE + 1)
 
     async def stalling():

@@ -19,6 +19,9 @@ def serve(
         str | None, typer.Option(metavar="AMOUNT", help="Alert when any one session has cost this much.")
     ] = None,
     listen: ListenOption = None,
+    otlp_grpc: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Also take OTLP over gRPC, usually on port 4317.")
+    ] = None,
     database: DatabaseOption = None,
 ) -> None:
     """Run the service.
@@ -43,6 +46,7 @@ def serve(
             parlant_url=parlant_url,
             session_budget=session_budget,
             listen=listen,
+            otlp_grpc=otlp_grpc,
             database=database,
         )
         settings = load()

@@ -65,6 +65,8 @@ class Otlp(Section):
     # How long a request waits for the ancestors that may say whose it is.
     wait: Annotated[Duration, Field(le=10 * MINUTE)] = 30
     export_spans: bool = False
+    grpc_listen: Listen | None = None
+    max_export_size: Annotated[Size, Field(le=2**30)] = 64 * 2**20  # As sent, and again after decompression.
 
 
 class Rates(Section):
@@ -205,6 +207,7 @@ class CoreSettings(Section):
     listen: Listen = Address("127.0.0.1", 9464)
     public_url: BaseUrl | None = None
     api_token: Secret | None = None
+    ingest_token: Secret | None = None  # It may only send usage, and ask for an allowance.
     protect_metrics: bool = True  # Without `api_token` there is nothing to ask for.
     database: SecretStr = SecretStr("sqlite:///turnmeter.db")
     currency: Currency = "USD"
@@ -235,4 +238,8 @@ class CoreSettings(Section):
             raise ValueError("servers: two have the same url, which would count its usage twice")
         if self.protect_metrics and "protect_metrics" in self.model_fields_set and self.api_token is None:
             raise ValueError("protect_metrics: needs `api_token`")
+        if self.ingest_token and self.api_token in (None, self.ingest_token):
+            raise ValueError(
+                "ingest_token: needs an `api_token` that differs from it, to guard everything else"
+            )
         return self

@@ -99,7 +99,10 @@ class Analyst:
         main = main_charge(spent[:1] if state.turn_is_request else charges)
         if state.is_traced and prompt and spent:
             found = new_results(state, turn.owner.agent_key, turn.start, spent[0], prompt)
-            calls = tuple(ToolCall.in_history(tool, turn.time, size) for tool, size in found)
+            calls = tuple(
+                ToolCall.in_history(tool, turn.time, size, estimated=not prompt.has_sizes)
+                for tool, size in found
+            )
         listed = prompt.held if prompt and prompt.lists_results else None
         held, sample = self._follow_history(state, position, calls, listed), None
         size = main.usage.input_tokens // main.usage.requests if main else 0

@@ -115,10 +115,11 @@ def remember(state: SessionState, thread: Thread, charge: Charge, prompt: Prompt
 def new_results(
     state: SessionState, agent: str, start: float, charge: Charge, prompt: Prompt
 ) -> list[tuple[str, int | None]]:
+    """Without messages or reported sizes, they are worked out from the prompt's growth."""
     threads = may_carry_on(state.threads, agent, start)
-    if prompt.messages:
+    if prompt.has_sizes:
         # A request that is tried again holds nothing new.
-        is_whole = prompt.message_count < MAX_MESSAGES
+        is_whole = 0 < prompt.message_count < MAX_MESSAGES
         is_retry = is_whole and any(thread.messages == prompt.messages for thread in threads)
         return [] if is_retry else [(result.tool, result.tokens) for result in prompt.unanswered]
     size = charge.usage.input_tokens

@@ -34,9 +34,6 @@ def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
     ]
     for name, meant in misspelt_variables().items():
         results.append(CheckResult("warning", f"The variable {name} is not read.", f"Rename it to {meant}."))
-    if not settings.servers:
-        text = "No Parlant is configured, so only spans and pushed usage are counted."
-        results.append(CheckResult("warning", text, "If you run one, add --parlant-url URL or `servers`."))
     servers = {name for source in SOURCES for name in source.servers(settings)}
     for rule in settings.rules:
         for name in sorted({*rule.match.server} - servers):

@@ -17,9 +17,11 @@ from turnmeter.ledger.migrate import check
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.turns import has_live_turn
 from turnmeter.model.wording import counted, duration, printable
+from turnmeter.pipeline.problems import recent_problems
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
+from turnmeter.sources.otlp.reader import UNREAD
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.source import plugin_advice, version_of
 
@@ -69,6 +71,7 @@ def _read(tx: Transaction, name: str, settings: Settings, now: float) -> LedgerC
         results += _no_usage(tx, status)
         found = [*_health(status, now), *_gaps(status)]
         results += [CheckResult("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
+    results += _of_senders(tx, statuses, now)
     results += [CheckResult("warning", text, fix) for text, fix in _undelivered(tx, now)]
     results += (
         CheckResult("warning", printable(note)) for rule in settings.rules for note in rule.notes(tx, now)
@@ -126,6 +129,19 @@ def _gaps(status: ServerStatus) -> Iterator[tuple[str, str]]:
             f"{tokens} on the log stream had no session, so no total has them.",
             "Sessions that are soon deleted cause some. If it grows with traffic, check the key's access.",
         )
+
+
+def _of_senders(tx: Transaction, statuses: list[ServerStatus], now: float) -> Iterator[CheckResult]:
+    """A request whose span had no counts is metered after all if its log comes later."""
+    lacks_counts = any(each.row.profile.is_traced and each.row.totals.unmetered_turns for each in statuses)
+    for text, (times, last) in recent_problems(tx, now).items():
+        told = f"{text} That was seen {counted(times, 'time')}, last {duration(now - last)} ago."
+        if not text.startswith(UNREAD):
+            yield CheckResult("warning", told)
+        elif lacks_counts:
+            yield CheckResult(
+                "warning", told, "Have it send `gen_ai.usage.input_tokens` and `output_tokens`."
+            )
 
 
 def _undelivered(tx: Transaction, now: float) -> Iterator[tuple[str, str]]:

@@ -69,11 +69,9 @@ def check_prices(
         )
     if unnamed := sum(use.used.usage.tokens for use in lacking if not _can_be_priced(use.used)):
         text = f"{counted(unnamed, 'token')} cannot be priced, since the source named no model."
-        results.append(
-            CheckResult(
-                "warning", text, "For new turns, set `default_model` or, on Parlant 3.3, install the plug-in."
-            )
-        )
+        fix = f"If they are all of one model, give its rates in `prices` under the name `{UNKNOWN}`."
+        on_parlant = " For Parlant's new turns, set `default_model` or, on 3.3, install the plug-in."
+        results.append(CheckResult("warning", text, fix + on_parlant * bool(settings.servers)))
     if unpriced:
         text = f"No price for {_names(list(unpriced))}. Costs and money budgets leave out such usage."
         results.append(CheckResult("problem", text, " ".join(_fixes(settings))))

@@ -1,6 +1,6 @@
 """The `received_spans` table."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, delete, or_, select
@@ -74,8 +74,13 @@ def due(tx: Connection, now: float, limit: int) -> list[ReceivedSpan]:
     return []
 
 
-def around(tx: Connection, spans: Sequence[ReceivedSpan], skew: float) -> list[ReceivedSpan]:
-    """These spans, with all that bears on them: their duplicates, their neighbours and their ancestors."""
+def around(
+    tx: Connection, spans: Sequence[ReceivedSpan], skew: float, unnamed: Container[str]
+) -> list[ReceivedSpan]:
+    """These spans, with all that bears on them: their duplicates, their neighbours and their ancestors.
+
+    In the `unnamed` traces, an earlier span may be the only one that names the session.
+    """
     duplicates = _alike(tx, spans, skew)
     duplicates += _alike(tx, duplicates, skew)  # Each of them may be the duplicate of another span already.
     wanted = table_of(
@@ -86,7 +91,8 @@ def around(tx: Connection, spans: Sequence[ReceivedSpan], skew: float) -> list[R
     last = ends.where(_own.c.end > wanted.c.c2).order_by(_own.c.end).scalar_subquery()
     limits = tx.execute(select(wanted.c.c0, wanted.c.c1, first, last)).all()
     bounds = [
-        (trace, max(start - skew, first or 0), last or END_OF_TIME) for trace, start, first, last in limits
+        (trace, max(0 if trace in unnamed else start - skew, first or 0), last or END_OF_TIME)
+        for trace, start, first, last in limits
     ]
     window = table_of(tx, (_c.trace, _c.end, _c.end), bounds)
     # An ancestor ends after its descendants, so of a trace's past only the unread tools are needed.

@@ -33,11 +33,19 @@ class ToolCall(NamedTuple):
     limit: int | None = None  # The payload cap in KB, or the timeout in seconds.
     kept: bool = False  # The result stays in the history for later turns.
     charges: ToolCharges = ()
+    estimated: bool = False  # Its size was not reported, and is worked out from the prompt's growth.
 
     @classmethod
-    def in_history(cls, tool: str, time: float, tokens: int | None) -> "ToolCall":
+    def in_history(cls, tool: str, time: float, tokens: int | None, *, estimated: bool = False) -> "ToolCall":
         """As in a tool loop, which keeps every result."""
-        return cls(tool, time, lifespan=Lifespan.SESSION, tokens=tokens or None, kept=True)
+        return cls(
+            tool,
+            time,
+            lifespan=Lifespan.SESSION,
+            tokens=tokens or None,
+            kept=True,
+            estimated=estimated and bool(tokens),
+        )
 
     @property
     def identity(self) -> tuple[str, bool]:

@@ -69,6 +69,11 @@ class Prompt(NamedTuple):
     def lists_results(self) -> bool:
         return bool(self.held or self.messages)
 
+    @property
+    def has_sizes(self) -> bool:
+        """Whether a traced source has told the sizes of the new results."""
+        return bool(self.messages or self.unanswered)
+
     def holds(self, tool: str, tokens: int) -> bool:
         return tool in self.held and (tokens & 0xFFFF,) in struct.iter_unpack(">H", self.sizes)
 

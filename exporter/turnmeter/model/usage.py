@@ -33,6 +33,7 @@ class Assumption(StrEnum):
     CACHE = "cache"
     CACHE_WRITE = "cache_write"  # The pricer drops it where a write costs no more than other input.
     DROPPED = "dropped"
+    PARTS = "parts"
     # The pricer makes these.
     TIER = "tier"
     REGION = "region"
@@ -52,6 +53,7 @@ _TEXTS: dict[str, str] = {
     Assumption.CACHE: "the span has no cache counts, so all input is priced as uncached",
     Assumption.CACHE_WRITE: "the span has no count of cache writes, which cost more than other input",
     Assumption.DROPPED: "the span has dropped attributes, which may have held counts",
+    Assumption.PARTS: "the span's counts do not add up, so its totals were worked out from their parts",
     Assumption.TIER: "no sure price is known for the service tier {name}",
     Assumption.REGION: "no price is known for the region {name}",
     Assumption.UNIT: "no price is known for {name}",

@@ -18,6 +18,7 @@ from turnmeter.ledger.database import Ledger, LedgerUnavailable, RowRefused, Tra
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.pipeline.derive import Derivation
 from turnmeter.pipeline.ingest import Ingest
+from turnmeter.pipeline.problems import IntakeProblems
 from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.telemetry.otlp.environment import is_exported
 
@@ -41,6 +42,7 @@ class Store:
     def __init__(self, ledger: Ledger, settings: CoreSettings, clock: Clock) -> None:
         self.ledger, self.clock = ledger, clock
         self.settings, self.analyst = settings, Analyst(settings)
+        self.problems = IntakeProblems(ledger, clock)
         self._started, self._busy_until, self._senders = clock(), 0.0, set[object]()
         self._failed: set[int] = set()  # Sessions that cannot be derived. The next start tries again.
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.model.sessions import Owner
 from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Facts, Prompt, Turn
+from turnmeter.model.turns import Facts, Prompt, StoredCharge, Turn
 from turnmeter.model.usage import Charge, ModelUsage, Origin
 from turnmeter.pricing.pricer import Pricer
 
@@ -92,6 +92,28 @@ class TurnUpdate:
         turn.facts = replace(
             facts, calls=facts.calls or self.calls, prompt=facts.prompt or self.prompt, owner=None
         )
+        turn.add_up(closed=True, unmetered_requests=0)
+        return Receipt.STORED
+
+
+@dataclass(slots=True)
+class Revision(TurnUpdate):
+    """All that is known by now of a stored request, so it may name another model. Its owner stays."""
+
+    def _correct(self, turn: Turn, pricer: Pricer) -> Receipt:
+        charges, owner, known = (
+            [pricer.charge(used, turn.time) for used in self.usages],
+            turn.owner,
+            turn.facts.prompt,
+        )
+        prompt = self.prompt if self.prompt and (not known or self.prompt.ran) else known
+        # Some instrumentations count one token too many. Less than that is a duplicate that has expired.
+        is_less = sum(each.usage.tokens for each in charges) < turn.totals.tokens - 1
+        if is_less or not charges or (charges, prompt) == (turn.spent, known):
+            return Receipt.DUPLICATE
+        turn.charges = tuple(StoredCharge(turn.time, owner, charge) for charge in charges)
+        turn.source, turn.lower_bound, turn.failed = self.source, self.lower_bound, self.failed
+        turn.facts = replace(turn.facts, prompt=prompt, owner=None)
         turn.add_up(closed=True, unmetered_requests=0)
         return Receipt.STORED
 

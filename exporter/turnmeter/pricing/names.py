@@ -26,18 +26,25 @@ class Provider(NamedTuple):
 # A provider that is not listed has the same name everywhere. Where several rows share a catalog id, the
 # first one says what that id is called on spans.
 PROVIDERS = (
-    Provider("aws", "aws.bedrock", "bedrock bedrock-converse amazon-bedrock amazon anthropic-bedrock"),
-    Provider("azure", "azure.ai.openai", "azure-openai azure-ai"),
-    Provider("azure", "azure.ai.inference", ""),
+    Provider(
+        "aws",
+        "aws.bedrock",
+        "bedrock bedrock-converse bedrock-mantle amazon-bedrock amazon anthropic-bedrock bedrock-anthropic",
+    ),
+    Provider("azure", "azure.ai.openai", "azure-openai azure-ai az-ai-openai"),
+    Provider("azure", "azure.ai.inference", "az-ai-inference foundry"),
     Provider("fireworks", "fireworks", "fireworks-ai"),
-    Provider("google", "gcp.gen_ai", "google-genai google-gla google-generative-ai"),
+    Provider("google", "gcp.gen_ai", "google-genai google-gla google-generative-ai googleai"),
     Provider("google", "gcp.gemini", "gemini"),
     Provider(
         "google", "gcp.vertex_ai", "vertex vertex-ai vertexai google-vertex vertex-ai-beta anthropic-vertex"
     ),
+    Provider("google", "gcp.vertex_ai", "google-cloud vertex-anthropic vertex-ai-gemini"),
     Provider("litellm", "litellm", "litellm-proxy"),
+    Provider("litellm", "gateway", "vercel"),  # Its models are named as LiteLLM names them.
     Provider("mistral", "mistral_ai", "mistralai"),
     Provider("moonshotai", "moonshot_ai", "moonshot kimi"),
+    Provider("openai", "openai", "open-ai"),
     Provider("together", "together", "together-ai togetherai"),
     Provider("voyageai", "voyageai", "voyage"),
     Provider("x-ai", "x_ai", "xai"),

@@ -97,7 +97,7 @@ class Pricer:
         return self._seller(provider, model).offer(Terms(service_tier=tier, region=region, time=time))
 
     def _find_seller(self, provider: str, model: str) -> Seller:
-        if provider == TOOL_PROVIDER or model == UNKNOWN:
+        if provider == TOOL_PROVIDER:
             return Seller()
         provider, model = provider.lower(), model.lower()
         name = without_resource_path(self._providers.get(provider, provider), model)
@@ -105,7 +105,12 @@ class Pricer:
         wide = [f"{spelling}:*" for spelling in self._spellings(provider)]
         seller = Seller(self._entries([*keys, *wide]), region=name.region)
         dollar = self._exchange_rates.get(CURRENCY)
-        if seller.stated or not dollar or not (listing := self.catalog.find(name.provider, name.model)):
+        if (
+            seller.stated
+            or model == UNKNOWN
+            or not dollar
+            or not (listing := self.catalog.find(name.provider, name.model))
+        ):
             return seller
         seller = seller._replace(entries=self._entries([*keys, *wide, f"{listing.seller}:*"]))
         return seller if seller.stated else seller._replace(listing=listing, exchange_rate=dollar)

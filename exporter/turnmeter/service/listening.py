@@ -18,7 +18,8 @@ from turnmeter.errors import UserError
 
 log = logging.getLogger(__name__)
 MAX_CONNECTIONS = 256  # A quarter of the usual limit on open files.
-HEADERS_WITHIN = 10  # Seconds from connecting, or from the last reply.
+HEADERS_WITHIN = 10  # Seconds from connecting.
+IDLE_FOR = 75  # After a reply. It is longer than the intervals of exporters.
 REQUEST_WITHIN = 60  # For the whole body to be sent, and for the whole reply to be taken.
 _HTTP2_GREETING = b"PRI * HTTP/2.0"
 _BACKLOG = 2048
@@ -47,8 +48,8 @@ class BoundedConnection(H11Protocol):
     def data_received(self, data: bytes) -> None:
         if self.cycle is None and data.startswith(_HTTP2_GREETING):
             log.warning(
-                "A client spoke HTTP/2, which is not served. If it sends spans over gRPC, "
-                "set its OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf."
+                "A client spoke HTTP/2, which this port does not serve. If it sends OTLP over gRPC, send "
+                "that to the port of --otlp-grpc, or set its OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf."
             )
             self.drop()
         else:
@@ -79,7 +80,11 @@ class BoundedConnection(H11Protocol):
         if self not in self.connections:  # It has become a WebSocket.
             return
         busy = self._has_request or self.transport.get_write_buffer_size()
-        left = self.waiting_since + (REQUEST_WITHIN if busy else HEADERS_WITHIN) - self.loop.time()
+        left = (
+            self.waiting_since
+            + (REQUEST_WITHIN if busy else IDLE_FOR if self.cycle else HEADERS_WITHIN)
+            - self.loop.time()
+        )
         if left <= 0 and self.is_waiting:
             self.drop()
         else:
@@ -123,6 +128,7 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
         access_log=False,
         lifespan="off",
         server_header=False,
+        timeout_keep_alive=IDLE_FOR,
         timeout_graceful_shutdown=3,
         workers=1,  # Otherwise it reads WEB_CONCURRENCY, which is meant for other programs.
     )

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 NEED_RESTART = (
     "listen", "public_url", "api_token", "protect_metrics", "database", "currency", "timezone", "servers",
-    "otlp",
+    "ingest_token", "otlp",
 )  # fmt: skip
 
 

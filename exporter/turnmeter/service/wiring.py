@@ -28,6 +28,7 @@ from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
 from turnmeter.telemetry.exporter import Exporter
 from turnmeter.views.digest import write_digest
+from turnmeter.web.access import admit_sender
 from turnmeter.web.app import create_app
 from turnmeter.web.context import Context
 
@@ -76,6 +77,11 @@ async def running(
         with suppress(TimeoutError):
             ready = (job.ready.wait() for job in of_sources if isinstance(job, JobGroup) and job.ready)
             await asyncio.wait_for(asyncio.gather(*ready), 1)
+        if address := settings.otlp.grpc_listen:
+            from turnmeter.sources.otlp.over_grpc import serving_grpc  # It is large, and most do without it.
+
+            await parts.enter_async_context(serving_grpc(context, partial(admit_sender, settings, address)))
+            log.info("OTLP over gRPC is taken at %s.", address)
         await parts.enter_async_context(serving(app, listener))
         yield ledger
 
@@ -119,8 +125,7 @@ async def _cancel(task: asyncio.Task[None]) -> None:
 def _announce(settings: Settings, ledger: Ledger, url: str) -> None:
     log.info("Turnmeter %s is at %s, with its ledger in %s.", __version__, url, ledger.name)
     log.info("Rules: %s.", ", ".join(rule.name for rule in settings.rules) or "none")
-    if not settings.servers:
-        log.info("No Parlant is configured (--parlant-url), so only spans and pushed usage are counted.")
+    log.info("Send OpenTelemetry spans and logs to %s, or push usage to its /api/v1/usage.", url)
     if not settings.destinations:
         log.info("Alerts go to this log only. Set SLACK_WEBHOOK_URL to get them in Slack.")
     if settings.api_token is None and not settings.listen.is_loopback:

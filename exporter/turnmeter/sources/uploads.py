@@ -19,7 +19,7 @@ SMALL_BODY_BYTES = 2**17
 TINY_BODY_BYTES = 2**15
 BODIES_AT_ONCE = 4  # Further large ones wait unread, so memory stays flat however many senders there are.
 QUEUE_TIMEOUT = 10
-STALL_TIMEOUT = 8  # Less than the wait in the queue, so those behind a stalled upload get its place.
+_STALL = 0.8  # Of the wait in the queue, so that those behind a stalled upload get its place.
 UPLOAD_TIMEOUT = 30
 _T = TypeVar("_T")
 
@@ -30,12 +30,19 @@ class BodyTooLarge(Exception):
 
 def check_size(size: int, limit: int) -> None:
     if size > limit:
-        raise BodyTooLarge(f"it is over {limit // 2**20} MiB")
+        raise BodyTooLarge(f"it is over {limit / 2**20:g} MiB")
 
 
 class Uploads:
-    def __init__(self, limit: int = MAX_BODY_BYTES, at_once: int = BODIES_AT_ONCE) -> None:
-        self._limit = limit
+    def __init__(
+        self,
+        limit: int = MAX_BODY_BYTES,
+        at_once: int = BODIES_AT_ONCE,
+        patience: float | None = None,
+        fix: str = "Send it in parts.",
+    ) -> None:
+        """`patience` is how many seconds a body waits for its place. `fix` is for one that is too large."""
+        self._limit, self._patience, self._fix = limit, patience, fix
         self._large_bodies, self._writes = asyncio.Semaphore(at_once), asyncio.Semaphore(at_once)
 
     async def take(
@@ -55,19 +62,23 @@ class Uploads:
             check_size(int(request.headers.get("content-length", 0)), self._limit)
             async with AsyncExitStack() as places:
                 # The start of a body needs no place, so an upload that stalls there holds up nobody.
-                body, chunks = io.BytesIO(), request.stream()
-                if not await _receive(chunks, body, SMALL_BODY_BYTES):
-                    await places.enter_async_context(place_among(self._large_bodies))
-                    await _receive(chunks, body, self._limit)
-                    check_size(body.tell(), self._limit)
+                body, chunks, stall = (
+                    io.BytesIO(),
+                    request.stream(),
+                    (self._patience or QUEUE_TIMEOUT) * _STALL,
+                )
+                if not await _receive(chunks, body, SMALL_BODY_BYTES, stall):
+                    await places.enter_async_context(place_among(self._large_bodies, self._patience))
+                    await _receive(chunks, body, self._limit, stall)
+                check_size(body.tell(), self._limit)
                 if store_tiny and encoding == "identity" and body.tell() <= TINY_BODY_BYTES:
                     return await store_tiny(decompressed(body.getvalue(), encoding))
-                await places.enter_async_context(place_among(self._writes))
+                await places.enter_async_context(place_among(self._writes, self._patience))
                 return await asyncio.to_thread(
                     lambda: ingest(decompressed(body.getvalue(), encoding, self._limit))
                 )
         except BodyTooLarge as error:
-            raise HTTPException(413, f"The body is too large: {error}. Send it in parts.") from None
+            raise HTTPException(413, f"The body is too large: {error}. {self._fix}") from None
         except TryLater as error:
             raise HTTPException(503, str(error), {"Retry-After": "5"}) from None
         except Unreadable as error:
@@ -75,9 +86,9 @@ class Uploads:
 
 
 @asynccontextmanager
-async def place_among(places: asyncio.Semaphore) -> AsyncIterator[None]:
+async def place_among(places: asyncio.Semaphore, patience: float | None = None) -> AsyncIterator[None]:
     try:
-        async with asyncio.timeout(QUEUE_TIMEOUT):
+        async with asyncio.timeout(patience or QUEUE_TIMEOUT):
             await places.acquire()
     except TimeoutError:
         raise HTTPException(503, "Turnmeter is busy. Send this again.", {"Retry-After": "5"}) from None
@@ -87,17 +98,17 @@ async def place_among(places: asyncio.Semaphore) -> AsyncIterator[None]:
         places.release()
 
 
-async def _receive(chunks: AsyncIterator[bytes], body: io.BytesIO, limit: int) -> bool:
+async def _receive(chunks: AsyncIterator[bytes], body: io.BytesIO, limit: int, stall: float) -> bool:
     """Reads until the body has ended or is over `limit`, and says whether it has ended."""
     try:
         async with asyncio.timeout(UPLOAD_TIMEOUT):
             while body.tell() <= limit:
-                async with asyncio.timeout(STALL_TIMEOUT):
+                async with asyncio.timeout(stall):
                     if (chunk := await anext(chunks, None)) is None:
                         return True
                 body.write(chunk)
     except (TimeoutError, ClientDisconnect):
-        problem = f"The body stalled for {STALL_TIMEOUT} seconds, or took over {UPLOAD_TIMEOUT}."
+        problem = f"The body stalled for {stall:g} seconds, or took over {UPLOAD_TIMEOUT}."
         raise HTTPException(408, problem, {"Connection": "close"}) from None
     return False
 

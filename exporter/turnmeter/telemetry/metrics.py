@@ -217,6 +217,21 @@ LOG_STREAM_DISCONNECTED = _declare(
 SKIPPED_RECORDS = _declare(
     "skipped_records", "counter", "{record}", "server", "Records that made no sense and were skipped."
 )
+REFUSAL_REASONS = {
+    400: "unreadable",
+    401: "unauthorized",
+    403: "unauthorized",
+    404: "wrong_path",
+    413: "too_large",
+    503: "unavailable",
+}
+REFUSED_EXPORTS = _declare(
+    "received.refused",
+    "counter",
+    "{export}",
+    "reason",
+    "OTLP exports that Turnmeter refused. Senders retry only `unavailable`.",
+)
 UNATTRIBUTED_TOKENS = _declare(
     "unattributed_tokens", "counter", "{token}", "server", "Tokens in log frames of no known session."
 )

@@ -162,6 +162,7 @@ class ToolCall(BaseModel):
     tokens: int | None = Field(description="Of the result; null if its size is not known.")
     payload_bytes: int | None
     kept: bool = Field(description="The result stays in the history for later turns.")
+    estimated: bool = Field(description="`tokens` is worked out from the prompt's growth.")
 
 
 class Replay(BaseModel):

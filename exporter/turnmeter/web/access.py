@@ -5,14 +5,17 @@ import hmac
 import ipaddress
 from urllib.parse import quote, urlsplit
 
-from fastapi import Request, Response
+from fastapi import HTTPException, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
+from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnmeter.clock import DAY
+from turnmeter.config.values import Address
 from turnmeter.ledger import properties
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.settings import Settings
+from turnmeter.sources.otlp import route as otlp
 from turnmeter.web.context import Context
 from turnmeter.web.rendering import first_segment, link
 
@@ -20,6 +23,9 @@ COOKIE = "turnmeter_sign_in"
 COOKIE_LIFE = 7 * DAY
 _READS = ("GET", "HEAD")
 _SIGN_IN_PATHS = ("/sign-in", "/sign-out", "/static/style.css", "/static/icon.svg")
+_FOR_SENDERS = (*otlp.PATHS, "/api/v1/usage", "/api/v1/allowance")
+_NEEDS_TOKEN = "Send Turnmeter's `api_token` in the header `Authorization: Bearer <token>`."
+_SENDER_NEEDS_TOKEN = _NEEDS_TOKEN.replace("`api_token`", "`ingest_token` or `api_token`")
 
 
 def _same(one: str, other: str) -> bool:
@@ -29,6 +35,30 @@ def _same(one: str, other: str) -> bool:
 
 def is_token(settings: Settings, offered: str) -> bool:
     return settings.api_token is not None and _same(settings.api_token.get_secret_value(), offered.strip())
+
+
+def _bears(authorization: str, token: SecretStr | None) -> bool:
+    scheme, _, offered = authorization.partition(" ")
+    return (
+        token is not None and scheme.lower() == "bearer" and _same(token.get_secret_value(), offered.strip())
+    )
+
+
+def admit_sender(settings: Settings, address: Address, authorization: str) -> None:
+    """For gRPC, which no web page can speak."""
+    if settings.api_token is None and not address.is_loopback:
+        raise HTTPException(403, "gRPC listens beyond loopback with no `api_token`. Set TURNMETER_API_TOKEN.")
+    if settings.api_token and not any(
+        _bears(authorization, each) for each in (settings.api_token, settings.ingest_token)
+    ):
+        raise HTTPException(401, _SENDER_NEEDS_TOKEN)
+
+
+def _refuse(request: Request, status: int, detail: str) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    if otlp.is_export(request):
+        return otlp.refuse(request, status, detail, headers)
+    return JSONResponse({"detail": detail}, status, headers)
 
 
 def make_cookie(token: str, sign_in: str) -> str:
@@ -93,10 +123,15 @@ async def _refusal(request: Request, context: Context) -> Response | None:
         return None
     if settings.api_token is None:
         reason = _refusal_without_token(request, settings)
-        return JSONResponse({"detail": reason}, 403) if reason else None
-    scheme, _, offered = request.headers.get("authorization", "").partition(" ")
-    if path in _SIGN_IN_PATHS or (scheme.lower() == "bearer" and is_token(settings, offered)):
+        return _refuse(request, 403, reason) if reason else None
+    authorization = request.headers.get("authorization", "")
+    if path in _SIGN_IN_PATHS or _bears(authorization, settings.api_token):
         return None
+    if _bears(authorization, settings.ingest_token):
+        if path in _FOR_SENDERS:
+            return None
+        wrong = otlp.WRONG_PATH if otlp.is_export(request) else "The `ingest_token` may only send usage."
+        return _refuse(request, 403, wrong)
     if request.method in _READS or _is_own_form(request, settings):
         if await _is_signed_in(request, context):
             return None
@@ -105,8 +140,7 @@ async def _refusal(request: Request, context: Context) -> Response | None:
             here = "/".join(quote(part, safe="") for part in path.split("/", 3))
             wanted = here + (f"?{query}" if query else "")
             return RedirectResponse(link(settings, "/sign-in", next=wanted if wanted != "/" else None), 303)
-    detail = "Send Turnmeter's `api_token` in the header `Authorization: Bearer <token>`."
-    return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+    return _refuse(request, 401, _SENDER_NEEDS_TOKEN if path in _FOR_SENDERS else _NEEDS_TOKEN)
 
 
 def is_page(request: Request) -> bool:

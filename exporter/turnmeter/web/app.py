@@ -23,7 +23,7 @@ from turnmeter.ledger.servers import all_servers
 from turnmeter.model.wording import printable
 from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
-from turnmeter.sources.otlp.spans import PROTOBUF
+from turnmeter.sources.otlp import route as otlp
 from turnmeter.telemetry.snapshot import CONTENT_TYPE, scrape
 from turnmeter.views.models import Problem
 from turnmeter.web import alert_routes, api, sign_in
@@ -33,10 +33,6 @@ from turnmeter.web.pages import alerts, budgets, overview, sessions, spend, tool
 from turnmeter.web.rendering import StripPrefix, first_segment, page
 
 log = logging.getLogger(__name__)
-_STRAY_EXPORT = (
-    "Spans were sent to a path other than /v1/traces. In the sender, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT "
-    "must end in /v1/traces, and OTEL_EXPORTER_OTLP_ENDPOINT must not."
-)
 _HEADINGS = {404: "Not found", 422: "Something in this address is not right", 503: "Try again in a moment"}
 _probes = APIRouter()
 _PAGES = [each.router for each in (overview, spend, budgets, alerts, sessions, tools, sign_in)]
@@ -62,20 +58,12 @@ def _describe(problem: Mapping[str, Any]) -> str:
     return f"{field}: {problem['msg'].removeprefix('Value error, ')}".encode(errors="replace").decode()
 
 
-def _is_stray_export(request: Request) -> bool:
-    """Whether spans were sent to the wrong path. Exporters often say nothing of a refusal."""
-    path, media_type = request.scope["path"].rstrip("/"), request.headers.get("content-type", "")
-    if request.method != "POST" or path.endswith(("/v1/metrics", "/v1/logs")):
-        return False
-    return path.endswith("/v1/traces") or media_type.startswith(PROTOBUF)
-
-
 def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
-        if error.status_code in (404, 405) and _is_stray_export(request):
-            log.warning("%s", _STRAY_EXPORT)
-            return JSONResponse({"detail": _STRAY_EXPORT}, error.status_code, error.headers)
+        if otlp.is_export(request):
+            text = otlp.WRONG_PATH if error.status_code in (404, 405) else error.detail
+            return otlp.refuse(request, error.status_code, text, error.headers)
         detail = "There is nothing at this address." if error.detail == "Not Found" else error.detail
         return _answer(request, error.status_code, detail, error.headers)
 

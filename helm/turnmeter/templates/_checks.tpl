@@ -4,7 +4,7 @@
   {{- fail "replicaCount above 1 needs PostgreSQL, because a SQLite ledger allows only one process. Set postgresql.existingSecret." }}
 {{- end }}
 
-{{- range $setting, $value := dict "database" "postgresql.existingSecret" "api_token" "apiToken.existingSecret" }}
+{{- range $setting, $value := dict "database" "postgresql.existingSecret" "api_token" "apiToken.existingSecret" "ingest_token" "ingestToken.existingSecret" }}
   {{- $variable := printf "TURNMETER_%s" (upper $setting) }}
   {{- if or (hasKey $.Values.config $setting) (hasKey $.Values.env $variable) (hasKey $.Values.secretEnv $variable) }}
     {{- fail (printf "The chart sets %s itself. Remove it from config, env or secretEnv, and use %s." $setting $value) }}
@@ -24,6 +24,8 @@
     {{- fail "An Ingress needs apiToken.existingSecret: without a token, Turnmeter serves neither pages nor API." }}
   {{- else if has (.Values.config.protect_metrics | toString | lower) (list "true" "yes" "on" "1") }}
     {{- fail "config.protect_metrics needs apiToken.existingSecret." }}
+  {{- else if .Values.ingestToken.existingSecret }}
+    {{- fail "ingestToken needs apiToken.existingSecret, which guards everything else." }}
   {{- end }}
 {{- end }}
 {{- if and .Values.ingress.enabled (not .Values.ingress.host) }}

@@ -76,8 +76,12 @@ securityContext:
 {{- define "turnmeter.env" -}}
 {{- $secrets := deepCopy .Values.secretEnv }}
 {{- $plain := dict "TURNMETER_CONFIG" "/etc/turnmeter/turnmeter.yaml" "TURNMETER_LISTEN" "0.0.0.0:9464" }}
+{{- $_ := set $plain "TURNMETER_OTLP__GRPC_LISTEN" (.Values.env.TURNMETER_LISTEN | default "0.0.0.0:9464" | toString | replace ":9464" ":9465") }}
 {{- with .Values.apiToken.existingSecret }}
 {{- $_ := set $secrets "TURNMETER_API_TOKEN" (dict "name" . "key" $.Values.apiToken.key) }}
+{{- end }}
+{{- with .Values.ingestToken.existingSecret }}
+{{- $_ := set $secrets "TURNMETER_INGEST_TOKEN" (dict "name" . "key" $.Values.ingestToken.key) }}
 {{- end }}
 {{- with .Values.postgresql.existingSecret }}
 {{- $_ := set $secrets "TURNMETER_DATABASE" (dict "name" . "key" $.Values.postgresql.key) }}

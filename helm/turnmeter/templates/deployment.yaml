@@ -65,6 +65,9 @@ spec:
           ports:
             - name: http
               containerPort: 9464
+            {{- /* Not 4317, which a Collector in the same pod may have. */}}
+            - name: otlp-grpc
+              containerPort: 9465
           {{- /* Ten minutes, since a large ledger may have to be migrated first. */}}
           startupProbe:
             httpGet: {path: /healthz, port: http}

@@ -12,6 +12,7 @@ spec:
   ingress:
     - ports:
         - port: http
+        - port: otlp-grpc
       from:
         {{- with .from }}
         {{- toYaml . | nindent 8 }}

@@ -10,3 +10,7 @@ spec:
     - name: http
       port: {{ .Values.service.port }}
       targetPort: http
+    - name: otlp-grpc
+      port: {{ .Values.service.grpcPort }}
+      targetPort: otlp-grpc
+      appProtocol: grpc

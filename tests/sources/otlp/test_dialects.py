@@ -1,5 +1,7 @@
 """The same request in each dialect, and what is marked when a span holds less."""
 
+import json
+
 import pytest
 
 from tests.support.facts import Keeper
@@ -70,7 +72,36 @@ DIALECTS["openlit.instrumentation.anthropic"] = SDK | {
     "gen_ai.usage.input_tokens": 100,
     "gen_ai.usage.cost": 9.0,
 }
-DIALECTS["whose input is less than its cache"] = SDK | {"gen_ai.usage.input_tokens": 100}
+for scope in ("opentelemetry.instrumentation.bedrock", "org.springframework.boot"):
+    DIALECTS[scope] = SDK | {"gen_ai.usage.input_tokens": 100}
+DIALECTS["whose total shows that the cache is apart"] = SDK | {
+    "gen_ai.usage.input_tokens": 100,
+    "gen_ai.usage.total_tokens": 1040,
+}
+DIALECTS["any tracer with Langfuse's attributes"] = {
+    "langfuse.observation.type": "generation",
+    "langfuse.session.id": "s",
+    "gen_ai.system": "anthropic",
+    "langfuse.observation.model.name": MODEL,
+    "langfuse.observation.usage_details": json.dumps(
+        {
+            "input": 100,
+            "input_cache_read": 600,
+            "input_cache_creation": 300,
+            "output": 30,
+            "output_reasoning": 10,
+        }
+    ),
+}
+DIALECTS["com.anthropic.claude_code.tracing"] = {
+    "span.type": "llm_request",
+    "session.id": "s",
+    "model": MODEL,
+    "input_tokens": 100,
+    "output_tokens": 40,
+    "cache_read_tokens": 600,
+    "cache_creation_tokens": 300,
+}
 
 
 @pytest.mark.parametrize("scope", DIALECTS)

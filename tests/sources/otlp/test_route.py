@@ -1,18 +1,20 @@
 """`POST /v1/traces` on the wire."""
 
+import asyncio
 import base64
 import gzip
 import json
 import random
+import re
 
+import httpx
 import pytest
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, MessageToJson
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from tests.support.spans import PROTOBUF, Tracing, chat, counts, export, messages, run_of, tool
-from turnmeter.sources.otlp import dialects, source
-from turnmeter.sources.otlp.route import MAX_BODY_BYTES
+from turnmeter.sources.otlp import dialects, route, source
 
 JSON = {"Content-Type": "application/json; charset=utf-8"}
 GZIP = {"Content-Encoding": "gzip"}
@@ -68,8 +70,8 @@ def test_a_bad_span_is_a_partial_success(quick, clock):
         (b"{}", JSON | GZIP, 400, "not whole gzip"),
         (b"{}", {"Content-Type": "text/plain"}, 415, "Content-Type"),
         (b"", PROTOBUF | {"Content-Encoding": "zstd"}, 415, "gzip"),
-        (b"", PROTOBUF | {"Content-Length": str(MAX_BODY_BYTES + 1)}, 413, "20 MiB"),
-        (gzip.compress(bytes(MAX_BODY_BYTES + 1)), PROTOBUF | GZIP, 413, "20 MiB"),
+        (b"", PROTOBUF | {"Content-Length": str(64 * 2**20 + 1)}, 413, "64 MiB"),
+        (gzip.compress(bytes(64 * 2**20 + 1)), PROTOBUF | GZIP, 413, "64 MiB"),
     ],
     ids=range(8),
 )
@@ -160,3 +162,62 @@ def test_a_seeded_fuzz_gives_only_success_or_a_clear_refusal(site, clock):
             site.wait(40)
     assert statuses == {200, 400} and site.wait()["requests"] > 100
     assert site.get("/") and site.get("/spend", by="day,customer,model") and site.get("/metrics")
+
+
+def test_a_number_beyond_64_bits_costs_no_span(quick, clock):
+    body = MessageToJson(export([chat(clock() - 1, more={"order": 7, "other": 8})]))
+    body = body.replace('"intValue": "7"', '"intValue": 1e+21').replace(
+        '"intValue": "8"', f'"intValue": {2**64}'
+    )
+    assert (
+        quick.client.post("/v1/traces", content=body, headers={"Content-Type": "application/json"}).json()
+        == {}
+    )
+    assert quick.wait()["turns"] == 1
+
+
+def test_the_ingest_token_sends_and_reads_nothing(sqlite_ledger, clock):
+    site = Tracing(sqlite_ledger, clock, api_token="r" * 20, ingest_token="s" * 20)
+    site.client.headers["Authorization"] = f"Bearer {'s' * 20}"
+    for path in ("/v1/traces", "/v1/logs", "/v1/metrics"):
+        assert site.client.post(path, content=b"", headers=PROTOBUF).status_code == 200
+    assert site.client.post("/api/v1/usage", json=[]).status_code == 200
+    for path in ("/", "/metrics", "/sessions", "/api/v1/summary", "/api/v1/spend", "/api/v1/openapi.json"):
+        assert site.client.get(path).status_code == 403
+    assert site.client.post("/api/v1/silences", json={"rule": "growth", "duration": "1h"}).status_code == 403
+    assert site.client.post("/sign-in", data={"token": "s" * 20}).status_code == 401
+    with pytest.raises(ValueError, match="ingest_token: needs an `api_token`"):
+        Tracing(sqlite_ledger, clock, ingest_token="s" * 20)
+
+
+def test_every_refusal_is_a_status_and_is_counted_and_logged(sqlite_ledger, clock, caplog):
+    site = Tracing(sqlite_ledger, clock, api_token="r" * 20)
+    refusal = site.client.post("/v1/logs", content=b"", headers=PROTOBUF)
+    assert refusal.status_code == 401 and "`ingest_token`" in Status.FromString(refusal.content).message
+    site.client.headers["Authorization"] = f"Bearer {'r' * 20}"
+    for path, body in (("/v1/logs/v1/logs", b""), ("/v1/logs", b"\xff"), ("/v1/traces", b"\xff")):
+        assert (
+            Status.FromString(site.client.post(path, content=body, headers=PROTOBUF).content).message
+            in caplog.text
+        )
+    site.keeper.problems.save()
+    counted = dict(re.findall(r'turnmeter_received_refused_total{reason="(\w+)"} (\d)', site.get("/metrics")))
+    assert counted == {
+        "unauthorized": "1",
+        "wrong_path": "1",
+        "unreadable": "2",
+        "too_large": "0",
+        "unavailable": "0",
+    }
+
+
+async def test_a_stalled_export_can_be_tried_again(sqlite_ledger, clock, monkeypatch):
+    async def stalling():
+        yield b" "
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(route, "PATIENCE", 0.01)
+    transport = httpx.ASGITransport(Tracing(sqlite_ledger, clock).app)
+    async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+        reply = await client.post("/v1/traces", content=stalling(), headers=PROTOBUF)
+    assert (reply.status_code, reply.headers["Retry-After"]) == (503, "1")

@@ -235,7 +235,7 @@ received_spans = Table(
     Column("end", Double, nullable=False),
     Column("role", Text, nullable=False),
     Column("instrument", BigInteger, nullable=False),  # A digest of its resource and its scope.
-    Column("input_tokens", BigInteger),  # Null unless it is of a model request.
+    Column("input_tokens", BigInteger),  # A request's duplicates have the same. Null for any other span.
     Column("facts", JSON, nullable=False),  # A sources.otlp.facts.Facts.
     Column("received", Double, nullable=False),
     Column("due", Double),  # When to look at its trace. Null once nothing is left to decide.

@@ -1,6 +1,6 @@
 """What each dialect calls things: the GenAI conventions, OpenInference, OpenLLMetry and the AI SDK.
 
-In each tuple, the first attribute that a span has wins. Nothing else of a span is read.
+In each tuple, the first attribute that a span or a log has wins. `emitters` has the exceptions.
 """
 
 import hashlib
@@ -66,19 +66,23 @@ OPERATION = (
     "ai.operationId",
     "llm.request.type",
     "traceloop.span.kind",
+    "langfuse.observation.type",
+    "genkit:metadata:subtype",
+    "span.type",
 )
 _OPERATIONS = {
     Role.REQUEST: (
         "chat text_completion generate_content LLM completion acompletion responses aresponses "
+        "chat.completions chat.streaming_completions text.completions generation model llm_request "
         "ai.generateText.doGenerate ai.streamText.doStream "
         "ai.generateObject.doGenerate ai.streamObject.doStream"
     ),
     Role.EMBEDDING: "embeddings EMBEDDING embedding aembedding ai.embed.doEmbed ai.embedMany.doEmbed",
-    Role.TOOL: "execute_tool TOOL tool ai.toolCall",
+    Role.TOOL: "execute_tool TOOL tool tool_call ai.toolCall",
     Role.RUN: "invoke_agent ai.generateText ai.streamText ai.generateObject ai.streamObject",
     Role.OTHER: (
         "create_agent invoke_workflow agent_step execute_task execute_event_loop_cycle retrieval AGENT CHAIN "
-        "RETRIEVER GUARDRAIL agent workflow task ai.embed ai.embedMany"
+        "RETRIEVER GUARDRAIL agent workflow task ai.embed ai.embedMany framework flow util"
     ),
 }
 ROLES = {operation: role for role, operations in _OPERATIONS.items() for operation in operations.split()}
@@ -93,6 +97,10 @@ SESSION = (
     "ai.telemetry.metadata.sessionId",
     "ai.settings.context.sessionId",
     "gcp.vertex.agent.session_id",
+    "spring.ai.chat.client.conversation.id",
+    "langfuse.session.id",
+    "genkit:metadata:sessionId",
+    "conversation.id",
 )
 AGENT = (
     "gen_ai.agent.name",
@@ -107,12 +115,15 @@ CUSTOMER = (
     "ai.telemetry.metadata.userId",
     "ai.settings.context.userId",
     "llm.user",
+    "langfuse.user.id",
 )
+# A coding agent's customer is its user. The last two are only random ids of an installation.
+DEVELOPER = ("enduser.id", "user.email", "user.account_id", "user.account_uuid", "user.id", "installation.id")
 RELEASE = ("service.version",)
 SERVICE = "service.name"
 METADATA = "metadata"  # OpenInference keeps LangChain's names in this JSON object.
 AGENT_IN_METADATA, MODEL_IN_METADATA = "lc_agent_name", "ls_model_name"
-TOOL = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+TOOL = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "tool_name", "function_name")
 
 # --- The request
 
@@ -121,7 +132,19 @@ NO_PROVIDERS = ("strands-agents", "gcp.vertex.agent", "langchain", "langgraph")
 # The AI SDK adds the name of the API to that of the provider.
 API_SUFFIX = re.compile(r"\.(chat|responses|completion|messages|embedding|generative-ai)$")
 ASKED_MODEL = ("gen_ai.request.model", "llm.request.model_name", "ai.model.id")
-MODEL = ("gen_ai.response.model", "ai.response.model", "llm.model_name", "embedding.model_name", *ASKED_MODEL)
+MODEL = (
+    "gen_ai.response.model",
+    "ai.response.model",
+    "llm.model_name",
+    "embedding.model_name",
+    "reranker.model_name",
+    "langfuse.observation.model.name",
+    *ASKED_MODEL,
+)
+PLAIN_MODEL = ("model", "model_name", "model.name", "genkit:name")  # These alone do not show a request.
+LIKE_A_COUNT = re.compile(
+    r"(?!.*(max|limit|first|budget))[\w.:-]{0,60}?(token|usage)[\w.:-]{0,40}", re.IGNORECASE
+)
 RESPONSE_ID = ("gen_ai.response.id", "ai.response.id")
 SERVICE_TIER = (
     "openai.response.service_tier",
@@ -129,8 +152,9 @@ SERVICE_TIER = (
     "openai.request.service_tier",
     "gen_ai.openai.request.service_tier",
 )
+AGENT_PROVIDER, AGENT_TIER = ("anthropic.provider",), ("service_tier", "speed")  # In coding agents.
 FINISH = ("gen_ai.response.finish_reasons", "llm.finish_reason", "anthropic.message.stop_reason")
-ERROR = ("error.type", "exception.type")
+ERROR = ("error.type", "exception.type", "status_code")
 # The provider answered with an error, so it billed nothing. After any other failure it may have.
 REFUSAL = re.compile(
     r"^[45]\d\d$|bad_?request|invalid_?request|rate_?limit|authentication|permission|not_?found|rejected|overloaded"
@@ -151,6 +175,7 @@ COUNTS = {
         "ai.usage.inputTokens",
         "ai.usage.promptTokens",
         "ai.usage.tokens",
+        "gen_ai.response.prompt_tokens",
     ),
     "output": (
         "gen_ai.usage.output_tokens",
@@ -158,6 +183,7 @@ COUNTS = {
         "llm.token_count.completion",
         "ai.usage.outputTokens",
         "ai.usage.completionTokens",
+        "gen_ai.response.completion_tokens",
     ),
     "read": (
         "gen_ai.usage.cache_read.input_tokens",
@@ -207,24 +233,9 @@ COUNTS_IN_REPR = {
     "reasoning": "reasoning_tokens",
 }
 
-# --- What single instrumentations do, by the start of their scope's name
-
 OUR_SCOPE = "turnmeter"
-# They report the cache, and leave a count out when it is zero. From any other, a missing count is unknown.
-OMITS_ZEROS = (
-    "pydantic-ai",
-    "gcp.vertex.agent",
-    "com.anthropic.sdk",
-    "opentelemetry.instrumentation.genai.",
-    "openinference.instrumentation.anthropic",
-)
-INPUT_WITHOUT_CACHE = ("openlit.instrumentation.anthropic",)
-# They date the model only in replies that are not streamed, which would look like a change of model.
-UNSTEADY_MODEL = (
-    "litellm",
-    "openinference.instrumentation.langchain",
-    "opentelemetry.instrumentation.langchain",
-)
+# What a coding agent says that a request is for, and the purposes that carry on a conversation.
+PURPOSE, CONVERSATIONS = ("query_source", "role"), ("sdk", "repl_main_thread", "agent", "main", "subagent")
 
 # --- Content, of which only sizes and fingerprints are kept
 

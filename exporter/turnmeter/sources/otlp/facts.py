@@ -1,4 +1,4 @@
-"""All that is kept of a span. It holds names and numbers, and no content."""
+"""All that is kept of a span or a log. It holds names and numbers, and no content."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,6 +16,7 @@ class Names(NamedTuple):
     # By the attributes that the operator has named. They outrank the others, on whichever span they are.
     own_session: str = ""
     own_customer: str = ""
+    model: str = ""  # Codex names it only on an ancestor.
 
 
 class Counts(NamedTuple):
@@ -42,6 +43,8 @@ class Request(NamedTuple):
     has_failed: bool = False
     assumptions: Sequence[str] = ()
     prompt: Prompt | None = None
+    is_aside: bool = False  # It is no part of the conversation, as when it asks for a title.
+    unread: str = ""  # If it has no counts that can be read: its emitter, and its keys that may be counts.
 
 
 class Facts(NamedTuple):
@@ -51,3 +54,5 @@ class Facts(NamedTuple):
     service: str = ""
     tool: str = ""
     request: Request | None = None
+    is_log: bool = False
+    result_tokens: int | None = None  # Of a tool's result, by the size that the agent reports.

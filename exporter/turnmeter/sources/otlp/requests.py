@@ -15,9 +15,9 @@ import msgspec
 
 from turnmeter.config.settings import Otlp
 from turnmeter.ledger.received_spans import ReceivedSpan
-from turnmeter.model.turns import Prompt
+from turnmeter.model.turns import Prompt, ToolResult
 from turnmeter.model.usage import UNKNOWN, Assumption, Extras, ModelUsage, Usage
-from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate
+from turnmeter.pipeline.updates import Revision, SessionUpdate, TurnUpdate
 from turnmeter.sources.otlp.dialects import REQUEST_ROLES, Role
 from turnmeter.sources.otlp.facts import Counts, Facts, Names, Request
 
@@ -36,6 +36,7 @@ class Node:
         self.row, self.role, self.facts = row, Role(row.role), msgspec.convert(row.facts, Facts)
         self.request = self.facts.request or Request()
         self.parent: Node | None = None
+        self.session = ""  # That of its trace, if the trace's spans name only one.
         self.root: Node | None = None  # Of its trace. It is an ancestor even if a link is missing.
 
     @property
@@ -74,6 +75,10 @@ def by_trace(rows: Iterable[ReceivedSpan]) -> dict[str, list[Node]]:
     for (trace, _), node in sorted(nodes.items(), key=lambda item: (item[1].row.end, item[0])):
         node.parent, node.root = nodes.get((trace, node.row.parent)), roots.get(trace)
         traces[trace].append(node)
+    for own in traces.values():
+        if len(sessions := {node.facts.names.session for node in own} - {""}) == 1:
+            for node in own:
+                (node.session,) = sessions
     return traces
 
 
@@ -83,13 +88,13 @@ def names_of(nodes: Iterable[Node]) -> tuple[Names, bool]:
     An agent that is called as a tool may make up a session, and belongs to its caller's all the same.
     """
     found: list[Names] = []
-    callers, resources, is_whole = [], [], True
+    callers, resources, is_whole = [], list[Names](), True
     for node in nodes:
         lineage = list(node.lineage())
-        is_whole &= not lineage[-1].row.parent
+        is_whole &= lineage[-1].row.parent in ("", node.row.trace)
         lineage += [node.root] if node.root and lineage[-1].row.parent else []
         found += (each.facts.names for each in lineage)
-        resources.append(node.facts.resource_names)
+        resources += node.facts.resource_names, Names(session=node.session)
         if tools := [place for place, each in enumerate(lineage) if each.role is Role.TOOL]:
             callers += [Names(session=each.facts.names.session) for each in lineage[tools[-1] :]]
     nearest = (next(filter(None, values), "") for values in zip(*callers, *found, *resources, strict=True))
@@ -99,7 +104,7 @@ def names_of(nodes: Iterable[Node]) -> tuple[Names, bool]:
 def group_duplicates(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[Node]], set[Node]]:
     """The duplicates of each request, and the spans that only sum up several requests."""
     nodes = [node for trace in traces.values() for node in trace if node.is_request]
-    groups, sums = {node: [node] for node in nodes}, set()
+    groups, sums = {node: [node] for node in nodes}, set[Node]()
 
     def join(first: Node, second: Node) -> None:
         if groups[first] is not groups[second]:
@@ -123,11 +128,13 @@ def group_duplicates(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[No
         is_nested = (first, second) in nested or (second, first) in nested
         if not is_nested and instruments(first).isdisjoint(instruments(second)):
             join(first, second)
-    for outer, inner in children.items():
+    for outer in sorted(children, key=lambda node: node.row.end - node.row.start):
+        inner = children[outer]
         answered = [node for node in inner if node.is_metered] or inner[-1:]
-        was_a_sum = outer.is_metered and outer.row.outcome and not outer.turn
-        if outer.turn or (len({id(groups[node]) for node in answered}) == 1 and not was_a_sum):
-            for node in answered:
+        is_sum = (outer.is_metered and outer.row.outcome) or not sums.isdisjoint(answered)
+        if outer.turn or (len({id(groups[node]) for node in answered}) == 1 and not is_sum):
+            # A request may be logged as it begins too.
+            for node in (*answered, *(node for node in inner if node.facts.is_log)):
                 join(outer, node)
         else:
             sums.add(outer)
@@ -165,10 +172,16 @@ def _are_one(first: Node, second: Node) -> bool:
     one, other = first.request, second.request
     overlap = min(first.row.end, second.row.end) - max(first.row.start, second.row.start)
     sessions = {first.facts.names.session, second.facts.names.session} - {""}
+    same_input = len({one.counts.input, other.counts.input} - {None}) <= 1
     if one.response_id and other.response_id:
-        # Local servers give many replies the same id, so it is not enough by itself.
-        same_input = len({one.counts.input, other.counts.input} - {None}) <= 1
-        return one.response_id == other.response_id and same_input and overlap > -CLOCK_SKEW
+        # Local servers give many replies the same short id, so that is not enough by itself.
+        is_own = same_input or len(one.response_id) >= _OWN_ID_LENGTH
+        return one.response_id == other.response_id and is_own and overlap > -CLOCK_SKEW
+    if first.facts.is_log or second.facts.is_log:
+        names = [names_of([node])[0] for node in (first, second)]
+        same_session = len({each.session for each in names} - {""}) <= 1
+        same_sender = first.facts.service == second.facts.service
+        return same_input and same_session and same_sender and overlap > -CLOCK_SKEW
     shorter = min(node.row.end - node.row.start for node in (first, second))
     return (
         first.facts.resource == second.facts.resource
@@ -184,9 +197,15 @@ def _distance(first: Node, second: Node) -> float:
 
 
 def innermost_first(duplicates: Iterable[Node]) -> list[Node]:
-    """The innermost saw the provider's own reply, and an outer one may sum or estimate."""
+    """The innermost saw the provider's own reply, and an outer one may sum or estimate. A log says most."""
     return sorted(
-        duplicates, key=lambda node: (not node.is_metered, node.row.end - node.row.start, node.row.span)
+        duplicates,
+        key=lambda node: (
+            not node.is_metered,
+            not node.facts.is_log,
+            node.row.end - node.row.start,
+            node.row.span,
+        ),
     )
 
 
@@ -195,7 +214,10 @@ def merged(duplicates: Sequence[Node]) -> Request:
     if len(duplicates) == 1:
         return duplicates[0].request
     accounts = [node.request for node in duplicates]
-    agreeing = [each for each in accounts if each.counts.input == accounts[0].counts.input]
+    inner = accounts[0]
+    fullest = next((each for each in accounts if _is_fuller(each, inner)), inner)
+    agreeing = [each for each in accounts if each.counts.input == fullest.counts.input]
+    served = next((each for each in accounts if each.model), inner)
     stated = [
         [count for count in column if count is not None]
         for column in zip(*(each.counts for each in agreeing), strict=True)
@@ -209,15 +231,25 @@ def merged(duplicates: Sequence[Node]) -> Request:
     return Request(
         counts=counts,
         provider=next((each.provider for each in accounts if each.provider), ""),
-        model=max((each.model for each in accounts), key=len),  # The longer one has the date.
+        # An outer span may name only a proxy's alias. If it adds to the name, that is the date.
+        model=max((each.model for each in accounts if each.model.startswith(served.model)), key=len),
         response_id=next((each.response_id for each in accounts if each.response_id), ""),
         service_tier=next((each.service_tier for each in accounts if each.service_tier), ""),
         is_cut=all(each.is_cut for each in agreeing),
         is_refused=any(each.is_refused for each in accounts),
-        has_failed=accounts[0].has_failed,
+        has_failed=inner.has_failed,
         assumptions=min((each.assumptions for each in agreeing), key=len),
         prompt=max(prompts, key=lambda prompt: bool(prompt.messages), default=None),
+        is_aside=inner.is_aside,
+        unread=inner.unread,
     )
+
+
+def _is_fuller(outer: Request, inner: Request) -> bool:
+    """Whether the inner span has only the uncached part of the outer one's input, or was cut short."""
+    whole, part = outer.counts, inner.counts.input or 0
+    rest = (whole.input or 0) - part
+    return rest > 0 and (rest == (whole.read or 0) + (whole.write or 0) or inner.is_cut > outer.is_cut)
 
 
 class StoredAs(NamedTuple):
@@ -238,6 +270,7 @@ class Ready(NamedTuple):
     rows: list[ReceivedSpan]  # As they are to be stored with it.
     service: str  # It stands in for the agent, if the update and the ledger name none.
     is_whole: bool  # All of its ancestors have arrived.
+    unread: str  # See `Request`.
 
 
 @dataclass(slots=True)
@@ -291,11 +324,14 @@ def select_ready(
         elif (request.is_refused and request.counts.input is None) or (earlier and not earlier.session):
             done += (node for node in group if node.row.due)
         else:
-            ran = [] if earlier or not group[0].is_metered else _take_tools(group, names, tools)
+            # A log brings its own account of the tools, even if its span was stored first.
+            is_first = not earlier or (group[0].facts.is_log and not group[0].row.outcome)
+            is_round = is_first and group[0].is_metered and not request.is_aside
+            ran = _take_tools(group, names, tools) if is_round else []
             settled = [_settled(node, outcome) for node in group] + [_settled(tool, _NOTHING) for tool in ran]
             settled[0] = settled[0]._replace(due=named_at if waits else None)
             update = _update(group[0], request, outcome, earlier, ran)
-            selection.ready.append(Ready(update, settled, group[0].facts.service, is_whole))
+            selection.ready.append(Ready(update, settled, group[0].facts.service, is_whole, request.unread))
     selection.rows += (_settled(node, _NOTHING) for node in done)
     return selection
 
@@ -327,23 +363,30 @@ def _take_tools(duplicates: Sequence[Node], names: Names, unread: dict[str, list
         ended = unread[trace][
             : bisect_right(unread[trace], duplicates[0].row.start + 0.002, key=lambda t: t.row.end)
         ]
+        # Codex logs when a request begins, as a tool without a name. It runs tools while the reply streams.
+        if duplicates[0].facts.is_log and (begun := [at for at, t in enumerate(ended) if not t.facts.tool]):
+            del ended[begun[-1] + 1 :]
         own = dict.fromkeys(
             t for t in ended if not names.agent or names_of([t])[0].agent in ("", names.agent)
         )
         unread[trace][: len(ended)] = [tool for tool in ended if tool not in own]
         taken += own
+        if taken and duplicates[0].facts.is_log:  # Its spans tell of the same tools.
+            break
     return taken
 
 
 def _outcome(node: Node, request: Request, names: Names, earlier: StoredAs | None) -> StoredAs:
     """A name that was known once stays, even when the span that gave it has expired."""
     row = node.row
-    own_id = request.response_id if len(request.response_id) >= _OWN_ID_LENGTH else f"{row.trace}-{row.span}"
+    # Some servers repeat even a long id, so the time is a part of the turn's.
+    is_own = len(request.response_id) >= _OWN_ID_LENGTH
+    own_id = f"{request.response_id[:200]}@{row.end:.0f}" if is_own else f"{row.trace}-{row.span}"
     known = earlier or StoredAs(row.trace, own_id)
-    if not known.model and node.is_metered:
-        known = known._replace(provider=request.provider, model=request.model or UNKNOWN)
     return known._replace(
         session=names.own_session or names.session or known.session,
+        provider=request.provider or known.provider,
+        model=request.model or names.model or known.model or UNKNOWN,
         agent=names.agent or known.agent,
         customer=names.own_customer or names.customer or known.customer,
         release=names.release or known.release,
@@ -354,9 +397,12 @@ def _update(
     node: Node, request: Request, outcome: StoredAs, earlier: StoredAs | None, ran: list[Node]
 ) -> SessionUpdate:
     # Two instrumentations may each have a span for one call, one inside the other.
-    tools = [tool.facts.tool for tool in ran if tool.facts.tool and not (tool.parent in ran and tool.parent)]
-    prompt = (request.prompt or Prompt())._replace(ran=tools[:_MOST_TOOLS])
-    turn = TurnUpdate(
+    tools = [tool.facts for tool in ran if tool.facts.tool and not (tool.parent in ran and tool.parent)]
+    prompt = (request.prompt or Prompt())._replace(ran=[each.tool for each in tools[:_MOST_TOOLS]])
+    if tools and all(each.result_tokens for each in tools):
+        results = [ToolResult(each.tool, each.result_tokens or 0) for each in tools[:_MOST_TOOLS]]
+        prompt = prompt._replace(unanswered=results)
+    turn = (Revision if earlier else TurnUpdate)(
         outcome.turn,
         start=node.row.start,
         end=node.row.end,

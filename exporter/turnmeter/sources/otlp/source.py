@@ -1,11 +1,15 @@
-"""Received spans as a source. It keeps them, and stores the model requests among them as turns."""
+"""Received spans and logs as a source. It keeps them, and stores the model requests among them as turns."""
 
 import asyncio
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
+
+from google.protobuf.message import Message
 
 from turnmeter.clock import MINUTE
 from turnmeter.config.settings import CoreSettings
@@ -20,8 +24,9 @@ from turnmeter.pipeline.ingest import Ingest
 from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.sources.base import ServerStatus, Source, SourceContext
 from turnmeter.sources.otlp.dialects import Role
+from turnmeter.sources.otlp.exports import Signal, decode
+from turnmeter.sources.otlp.reader import ExportReader
 from turnmeter.sources.otlp.requests import CLOCK_SKEW, SETTLE, USAGE_SOURCE, Ready, select_ready
-from turnmeter.sources.otlp.spans import SpanReader, decode
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -30,6 +35,7 @@ OTLP = SourceProfile("otlp", is_traced=True)
 MOST_OVERDUE = 50_000  # Beyond this many spans that should have become turns, senders are asked to wait.
 _AT_ONCE = 1000
 _SCOPE = "received spans"
+_parsing = threading.Lock()  # Threads would parse no faster together, and take more memory.
 
 
 def server_name(tx: Transaction, context: SourceContext) -> str:
@@ -47,27 +53,33 @@ class Receiver:
     def __init__(self, context: SourceContext) -> None:
         token = context.settings.api_token
         self._context, self._ledger = context, context.store.ledger
-        self._reader = SpanReader(context.settings.otlp, token.get_secret_value() if token else "")
-        self._parsing = threading.Lock()  # Threads would parse no faster together, and take more memory.
+        self._reader = ExportReader(context.settings.otlp, token.get_secret_value() if token else "")
 
-    def take(self, body: bytes, media_type: str) -> list[BadRecord]:
-        """Blocks until the spans are stored. Returns why each of the others was rejected."""
+    def take(self, signal: Signal, body: bytes, media_type: str) -> Message:
+        """Blocks until the usage is stored. The reply says why any span or log was rejected."""
+        reply: Message = signal.response()
+        if signal.name == "metrics":  # They only repeat what the other two say.
+            return reply
         self._context.store.refuse_if_behind()
         with self._ledger.read() as tx:
             if received_spans.has_overdue(tx, self._context.store.clock(), MOST_OVERDUE):
                 raise TryLater("Turnmeter is behind with the spans that it has. Send these again.")
-        with self._parsing:
+        with _parsing:
             now = self._context.store.clock()
-            read = list(self._reader.read(decode(body, media_type), now))
-        rejected = [each for each in read if isinstance(each, BadRecord)]
-        if len(rejected) < len(read):
+            read = list(self._reader.read(decode(signal, body, media_type), now))
+        rejected = Counter(str(each) for each in read if isinstance(each, BadRecord))
+        if rejected.total() < len(read):
             with self._ledger.write(_SCOPE) as tx:
                 received_spans.add(tx, (_with_due(each) for each in read if isinstance(each, ReceivedSpan)))
         if rejected:
             with self._ledger.read() as tx:
                 server = server_name(tx, self._context)
-            self._context.store.count_skipped(server, OTLP, len(rejected))
-        return rejected
+            self._context.store.count_skipped(server, OTLP, rejected.total())
+            for reason, times in rejected.items():
+                self._context.store.problems.add(f"A span or a log was rejected: {reason}.", times)
+            told = {signal.rejected: rejected.total(), "error_message": "; ".join(list(rejected)[:3])}
+            reply = signal.response(partial_success=told)
+        return reply
 
 
 def _with_due(span: ReceivedSpan) -> ReceivedSpan:
@@ -84,7 +96,11 @@ class SpanWriter:
             self._server = server_name(tx, context)
 
     def jobs(self) -> list[Job]:
-        return [Job("spans", 0.5, self.store_due), Job("received spans", MINUTE, self.forget, lease="spans")]
+        return [
+            Job("spans", 0.5, self.store_due),
+            Job("received spans", MINUTE, self.forget, lease="spans"),
+            Job("intake problems", 1, partial(asyncio.to_thread, self._store.problems.save), lease=None),
+        ]
 
     async def store_due(self) -> None:
         while await asyncio.to_thread(self.store_some):
@@ -103,7 +119,8 @@ class SpanWriter:
         with self._ledger.read() as tx:
             if not (due := received_spans.due(tx, now, _AT_ONCE)):
                 return False
-            rows = {row.pk: row for row in received_spans.around(tx, due, CLOCK_SKEW)}
+            unnamed = {row.trace for row in due if row.input_tokens is not None and not row.facts[0][0]}
+            rows = {row.pk: row for row in received_spans.around(tx, due, CLOCK_SKEW, unnamed)}
             selection = select_ready(rows.values(), {row.pk for row in due}, self._config, now, self._started)
             updates = _with_agents(tx, self._server, selection.ready)
         settled = {_key(update): list[ReceivedSpan]() for update in updates}
@@ -120,6 +137,9 @@ class SpanWriter:
             return ingest.take(some)
 
         receipts = self._store.save(self._server, OTLP, updates, step) if updates else []
+        for each, told in zip(selection.ready, receipts, strict=True):
+            if each.unread and told is Receipt.STORED and not each.update.moved_from:
+                self._store.problems.add(f"{each.unread}.")
         refused = [
             each for each, told in zip(selection.ready, receipts, strict=True) if told is Receipt.REFUSED
         ]
@@ -146,7 +166,7 @@ def _with_agents(tx: Transaction, server: str, ready: Sequence[Ready]) -> list[S
         update
         if update.agent or (update.id in known and not is_whole)
         else replace(update, agent=service or None)
-        for update, _, service, is_whole in ready
+        for update, _, service, is_whole, _ in ready
     ]
 
 
@@ -161,19 +181,19 @@ class OtlpSource(Source):
         return SpanWriter(context).jobs()
 
     def routes(self, context: SourceContext) -> "APIRouter":
-        from turnmeter.sources.otlp.route import traces_router  # Only the service needs to load FastAPI.
+        from turnmeter.sources.otlp.route import otlp_router  # Only the service needs to load FastAPI.
 
-        return traces_router(Receiver(context))
+        return otlp_router(context)
 
     def status(self, row: ServerRow, settings: CoreSettings, now: float) -> ServerStatus:
         return replace(
             super().status(row, settings, now),
-            title="OpenTelemetry spans",
+            title="OpenTelemetry spans and logs",
             misses=("Spans that are sampled out, and cancelled streams for which a framework sends none.",),
             fix_for_unmetered=(
                 "Cancelled requests have none. For long conversations set "
                 "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000, "
                 "and for streams set `stream_usage=True` or `include_usage=True` (docs/frameworks.md)."
             ),
-            fix_for_skipped="The sender is told why, in the reply's `partial_success`.",
+            fix_for_skipped="The reasons are in the service's log, and in these warnings for a week.",
         )
