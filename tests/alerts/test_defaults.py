@@ -9,7 +9,7 @@ from tests.support.timeline import says
 from tests.support.web import Site
 from turnmeter.alerts.backtest import backtest, messages_for
 from turnmeter.alerts.settings import DEFAULT_RULES
-from turnmeter.model.tools import Lifespan, Outcome
+from turnmeter.model.turns import Lifespan, Outcome
 
 SEVEN = [
     {"name": "cap", "kind": "spend", "per": "session", "limit": 0.5, "levels": [80, 100]},

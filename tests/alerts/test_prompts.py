@@ -7,8 +7,7 @@ from tests.support.timeline import says
 from tests.support.web import runaway
 from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME
-from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import Finding, Outcome
 
 GROWTH = {"name": "growth", "kind": "prompt_growth", "tokens_per_turn": 1000, "turns": 3}
 SIZE = {"name": "big", "kind": "prompt_size", "limit": "150k"}

@@ -21,7 +21,7 @@ from turnmeter.ledger.schema import usage as tables
 from turnmeter.ledger.schema.rollups import ROLLUPS
 from turnmeter.ledger.servers import register
 from turnmeter.ledger.sql import chunks, fetch
-from turnmeter.model.tools import Lifespan
+from turnmeter.model.turns import Lifespan
 from turnmeter.model.usage import ModelUsage, Totals, Usage
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.records import PARLANT, UsageSource

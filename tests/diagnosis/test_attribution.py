@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from tests.support import planted
 from tests.support.turns import Watched, dropped, kept, prompt_of, reading
 from turnmeter.diagnosis.state import MAX_TOOLS, Culprit
-from turnmeter.model.shares import BILL_KINDS, Parts, Replay
-from turnmeter.model.turns import ToolResult
+from turnmeter.model.turns import BILL_KINDS, Parts, Replay, ToolResult
 from turnmeter.model.usage import Money
 
 

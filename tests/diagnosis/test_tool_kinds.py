@@ -5,8 +5,7 @@ import pytest
 from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.advice import advise
 from turnmeter.diagnosis.findings.kinds import explain
-from turnmeter.model.findings import Finding
-from turnmeter.model.tools import ToolStats
+from turnmeter.model.turns import Finding, ToolStats
 from turnmeter.sources.parlant.records import PARLANT
 
 

@@ -2,7 +2,7 @@ import random
 
 from turnmeter.clock import HOUR
 from turnmeter.ledger.findings import FindingRow, hourly_costs, save
-from turnmeter.model.findings import Finding, LocatedFinding
+from turnmeter.model.turns import Finding, LocatedFinding
 
 
 def test_each_time_gets_the_cost_of_its_own_hour(ledger):

@@ -13,8 +13,13 @@ from turnmeter.client.exchanges import read_reply
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import UNKNOWN, Usage
 from turnmeter.plugins import parlant3
-from turnmeter.sources.parlant.frames import read_usage_frame
-from turnmeter.sources.parlant.log_events import UsageFrame, dump_log_event, fold, load_log_event
+from turnmeter.sources.parlant.frames import (
+    UsageFrame,
+    dump_log_event,
+    fold,
+    load_log_event,
+    read_usage_frame,
+)
 from turnmeter.sources.parlant.records import read_running_total
 from turnmeter.sources.push.records import read_record
 

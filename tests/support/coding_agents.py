@@ -158,9 +158,12 @@ def run_agent(agent, folder, stub, url, token, *, blocks=1, env=None, change=lam
         stubbed = f'{{name = "stub", base_url = "{stub.url}/v1", env_key = "OPENAI_API_KEY"}}'
         write(
             ".codex/config.toml",
-            f'model = "gpt-5.5"\nmodel_provider = "stub"\nmodel_providers.stub = {stubbed}\nanalytics.enabled = false',
+            f'model_provider = "stub"\nmodel_providers.stub = {stubbed}\nanalytics.enabled = false',
         )
-        command, own = ["codex", "exec", "--skip-git-repo-check", "-s", "danger-full-access", PROMPT], {}
+        command, own = (
+            ["codex", "exec", "-m", "gpt-5.5", "--skip-git-repo-check", "-s", "danger-full-access", PROMPT],
+            {},
+        )
     else:
         offline = {
             "privacy": {"usageStatisticsEnabled": False},

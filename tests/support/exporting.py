@@ -2,7 +2,7 @@
 
 from tests.support import facts
 from tests.support.facts import Keeper, profile_of
-from turnmeter.ledger import servers, span_outbox
+from turnmeter.ledger import exports, servers
 from turnmeter.ledger.database import server_scope
 from turnmeter.ledger.exports import export_health
 from turnmeter.telemetry.exporter import Exporter
@@ -54,7 +54,7 @@ class Rig:
     @property
     def waiting(self):
         with self.ledger.read() as tx:
-            return span_outbox.backlog(tx)[0]
+            return exports.backlog(tx)[0]
 
     async def aclose(self):
         self.clock.advance(10**6)  # So that nothing is flushed to a receiver that has gone.

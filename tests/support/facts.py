@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from turnmeter.config.settings import PUSH_SERVER
 from turnmeter.ledger import exports, properties, servers
-from turnmeter.model.tools import Lifespan
+from turnmeter.model.turns import Lifespan
 from turnmeter.model.usage import ModelUsage, Money, Usage
 from turnmeter.pipeline.retention import Retention, remember
 from turnmeter.pipeline.store import Store

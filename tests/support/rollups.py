@@ -11,7 +11,7 @@ from turnmeter.ledger import rollups, turns
 from turnmeter.ledger.schema import rollups as r
 from turnmeter.ledger.schema.usage import findings, sessions
 from turnmeter.ledger.sql import fetch
-from turnmeter.model.shares import Parts
+from turnmeter.model.turns import Parts
 
 SHARES = {"first": "first_send", "cap": "cap_saves", "trim": "trim_saves"}
 

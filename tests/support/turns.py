@@ -7,9 +7,7 @@ from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.sql import to_json
 from turnmeter.model.sessions import Owner
-from turnmeter.model.shares import Parts, replays_in
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Facts, Prompt, Turn
+from turnmeter.model.turns import Facts, Parts, Prompt, ToolCall, Turn, replays_in
 from turnmeter.model.usage import ModelUsage, Totals, Usage
 from turnmeter.settings import Settings
 

@@ -9,7 +9,7 @@ from turnmeter.alerts.checks import Checker
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
-from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import Outcome
 from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.telemetry.snapshot import scrape

@@ -212,7 +212,7 @@ async def test_spans_expire_one_by_one_and_are_counted(both, sink, clock, caplog
 
 
 async def test_an_outage_is_logged_once_and_so_is_its_end(rig, sink, caplog):
-    caplog.set_level(logging.INFO, "turnmeter.telemetry.senders")
+    caplog.set_level(logging.INFO, "turnmeter.telemetry.exporter")
     rig.start(sink.url)
     rig.spend()
     sink.answer(503, times=3)

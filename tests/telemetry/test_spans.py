@@ -5,8 +5,7 @@ import pytest
 from tests.support.backends import span_usage
 from tests.support.facts import reading, result, turn
 from turnmeter.clock import HOUR
-from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import Finding, Outcome
 from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.telemetry.attributes import ATTRIBUTES

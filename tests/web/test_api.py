@@ -7,8 +7,7 @@ import pytest
 from tests.support.facts import reading, result, session, turn
 from tests.support.web import Site, runaway, serving
 from turnmeter.ledger.database import Ledger
-from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import Finding, Outcome
 from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent

@@ -12,7 +12,7 @@ from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.dispatcher import Alerting
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import exports
-from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import Outcome
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 
 BUDGET = {"name": "cap", "kind": "spend", "per": "session", "limit": "0.20"}

@@ -13,11 +13,11 @@ from operator import attrgetter
 
 from pydantic import SecretStr
 
+from turnmeter.alerts.checks import recipients
 from turnmeter.alerts.destinations.slack import SlackDestination
 from turnmeter.alerts.evidence import History, known_by_id
-from turnmeter.alerts.grouping import count_messages, hold_of
 from turnmeter.alerts.lifecycle import AlertSet, judge
-from turnmeter.alerts.record import recipients
+from turnmeter.alerts.notices import count_messages, hold_of
 from turnmeter.alerts.replay import Replay, activity_of
 from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
@@ -25,10 +25,9 @@ from turnmeter.ledger import charges, findings, sessions, turns
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.turns import ClosedTurn
 from turnmeter.model.alerts import Alert, Subject, Unit, Verdict
-from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import Activity
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import StoredCharge, TurnStats
+from turnmeter.model.turns import LocatedFinding, StoredCharge, TurnStats
 from turnmeter.model.usage import Spend
 
 PAGE = 5000  # Turns that are read at a time.

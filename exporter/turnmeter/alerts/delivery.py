@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from turnmeter.alerts.destinations.base import Destination, ExternalRefs, Message, NoticeState, Traits
 from turnmeter.alerts.digests import DigestSchedule, DueDigest, WriteDigest
-from turnmeter.alerts.grouping import Told, escalates, hold_of, is_critical
-from turnmeter.alerts.notices import Composer, news_of
+from turnmeter.alerts.notices import Composer, Told, escalates, hold_of, is_critical, news_of
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.ledger import alerts, deliveries, silences

@@ -14,10 +14,9 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.findings import hourly_costs
 from turnmeter.ledger.spend import Dimension
 from turnmeter.model.alerts import IDLE_AFTER, Subject
-from turnmeter.model.findings import Alike, LocatedFinding
 from turnmeter.model.sessions import Activity, SessionSpend, SourceProfile
 from turnmeter.model.times import TimeRange, quarter_hour_of
-from turnmeter.model.turns import TurnStats
+from turnmeter.model.turns import Alike, LocatedFinding, TurnStats
 from turnmeter.model.usage import UNKNOWN, Spend
 
 _MOST_SESSIONS = 2000

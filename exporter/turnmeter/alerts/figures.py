@@ -1,5 +1,7 @@
 """How an alert's subject and figures are written."""
 
+from typing import Any
+
 from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.model.alerts import Subject, Unit
 from turnmeter.model.money import BILLION, decimal_text, money_text
@@ -21,9 +23,9 @@ def amount(unit: Unit, value: int, currency: str) -> str:
     return exact_duration(value) if unit == "seconds" else counted(value, unit.removesuffix("s"))
 
 
-def exact(unit: Unit, value: int) -> str:
-    """Decimal text, in its `unit_name`."""
-    return decimal_text(value) if unit in ("money", "ratio") else str(value)
+def exact(unit: Unit, value: int | None) -> Any:
+    """Decimal text, in its `unit_name`. None stays None."""
+    return None if value is None else decimal_text(value) if unit in ("money", "ratio") else str(value)
 
 
 def unit_name(unit: Unit, currency: str) -> str:

@@ -102,11 +102,9 @@ class AlertSet:
             is_alike = (verdict.rule, verdict.period) == (alert.rule, alert.period) and verdict.breached
             if is_heir and is_alike and (verdict.rule, verdict.key) not in self.live:
                 del self.live[alert.rule, alert.key]
-                alert.key, alert.subject, alert.detail = (
-                    verdict.key,
-                    verdict.subject,
-                    {**alert.detail, "key": verdict.key},
-                )
+                alert.key = verdict.key
+                alert.subject = verdict.subject
+                alert.detail = {**alert.detail, "key": verdict.key}
                 self.live[alert.rule, alert.key] = self.changed[alert.id] = alert
                 return
         if by_session:

@@ -1,14 +1,14 @@
-"""Turns what is pending for a destination into a message, from the alerts as they stand now."""
+"""Turns what is pending for a destination into messages, one for each cause."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 from urllib.parse import quote
 
 from turnmeter.alerts import wording
-from turnmeter.alerts.destinations.base import WORST_FEW, Message, Notice, NoticeState, Traits
+from turnmeter.alerts.destinations.base import WORST_FEW, Destination, Message, Notice, NoticeState, Traits
 from turnmeter.alerts.figures import exact, unit_name
-from turnmeter.alerts.grouping import Told, escalates, is_critical
 from turnmeter.alerts.rules.base import AlertDetails
 from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.alerts.settings import AlertSettings
@@ -16,6 +16,77 @@ from turnmeter.alerts.wording import worst_first
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState
 from turnmeter.model.alerts import Alert, State, Subject
+
+# --- How a summary treats several alerts about one session
+
+# Where there are no threads, further alerts about a session wait this many times `group_interval`.
+_HOLD_INTERVALS = 5
+
+
+class Told(NamedTuple):
+    """What a destination has heard of a session."""
+
+    time: float
+    critical: bool
+    external_ref: str | None = None
+
+
+def hold_of(config: Destination, traits: Traits) -> float:
+    """Whoever sets `group_interval` to nothing wants every alert at once."""
+    return 0 if traits.has_threads else _HOLD_INTERVALS * config.group_interval
+
+
+def is_critical(alert: Alert) -> bool:
+    return wording.severity(alert) == "critical"
+
+
+def escalates(alert: Alert, told: Told | None) -> bool:
+    """Whether a further alert says something that cannot wait: a limit that is the first to be passed."""
+    return told is None or (is_critical(alert) and not told.critical)
+
+
+def count_messages(firings: Sequence[tuple[float, Alert]], wait: float, interval: float, hold: float) -> int:
+    """How many summaries a destination would have been sent, as `DeliveryQueue` makes them."""
+    # For each rule, the alerts that wait, and when each can go.
+    waiting: defaultdict[str, dict[str, tuple[float, Alert]]] = defaultdict(dict)
+    last_sent: dict[str, float] = {}
+    told: dict[int, Told] = {}
+    messages = 0
+
+    def send(due: Iterable[tuple[float, Alert]], now: float) -> None:
+        own = [alert for ready, alert in due if ready <= now + wait]
+        sessions = {alert.subject.session_pk for alert in own} - {None}
+        own += (
+            alert
+            for each in waiting.values()
+            for _, alert in each.values()
+            if alert.subject.session_pk in sessions
+        )
+        for alert in own:
+            waiting[alert.rule].pop(alert.id, None)
+            if pk := alert.subject.session_pk:
+                told[pk] = Told(now, is_critical(alert) or told.get(pk, Told(0, critical=False)).critical)
+
+    for time, alert in (*firings, (float("inf"), None)):
+        while turns := [
+            (max(min(ready for ready, _ in each.values()), last_sent.get(rule, -interval) + interval), rule)
+            for rule, each in waiting.items()
+            if each
+        ]:
+            now, rule = min(turns)
+            if now >= time:
+                break
+            send(list(waiting[rule].values()), now)
+            last_sent[rule], messages = now, messages + 1
+        if alert:
+            earlier = told.get(alert.subject.session_pk or 0)
+            held = earlier and alert.notification_count == 1 and not escalates(alert, earlier)
+            ready = max(time + wait, earlier.time + hold) if earlier and held else time + wait
+            waiting[alert.rule].setdefault(alert.id, (ready, alert))
+    return messages
+
+
+# --- The message
 
 _MOST_REMEMBERED = 20_000
 
@@ -127,7 +198,7 @@ def _notice(
         fix=None if alert.state is State.RESOLVED else details.fix,
         link=link_to(subject, settings),
         value=exact(alert.unit, alert.value),
-        limit=None if alert.limit is None else exact(alert.unit, alert.limit),
+        limit=exact(alert.unit, alert.limit),
         unit=unit_name(alert.unit, currency),
         server=subject.server,
         session=subject.session,

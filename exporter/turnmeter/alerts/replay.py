@@ -12,10 +12,9 @@ from turnmeter.config.match import Match
 from turnmeter.ledger import charges, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.alerts import TOO_LATE, Subject, Verdict
-from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import Activity, Session, SessionSpend, SourceProfile
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import StoredCharge, TurnStats
+from turnmeter.model.turns import LocatedFinding, StoredCharge, TurnStats
 from turnmeter.model.usage import Spend
 
 _MOST_TURNS = 200  # Of one session, at which to look back.

@@ -28,8 +28,7 @@ def serve(
 
     No file is needed: SLACK_WEBHOOK_URL, PARLANT_ADMIN_API_KEY and the OTEL_* variables are picked up.
     """
-    from turnmeter.service.logs import start_logging
-    from turnmeter.service.process import run_until_signalled
+    from turnmeter.service.process import run_until_signalled, start_logging
 
     reload = asyncio.Event()
 
@@ -64,8 +63,7 @@ def demo(listen: ListenOption = None) -> None:
 
     The ledger is temporary, and nothing leaves this machine.
     """
-    from turnmeter.service.logs import start_logging
-    from turnmeter.service.process import run_until_signalled
+    from turnmeter.service.process import run_until_signalled, start_logging
 
     async def main(stop: asyncio.Event) -> None:
         from turnmeter.service.demo import run_demo

@@ -108,10 +108,8 @@ class Turn:
         self.request(session.agent.model, summary_tokens)
         summary = {"message": prose(summary_tokens)}
         self._emit("message", "system", summary, source="compacter")
-        session.history, session.cached = (
-            summary_tokens,
-            dict.fromkeys(session.cached, session.agent.instructions),
-        )
+        session.history = summary_tokens
+        session.cached = dict.fromkeys(session.cached, session.agent.instructions)
         return self
 
     def status(self, status: str, **data: object) -> "Turn":

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.findings.base import WRAP_IN_SDK_TOOL
 from turnmeter.diagnosis.findings.of_calls import DemotedResult, PayloadCap
-from turnmeter.diagnosis.findings.replay_growth import ReplayGrowth
+from turnmeter.diagnosis.findings.of_turns import ReplayGrowth
 from turnmeter.diagnosis.layout import TRIM_EVERY
 from turnmeter.model.money import money_text
-from turnmeter.model.tools import ToolStats
+from turnmeter.model.turns import ToolStats
 from turnmeter.model.wording import counted
 
 _NEAR_CAP = 0.8

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.state import Thread
-from turnmeter.model.shares import Kind, Share
-from turnmeter.model.turns import Prompt
+from turnmeter.model.turns import Kind, Prompt, Share
 from turnmeter.model.usage import Charge
 
 _LIFETIME = 5 * MINUTE  # The shortest that providers promise.

@@ -9,15 +9,13 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from turnmeter.diagnosis.findings.base import shrink_results
-from turnmeter.diagnosis.findings.cache_break import explain_breaks
 from turnmeter.diagnosis.findings.of_calls import SHRINK_VARIABLE
+from turnmeter.diagnosis.findings.of_turns import explain_breaks
 from turnmeter.diagnosis.state import KeptResults, SessionState
 from turnmeter.diagnosis.top_results import most_expensive
 from turnmeter.model.money import money_text
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.shares import Parts
-from turnmeter.model.tools import ToolStats
-from turnmeter.model.turns import Blame, BlameKind
+from turnmeter.model.turns import Blame, BlameKind, Parts, ToolStats
 from turnmeter.model.usage import Spend, Totals
 from turnmeter.model.wording import counted, named, percent
 

@@ -15,11 +15,11 @@ from turnmeter.diagnosis.breakdown import (
     explain_turn,
     learn_shape,
     new_result_tokens,
+    priced,
 )
 from turnmeter.diagnosis.cache import Miss
 from turnmeter.diagnosis.findings.base import CallContext, TurnContext
 from turnmeter.diagnosis.findings.kinds import CALL_CHECKS, TURN_CHECKS
-from turnmeter.diagnosis.share_prices import priced
 from turnmeter.diagnosis.state import (
     Breaks,
     KeptResults,
@@ -31,10 +31,7 @@ from turnmeter.diagnosis.state import (
 )
 from turnmeter.diagnosis.threads import new_results
 from turnmeter.diagnosis.top_results import follow_prices, follow_results
-from turnmeter.model.findings import Finding
-from turnmeter.model.shares import Kind, Parts, Share
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Turn
+from turnmeter.model.turns import Finding, Kind, Parts, Share, ToolCall, Turn
 from turnmeter.model.usage import by_model, main_charge
 from turnmeter.pricing.pricer import Pricer
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from turnmeter.diagnosis.state import MAX_TOOLS, Thread
-from turnmeter.model.shares import Kind, Share
+from turnmeter.model.turns import Kind, Share
 from turnmeter.model.usage import Charge, Usage
 
 _MAX_BLOCKS = 6

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from turnmeter.model.shares import Kind, Parts, Share
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Turn
+from turnmeter.model.turns import Kind, Parts, Share, ToolCall, Turn
 from turnmeter.model.usage import Charge
 
 MAX_TOOLS = 16

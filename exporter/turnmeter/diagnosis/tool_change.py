@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from turnmeter.clock import DAY
-from turnmeter.model.tools import ResultPoint
+from turnmeter.model.turns import ResultPoint
 
 _LEAST_FACTOR = 1.5
 _LEAST_SCORE = 5  # Standard errors. Every split is tried, so chance must be allowed for many times over.

@@ -6,8 +6,7 @@ from operator import attrgetter
 
 from turnmeter.diagnosis.layout import NewResult
 from turnmeter.diagnosis.state import MAX_RESULTS, SessionState, SingleResult
-from turnmeter.model.shares import Kind, Share
-from turnmeter.model.turns import Prompt
+from turnmeter.model.turns import Kind, Prompt, Share
 
 SHOWN = 5
 _REPLAY, _FIRST_SEND = Kind.REPLAY, Kind.FIRST_SEND  # Python 3.11 is slow to look these up in a loop.

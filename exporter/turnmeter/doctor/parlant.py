@@ -24,7 +24,7 @@ from turnmeter.sources.parlant.sessions import (
     read_session,
 )
 from turnmeter.sources.parlant.source import loads_plugin, misses, plugin_advice, version_of
-from turnmeter.sources.parlant.streams import Stream, find_streams, subscription
+from turnmeter.sources.parlant.subscriptions import Stream, find_streams, subscription
 from turnmeter.sources.parlant.turns import ParlantTurn
 
 SESSIONS = 8

@@ -1,11 +1,19 @@
-"""How the export of each OTLP signal is going."""
+"""What is kept for export: the spans that wait, what the receiver has of each series, and how it is going."""
 
-from typing import NamedTuple
+import json
+import zlib
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, Update, bindparam, delete, func, null, select, update
 
-from turnmeter.ledger.schema.telemetry import exports
-from turnmeter.ledger.sql import Writer
+from turnmeter.ledger.schema.telemetry import delta_checkpoints, exports, span_outbox
+from turnmeter.ledger.series import SeriesKey
+from turnmeter.ledger.sql import Writer, fetch, to_json
+
+# --- How the export of each signal is going
 
 EXPORT_SCOPE = "exports"
 SPANS_WANTED = "spans_wanted"  # The property that says whether the service exports spans: `yes` or `no`.
@@ -47,3 +55,130 @@ def note_attempt(tx: Connection, signal: str, now: float, problem: str | None) -
 def switch_off(tx: Connection, signal: str) -> None:
     """A signal that is no longer exported is not failing."""
     tx.execute(update(exports).where(exports.c.signal == signal).values(failing_since=None, problem=None))
+
+
+# --- Spans that wait for the receiver, in ready-encoded bundles
+
+_MAX_BUNDLES = 500  # In one request; they are named in an IN list.
+_insert = Writer(span_outbox)
+
+
+class Bundle(NamedTuple):
+    """See the `span_outbox` table. The payload is not compressed."""
+
+    queued: float
+    oldest: float
+    newest: float
+    spans: int
+    payload: bytes
+
+    def packed(self) -> dict[str, Any]:
+        """Its row. Compressing takes a while, so it is done before the write lock is taken."""
+        return self._asdict() | {"size": len(self.payload), "payload": zlib.compress(self.payload, 1)}
+
+
+def enqueue(tx: Connection, bundles: Iterable[Mapping[str, Any]]) -> None:
+    """Takes what `Bundle.packed` gives."""
+    _insert(tx, bundles)
+
+
+def next_bundles(tx: Connection, max_bytes: int) -> tuple[dict[int, Bundle], bool]:
+    """By key, what fits in `max_bytes` but at least one; and whether more may wait.
+
+    The newest go first, so that no backlog holds up what is happening now.
+    """
+    rows = span_outbox.c
+    waiting = tx.execute(select(rows.pk, rows.size).order_by(rows.newest.desc()).limit(_MAX_BUNDLES)).all()
+    if not waiting:
+        return {}, False
+    fitting = max(1, bisect_right(list(accumulate(row.size for row in waiting)), max_bytes))
+    chosen = select(span_outbox).where(rows.pk.in_([row.pk for row in waiting[:fitting]])).order_by(rows.pk)
+    bundles = {
+        row.pk: Bundle(
+            queued=row.queued,
+            oldest=row.oldest,
+            newest=row.newest,
+            spans=row.spans,
+            payload=zlib.decompress(row.payload),
+        )
+        for row in tx.execute(chosen)
+    }
+    return bundles, fitting < len(waiting) or fitting == _MAX_BUNDLES
+
+
+def remove(tx: Connection, keys: Sequence[int]) -> int:
+    """The number of spans removed, which leaves out any that another replica has settled."""
+    return sum(
+        tx.scalars(delete(span_outbox).where(span_outbox.c.pk.in_(keys)).returning(span_outbox.c.spans))
+    )
+
+
+def older_than(tx: Connection, time: float) -> Sequence[int]:
+    """The keys of some bundles in which every span ended before `time`."""
+    return tx.scalars(select(span_outbox.c.pk).where(span_outbox.c.newest < time).limit(_MAX_BUNDLES)).all()
+
+
+def backlog(tx: Connection) -> tuple[int, float | None]:
+    """How many spans wait, and since when."""
+    spans, since = tx.execute(select(func.sum(span_outbox.c.spans), func.min(span_outbox.c.queued))).one()
+    return int(spans or 0), since
+
+
+# --- For delta temporality: how much of each series the receiver has
+
+
+class Checkpoint(NamedTuple):
+    """See the `delta_checkpoints` table."""
+
+    accepted: list[float]
+    accepted_time: float
+    offered: list[float] | None = None
+    offered_time: float | None = None
+    attempts: int = 0
+
+
+_store = Writer(delta_checkpoints, replace=Checkpoint._fields)
+_columns = delta_checkpoints.c
+_offer = update(delta_checkpoints).where(
+    _columns.metric == bindparam("name"),
+    _columns.labels == bindparam("values"),
+    _columns.offered_time == bindparam("time"),
+)
+_CLEARED: dict[str, Any] = {"offered": null(), "offered_time": null(), "attempts": 0}
+
+
+def all_checkpoints(tx: Connection) -> dict[SeriesKey, Checkpoint]:
+    return {
+        (row["metric"], tuple(json.loads(row["labels"]))): Checkpoint(
+            **{name: row[name] for name in Checkpoint._fields}
+        )
+        for row in fetch(tx, select(delta_checkpoints))
+    }
+
+
+def store(tx: Connection, checkpoints: Mapping[SeriesKey, Checkpoint]) -> None:
+    _store(
+        tx,
+        (
+            {"metric": metric, "labels": to_json(labels), **checkpoint._asdict()}
+            for (metric, labels), checkpoint in checkpoints.items()
+        ),
+    )
+
+
+def accept(tx: Connection, offers: Collection[tuple[SeriesKey, float]]) -> None:
+    """An offer is a series and the time of its point. One that was settled already is left alone."""
+    _settle(
+        tx, _offer.values(accepted=_columns.offered, accepted_time=_columns.offered_time, **_CLEARED), offers
+    )
+
+
+def withdraw(tx: Connection, offers: Collection[tuple[SeriesKey, float]]) -> None:
+    """For offers that surely did not arrive. One that was made before may have arrived then, and stays."""
+    _settle(tx, _offer.where(_columns.attempts == 1).values(**_CLEARED), offers)
+
+
+def _settle(tx: Connection, statement: Update, offers: Collection[tuple[SeriesKey, float]]) -> None:
+    if offers:
+        rows = [{"name": name, "values": to_json(labels), "time": time} for (name, labels), time in offers]
+        tx.execute(statement, rows)

@@ -12,8 +12,8 @@ from turnmeter.ledger import sessions
 from turnmeter.ledger.schema.rollups import FINDING_TOTALS
 from turnmeter.ledger.schema.usage import findings, turns
 from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, sum_of
-from turnmeter.model.findings import Alike, Finding, LocatedFinding
 from turnmeter.model.times import TimeRange
+from turnmeter.model.turns import Alike, Finding, LocatedFinding
 
 _totals = FINDING_TOTALS.table
 

@@ -1,14 +1,16 @@
-"""The `signals` table: what log frames said of a trace, waiting for its turn to close."""
+"""What is kept of Parlant's traces until their turns are known."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, false, func, null, select, true, update
+from sqlalchemy import Connection, delete, exists, false, func, null, select, true, update
 
-from turnmeter.ledger.schema.usage import signals
+from turnmeter.ledger.schema.usage import follow_ups, signals
 from turnmeter.ledger.sql import Writer, among, fetch, without_index
+
+# --- The `signals` table: what log frames said of a trace, waiting for its turn to close
 
 _stage = Writer(signals, skip=True)
 _KIND = signals.c.signal[0].as_string().label("kind")
@@ -73,3 +75,31 @@ def release(tx: Connection, staged: Collection[StagedLogEvent], *, stored: bool)
     values: dict[str, Any] = {"waiting": false(), **({"signal": null()} if stored else {})}
     if staged:
         tx.execute(update(signals).where(among(tx, signals.c.pk, [row.pk for row in staged])).values(values))
+
+
+# --- The `follow_ups` table: which traces carry on an earlier turn
+
+_add = Writer(follow_ups, skip=True)
+
+
+def turns_of(tx: Connection, server: str, traces: Collection[str]) -> dict[str, str]:
+    """The id of the turn of each of these traces that is a follow-up."""
+    c = follow_ups.c
+    query = select(c.trace, c.turn).where(c.server == server, among(tx, c.trace, traces))
+    return dict(tx.execute(query).all()) if traces else {}
+
+
+def add(tx: Connection, server: str, turns: Mapping[str, str]) -> None:
+    _add(tx, ({"server": server, "trace": trace, "turn": turn} for trace, turn in turns.items()))
+
+
+def move_log_events(tx: Connection, server: str, turns: Mapping[str, str]) -> None:
+    """Gives the follow-ups' log events to their turns. One that the turn has already is a repeat."""
+    theirs = signals.alias()
+    for trace, turn in turns.items():
+        own = signals.c.server == server, signals.c.trace == trace
+        repeat = exists().where(
+            theirs.c.server == server, theirs.c.trace == turn, theirs.c.digest == signals.c.digest
+        )
+        tx.execute(update(signals).where(*own, ~repeat).values(trace=turn))
+        tx.execute(delete(signals).where(*own))

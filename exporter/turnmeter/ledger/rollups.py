@@ -13,11 +13,8 @@ from turnmeter.ledger import properties
 from turnmeter.ledger.schema import rollups as r
 from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup, ToolUse
 from turnmeter.ledger.sql import digest
-from turnmeter.model.findings import Finding, names_tool
-from turnmeter.model.shares import Kind, Parts, Share
 from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Breakdown, Turn
+from turnmeter.model.turns import Breakdown, Finding, Kind, Parts, Share, ToolCall, Turn, names_tool
 from turnmeter.model.usage import Spend
 
 _Names = tuple[Any, ...]

@@ -29,8 +29,8 @@ from turnmeter.ledger.schema.usage import charges, sessions
 from turnmeter.ledger.sql import among, during, fetch, holds_any, rough_sum_of, sum_of, without_index
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import SessionSpend
-from turnmeter.model.shares import Parts
 from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange, quarter_hour_of
+from turnmeter.model.turns import Parts
 from turnmeter.model.usage import Spend
 
 Dimension = Literal["server", "agent_id", "provider", "model", "customer"]

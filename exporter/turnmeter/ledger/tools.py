@@ -12,9 +12,8 @@ from turnmeter.ledger.findings import FindingCount
 from turnmeter.ledger.rollups import ToolUses
 from turnmeter.ledger.schema.rollups import TOOL_DAYS, TOOL_PEAKS, TOOL_SESSIONS, TOOL_SIZES, TOOLS, ToolUse
 from turnmeter.ledger.sql import fetch, sum_of
-from turnmeter.model.findings import names_tool
 from turnmeter.model.times import TimeRange
-from turnmeter.model.tools import ResultPoint, ToolStats
+from turnmeter.model.turns import ResultPoint, ToolStats, names_tool
 
 _tools = TOOLS.table
 _WASTE = ("replay_cost", "replayed_tokens", "findings", "max_tokens")

@@ -1,18 +1,273 @@
-"""A turn: its facts, and the breakdown that is derived from them."""
+"""A turn: its facts, and the breakdown and the findings that are derived from them."""
 
+import operator
 import struct
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from turnmeter.model.findings import Finding
-from turnmeter.model.sessions import Owner
-from turnmeter.model.shares import Replay, Share, replays_in
-from turnmeter.model.tools import ContextPart, ToolCall
+from turnmeter.model.sessions import Owner, Session, SourceProfile
 from turnmeter.model.usage import MAX_TOKENS, Charge, Origin, Totals, main_charge
+
+# --- Its tool calls, and what a tool has cost
+
+
+class Lifespan(StrEnum):
+    RESPONSE = "response"
+    SESSION = "session"
+    AUTO = "auto"
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    ERROR = "tool_error"
+    TIMEOUT = "tool_timeout"
+    PAYLOAD_CAP = "payload_cap"
+
+
+ToolCharges = tuple[tuple[str, str], ...]  # What a result says that it cost: each category, with its dollars.
+
+
+class ToolCall(NamedTuple):
+    tool: str
+    time: float
+    outcome: Outcome = Outcome.OK
+    lifespan: Lifespan | None = None
+    tokens: int | None = None  # Of the data that the model reads.
+    payload_bytes: int | None = None  # Of the whole result, metadata included, which the cap applies to.
+    limit: int | None = None  # The payload cap in KB, or the timeout in seconds.
+    kept: bool = False  # The result stays in the history for later turns.
+    charges: ToolCharges = ()
+    estimated: bool = False  # Its size was not reported, and is worked out from the prompt's growth.
+
+    @classmethod
+    def in_history(cls, tool: str, time: float, tokens: int | None, *, estimated: bool = False) -> "ToolCall":
+        """As in a tool loop, which keeps every result."""
+        return cls(
+            tool,
+            time,
+            lifespan=Lifespan.SESSION,
+            tokens=tokens or None,
+            kept=True,
+            estimated=estimated and bool(tokens),
+        )
+
+    @property
+    def identity(self) -> tuple[str, bool]:
+        """What stays the same when later news gives its service, or the reason of its failure."""
+        return bare_name(self.tool), self.outcome is Outcome.OK
+
+
+def bare_name(tool: str) -> str:
+    return tool.rpartition(":")[2]
+
+
+class ContextPart(NamedTuple):
+    """Something that a turn's prompts carried beside the history."""
+
+    kind: Literal["variable", "retriever"]
+    name: str
+    tokens: int
+
+
+class ToolStats(NamedTuple):
+    """All that one server has seen of one tool."""
+
+    server: str
+    tool: str
+    profile: SourceProfile
+    calls: int = 0
+    kept_calls: int = 0
+    result_tokens: int = 0
+    kept_tokens: int = 0
+    replayed_tokens: int = 0
+    replay_cost: int = 0
+    unpriced_replayed_tokens: int = 0
+    max_tokens: int = 0
+    max_payload_bytes: int = 0
+    findings: Mapping[str, int] = {}  # Counts by kind.
+    first_send_tokens: int = 0
+    first_send_cost: int = 0
+    cap_saves_tokens: int = 0
+    cap_saves_cost: int = 0
+    trim_saves_tokens: int = 0
+    trim_saves_cost: int = 0
+
+    @property
+    def cost(self) -> int:
+        """Of its results, first sends and replays."""
+        return self.first_send_cost + self.replay_cost
+
+
+class ResultPoint(NamedTuple):
+    """A tool's calls in one session on one day or, further back, on a whole day."""
+
+    time: float
+    release: str
+    calls: int
+    result_tokens: int
+    kept_tokens: int
+    first_send_cost: int
+    replay_cost: int
+    last_time: float
+
+
+# --- Findings
+
+OVERSIZED_VARIABLE = "oversized_variable"
+_FAILURES = frozenset(Outcome)
+
+
+class Finding(NamedTuple):
+    kind: str  # The name of a `diagnosis.findings` kind.
+    tool: str = ""  # The variable's name for `oversized_variable`; empty if nothing is to blame.
+    tokens: int | None = None
+    limit: int | None = None
+    cost: int | None = None  # What it wasted, as an estimate.
+    detail: Mapping[str, str | int] = {}  # Evidence for the advice: names and numbers only.
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """What stays the same when later news gives the tool's service, or the reason of its failure."""
+        return bare_name(self.tool), "failure" if self.kind in _FAILURES else self.kind
+
+
+def names_tool(kind: str, tool: str) -> bool:
+    """Whether such a finding counts against a tool."""
+    return bool(tool) and kind != OVERSIZED_VARIABLE
+
+
+Alike = tuple[str, str, str]  # The server, kind and tool that findings share.
+
+
+class LocatedFinding(NamedTuple):
+    """A finding, and where it was seen."""
+
+    server: str
+    time: float
+    finding: Finding
+    session_pk: int | None
+    session: Session | None  # None if its trace belongs to no known session.
+
+    @property
+    def alike(self) -> Alike:
+        return self.server, self.finding.kind, self.finding.tool
+
+
+# --- What its tokens were spent on
+
+
+class Kind(StrEnum):
+    # These are parts of the bill, and do not overlap.
+    INSTRUCTIONS = "instructions"
+    MESSAGES = "messages"
+    REPLIES = "replies"
+    FIRST_SEND = "first"  # Of a tool's new results.
+    REPLAY = "replay"  # Of a tool's earlier results.
+    OUTPUT = "output"
+    # These cut across the parts.
+    CONTEXT = "context"  # A variable or a retriever.
+    LOSS = "loss"  # What missed the cache, by its cause. Its cost is what it cost above cache reads.
+    MODEL = "model"  # What a change of model added. Its name is `provider:model` of the earlier one.
+    CAP = "cap"  # What a limit on the size of a tool's results would have saved.
+    TRIM = "trim"  # What trimming a tool's results would have saved, less the cache that it would break.
+
+
+BILL_KINDS = frozenset(list(Kind)[:6])
+PART_NAMES = ("instructions", "messages", "replies", "results", "output")
+
+
+class Share(Struct, frozen=True, array_like=True, gc=False):
+    """Some of one model's tokens in one turn. It says how they were billed, so that it can be repriced."""
+
+    kind: Kind
+    name: str  # Of the tool, variable or cause. Empty for the other kinds.
+    model: str
+    tokens: int
+    read: int = 0  # How many of them came from the cache.
+    written: int = 0
+    cost: int | None = None
+
+    def negated(self) -> "Share":
+        return replace(self, tokens=-self.tokens, cost=self.cost and -self.cost)
+
+
+class Replay(NamedTuple):
+    """What one turn's requests spent on re-reading one tool's kept results. An estimate."""
+
+    tool: str
+    tokens: int
+    cost: int | None
+
+
+def replays_in(shares: Iterable[Share]) -> list[Replay]:
+    """What is priced stays apart from what is not."""
+    sums: dict[tuple[str, bool], list[int]] = {}
+    for share in shares:
+        if share.name and share.kind == "replay":
+            figures = sums.setdefault((share.name, share.cost is None), [0, 0])
+            figures[0] += share.tokens
+            figures[1] += share.cost or 0
+    return [
+        Replay(tool, tokens, None if unpriced else cost) for (tool, unpriced), (tokens, cost) in sums.items()
+    ]
+
+
+class Parts(NamedTuple):
+    """A sum of shares. Whatever a cost has beyond the five parts is `other`."""
+
+    instructions_tokens: int = 0
+    instructions_cost: int = 0
+    messages_tokens: int = 0
+    messages_cost: int = 0
+    replies_tokens: int = 0
+    replies_cost: int = 0
+    results_tokens: int = 0
+    results_cost: int = 0
+    output_tokens: int = 0
+    output_cost: int = 0
+    lost_tokens: int = 0
+    lost_cost: int = 0
+    model_change_tokens: int = 0  # Those that were sent to a later model.
+    model_change_cost: int = 0
+
+    @classmethod
+    def of(cls, shares: Iterable[Share]) -> "Parts":
+        sums = [0] * len(cls._fields)
+        for share in shares:
+            if (place := _PLACES.get(share.kind)) is not None:
+                sums[place] += share.tokens
+                sums[place + 1] += share.cost or 0
+        return cls._make(sums)
+
+    def plus(self, other: "Parts") -> "Parts":
+        return Parts._make(map(operator.add, self, other))
+
+    def breakdown(self, tokens: int, cost: int) -> dict[str, tuple[int, int]]:
+        """The tokens and cost of each part of a whole, which they add up to."""
+        parts = {
+            name: (getattr(self, f"{name}_tokens"), getattr(self, f"{name}_cost")) for name in PART_NAMES
+        }
+        told_tokens, told_cost = map(sum, zip(*parts.values(), strict=True))
+        return parts | {"other": (tokens - told_tokens, cost - told_cost)}
+
+
+_PLACES = {
+    kind: Parts._fields.index(f"{name}_tokens")
+    for kind, name in {
+        **{kind: kind.value for kind in (Kind.INSTRUCTIONS, Kind.MESSAGES, Kind.REPLIES, Kind.OUTPUT)},
+        **dict.fromkeys((Kind.FIRST_SEND, Kind.REPLAY), "results"),
+        Kind.LOSS: "lost",
+        Kind.MODEL: "model_change",
+    }.items()
+}
+
+
+# --- The turn
 
 MAX_MESSAGES = 512
 Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]

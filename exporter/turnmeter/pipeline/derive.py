@@ -27,11 +27,8 @@ from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.sql import LARGEST_INTEGER, to_json
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE
-from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import Owner, SourceProfile
-from turnmeter.model.shares import Kind, Share
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Blame, Breakdown, Exported, Turn, TurnNews
+from turnmeter.model.turns import Blame, Breakdown, Exported, Finding, Kind, Share, ToolCall, Turn, TurnNews
 from turnmeter.model.usage import Charge, Totals, by_model, total_of, usage_beyond
 from turnmeter.telemetry import spans, tally
 

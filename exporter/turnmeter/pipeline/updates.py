@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.model.sessions import Owner
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Facts, Prompt, StoredCharge, Turn
+from turnmeter.model.turns import Facts, Prompt, StoredCharge, ToolCall, Turn
 from turnmeter.model.usage import Charge, ModelUsage, Origin
 from turnmeter.pricing.pricer import Pricer
 
@@ -101,11 +100,9 @@ class Revision(TurnUpdate):
     """All that is known by now of a stored request, so it may name another model. Its owner stays."""
 
     def _correct(self, turn: Turn, pricer: Pricer) -> Receipt:
-        charges, owner, known = (
-            [pricer.charge(used, turn.time) for used in self.usages],
-            turn.owner,
-            turn.facts.prompt,
-        )
+        charges = [pricer.charge(used, turn.time) for used in self.usages]
+        owner = turn.owner
+        known = turn.facts.prompt
         prompt = self.prompt if self.prompt and (not known or self.prompt.ran) else known
         # Some instrumentations count one token too many. Less than that is a duplicate that has expired.
         is_less = sum(each.usage.tokens for each in charges) < turn.totals.tokens - 1

@@ -12,6 +12,7 @@ from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.table import Column, Table
 from rich.text import Text
 
+from turnmeter.clock import iso
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.times import ALL_TIME, END_OF_TIME, SpendQuery, TimeRange
@@ -36,8 +37,8 @@ LEGEND = Text("\n≈ marks an estimate, and ≥ a figure that leaves something o
 
 
 def range_fields(times: TimeRange) -> dict[str, str | None]:
-    until = times.end if times.end < END_OF_TIME else None
-    return {"since": models.time(times.start or None), "until": models.time(until)}
+    until = iso(times.end) if times.end < END_OF_TIME else None
+    return {"since": iso(times.start) if times.start else None, "until": until}
 
 
 def _document(report: Report, settings: Settings) -> dict[str, Any]:
@@ -48,7 +49,7 @@ def _document(report: Report, settings: Settings) -> dict[str, Any]:
         "sessions": [models.Session.of(row, settings.currency).model_dump() for row in report.sessions],
         "tools": [Tool.of(tool, settings.currency).model_dump() for tool in report.tools],
         "agents": [models.Agent.of(bill).model_dump() for bill in report.agents],
-        "causes": [models.Blame.of(cause).model_dump() for cause in report.causes],
+        "causes": [models.Blame.join(cause).model_dump() for cause in report.causes],
         "notes": report.notes,
     }
 
@@ -231,10 +232,8 @@ def _agents(report: Report, currency: str) -> Listing:
     rows = []
     for bill in report.agents:
         which = int(bill.spend.cost > 0)
-        whole, lost = (
-            (bill.spend.tokens, bill.spend.cost)[which],
-            (bill.parts.lost_tokens, bill.parts.lost_cost),
-        )
+        whole = (bill.spend.tokens, bill.spend.cost)[which]
+        lost = (bill.parts.lost_tokens, bill.parts.lost_cost)
         shares = [
             percent(part[which] / whole if whole else None) for part in (*bill.breakdown.values(), lost)
         ]

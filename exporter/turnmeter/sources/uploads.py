@@ -62,11 +62,9 @@ class Uploads:
             check_size(int(request.headers.get("content-length", 0)), self._limit)
             async with AsyncExitStack() as places:
                 # The start of a body needs no place, so an upload that stalls there holds up nobody.
-                body, chunks, stall = (
-                    io.BytesIO(),
-                    request.stream(),
-                    (self._patience or QUEUE_TIMEOUT) * _STALL,
-                )
+                body = io.BytesIO()
+                chunks = request.stream()
+                stall = (self._patience or QUEUE_TIMEOUT) * _STALL
                 if not await _receive(chunks, body, SMALL_BODY_BYTES, stall):
                     await places.enter_async_context(place_among(self._large_bodies, self._patience))
                     await _receive(chunks, body, self._limit, stall)

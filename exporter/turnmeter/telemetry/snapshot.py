@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 
 from turnmeter import __version__
 from turnmeter.config.settings import CoreSettings, Server
-from turnmeter.ledger import properties, sessions, span_outbox
+from turnmeter.ledger import exports, properties, sessions
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.exports import SPANS_WANTED, ExportHealth, export_health
@@ -119,7 +119,7 @@ def _health(server: Server, row: ServerRow | None, now: float) -> Iterator[Point
 
 
 def _exports(tx: Transaction, now: float) -> Iterator[Point]:
-    spans, since = span_outbox.backlog(tx)
+    spans, since = exports.backlog(tx)
     yield _point(m.OUTBOX_SPANS, spans)
     yield _point(m.OUTBOX_AGE, 0 if properties.get(tx, SPANS_WANTED) == "no" else _age(since, now))
     known = {health.signal: health for health in export_health(tx)}

@@ -11,21 +11,18 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span, Status
 
 from turnmeter.clock import HOUR
 from turnmeter.diagnosis.findings.kinds import explain
-from turnmeter.ledger import span_outbox
+from turnmeter.ledger import exports
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.exports import Bundle
 from turnmeter.ledger.servers import ServerRow
-from turnmeter.ledger.span_outbox import Bundle
 from turnmeter.ledger.sql import chunks, to_json
-from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.shares import replays_in
-from turnmeter.model.tools import Outcome, ToolCall
-from turnmeter.model.turns import Turn, TurnNews
+from turnmeter.model.turns import Finding, Outcome, ToolCall, Turn, TurnNews, replays_in
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, is_embedder
 from turnmeter.pricing.names import conventional_name
 from turnmeter.telemetry import attributes as a
-from turnmeter.telemetry.otlp.messages import nanoseconds
+from turnmeter.telemetry.otlp.transport import nanoseconds
 
 MAX_SPAN_AGE = 18 * HOUR  # Datadog refuses older ones.
 _TURNS_PER_BUNDLE = 100
@@ -57,7 +54,7 @@ def enqueue(tx: Transaction, server: ServerRow, turns: Iterable[TurnNews], curre
                 payload=scope.SerializeToString(),
             )
         )
-    span_outbox.enqueue(tx, [bundle.packed() for bundle in bundles if bundle.spans])
+    exports.enqueue(tx, [bundle.packed() for bundle in bundles if bundle.spans])
 
 
 def add_turn(scope: ScopeSpans, news: TurnNews, server: str, profile: SourceProfile, currency: str) -> None:

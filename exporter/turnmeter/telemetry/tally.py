@@ -10,10 +10,8 @@ from turnmeter.ledger import series
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.series import SeriesKey
 from turnmeter.ledger.sql import to_json
-from turnmeter.model.findings import Finding
 from turnmeter.model.money import BILLION
-from turnmeter.model.shares import Kind, Parts, replays_in
-from turnmeter.model.turns import TurnNews
+from turnmeter.model.turns import Finding, Kind, Parts, TurnNews, replays_in
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Spend, total_of
 from turnmeter.telemetry import metrics
 from turnmeter.telemetry.metrics import METRICS, OTHER, TOKEN_KINDS, Metric

@@ -14,12 +14,9 @@ from turnmeter.diagnosis.top_results import most_expensive
 from turnmeter.ledger import findings, servers, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.shares import Parts
 from turnmeter.model.times import TimeRange
-from turnmeter.model.tools import ToolStats
-from turnmeter.model.turns import Blame, StoredCharge, Turn
+from turnmeter.model.turns import Blame, Finding, Parts, StoredCharge, ToolStats, Turn
 from turnmeter.model.usage import Spend, Usage, total_of
 from turnmeter.pipeline.derive import state_at
 
@@ -81,10 +78,8 @@ def _missing(
 
 def agent_bills(tx: Transaction, times: TimeRange, match: Match = EVERYTHING) -> list[AgentBill]:
     """The most expensive first. `times` is on quarters of an hour."""
-    spent, parts = (
-        spend.spend_by(tx, ("server", "agent_id"), times, match),
-        spend.parts_by_agent(tx, times, match),
-    )
+    spent = spend.spend_by(tx, ("server", "agent_id"), times, match)
+    parts = spend.parts_by_agent(tx, times, match)
     names = spend.agent_names(tx, {agent_id for _, agent_id in spent})
     bills = (
         AgentBill(
@@ -96,10 +91,8 @@ def agent_bills(tx: Transaction, times: TimeRange, match: Match = EVERYTHING) ->
 
 
 def together(bills: Collection[AgentBill]) -> AgentBill:
-    spent, parts = (
-        total_of(Spend, (bill.spend for bill in bills)),
-        total_of(Parts, (bill.parts for bill in bills)),
-    )
+    spent = total_of(Spend, (bill.spend for bill in bills))
+    parts = total_of(Parts, (bill.parts for bill in bills))
     return AgentBill(server="", agent="", spend=spent, parts=parts)
 
 

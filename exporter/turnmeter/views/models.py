@@ -1,24 +1,21 @@
 """The JSON of the API and of `turnmeter report`. Fields may be added, but never changed or removed."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Annotated, Any, Self, TextIO
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import asdict
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.clock import iso
-from turnmeter.diagnosis import tool_change
 from turnmeter.ledger.schema.rollups import ToolUse
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model import sessions, turns, usage
+from turnmeter.model import usage
 from turnmeter.model.money import decimal_text
 from turnmeter.model.times import KEYS, Key
-from turnmeter.model.tools import Lifespan, Outcome, ToolStats
-from turnmeter.model.turns import BlameKind, StoredCharge
+from turnmeter.model.turns import BlameKind, Lifespan, Outcome, StoredCharge, ToolStats
 from turnmeter.model.usage import assumption_text
 from turnmeter.sources.base import ServerStatus
 from turnmeter.views import budgets, tools
@@ -26,16 +23,26 @@ from turnmeter.views.bills import AgentBill, Breakdown, SessionBill, TimelineTur
 from turnmeter.views.spend import SpendRow
 from turnmeter.views.spreadsheet import write_csv
 
-Money = Annotated[str, Field(pattern=r"^-?\d+(\.\d+)?$", examples=["0.00111"])]
-Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+
+def _converting(write: Callable[[Any], str]) -> BeforeValidator:
+    """FastAPI checks a reply again, when it is text already."""
+    return BeforeValidator(lambda value: write(value) if isinstance(value, int | float) else value)
 
 
-def money(billionths: int | None) -> str | None:
-    return None if billionths is None else decimal_text(billionths)
+Money = Annotated[str, Field(pattern=r"^-?\d+(\.\d+)?$", examples=["0.00111"]), _converting(decimal_text)]
+Time = Annotated[str, Field(json_schema_extra={"format": "date-time"}), _converting(iso)]
+Name = Annotated[str | None, BeforeValidator(lambda name: name or None)]
 
 
-def time(seconds: float | None) -> str | None:
-    return None if seconds is None else iso(seconds)
+class Model(BaseModel, from_attributes=True):
+    """Its fields are taken from the product's own records, by name."""
+
+    @classmethod
+    def join(cls, *records: object, **given: Any) -> Self:
+        """Each field that is not `given` comes from the first record that has it."""
+        for name in cls.model_fields.keys() - given.keys():
+            given[name] = next(getattr(each, name) for each in records if hasattr(each, name))
+        return cls(**given)
 
 
 def known_replay_cost(sums: usage.Totals | ToolStats) -> int | None:
@@ -43,11 +50,11 @@ def known_replay_cost(sums: usage.Totals | ToolStats) -> int | None:
     return None if unpriced and sums.replayed_tokens and not sums.replay_cost else sums.replay_cost
 
 
-class Problem(BaseModel):
+class Problem(Model):
     detail: str
 
 
-class Totals(BaseModel):
+class Totals(Model):
     turns: int = Field(description="Closed turns. An open turn may already have added to the rest.")
     requests: int = Field(description="Metered model requests.")
     input_tokens: int = Field(description="Includes cache reads and cache writes.")
@@ -70,29 +77,19 @@ class Totals(BaseModel):
     findings: dict[str, int] = Field(description="Counts by kind.")
 
     @classmethod
-    def build(cls, totals: usage.Totals, findings: Mapping[str, int], currency: str, **more: Any) -> Self:
-        figures = totals._asdict() | {
-            "cached_ratio": totals.cached_ratio,
-            "cost": money(totals.known_cost),
-            "reported_cost": money(totals.reported_cost),
-            "computed_cost": money(totals.computed_cost),
-            "estimated_cost": money(totals.estimated_cost),
-            "lower_bound_cost": money(totals.lower_bound_cost),
-            "replay_cost": money(known_replay_cost(totals)),
-        }
-        return cls(**figures, currency=currency, findings=dict(sorted(findings.items())), **more)
+    def build(
+        cls, totals: usage.Totals, findings: Mapping[str, int], currency: str, *records: object, **more: Any
+    ) -> Self:
+        more |= {"cost": totals.known_cost, "replay_cost": known_replay_cost(totals)}
+        return cls.join(totals, *records, currency=currency, findings=dict(sorted(findings.items())), **more)
 
 
-class Owner(BaseModel):
+class Owner(Model):
     agent: str
     agent_id: str
-    customer: str | None
-    release: str | None
+    customer: Name
+    release: Name
     labels: list[str]
-
-
-def _owner_fields(owner: sessions.Owner) -> dict[str, Any]:
-    return owner._asdict() | {"customer": owner.customer or None, "release": owner.release or None}
 
 
 class Session(Totals):
@@ -100,20 +97,18 @@ class Session(Totals):
     id: str
     agent: str
     agent_id: str
-    customer: str | None
+    customer: Name
     labels: list[str]
     first_time: Time | None
     last_time: Time | None
-    release: str | None
+    release: Name
 
     @classmethod
     def of(cls, row: SessionRow, currency: str, **more: Any) -> Self:
-        names = {"server": row.session.server, "id": row.session.id, **_owner_fields(row.session.owner)}
-        times = {"first_time": time(row.first_time), "last_time": time(row.last_time)}
-        return cls.build(row.totals, row.findings, currency, **names, **times, **more)
+        return cls.build(row.totals, row.findings, currency, row, row.session, row.session.owner, **more)
 
 
-class Sessions(BaseModel):
+class Sessions(Model):
     items: list[Session]
     next_cursor: str | None
 
@@ -133,28 +128,20 @@ class Charge(Owner):
     cost: Money | None = Field(description="Null if unpriced.")
     origin: usage.Origin
     estimated: bool
-    service_tier: str | None
-    request_id: str | None
-    region: str | None = Field(description="Where the request had to run; null if it could run anywhere.")
+    service_tier: Name
+    request_id: Name
+    region: Name = Field(description="Where the request had to run; null if it could run anywhere.")
     units: dict[str, int] = Field(description="Counts that may have prices of their own: audio, searches.")
     assumptions: list[str] = Field(description="Why the cost is an estimate.")
 
     @classmethod
     def of(cls, stored: StoredCharge) -> Self:
         charge = stored.charge
-        shown = {
-            "cost": money(charge.cost),
-            "service_tier": charge.service_tier or None,
-            "request_id": charge.request_id or None,
-            "region": charge.extras.region or None,
-            "units": dict(charge.extras.units),
-            "estimated": charge.estimated,
-            "assumptions": list(map(assumption_text, charge.assumptions)),
-        }
-        return cls(**asdict(charge) | charge.usage._asdict() | _owner_fields(stored.owner) | shown)
+        shown = {"units": dict(charge.extras.units), "assumptions": map(assumption_text, charge.assumptions)}
+        return cls.join(charge, charge.usage, charge.extras, stored.owner, **shown)
 
 
-class ToolCall(BaseModel):
+class ToolCall(Model):
     tool: str
     time: Time
     outcome: Outcome
@@ -165,7 +152,7 @@ class ToolCall(BaseModel):
     estimated: bool = Field(description="`tokens` is worked out from the prompt's growth.")
 
 
-class Replay(BaseModel):
+class Replay(Model):
     tool: str
     tokens: int
     cost: Money | None
@@ -194,25 +181,14 @@ class Turn(Totals):
 
     @classmethod
     def of(cls, detail: TimelineTurn, currency: str) -> Self:
-        turn = detail.turn
-        copied = ("id", "main_model", "prompt_tokens", "stop_reason")
-        flags = ("closed", "history", "warmup", "lower_bound", "failed", "compacted")
+        turn, found = detail.turn, Counter(finding.kind for finding in detail.findings)
+        renamed = {"number": turn.position, "usage_source": turn.source, "tool_calls": turn.calls}
         return cls.build(
-            turn.totals,
-            Counter(finding.kind for finding in detail.findings),
-            currency,
-            **{name: getattr(turn, name) for name in copied + flags},
-            number=turn.position,
-            start=iso(turn.start),
-            time=iso(turn.time),
-            usage_source=turn.source,
-            charges=[Charge.of(charge) for charge in detail.charges],
-            tool_calls=[call._asdict() | {"time": iso(call.time)} for call in turn.calls],
-            replays=[replay._asdict() | {"cost": money(replay.cost)} for replay in turn.replays],
+            turn.totals, found, currency, turn, charges=map(Charge.of, detail.charges), **renamed
         )
 
 
-class Blame(BaseModel):
+class Blame(Model):
     tool: str = Field(description="Empty unless `kind` is `tool`.")
     cause: str
     fix: str
@@ -222,18 +198,14 @@ class Blame(BaseModel):
     share: float = Field(description="Of the cost or, if there is none, of the tokens.")
     turn: int | None = Field(description="Where it began.")
 
-    @classmethod
-    def of(cls, blame: turns.Blame) -> Self:
-        return cls(**blame._asdict() | {"cost": money(blame.cost)})
 
-
-class Part(BaseModel):
+class Part(Model):
     tokens: int
     cost: Money
 
 
 def breakdown_of(breakdown: Breakdown) -> dict[str, Part]:
-    return {name: Part(tokens=tokens, cost=decimal_text(cost)) for name, (tokens, cost) in breakdown.items()}
+    return {name: Part.join(tokens=tokens, cost=cost) for name, (tokens, cost) in breakdown.items()}
 
 
 class Misses(Part):
@@ -248,7 +220,7 @@ class CacheLoss(Part):
     )
 
 
-class Result(BaseModel):
+class Result(Model):
     turn: int
     tool: str
     tokens: int
@@ -269,25 +241,22 @@ class SessionDetail(Session):
 
 def bill_fields(bill: SessionBill) -> dict[str, Any]:
     """Those of a SessionDetail."""
-    causes, losses = [Blame.of(cause) for cause in bill.causes], bill.losses
+    losses = {
+        cause: {"tokens": each.tokens, "cost": each.cost or 0, "misses": each.count}
+        for cause, each in bill.losses.items()
+    }
+    lost = {name: sum(each[name] for each in losses.values()) for name in Part.model_fields}
     return {
-        "blame": next(iter(causes), None),
-        "causes": causes,
+        "blame": next(iter(bill.causes), None),
+        "causes": bill.causes,
         "breakdown": breakdown_of(bill.breakdown),
         "breakdown_notes": bill.missing,
-        "cache_loss": CacheLoss(
-            tokens=sum(each.tokens for each in losses.values()),
-            cost=decimal_text(sum(each.cost or 0 for each in losses.values())),
-            causes={
-                cause: Misses(tokens=each.tokens, cost=decimal_text(each.cost or 0), misses=each.count)
-                for cause, each in losses.items()
-            },
-        ),
-        "top_results": [asdict(result) | {"cost": money(result.cost)} for result in bill.top_results],
+        "cache_loss": {**lost, "causes": losses},
+        "top_results": bill.top_results,
     }
 
 
-class Agent(BaseModel):
+class Agent(Model):
     server: str
     agent: str
     cost: Money | None
@@ -296,12 +265,9 @@ class Agent(BaseModel):
 
     @classmethod
     def of(cls, bill: AgentBill) -> Self:
-        return cls(
-            server=bill.server,
-            agent=bill.agent,
-            cost=money(bill.spend.known_cost),
-            breakdown=breakdown_of(bill.breakdown),
-            cache_loss=Part(tokens=bill.parts.lost_tokens, cost=decimal_text(bill.parts.lost_cost)),
+        lost = Part.join(tokens=bill.parts.lost_tokens, cost=bill.parts.lost_cost)
+        return cls.join(
+            bill, cost=bill.spend.known_cost, breakdown=breakdown_of(bill.breakdown), cache_loss=lost
         )
 
 
@@ -327,18 +293,7 @@ class Server(Totals):
 
     @classmethod
     def of(cls, status: ServerStatus, findings: Mapping[str, int], currency: str) -> Self:
-        row = status.row
-        copied = ("name", "sessions", "kind", "usage_source", "reading_history", "log_streams")
-        losses = ("log_disconnected_seconds", "skipped_records", "unattributed_tokens", "recovered_turns")
-        judged = ("misses", "healthy", "problem", "log_streams_connected", "log_problem")
-        return cls.build(
-            row.totals,
-            findings,
-            currency,
-            **{name: getattr(row, name) for name in copied + losses},
-            **{name: getattr(status, name) for name in judged},
-            last_poll=time(row.last_poll),
-        )
+        return cls.build(status.row.totals, findings, currency, status, status.row)
 
 
 class Summary(Totals):
@@ -346,7 +301,7 @@ class Summary(Totals):
     servers: list[Server]
 
 
-class SpendItem(BaseModel):
+class SpendItem(Model):
     """It has only the keys that `by` names."""
 
     day: str | None = Field(None, description="A date in `timezone`.")
@@ -368,7 +323,7 @@ class SpendItem(BaseModel):
     lower_bound: bool = Field(description="Some of its usage is unpriced, unmetered or cut short.")
 
 
-class SpendItems(BaseModel):
+class SpendItems(Model):
     items: list[SpendItem]
     next_cursor: str | None
 
@@ -380,7 +335,7 @@ def spend_item(row: SpendRow, currency: str) -> dict[str, Any]:
     """The fields of a SpendItem."""
     spent, names = row.spend, {str(key): name or None for key, name in row.names.items()}
     figures = spent._asdict() | {
-        "cost": money(spent.known_cost),
+        "cost": None if spent.known_cost is None else decimal_text(spent.cost),
         "currency": currency,
         "estimated_cost": decimal_text(spent.estimated_cost),
         "lower_bound": row.lower_bound,
@@ -397,7 +352,7 @@ def write_spend_csv(file: TextIO, by: Sequence[Key], rows: Iterable[SpendRow], c
     write_csv(file, columns, (spend_item(row, currency) for row in rows))
 
 
-class Budget(BaseModel):
+class Budget(Model):
     rule: str
     per: str
     subject: str = Field(examples=["customer:ada"], description="As an alert has it.")
@@ -415,44 +370,34 @@ class Budget(BaseModel):
 
     @classmethod
     def of(cls, budget: budgets.Budget, currency: str) -> Self:
-        unit = budget.measure.unit
-        start, end = map(time, budget.period or (None, None))
-        return cls(
-            rule=budget.rule,
-            per=budget.measure.per,
+        unit, (start, end) = budget.measure.unit, budget.period or (None, None)
+        amounts = {name: exact(unit, getattr(budget, name)) for name in ("spent", "limit", "forecast")}
+        times = {"period_start": start, "period_end": end, "window_seconds": budget.measure.window}
+        return cls.join(
+            budget,
+            budget.measure,
             subject=str(budget.subject),
-            spent=exact(unit, budget.spent),
-            limit=None if budget.limit is None else exact(unit, budget.limit),
             unit=unit_name(unit, currency),
-            used=budget.used,
-            forecast=None if budget.forecast is None else exact(unit, budget.forecast),
-            period_start=start,
-            period_end=end,
-            window_seconds=budget.measure.window,
-            lower_bound=budget.lower_bound,
+            **amounts | times,
         )
 
 
-class Budgets(BaseModel):
+class Budgets(Model):
     items: list[Budget]
     next_cursor: str | None
 
 
-class Results(BaseModel):
+class Results(Model):
     """A tool's results over some time."""
 
     calls: int
     mean_tokens: int
     kept_ratio: float = Field(description="How much of them stayed in the history.")
 
-    @classmethod
-    def of(cls, sums: tool_change.ResultSums) -> Self:
-        return cls(calls=sums.calls, mean_tokens=sums.mean_tokens, kept_ratio=sums.kept_ratio)
 
-
-class Change(BaseModel):
+class Change(Model):
     time: Time
-    release: str | None = Field(description="The one that came with it, if that is known.")
+    release: Name = Field(description="The one that came with it, if that is known.")
     before: Results
     after: Results
     saved_cost_per_month: Money | None = Field(
@@ -460,26 +405,15 @@ class Change(BaseModel):
     )
     text: str
 
-    @classmethod
-    def of(cls, change: tool_change.ToolChange, currency: str) -> Self:
-        return cls(
-            time=iso(change.time),
-            release=change.release or None,
-            before=Results.of(change.before),
-            after=Results.of(change.after),
-            saved_cost_per_month=money(change.saved_cost_per_month),
-            text=tools.change_text(change, currency),
-        )
 
-
-class Advice(BaseModel):
+class Advice(Model):
     code: str
     text: str
     saved_tokens: int | None = Field(description="What it would have saved so far. An estimate.")
     saved_cost: Money | None
 
 
-class Tool(BaseModel):
+class Tool(Model):
     server: str
     tool: str
     calls: int
@@ -499,21 +433,16 @@ class Tool(BaseModel):
 
     @classmethod
     def of(cls, tool: tools.ToolNow, currency: str, **more: Any) -> Self:
-        worked_out = {
-            "currency": currency,
-            "replay_cost": money(known_replay_cost(tool.stats)),
-            "first_send_cost": money(tool.stats.first_send_cost),
-            "advice": [item._asdict() | {"saved_cost": money(item.saved_cost)} for item in tool.advice],
-            "change": tool.change and Change.of(tool.change, currency),
-        }
-        return cls(**tool.stats._asdict() | worked_out | more)
+        change = tool.change and Change.join(tool.change, text=tools.change_text(tool.change, currency))
+        cost = known_replay_cost(tool.stats)
+        return cls.join(tool, tool.stats, currency=currency, replay_cost=cost, change=change, **more)
 
 
-class Tools(BaseModel):
+class Tools(Model):
     items: list[Tool]
 
 
-class Use(BaseModel):
+class Use(Model):
     calls: int
     result_tokens: int
     mean_tokens: int | None
@@ -524,12 +453,8 @@ class Use(BaseModel):
 
     @classmethod
     def of(cls, use: ToolUse, **more: Any) -> Self:
-        worked_out = {
-            "mean_tokens": round(use.result_tokens / use.calls) if use.calls else None,
-            "replay_cost": decimal_text(use.replay_cost),
-            "cost": decimal_text(use.replay_cost + use.first_send_cost),
-        }
-        return cls(**use._asdict() | worked_out | more)
+        mean = round(use.result_tokens / use.calls) if use.calls else None
+        return cls.join(use, mean_tokens=mean, cost=use.replay_cost + use.first_send_cost, **more)
 
 
 class Day(Use):

@@ -13,7 +13,7 @@ from turnmeter.ledger.schema.rollups import ToolUse
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.tools import summed
 from turnmeter.model.money import money_text
-from turnmeter.model.tools import ToolStats
+from turnmeter.model.turns import ToolStats
 from turnmeter.model.wording import named
 
 _PRESENT = 14 * DAY  # A tool is as its results were this long before its latest.

@@ -3,33 +3,31 @@
 from typing import Self
 
 from fastapi import APIRouter, HTTPException
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from turnmeter.alerts import wording
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.alerts.silencing import add_silence, remove_silence
-from turnmeter.clock import iso
 from turnmeter.config.values import LongDuration, Section
 from turnmeter.ledger import alerts, silences
 from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.model.alerts import Reason, State
-from turnmeter.model.alerts import Silence as StoredSilence
-from turnmeter.views.models import Time, time
+from turnmeter.views.models import Model, Time
 from turnmeter.web.context import Ctx
 from turnmeter.web.lookups import Cursor, Limit, Text, alert_page
 
 router = APIRouter(tags=["alerts"])
 
 
-class Delivery(BaseModel):
+class Delivery(Model):
     destination: str
     state: DeliveryState
     sent_at: Time | None = Field(description="When it was last sent.")
     problem: str | None
 
 
-class Alert(BaseModel):
+class Alert(Model):
     id: str
     rule: str
     kind: str = Field(description="The rule's kind, or the name of a health alert.")
@@ -53,36 +51,24 @@ class Alert(BaseModel):
 
     @classmethod
     def of(cls, listed: alerts.ListedAlert, currency: str) -> Self:
-        alert, subject = listed.alert, listed.alert.subject
-        period_start, period_end = map(time, alert.period or (None, None))
-        return cls(
-            id=alert.id,
-            rule=alert.rule,
-            kind=alert.kind,
-            subject=str(subject),
-            state=alert.state,
-            reason=alert.reason,
+        alert, (start, end) = listed.alert, listed.alert.period or (None, None)
+        return cls.join(
+            alert,
+            alert.subject,
+            subject=str(alert.subject),
             severity=wording.severity(alert),
             title=wording.title(alert, currency),
             value=exact(alert.unit, alert.value),
-            limit=None if alert.limit is None else exact(alert.unit, alert.limit),
+            limit=exact(alert.unit, alert.limit),
             unit=unit_name(alert.unit, currency),
             level=None if alert.level is None else str(alert.level),
-            server=subject.server,
-            agent=subject.agent,
-            session=subject.session,
-            period_start=period_start,
-            period_end=period_end,
-            fired_at=iso(alert.fired_at),
-            ended_at=time(alert.ended_at),
-            deliveries=[
-                Delivery(destination=name, state=DeliveryState(state), sent_at=time(sent_at), problem=problem)
-                for name, state, sent_at, problem in listed.deliveries
-            ],
+            period_start=start,
+            period_end=end,
+            deliveries=[dict(zip(Delivery.model_fields, each, strict=True)) for each in listed.deliveries],
         )
 
 
-class Alerts(BaseModel):
+class Alerts(Model):
     items: list[Alert]
     next_cursor: str | None
 
@@ -94,7 +80,7 @@ class NewSilence(Section):
     comment: str = ""
 
 
-class Silence(BaseModel):
+class Silence(Model):
     id: str
     rule: str | None
     subject: str | None
@@ -102,13 +88,8 @@ class Silence(BaseModel):
     created_at: Time
     expires_at: Time
 
-    @classmethod
-    def of(cls, silence: StoredSilence) -> Self:
-        times = {"created_at": iso(silence.created_at), "expires_at": iso(silence.expires_at)}
-        return cls.model_validate(silence._asdict() | times)
 
-
-class Silences(BaseModel):
+class Silences(Model):
     items: list[Silence]
 
 
@@ -133,7 +114,7 @@ def list_alerts(
 def list_silences(context: Ctx) -> Silences:
     """Those that have not expired."""
     with context.ledger.read() as tx:
-        return Silences(items=[Silence.of(silence) for silence in silences.active(tx, context.clock())])
+        return Silences.join(items=silences.active(tx, context.clock()))
 
 
 @router.post("/silences", status_code=201)
@@ -148,7 +129,7 @@ def create_silence(context: Ctx, new: NewSilence) -> Silence:
         now=context.clock(),
         configured=[rule.name for rule in context.settings.rules],
     )
-    return Silence.of(silence)
+    return Silence.join(silence)
 
 
 @router.delete("/silences/{id}", status_code=204)

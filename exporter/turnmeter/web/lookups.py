@@ -20,7 +20,7 @@ from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import State
 from turnmeter.model.times import Filters, Key, SessionQuery, Sort, SpendQuery, TimeRange, day_range
-from turnmeter.model.tools import ToolStats
+from turnmeter.model.turns import ToolStats
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
 from turnmeter.views.spend import parse_keys

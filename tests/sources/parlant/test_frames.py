@@ -6,12 +6,17 @@ from hypothesis import strategies as st
 
 from tests.support.watching import frame, result_frame, started, usage_frames
 from turnmeter.errors import BadRecord
-from turnmeter.model.findings import Finding
-from turnmeter.model.tools import Lifespan, Outcome
-from turnmeter.sources.parlant.frames import FrameReader, is_prompt
-from turnmeter.sources.parlant.log_events import Mark, TurnStarted, dump_log_event, fold, load_log_event
-from turnmeter.sources.parlant.results import Ruler
-from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
+from turnmeter.model.turns import Finding, Lifespan, Outcome
+from turnmeter.sources.parlant.frames import (
+    FrameReader,
+    Mark,
+    TurnStarted,
+    dump_log_event,
+    fold,
+    is_prompt,
+    load_log_event,
+)
+from turnmeter.sources.parlant.tool_events import Channel, Ruler, ToolEvent
 
 READER = FrameReader(Ruler(len), 1000)
 CAP = """Tool error (tool='pay'): url='http://t', arguments='{"card":"4111"}', Response exceeds 64KB limit"""

@@ -11,7 +11,7 @@ from turnmeter.demo.turns import Tool, play
 from turnmeter.errors import BadRecord
 from turnmeter.ledger import sessions, turns
 from turnmeter.ledger.sessions import Position
-from turnmeter.model.tools import Outcome
+from turnmeter.model.turns import Outcome
 from turnmeter.model.usage import Money, Usage
 from turnmeter.sources.parlant.records import read_record, read_running_total, split_model
 from turnmeter.sources.parlant.sessions import ParlantVersion, kind_of, read_session

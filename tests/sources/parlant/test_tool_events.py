@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.support.facts import result
 from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.diagnose import Analyst
-from turnmeter.model.tools import Lifespan, Outcome
+from turnmeter.model.turns import Lifespan, Outcome
 from turnmeter.settings import Settings
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent, read_calls
 

@@ -5,8 +5,7 @@ import pytest
 from tests.support.push import USAGE, record
 from tests.support.turns import prompt_of
 from turnmeter.errors import BadRecord
-from turnmeter.model.tools import Lifespan
-from turnmeter.model.turns import ToolResult
+from turnmeter.model.turns import Lifespan, ToolResult
 from turnmeter.sources.push.records import read_record
 
 TEN = 1796119200  # 2026-12-01T10:00:00Z

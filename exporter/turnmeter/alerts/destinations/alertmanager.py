@@ -10,6 +10,9 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from turnmeter.alerts.destinations.base import (
     ExternalRefs,
+    HeaderName,
+    HttpDestination,
+    HttpSender,
     Message,
     Notice,
     Sender,
@@ -18,9 +21,10 @@ from turnmeter.alerts.destinations.base import (
     Traits,
     clip,
     details,
+    encode,
     present,
+    reveal,
 )
-from turnmeter.alerts.destinations.http import HeaderName, HttpDestination, HttpSender, encode, reveal
 from turnmeter.clock import MINUTE, Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl, as_list

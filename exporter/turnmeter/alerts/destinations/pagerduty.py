@@ -7,15 +7,17 @@ from pydantic import AfterValidator, SecretStr
 
 from turnmeter.alerts.destinations.base import (
     ExternalRefs,
+    HttpDestination,
+    HttpSender,
     Message,
     Notice,
     Sender,
     Traits,
     clip,
     details,
+    encode,
     present,
 )
-from turnmeter.alerts.destinations.http import HttpDestination, HttpSender, encode
 from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import BaseUrl, Secret

@@ -13,15 +13,18 @@ from turnmeter.alerts.destinations.base import (
     DIGEST,
     WORST_FEW,
     ExternalRefs,
+    HttpDestination,
+    HttpSender,
     Message,
     Notice,
     Sender,
     ShortText,
     Traits,
     clip,
+    encode,
+    error_code,
     fingerprint,
 )
-from turnmeter.alerts.destinations.http import HttpDestination, HttpSender, encode, error_code
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import BaseUrl, Delay, Secret, SecretUrl

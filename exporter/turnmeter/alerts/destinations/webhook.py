@@ -10,13 +10,17 @@ from pydantic import AfterValidator, Field, SecretStr
 from turnmeter.alerts.destinations.base import (
     DIGEST,
     ExternalRefs,
+    HeaderName,
+    HttpDestination,
+    HttpSender,
     Message,
     Notice,
     Sender,
     Traits,
+    encode,
     fingerprint,
+    reveal,
 )
-from turnmeter.alerts.destinations.http import HeaderName, HttpDestination, HttpSender, encode, reveal
 from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl

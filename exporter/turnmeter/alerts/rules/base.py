@@ -18,10 +18,9 @@ from turnmeter.config.values import Count, Name, Section, as_list, lower_case
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sql import digest
 from turnmeter.model.alerts import HEALTH_KINDS, Alert, Stamp, Subject, Unit, Verdict
-from turnmeter.model.findings import LocatedFinding
 from turnmeter.model.sessions import OUTSIDE_AGENT, Activity, Session, SourceProfile
 from turnmeter.model.times import ALL_TIME, Period, TimeRange, period_of
-from turnmeter.model.turns import TurnStats
+from turnmeter.model.turns import LocatedFinding, TurnStats
 from turnmeter.model.usage import Spend
 
 if TYPE_CHECKING:

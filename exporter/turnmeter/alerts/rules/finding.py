@@ -12,9 +12,9 @@ from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.config.values import Amount, as_list, not_empty, snake_case
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain
 from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, State, Subject, Verdict
-from turnmeter.model.findings import OVERSIZED_VARIABLE, Finding, LocatedFinding
 from turnmeter.model.money import to_billionths
 from turnmeter.model.sessions import Owner
+from turnmeter.model.turns import OVERSIZED_VARIABLE, Finding, LocatedFinding
 from turnmeter.model.wording import named
 
 _NAMES = tuple(kind.name for kind in FINDING_KINDS)

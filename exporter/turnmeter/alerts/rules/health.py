@@ -220,10 +220,8 @@ class FailingReload(HealthAlert):
     recovery = "It has been loaded."
 
     def judge(self, evidence: HealthEvidence) -> Iterator[Verdict]:
-        problem, subject = (
-            properties.get(evidence.tx, properties.RELOAD_PROBLEM),
-            Subject("configuration", "file"),
-        )
+        problem = properties.get(evidence.tx, properties.RELOAD_PROBLEM)
+        subject = Subject("configuration", "file")
         verdict = self.verdict(subject, "findings", int(bool(problem)), evidence.now, problem)
         verdict.level, verdict.clear = BREACH if problem else None, not problem
         yield verdict

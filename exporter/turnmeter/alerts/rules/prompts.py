@@ -167,10 +167,8 @@ class CachedRatioRule(Rule):
 
     def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
         for subject, turns in evidence.recent_turns(subjects).items():
-            run, limit = (
-                [turn for turn in of_main_thread(turns) if turn.counts][-self.turns :],
-                self.limit_for(subject),
-            )
+            run = [turn for turn in of_main_thread(turns) if turn.counts][-self.turns :]
+            limit = self.limit_for(subject)
             if len(run) < self.turns:
                 continue
             value = (

@@ -7,10 +7,8 @@ from msgspec import Struct
 from turnmeter.config.settings import ContextLimit, Thresholds
 from turnmeter.diagnosis.cache import Miss
 from turnmeter.diagnosis.state import PromptBaseline, PromptSample, SessionState
-from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Turn
+from turnmeter.model.turns import Finding, ToolCall, Turn
 from turnmeter.model.wording import counted, named
 
 

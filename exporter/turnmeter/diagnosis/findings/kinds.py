@@ -1,8 +1,6 @@
 """Every kind of finding."""
 
 from turnmeter.diagnosis.findings.base import Explanation, FindingKind
-from turnmeter.diagnosis.findings.cache_break import CacheBreak
-from turnmeter.diagnosis.findings.context_limit import NearContextLimit
 from turnmeter.diagnosis.findings.of_calls import (
     DemotedResult,
     OversizedResult,
@@ -11,9 +9,9 @@ from turnmeter.diagnosis.findings.of_calls import (
     ToolError,
     ToolTimeout,
 )
-from turnmeter.diagnosis.findings.replay_growth import ReplayGrowth
-from turnmeter.model.findings import Finding
+from turnmeter.diagnosis.findings.of_turns import CacheBreak, NearContextLimit, ReplayGrowth
 from turnmeter.model.sessions import SourceProfile
+from turnmeter.model.turns import Finding
 
 FINDING_KINDS: tuple[FindingKind, ...] = (
     OversizedResult(),

@@ -9,9 +9,8 @@ from turnmeter.diagnosis.findings.base import (
     size_text,
     tool_text,
 )
-from turnmeter.model.findings import Finding
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.tools import Lifespan, Outcome
+from turnmeter.model.turns import Finding, Lifespan, Outcome
 from turnmeter.model.wording import counted, named
 
 SHRINK_VARIABLE = (

@@ -14,8 +14,8 @@ from sqlalchemy import JSON, BigInteger, Column, Index, Integer, Table, Text
 from turnmeter.clock import DAY
 from turnmeter.ledger.schema.base import counters, metadata
 from turnmeter.ledger.sql import Names, Writer
-from turnmeter.model.shares import Parts
 from turnmeter.model.times import QUARTER_HOUR
+from turnmeter.model.turns import Parts
 from turnmeter.model.usage import Spend
 
 FOR_EVER = math.inf

@@ -137,10 +137,8 @@ class ExportReader:
             )
         elif event in agent.replies or event in agent.failures:
             is_repeat = agent.repeats_replies and not (has_failed or _like_counts(attributes))
-            role, has_failed = (
-                Role.OTHER if is_repeat else Role.REQUEST,
-                has_failed or event in agent.failures,
-            )
+            role = Role.OTHER if is_repeat else Role.REQUEST
+            has_failed = has_failed or event in agent.failures
         else:
             role = Role.TOOL if event == agent.result or event in agent.starts else Role.OTHER
         if role in REQUEST_ROLES:

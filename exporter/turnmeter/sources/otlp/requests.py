@@ -68,10 +68,8 @@ class Node:
 
 def by_trace(rows: Iterable[ReceivedSpan]) -> dict[str, list[Node]]:
     nodes = {(row.trace, row.span): Node(row) for row in rows}
-    traces, roots = (
-        defaultdict(list),
-        {node.row.trace: node for node in nodes.values() if not node.row.parent},
-    )
+    traces = defaultdict(list)
+    roots = {node.row.trace: node for node in nodes.values() if not node.row.parent}
     for (trace, _), node in sorted(nodes.items(), key=lambda item: (item[1].row.end, item[0])):
         node.parent, node.root = nodes.get((trace, node.row.parent)), roots.get(trace)
         traces[trace].append(node)

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from turnmeter.clock import HOUR
-from turnmeter.ledger import follow_ups, log_events, sessions, turns
+from turnmeter.ledger import log_events, sessions, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.log_events import Heard, StagedLogEvent
 from turnmeter.ledger.sql import chunks
 from turnmeter.ledger.turns import UnsettledTurn
-from turnmeter.sources.parlant.events import NO_TRACE
+from turnmeter.sources.parlant.frames import USAGE_FRAME, Mark, TurnStarted, load_log_event
 from turnmeter.sources.parlant.listener import STARTS, FrameListener
-from turnmeter.sources.parlant.log_events import USAGE_FRAME, Mark, TurnStarted, load_log_event
 from turnmeter.sources.parlant.reader import SESSIONS_AT_ONCE, Reader, WantedSession
 from turnmeter.sources.parlant.records import UsageSource
-from turnmeter.sources.parlant.sessions import ABANDONED_AFTER
+from turnmeter.sources.parlant.sessions import ABANDONED_AFTER, NO_TRACE
 from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
 
@@ -167,8 +166,8 @@ class TurnCloser:
     async def _place(self, traces: dict[str, _Trace], now: float) -> None:
         """Looks for the sessions of these traces, and in the end counts them without one."""
         state, period = self._state, self._state.server.quiet_period
-        if traces and (joined := await state.read(lambda tx: follow_ups.turns_of(tx, state.name, traces))):
-            await state.write(lambda tx: follow_ups.move_log_events(tx, state.name, joined))
+        if traces and (joined := await state.read(lambda tx: log_events.turns_of(tx, state.name, traces))):
+            await state.write(lambda tx: log_events.move_log_events(tx, state.name, joined))
             return
         quiet = [key for key, trace in traces.items() if abs(now - trace.active) >= period]
         if not state.has_feed and any(

@@ -10,10 +10,17 @@ from turnmeter.ledger import log_events
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.log_events import NewLogEvent
 from turnmeter.ledger.sql import digest
-from turnmeter.sources.parlant.events import NO_TRACE
-from turnmeter.sources.parlant.frames import Frame, FrameReader, is_prompt
-from turnmeter.sources.parlant.log_events import Mark, ModelFrame, TurnStarted, UsageFrame, dump_log_event
-from turnmeter.sources.parlant.sessions import ParlantVersion, ruler_for
+from turnmeter.sources.parlant.frames import (
+    Frame,
+    FrameReader,
+    Mark,
+    ModelFrame,
+    TurnStarted,
+    UsageFrame,
+    dump_log_event,
+    is_prompt,
+)
+from turnmeter.sources.parlant.sessions import NO_TRACE, ParlantVersion, ruler_for
 from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.tokenizer import count_tokens
 

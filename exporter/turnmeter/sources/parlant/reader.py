@@ -9,20 +9,22 @@ from typing import Any, NamedTuple
 
 from turnmeter.clock import HOUR
 from turnmeter.errors import BadRecord
-from turnmeter.ledger import follow_ups, sessions, turns
+from turnmeter.ledger import log_events, sessions, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import Position
 from turnmeter.ledger.sql import chunks
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.fields import outline
 from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, UnreadableReply
-from turnmeter.sources.parlant.events import agent_trace, event_digest, numbered
 from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import (
     ListedSession,
     ParlantVersion,
     SessionRead,
+    agent_trace,
+    event_digest,
     kind_of,
+    numbered,
     read_agents,
     read_listed,
     read_session,
@@ -195,7 +197,7 @@ class Reader:
         traces = set(filter(None, map(agent_trace, earlier)))
 
         def stored_traces(tx: Transaction) -> set[str]:
-            follow = follow_ups.turns_of(tx, state.name, traces)
+            follow = log_events.turns_of(tx, state.name, traces)
             return turns.stored_ids(tx, state.name, session_id, traces) | follow.keys()
 
         stored = await state.read(stored_traces)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from turnmeter.errors import BadRecord
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.tools import ContextPart
+from turnmeter.model.turns import ContextPart
 from turnmeter.model.usage import NO_EXTRAS, TOOL_PROVIDER, Assumption, Extras, ModelUsage, Money, Usage
 from turnmeter.sources import fields
 from turnmeter.sources.usage.reader import Beside, Fields, read_usage

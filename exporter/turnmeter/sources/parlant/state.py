@@ -12,20 +12,19 @@ from typing import TypeVar
 from msgspec import structs
 
 from turnmeter.clock import Clock
-from turnmeter.ledger import follow_ups, log_events, servers, turns
+from turnmeter.ledger import log_events, servers, turns
 from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.log_events import StagedLogEvent
-from turnmeter.model.findings import Finding
+from turnmeter.model.turns import Finding
 from turnmeter.pipeline.ingest import Ingest
 from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.parlant.api import ParlantApi
-from turnmeter.sources.parlant.log_events import fold, load_log_event
-from turnmeter.sources.parlant.outside import from_frames
+from turnmeter.sources.parlant.frames import fold, load_log_event
 from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.tool_events import read_calls
-from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn, from_frames
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
@@ -47,7 +46,7 @@ def join_follow_ups(
     tx: Transaction, server: str, updates: Sequence[ParlantSession]
 ) -> tuple[list[ParlantSession], dict[str, str]]:
     """Returns the updates, and the turn of each follow-up that the ledger does not know of yet."""
-    known = follow_ups.turns_of(tx, server, [turn.id for update in updates for turn in update.turns])
+    known = log_events.turns_of(tx, server, [turn.id for update in updates for turn in update.turns])
     new: dict[str, str] = {}
     for update in updates:
         if claims := {turn.id: turn.follows for turn in update.turns if turn.follows}:
@@ -205,7 +204,7 @@ class ServerState:
         receipts = ingest.take(whole)
         stored = (rows for rows, receipt in zip(taken, receipts, strict=True) if receipt is Receipt.STORED)
         log_events.release(tx, [*chain(*stored)], stored=True)
-        follow_ups.add(tx, self.name, joined)
+        log_events.add(tx, self.name, joined)
         spent = (
             each.turn
             for each in ingest.written

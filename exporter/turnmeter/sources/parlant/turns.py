@@ -1,8 +1,11 @@
 """How news of a Parlant turn joins what the turn already has. It comes in pieces, and by several channels."""
 
+import dataclasses
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,10 +13,8 @@ import msgspec
 from msgspec.structs import replace
 
 from turnmeter.diagnosis.diagnose import Analyst
-from turnmeter.model.findings import Finding
-from turnmeter.model.sessions import Owner
-from turnmeter.model.tools import ContextPart, Lifespan
-from turnmeter.model.turns import Turn
+from turnmeter.model.sessions import OUTSIDE_AGENT, Owner
+from turnmeter.model.turns import ContextPart, Finding, Lifespan, Turn
 from turnmeter.model.usage import TOOL_PROVIDER, Charge, ModelUsage, Money, Origin, Usage, usage_beyond
 from turnmeter.pipeline.updates import Receipt, SessionUpdate, TurnUpdate
 from turnmeter.pricing.pricer import Pricer
@@ -213,3 +214,23 @@ def _by_category(costs: Iterable[tuple[str, int | None]]) -> dict[str, int]:
     for category, cost in costs:
         sums[category] += cost or 0
     return sums
+
+
+# --- What Parlant 3 spends outside any session, as on evaluating guidelines at start-up
+# It is stored under an agent of its own, in turns that take no part in any conversation. The plug-in saves it
+# in sessions that it makes for that. Otherwise it comes from log frames, into a session for each day.
+
+_TIMED_ID = re.compile(r"outside-([0-9]{9,10})")
+
+
+def dated(turn: ParlantTurn) -> ParlantTurn:
+    """A turn of the plug-in's own sessions has no events, and its id says when it began."""
+    match = _TIMED_ID.fullmatch(turn.id)
+    time = float(match[1]) if match else None
+    return dataclasses.replace(turn, start=time, end=time, conversational=False, ended=True, close=True)
+
+
+def from_frames(turn: ParlantTurn, time: float) -> ParlantSession:
+    day = f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d}"
+    closed = dataclasses.replace(turn, start=time, end=time, ended=True, close=True)
+    return ParlantSession(f"{OUTSIDE_AGENT}-{day}", (closed,), agent_id=OUTSIDE_AGENT)

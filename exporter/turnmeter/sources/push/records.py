@@ -9,8 +9,7 @@ from msgspec import UNSET, Meta, Struct
 
 from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord
-from turnmeter.model.tools import ToolCall
-from turnmeter.model.turns import Count, Prompt, ToolResult
+from turnmeter.model.turns import Count, Prompt, ToolCall, ToolResult
 from turnmeter.model.usage import MAX_TOKENS
 from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate
 from turnmeter.sources import fields

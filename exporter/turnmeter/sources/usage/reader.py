@@ -270,11 +270,9 @@ def _units(counts: Counts, usage: Usage) -> tuple[tuple[tuple[str, int], ...], b
     of = counts.of
     units = {name: of[name] for name in UNITS}
     units["input_audio_tokens"] += of["tool_audio"]
-    fresh, read, output = (
-        usage.input_tokens - usage.cache_read_tokens,
-        usage.cache_read_tokens,
-        usage.output_tokens,
-    )
+    fresh = usage.input_tokens - usage.cache_read_tokens
+    read = usage.cache_read_tokens
+    output = usage.output_tokens
     told = not counts.paths.isdisjoint(("cached", "in.cached_tokens_details", "cache_audio_read_tokens"))
     unsure = bool(read and units["input_audio_tokens"] and not told)
     for kind in MODALITIES:

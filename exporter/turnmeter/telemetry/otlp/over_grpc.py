@@ -98,10 +98,8 @@ def _failure(error: grpc.aio.AioRpcError, target: Target) -> TryLater | Rejected
 
 
 def _retry_delay(error: grpc.aio.AioRpcError) -> float | None:
-    status, info = (
-        dict(tuple(error.trailing_metadata() or ())).get("grpc-status-details-bin", b""),
-        RetryInfo(),
-    )
+    status = dict(tuple(error.trailing_metadata() or ())).get("grpc-status-details-bin", b"")
+    info = RetryInfo()
     with suppress(DecodeError):
         if any(detail.Unpack(info) for detail in Status.FromString(status).details):
             return float(min(max(info.retry_delay.seconds + info.retry_delay.nanos / 1e9, 0), HOUR))
