@@ -24,7 +24,7 @@ lint: .venv/.dev
 tools:
 	.ci/tools
 
-BENCHMARKS ?= first_read steady_state footprint scale idle pages pushes long_runs client spans metrics analysis upgrade overhead faults
+BENCHMARKS ?= first_read steady_state footprint scale idle pages budgets pushes long_runs client spans metrics analysis upgrade overhead faults
 bench: .venv/.dev
 	@$(BIN)/python -m compileall -q exporter  # As installing a wheel does.
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; done

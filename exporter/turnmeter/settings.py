@@ -7,6 +7,7 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
+from turnmeter.alerts.destinations.parlant import ParlantDestination
 from turnmeter.alerts.settings import DEFAULT_RULES, AlertSettings
 from turnmeter.config.files import describe_problems, fill_in, parse, read_file, variable
 from turnmeter.config.values import Section
@@ -37,6 +38,7 @@ def load_settings(
     *,
     parlant_url: str | None = None,
     session_budget: str | None = None,
+    stop: bool = False,
     listen: str | None = None,
     database: str | None = None,
     otlp_grpc: str | None = None,
@@ -53,14 +55,16 @@ def load_settings(
     if parlant_url is not None:
         _set_server(given, origins, parlant_url)
     if session_budget is not None:
-        _add_budget(given, origins, session_budget)
+        _add_budget(given, origins, session_budget, stop=stop)
+    elif stop:
+        raise UserError("--stop needs --session-budget. In a file, add `stop: true` to a `spend` rule.")
     server = _only_server(given)
     if server is not None and "api_key" not in server and (api_key := variable("PARLANT_ADMIN_API_KEY")):
         server["api_key"], origins["servers[0].api_key"] = api_key, "PARLANT_ADMIN_API_KEY"
     if "destinations" not in given and (webhook := variable("SLACK_WEBHOOK_URL")):
         given["destinations"] = [{"name": "slack", "type": "slack", "webhook_url": webhook}]
         origins["destinations[0].webhook_url"] = "SLACK_WEBHOOK_URL"
-    return validate(given, origins, path)
+    return _with_parlant_stop(validate(given, origins, path))
 
 
 def validate(given: dict[str, Any], origins: dict[str, str], path: Path | None = None) -> Settings:
@@ -74,6 +78,17 @@ def validate(given: dict[str, Any], origins: dict[str, str], path: Path | None =
         lines = [f"ca_file: cannot be read: {error.strerror}"]
     heading = f"The configuration in {path} is not valid:" if path else "The configuration is not valid:"
     raise UserError("\n  ".join([heading, *lines]))
+
+
+def _with_parlant_stop(settings: Settings) -> Settings:
+    """Parlant asks for no allowance, so its sessions are stopped by a switch to manual mode."""
+    is_wanted = settings.servers and any(rule.stops and rule.per_session for rule in settings.rules)
+    if not is_wanted or any(each.stops_sessions for each in settings.destinations):
+        return settings
+    manual = ParlantDestination(
+        name="parlant-stop", type="parlant", action="manual", group_wait=0, group_interval=0
+    )
+    return settings.model_copy(update={"destinations": (*settings.destinations, manual)})
 
 
 def misspelt_variables() -> dict[str, str]:
@@ -130,11 +145,17 @@ def _set_server(given: dict[str, Any], origins: dict[str, str], url: str) -> Non
     given["servers"], origins["servers[0].url"] = [{**(server or {}), "url": url}], "--parlant-url"
 
 
-def _add_budget(given: dict[str, Any], origins: dict[str, str], limit: str) -> None:
+def _add_budget(given: dict[str, Any], origins: dict[str, str], limit: str, *, stop: bool) -> None:
     if limit[:1] in ("", "."):  # What a shell leaves of $2 and of $2.50.
         raise UserError("--session-budget: write it like 2.50. A shell swallows `$2` unless it is in '...'.")
     rules = given.get("rules", list(DEFAULT_RULES))
     if isinstance(rules, list):
-        budget = {"name": SESSION_BUDGET_RULE, "kind": "spend", "per": "session", "limit": limit}
+        budget = {
+            "name": SESSION_BUDGET_RULE,
+            "kind": "spend",
+            "per": "session",
+            "limit": limit,
+            "stop": stop,
+        }
         given["rules"] = [*rules, budget]
         origins[f"rules[{len(rules)}].limit"] = origins[f"rules[{len(rules)}]"] = "--session-budget"

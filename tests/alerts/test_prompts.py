@@ -89,15 +89,15 @@ def test_cached_ratio(t):
     assert t.states() == ["resolved", "firing"]
 
 
-def test_a_finding_fires_once_for_its_tool_until_an_hour_has_passed_without_it(t):
+def test_a_finding_fires_once_for_its_tool_in_a_day(t):
     t.configure(TOOLS)
     says(big(t, "s1"), "Tool `local:report` returned an oversized result", "session `s1`", "3,400 tokens")
     assert t.wait(59 * MINUTE) == big(t, "s2") == t.wait(59 * MINUTE) == big(t, "s3") == []
     assert t.listed()[0].alert.value == 3
     assert t.wait(HOUR) == []
-    assert t.states() == ["ended"]
+    assert (t.states(), big(t, "s4"), t.wait(22 * HOUR), t.states()) == (["idle"], [], [], ["ended"])
     says(big(t, "s4"))
-    t.clock.advance(HOUR)  # With no check in between.
+    t.clock.advance(24 * HOUR)  # With no check in between.
     says(big(t, "s5"))
 
 

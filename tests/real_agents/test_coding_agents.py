@@ -1,3 +1,6 @@
+import sys
+import time
+
 import pytest
 
 from tests.support.coding_agents import AGENTS, provider, run_agent
@@ -40,3 +43,38 @@ def test_an_agent_that_is_set_up_as_documented_equals_its_bill(turnmeter, tmp_pa
     turnmeter.stop()
     assert "WARNING" not in turnmeter.log
     assert not any(b"marmalade" in file.read_bytes().lower() for file in turnmeter.folder.iterdir())
+
+
+def with_our_python(text):
+    return text.replace('"python ', f'"{sys.executable} ')
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_the_documented_hook_stops_a_runaway_and_the_developers_next_session(tmp_path, agent):
+    rule = {
+        "name": "day",
+        "kind": "spend",
+        "per": "customer",
+        "period": "day",
+        "unit": "tokens",
+        "limit": 5000,
+    }
+    with Turnmeter(
+        tmp_path / "turnmeter", config={"rules": [rule | {"stop": True}]}, env=TOKENS
+    ) as turnmeter:
+        env = {"TURNMETER_URL": turnmeter.url, "TURNMETER_INGEST_TOKEN": SENDER, "USER": "dev-1"}
+
+        def run(stub):
+            return run_agent(
+                agent, tmp_path, stub, turnmeter.url, SENDER, blocks=2, env=env, change=with_our_python
+            )
+
+        # The agents export on timers of their own, so the provider takes its time.
+        with provider(
+            tmp_path, files=["notes.txt", "large.txt"] * 10, before_reply=lambda: time.sleep(1)
+        ) as stub:
+            done = run(stub)
+        assert agent == "codex" or 1 <= stub.bill["requests"] <= 9, done.stdout + done.stderr
+        with provider(tmp_path) as stub:
+            done = run(stub)
+        assert not stub.bill, done.stdout + done.stderr

@@ -161,7 +161,17 @@ def run_agent(agent, folder, stub, url, token, *, blocks=1, env=None, change=lam
             f'model_provider = "stub"\nmodel_providers.stub = {stubbed}\nanalytics.enabled = false',
         )
         command, own = (
-            ["codex", "exec", "-m", "gpt-5.5", "--skip-git-repo-check", "-s", "danger-full-access", PROMPT],
+            [
+                "codex",
+                "exec",
+                "-m",
+                "gpt-5.5",
+                "--skip-git-repo-check",
+                "-s",
+                "danger-full-access",
+                "--dangerously-bypass-hook-trust",
+                PROMPT,
+            ],
             {},
         )
     else:

@@ -99,6 +99,7 @@ class Tracing(Site):
         self.restart()
 
     def restart(self):
+        self.keeper.started = self.clock()
         self.writer = SpanWriter(SourceContext(self.settings, self.keeper))
 
     def send(self, *spans, wait=0):

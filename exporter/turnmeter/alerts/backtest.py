@@ -127,7 +127,7 @@ def backtest(
                 alert_set.apply(verdict, now)
         result.turns += past.count()
         for rule in rules:
-            for verdict in judge(rule, past)[1]:
+            for verdict in judge(rule, rule.subjects(past), past):
                 alert_set.apply(verdict, now)
                 result.note(verdict)
                 if verdict.lifecycle.announces_end:

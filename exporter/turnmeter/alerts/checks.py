@@ -8,14 +8,12 @@ is left to do is still in the queues.
 import json
 import logging
 
+from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.destinations.base import WORST_FEW
 from turnmeter.alerts.evidence import (
     LedgerEvidence,
     Remembered,
-    as_if_spending,
     known_by_id,
-    shared_subjects,
-    sums,
 )
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.replay import LateUsage
@@ -24,10 +22,10 @@ from turnmeter.alerts.rules.context import MessageContext
 from turnmeter.alerts.rules.health import GRACE, HEALTH_ALERTS, CheckFailure, FailingCheck, HealthEvidence
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.alerts.wording import details, ending, title, worst_first
-from turnmeter.clock import MINUTE, Clock
+from turnmeter.clock import Clock
 from turnmeter.config.match import EVERYTHING
 from turnmeter.errors import UserError
-from turnmeter.ledger import activity, alerts, deliveries, findings, rules, sessions, silences
+from turnmeter.ledger import activity, alerts, deliveries, findings, rules, series, sessions, silences
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.rules import KnownRule
 from turnmeter.ledger.servers import STALE_AFTER
@@ -35,6 +33,7 @@ from turnmeter.ledger.sql import to_json
 from turnmeter.model.alerts import HEALTH_KINDS, IDLE_AFTER, Alert, Reason, State, Verdict
 from turnmeter.model.times import TimeRange
 from turnmeter.sources.kinds import server_statuses
+from turnmeter.telemetry.metrics import REFUSED_REQUESTS
 
 # A check decides from one snapshot, without a lock, and then writes briefly. If another replica has written
 # in between, it throws its work away: whatever is left to do is still in the queues.
@@ -43,8 +42,6 @@ log = logging.getLogger("turnmeter.alerts")
 
 BATCH = 1000  # Sessions, and findings, in one round.
 _MOST_ROUNDS = 25  # A check must return, so that the service can stop, however long the queues are.
-_GAUGED_FOR = 15 * MINUTE
-_MOST_GAUGED = 2000
 # An alert of a rolling window is judged at every check, since time alone can clear it. Thousands of them are
 # judged less often, unless their subjects spend.
 _REVIEWS_AT_ONCE, _REVIEWS_A_SECOND = 200, 100
@@ -120,12 +117,7 @@ class Checker:
         with self._ledger.read() as tx:
             if not self._sync.is_done(tx):
                 return
-            recent = sessions.spends_since(tx, now - _GAUGED_FOR, _MOST_GAUGED)
-            evidence = as_if_spending(tx, self._settings, now, dict(reversed(recent.items())))
-            stored = rules.budget_use(tx)
-            shares = {
-                rule.name: _fullest(tx, rule, evidence) for rule in known_by_id(tx, self._settings.rules)
-            }
+            stored, shares = rules.budget_use(tx), Budgets(tx, self._settings, now).largest_shares()
         if shares != stored:
             with self._ledger.write(alerts.SCOPE) as tx:
                 rules.set_budget_use(tx, shares)
@@ -155,19 +147,6 @@ class Checker:
             log.error("Gave up on %d of the deliveries to %s, after a day of waiting", count, name)
         log_changes(self._ledger, work.alert_set, self._settings, now)
         return True
-
-
-def _fullest(tx: Transaction, rule: Rule, evidence: LedgerEvidence) -> float | None:
-    """The largest share of a budget that any subject has used. None if the rule is no budget."""
-    if (measure := rule.measure) is None:
-        return None
-    if measure.per in ("session", "customer"):  # These are too many, so only the active ones count.
-        spent = evidence.spent(measure, rule.subjects(evidence))
-    else:
-        found = sums(tx, measure, measure.times(evidence.now, evidence.zone))
-        spent = dict(zip(shared_subjects(tx, measure.per, found), found.values(), strict=True))
-    limits = {each: limit for each in spent if not rule.exempts(each) and (limit := rule.limit_for(each))}
-    return max((spent[subject].amount(measure.unit) / limit for subject, limit in limits.items()), default=0)
 
 
 class _Round:
@@ -220,14 +199,16 @@ class _Round:
         """The verdicts, and the alerts of active sessions that their rule no longer covers."""
         watched = [alert for alert in self.due if alert.lifecycle.announces_end]
         of_active = alerts.of_sessions(self._tx, {news.session_pk for news in self._evidence.activity})
-        verdicts: list[Verdict] = []
-        unmatched = []
+        evidence, verdicts, unmatched = self._evidence, list[Verdict](), []
+        evidence.alerted = alerted = {alert.subject.session_pk for alert in of_active}
         for rule in self._rules.values():
-            verdicts += late.verdicts(rule)  # First, since the turns that it reads serve the present too.
-            touched, own = judge(rule, self._evidence, watched)
-            covered = {subject.session_pk for subject in touched}
-            verdicts += own
-            unmatched += [a for a in of_active if a.rule == rule.name and a.subject.session_pk not in covered]
+            past = list(late.verdicts(rule))  # First, since the turns that it reads serve the present too.
+            alerted.update(verdict.subject.session_pk for verdict in past)
+            touched = evidence.subjects_of(rule)
+            verdicts += past + judge(rule, touched, evidence, watched)
+            if own := [alert for alert in of_active if alert.rule == rule.name]:
+                covered = {subject.session_pk for subject in touched}
+                unmatched += [alert for alert in own if alert.subject.session_pk not in covered]
         return verdicts, unmatched
 
     def _moves(self) -> list[Alert]:
@@ -278,11 +259,15 @@ class _Round:
 
 
 def recipients(alert: Alert, settings: AlertSettings) -> list[str]:
-    to = next((rule.to for rule in settings.rules if rule.name == alert.rule), settings.standing_alerts.to)
+    rule = next((rule for rule in settings.rules if rule.name == alert.rule), None)
+    to, stops = (rule.to, rule.stops and rule.per_session) if rule else (settings.standing_alerts.to, False)
     return [
         destination.name
         for destination in settings.destinations
-        if (not destination.acts_on_sessions if to is None else destination.name in to)
+        if (
+            (not destination.acts_on_sessions if to is None else destination.name in to)
+            or (stops and destination.stops_sessions)
+        )
         and str(alert.subject) != f"destination:{destination.name}"
     ]
 
@@ -368,6 +353,8 @@ class RuleSync:
             record(tx, alert_set, self._settings, now)
             if last:
                 rules.set_rules(tx, self._rules)
+                for rule in (rule for rule in self._settings.rules if rule.stops):
+                    series.add_to_series(tx, {(REFUSED_REQUESTS.name, (rule.name,)): {0: 0}}, now)
                 if any(known.get(name) != rule for name, rule in self._rules.items()):
                     activity.enqueue_since(tx, now - IDLE_AFTER)
         for name, count in cancelled.items():

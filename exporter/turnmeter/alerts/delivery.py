@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from turnmeter.alerts.destinations.base import Destination, ExternalRefs, Message, NoticeState, Traits
 from turnmeter.alerts.digests import DigestSchedule, DueDigest, WriteDigest
-from turnmeter.alerts.notices import Composer, Told, escalates, hold_of, is_critical, news_of
+from turnmeter.alerts.notices import Composer, Told, escalates, hold_of, interval_start, is_critical, news_of
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import MINUTE, Clock
 from turnmeter.ledger import alerts, deliveries, silences
@@ -176,9 +176,11 @@ class DeliveryQueue:
             for alert, delivery, news in attempt.pending
         ]
         interval = self._config.group_interval
-        last_sent = {rule: time for rule, time in attempt.health.last_sent.items() if now - time < interval}
+        last_sent = {
+            rule: time for rule, time in attempt.health.last_sent.items() if now - time < 2 * interval
+        }
         if attempt.drained:
-            last_sent[attempt.drained] = now
+            last_sent[attempt.drained] = interval_start(last_sent.get(attempt.drained), interval, now)
         with self._ledger.write(alerts.SCOPE) as tx:
             deliveries.settle(tx, self._name, settled)
             if attempt.digest:

@@ -1,9 +1,11 @@
 """The evidence of a live check. Each query is led by its subjects, not by the size of the ledger."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
+from typing import TypeVar
 
 from turnmeter.alerts.rules.base import Evidence, Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
@@ -13,12 +15,13 @@ from turnmeter.ledger import findings, servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.findings import hourly_costs
 from turnmeter.ledger.spend import Dimension
-from turnmeter.model.alerts import IDLE_AFTER, Subject
+from turnmeter.model.alerts import IDLE_AFTER, Stamp, Subject
 from turnmeter.model.sessions import Activity, SessionSpend, SourceProfile
 from turnmeter.model.times import TimeRange, quarter_hour_of
 from turnmeter.model.turns import Alike, LocatedFinding, TurnStats
 from turnmeter.model.usage import UNKNOWN, Spend
 
+_Rule = TypeVar("_Rule", bound=Rule)
 _MOST_SESSIONS = 2000
 _MANY_SESSIONS = 200  # So many hardly change in a minute, and are worth remembering for that long.
 Remembered = dict[tuple[str, TimeRange], tuple[float, dict[int, int]]]
@@ -65,7 +68,7 @@ class History:
         return self._profiles[server]
 
 
-def known_by_id(tx: Transaction, rules: Iterable[Rule]) -> list[Rule]:
+def known_by_id(tx: Transaction, rules: Iterable[_Rule]) -> list[_Rule]:
     """The rules, with the ids of the agents that they match by name."""
     return [
         rule.model_copy(update={"match": spend.with_agent_ids(tx, rule.match)}) if rule.match.agent else rule
@@ -129,15 +132,37 @@ class LedgerEvidence(History, Evidence):
         self._turns: dict[int, list[TurnStats]] = {}
         self._finding_costs: dict[tuple[Alike, float], int] = {}
         self.turns_needed = settings.turns_needed
+        self.alerted: Collection[int | None] | None = None  # The sessions that may have an alert, if known.
+        # Many rules may differ only in their limits.
+        self._subjects: dict[object, dict[Subject, float]] = {}
+        self._spent = defaultdict[Measure, dict[Subject, Spend | None]](dict)
+
+    def subjects_of(self, rule: Rule) -> dict[Subject, float]:
+        alike = (rule.measure.per, rule.match) if rule.measure and not rule.overrides else rule.name
+        if alike not in self._subjects:
+            self._subjects[alike] = rule.subjects(self)
+        return self._subjects[alike]
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Spend]:
-        if not subjects:
-            return {}
-        pks = {subject.session_pk for subject in subjects if subject.session_pk}
-        self._sessions |= sessions.spends(self._tx, pks - self._sessions.keys())
-        group, names = [self._sessions[pk] for pk in pks], [subject.name for subject in subjects]
-        found = sums(self._tx, measure, measure.times(self.now, self.zone), group, names)
-        return {subject: found[sum_key(subject)] for subject in subjects if sum_key(subject) in found}
+        known = self._spent[measure]
+        if new := [subject for subject in subjects if subject not in known]:
+            pks = {subject.session_pk for subject in new if subject.session_pk}
+            self._sessions |= sessions.spends(self._tx, pks - self._sessions.keys())
+            group, names = (
+                [self._sessions[pk] for pk in pks & self._sessions.keys()],
+                [each.name for each in new],
+            )
+            found = sums(self._tx, measure, measure.times(self.now, self.zone), group, names)
+            known |= {subject: found.get(sum_key(subject)) for subject in new}
+        return {subject: spent for subject in subjects if (spent := known[subject]) is not None}
+
+    def latest_stamps(self, measure: Measure, subjects: Collection[Subject]) -> dict[Subject, Stamp]:
+        times = measure.times(self.now, self.zone)
+        found = {each: spend.latest_stamp(self._tx, each, measure.match, times) for each in subjects}
+        return {subject: stamp for subject, stamp in found.items() if stamp}
+
+    def may_have_alert(self, subject: Subject) -> bool:
+        return self.alerted is None or subject.session_pk in self.alerted
 
     def recent_turns(self, subjects: Collection[Subject]) -> dict[Subject, list[TurnStats]]:
         pks = {subject: subject.session_pk for subject in subjects if subject.session_pk}

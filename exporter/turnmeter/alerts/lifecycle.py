@@ -15,16 +15,14 @@ from turnmeter.model.sessions import Activity
 
 
 def judge(
-    rule: Rule, evidence: Evidence, watched: Iterable[Alert] = ()
-) -> tuple[dict[Subject, float], list[Verdict]]:
-    """The subjects that the news touches, and the verdicts on those and on the rule's `watched` alerts."""
-    touched = rule.subjects(evidence)
-    keys = {subject.key for subject in touched}
+    rule: Rule, touched: dict[Subject, float], evidence: Evidence, watched: Iterable[Alert] = ()
+) -> list[Verdict]:
+    """The verdicts on the subjects that the news has `touched`, and on the rule's `watched` alerts."""
+    own = [alert.subject for alert in watched if alert.rule == rule.name]
+    keys = {subject.key for subject in touched} if own else ()
     # A time of 0 says that the subject has not been active, so its alert can clear but not rise.
-    quiet = {
-        alert.subject: 0.0 for alert in watched if alert.rule == rule.name and alert.subject.key not in keys
-    }
-    return touched, list(rule.judge(touched | quiet, evidence)) if touched or quiet else []
+    quiet = {subject: 0.0 for subject in own if subject.key not in keys}
+    return list(rule.judge(touched | quiet, evidence)) if touched or quiet else []
 
 
 class AlertSet:
@@ -45,11 +43,13 @@ class AlertSet:
     def apply(self, verdict: Verdict, now: float) -> None:
         alert = self.live.get((verdict.rule, verdict.key))
         if alert and verdict.adds:
-            if verdict.seen - alert.seen_at >= IDLE_AFTER:  # The count starts again, with another alert.
-                self.stop(alert, State.ENDED, Reason.INACTIVE, now)
+            if (
+                alert.period and verdict.seen >= alert.period.end
+            ):  # The count starts again, with another alert.
+                self.stop(alert, State.ENDED, Reason.PERIOD_OVER, now)
                 alert = None
             else:
-                verdict = replace(verdict, value=verdict.value + alert.value)
+                verdict = _added_to(alert, verdict)
         is_open_budget = verdict.kind == "spend" and verdict.seen > 0 and not verdict.past
         breached = verdict.breached and (is_open_budget or now - verdict.seen < TOO_LATE)
         if alert is None and (not breached or self._was_told(verdict, now)):
@@ -68,7 +68,7 @@ class AlertSet:
             higher = level > 0 and not any(
                 limit >= (alert.limit or 0) and then >= level for limit, then in told
             )
-            if higher or (verdict.forecast and not alert.forecast):
+            if higher or verdict.repeats or (verdict.forecast and not alert.forecast):
                 alert.level = verdict.level if higher else alert.level
                 if higher and "told" in alert.detail:
                     alert.detail = {
@@ -177,6 +177,17 @@ class AlertSet:
             alert.subject, alert.value, alert.seen_at, alert.detail = latest
             alert.worst = (min if alert.unit == "ratio" else max)(alert.worst, alert.value)
             self.changed[alert.id] = alert
+
+
+def _added_to(alert: Alert, verdict: Verdict) -> Verdict:
+    """One more occurrence is news only if it doubles the cost that was last told."""
+    cost, told = (
+        alert.detail.get("cost", 0) + verdict.detail["finding_cost"],
+        alert.detail.get("told_cost", 0),
+    )
+    doubled = 0 < told * 2 <= cost
+    detail = {**verdict.detail, "cost": cost, "told_cost": cost if doubled or not told else told}
+    return replace(verdict, value=verdict.value + alert.value, detail=detail, repeats=doubled)
 
 
 def _as_json(told: Iterable[tuple[int, Decimal]]) -> list[list[int | str]]:

@@ -36,6 +36,11 @@ def hold_of(config: Destination, traits: Traits) -> float:
     return 0 if traits.has_threads else _HOLD_INTERVALS * config.group_interval
 
 
+def interval_start(last: float | None, interval: float, now: float) -> float:
+    """A rule that has been quiet may send a second message at once, so a second runaway does not wait."""
+    return now if last is not None and now - last < 2 * interval else now - interval
+
+
 def is_critical(alert: Alert) -> bool:
     return wording.severity(alert) == "critical"
 
@@ -77,7 +82,7 @@ def count_messages(firings: Sequence[tuple[float, Alert]], wait: float, interval
             if now >= time:
                 break
             send(list(waiting[rule].values()), now)
-            last_sent[rule], messages = now, messages + 1
+            last_sent[rule], messages = interval_start(last_sent.get(rule), interval, now), messages + 1
         if alert:
             earlier = told.get(alert.subject.session_pk or 0)
             held = earlier and alert.notification_count == 1 and not escalates(alert, earlier)

@@ -62,6 +62,17 @@ class AlertSettings(CoreSettings):
         measures = filter(None, (rule.measure for rule in self.rules))
         return max((each.window or _PERIOD_DAYS[each.period] * DAY for each in measures), default=0)
 
+    @property
+    def rules_text(self) -> str:
+        """For the start and the doctor."""
+        names = [rule.name for rule in self.rules]
+        text = f"Rules: {', '.join(names) or 'none'}."
+        if off := [
+            rule.name for rule in DEFAULT_RULES if rule.kind not in {each.kind for each in self.rules}
+        ]:
+            text += f" These default rules are off: {', '.join(off)}. docs/alerts.md has them to copy."
+        return text
+
     @model_validator(mode="after")
     def _can_be_delivered(self) -> Self:
         require_unique("rules", [rule.name for rule in self.rules])

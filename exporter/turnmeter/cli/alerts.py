@@ -146,10 +146,9 @@ def add(
     except ValueError as error:
         raise UserError(f"duration: {error}") from None
     settings = load_settings(config, database=database)
-    rules = [configured.name for configured in settings.rules]
     with open_ledger(settings) as ledger:
         silence = add_silence(
-            ledger, rule, subject, seconds=seconds, comment=comment, now=time.time(), configured=rules
+            ledger, rule, subject, seconds=seconds, comment=comment, now=time.time(), settings=settings
         )
     out.print(
         f"Added silence {silence.id}, until {local_time(silence.expires_at, settings.zone)}.", soft_wrap=True

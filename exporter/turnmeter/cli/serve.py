@@ -18,6 +18,9 @@ def serve(
     session_budget: Annotated[
         str | None, typer.Option(metavar="AMOUNT", help="Alert when any one session has cost this much.")
     ] = None,
+    stop: Annotated[
+        bool, typer.Option("--stop", help="Also stop a session that reaches that budget.")
+    ] = False,
     listen: ListenOption = None,
     otlp_grpc: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Also take OTLP over gRPC, usually on port 4317.")
@@ -32,7 +35,7 @@ def serve(
 
     reload = asyncio.Event()
 
-    async def main(stop: asyncio.Event) -> None:
+    async def main(stopping: asyncio.Event) -> None:
         # These take a while to import, and by now a signal means a clean stop.
         from turnmeter.service.listening import open_socket
         from turnmeter.service.reloading import SettingsOrigin
@@ -44,6 +47,7 @@ def serve(
             config,
             parlant_url=parlant_url,
             session_budget=session_budget,
+            stop=stop,
             listen=listen,
             otlp_grpc=otlp_grpc,
             database=database,
@@ -52,7 +56,7 @@ def serve(
         start_logging(settings.log_level)
         with open_socket(settings.listen) as listener:
             async with running(settings, listener, origin=SettingsOrigin(load, config_path(config), reload)):
-                await stop.wait()
+                await stopping.wait()
         logging.getLogger(__name__).info("Stopped.")
 
     run_until_signalled(main, reload)

@@ -5,7 +5,8 @@ with session("run-7"):
     client.chat.completions.create(...)
 """
 
+from turnmeter.client.brake import BudgetExceeded
 from turnmeter.client.meter import Meter
 from turnmeter.client.sessions import session
 
-__all__ = ["Meter", "session"]
+__all__ = ["BudgetExceeded", "Meter", "session"]

@@ -19,6 +19,15 @@ _THIN_FROM = 2**18
 
 
 @dataclass(eq=False, slots=True)
+class Use:
+    """All that the brake keeps of a request."""
+
+    model: str = ""  # As the request names it.
+    has_ended: bool = False
+    tokens: int | None = None  # Roughly, once its reply has been read.
+
+
+@dataclass(eq=False, slots=True)
 class Exchange:
     """Holds the bytes as they were sent, so the application is free to change its messages."""
 
@@ -35,6 +44,7 @@ class Exchange:
     content_type: str = ""
     decode: Callable[[bytes], Iterator[bytes]] | None = None  # Set if the reply is compressed.
     failed: bool = False
+    use: Use = field(default_factory=Use)
     _thin_at: int = _THIN_FROM
 
     @property

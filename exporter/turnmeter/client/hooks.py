@@ -6,8 +6,10 @@ The SDKs use `httpx` or `httpx2`. Neither is imported here: their classes are ta
 import functools
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from importlib import import_module
 from typing import Any
 
+from turnmeter.client.brake import Brake
 from turnmeter.client.endpoints import Api, endpoint_of, provider_of, region_of
 from turnmeter.client.exchanges import Exchange
 from turnmeter.client.log import guarded
@@ -15,12 +17,20 @@ from turnmeter.client.pipeline import Pipeline
 from turnmeter.client.sessions import current_session
 
 _EXTENSION = "turnmeter"
+_MODEL = re.compile(rb'"model": ?"([\w.:/@-]{1,200})"')
 _CAN_HOLD_USAGE = re.compile("json|event-?stream")
 
 
 class Listener:
-    def __init__(self, pipeline: Callable[[], Pipeline], usual: str, agent: str | None, provider: str | None):
-        self._pipeline, self._usual, self._agent, self._provider = pipeline, usual, agent, provider
+    def __init__(
+        self,
+        parts: Callable[[], tuple[Pipeline, Brake]],
+        sdk: str,
+        usual: str,
+        agent: str | None,
+        provider: str | None,
+    ):
+        self._parts, self._sdk, self._usual, self._agent, self._provider = parts, sdk, usual, agent, provider
         self._is_async = False
 
     def install(self, http: Any) -> None:
@@ -39,11 +49,22 @@ class Listener:
             "response": [hooks["response"], *others["response"]],
         }
 
-    @guarded
     def _on_request(self, request: Any) -> None:
+        if wait := self._watch(request):
+            wait()
+
+    async def _on_async_request(self, request: Any) -> None:
+        if wait := self._watch(request):
+            await import_module("anyio.to_thread").run_sync(
+                wait
+            )  # It is the SDKs' own way, and serves Trio too.
+
+    @guarded
+    def _watch(self, request: Any) -> Callable[[], None] | None:
+        """Returns what the request must wait for."""
         request.extensions.pop(_EXTENSION, None)  # A redirect inherits the extensions.
         if request.method != "POST":
-            return
+            return None
         session, endpoint = current_session(), endpoint_of(request.url.path)
         exchange = Exchange(
             session._replace(agent=session.agent or self._agent),
@@ -52,9 +73,12 @@ class Listener:
             _body(request),
             region=region_of(request.url.host, request.url.path),
         )
-        watch = _Watch(self._pipeline(), exchange, request.extensions.get("trace"))
+        named, (pipeline, brake) = _MODEL.search(exchange.request), self._parts()
+        exchange.use.model = named[1].decode() if named else ""
+        watch = _Watch(pipeline, exchange, request.extensions.get("trace"))
         request.extensions[_EXTENSION] = watch
         request.extensions["trace"] = watch.async_trace if self._is_async else watch.trace
+        return None if endpoint.api is Api.UNKNOWN else brake.admit(exchange.session, exchange.use, self._sdk)
 
     @guarded
     def _on_response(self, response: Any) -> None:
@@ -77,9 +101,6 @@ class Listener:
         stream_class: type = type(response.stream)
         tap = _tap_class(stream_class, self._is_async)
         response.stream = tap(response.stream, pipeline, exchange)
-
-    async def _on_async_request(self, request: Any) -> None:
-        self._on_request(request)
 
     async def _on_async_response(self, response: Any) -> None:
         self._on_response(response)

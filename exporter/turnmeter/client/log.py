@@ -3,11 +3,12 @@
 import functools
 import logging
 from collections.abc import Callable
-from typing import ParamSpec
+from typing import ParamSpec, TypeVar
 
 logger = logging.getLogger("turnmeter.client")
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Warnings:
@@ -25,12 +26,13 @@ class Warnings:
 _faults = Warnings()
 
 
-def guarded(function: Callable[P, None]) -> Callable[P, None]:
+def guarded(function: Callable[P, T]) -> Callable[P, T | None]:
     @functools.wraps(function)
-    def run(*arguments: P.args, **options: P.kwargs) -> None:
+    def run(*arguments: P.args, **options: P.kwargs) -> T | None:
         try:
-            function(*arguments, **options)
+            return function(*arguments, **options)
         except Exception as error:  # Its text could quote content.
             _faults.once("Turnmeter could not meter a request: %s in %s.", type(error).__name__, run.__name__)
+            return None
 
     return run

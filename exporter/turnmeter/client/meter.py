@@ -9,12 +9,13 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Self, TypeVar
 
+from turnmeter.client.brake import PATIENCE, Brake, BudgetExceeded, ask
 from turnmeter.client.endpoints import usual_provider
 from turnmeter.client.hooks import Listener
-from turnmeter.client.pipeline import Address, Pipeline, post
+from turnmeter.client.pipeline import Address, Pipeline, post, token_in_environment
 
 Client = TypeVar("Client")
 
@@ -25,7 +26,7 @@ _meters: "weakref.WeakSet[Meter]" = weakref.WeakSet()
 class Meter:
     """Sends the usage of the clients attached to it to the Turnmeter at `url`. Make one for a process.
 
-    token: Turnmeter's `api_token`. TURNMETER_API_TOKEN by default.
+    token: the `ingest_token` or `api_token`. TURNMETER_INGEST_TOKEN or TURNMETER_API_TOKEN by default.
     fingerprint_key: any secret text. Give processes the same one if they take turns in one session.
     queue_size: how many records may wait while Turnmeter is away.
     exit_timeout: the longest that closing, or the end of the process, waits for them, in seconds.
@@ -40,9 +41,9 @@ class Meter:
         queue_size: int = 10_000,
         exit_timeout: float = 2,
     ) -> None:
-        token = (token or os.environ.get("TURNMETER_API_TOKEN", "")).strip()
+        self._address, self._token = Address.parse(url), (token or token_in_environment()).strip()
         key = hashlib.sha256(fingerprint_key.encode()).digest() if fingerprint_key else _PROCESS_KEY
-        send = functools.partial(post, Address.parse(url), token)
+        send = functools.partial(post, self._address, self._token)
         self._new_pipeline = functools.partial(Pipeline, send, key, queue_size, _exits().listen)
         self._exit_timeout = exit_timeout
         self._closed = False
@@ -63,10 +64,34 @@ class Meter:
             raise TypeError(
                 f"attach() takes a client like OpenAI() or Anthropic(), not {type(client).__name__}"
             )
-        Listener(self._running_pipeline, usual_provider(type(client).__mro__, sdk), agent, provider).install(
-            http
-        )
+        Listener(self._running, sdk, usual_provider(type(client).__mro__, sdk), agent, provider).install(http)
         return client
+
+    def check(
+        self,
+        session: str,
+        *,
+        agent: str | None = None,
+        customer: str | None = None,
+        model: str | None = None,
+        labels: Iterable[str] = (),
+        server: str | None = None,
+    ) -> None:
+        """Raises BudgetExceeded if a `stop` rule refuses the session's next request. It blocks briefly.
+
+        Names that are left out come from the stored session. It returns if Turnmeter is away or slow.
+        """
+        self._pipeline.flush(PATIENCE)
+        names = {"agent": agent, "customer": customer, "model": model, "server": server}
+        told = ask(
+            self._address,
+            self._token,
+            session=session,
+            label=[labels] if isinstance(labels, str) else list(labels),
+            **names,
+        )
+        if told and not told[0]["allowed"]:
+            raise BudgetExceeded(told[0]["message"], told[0])
 
     @property
     def dropped(self) -> int:
@@ -81,6 +106,7 @@ class Meter:
         """Sends what it can and stops. Attached clients go on working, unmetered."""
         with self._lock:
             self._closed = True
+        self._brake.release()
         atexit.unregister(self.close)
         self._pipeline.close(self._exit_timeout)
 
@@ -92,14 +118,15 @@ class Meter:
 
     def _reset(self) -> None:
         self._pipeline, self._lock, self._started = self._new_pipeline(), threading.Lock(), False
+        self._brake = Brake(self._address, self._token, self._pipeline)
 
-    def _running_pipeline(self) -> Pipeline:
+    def _running(self) -> tuple[Pipeline, Brake]:
         with self._lock:
             if not (self._started or self._closed):
                 self._pipeline.start()
                 self._started = True
                 atexit.register(self.close)
-        return self._pipeline
+        return self._pipeline, self._brake
 
 
 @functools.cache

@@ -6,6 +6,7 @@ One thread turns exchanges into records. The other sends, so that an outage neve
 import contextlib
 import http.client
 import json
+import os
 import random
 import threading
 from collections import deque
@@ -21,9 +22,9 @@ from turnmeter.client.log import Warnings, guarded
 from turnmeter.client.prompts import Describer
 
 TIMEOUT = 15
-_ROUTE = "/api/v1/usage"
+_API = "/api/v1/"
 _ADVICE = {
-    401: "pass its `api_token` as Meter(token=...), or set TURNMETER_API_TOKEN",
+    401: "pass its `ingest_token` or `api_token` as Meter(token=...), or set TURNMETER_INGEST_TOKEN",
     403: "it needs an `api_token` to take usage at this address",
     404: "check the URL",
 }
@@ -59,20 +60,28 @@ class Address(NamedTuple):
         parts = urlsplit(url if "://" in url else f"http://{url}")
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.query:
             raise ValueError("Write Turnmeter's URL like http://127.0.0.1:9464")
-        path = parts.path.rstrip("/").removesuffix(_ROUTE) + _ROUTE
+        path = parts.path.rstrip("/").removesuffix(f"{_API}usage") + _API
         secure = parts.scheme == "https"
         return cls(secure, parts.hostname, parts.port or (443 if secure else 80), path)
 
 
-def post(address: Address, token: str | None, lines: list[bytes]) -> list[str]:
-    """Returns why each rejected record was rejected. Follows no redirect, which could leak the token."""
+def token_in_environment() -> str:
+    return (os.environ.get("TURNMETER_INGEST_TOKEN") or os.environ.get("TURNMETER_API_TOKEN", "")).strip()
+
+
+def call(
+    address: Address, token: str | None, route: str, lines: list[bytes] | None, timeout: float
+) -> tuple[bytes, http.client.HTTPMessage]:
+    """Posts the lines, or gets the route. Follows no redirect, which could leak the token."""
     kind = http.client.HTTPSConnection if address.secure else http.client.HTTPConnection
     headers = {"Content-Type": "application/x-ndjson"}
     if token:
         headers["Authorization"] = f"Bearer {token}"
     try:
-        with contextlib.closing(kind(address.host, address.port, timeout=TIMEOUT)) as connection:
-            connection.request("POST", address.path, b"\n".join(lines), headers)
+        with contextlib.closing(kind(address.host, address.port, timeout=timeout)) as connection:
+            connection.request(
+                "POST" if lines else "GET", address.path + route, b"\n".join(lines or ()), headers
+            )
             response = connection.getresponse()
             body = response.read(2**20)
     except (OSError, ValueError, http.client.HTTPException) as error:
@@ -80,6 +89,12 @@ def post(address: Address, token: str | None, lines: list[bytes]) -> list[str]:
     if response.status != 200:
         advice = f": {_ADVICE[response.status]}" if response.status in _ADVICE else ""
         raise NotTaken(f"HTTP {response.status}{advice}", response.status)
+    return body, response.headers
+
+
+def post(address: Address, token: str | None, lines: list[bytes]) -> list[str]:
+    """Returns why each rejected record was rejected."""
+    body, _ = call(address, token, "usage", lines, TIMEOUT)
     try:
         return [str(rejection["error"]) for rejection in json.loads(body)["rejected"]]
     except (ValueError, LookupError, TypeError):
@@ -92,6 +107,7 @@ class Pipeline:
         self._is_safe, self._is_behind = is_safe, False
         self.dropped = 0
         self.pending = 0  # Finished, and neither taken nor dropped yet.
+        self._queued = 0  # Ever.
         self._post, self._describer, self._queue_size = post, Describer(key), queue_size
         self._warn = Warnings().once
         # The garbage collector can finish an exchange anywhere, even under this lock, so it is reentrant.
@@ -119,6 +135,7 @@ class Pipeline:
         except KeyError:
             return
         exchange.end()
+        exchange.use.has_ended = True
         with self._changed:
             if self._exchange_bytes > MAX_EXCHANGE_BYTES // 2:
                 exchange.request = b""  # Usage matters more than the diagnosis.
@@ -126,22 +143,28 @@ class Pipeline:
                 self._overflow()
                 return
             self.pending += 1
+            self._queued += 1
             self._exchange_bytes += exchange.size
             self._exchanges.put((exchange, exchange.size))
 
     def flush(self, timeout: float) -> bool:
-        """Gives up as soon as a fresh attempt fails."""
+        """Waits for what has finished by now, and gives up as soon as a fresh attempt fails."""
         with self._changed:
-            attempts = self._attempts
+            attempts, queued = self._attempts, self._queued
             self._flushes.append(attempts)
             self._changed.notify_all()
             try:
                 self._changed.wait_for(
-                    lambda: not self.pending or self._failed_attempt > attempts or self._stopped, timeout
+                    lambda: (
+                        self.pending <= self._queued - queued
+                        or self._failed_attempt > attempts
+                        or self._stopped
+                    ),
+                    timeout,
                 )
             finally:
                 self._flushes.remove(attempts)
-            return not self.pending
+            return self.pending <= self._queued - queued
 
     @guarded
     def hand_over(self) -> None:
@@ -192,6 +215,10 @@ class Pipeline:
 
     def _line(self, exchange: Exchange) -> bytes | None:
         record = record_of(exchange, self._describer)
+        counts = (record["usage"] or {}).items()
+        exchange.use.tokens = sum(
+            count for name, count in counts if type(count) is int and "total" not in name
+        )
         if exchange.endpoint.api is Api.UNKNOWN and not self._counts(record, exchange.endpoint):
             return None
         if record["usage"] is None and exchange.forgot_usage_option:

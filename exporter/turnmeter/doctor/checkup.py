@@ -30,7 +30,9 @@ _MARGIN = 11
 def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
     origin = f"{path} is valid." if path else "No file is named (--config), so defaults and variables apply."
     results = [
-        CheckResult("ok", f"{origin} Rules: {', '.join(rule.name for rule in settings.rules) or 'none'}.")
+        CheckResult(
+            "warning" if "are off" in settings.rules_text else "ok", f"{origin} {settings.rules_text}"
+        )
     ]
     for name, meant in misspelt_variables().items():
         results.append(CheckResult("warning", f"The variable {name} is not read.", f"Rename it to {meant}."))

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
-from turnmeter.ledger.charges import amount_of, owner_of
-from turnmeter.ledger.schema.usage import sessions
-from turnmeter.ledger.sql import Reader, Writer, among, as_json, during, fetch, without_index
+from turnmeter.ledger.charges import owner_of
+from turnmeter.ledger.schema.usage import servers, sessions
+from turnmeter.ledger.sql import Reader, Writer, among, as_json, during, without_index
 from turnmeter.model.sessions import Owner, Session, SessionSpend
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
@@ -192,23 +192,10 @@ def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str
 # --- For people
 
 
-def latest_of_customers(tx: Connection, customers: Collection[str]) -> dict[str, Session]:
-    names = ("server", "id", *Owner._fields)
-    c = sessions.c
-    place = func.row_number().over(partition_by=c.customer, order_by=c.last_time.desc()).label("place")
-    ranked = (
-        select(*(c[name] for name in names), place)
-        .where(among(tx, c.customer, customers), without_index(c.last_time).is_not(None))
-        .subquery()
-    )
-    return {row["customer"]: session_of(row) for row in fetch(tx, select(ranked).where(ranked.c.place == 1))}
-
-
-def by_amount(tx: Connection, since: float, unit: str) -> list[tuple[int, int]]:
-    """The key of each session that was active since then, with all that it has spent, the largest first."""
-    amount = amount_of(sessions, unit)
-    query = select(sessions.c.pk, amount).where(sessions.c.last_time >= since)
-    return sorted(tx.execute(query).all(), key=itemgetter(1), reverse=True)
+def find_anywhere(tx: Connection, session: str) -> SessionRow | None:
+    """On the server where it was active last."""
+    found = filter(None, (find(tx, name, session) for name in tx.scalars(select(servers.c.name)).all()))
+    return max(found, key=lambda row: row.last_time or 0, default=None)
 
 
 def find(tx: Connection, server: str, session: str) -> SessionRow | None:

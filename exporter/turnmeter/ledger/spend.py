@@ -7,6 +7,7 @@ quarter hours, as every calendar period is, therefore stays exact after retentio
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select, union_all
@@ -14,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Conditions, Match
 from turnmeter.ledger import rollups
-from turnmeter.ledger.charges import amount_of, spend_of, spend_sums
+from turnmeter.ledger.charges import amount_of, owner_of, spend_of, spend_sums
 from turnmeter.ledger.rollups import Calendar, calendar
 from turnmeter.ledger.schema import usage
 from turnmeter.ledger.schema.rollups import (
@@ -27,8 +28,8 @@ from turnmeter.ledger.schema.rollups import (
 )
 from turnmeter.ledger.schema.usage import charges, sessions
 from turnmeter.ledger.sql import among, during, fetch, holds_any, rough_sum_of, sum_of, without_index
-from turnmeter.model.alerts import Subject
-from turnmeter.model.sessions import SessionSpend
+from turnmeter.model.alerts import Stamp, Subject
+from turnmeter.model.sessions import Owner, SessionSpend
 from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange, quarter_hour_of
 from turnmeter.model.turns import Parts
 from turnmeter.model.usage import Spend
@@ -107,6 +108,56 @@ def customers_by_amount(tx: Connection, times: TimeRange, match: Match, unit: st
     total = rough_sum_of(rows.c.amount).label("total")
     query = select(rows.c.customer, total).group_by(rows.c.customer).order_by(total.desc())
     return list(tx.execute(query).all())
+
+
+def sessions_by_amount(
+    tx: Connection, since: float, match: Match, unit: str, others: Collection[int]
+) -> list[tuple[int, int]]:
+    """The keys of the sessions that match and of the `others`, with what each has spent. Largest first."""
+    query = select(sessions.c.pk, amount_of(sessions, unit)).where(sessions.c.last_time >= since)
+    found = dict(tx.execute(query.where(*matching(tx, sessions, match))).all())
+    found |= dict(tx.execute(query.where(among(tx, sessions.c.pk, others))).all() if others else ())
+    return sorted(found.items(), key=itemgetter(1), reverse=True)
+
+
+def sessions_of_several_agents(tx: Connection) -> list[int]:
+    query = select(sessions.c.pk).join(_by_session, _by_session.c.session_pk == sessions.c.pk)
+    return list(tx.scalars(query.where(_by_session.c.agent_id != sessions.c.agent_id).distinct()))
+
+
+def latest_stamp(tx: Connection, subject: Subject, match: Match, times: TimeRange) -> Stamp | None:
+    """Who made the latest charge of a shared budget. A roll-up says when that was, to spare a long scan."""
+
+    def owned(table: Table) -> list[ColumnElement[bool]]:
+        if subject.per == "model":
+            return [is_model(table, subject.name)]
+        return (
+            [table.c[OWNER_COLUMNS[subject.per]] == subject.identity] if subject.per in OWNER_COLUMNS else []
+        )
+
+    table = (
+        SPEND_BY_CUSTOMER if subject.per == "customer" or match.names_customers else SPEND_BY_AGENT
+    ).table
+    width, days = (
+        QUARTER_HOUR if subject.per == "customer" else DAY,
+        TimeRange(times.start - 2 * DAY, times.end),
+    )
+    rows = union_all(
+        *(
+            select(table.c.start, (sign * amount_of(table, "tokens")).label("tokens")).where(
+                *conditions, *owned(table), *rows_within(table, width, days)
+            )
+            for sign, conditions in signed_rows(tx, table, match)
+        )
+    ).subquery()
+    latest = select(rows.c.start).group_by(rows.c.start).having(func.sum(rows.c.tokens) > 0)
+    if (start := tx.scalar(latest.order_by(rows.c.start.desc()).limit(1))) is None:
+        return None
+    within = TimeRange(max(start, times.start), min(start + 2 * width, times.end))
+    query = select(*charges.c[("server", *Owner._fields)]).where(during(charges.c.time, within))
+    query = query.where(*owned(charges), *matching(tx, charges, match))
+    found = fetch(tx, query.order_by(charges.c.time.desc(), charges.c.pk.desc()).limit(1))
+    return Stamp(found[0]["server"], owner_of(found[0])) if found else None
 
 
 def _tables(

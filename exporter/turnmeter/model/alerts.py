@@ -128,6 +128,7 @@ class Verdict:
     seen: float  # When the subject was last active.
     lifecycle: Lifecycle = Lifecycle()
     adds: bool = False  # `value` counts occurrences, and is added to the alert's.
+    repeats: bool = False  # It is news, though its level is not.
     level: Decimal | None = None  # The highest that is reached.
     forecast: bool = False  # The pace will pass the limit.
     clear: bool = False
@@ -192,9 +193,10 @@ class Alert:
         reach = self.window or IDLE_AFTER
         near = self.detail.get("since", self.fired_at) - reach < verdict.seen < self.seen_at + reach
         return (
-            (self.rule, self.subject.key, self.period) == (verdict.rule, verdict.subject.key, verdict.period)
+            (self.rule, self.subject.key) == (verdict.rule, verdict.subject.key)
+            and (self.period == verdict.period or verdict.adds)
             and self.detail.get("key", verdict.key) == verdict.key
-            and (self.period is not None or near)
+            and ((self.period is not None and not verdict.adds) or near)
             and (self.level or 0) >= (verdict.level or 0)
         )
 
@@ -222,8 +224,10 @@ class Silence(NamedTuple):
     expires_at: float
 
     def covers(self, alert: Alert) -> bool:
-        """An agent or a server also stands for its sessions and tools."""
+        """An agent or a server also stands for its sessions and tools. Case does not matter."""
         subject = alert.subject
         owners = ("agent", subject.agent), ("agent", subject.agent_id), ("server", subject.server)
         names = [str(subject), *(f"{per}:{name}" for per, name in owners if name)]
-        return self.rule in (None, alert.rule) and self.subject in (None, *names)
+        names += [f"model:{subject.name.partition(':')[2]}"] if subject.per == "model" else []
+        fits = self.subject is None or self.subject.casefold() in map(str.casefold, names)
+        return self.rule in (None, alert.rule) and fits

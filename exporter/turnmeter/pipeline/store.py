@@ -43,7 +43,7 @@ class Store:
         self.ledger, self.clock = ledger, clock
         self.settings, self.analyst = settings, Analyst(settings)
         self.problems = IntakeProblems(ledger, clock)
-        self._started, self._busy_until, self._senders = clock(), 0.0, set[object]()
+        self.started, self._busy_until, self._senders = clock(), 0.0, set[object]()
         self._failed: set[int] = set()  # Sessions that cannot be derived. The next start tries again.
 
     @contextmanager
@@ -98,7 +98,7 @@ class Store:
         """The time for which this process was not running does not count."""
         with self.ledger.read() as tx:
             since = sessions.changed_since(tx, self._failed)
-        if since and self.clock() - max(since, self._started) > LONGEST_BACKLOG:
+        if since and self.clock() - max(since, self.started) > LONGEST_BACKLOG:
             raise TryLater("Turnmeter is more than a minute behind with what it has stored. Send this again.")
 
     def job(self) -> Job:

@@ -47,7 +47,7 @@ async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio
         await parts.enter_async_context(serving(SimulatedParlant(simulation), parlant))
         ledger = await parts.enter_async_context(running(settings, listener, demo=True))
         silence = partial(
-            add_silence, seconds=DAY, comment="A fix is on its way", now=time.time(), configured=["tools"]
+            add_silence, seconds=DAY, comment="A fix is on its way", now=time.time(), settings=settings
         )
         await asyncio.to_thread(silence, ledger, "tools", f"tool:{_SERVER}/local:export_catalog")
         parts.callback(asyncio.create_task(story.play_live(simulation)).cancel)

@@ -124,7 +124,7 @@ async def _cancel(task: asyncio.Task[None]) -> None:
 
 def _announce(settings: Settings, ledger: Ledger, url: str) -> None:
     log.info("Turnmeter %s is at %s, with its ledger in %s.", __version__, url, ledger.name)
-    log.info("Rules: %s.", ", ".join(rule.name for rule in settings.rules) or "none")
+    log.info("%s", settings.rules_text)
     log.info("Send OpenTelemetry spans and logs to %s, or push usage to its /api/v1/usage.", url)
     if not settings.destinations:
         log.info("Alerts go to this log only. Set SLACK_WEBHOOK_URL to get them in Slack.")

@@ -232,6 +232,9 @@ REFUSED_EXPORTS = _declare(
     "reason",
     "OTLP exports that Turnmeter refused. Senders retry only `unavailable`.",
 )
+REFUSED_REQUESTS = _declare(
+    "brake.refusals", "counter", "{request}", "rule", "Requests that a `stop` rule refused."
+)
 UNATTRIBUTED_TOKENS = _declare(
     "unattributed_tokens", "counter", "{token}", "server", "Tokens in log frames of no known session."
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 
+from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.destinations.base import DIGEST, Message, Notice
 from turnmeter.alerts.digests import DueDigest
 from turnmeter.alerts.figures import who
@@ -15,7 +16,6 @@ from turnmeter.model.alerts import Subject
 from turnmeter.model.money import decimal_text
 from turnmeter.model.times import Key, SpendQuery, TimeRange
 from turnmeter.model.wording import counted, named, percent
-from turnmeter.views.budgets import fullest_budgets, with_gaps
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
 from turnmeter.views.tools import ToolNow, change_text, tool_now
 from turnmeter.views.wording import budget_mark, budget_text, kind_text, row_text
@@ -92,8 +92,9 @@ def _largest(tx: Transaction, key: Key, times: TimeRange, settings: AlertSetting
 def _budgets(tx: Transaction, settings: AlertSettings, now: float) -> Iterator[str]:
     """A session's budget is over and done with by the time that a digest is read."""
     shared = (rule for rule in settings.rules if not rule.per_session)
-    at_risk = [each for each in fullest_budgets(tx, shared, settings, now, _BUDGETS) if each.is_at_risk]
-    for budget in with_gaps(tx, at_risk[:_FEW], settings, now):
+    known = Budgets(tx, settings, now)
+    at_risk = [each for each in known.fullest(shared, _BUDGETS) if each.is_at_risk]
+    for budget in known.with_gaps(at_risk[:_FEW]):
         limit, forecast = (
             budget_text(budget, each, settings.currency) for each in (budget.limit, budget.forecast)
         )

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, BeforeValidator, Field
 
 from turnmeter.alerts.figures import exact, unit_name
+from turnmeter.alerts.rules import spend
 from turnmeter.clock import iso
 from turnmeter.ledger.schema.rollups import ToolUse
 from turnmeter.ledger.sessions import SessionRow
@@ -18,7 +19,7 @@ from turnmeter.model.times import KEYS, Key
 from turnmeter.model.turns import BlameKind, Lifespan, Outcome, StoredCharge, ToolStats
 from turnmeter.model.usage import assumption_text
 from turnmeter.sources.base import ServerStatus
-from turnmeter.views import budgets, tools
+from turnmeter.views import tools
 from turnmeter.views.bills import AgentBill, Breakdown, SessionBill, TimelineTurn
 from turnmeter.views.spend import SpendRow
 from turnmeter.views.spreadsheet import write_csv
@@ -369,7 +370,7 @@ class Budget(Model):
     lower_bound: bool = Field(description="`spent` leaves out unpriced or unmetered usage.")
 
     @classmethod
-    def of(cls, budget: budgets.Budget, currency: str) -> Self:
+    def of(cls, budget: spend.Budget, currency: str) -> Self:
         unit, (start, end) = budget.measure.unit, budget.period or (None, None)
         amounts = {name: exact(unit, getattr(budget, name)) for name in ("spent", "limit", "forecast")}
         times = {"period_start": start, "period_end": end, "window_seconds": budget.measure.window}

@@ -5,11 +5,11 @@ from decimal import Decimal
 
 from turnmeter.alerts.figures import exact_duration
 from turnmeter.alerts.rules.base import Measure
+from turnmeter.alerts.rules.spend import Budget
 from turnmeter.model import wording
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import Spend, Totals
 from turnmeter.model.wording import counted
-from turnmeter.views.budgets import Budget
 from turnmeter.views.spend import SpendRow
 
 NOTHING = "\N{EN DASH}"

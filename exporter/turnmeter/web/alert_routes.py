@@ -127,7 +127,7 @@ def create_silence(context: Ctx, new: NewSilence) -> Silence:
         seconds=new.duration,
         comment=new.comment,
         now=context.clock(),
-        configured=[rule.name for rule in context.settings.rules],
+        settings=context.settings,
     )
     return Silence.join(silence)
 

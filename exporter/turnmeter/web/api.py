@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
+from turnmeter.alerts import budgets
 from turnmeter.ledger import findings, tools
 from turnmeter.model.times import SpendQuery
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models
 from turnmeter.views.bills import in_time_order, session_bill, timeline
-from turnmeter.views.budgets import fullest_budgets, with_gaps
 from turnmeter.views.models import Budget, Budgets, SpendItems, spend_item, write_spend_csv
 from turnmeter.views.spend import SpendView
 from turnmeter.views.tools import tool_detail, tool_now
@@ -69,9 +69,9 @@ def list_budgets(context: Ctx, rule: Text = "", limit: Limit = 100, cursor: Curs
     """Each spend rule's subjects, the fullest first."""
     settings, now, skip = context.settings, context.clock(), read_skip(cursor)
     with context.ledger.read() as tx:
-        rules = lookups.budget_rules(settings, rule)
-        found = fullest_budgets(tx, rules, settings, now, skip + limit + 1)[skip:]
-        items = [Budget.of(each, settings.currency) for each in with_gaps(tx, found[:limit], settings, now)]
+        known = budgets.Budgets(tx, settings, now)
+        found = known.fullest(lookups.budget_rules(settings, rule), skip + limit + 1)[skip:]
+        items = [Budget.of(each, settings.currency) for each in known.with_gaps(found[:limit])]
     return Budgets(items=items, next_cursor=str(skip + limit) if len(found) > limit else None)
 
 

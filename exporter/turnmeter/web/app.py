@@ -26,7 +26,7 @@ from turnmeter.sources.kinds import SOURCES
 from turnmeter.sources.otlp import route as otlp
 from turnmeter.telemetry.snapshot import CONTENT_TYPE, scrape
 from turnmeter.views.models import Problem
-from turnmeter.web import alert_routes, api, sign_in
+from turnmeter.web import alert_routes, allowance, api, sign_in
 from turnmeter.web.access import Guard, is_page
 from turnmeter.web.context import Context, Ctx
 from turnmeter.web.pages import alerts, budgets, overview, sessions, spend, tools
@@ -125,7 +125,7 @@ def _api_routes(of_sources: Iterable[APIRouter]) -> APIRouter:
         dependencies=[Depends(HTTPBearer(scheme_name="api_token", auto_error=False))],
         responses={status: {"model": Problem, "description": text} for status, text in _FAILURES.items()},
     )
-    for routes in (api, alert_routes):
+    for routes in (api, alert_routes, allowance):
         router.include_router(routes.router, prefix="/api/v1")
     for own in of_sources:
         router.include_router(own)

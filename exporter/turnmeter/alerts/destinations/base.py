@@ -147,6 +147,11 @@ class Destination(Section):
         """Its sender's, if that sends summaries. `rules test` counts messages by them."""
         return None
 
+    @property
+    def stops_sessions(self) -> bool:
+        """Whether it carries out the `stop` rules for sessions, which then need not name it."""
+        return False
+
     @abstractmethod
     def open(self, settings: CoreSettings, clock: Clock) -> Sender:
         """Contacts nobody. Raises `UserError` if the settings cannot be used."""

@@ -36,6 +36,10 @@ class ParlantDestination(Destination):
 
     acts_on_sessions: ClassVar[bool] = True
 
+    @property
+    def stops_sessions(self) -> bool:
+        return self.action == "manual"
+
     def open(self, settings: CoreSettings, clock: Clock) -> Sender:
         return ParlantAction(self, settings.servers)
 

@@ -127,6 +127,13 @@ class Evidence(Protocol):
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
         """Leaves out a subject that has no such charge."""
 
+    def latest_stamps(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Stamp]:
+        """Who made each one's latest charge. A replay's subjects come with that."""
+        return {}
+
+    def may_have_alert(self, subject: Subject) -> bool:
+        return True
+
     def recent_turns(self, subjects: Collection[Subject]) -> Mapping[Subject, Sequence[TurnStats]]:
         """The latest closed turns of each session, oldest first."""
 
@@ -214,9 +221,9 @@ class Rule(Section, AlertWords):
         return None
 
     @property
-    def lowest_limit(self) -> int:
-        """Of a budget and its overrides."""
-        return 0
+    def stops(self) -> bool:
+        """Whether agents are refused once it is passed."""
+        return False
 
     @property
     def turns_needed(self) -> int:

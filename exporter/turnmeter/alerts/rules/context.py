@@ -9,12 +9,13 @@ from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.causes import blame
 from turnmeter.diagnosis.diagnose import Analyst
-from turnmeter.ledger import servers, sessions, spend, turns
+from turnmeter.ledger import refusals, servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.refusals import Refusals
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.spend import subjects_with_gaps
-from turnmeter.model.alerts import Alert
+from turnmeter.model.alerts import LATE_AFTER, Alert
 from turnmeter.model.money import money_text
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.times import ALL_TIME, TimeRange
@@ -31,6 +32,14 @@ class MessageContext:
     def session(self, pk: int | None) -> SessionRow:
         (row,) = sessions.with_pks(self._tx, [pk or 0]).values()
         return row
+
+    def rule(self, name: str) -> Rule | None:
+        return next((rule for rule in self.rules if rule.name == name), None)
+
+    def refusals(self, alert: Alert) -> Refusals | None:
+        return refusals.since(
+            self._tx, alert.rule, alert.subject.key, alert.detail.get("since", 0) - LATE_AFTER
+        )
 
     def profile(self, server: str | None) -> SourceProfile:
         return self._servers[server or ""].profile
@@ -106,7 +115,7 @@ class MessageContext:
         return servers.all_servers(self._tx)
 
     def _summed(self, alert: Alert) -> tuple[Match, TimeRange]:
-        rule = next((rule for rule in self.rules if rule.name == alert.rule), None)
+        rule = self.rule(alert.rule)
         match = spend.with_agent_ids(self._tx, rule.match) if rule else EVERYTHING
         if alert.window:
             return match, TimeRange((self.now if alert.live else alert.fired_at) - alert.window)

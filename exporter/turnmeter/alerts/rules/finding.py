@@ -1,4 +1,4 @@
-"""A finding was seen. One alert counts all of its kind for one tool, until an hour passes without any."""
+"""A finding was seen. One alert counts all of its kind for one tool, for a day."""
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
@@ -9,11 +9,13 @@ from pydantic import AfterValidator, BeforeValidator
 from turnmeter.alerts.figures import who
 from turnmeter.alerts.rules.base import AlertDetails, Evidence, Override, Rule
 from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.clock import DAY
 from turnmeter.config.values import Amount, as_list, not_empty, snake_case
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain
-from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, State, Subject, Verdict
-from turnmeter.model.money import to_billionths
+from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, Subject, Verdict
+from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.sessions import Owner
+from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import OVERSIZED_VARIABLE, Finding, LocatedFinding
 from turnmeter.model.wording import named
 
@@ -48,8 +50,15 @@ class FindingRule(Rule):
             subject = _subject(located)
             verdict = self.verdict(subject, "findings", 1, located.time)
             verdict.key = f"{located.finding.kind} {located.server} {subject.key}"
-            verdict.level, verdict.adds, verdict.lifecycle = BREACH, True, Lifecycle(when_idle=State.ENDED)
-            verdict.detail = {"finding": list(located.finding)}
+            verdict.level, verdict.adds, verdict.lifecycle = BREACH, True, Lifecycle(cumulative=True)
+            verdict.period, cost = TimeRange(located.time, located.time + DAY), located.finding.cost or 0
+            hourly = cost and evidence.finding_costs(located)  # What the first alert tells of.
+            verdict.detail = {
+                "finding": list(located.finding),
+                "finding_cost": cost,
+                "cost": hourly,
+                "told_cost": hourly,
+            }
             yield verdict
 
     def _wanted(self, evidence: Evidence) -> Iterator[LocatedFinding]:
@@ -74,7 +83,11 @@ class FindingRule(Rule):
         if subject.session:
             where = f"in session {named(subject.session)} of agent {named(subject.agent or '')}, {where}"
         cause, fix = explain(_latest(alert), context.profile(subject.server), context.currency)
-        return AlertDetails([f"Last seen {where}."], cause=cause, fix=fix)
+        lines = [f"Last seen {where}."]
+        if alert.notification_count > 1:
+            cost = money_text(alert.detail["cost"], context.currency)
+            lines.append(f"Their cost has doubled since the last message, to about {cost}.")
+        return AlertDetails(lines, cause=cause, fix=fix)
 
     @classmethod
     def inactive(cls, alert: Alert) -> str:

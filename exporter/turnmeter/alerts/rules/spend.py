@@ -1,9 +1,9 @@
 """A budget: a limit on what a subject spends in all, in a calendar period or in a rolling window."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -23,9 +23,10 @@ from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Amount, Count, LongDuration, Percent, as_list, lower_case, not_empty
-from turnmeter.model.alerts import BREACH, WATCHED, Alert, Lifecycle, State, Subject, Verdict
+from turnmeter.ledger.refusals import Refusals
+from turnmeter.model.alerts import BREACH, WATCHED, Alert, Lifecycle, Stamp, State, Subject, Verdict
 from turnmeter.model.money import money_text, to_billionths
-from turnmeter.model.sessions import Session
+from turnmeter.model.sessions import Owner, Session
 from turnmeter.model.times import Period, TimeRange
 from turnmeter.model.usage import Spend
 from turnmeter.model.wording import counted, local_time, named, percent
@@ -35,6 +36,37 @@ _count: TypeAdapter[int] = TypeAdapter(Count)
 _BUDGETS = {None: "budget", "day": "daily budget", "week": "weekly budget", "month": "monthly budget"}
 
 
+class Budget(NamedTuple):
+    """One rule's limit for one subject."""
+
+    rule: str
+    measure: Measure
+    subject: Subject
+    spend: Spend
+    limit: int | None  # None if the subject is exempt.
+    forecast: int | None  # What the period will end at.
+    period: TimeRange | None
+    lower_bound: bool = False
+
+    @property
+    def spent(self) -> int:
+        return self.spend.amount(self.measure.unit)
+
+    @property
+    def used(self) -> float | None:
+        return self.spent / self.limit if self.limit else None
+
+    @property
+    def is_spent(self) -> bool:
+        return self.limit is not None and self.spent >= self.limit
+
+    @property
+    def is_at_risk(self) -> bool:
+        return self.limit is not None and (
+            self.spent * 5 >= self.limit * 4 or (self.forecast or 0) > self.limit
+        )
+
+
 class SpendRule(Rule):
     kind: Literal["spend"] = "spend"
     per: Annotated[Per, BeforeValidator(lower_case)]
@@ -42,6 +74,7 @@ class SpendRule(Rule):
     window: LongDuration | None = None
     unit: Annotated[Literal["money", "tokens"], BeforeValidator(lower_case)] = "money"
     limit: Amount
+    stop: bool = False  # Whoever asks for an allowance is refused once the limit is reached.
     levels: Annotated[tuple[Percent, ...], BeforeValidator(as_list), AfterValidator(not_empty)] = (
         Decimal(100),
     )
@@ -78,8 +111,9 @@ class SpendRule(Rule):
 
     @field_validator("levels")
     @classmethod
-    def _ascending(cls, levels: tuple[Decimal, ...]) -> tuple[Decimal, ...]:
-        return tuple(sorted(set(levels)))
+    def _ascending(cls, levels: tuple[Decimal, ...], info: ValidationInfo) -> tuple[Decimal, ...]:
+        """Nothing may be stopped without an alert."""
+        return tuple(sorted({*levels, BREACH} if info.data.get("stop") else set(levels)))
 
     @field_validator("window")
     @classmethod
@@ -113,6 +147,10 @@ class SpendRule(Rule):
         return max(int(limit), 1) if self.unit == "tokens" else to_billionths(limit)
 
     @property
+    def stops(self) -> bool:
+        return self.stop
+
+    @property
     def per_session(self) -> bool:
         return self.per == "session"
 
@@ -127,7 +165,7 @@ class SpendRule(Rule):
     def limit_for(self, subject: Subject) -> int:
         return self._in_units(self.setting_for(subject, self.limit)) if self.overrides else self.ceiling
 
-    @property
+    @cached_property
     def lowest_limit(self) -> int:
         return self._in_units(min([self.limit, *(each.limit for each in self.overrides if each.limit)]))
 
@@ -144,7 +182,7 @@ class SpendRule(Rule):
         return super().fingerprint(timezone) | {"limit": self.ceiling} | zone
 
     def basis(self, timezone: str) -> dict[str, Any]:
-        incidental = {"levels", "forecast", "overrides", *(["match"] if self.per_session else [])}
+        incidental = {"stop", "levels", "forecast", "overrides", *(["match"] if self.per_session else [])}
         return {name: value for name, value in self.fingerprint(timezone).items() if name not in incidental}
 
     def subjects(self, evidence: Evidence) -> dict[Subject, float]:
@@ -176,17 +214,62 @@ class SpendRule(Rule):
         )
         return dict(theirs.values()) | {subject: others[subject] for subject in earlier}
 
-    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
-        spent = evidence.spent(self.measure, subjects)
-        period = self.measure.times(evidence.now, evidence.zone) if self.period else None
-        for subject, seen in subjects.items():
-            if subject in spent or not seen:  # A window that has emptied must clear its alert.
-                yield self._verdict(subject, spent.get(subject, Spend()), period, seen, evidence)
+    def budgets(
+        self, subjects: Collection[Subject], evidence: Evidence, stated: Mapping[str, Any] = {}
+    ) -> Iterator[Budget]:
+        """Each subject's limit and use, for the alerts, the API, the pages, the metrics and the brake.
 
-    def _verdict(
-        self, subject: Subject, spend: Spend, period: TimeRange | None, seen: float, evidence: Evidence
-    ) -> Verdict:
-        value, limit = spend.amount(self.unit), self.limit_for(subject)
+        A shared budget has the override of its latest usage, with any fields of an Owner that are `stated`.
+        """
+        measure, now = self.measure, evidence.now
+        spent, period = (
+            evidence.spent(measure, subjects),
+            measure.times(now, evidence.zone) if self.period else None,
+        )
+        is_open = self._depends_on_spender and len(stated) < len(Owner._fields)
+        latest = evidence.latest_stamps(measure, subjects) if is_open else {}
+        for subject in subjects:
+            spend = spent.get(subject, Spend())
+            if subject in latest:
+                server, owner = latest[subject]
+                subject = subject._replace(stamp=Stamp(server, owner._replace(**stated)))
+            yield Budget(
+                rule=self.name,
+                measure=measure,
+                subject=subject,
+                spend=spend,
+                limit=None if self.exempts(subject) else self.limit_for(subject),
+                forecast=period and projected(spend.amount(self.unit), spend.requests, 0, period, now),
+                period=period,
+                lower_bound=self.unit == "money" and spend.unpriced_tokens > 0,
+            )
+
+    @cached_property
+    def _depends_on_spender(self) -> bool:
+        """Whether the subject's own name is not enough to choose its override."""
+        return not self.per_session and any(
+            each.match.model_fields_set - {self.per} for each in self.overrides
+        )
+
+    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+        spent, unit = evidence.spent(self.measure, subjects), self.unit
+        # Most sessions are far from every limit and have no alert, so a verdict would change nothing.
+        least = int(self.lowest_limit * self.levels[0] / 100) if self.per_session and not self.forecast else 0
+        judged = {
+            subject: seen
+            for subject, seen in subjects.items()
+            if not seen  # A window that has emptied must clear its alert.
+            or (
+                subject in spent
+                and (spent[subject].amount(unit) >= least or evidence.may_have_alert(subject))
+            )
+        }
+        for budget, seen in zip(self.budgets(judged, evidence), judged.values(), strict=True):
+            yield self._verdict(budget, seen, evidence)
+
+    def _verdict(self, budget: Budget, seen: float, evidence: Evidence) -> Verdict:
+        subject, spend, period = budget.subject, budget.spend, budget.period
+        value, limit = budget.spent, budget.limit or self.ceiling
         unpriced = spend.unpriced_tokens if self.unit == "money" else 0
         pace = (
             projected(value, spend.requests, limit, period, evidence.now)
@@ -211,7 +294,7 @@ class SpendRule(Rule):
             verdict.clear = verdict.level is None and (pace is None or pace < limit * MARGIN)
             when_idle = State.IDLE if self.per in ("session", "customer") else None
             verdict.lifecycle = Lifecycle(cumulative=True, when_idle=when_idle)
-        if self.exempts(subject):
+        if budget.limit is None:
             verdict.level, verdict.forecast, verdict.clear, verdict.limit = None, False, True, None
         if period:
             verdict.period, verdict.key = period, f"{period.start:.0f} {subject.key}"
@@ -239,6 +322,8 @@ class SpendRule(Rule):
     @classmethod
     def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
         details, row = AlertDetails(_figures(alert, context)), None
+        if alert.live and not alert.early and (rule := context.rule(alert.rule)) and rule.stops:
+            details.lines[:0] = stop_notice(rule, context.refusals(alert), context.settings)
         if context.has_gaps(alert):
             details.lines.append(
                 "The figure is a lower bound: some turns were cut short or came without usage."
@@ -268,6 +353,40 @@ class SpendRule(Rule):
     @classmethod
     def severity(cls, alert: Alert) -> Severity:
         return "critical" if (alert.level or 0) >= BREACH else "warning"
+
+
+def stop_notice(rule: Rule, refusals: Refusals | None, settings: CoreSettings) -> list[str]:
+    """That a stop rule has been passed, what is known to have come of it, and how to release it."""
+    if refusals:
+        when = local_time(refusals.time, settings.zone)
+        came = f"It has stopped {counted(refusals.requests, 'request')}, the last at {when}."
+    else:
+        came = "An agent that asks for an allowance will be refused, and none has been yet."
+    return [f"The stop rule {named(rule.name)} has been passed. {came}", release_advice(rule.measure)]
+
+
+def release_advice(measure: Measure | None) -> str:
+    wait = f", or wait for the next {measure.period}" if measure and measure.period else ""
+    if measure and measure.window:
+        wait = f", or wait until the spend of the last {exact_duration(measure.window)} is lower"
+    return f"To release it, raise the limit or add an override{wait}. A silence does not release it."
+
+
+def refusal_text(budget: Budget, settings: CoreSettings) -> str:
+    """For whoever is stopped."""
+    measure, (spent, limit) = (
+        budget.measure,
+        (amount(budget.measure.unit, each or 0, settings.currency) for each in (budget.spent, budget.limit)),
+    )
+    reset = "It does not reset."
+    if budget.period:
+        reset = f"It resets at {local_time(budget.period.end, settings.zone)}."
+    elif measure.window:
+        reset = f"It counts only the last {exact_duration(measure.window)}, so it frees up with time."
+    return (
+        f"The budget {named(budget.rule)} is spent: {who(budget.subject)} is at {spent} of {limit}. "
+        f"{reset} Whoever runs Turnmeter can raise the limit."
+    )
 
 
 def _figures(alert: Alert, context: MessageContext) -> list[str]:

@@ -109,3 +109,12 @@ silences = Table(
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),
 )
+refusals = Table(
+    "refusals",
+    metadata,
+    Column("rule", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("session_pk", BigInteger, primary_key=True),  # It is 0 if the session was not known.
+    Column("requests", BigInteger, nullable=False),
+    Column("time", Double, nullable=False),
+)

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -35,6 +36,7 @@ OTLP = SourceProfile("otlp", is_traced=True)
 MOST_OVERDUE = 50_000  # Beyond this many spans that should have become turns, senders are asked to wait.
 _AT_ONCE = 1000
 _SCOPE = "received spans"
+_storing = threading.Lock()
 _parsing = threading.Lock()  # Threads would parse no faster together, and take more memory.
 
 
@@ -91,7 +93,7 @@ def _with_due(span: ReceivedSpan) -> ReceivedSpan:
 class SpanWriter:
     def __init__(self, context: SourceContext) -> None:
         self._config, self._store = context.settings.otlp, context.store
-        self._ledger, self._started = context.store.ledger, context.store.clock()
+        self._ledger, self._started = context.store.ledger, context.store.started
         with self._ledger.read() as tx:
             self._server = server_name(tx, context)
 
@@ -113,9 +115,12 @@ class SpanWriter:
         ):
             pass
 
-    def store_some(self) -> bool:
-        """Blocks. Says whether any were due."""
-        now = self._store.clock()
+    def store_some(self, ahead: float = 0) -> bool:
+        """Blocks. Says whether any were due, or will be in `ahead` seconds."""
+        with _storing:
+            return self._store_some(self._store.clock() + ahead)
+
+    def _store_some(self, now: float) -> bool:
         with self._ledger.read() as tx:
             if not (due := received_spans.due(tx, now, _AT_ONCE)):
                 return False
@@ -152,6 +157,15 @@ class SpanWriter:
                 save_rows(tx, rest)
                 servers.add(tx, self._server, skipped_records=len(refused))
         return True
+
+
+def store_acknowledged(context: SourceContext) -> None:
+    """For the brake, which cannot wait the second that a span waits for others. Blocks."""
+    with context.store.ledger.read() as tx:
+        is_waiting = received_spans.has_overdue(tx, context.store.clock() + SETTLE, 0)
+    with suppress(TryLater):
+        if is_waiting:
+            SpanWriter(context).store_some(ahead=SETTLE)
 
 
 def _key(update: SessionUpdate) -> tuple[str, ...]:

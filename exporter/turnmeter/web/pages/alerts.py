@@ -1,6 +1,6 @@
 """Alerts with their deliveries, and the forms that add and end a silence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Response
@@ -13,7 +13,7 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import silences
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import LedgerUnavailable
-from turnmeter.model.alerts import HEALTH_KINDS, State
+from turnmeter.model.alerts import HEALTH_KINDS, Silence, State
 from turnmeter.web.context import Context, Ctx
 from turnmeter.web.lookups import Form, Text, alert_page
 from turnmeter.web.rendering import link, page
@@ -41,17 +41,20 @@ def change_silences(context: Ctx, form: Form) -> Response:
     """`access` has made sure that it comes from one of our own pages."""
     try:
         if "end" in form:
+            # The page keeps its row, so that a second tap does not land on the next one's button.
+            with context.ledger.read() as tx:
+                before = silences.active(tx, context.clock())
             remove_silence(context.ledger, form["end"], context.clock())
-        else:
-            add_silence(
-                context.ledger,
-                form.get("rule") or None,
-                form.get("subject") or None,
-                seconds=_seconds(form.get("duration", "")),
-                comment=form.get("comment", ""),
-                now=context.clock(),
-                configured=[rule.name for rule in context.settings.rules],
-            )
+            return _page(context, {"ended": form["end"]}, listed=before)
+        add_silence(
+            context.ledger,
+            form.get("rule") or None,
+            form.get("subject") or None,
+            seconds=_seconds(form.get("duration", "")),
+            comment=form.get("comment", ""),
+            now=context.clock(),
+            settings=context.settings,
+        )
     except LedgerUnavailable:
         raise
     except UserError as error:
@@ -71,6 +74,7 @@ def _page(
     form: Mapping[str, str],
     *,
     problem: str | None = None,
+    listed: Sequence[Silence] = (),
     state: State | None = None,
     rule: str = "",
     subject: str = "",
@@ -90,7 +94,7 @@ def _page(
         next_cursor=next_cursor,
         states=list(State),
         rules=[*(each.name for each in context.settings.rules), *HEALTH_KINDS],
-        silences=active,
+        silences=listed or active,
         form=form,
         problem=problem,
     )

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from turnmeter.views.budgets import fullest_budgets, with_gaps
+from turnmeter.alerts.budgets import Budgets
 from turnmeter.web.context import Ctx
 from turnmeter.web.lookups import Text, budget_rules, read_skip
 from turnmeter.web.rendering import page
@@ -18,8 +18,9 @@ def budgets(context: Ctx, rule: Text = "", cursor: str = "") -> Response:
     settings, now, skip = context.settings, context.clock(), read_skip(cursor)
     size, sections = ROWS if rule else FEW, []
     with context.ledger.read() as tx:
+        known = Budgets(tx, settings, now)
         for each in budget_rules(settings, rule):
-            found = fullest_budgets(tx, [each], settings, now, skip + size + 1)[skip:]
-            sections.append((each, with_gaps(tx, found[:size], settings, now), len(found) > size))
+            found = known.fullest([each], skip + size + 1)[skip:]
+            sections.append((each, known.with_gaps(found[:size]), len(found) > size))
     sections.sort(key=lambda section: -(section[1][0].used or 0) if section[1] else 1)
     return page(context, "budgets.html", sections=sections, chosen=rule, later=skip + size)

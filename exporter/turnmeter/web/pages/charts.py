@@ -11,6 +11,7 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
+from turnmeter.alerts.rules.spend import Budget
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.spend import spend_extent, spend_over_time
@@ -20,7 +21,6 @@ from turnmeter.model.usage import Totals
 from turnmeter.settings import Settings
 from turnmeter.views import wording
 from turnmeter.views.bills import TimelineTurn
-from turnmeter.views.budgets import Budget
 from turnmeter.views.spend import SpendView
 from turnmeter.views.wording import compact
 

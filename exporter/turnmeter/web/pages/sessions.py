@@ -4,14 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from turnmeter.alerts.budgets import Budgets
+from turnmeter.alerts.rules.spend import stop_notice
 from turnmeter.diagnosis.findings.kinds import explain
+from turnmeter.ledger import refusals
 from turnmeter.ledger.alerts import list_alerts
 from turnmeter.ledger.findings import firsts
 from turnmeter.ledger.servers import all_servers
 from turnmeter.ledger.turns import positions, totals_from
 from turnmeter.model.times import Sort
 from turnmeter.views.bills import in_time_order, session_bill, timeline
-from turnmeter.views.budgets import budgets_of_session
 from turnmeter.web import lookups
 from turnmeter.web.context import Ctx
 from turnmeter.web.lookups import LARGEST_SKIP, AskedSessions, as_parameters
@@ -77,7 +79,13 @@ def session(
         alerts = list_alerts(tx, session_pk=row.pk, limit=_ALERTS)
         bill = session_bill(tx, row, context.store.analyst, settings.currency)
         models = {each.charge.model_key for turn in turns for each in turn.charges}
-        budgets = budgets_of_session(tx, row, models, settings, context.clock())
+        known, rules = Budgets(tx, settings, context.clock()), {rule.name: rule for rule in settings.rules}
+        budgets, stops = known.of_session(row, models), []
+        for each in (each for each in known.of_request(server, row.session.id, row, "", {}) if each.is_spent):
+            refused = refusals.since(
+                tx, each.rule, each.subject.key, each.period.start if each.period else 0, row.pk
+            )
+            stops.append(" ".join(stop_notice(rules[each.rule], refused, settings)))
     cap = charts.cap_among(budgets)
     in_money = cap.measure.unit == "money" if cap else True
     priced = in_money and row.totals.known_cost is not None
@@ -98,6 +106,7 @@ def session(
         ],
         bill=bill,
         budgets=budgets,
+        stops=stops,
         priced=priced,
         tokens=charts.token_chart(turns),
         cumulative=charts.cumulative_chart(turns, before, drawn, settings.currency if priced else None),
