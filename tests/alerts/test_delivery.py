@@ -10,9 +10,8 @@ from tests.support.receivers import HANG, Answer
 from tests.support.timeline import says, timeline
 from turnmeter.alerts import checks
 from turnmeter.alerts.checks import Checker, recipients
-from turnmeter.alerts.delivery import DeliveryQueue
+from turnmeter.alerts.delivery import Alerting, DeliveryQueue
 from turnmeter.alerts.destinations.webhook import Webhook
-from turnmeter.alerts.dispatcher import Alerting
 from turnmeter.alerts.silencing import add_silence, remove_silence
 from turnmeter.clock import DAY, HOUR, MINUTE, iso
 from turnmeter.ledger.database import Ledger, LedgerUnavailable

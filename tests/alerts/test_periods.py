@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnmeter.alerts.forecast import projected, turns_left
+from turnmeter.alerts.figures import projected, turns_left
 from turnmeter.model.times import TimeRange, period_of
 
 

@@ -15,7 +15,7 @@ from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.ledger import exports, servers
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.web.app import create_app
-from turnmeter.web.context import Context
+from turnmeter.web.lookups import Context
 
 MAIN = {"name": "main", "url": "http://127.0.0.1:8800"}
 CAP = {"name": "cap", "kind": "spend", "per": "session", "limit": 1}

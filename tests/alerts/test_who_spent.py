@@ -13,7 +13,7 @@ from tests.support.web import Site
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
 from turnmeter.clock import DAY, HOUR
-from turnmeter.ledger.schema.alerts import alerts
+from turnmeter.ledger.schema import alerts
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.telemetry.snapshot import scrape
 

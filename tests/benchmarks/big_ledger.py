@@ -16,17 +16,16 @@ from sqlalchemy import Text, cast, func, insert, literal, select, true, update
 from tests.support.facts import Keeper
 from tests.support.postgres import Postgres
 from turnmeter.clock import DAY
+from turnmeter.ledger import schema as tables
 from turnmeter.ledger.database import Ledger
-from turnmeter.ledger.schema import usage as tables
-from turnmeter.ledger.schema.rollups import ROLLUPS
+from turnmeter.ledger.schema import ROLLUPS
 from turnmeter.ledger.servers import register
 from turnmeter.ledger.sql import chunks, fetch
 from turnmeter.model.turns import Lifespan
 from turnmeter.model.usage import ModelUsage, Totals, Usage
 from turnmeter.settings import Settings
-from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
-from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
+from turnmeter.sources.parlant.turns import PARLANT, ParlantSession, ParlantTurn, UsageSource
 
 SERVER = "main"
 LONG_SESSION = "long"  # It has a hundredth of all the turns.

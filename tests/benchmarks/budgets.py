@@ -16,7 +16,7 @@ from turnmeter.alerts.checks import Checker
 from turnmeter.service import process
 from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
-from turnmeter.web.context import Context
+from turnmeter.web.lookups import Context
 
 
 def many_rules():

@@ -16,7 +16,7 @@ from turnmeter.alerts.settings import DEFAULT_RULES
 from turnmeter.service import process
 from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
-from turnmeter.web.context import Context
+from turnmeter.web.lookups import Context
 
 PAGE_MS, METRICS_MS = 300, 100
 LONG = f"/sessions/{big_ledger.SERVER}/{big_ledger.LONG_SESSION}"

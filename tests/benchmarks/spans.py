@@ -14,11 +14,11 @@ import httpx
 from tests.benchmarks.pushes import counted
 from tests.benchmarks.stage import RELEASE, check_out, megabytes, show
 from tests.support.facts import PRICES
+from tests.support.parlant4.turns import prose
 from tests.support.ports import reserved_port
 from tests.support.programs import ROOT, TOOLS, eventually, running
 from tests.support.service import Turnmeter
 from tests.support.spans import PROTOBUF, chat, export, messages, run_of, tool
-from turnmeter.demo.turns import prose
 from turnmeter.ledger.sql import chunks
 
 SESSIONS, ROUNDS, BATCH = 400, 4, 512  # A run is a trace of four requests and three tool calls.

@@ -13,13 +13,13 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tests.support.parlant4.server import SimulatedParlant
+from tests.support.parlant4.simulation import Agent, Simulation
+from tests.support.parlant4.turns import Tool, play
 from tests.support.programs import ROOT
 from tests.support.service import Turnmeter
 from turnmeter.clock import HOUR
 from turnmeter.config.values import Address
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Agent, Simulation
-from turnmeter.demo.turns import Tool, play
 from turnmeter.service.listening import open_socket, serving, url_of
 
 RELEASE = "c95c0c4"  # Version 0.2.0.

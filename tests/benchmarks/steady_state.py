@@ -7,7 +7,7 @@ import statistics
 import time
 
 from tests.benchmarks.stage import AGENTS, show, staged, until
-from turnmeter.demo.turns import Tool, play
+from tests.support.parlant4.turns import Tool, play
 
 RATE = 100  # Turns a second.
 PROBES_A_SECOND = 2

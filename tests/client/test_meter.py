@@ -50,7 +50,11 @@ def test_a_record_is_sent_again_with_its_id(work, meter, sink, monkeypatch, faul
     monkeypatch.setattr(pipeline, "FIRST_PAUSE", 0.01)
     sink.answer(fault)
     work(meter, 1)
-    first, second = eventually(lambda: sink.requests[1:] and sink.requests[:2], every=0.01)
+
+    def posts():
+        return [each for each in sink.requests if each.body]
+
+    first, second = eventually(lambda: posts()[1:] and posts()[:2], every=0.01)
     assert (first.path, first.body) == (second.path, second.body)
 
 
@@ -100,7 +104,7 @@ def test_the_token_and_a_rejection(work, sqlite_ledger, monkeypatch, caplog):
     with serving(app_for(sqlite_ledger, api_token="a-long-enough-token")) as url:
         with Meter(url, token="wrong-token") as meter:
             work(meter, 1)
-        assert "HTTP 401: pass its `api_token`" in caplog.text
+        assert "HTTP 401: pass its `ingest_token` or `api_token`" in caplog.text
         monkeypatch.setenv("TURNMETER_API_TOKEN", "a-long-enough-token\n")
         with Meter(url, exit_timeout=60) as meter:
             work(meter, 1)
@@ -120,9 +124,9 @@ def test_a_closed_meter_lets_the_client_work(work, meter, sink):
 @pytest.mark.parametrize(
     ("url", "address"),
     [
-        ("localhost:9464", (False, "localhost", 9464, "/api/v1/usage")),
-        (" HTTPS://example.com/meter/ ", (True, "example.com", 443, "/meter/api/v1/usage")),
-        ("http://[::1]/api/v1/usage", (False, "::1", 80, "/api/v1/usage")),
+        ("localhost:9464", (False, "localhost", 9464, "/api/v1/")),
+        (" HTTPS://example.com/meter/ ", (True, "example.com", 443, "/meter/api/v1/")),
+        ("http://[::1]/api/v1/usage", (False, "::1", 80, "/api/v1/")),
     ],
 )
 def test_urls_as_people_type_them(url, address):

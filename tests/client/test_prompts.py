@@ -7,8 +7,7 @@ import tiktoken
 
 from tests.support.loops import MARKER, report
 from tests.support.programs import ROOT, tool
-from turnmeter.client.endpoints import Api
-from turnmeter.client.prompts import MAX_MESSAGES, Describer, estimate_tokens
+from turnmeter.client.prompts import MAX_MESSAGES, Api, Describer, estimate_tokens
 
 HELLO = {"role": "user", "content": "Hello"}
 

@@ -4,9 +4,8 @@ import random
 
 import pytest
 
-from turnmeter.client.endpoints import Api, Endpoint, endpoint_of
-from turnmeter.client.exchanges import Exchange
-from turnmeter.client.replies import read_reply
+from turnmeter.client.exchanges import Endpoint, Exchange, endpoint_of, read_reply
+from turnmeter.client.prompts import Api
 from turnmeter.client.sessions import Session
 
 SSE = "text/event-stream"

@@ -13,6 +13,7 @@ from dashboards.files import ROOT
 from tests.support.backends import prometheus, promtool
 from tests.support.programs import eventually
 from tests.support.service import Turnmeter
+from tests.support.simulated import Simulated
 
 BOARD = json.loads((ROOT / "dashboards/grafana/turnmeter.json").read_text())
 QUERIES = {panel["title"]: panel["targets"][0]["expr"] for panel in BOARD["panels"] if panel["type"] != "row"}
@@ -31,8 +32,14 @@ def demo(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(demo):
-    with prometheus(demo.folder, demo.address, demo.address.replace("127.0.0.1", "localhost")) as server:
+def server(demo, tmp_path_factory):
+    """The demo polls nothing, so a service beside an idle Parlant gives the series of a server's health."""
+    replicas = demo.address, demo.address.replace("127.0.0.1", "localhost")
+    with (
+        Simulated() as parlant,
+        Turnmeter(tmp_path_factory.mktemp("polling"), "--parlant-url", parlant.url) as polling,
+        prometheus(demo.folder, *replicas, polling.address) as server,
+    ):
         eventually(lambda: server.value("count(sum by (instance) (turnmeter_replay_cost_total) > 0)") == 2)
         yield server
 

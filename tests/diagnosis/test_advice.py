@@ -2,12 +2,12 @@ import pytest
 
 from tests.support.turns import Watched, kept, prompt_of, reading
 from turnmeter.config.settings import Thresholds
-from turnmeter.diagnosis.advice import advise
-from turnmeter.diagnosis.causes import blame
+from turnmeter.diagnosis.causes import session_causes
 from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME, explain
+from turnmeter.diagnosis.tools import advise
 from turnmeter.model.turns import Finding, ToolStats
-from turnmeter.sources.parlant.records import PARLANT
-from turnmeter.sources.push.intake import PUSH
+from turnmeter.sources.parlant.turns import PARLANT
+from turnmeter.sources.push.source import PUSH
 
 REPORT = ToolStats("main", "report", PARLANT, 2, 2, 8000, 8000, 80_000, 160_000_000, 0, 4000, 12_000)
 REPORT = REPORT._replace(
@@ -16,7 +16,7 @@ REPORT = REPORT._replace(
 
 
 def blame_of(session):
-    return blame(session.state, session.totals, session.profile, "USD")
+    return next(iter(session_causes(session.state, session.totals, session.profile, "USD")), None)
 
 
 def advice_for(evidence):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tests.support import planted
 from tests.support.turns import Watched, dropped, kept, prompt_of, reading
-from turnmeter.diagnosis.state import MAX_TOOLS, Culprit
+from turnmeter.diagnosis.state import MAX_TOOLS
 from turnmeter.model.turns import BILL_KINDS, Parts, Replay, ToolResult
 from turnmeter.model.usage import Money
 
@@ -27,7 +27,9 @@ def test_a_kept_result_is_replayed_by_each_request_of_later_turns():
     )
     assert change.replays == [Replay("report", 24_000, 21_000 * 2000 + 3000 * 500)]
     session.turn(reading(5200, 2))
-    assert session.state.culprits() == [Culprit("report", 3000, 1, 2, 10, 30_000, 55_500_000)]
+    ((tool, own),) = session.state.kept_results.items()
+    assert (tool, own.added, own.results, own.first_turn) == ("report", 3000, 1, 2)
+    assert (own.requests, own.replayed_tokens, own.cost) == (10, 30_000, 55_500_000)
 
 
 def test_a_replay_is_priced_by_its_place_after_the_instructions():
@@ -45,14 +47,14 @@ def test_unpriced_requests_are_replayed_apart():
     session = with_report()
     change = session.turn(reading(5000, 2), reading(5000, model="new"))
     assert change.replays == [Replay("report", 6000, 12_000_000), Replay("report", 3000, None)]
-    assert session.state.culprits()[0].requests == 3
+    assert [kept.requests for kept in session.state.kept_results.values()] == [3]
 
 
 def test_a_result_that_was_not_kept_is_not_replayed():
     session = Watched()
     session.turn(reading(5000), calls=[dropped("search", 3000)])
     assert session.turn(reading(5000)).replays == []
-    assert session.state.culprits() == []
+    assert not any(kept.added for kept in session.state.kept_results.values())
 
 
 def test_replay_ends_with_the_turn_that_compacts():
@@ -103,7 +105,8 @@ def test_a_result_seen_before_its_call_is_counted_once():
     session, prompt = Watched("push"), prompt_of(results=(ToolResult("read", 3000, 2),))
     session.turn(reading(5100), prompt=prompt)
     session.turn(reading(5000), prompt=prompt, calls=[kept("read", 3000)], gap=-5)
-    assert session.state.culprits()[0][:3] == ("read", 3000, 1)
+    read = session.state.kept_results["read"]
+    assert (read.added, read.results) == (3000, 1)
 
 
 def test_the_trend_of_a_long_session_stays_small_and_keeps_the_most_expensive():
@@ -111,8 +114,8 @@ def test_the_trend_of_a_long_session_stays_small_and_keeps_the_most_expensive():
     for number in range(1000):
         session.turn(reading(9000 + 20 * number, model=f"m{number % 7}"), calls=[kept(f"tool_{number}", 20)])
     assert len(session.stored) < 2500
-    assert len(session.state.culprits()) == MAX_TOOLS
-    assert session.state.culprits()[0].tool == "report"
+    assert len(session.state.kept_results) == MAX_TOOLS
+    assert max(session.state.kept_results.items(), key=lambda item: item[1].cost or 0)[0] == "report"
 
 
 @st.composite

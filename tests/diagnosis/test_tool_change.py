@@ -6,11 +6,11 @@ import random
 import pytest
 
 from tests.support.web import Site
+from turnmeter import report
 from turnmeter.clock import DAY, HOUR, iso
-from turnmeter.diagnosis.tool_change import ResultPoint, latest_change
+from turnmeter.diagnosis.tools import ResultPoint, latest_change
 from turnmeter.ledger import tools
 from turnmeter.model.times import ALL_TIME
-from turnmeter.report import contents, formats
 
 
 def points(*levels, chance=None, noise=0, each=4):
@@ -103,10 +103,10 @@ def test_a_fix_is_shown_with_its_release_and_the_advice_goes(ledger, clock, monk
     ] * 3
     assert [each["cost"] for each in tool["sessions"]] == ["0.048"] * 10
     with ledger.read() as tx:
-        report = contents.gather(tx, site.settings, ALL_TIME, 20)
-    formats.write_report_csv(table := io.StringIO(), report, (), "USD")
+        found = report.SessionReport(tx, ALL_TIME, site.settings, 20)
+    found.write_csv(table := io.StringIO())
     assert "went from 8,000 to 300 tokens, with release `1.1`" in table.getvalue()
-    assert "a/b" not in [cause.tool for cause in report.causes]
+    assert "a/b" not in [cause.tool for cause in found.causes]
 
 
 def test_a_tool_that_got_worse_is_advised_on_its_present_results(sqlite_ledger, clock):

@@ -3,10 +3,10 @@
 import pytest
 
 from turnmeter.config.settings import Thresholds
-from turnmeter.diagnosis.advice import advise
 from turnmeter.diagnosis.findings.kinds import explain
+from turnmeter.diagnosis.tools import advise
 from turnmeter.model.turns import Finding, ToolStats
-from turnmeter.sources.parlant.records import PARLANT
+from turnmeter.sources.parlant.turns import PARLANT
 
 
 @pytest.mark.parametrize(("tool", "is_sdk"), [("built-in:orders", True), ("shop-api:list_orders", False)])

@@ -9,13 +9,13 @@ from websockets.sync.server import serve
 
 from tests.support import facts
 from tests.support.facts import Keeper
+from tests.support.parlant4.server import SimulatedParlant
+from tests.support.parlant4.simulation import Agent, Simulation, stamp
+from tests.support.parlant4.turns import Turn, play
 from tests.support.ports import reserved_port
 from tests.support.receivers import Answer, Receiver
 from turnmeter.config.settings import Server
 from turnmeter.config.values import Address
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Agent, Simulation, stamp
-from turnmeter.demo.turns import Turn, play
 from turnmeter.doctor.parlant import SESSIONS, check_server
 from turnmeter.ledger import servers
 from turnmeter.service.listening import open_socket, serving, url_of

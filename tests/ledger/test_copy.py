@@ -11,8 +11,7 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import copy as copying
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
-from turnmeter.ledger.schema import metadata
-from turnmeter.ledger.schema.usage import properties, servers
+from turnmeter.ledger.schema import metadata, properties, servers
 from turnmeter.ledger.servers import all_servers
 
 AWKWARD = "tab\t line\n \\N \\. 'ü😀' %s"

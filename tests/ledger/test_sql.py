@@ -1,8 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from turnmeter.ledger.schema.rollups import TOOLS
-from turnmeter.ledger.schema.usage import signals
+from turnmeter.ledger.schema import TOOLS, signals
 from turnmeter.ledger.sql import Writer, among, among_pairs
 
 tools = TOOLS.table

@@ -10,7 +10,7 @@ from tests.support.rollups import recomputed, stored_rollups
 from tests.support.web import Site
 from turnmeter.model.usage import Usage
 from turnmeter.plugins import parlant3
-from turnmeter.sources.parlant.records import UsageSource, read_running_total
+from turnmeter.sources.parlant.turns import UsageSource, read_running_total
 
 PRICES = {
     "acme:large": {"input": 2, "cache_read": 0.2, "output": 10, "service_tiers": {"fast": {"factor": 2}}}

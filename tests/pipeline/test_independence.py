@@ -16,15 +16,14 @@ from tests.support.facts import Keeper
 from tests.support.rollups import recomputed, stored_rollups
 from turnmeter.clock import DAY
 from turnmeter.ledger.database import Ledger
-from turnmeter.ledger.schema.rollups import ROLLUPS
-from turnmeter.ledger.schema.usage import servers, sessions
+from turnmeter.ledger.schema import ROLLUPS, servers, sessions
 from turnmeter.ledger.sessions import find
 from turnmeter.ledger.sql import fetch
 from turnmeter.model.usage import Totals
 from turnmeter.pipeline.derive import state_at
 from turnmeter.pipeline.reprice import Repricer
-from turnmeter.sources.push.intake import PUSH
 from turnmeter.sources.push.records import read_record
+from turnmeter.sources.push.source import PUSH
 from turnmeter.views.bills import timeline
 
 LATE_PRICES = {"acme:new": {"input": 10, "cache_read": 1, "output": 30}}

@@ -11,10 +11,10 @@ from tests.support.watching import Books
 from tests.support.web import Site
 from turnmeter.clock import DAY
 from turnmeter.ledger import activity
-from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT
+from turnmeter.ledger.schema import SPEND_BY_AGENT
 from turnmeter.model.usage import Totals
 from turnmeter.pipeline.updates import EventRange, Receipt
-from turnmeter.sources.parlant.records import UsageSource
+from turnmeter.sources.parlant.turns import UsageSource
 
 
 @pytest.fixture

@@ -4,10 +4,9 @@ from tests.support.facts import PRICES, Keeper, reading, result, session, settin
 from tests.support.rollups import stored_rollups
 from tests.support.watching import Books
 from turnmeter.clock import DAY
-from turnmeter.ledger import log_events
+from turnmeter.ledger import log_events, schema
 from turnmeter.ledger.log_events import NewLogEvent
-from turnmeter.ledger.schema import usage
-from turnmeter.ledger.schema.rollups import SPEND_BY_SESSION
+from turnmeter.ledger.schema import SPEND_BY_SESSION
 from turnmeter.ledger.spend import spend_by
 from turnmeter.model.times import QUARTER_HOUR, TimeRange
 from turnmeter.pipeline.reprice import Repricer
@@ -50,9 +49,9 @@ async def test_retention_drops_detail_keeps_totals_and_refuses_old_turns(ledger,
     store.book("main", old)
 
     assert (list(books.turns), len(books.charges)) == (["new"], 1)
-    assert all(row.time == clock() for row in books.rows(usage.findings))
+    assert all(row.time == clock() for row in books.rows(schema.findings))
     assert store.book("push", [pushed]) == [Receipt.DUPLICATE]
-    assert {row.session_pk for row in books.rows(usage.checkpoints)} == {books.sessions["s"].pk}
+    assert {row.session_pk for row in books.rows(schema.checkpoints)} == {books.sessions["s"].pk}
     assert (
         books.totals,
         books.findings,
@@ -85,7 +84,7 @@ async def test_signals_go_once_they_can_be_of_no_more_use(ledger, clock):
     for seconds in (60, 3600, DAY):
         clock.advance(seconds)
         await Retention(Store(ledger, Settings(), clock)).expire()
-        left.append({row.trace for row in Books(ledger).rows(usage.signals)})
+        left.append({row.trace for row in Books(ledger).rows(schema.signals)})
     assert left == [{"booked", "stray", "owed"}, {"stray", "owed"}, {"owed"}]
 
 

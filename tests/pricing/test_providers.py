@@ -2,8 +2,8 @@ import pytest
 from genai_prices.data import providers
 from opentelemetry.semconv._incubating.attributes.gen_ai_attributes import GenAiProviderNameValues
 
-from turnmeter.client.endpoints import HOSTS
-from turnmeter.pricing.names import PROVIDERS, catalog_provider, conventional_name
+from turnmeter.client.exchanges import HOSTS
+from turnmeter.pricing.catalog import PROVIDERS, catalog_provider, conventional_name
 
 
 def test_the_table_and_the_client_use_the_catalog_s_ids():

@@ -6,13 +6,13 @@ import time
 
 import pytest
 
+from tests.support.parlant4.server import SimulatedParlant
+from tests.support.parlant4.simulation import Agent, Simulation
+from tests.support.parlant4.turns import Tool, play
 from tests.support.programs import eventually, running
 from tests.support.receivers import HANG, Answer, Receiver
 from tests.support.service import COMMAND, run
 from tests.support.web import serving
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Agent, Simulation
-from turnmeter.demo.turns import Tool, play
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ import trustme
 from tests.support.backends import scraped
 from tests.support.faults.checks import complaints, server, status_of, wait_for_bill
 from tests.support.faults.scene import SITE_PATH
+from tests.support.parlant4.turns import Tool, Turn
 from tests.support.programs import eventually
 from tests.support.receivers import Answer, Receiver
 from tests.support.service import Turnmeter
 from tests.support.simulated import Simulated
-from turnmeter.demo.turns import Tool, Turn
-from turnmeter.sources.parlant.subscriptions import MAX_FRAME_BYTES
+from turnmeter.sources.parlant.listener import MAX_FRAME_BYTES
 
 DEMOTED = Tool("find_products", 1300)  # Only the log stream shows it.
 

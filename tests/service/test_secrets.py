@@ -4,11 +4,11 @@ from starlette.responses import JSONResponse
 
 from tests.support.backends import OtlpSink
 from tests.support.faults.checks import server, status_of, wait_for_bill
+from tests.support.parlant4.turns import Tool, Turn
 from tests.support.programs import eventually
 from tests.support.receivers import DROP, Answer, Receiver
 from tests.support.service import Turnmeter, run
 from tests.support.simulated import Simulated
-from turnmeter.demo.turns import Tool, Turn
 
 MARK = "zq7"  # In every secret.
 PRIVATE, KEY, HOOK, TOKEN, OTLP_KEY = (

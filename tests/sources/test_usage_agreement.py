@@ -20,7 +20,7 @@ from turnmeter.sources.parlant.frames import (
     load_log_event,
     read_usage_frame,
 )
-from turnmeter.sources.parlant.records import read_running_total
+from turnmeter.sources.parlant.turns import read_running_total
 from turnmeter.sources.push.records import read_record
 
 

@@ -12,10 +12,9 @@ from turnmeter.model.usage import ModelUsage, Money, Usage
 from turnmeter.pipeline.retention import Retention, remember
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
-from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
-from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
-from turnmeter.sources.push.intake import PUSH
+from turnmeter.sources.parlant.turns import PARLANT, ParlantSession, ParlantTurn, UsageSource
+from turnmeter.sources.push.source import PUSH
 
 PRICES = {
     "acme:large": {"input": 2, "cache_read": "0.2", "cache_write": "2.5", "cache_write_1h": 4, "output": 10}

@@ -2,7 +2,7 @@
 
 import httpx
 
-from turnmeter.demo.simulation import Agent
+from tests.support.parlant4.simulation import Agent
 
 AGENT = Agent("a1", "Support")
 

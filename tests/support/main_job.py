@@ -3,11 +3,11 @@
 from contextlib import contextmanager
 
 from tests.support.backends import OtlpSink, span_usage
+from tests.support.parlant4.turns import Tool
 from tests.support.programs import eventually
 from tests.support.receivers import Receiver
 from tests.support.service import Turnmeter
 from tests.support.simulated import Simulated
-from turnmeter.demo.turns import Tool
 
 
 @contextmanager

@@ -162,10 +162,12 @@ def score(sessions):
     ranked_first = named = 0
     errors = []
     for chat in map(guilty_session, range(sessions)):
-        culprits = chat.watched.state.culprits()
-        ranked_first += culprits[0].tool == CULPRIT
+        results = chat.watched.state.kept_results
+        ranked_first += (
+            max(results, key=lambda tool: (results[tool].cost or 0, results[tool].replayed_tokens)) == CULPRIT
+        )
         named += any(finding.tool == CULPRIT for finding in chat.watched.findings("replay_growth"))
-        replayed = sum(culprit.replayed_tokens for culprit in culprits if culprit.tool == CULPRIT)
+        replayed = results[CULPRIT].replayed_tokens
         errors.append(abs(replayed / chat.replayed[CULPRIT] - 1))
     accused = sum(bool(innocent_session(seed).watched.findings()) for seed in range(sessions))
     errors.sort()

@@ -13,7 +13,7 @@ from turnmeter.ledger.schema import metadata
 from turnmeter.model.usage import Totals
 from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
-from turnmeter.web.context import Context
+from turnmeter.web.lookups import Context
 
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 50}
 

@@ -8,8 +8,8 @@ from sqlalchemy import select
 
 from turnmeter.clock import DAY
 from turnmeter.ledger import rollups, turns
-from turnmeter.ledger.schema import rollups as r
-from turnmeter.ledger.schema.usage import findings, sessions
+from turnmeter.ledger import schema as r
+from turnmeter.ledger.schema import findings, sessions
 from turnmeter.ledger.sql import fetch
 from turnmeter.model.turns import Parts
 

@@ -14,10 +14,10 @@ import time
 import uvicorn
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
+from tests.support.parlant4 import turns
+from tests.support.parlant4.server import SimulatedParlant
+from tests.support.parlant4.simulation import Agent, Simulation
 from tests.support.ports import bound_socket
-from turnmeter.demo import turns
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Agent, Simulation
 
 AGENT = Agent("support", "Support")
 

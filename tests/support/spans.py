@@ -8,7 +8,6 @@ from opentelemetry.exporter.otlp.proto.common._internal import _encode_key_value
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.support.web import Site
-from turnmeter.sources.base import SourceContext
 from turnmeter.sources.otlp.source import SpanWriter
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
@@ -100,7 +99,7 @@ class Tracing(Site):
 
     def restart(self):
         self.keeper.started = self.clock()
-        self.writer = SpanWriter(SourceContext(self.settings, self.keeper))
+        self.writer = SpanWriter(self.keeper)
 
     def send(self, *spans, wait=0):
         reply = self.client.post("/v1/traces", content=export(spans).SerializeToString(), headers=PROTOBUF)

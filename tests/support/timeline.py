@@ -10,7 +10,7 @@ from functools import partial
 from tests.support import facts
 from tests.support.facts import Keeper, profile_of
 from tests.support.receivers import Receiver
-from turnmeter.alerts.dispatcher import Alerting
+from turnmeter.alerts.delivery import Alerting
 from turnmeter.ledger import alerts, servers
 from turnmeter.views.digest import write_digest
 

@@ -8,11 +8,10 @@ from sqlalchemy import select
 
 from tests.support import facts
 from tests.support.facts import Keeper
+from tests.support.parlant4.simulation import stamp
 from tests.support.rollups import all_turns
-from turnmeter.demo.simulation import stamp
 from turnmeter.ledger import servers
-from turnmeter.ledger.schema.rollups import FINDING_TOTALS, TOOLS
-from turnmeter.ledger.schema.usage import charges, sessions
+from turnmeter.ledger.schema import FINDING_TOTALS, TOOLS, charges, sessions
 from turnmeter.outbound import Reply
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.follower import Follower

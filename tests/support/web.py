@@ -13,7 +13,7 @@ from turnmeter.config.values import Address
 from turnmeter.ledger import servers
 from turnmeter.service.listening import open_socket
 from turnmeter.web.app import create_app
-from turnmeter.web.context import Context
+from turnmeter.web.lookups import Context
 
 
 class Site:

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from tests.conftest import FakeClock
 from tests.support.facts import reading, session, turn
+from tests.support.parlant4.turns import prose
 from tests.support.watching import ScriptedParlant3, Watching, result_frame, started, usage_frames
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
 from turnmeter.clock import DAY
-from turnmeter.demo.turns import prose
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.migrate import FORMATS
 from turnmeter.pipeline.retention import Retention

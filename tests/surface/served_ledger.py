@@ -13,13 +13,13 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.parlant4.simulation import Agent
+from tests.support.parlant4.turns import Tool
 from tests.support.programs import eventually
 from tests.support.push import lines
 from tests.support.receivers import Receiver
 from tests.support.service import Turnmeter, run
 from tests.support.simulated import Simulated
-from turnmeter.demo.simulation import Agent
-from turnmeter.demo.turns import Tool
 
 FOLDER = Path(__file__).with_name("ledgers")
 SUPPORT = Agent("a1", "Support")

@@ -16,7 +16,7 @@ from turnmeter.settings import Settings
 from turnmeter.telemetry.attributes import ATTRIBUTES
 from turnmeter.telemetry.metrics import METRICS
 from turnmeter.web.app import create_app
-from turnmeter.web.context import Context
+from turnmeter.web.lookups import Context
 
 FOLDER = Path(__file__).with_name("snapshots")
 

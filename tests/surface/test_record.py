@@ -11,13 +11,13 @@ from pathlib import Path
 
 from tests.support.backends import OtlpSink
 from tests.support.following import AGENT, Faulty
+from tests.support.parlant4.server import SimulatedParlant
+from tests.support.parlant4.simulation import Simulation
+from tests.support.parlant4.turns import Tool, play, prose
 from tests.support.runs import Run
 from tests.support.spans import Tracing, chat, messages, run_of, tool
 from tests.support.timeline import timeline
 from tests.support.watching import Watching
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Simulation
-from turnmeter.demo.turns import Tool, play, prose
 from turnmeter.telemetry.exporter import Exporter
 
 RECORD = Path(__file__).with_name("snapshots") / "record.txt"

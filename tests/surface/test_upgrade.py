@@ -22,8 +22,7 @@ from turnmeter.clock import DAY
 from turnmeter.config.match import Match
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
-from turnmeter.ledger.schema.base import metadata
-from turnmeter.ledger.schema.rollups import SPEND_BY_SESSION
+from turnmeter.ledger.schema import SPEND_BY_SESSION, metadata
 from turnmeter.ledger.spend import spend_by
 from turnmeter.model.times import ALL_TIME
 from turnmeter.pipeline.reprice import Repricer

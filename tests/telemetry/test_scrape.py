@@ -11,7 +11,7 @@ from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
 from turnmeter.model.turns import Outcome
 from turnmeter.model.usage import ModelUsage, Usage
-from turnmeter.sources.parlant.records import PARLANT, UsageSource
+from turnmeter.sources.parlant.turns import PARLANT, UsageSource
 from turnmeter.telemetry.snapshot import scrape
 
 

@@ -7,7 +7,7 @@ from tests.support.facts import reading, result, turn
 from turnmeter.clock import HOUR
 from turnmeter.model.turns import Finding, Outcome
 from turnmeter.model.usage import ModelUsage, Usage
-from turnmeter.sources.parlant.records import UsageSource
+from turnmeter.sources.parlant.turns import UsageSource
 from turnmeter.telemetry.attributes import ATTRIBUTES
 
 TRACE = "89d1b5b3467c4ad98961fdbb1e770e98"

@@ -9,8 +9,8 @@ from tests.support.web import Site, runaway, serving
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.turns import Finding, Outcome
 from turnmeter.model.usage import ModelUsage, Usage
-from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
+from turnmeter.sources.parlant.turns import UsageSource
 
 
 @pytest.fixture

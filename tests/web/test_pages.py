@@ -9,7 +9,7 @@ from tests.support.facts import expire, reading, result, session, turn
 from tests.support.receivers import Answer, Receiver
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
-from turnmeter.alerts.dispatcher import Alerting
+from turnmeter.alerts.delivery import Alerting
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import exports
 from turnmeter.model.turns import Outcome

@@ -15,10 +15,9 @@ from pydantic import SecretStr
 
 from turnmeter.alerts.checks import recipients
 from turnmeter.alerts.destinations.slack import SlackDestination
-from turnmeter.alerts.evidence import History, known_by_id
+from turnmeter.alerts.evidence import History, Replay, activity_of, known_by_id
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.notices import count_messages, hold_of
-from turnmeter.alerts.replay import Replay, activity_of
 from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.ledger import charges, findings, sessions, turns

@@ -10,22 +10,16 @@ import logging
 
 from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.destinations.base import WORST_FEW
-from turnmeter.alerts.evidence import (
-    LedgerEvidence,
-    Remembered,
-    known_by_id,
-)
+from turnmeter.alerts.evidence import LateUsage, LedgerEvidence, Remembered, known_by_id
 from turnmeter.alerts.lifecycle import AlertSet, judge
-from turnmeter.alerts.replay import LateUsage
-from turnmeter.alerts.rules.base import Rule
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.base import MessageContext, Rule
 from turnmeter.alerts.rules.health import GRACE, HEALTH_ALERTS, CheckFailure, FailingCheck, HealthEvidence
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.alerts.wording import details, ending, title, worst_first
 from turnmeter.clock import Clock
 from turnmeter.config.match import EVERYTHING
 from turnmeter.errors import UserError
-from turnmeter.ledger import activity, alerts, deliveries, findings, rules, series, sessions, silences
+from turnmeter.ledger import activity, alerts, deliveries, exports, findings, rules, sessions, silences
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.rules import KnownRule
 from turnmeter.ledger.servers import STALE_AFTER
@@ -35,12 +29,9 @@ from turnmeter.model.times import TimeRange
 from turnmeter.sources.kinds import server_statuses
 from turnmeter.telemetry.metrics import REFUSED_REQUESTS
 
-# A check decides from one snapshot, without a lock, and then writes briefly. If another replica has written
-# in between, it throws its work away: whatever is left to do is still in the queues.
-
 log = logging.getLogger("turnmeter.alerts")
 
-BATCH = 1000  # Sessions, and findings, in one round.
+BATCH = 1000  # Sessions, findings or alerts in one round.
 _MOST_ROUNDS = 25  # A check must return, so that the service can stop, however long the queues are.
 # An alert of a rolling window is judged at every check, since time alone can clear it. Thousands of them are
 # judged less often, unless their subjects spend.
@@ -97,14 +88,9 @@ class Checker:
             with self._ledger.read() as tx:
                 synced = self._sync.is_done(tx)
                 reviews = not self._resting.start <= now < self._resting.end
-                work = (
-                    _Round(
-                        tx, self._settings, now, self._started, self._awake, self._remembered, reviews=reviews
-                    )
-                    if synced
-                    else None
-                )
-            if work is None:
+                since = self._started, self._awake
+                work = synced and _Round(tx, self._settings, now, *since, self._remembered, reviews=reviews)
+            if not work:
                 self._sync.step(now)
             elif self._commit(work, now) and work.caught_up:
                 if reviews and len(work.due) > _REVIEWS_AT_ONCE:
@@ -174,7 +160,9 @@ class _Round:
         self.something_expired = deliveries.any_expired(tx, now) or silences.any_expired(tx, now)
         # Until the queues are empty, a subject that seems idle may only be waiting in them.
         self.caught_up = self.activity.is_all and len(self.findings) < BATCH
-        self.due = (alerts.due(tx, now) if reviews else alerts.standing(tx)) if self.caught_up else []
+        self.due: list[Alert] = []
+        if self.caught_up:
+            self.due = alerts.due(tx, now) if reviews else alerts.live_of(tx, HEALTH_KINDS, None)
         servers = server_statuses(tx, settings, now)
         self._evidence = LedgerEvidence(
             tx,
@@ -299,7 +287,6 @@ def log_changes(ledger: Ledger, alert_set: AlertSet, settings: AlertSettings, no
 # --- Bringing the stored alerts into line with a changed configuration
 
 
-_BATCH = 1000
 _LIMITS = ("limit", "tokens_per_turn", "below", "factor")
 
 
@@ -341,8 +328,8 @@ class RuleSync:
                 for rule in known_by_id(tx, self._settings.rules)
                 if rule.name in known and _has_other_limits(known[rule.name], self._rules[rule.name])
             ]
-            ending = alerts.live_of(tx, set(outdated) - {rule.name for rule in edited}, _BATCH)
-            last = len(ending) < _BATCH
+            ending = alerts.live_of(tx, set(outdated) - {rule.name for rule in edited}, BATCH)
+            last = len(ending) < BATCH
             alert_set = AlertSet(
                 [*ending, *alerts.live_of(tx, [rule.name for rule in edited] if last else (), None)]
             )
@@ -354,7 +341,7 @@ class RuleSync:
             if last:
                 rules.set_rules(tx, self._rules)
                 for rule in (rule for rule in self._settings.rules if rule.stops):
-                    series.add_to_series(tx, {(REFUSED_REQUESTS.name, (rule.name,)): {0: 0}}, now)
+                    exports.add_to_series(tx, {(REFUSED_REQUESTS.name, (rule.name,)): {0: 0}}, now)
                 if any(known.get(name) != rule for name, rule in self._rules.items()):
                     activity.enqueue_since(tx, now - IDLE_AFTER)
         for name, count in cancelled.items():

@@ -43,9 +43,7 @@ class AlertSet:
     def apply(self, verdict: Verdict, now: float) -> None:
         alert = self.live.get((verdict.rule, verdict.key))
         if alert and verdict.adds:
-            if (
-                alert.period and verdict.seen >= alert.period.end
-            ):  # The count starts again, with another alert.
+            if alert.period and verdict.seen >= alert.period.end:  # The count starts again.
                 self.stop(alert, State.ENDED, Reason.PERIOD_OVER, now)
                 alert = None
             else:

@@ -9,8 +9,7 @@ from urllib.parse import quote
 from turnmeter.alerts import wording
 from turnmeter.alerts.destinations.base import WORST_FEW, Destination, Message, Notice, NoticeState, Traits
 from turnmeter.alerts.figures import exact, unit_name
-from turnmeter.alerts.rules.base import AlertDetails
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.base import AlertDetails, MessageContext
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.alerts.wording import worst_first
 from turnmeter.ledger.database import Transaction

@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import who
-from turnmeter.alerts.rules.base import AlertDetails, AlertWords
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.base import AlertDetails, AlertWords, MessageContext
 from turnmeter.alerts.rules.kinds import WORDS_BY_KIND
 from turnmeter.jobs import fault_report
 from turnmeter.ledger.database import StatementFailed

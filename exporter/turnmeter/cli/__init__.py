@@ -11,8 +11,7 @@ import typer
 
 from turnmeter import __version__
 from turnmeter.cli import alerts, ledger, report, serve
-from turnmeter.cli.common import err, out
-from turnmeter.cli.environment import forget_foreign_variables
+from turnmeter.cli.common import err, forget_foreign_variables, out
 from turnmeter.errors import UserError
 from turnmeter.model.wording import printable
 

@@ -3,12 +3,11 @@
 import json
 import time
 from datetime import datetime
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out
+from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out, progress
 from turnmeter.clock import iso
 from turnmeter.errors import UserError
 from turnmeter.model.wording import counted, local_time, printable
@@ -21,22 +20,19 @@ rules_app = typer.Typer(help="Try rules on past usage.", no_args_is_help=True)
 silence_app = typer.Typer(help="Hold back alerts for a while.", no_args_is_help=True)
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
+Format = Literal["table", "json"]
+Every = Literal["day", "week"]
 
 
 @rules_app.command("test")
 def try_rules(
     since: Annotated[str, typer.Option(metavar="WHEN", help="Where to start: 24h, 7d or 2026-12-01.")] = "7d",
     limit: Annotated[int, typer.Option(min=0, help="The most alerts to list in the table.")] = 20,
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="JSON lists them all.")] = Format.TABLE,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="JSON lists them all.")] = "table",
     config: ConfigOption = None,
     database: DatabaseOption = None,
 ) -> None:
     """Replay the ledger through the rules and list what would have fired. Nothing is sent or stored."""
-    from rich.progress import Progress
-
     from turnmeter.alerts.backtest import backtest, messages_for
     from turnmeter.config.values import parse_since
     from turnmeter.ledger.turns import may_lack_turns
@@ -44,17 +40,13 @@ def try_rules(
 
     settings, now = load_settings(config, database=database), time.time()
     start = parse_since(since, now, settings.zone)
-    with (
-        open_ledger(settings) as ledger,
-        Progress(console=err, transient=True, disable=not err.is_terminal) as bar,
-    ):
-        task = bar.add_task("Replaying", total=1)
-        result = backtest(ledger, settings, start, now, lambda done: bar.update(task, completed=done))
+    with open_ledger(settings) as ledger, progress("Replaying") as show:
+        result = backtest(ledger, settings, start, now, lambda done: show(done, 1))
         with ledger.read() as tx:
             notes = [note for rule in settings.rules for note in rule.notes(tx, now)]
             is_thinned = may_lack_turns(tx, start)
     messages = messages_for(result, settings)
-    if format is Format.JSON:
+    if format == "json":
         print(
             json.dumps(_as_json(result, settings, start) | {"messages": messages, "notes": notes}, indent=2)
         )
@@ -102,7 +94,7 @@ def _as_json(result: "BacktestResult", settings: "Settings", start: float) -> di
 def _print_tables(result: "BacktestResult", settings: "Settings", start: float, limit: int) -> None:
     from turnmeter.alerts.figures import amount
     from turnmeter.alerts.wording import title
-    from turnmeter.report.formats import Listing
+    from turnmeter.report import Listing
 
     def local(seconds: float) -> str:
         return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"
@@ -159,7 +151,7 @@ def add(
 def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """List the silences that have not expired."""
     from turnmeter.ledger import silences
-    from turnmeter.report.formats import Listing
+    from turnmeter.report import Listing
     from turnmeter.settings import load_settings
 
     settings = load_settings(config, database=database)
@@ -189,16 +181,9 @@ def remove(
     out.print(f"Removed silence {silence_id}.")
 
 
-class Every(StrEnum):
-    DAY = "day"
-    WEEK = "week"
-
-
 def digest(
     name: Annotated[str | None, typer.Argument(help="One of the configuration's `digests`.")] = None,
-    every: Annotated[
-        Every, typer.Option(case_sensitive=False, help="The period, without a name.")
-    ] = Every.DAY,
+    every: Annotated[Every, typer.Option(case_sensitive=False, help="The period, without a name.")] = "day",
     config: ConfigOption = None,
     database: DatabaseOption = None,
 ) -> None:
@@ -213,7 +198,7 @@ def digest(
         raise UserError(
             f"There is no digest named {name!r}. The configuration has: {', '.join(known) or 'none'}."
         )
-    wanted = known[name] if name else Digest(name="digest", every=every.value)
+    wanted = known[name] if name else Digest(name="digest", every=every)
     with open_ledger(settings) as ledger, ledger.read() as tx:
         due = DueDigest(wanted, datetime.fromtimestamp(now, settings.zone).date())
         (notice,) = write_digest(settings, tx, due, now).notices

@@ -1,6 +1,8 @@
 """What the commands share."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -65,5 +67,30 @@ def open_ledger(settings: "Settings", create: bool = False) -> Iterator["Ledger"
         yield ledger
 
 
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float, float | None], None]]:
+    """A bar, in a terminal. What it yields takes how much is done, and of how much if that is known."""
+    from rich.progress import Progress, TextColumn
+
+    _, *columns = Progress.get_default_columns()
+    name = TextColumn("{task.description}", markup=False)
+    with Progress(name, *columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
 def say(text: str) -> None:
     err.print(text, soft_wrap=True)
+
+
+_OURS = re.compile(
+    r"OTEL_(EXPORTER_OTLP_\w+|(TRACES|METRICS)_EXPORTER|SDK_DISABLED|BSP_SCHEDULE_DELAY|METRIC_EXPORT_INTERVAL"
+    r"|RESOURCE_ATTRIBUTES|SERVICE_NAME|EXPERIMENTAL_RESOURCE_DETECTORS)"
+)
+
+
+def forget_foreign_variables() -> None:
+    """OpenTelemetry fails as it is imported if, say, OTEL_PROPAGATORS names a package that we lack."""
+    for name in list(os.environ):
+        if name.startswith("OTEL_") and not _OURS.fullmatch(name):
+            del os.environ[name]

@@ -15,15 +15,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from turnmeter.cli.common import ConfigOption, DatabaseOption, UntilOption, err, open_ledger, out, say
+from turnmeter.cli import common
 from turnmeter.errors import Unreadable, UserError
 from turnmeter.model.money import money_text
 from turnmeter.model.wording import counted, printable
 
 if TYPE_CHECKING:
     from turnmeter.pipeline.reprice import Difference
-    from turnmeter.sources.push.entries import RecordText
-    from turnmeter.sources.push.intake import Intake
+    from turnmeter.sources.push.records import RecordText
+    from turnmeter.sources.push.source import Intake
 
 SHOWN_REJECTIONS = 100  # A file of another kind altogether must not flood the terminal.
 _STDIN = Path("-")
@@ -34,13 +34,15 @@ FilesArgument = Annotated[
 db_app = typer.Typer(help="Copy or back up the ledger.", no_args_is_help=True)
 
 
-def import_usage(files: FilesArgument, config: ConfigOption = None, database: DatabaseOption = None) -> None:
+def import_usage(
+    files: FilesArgument, config: common.ConfigOption = None, database: common.DatabaseOption = None
+) -> None:
     """Store usage records from files. Safe to repeat, and to run beside the service."""
     from turnmeter.pipeline.retention import remember
     from turnmeter.pipeline.store import Store
     from turnmeter.settings import load_settings
-    from turnmeter.sources.push.intake import Intake
     from turnmeter.sources.push.records import read_record
+    from turnmeter.sources.push.source import Intake
 
     settings = load_settings(config, database=database)
     for path in files:  # Before a ledger is made for nothing.
@@ -49,7 +51,7 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
                 f"{path} is a folder; name its files." if path.is_dir() else f"There is no file {path}."
             )
     counts: Counter[str] = Counter()
-    with open_ledger(settings, create=True) as ledger:
+    with common.open_ledger(settings, create=True) as ledger:
         remember(ledger, stated=None, at_least=settings.retention or 0, now=time.time())
         store = Store(ledger, settings, time.time)
         try:
@@ -63,28 +65,22 @@ def import_usage(files: FilesArgument, config: ConfigOption = None, database: Da
 
 
 def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
     name = "standard input" if path == _STDIN else str(path)
-    label = TextColumn("{task.description}", markup=False)
-    columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     try:
-        with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
-            task = progress.add_task(name, total=None)
-            entries = _entries(path, lambda done, size: progress.update(task, completed=done, total=size))
-            for result in intake.take(entries):
+        with common.progress(name) as show:
+            for result in intake.take(_entries(path, show)):
                 for rejection in result.rejected[: max(SHOWN_REJECTIONS - counts["rejected"], 0)]:
                     place = f"line {rejection.line} (record {rejection.position + 1})"
-                    err.print(f"{name}: {place}: {rejection.error}", soft_wrap=True)
+                    common.err.print(f"{name}: {place}: {rejection.error}", soft_wrap=True)
                 counts.update(accepted=result.accepted, duplicates=result.duplicates, undated=result.undated)
                 counts["rejected"] += len(result.rejected)
     except Unreadable as error:
         counts["unreadable"] += 1
-        err.print(f"{name}: {error}. The rest of the file was not read.", soft_wrap=True)
+        common.err.print(f"{name}: {error}. The rest of the file was not read.", soft_wrap=True)
 
 
 def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["RecordText"]:
-    from turnmeter.sources.push.entries import read_entries
+    from turnmeter.sources.push.records import read_entries
 
     try:
         with open(sys.stdin.fileno() if path == _STDIN else path, "rb", closefd=path != _STDIN) as file:
@@ -104,22 +100,24 @@ def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["RecordTe
 
 def _summarise(counts: Counter[str], ledger: str) -> None:
     if counts["rejected"] > SHOWN_REJECTIONS:
-        err.print(f"... and {counts['rejected'] - SHOWN_REJECTIONS:,} more.")
-    out.print(
+        common.err.print(f"... and {counts['rejected'] - SHOWN_REJECTIONS:,} more.")
+    common.out.print(
         f"{ledger}: {counts['accepted']:,} accepted, {counts['duplicates']:,} already stored, "
         f"{counts['rejected']:,} rejected.",
         soft_wrap=True,
     )
     if counts["undated"]:
-        err.print(f"No `time` was given for {counts['undated']:,} of them, which count as spent today.")
+        common.err.print(
+            f"No `time` was given for {counts['undated']:,} of them, which count as spent today."
+        )
 
 
 def reprice(
     since: Annotated[str, typer.Option(metavar="WHEN", help="Where to start: 24h, 7d or 2026-12-01.")],
-    until: UntilOption = None,
+    until: common.UntilOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the difference.")] = False,
-    config: ConfigOption = None,
-    database: DatabaseOption = None,
+    config: common.ConfigOption = None,
+    database: common.DatabaseOption = None,
 ) -> None:
     """Give stored charges today's prices. Safe to repeat, and to run beside the service."""
     from turnmeter.config.values import parse_range
@@ -130,7 +128,7 @@ def reprice(
 
     settings = load_settings(config, database=database)
     times = parse_range(since, until, time.time(), settings.zone)
-    with open_ledger(settings) as ledger:
+    with common.open_ledger(settings) as ledger:
         repricer = Repricer(Store(ledger, settings, time.time))
         differences = repricer.preview(times)
         if any(each.own_prices for each in differences.values()) and not (
@@ -146,19 +144,19 @@ def reprice(
         if not dry_run:
             repricer.reprice(times)
         outcome = f"{count} would change. Nothing was stored." if dry_run else f"Repriced {count}."
-        out.print(outcome if changed else "No stored cost differs from today's prices.")
+        common.out.print(outcome if changed else "No stored cost differs from today's prices.")
         for model, each in differences.items():
             if each.left:
-                say(
+                common.say(
                     f"{printable(model)} has no price now, so {counted(each.left, 'charge')} stayed the same."
                 )
         with ledger.read() as tx:
             if may_lack_turns(tx, times.start):
-                say("Retention has removed older charges, whose costs stay as they are.")
+                common.say("Retention has removed older charges, whose costs stay as they are.")
 
 
 def _print_table(differences: "Mapping[str, Difference]", currency: str) -> None:
-    from turnmeter.report.formats import Listing
+    from turnmeter.report import Listing
 
     rows = [(model, each.charges, each.before, each.after) for model, each in differences.items()]
     rows.sort(key=lambda row: -abs(row[3] - row[2]))
@@ -170,7 +168,9 @@ def _print_table(differences: "Mapping[str, Difference]", currency: str) -> None
         change = ("-" if after < before else "+") + money_text(abs(after - before), currency)
         amounts = money_text(before, currency), money_text(after, currency), change
         lines.append((model, f"{count:,}", *amounts))
-    out.print(Listing(lines, names=("Model",), figures=("Charges", "Before", "After", "Difference")), "")
+    common.out.print(
+        Listing(lines, names=("Model",), figures=("Charges", "Before", "After", "Difference")), ""
+    )
 
 
 @db_app.command()
@@ -191,18 +191,20 @@ def copy(
         currency = find_ledger(unopened)
         require_idle(unopened)  # Before opening, which may migrate it.
     with (
-        closing(Ledger.open(source, currency, say=say)) as old,
+        closing(Ledger.open(source, currency, say=common.say)) as old,
         closing(Ledger.open(target, currency)) as new,
     ):
-        copy_ledger(old, new, lambda table, rows: out.print(f"{rows:>12,}  {table}"))
-        out.print(f"Copied to {new.name}, and the counts agree. Now set `database` to it.", soft_wrap=True)
+        copy_ledger(old, new, lambda table, rows: common.out.print(f"{rows:>12,}  {table}"))
+        common.out.print(
+            f"Copied to {new.name}, and the counts agree. Now set `database` to it.", soft_wrap=True
+        )
 
 
 @db_app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="A new file to write.")],
-    config: ConfigOption = None,
-    database: DatabaseOption = None,
+    config: common.ConfigOption = None,
+    database: common.DatabaseOption = None,
 ) -> None:
     """Back up a SQLite ledger, even while the service is running."""
     from turnmeter.ledger.copy import back_up, find_ledger
@@ -215,4 +217,4 @@ def backup(
             raise UserError("This ledger is in PostgreSQL: back it up with pg_dump.")
         find_ledger(ledger)
         back_up(ledger, file)
-    out.print(f"Backed up {ledger.name} to {file} ({file.stat().st_size:,} bytes).", soft_wrap=True)
+    common.out.print(f"Backed up {ledger.name} to {file} ({file.stat().st_size:,} bytes).", soft_wrap=True)

@@ -5,37 +5,22 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from enum import StrEnum
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
 import typer
 from rich.console import Group
 
-from turnmeter.cli.common import (
-    ConfigOption,
-    DatabaseOption,
-    ParlantUrlOption,
-    UntilOption,
-    err,
-    open_ledger,
-    out,
-)
+from turnmeter.cli import common
 from turnmeter.errors import UserError
 from turnmeter.model.wording import counted
 
 if TYPE_CHECKING:
-    from turnmeter.ledger.database import Ledger, Transaction
-    from turnmeter.model.times import SpendQuery
+    from turnmeter.ledger.database import Ledger
     from turnmeter.settings import Settings
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-
-
+Format = Literal["table", "json", "csv"]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print it.")]
 SinceOption = Annotated[
     str | None,
@@ -61,13 +46,13 @@ _USUAL_LIMIT = 20
 
 
 def report(
-    config: ConfigOption = None,
-    parlant_url: ParlantUrlOption = None,
-    database: DatabaseOption = None,
-    form: FormatOption = Format.TABLE,
+    config: common.ConfigOption = None,
+    parlant_url: common.ParlantUrlOption = None,
+    database: common.DatabaseOption = None,
+    form: FormatOption = "table",
     by: ByOption = None,
     since: SinceOption = None,
-    until: UntilOption = None,
+    until: common.UntilOption = None,
     limit: LimitOption = None,
 ) -> None:
     """List the most expensive sessions and tools, or split spend with --by.
@@ -76,6 +61,7 @@ def report(
     """
     from turnmeter.config.values import parse_range
     from turnmeter.model.times import SpendQuery
+    from turnmeter.report import SessionReport, SplitReport
     from turnmeter.settings import load_settings
     from turnmeter.views.spend import parse_keys
 
@@ -83,13 +69,23 @@ def report(
         raise UserError("--parlant-url reads a server and --database reads a ledger. Give one or the other.")
     settings = load_settings(config, parlant_url=parlant_url, database=database)
     query = SpendQuery(parse_keys(by or "", "--by"), parse_range(since, until, time.time(), settings.zone))
-    with open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
+    with common.open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
         if by is None:
             _catch_up(ledger, settings)
         with _output() as file, ledger.read() as tx:
-            notes = (_sessions if by is None else _split)(tx, query, settings, form, limit, file)
-    for note in notes:
-        err.print(note, style="yellow")
+            found = (
+                SessionReport(tx, query.times, settings, limit or (None if form == "csv" else _USUAL_LIMIT))
+                if by is None
+                else SplitReport(tx, query, settings, limit)
+            )
+            if form == "csv":
+                found.write_csv(file)
+            elif form == "json":
+                file.write(found.as_json())
+            else:
+                common.out.print(Group(*found.as_table()))
+    for note in found.notes:
+        common.err.print(note, style="yellow")
 
 
 def _catch_up(ledger: "Ledger", settings: "Settings") -> None:
@@ -108,52 +104,9 @@ def _catch_up(ledger: "Ledger", settings: "Settings") -> None:
     while (left := left & waiting()) and time.monotonic() < deadline:
         time.sleep(0.1)
     if left:
-        err.print(
+        common.err.print(
             f"The tools and findings of {counted(len(left), 'session')} are not up to date.", style="yellow"
         )
-
-
-def _sessions(
-    tx: "Transaction",
-    query: "SpendQuery",
-    settings: "Settings",
-    form: Format,
-    limit: int | None,
-    file: TextIO,
-) -> list[str]:
-    from turnmeter.report import contents, formats
-
-    found = contents.gather(
-        tx, settings, query.times, limit or (None if form is Format.CSV else _USUAL_LIMIT)
-    )
-    if form is Format.CSV:
-        sessions = found.sessions if limit else contents.sessions_within(tx, query.times)
-        formats.write_report_csv(file, found, sessions, settings.currency)
-    elif form is Format.JSON:
-        file.write(formats.as_json(found, settings))
-    else:
-        out.print(Group(*formats.as_table(found, settings)))
-    return found.notes
-
-
-def _split(
-    tx: "Transaction",
-    query: "SpendQuery",
-    settings: "Settings",
-    form: Format,
-    limit: int | None,
-    file: TextIO,
-) -> list[str]:
-    from turnmeter.report.formats import SplitReport
-
-    found = SplitReport(tx, query, settings, limit)
-    if form is Format.CSV:
-        found.write_csv(file)
-    elif form is Format.JSON:
-        file.write(found.as_json())
-    else:
-        out.print(Group(*found.as_table()))
-    return found.notes
 
 
 @contextmanager
@@ -171,10 +124,8 @@ def _read_server(settings: "Settings") -> Iterator["Ledger"]:
     """A temporary ledger that holds what the server has now."""
     import asyncio
 
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
     from turnmeter.ledger.database import Ledger
-    from turnmeter.sources.parlant.once import read_once
+    from turnmeter.sources.parlant.follower import read_once
 
     with ExitStack() as stack:
         # Left to itself, SIGTERM would end the process before the folder is removed.
@@ -185,12 +136,6 @@ def _read_server(settings: "Settings") -> Iterator["Ledger"]:
         ledger = stack.enter_context(
             closing(Ledger.open(f"{folder}/report.db", settings.currency, settings.timezone))
         )
-        columns = ("Reading sessions", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-        with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
-            task = progress.add_task("", total=None)
-
-            def show(done: int, total: int | None) -> None:
-                progress.update(task, completed=done, total=total)
-
+        with common.progress("Reading sessions") as show:
             asyncio.run(read_once(ledger, settings, settings.servers[0], show))
         yield ledger

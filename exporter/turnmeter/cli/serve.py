@@ -38,8 +38,7 @@ def serve(
     async def main(stopping: asyncio.Event) -> None:
         # These take a while to import, and by now a signal means a clean stop.
         from turnmeter.service.listening import open_socket
-        from turnmeter.service.reloading import SettingsOrigin
-        from turnmeter.service.wiring import running
+        from turnmeter.service.wiring import SettingsOrigin, running
         from turnmeter.settings import config_path, load_settings
 
         load = partial(
@@ -63,7 +62,7 @@ def serve(
 
 
 def demo(listen: ListenOption = None) -> None:
-    """Run the service against a simulated Parlant.
+    """Run the service on simulated usage.
 
     The ledger is temporary, and nothing leaves this machine.
     """

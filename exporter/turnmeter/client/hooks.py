@@ -10,10 +10,10 @@ from importlib import import_module
 from typing import Any
 
 from turnmeter.client.brake import Brake
-from turnmeter.client.endpoints import Api, endpoint_of, provider_of, region_of
-from turnmeter.client.exchanges import Exchange
+from turnmeter.client.exchanges import Exchange, endpoint_of, provider_of, region_of
 from turnmeter.client.log import guarded
 from turnmeter.client.pipeline import Pipeline
+from turnmeter.client.prompts import Api
 from turnmeter.client.sessions import current_session
 
 _EXTENSION = "turnmeter"
@@ -55,9 +55,7 @@ class Listener:
 
     async def _on_async_request(self, request: Any) -> None:
         if wait := self._watch(request):
-            await import_module("anyio.to_thread").run_sync(
-                wait
-            )  # It is the SDKs' own way, and serves Trio too.
+            await import_module("anyio.to_thread").run_sync(wait)  # As the SDKs do. It serves Trio too.
 
     @guarded
     def _watch(self, request: Any) -> Callable[[], None] | None:

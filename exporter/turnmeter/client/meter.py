@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Self, TypeVar
 
 from turnmeter.client.brake import PATIENCE, Brake, BudgetExceeded, ask
-from turnmeter.client.endpoints import usual_provider
+from turnmeter.client.exchanges import usual_provider
 from turnmeter.client.hooks import Listener
 from turnmeter.client.pipeline import Address, Pipeline, post, token_in_environment
 

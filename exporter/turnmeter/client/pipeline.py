@@ -16,10 +16,9 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from turnmeter.client.endpoints import Api, Endpoint
-from turnmeter.client.exchanges import Exchange, record_of
+from turnmeter.client.exchanges import Endpoint, Exchange, record_of
 from turnmeter.client.log import Warnings, guarded
-from turnmeter.client.prompts import Describer
+from turnmeter.client.prompts import Api, Describer
 
 TIMEOUT = 15
 _API = "/api/v1/"

@@ -6,11 +6,9 @@ import marshal
 import re
 from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterator, Mapping
+from enum import Enum, auto
 from itertools import takewhile
 from typing import Any, NamedTuple
-
-from turnmeter.client.endpoints import Api
-from turnmeter.client.replies import objects
 
 # The pieces that a tokenizer cuts text into before it merges. Most of them end up as one token.
 _PIECE = re.compile(
@@ -30,6 +28,18 @@ _SYSTEM_ROLES = ("system", "developer")
 _MARKERS = ("cache_control", "prompt_cache_breakpoint")
 _sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 Json = dict[str, Any]
+
+
+class Api(Enum):
+    CHAT = auto()
+    RESPONSES = auto()
+    MESSAGES = auto()
+    PLAIN = auto()  # Embeddings and old-style completions, which have no history.
+    UNKNOWN = auto()  # It counts only if its reply has usage.
+
+
+def objects(items: object) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def estimate_tokens(text: str) -> int:

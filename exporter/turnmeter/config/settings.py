@@ -6,85 +6,64 @@ from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    FilePath,
-    SecretStr,
-    StringConstraints,
-    field_validator,
-    model_validator,
-)
+import pydantic
 
 from turnmeter.clock import DAY, MINUTE
-from turnmeter.config.values import (
-    Address,
-    Amount,
-    BaseUrl,
-    Count,
-    Duration,
-    Listen,
-    LongDuration,
-    Name,
-    Percent,
-    Secret,
-    Section,
-    Size,
-    as_list,
-    lower_case,
-    parse_url,
-)
+from turnmeter.config import values
 from turnmeter.model.usage import MAX_NAME_LENGTH
 
-AttributeNames = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(as_list)]
-Word = Annotated[str, Field(min_length=1), AfterValidator(str.lower)]
+AttributeNames = Annotated[
+    tuple[Annotated[str, pydantic.Field(min_length=1)], ...], pydantic.BeforeValidator(values.as_list)
+]
+Word = Annotated[str, pydantic.Field(min_length=1), pydantic.AfterValidator(str.lower)]
 PUSH_SERVER = "push"  # The server that pushed usage is stored under, which no Parlant may be named.
 
 
-class Thresholds(Section):
+class Thresholds(values.Section):
     """Parlant 4's own figures are the defaults."""
 
-    session_result_tokens: Count = 1000
-    result_tokens: Count = 2000
-    auto_result_tokens: Count = 1000
-    variable_tokens: Count = 1000
-    payload_cap_kb: Count = 16
+    session_result_tokens: values.Count = 1000
+    result_tokens: values.Count = 2000
+    auto_result_tokens: values.Count = 1000
+    variable_tokens: values.Count = 1000
+    payload_cap_kb: values.Count = 16
 
 
-class ContextLimit(Section):
-    tokens: Count = 262_144
-    warn_tokens: Count = 150_000
-    request_bytes: Size = 2_000_000
-    messages: Count = 500
+class ContextLimit(values.Section):
+    tokens: values.Count = 262_144
+    warn_tokens: values.Count = 150_000
+    request_bytes: values.Size = 2_000_000
+    messages: values.Count = 500
 
 
-class Otlp(Section):
+class Otlp(values.Section):
     session_attribute: AttributeNames = ()
     customer_attribute: AttributeNames = ()
     # How long a request waits for the ancestors that may say whose it is.
-    wait: Annotated[Duration, Field(le=10 * MINUTE)] = 30
+    wait: Annotated[values.Duration, pydantic.Field(le=10 * MINUTE)] = 30
     export_spans: bool = False
-    grpc_listen: Listen | None = None
-    max_export_size: Annotated[Size, Field(le=2**30)] = 64 * 2**20  # As sent, and again after decompression.
+    grpc_listen: values.Listen | None = None
+    max_export_size: Annotated[values.Size, pydantic.Field(le=2**30)] = (
+        64 * 2**20
+    )  # As sent, and again after decompression.
 
 
-class Rates(Section):
-    input: Amount | None = None
-    output: Amount | None = None  # Only an embedder can do without it.
-    cache_read: Amount | None = None
-    cache_write: Amount | None = None
-    cache_write_1h: Amount | None = None
-    cache_write_12h: Amount | None = None
-    input_audio: Amount | None = None
-    input_image: Amount | None = None
-    input_video: Amount | None = None
-    cache_audio_read: Amount | None = None
-    cache_image_read: Amount | None = None
-    cache_video_read: Amount | None = None
-    output_audio: Amount | None = None
-    output_image: Amount | None = None
-    output_video: Amount | None = None
+class Rates(values.Section):
+    input: values.Amount | None = None
+    output: values.Amount | None = None  # Only an embedder can do without it.
+    cache_read: values.Amount | None = None
+    cache_write: values.Amount | None = None
+    cache_write_1h: values.Amount | None = None
+    cache_write_12h: values.Amount | None = None
+    input_audio: values.Amount | None = None
+    input_image: values.Amount | None = None
+    input_video: values.Amount | None = None
+    cache_audio_read: values.Amount | None = None
+    cache_image_read: values.Amount | None = None
+    cache_video_read: values.Amount | None = None
+    output_audio: values.Amount | None = None
+    output_image: values.Amount | None = None
+    output_video: values.Amount | None = None
 
     def amounts(self) -> dict[str, Decimal]:
         return self.model_dump(include=set(Rates.model_fields), exclude_none=True)
@@ -93,24 +72,24 @@ class Rates(Section):
 class Tier(Rates):
     """The rates of a whole request whose input is above `above` tokens."""
 
-    input: Amount
-    above: Count
+    input: values.Amount
+    above: values.Count
 
 
 class ServiceTier(Rates):
     """What it leaves out is the standard rate, times `factor`."""
 
-    factor: Annotated[Decimal, Field(gt=0, le=1000)] = Decimal(1)
+    factor: Annotated[Decimal, pydantic.Field(gt=0, le=1000)] = Decimal(1)
 
 
-class Fees(Section):
+class Fees(values.Section):
     """Per thousand."""
 
-    requests: Amount | None = None
-    web_searches: Amount | None = None
-    social_searches: Amount | None = None
-    storage_searches: Amount | None = None
-    code_executions: Amount | None = None
+    requests: values.Amount | None = None
+    web_searches: values.Amount | None = None
+    social_searches: values.Amount | None = None
+    storage_searches: values.Amount | None = None
+    code_executions: values.Amount | None = None
 
 
 class Price(Rates):
@@ -119,11 +98,13 @@ class Price(Rates):
     tiers: tuple[Tier, ...] = ()
     service_tiers: dict[Word, ServiceTier] = {}
     fees: Fees = Fees()
-    regions: dict[Word, Annotated[Decimal, Field(gt=0, le=1000)]] = {}  # The factor on tokens' rates in each.
+    regions: dict[
+        Word, Annotated[Decimal, pydantic.Field(gt=0, le=1000)]
+    ] = {}  # The factor on tokens' rates in each.
     region: Word | None = None  # That of usage which names none.
-    discount: Annotated[Percent, Field(lt=100)] | None = None
+    discount: Annotated[values.Percent, pydantic.Field(lt=100)] | None = None
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _complete(self) -> Self:
         if self.input is None and (self.amounts() or self.tiers or not self.model_fields_set):
             raise ValueError(
@@ -134,29 +115,29 @@ class Price(Rates):
 
 def log_url(text: str) -> str:
     """The WebSocket address of a log stream, from that or from its server's address."""
-    parts = urlsplit(parse_url(text, ("ws", "wss", "http", "https")))
+    parts = urlsplit(values.parse_url(text, ("ws", "wss", "http", "https")))
     if parts.query or parts.username is not None:
         raise ValueError("must not hold a query or credentials; put the key in `api_key`")
     path = parts.path.rstrip("/").removesuffix("/logs") + "/logs"
     return parts._replace(scheme=parts.scheme.replace("http", "ws"), path=path).geturl()
 
 
-LogUrl = Annotated[str, AfterValidator(log_url)]
+LogUrl = Annotated[str, pydantic.AfterValidator(log_url)]
 
 
-class Server(Section):
-    name: Name = "main"
-    url: BaseUrl
-    api_key: Secret | None = None
-    auth_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")] = "Authorization"
-    ca_file: FilePath | None = None
-    poll_interval: Duration = 2
-    quiet_period: Duration = 5
-    max_requests: Annotated[int, Field(ge=1, le=8)] = 4
-    default_model: Annotated[str, Field(min_length=1)] | None = None
-    release: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
+class Server(values.Section):
+    name: values.Name = "main"
+    url: values.BaseUrl
+    api_key: values.Secret | None = None
+    auth_header: Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_-]+$")] = "Authorization"
+    ca_file: pydantic.FilePath | None = None
+    poll_interval: values.Duration = 2
+    quiet_period: values.Duration = 5
+    max_requests: Annotated[int, pydantic.Field(ge=1, le=8)] = 4
+    default_model: Annotated[str, pydantic.Field(min_length=1)] | None = None
+    release: Annotated[str, pydantic.Field(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
     logs: bool = True
-    log_urls: Annotated[tuple[LogUrl, ...], BeforeValidator(as_list)] = ()
+    log_urls: Annotated[tuple[LogUrl, ...], pydantic.BeforeValidator(values.as_list)] = ()
     log_dns: LogUrl | None = None
 
     @property
@@ -164,7 +145,7 @@ class Server(Section):
         """Seconds without a good poll after which the server counts as not being read."""
         return max(MINUTE, 3 * self.poll_interval)
 
-    @field_validator("name")
+    @pydantic.field_validator("name")
     @classmethod
     def _not_reserved(cls, name: str) -> str:
         if name == PUSH_SERVER:
@@ -199,28 +180,32 @@ def require_unique(section: str, names: list[str]) -> None:
             raise ValueError(f"{section}: the name {name!r} is used {count} times")
 
 
-Currency = Annotated[str, AfterValidator(_currency)]
-ModelKey = Annotated[str, StringConstraints(strip_whitespace=False)]  # As a source spells it.
+Currency = Annotated[str, pydantic.AfterValidator(_currency)]
+ModelKey = Annotated[str, pydantic.StringConstraints(strip_whitespace=False)]  # As a source spells it.
 
 
-class CoreSettings(Section):
-    listen: Listen = Address("127.0.0.1", 9464)
-    public_url: BaseUrl | None = None
-    api_token: Secret | None = None
-    ingest_token: Secret | None = None  # It may only send usage, and ask for an allowance.
+class CoreSettings(values.Section):
+    listen: values.Listen = values.Address("127.0.0.1", 9464)
+    public_url: values.BaseUrl | None = None
+    api_token: values.Secret | None = None
+    ingest_token: values.Secret | None = None  # It may only send usage, and ask for an allowance.
     protect_metrics: bool = True  # Without `api_token` there is nothing to ask for.
-    database: SecretStr = SecretStr("sqlite:///turnmeter.db")
+    database: pydantic.SecretStr = pydantic.SecretStr("sqlite:///turnmeter.db")
     currency: Currency = "USD"
-    exchange_rates: dict[Currency, Annotated[Decimal, Field(gt=0, le=10**6)]] = {}
-    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
-    check_interval: Duration = 2
-    retention: Annotated[LongDuration, AfterValidator(_retention)] | None = None  # None is as before.
-    label_limit: Count = 50
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
+    exchange_rates: dict[Currency, Annotated[Decimal, pydantic.Field(gt=0, le=10**6)]] = {}
+    timezone: Annotated[str, pydantic.AfterValidator(_timezone)] = "UTC"
+    check_interval: values.Duration = 2
+    retention: Annotated[values.LongDuration, pydantic.AfterValidator(_retention)] | None = (
+        None  # None is as before.
+    )
+    label_limit: values.Count = 50
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], pydantic.BeforeValidator(values.lower_case)
+    ] = "info"
     servers: tuple[Server, ...] = ()
     otlp: Otlp = Otlp()
     prices: dict[ModelKey, Price] = {}
-    price_catalog: FilePath | None = None  # A newer copy of the data of genai-prices.
+    price_catalog: pydantic.FilePath | None = None  # A newer copy of the data of genai-prices.
     providers: dict[str, str] = {}  # A custom provider name, and the provider whose prices it has.
     thresholds: Thresholds = Thresholds()
     context_limits: dict[ModelKey, ContextLimit] = {}  # By `provider:model`, bare model or `default`.
@@ -229,7 +214,7 @@ class CoreSettings(Section):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _consistent(self) -> Self:
         require_unique("servers", [server.name for server in self.servers])
         require_unique("prices", [key.lower() for key in self.prices])

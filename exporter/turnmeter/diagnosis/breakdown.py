@@ -1,31 +1,114 @@
 """Works out one turn's shares and their costs: by its prompt's layout in a tool loop, or from its sums."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis import layout
-from turnmeter.diagnosis.cache import Miss, ThreadTurn, check_cache
 from turnmeter.diagnosis.layout import NewResult, trim_savings
 from turnmeter.diagnosis.state import (
     MAX_CONTEXT,
+    MAX_RESULTS,
     ContextUse,
     PromptBaseline,
     PromptSample,
     SessionState,
+    SingleResult,
     Step,
     Thread,
     room_for_results,
 )
-from turnmeter.diagnosis.threads import remember, thread_of
-from turnmeter.diagnosis.top_results import drop_unlisted
-from turnmeter.model.turns import BILL_KINDS, OVERSIZED_VARIABLE, ContextPart, Facts, Kind, Share, ToolCall
+from turnmeter.diagnosis.threads import Miss, ThreadTurn, check_cache, remember, thread_of
+from turnmeter.model.turns import (
+    BILL_KINDS,
+    OVERSIZED_VARIABLE,
+    ContextPart,
+    Facts,
+    Kind,
+    Prompt,
+    Share,
+    ToolCall,
+)
 from turnmeter.model.usage import Charge, Usage, by_model, main_charge
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.pricing.rates import Rates
+
+# --- The few single results that cost a session most
+
+SHOWN = 5
+_REPLAY, _FIRST_SEND = Kind.REPLAY, Kind.FIRST_SEND  # Python 3.11 is slow to look these up in a loop.
+_tokens = attrgetter("tokens")
+
+
+def follow_results(
+    state: SessionState,
+    turn: int,
+    thread: int,
+    new: Sequence[NewResult],
+    shares: Sequence[Share],
+    held: Mapping[str, int],
+) -> None:
+    """Each result takes its part of what its tool's results cost in this turn. `held` has their size."""
+    if not (new or state.results):
+        return
+    fresh = [
+        SingleResult(turn, each.tool, each.tokens, thread if each.kept else 0, each.estimate)
+        for each in new
+        if each.tokens
+    ]
+    groups: defaultdict[tuple[str, str], list[SingleResult]] = defaultdict(list)
+    for each in state.results:
+        if each.thread == thread:
+            groups[_REPLAY, each.tool].append(each)
+    for each in fresh:
+        groups[_FIRST_SEND, each.tool].append(each)
+    for share in shares:
+        if own := groups.get((share.kind, share.name)):
+            _spread(own, share, held.get(share.name, 0) if share.kind == _REPLAY else 0)
+    state.results += fresh
+    if len(state.results) > MAX_RESULTS:
+        # Beside the most expensive, the largest that are still in the history stay, since they may catch up.
+        ranked = most_expensive(state, len(state.results))
+        rising = sorted(ranked[SHOWN:], key=lambda each: (bool(each.thread), each.tokens), reverse=True)
+        state.results = ranked[:SHOWN] + rising[: MAX_RESULTS - SHOWN]
+
+
+def _spread(results: Sequence[SingleResult], share: Share, whole: int) -> None:
+    whole, tokens, cost = max(whole, sum(map(_tokens, results))), share.tokens, share.cost
+    for each in results:
+        each.read_tokens += tokens * each.tokens // whole
+        if cost is not None:
+            each.cost = (each.cost or 0) + cost * each.tokens // whole
+
+
+def drop_unlisted(state: SessionState, thread: int, prompt: Prompt) -> None:
+    for each in state.results:
+        if each.thread == thread and not prompt.holds(each.tool, each.estimate):
+            each.thread = 0
+
+
+def follow_prices(state: SessionState, differences: Sequence[Share]) -> None:
+    """A repricing is shared among a tool's results by how much each has been read."""
+    for share in differences:
+        if (
+            share.kind in (Kind.FIRST_SEND, Kind.REPLAY)
+            and share.cost
+            and (kept := state.kept_results.get(share.name))
+        ):
+            whole = max(kept.whole_tokens, 1)
+            for each in (each for each in state.results if each.tool == share.name):
+                each.cost = (each.cost or 0) + share.cost * each.read_tokens // whole
+
+
+def most_expensive(state: SessionState, limit: int = SHOWN) -> list[SingleResult]:
+    return sorted(state.results, key=lambda each: (each.cost or 0, each.read_tokens), reverse=True)[:limit]
+
+
+# --- The parts of a turn's bill
 
 # --- Costs: each share gets the part of its charge's cost that its tokens were billed for
 

@@ -4,15 +4,14 @@ Causes are ranked by the money that a fix could reach. So a part counts without 
 of model added to it, and instructions and output count beyond what any agent needs.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
+from turnmeter.diagnosis.breakdown import most_expensive
 from turnmeter.diagnosis.findings.base import shrink_results
-from turnmeter.diagnosis.findings.of_calls import SHRINK_VARIABLE
-from turnmeter.diagnosis.findings.of_turns import explain_breaks
+from turnmeter.diagnosis.findings.kinds import SHRINK_VARIABLE, explain_breaks
 from turnmeter.diagnosis.state import KeptResults, SessionState
-from turnmeter.diagnosis.top_results import most_expensive
 from turnmeter.model.money import money_text
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.turns import Blame, BlameKind, Parts, ToolStats
@@ -47,10 +46,7 @@ class _Whole(NamedTuple):
 
     def share(self, cost: int | None, tokens: int) -> float:
         sums = self.sums
-        return min(
-            (cost or 0) / sums.cost if sums.cost else tokens / max(sums.tokens, 1),
-            1,
-        )
+        return min((cost or 0) / sums.cost if sums.cost else tokens / max(sums.tokens, 1), 1)
 
     def spent(self, cost: int | None, tokens: int) -> str:
         share = percent(self.share(cost, tokens))
@@ -58,7 +54,7 @@ class _Whole(NamedTuple):
             return f"about {money_text(cost, self.currency)}, {share} of {self.name}"
         return f"about {counted(tokens, 'token')}, {share} of the tokens of {self.name}"
 
-    def ranked(self, causes: Iterable[_Cause], least: float) -> Iterator[Blame]:
+    def ranked(self, causes: Iterable[_Cause], least: float) -> list[Blame]:
         cost = self.sums.cost
         added = (self.parts.lost_cost + self.parts.model_change_cost) / cost if cost else 0
         stakes = [
@@ -66,7 +62,7 @@ class _Whole(NamedTuple):
             for each in causes
         ]
         stakes.sort(key=itemgetter(0), reverse=True)
-        return (self._blame(cause) for stake, cause in stakes if stake >= least)
+        return [self._blame(cause) for stake, cause in stakes if stake >= least]
 
     def _blame(self, cause: _Cause) -> Blame:
         text = cause.text
@@ -85,26 +81,10 @@ class _Whole(NamedTuple):
         )
 
 
-def session_causes(state: SessionState, totals: Totals, profile: SourceProfile, currency: str) -> list[Blame]:
-    """Those that stand out, the main one first."""
-    return list(_of_session(state, totals, profile, currency, STANDS_OUT))
-
-
-def blame(
-    state: SessionState,
-    totals: Totals,
-    profile: SourceProfile,
-    currency: str,
-    kinds: Collection[BlameKind] = (),
-) -> Blame | None:
-    """The main cause, or None if nothing stands out. With `kinds`, the main one of those, however small."""
-    causes = _of_session(state, totals, profile, currency, 0.01 if kinds else STANDS_OUT)
-    return next((cause for cause in causes if cause.kind in kinds or not kinds), None)
-
-
-def _of_session(
-    state: SessionState, totals: Totals, profile: SourceProfile, currency: str, least: float
-) -> Iterator[Blame]:
+def session_causes(
+    state: SessionState, totals: Totals, profile: SourceProfile, currency: str, least: float = STANDS_OUT
+) -> list[Blame]:
+    """Those that are at least that share of it, the main one first."""
     whole = _Whole(totals, state.parts, currency, "this session")
     usual = _USUAL_INSTRUCTIONS if profile.turn_is_request else _PARLANTS_INSTRUCTIONS
     of_variables = sum(use.read_tokens for use in state.context.values() if use.kind == "variable")
@@ -146,7 +126,7 @@ def overall_causes(
         _Cause("cache", "Lost prompt caches", parts.lost_cost, parts.lost_tokens, text, fix, is_part=False),
         _model(whole, "Conversations changed to a more expensive model", None),
     ]
-    return list(whole.ranked(causes, STANDS_OUT))
+    return whole.ranked(causes, STANDS_OUT)
 
 
 def _tool(state: SessionState, tool: str, kept: KeptResults, profile: SourceProfile) -> _Cause:

@@ -9,15 +9,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from turnmeter.config.settings import ContextLimit, CoreSettings
-from turnmeter.diagnosis.breakdown import (
-    context_shares,
-    explain_request,
-    explain_turn,
-    learn_shape,
-    new_result_tokens,
-    priced,
-)
-from turnmeter.diagnosis.cache import Miss
+from turnmeter.diagnosis import breakdown
 from turnmeter.diagnosis.findings.base import CallContext, TurnContext
 from turnmeter.diagnosis.findings.kinds import CALL_CHECKS, TURN_CHECKS
 from turnmeter.diagnosis.state import (
@@ -29,8 +21,7 @@ from turnmeter.diagnosis.state import (
     allowance,
     start_baseline,
 )
-from turnmeter.diagnosis.threads import new_results
-from turnmeter.diagnosis.top_results import follow_prices, follow_results
+from turnmeter.diagnosis.threads import Miss, new_results
 from turnmeter.model.turns import Finding, Kind, Parts, Share, ToolCall, Turn
 from turnmeter.model.usage import by_model, main_charge
 from turnmeter.pricing.pricer import Pricer
@@ -54,16 +45,21 @@ class Analyst:
         """Moves `state` on by one turn. An open turn is taken as it stands."""
         state.turns += 1
         step, facts = self._step(state, turn), turn.facts
-        told = (explain_request if state.turn_is_request else explain_turn)(state, step, self.thresholds)
-        shares = [*told.shares, *(context_shares(state, step) if facts.context or facts.warnings else ())]
+        told = (breakdown.explain_request if state.turn_is_request else breakdown.explain_turn)(
+            state, step, self.thresholds
+        )
+        shares = [
+            *told.shares,
+            *(breakdown.context_shares(state, step) if facts.context or facts.warnings else ()),
+        ]
         if miss := told.miss:
             breaks = state.breaks.setdefault(miss.share.name, Breaks(first_turn=step.position))
             breaks.count, breaks.message = breaks.count + 1, miss.message
             shares.append(miss.share)
-        shares = priced(shares, step.charges, self.pricer, turn.time)
+        shares = breakdown.priced(shares, step.charges, self.pricer, turn.time)
         state.add(shares, Parts.of(shares))
         state.drop_least()
-        follow_results(state, step.position, told.thread, told.new_results, shares, told.held)
+        breakdown.follow_results(state, step.position, told.thread, told.new_results, shares, told.held)
         if state.parts.model_change_cost and not state.model_change:
             for dearer in [share for share in shares if share.kind is Kind.MODEL and share.cost][:1]:
                 state.model_change = [step.position, dearer.name.removeprefix(":"), dearer.model]
@@ -83,10 +79,10 @@ class Analyst:
     def reprice(self, state: SessionState, turn: Turn) -> Sequence[Share]:
         """For a turn that `state` has seen, and whose earlier turns are gone. Only its costs can follow."""
         before = turn.breakdown.shares if turn.breakdown else ()
-        after = priced(before, turn.spent, self.pricer, turn.time)
+        after = breakdown.priced(before, turn.spent, self.pricer, turn.time)
         differences = [*(share.negated() for share in before), *after]
         state.add(differences, Parts.of(differences))
-        follow_prices(state, differences)
+        breakdown.follow_prices(state, differences)
         return after
 
     def _step(self, state: SessionState, turn: Turn) -> Step:
@@ -108,7 +104,7 @@ class Analyst:
                 charge=main,
                 prompt_tokens=size,
                 held=held,
-                new_tokens=new_result_tokens(calls),
+                new_tokens=breakdown.new_result_tokens(calls),
                 message_tokens=turn.message_tokens,
             )
         return Step(turn, position, charges, main, calls, held, sample)
@@ -149,7 +145,7 @@ class Analyst:
         )
         findings = [finding for check in TURN_CHECKS if (finding := check(context))]
         if not state.turn_is_request:
-            learn_shape(baseline, sample, state.message_tokens)
+            breakdown.learn_shape(baseline, sample, state.message_tokens)
         state.follow(charge.model_key, baseline)
         return findings
 

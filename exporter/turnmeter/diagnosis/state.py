@@ -4,7 +4,7 @@ Its records are stored as lists, so a new field goes last and has a default.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -132,18 +132,6 @@ class ContextUse(Struct, array_like=True):
     first_turn: int | None = None
 
 
-class Culprit(NamedTuple):
-    """A tool whose results stayed in a session's history. The replay figures are estimates."""
-
-    tool: str
-    tokens: int  # Put in the history, over all its results.
-    results: int
-    first_turn: int
-    requests: int  # That have re-read them since.
-    replayed_tokens: int
-    cost: int | None
-
-
 class SessionState(Struct, array_like=True):
     turn_is_request: bool = False
     is_traced: bool = False
@@ -161,23 +149,6 @@ class SessionState(Struct, array_like=True):
     @classmethod
     def load(cls, text: str) -> "SessionState":
         return msgspec.json.decode(text, type=cls)
-
-    def culprits(self) -> list[Culprit]:
-        """Most expensive first; by replayed tokens, and then by size, where costs do not decide."""
-        culprits = (
-            Culprit(
-                tool=tool,
-                tokens=kept.added,
-                results=kept.results or 1,
-                first_turn=kept.first_turn,
-                requests=kept.requests,
-                replayed_tokens=kept.replayed_tokens,
-                cost=kept.cost,
-            )
-            for tool, kept in self.kept_results.items()
-            if kept.added
-        )
-        return sorted(culprits, key=lambda c: (-(c.cost or 0), -c.replayed_tokens, -c.tokens, c.tool))
 
     def keep(self, turn: int, tool: str, tokens: int, limit: int) -> None:
         kept = self.kept_results.setdefault(tool, KeptResults(turn))

@@ -14,38 +14,31 @@ from turnmeter.ledger.charges import ModelUse
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import Position
 from turnmeter.model.wording import counted, duration
+from turnmeter.sources.parlant import sessions
 from turnmeter.sources.parlant.api import Page, ParlantApi, Refused, SourceError
-from turnmeter.sources.parlant.records import UsageSource
-from turnmeter.sources.parlant.sessions import (
-    ListedSession,
-    ParlantVersion,
-    kind_of,
-    read_listed,
-    read_session,
-)
+from turnmeter.sources.parlant.listener import Stream, find_streams, subscription
 from turnmeter.sources.parlant.source import loads_plugin, misses, plugin_advice, version_of
-from turnmeter.sources.parlant.subscriptions import Stream, find_streams, subscription
-from turnmeter.sources.parlant.turns import ParlantTurn
+from turnmeter.sources.parlant.turns import ParlantTurn, UsageSource
 
 SESSIONS = 8
 _SAVED_AFTER = 30  # Seconds. A turn's usage is saved a little after the turn has ended.
 _POLICY = "Install the read policy (docs/parlant.md#production-mode), and set `api_key` to its key."
 _SET_UPS = {
-    ParlantVersion.PARLANT4: "Parlant 4. Usage comes from each session's `usage` records.",
-    ParlantVersion.PARLANT4_ALPHA: "An early alpha of Parlant 4. Usage comes from `metadata.usage`.",
-    ParlantVersion.PARLANT3: "Parlant 3 with the plug-in. Usage comes from `metadata.usage`.",
+    sessions.ParlantVersion.PARLANT4: "Parlant 4. Usage comes from each session's `usage` records.",
+    sessions.ParlantVersion.PARLANT4_ALPHA: "An early alpha of Parlant 4. Usage comes from `metadata.usage`.",
+    sessions.ParlantVersion.PARLANT3: "Parlant 3 with the plug-in. Usage comes from `metadata.usage`.",
 }
 
 
 @dataclass(slots=True)
 class Sample:
-    kind: ParlantVersion | None = None  # A server without sessions cannot be told apart.
+    kind: sessions.ParlantVersion | None = None  # A server without sessions cannot be told apart.
     turns: list[ParlantTurn] = field(default_factory=list)
     bad_records: int = 0
 
     def add(self, session_id: str, body: dict[str, Any], events: list[Any], now: float) -> None:
-        kind = self.kind or ParlantVersion.PARLANT3
-        read = read_session(session_id, body, events, Position(), kind, lambda _text: 0, now)
+        kind = self.kind or sessions.ParlantVersion.PARLANT3
+        read = sessions.read_session(session_id, body, events, Position(), kind, lambda _text: 0, now)
         self.turns += read.update.turns
         self.bad_records += len(read.bad_marks) + read.bad_events
 
@@ -55,23 +48,23 @@ async def take_sample(api: ParlantApi, page: Page, now: float) -> Sample:
     sample, items = Sample(), []
     for entry in page.items:
         try:
-            items.append(read_listed(entry))
+            items.append(sessions.read_listed(entry))
         except BadRecord:
             sample.bad_records += 1
     if items:
-        sample.kind = kind_of(items[0].body, listed=True)
+        sample.kind = sessions.kind_of(items[0].body, listed=True)
     for position, item in enumerate(_one_of_each_agent_first(items)):
         # Parlant 3's listing holds the plug-in's records, at no further cost.
-        if sample.kind is ParlantVersion.PARLANT3:
+        if sample.kind is sessions.ParlantVersion.PARLANT3:
             events = await api.events(item.id, 0) if position < SESSIONS else None
             sample.add(item.id, item.body, events or [], now)
         elif position < SESSIONS and (body := await api.session(item.id)):
-            sample.kind = kind_of(body)
+            sample.kind = sessions.kind_of(body)
             sample.add(item.id, body, await api.events(item.id, 0) or [], now)
     return sample
 
 
-def _one_of_each_agent_first(items: list[ListedSession]) -> list[ListedSession]:
+def _one_of_each_agent_first(items: list[sessions.ListedSession]) -> list[sessions.ListedSession]:
     """Agents can differ in their models."""
     newest = {str(item.body.get("agent_id")): item.id for item in reversed(items)}
     firsts = set(newest.values())
@@ -105,7 +98,7 @@ async def check_server(
         except SourceError as error:
             return [*results, CheckResult("problem", f"A session cannot be read. {error}"), *_leak(api)], []
         source = _usage_source(sample)
-        is_stock = sample.kind is ParlantVersion.PARLANT3 and source is not UsageSource.METADATA
+        is_stock = sample.kind is sessions.ParlantVersion.PARLANT3 and source is not UsageSource.METADATA
         version = await api.version() if is_stock else None
         if not loads_plugin(version):
             source = UsageSource.LOGS
@@ -127,7 +120,7 @@ async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[Check
             CheckResult("problem", f"Parlant 3 in production refused the key. {cost}", fix)
         ]
     api.key_withdrawn = True
-    has_turns = known is not None and known.kind == ParlantVersion.PARLANT3 and known.totals.turns
+    has_turns = known is not None and known.kind == sessions.ParlantVersion.PARLANT3 and known.totals.turns
     source = UsageSource(known.usage_source) if known and has_turns and known.usage_source else None
     streams = await _check_streams(api, UsageSource.LOGS)
     if api.server.logs and any(result.status == "ok" for result in streams):
@@ -137,7 +130,11 @@ async def _in_production(api: ParlantApi, known: ServerRow | None) -> list[Check
         text = "Whether the plug-in is installed cannot be told without a session."
         unknown = CheckResult("warning", text, "Run the doctor again once the service has stored a turn.")
         return [*results, unknown, *streams]
-    return [*results, *_describe(api.server, ParlantVersion.PARLANT3, source, version_of(known)), *streams]
+    return [
+        *results,
+        *_describe(api.server, sessions.ParlantVersion.PARLANT3, source, version_of(known)),
+        *streams,
+    ]
 
 
 def _leak(api: ParlantApi) -> list[CheckResult]:
@@ -156,15 +153,15 @@ def _check_clock(ahead: float) -> Iterator[CheckResult]:
 
 
 def _usage_source(sample: Sample) -> UsageSource | None:
-    if sample.kind is ParlantVersion.PARLANT4:
+    if sample.kind is sessions.ParlantVersion.PARLANT4:
         return UsageSource.RECORD
-    if sample.kind is ParlantVersion.PARLANT4_ALPHA or any(turn.source for turn in sample.turns):
+    if sample.kind is sessions.ParlantVersion.PARLANT4_ALPHA or any(turn.source for turn in sample.turns):
         return UsageSource.METADATA
     return UsageSource.LOGS if any(turn.ended for turn in sample.turns) else None
 
 
 def _describe(
-    server: Server, kind: ParlantVersion | None, source: UsageSource | None, version: str | None
+    server: Server, kind: sessions.ParlantVersion | None, source: UsageSource | None, version: str | None
 ) -> Iterator[CheckResult]:
     if kind is None or source is None:
         text = "Parlant 3, with no recent turn to show" if kind else "It has no session to show"
@@ -190,7 +187,7 @@ def _check_records(sample: Sample, now: float) -> Iterator[CheckResult]:
     ]
     expected = _usage_source(sample) not in (None, UsageSource.LOGS)
     if expected and settled and max(settled, key=lambda turn: turn.end or 0).source is None:
-        if sample.kind is ParlantVersion.PARLANT3:
+        if sample.kind is sessions.ParlantVersion.PARLANT3:
             fix = (
                 "Check that every process has PARLANT_SDK_MODULE, and look for `turnmeter` in Parlant's log."
             )

@@ -25,7 +25,7 @@ from turnmeter.pricing import catalog
 from turnmeter.pricing.catalog import DOWNLOAD
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.settings import Settings
-from turnmeter.sources.parlant.records import split_model
+from turnmeter.sources.parlant.turns import split_model
 
 PLACEHOLDER = "FILL_IN"  # No number, so the configuration is refused until it is replaced. Zero means free.
 _MOST_LISTED = 50

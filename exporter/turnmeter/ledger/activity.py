@@ -8,9 +8,9 @@ from typing import NamedTuple
 from pydantic_core import from_json
 from sqlalchemy import Connection, Text, cast, delete, func, select
 
+from turnmeter.ledger import schema as tables
 from turnmeter.ledger import sessions
 from turnmeter.ledger.charges import owner_of
-from turnmeter.ledger.schema import usage as tables
 from turnmeter.ledger.sql import Writer, among, fetch
 from turnmeter.model.sessions import Activity, FormerOwner, Owner, SessionSpend
 from turnmeter.model.usage import model_key

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tuple_
 
 from turnmeter.ledger.deliveries import DeliveryState
-from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations, rules
+from turnmeter.ledger.schema import alerts, deliveries, destinations, rules
 from turnmeter.ledger.sql import Writer, all_but, among, without_index
 from turnmeter.model.alerts import HEALTH_KINDS, Alert, Lifecycle, Reason, Stamp, State, Subject
 from turnmeter.model.sessions import Owner
@@ -27,35 +27,22 @@ def _stamp_of(stored: Any) -> Stamp | None:
 
 
 def alert_of(row: Row[Any]) -> Alert:
-    return Alert(
-        id=row.id,
-        rule=row.rule,
-        kind=row.kind,
-        subject=Subject(**{name: getattr(row, name) for name in Subject._fields})._replace(
-            stamp=_stamp_of(row.stamp)
-        ),
-        lifecycle=Lifecycle(
+    subject = Subject._make(getattr(row, name) for name in Subject._fields)
+    converted: dict[str, Any] = {
+        "subject": subject._replace(stamp=_stamp_of(row.stamp)),
+        "lifecycle": Lifecycle(
             cumulative=row.cumulative,
             announces_end=row.announces_end,
             when_idle=row.when_idle and State(row.when_idle),
         ),
-        key=row.key or "",
-        state=State(row.state),
-        reason=row.reason and Reason(row.reason),
-        level=row.level and Decimal(row.level),
-        forecast=row.forecast,
-        notification_count=row.notification_count,
-        unit=row.unit,
-        value=row.value,
-        worst=row.worst,
-        limit=row.limit,
-        period=None if row.period_start is None else TimeRange(row.period_start, row.period_end),
-        window=row.window,
-        fired_at=row.fired_at,
-        seen_at=row.seen_at,
-        ended_at=row.ended_at,
-        detail=row.detail,
-    )
+        "key": row.key or "",
+        "state": State(row.state),
+        "reason": row.reason and Reason(row.reason),
+        "level": row.level and Decimal(row.level),
+        "period": None if row.period_start is None else TimeRange(row.period_start, row.period_end),
+    }
+    stored = row._asdict() | converted
+    return Alert(**{name: stored[name] for name in Alert.__slots__})
 
 
 def _row(alert: Alert) -> dict[str, Any]:
@@ -109,10 +96,6 @@ def with_ids(tx: Connection, ids: Collection[str]) -> dict[str, Alert]:
 
 def due(tx: Connection, now: float) -> list[Alert]:
     return _where(tx, alerts.c.review_at.between(0, now))
-
-
-def standing(tx: Connection) -> list[Alert]:
-    return live_of(tx, HEALTH_KINDS, None)
 
 
 def over_since(tx: Connection, rule_names: Collection[str], time: float) -> list[Alert]:

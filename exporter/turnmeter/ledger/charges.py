@@ -5,36 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
 from msgspec.structs import replace
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Connection,
-    Label,
-    Select,
-    Table,
-    Text,
-    case,
-    cast,
-    func,
-    literal_column,
-    or_,
-    select,
-)
 
-from turnmeter.ledger.schema.usage import charges
-from turnmeter.ledger.sql import (
-    Raw,
-    Reader,
-    Writer,
-    among,
-    among_pairs,
-    as_json,
-    during,
-    fetch,
-    sum_of,
-    without_index,
-)
+from turnmeter.ledger import sql
+from turnmeter.ledger.schema import charges
 from turnmeter.model.sessions import Owner
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import StoredCharge, Turn
@@ -46,16 +21,29 @@ _spend = itemgetter(*Spend._fields)
 _PLACE = ("time", "server", "session_pk", "turn_number")
 _TERMS = ("provider", "model", "cost", "origin", "estimated", "assumptions", "service_tier", "request_id")
 _COLUMNS = (*_PLACE, *_TERMS, *Owner._fields, *Usage._fields, "extras")
-_insert = Writer(charges, _COLUMNS)
+_insert = sql.Writer(charges, _COLUMNS)
 _c = charges.c
-_CHARGE = as_json(
-    *(_c.provider, _c.model, as_json(*_c[Usage._fields]), _c.cost, _c.origin, Raw(literal_column("'[]'"))),
-    *(_c.service_tier, _c.request_id, Raw(func.coalesce(cast(_c.extras, Text), literal_column("'[]'")))),
+_CHARGE = sql.as_json(
+    *(
+        _c.provider,
+        _c.model,
+        sql.as_json(*_c[Usage._fields]),
+        _c.cost,
+        _c.origin,
+        sql.Raw(sa.literal_column("'[]'")),
+    ),
+    *(
+        _c.service_tier,
+        _c.request_id,
+        sql.Raw(sa.func.coalesce(sa.cast(_c.extras, sa.Text), sa.literal_column("'[]'"))),
+    ),
 )
-_STORED = as_json(
-    _c.time, as_json(*_c[Owner._fields]), _CHARGE, *_c["server", "session_pk", "turn_number", "pk"]
+_STORED = sql.as_json(
+    _c.time, sql.as_json(*_c[Owner._fields]), _CHARGE, *_c["server", "session_pk", "turn_number", "pk"]
 )
-_read = Reader(tuple[StoredCharge, str], as_json(_STORED, case((_c.estimated, _c.assumptions), else_="")))
+_read = sql.Reader(
+    tuple[StoredCharge, str], sql.as_json(_STORED, sa.case((_c.estimated, _c.assumptions), else_=""))
+)
 
 
 class ModelUse(NamedTuple):
@@ -87,29 +75,31 @@ def spend_of(row: Mapping[str, Any]) -> Spend:
     return Spend._make(map(int, _spend(row)))  # PostgreSQL gives its sums as decimals.
 
 
-def spend_columns(table: Table) -> dict[str, ColumnElement[int]]:
+def spend_columns(table: sa.Table) -> dict[str, sa.ColumnElement[int]]:
     """The fields of a Spend, for one row of `charges` or of a roll-up."""
-    worked_out: dict[str, ColumnElement[int]] = {}
+    worked_out: dict[str, sa.ColumnElement[int]] = {}
     if table is charges:
-        unpriced, zero = charges.c.cost.is_(None), literal_column("0", BigInteger)
+        unpriced, zero = charges.c.cost.is_(None), sa.literal_column("0", sa.BigInteger)
         worked_out = {
-            "priced_charges": case((unpriced, zero), else_=literal_column("1")),
-            "unpriced_tokens": case((unpriced, charges.c.input_tokens + charges.c.output_tokens), else_=zero),
-            "estimated_cost": case((charges.c.estimated, charges.c.cost), else_=zero),
+            "priced_charges": sa.case((unpriced, zero), else_=sa.literal_column("1")),
+            "unpriced_tokens": sa.case(
+                (unpriced, charges.c.input_tokens + charges.c.output_tokens), else_=zero
+            ),
+            "estimated_cost": sa.case((charges.c.estimated, charges.c.cost), else_=zero),
         }
     return {name: worked_out[name] if name in worked_out else table.c[name] for name in Spend._fields}
 
 
-def amount_of(table: Table, unit: str) -> ColumnElement[int]:
+def amount_of(table: sa.Table, unit: str) -> sa.ColumnElement[int]:
     """`Spend.amount` in SQL."""
     return table.c.input_tokens + table.c.output_tokens if unit == "tokens" else table.c.cost
 
 
-def spend_sums(table: Table) -> list[Label[Any]]:
-    return [sum_of(column).label(name) for name, column in spend_columns(table).items()]
+def spend_sums(table: sa.Table) -> list[sa.Label[Any]]:
+    return [sql.sum_of(column).label(name) for name, column in spend_columns(table).items()]
 
 
-def insert_charges(tx: Connection, server: str, turns: Iterable[tuple[int, Turn]]) -> None:
+def insert_charges(tx: sa.Connection, server: str, turns: Iterable[tuple[int, Turn]]) -> None:
     """Each turn comes with the key of its session."""
     rows = (
         (
@@ -136,7 +126,7 @@ def insert_charges(tx: Connection, server: str, turns: Iterable[tuple[int, Turn]
     _insert(tx, rows)
 
 
-def _load(tx: Connection, query: Select[str]) -> list[StoredCharge]:
+def _load(tx: sa.Connection, query: sa.Select[str]) -> list[StoredCharge]:
     """In the order of arrival. Sorting in SQL would tempt the planner to read the whole table by its key."""
     found = [
         replace(each, charge=replace(each.charge, assumptions=tuple(reasons.split("\n"))))
@@ -148,67 +138,71 @@ def _load(tx: Connection, query: Select[str]) -> list[StoredCharge]:
 
 
 def of_turns(
-    tx: Connection, turns: Collection[tuple[int, int]]
+    tx: sa.Connection, turns: Collection[tuple[int, int]]
 ) -> defaultdict[tuple[int, int], list[StoredCharge]]:
     """A turn is given by its session's key and its number."""
     found = defaultdict(list)
     if turns:
-        for row in _load(tx, _read.query.where(among_pairs(tx, _c.session_pk, _c.turn_number, turns))):
+        for row in _load(tx, _read.query.where(sql.among_pairs(tx, _c.session_pk, _c.turn_number, turns))):
             found[row.session_pk, row.turn_number].append(row)
     return found
 
 
 def between(
-    tx: Connection, times: TimeRange, session_pks: Collection[int] | None = None
+    tx: sa.Connection, times: TimeRange, session_pks: Collection[int] | None = None
 ) -> list[StoredCharge]:
     time, own = charges.c.time, []
     if session_pks is not None:
-        own = [among(tx, charges.c.session_pk, session_pks)]
-    chosen = without_index(time) if own else time
-    return sorted(_load(tx, _read.query.where(during(chosen, times), *own)), key=attrgetter("time"))
+        own = [sql.among(tx, charges.c.session_pk, session_pks)]
+    chosen = sql.without_index(time) if own else time
+    return sorted(_load(tx, _read.query.where(sql.during(chosen, times), *own)), key=attrgetter("time"))
 
 
-def latest_unpriced(tx: Connection) -> list[StoredCharge]:
+def latest_unpriced(tx: sa.Connection) -> list[StoredCharge]:
     """One for each server and model that has charges without a cost."""
-    latest = select(func.max(charges.c.pk)).where(*_UNPRICED)
+    latest = sa.select(sa.func.max(charges.c.pk)).where(*_UNPRICED)
     return _load(tx, _read.query.where(_c.pk.in_(latest.group_by(_c.provider, _c.model, _c.server))))
 
 
-def unpriced_like(tx: Connection, sample: StoredCharge, after: int, limit: int) -> dict[int, tuple[int, int]]:
+def unpriced_like(
+    tx: sa.Connection, sample: StoredCharge, after: int, limit: int
+) -> dict[int, tuple[int, int]]:
     """The next unpriced charges of the sample's server and model: the turn of each, by its key."""
     alike = charges.c.provider == sample.charge.provider, charges.c.model == sample.charge.model
-    query = select(charges.c.pk, charges.c.session_pk, charges.c.turn_number).where(
+    query = sa.select(charges.c.pk, charges.c.session_pk, charges.c.turn_number).where(
         *_UNPRICED, *alike, charges.c.server == sample.server, charges.c.pk > after
     )
     rows = tx.execute(query.order_by(charges.c.pk).limit(limit))
     return {row.pk: (row.session_pk, row.turn_number) for row in rows}
 
 
-def unpriced_use(tx: Connection) -> list[ModelUse]:
+def unpriced_use(tx: sa.Connection) -> list[ModelUse]:
     keys = charges.c.provider, charges.c.model
-    sums = (func.sum(charges.c[name]).label(name) for name in Usage._fields)
-    query = select(*keys, func.max(charges.c.time).label("time"), *sums).where(*_UNPRICED).group_by(*keys)
+    sums = (sa.func.sum(charges.c[name]).label(name) for name in Usage._fields)
+    query = (
+        sa.select(*keys, sa.func.max(charges.c.time).label("time"), *sums).where(*_UNPRICED).group_by(*keys)
+    )
     return [
         ModelUse(ModelUsage(row["provider"], row["model"], Usage._make(map(int, _usage(row)))), row["time"])
-        for row in fetch(tx, query)
+        for row in sql.fetch(tx, query)
     ]
 
 
 def computed_within(
-    tx: Connection, times: TimeRange, after: StoredCharge | None, limit: int
+    tx: sa.Connection, times: TimeRange, after: StoredCharge | None, limit: int
 ) -> list[StoredCharge]:
     """The next charges, in the order of time, whose cost no source reported."""
     c = charges.c
     query = _read.query.where(c.time >= (after.time if after else times.start), c.time < times.end)
     if after:
-        query = query.where(or_(c.time > after.time, c.pk > after.pk))
+        query = query.where(sa.or_(c.time > after.time, c.pk > after.pk))
     query = query.where(c.origin != Origin.REPORTED.value).order_by(c.time, c.pk).limit(limit)
     return sorted(_load(tx, query), key=attrgetter("time"))
 
 
-def estimates_since(tx: Connection, since: float) -> list[Estimate]:
+def estimates_since(tx: sa.Connection, since: float) -> list[Estimate]:
     keys = charges.c.provider, charges.c.model, charges.c.assumptions
-    query = select(*keys, sum_of(charges.c.cost)).where(
+    query = sa.select(*keys, sql.sum_of(charges.c.cost)).where(
         charges.c.estimated, charges.c.cost.is_not(None), charges.c.time >= since
     )
     return [

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, delete, exists, func, or_, select
 
-from turnmeter.ledger.schema.usage import checkpoints, sessions, turns
+from turnmeter.ledger.schema import checkpoints, sessions, turns
 from turnmeter.ledger.sql import Writer, among, table_of
 
 FLOOR = -1  # The slot of the state at a session's floor, which cannot be worked out again.

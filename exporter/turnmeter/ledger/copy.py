@@ -13,8 +13,7 @@ from sqlalchemy import JSON, Connection, Table, Text, cast, delete, func, inspec
 from turnmeter.errors import UserError
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases, in_use
-from turnmeter.ledger.schema import metadata
-from turnmeter.ledger.schema.usage import properties
+from turnmeter.ledger.schema import metadata, properties
 from turnmeter.ledger.sql import for_sqlite
 
 _BATCH = 5000

@@ -192,18 +192,12 @@ class Ledger:
 
     @classmethod
     def open(
-        cls,
-        database: str,
-        currency: str,
-        timezone: str = "UTC",
-        *,
-        create: bool = True,
-        say: Callable[[str], None] = log.info,
+        cls, database: str, currency: str, timezone: str = "UTC", say: Callable[[str], None] = log.info
     ) -> "Ledger":
         """Opens a ledger, and creates or migrates it if need be."""
         ledger = cls(database)
         try:
-            ledger.check_file(create=create)
+            ledger.check_file(create=True)
             ledger.prepare(currency, timezone, say)
         except UserError:
             ledger.close()

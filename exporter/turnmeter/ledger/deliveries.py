@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, or_, select, update
 
 from turnmeter.clock import DAY, HOUR
-from turnmeter.ledger.schema.alerts import alerts, deliveries, destinations
+from turnmeter.ledger.schema import alerts, deliveries, destinations
 from turnmeter.ledger.sql import Writer, among, upsert, without_index
 from turnmeter.model.alerts import State
 

@@ -9,8 +9,7 @@ from sqlalchemy import Connection, Select, and_, delete, false, func, select, up
 
 from turnmeter.clock import HOUR
 from turnmeter.ledger import sessions
-from turnmeter.ledger.schema.rollups import FINDING_TOTALS
-from turnmeter.ledger.schema.usage import findings, turns
+from turnmeter.ledger.schema import FINDING_TOTALS, findings, turns
 from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, sum_of
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import Alike, Finding, LocatedFinding

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, exists, false, func, null, select, true, update
 
-from turnmeter.ledger.schema.usage import follow_ups, signals
+from turnmeter.ledger.schema import follow_ups, signals
 from turnmeter.ledger.sql import Writer, among, fetch, without_index
 
 # --- The `signals` table: what log frames said of a trace, waiting for its turn to close

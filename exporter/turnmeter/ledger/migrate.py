@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, column, insert, inspect, select, table
 
 from turnmeter.errors import UserError
-from turnmeter.ledger.schema import metadata
-from turnmeter.ledger.schema.usage import properties
+from turnmeter.ledger.schema import metadata, properties
 
 if TYPE_CHECKING:
     from alembic.config import Config

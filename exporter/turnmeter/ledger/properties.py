@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from turnmeter.ledger.schema.usage import properties
+from turnmeter.ledger.schema import properties
 from turnmeter.ledger.sql import Writer
 
 RELOAD_PROBLEM = "reload_problem"  # Why the latest reload failed. Empty if it did not.

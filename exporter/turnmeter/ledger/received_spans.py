@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, and_, delete, or_, select
 
 from turnmeter.clock import DAY, MINUTE
-from turnmeter.ledger.schema.usage import received_spans
+from turnmeter.ledger.schema import received_spans
 from turnmeter.ledger.sql import Reader, Writer, among, among_pairs, as_json, table_of
 from turnmeter.model.times import END_OF_TIME
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, select
 
 from turnmeter.clock import DAY
-from turnmeter.ledger.schema.alerts import refusals
+from turnmeter.ledger.schema import refusals
 from turnmeter.ledger.sql import Writer
 
 _c = refusals.c

@@ -10,8 +10,8 @@ from sqlalchemy import Connection, bindparam, delete, select, tuple_
 
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import properties
-from turnmeter.ledger.schema import rollups as r
-from turnmeter.ledger.schema.rollups import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup, ToolUse
+from turnmeter.ledger import schema as r
+from turnmeter.ledger.schema import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup, ToolUse
 from turnmeter.ledger.sql import digest
 from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
 from turnmeter.model.turns import Breakdown, Finding, Kind, Parts, Share, ToolCall, Turn, names_tool

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, select, update
 
 from turnmeter.ledger import properties
-from turnmeter.ledger.schema.alerts import rules
+from turnmeter.ledger.schema import rules
 from turnmeter.ledger.sql import Writer
 
 _VERSION = "alerts_version"

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from turnmeter.ledger.schema.usage import servers
+from turnmeter.ledger.schema import servers
 from turnmeter.ledger.sessions import totals_of
 from turnmeter.ledger.sql import Writer, fetch
 from turnmeter.model.sessions import SourceProfile

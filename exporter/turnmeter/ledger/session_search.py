@@ -6,8 +6,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, se
 
 from turnmeter.clock import DAY
 from turnmeter.ledger import spend
-from turnmeter.ledger.schema.rollups import SPEND_BY_AGENT, SPEND_BY_SESSION
-from turnmeter.ledger.schema.usage import charges, sessions
+from turnmeter.ledger.schema import SPEND_BY_AGENT, SPEND_BY_SESSION, charges, sessions
 from turnmeter.ledger.sessions import SessionRow, with_pks
 from turnmeter.ledger.sql import holds_any
 from turnmeter.model.times import ALL_TIME, SessionQuery

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
-from turnmeter.ledger.charges import owner_of
-from turnmeter.ledger.schema.usage import servers, sessions
+from turnmeter.ledger.schema import servers, sessions
 from turnmeter.ledger.sql import Reader, Writer, among, as_json, during, without_index
 from turnmeter.model.sessions import Owner, Session, SessionSpend
 from turnmeter.model.times import TimeRange
@@ -81,10 +80,6 @@ def totals_of(row: Mapping[str, Any]) -> Totals:
     return Totals._make(_totals(row))
 
 
-def session_of(row: Mapping[str, Any]) -> Session:
-    return Session(row["server"], row["id"], owner_of(row))
-
-
 def _named(tx: Connection, server: str, ids: Collection[str]) -> ColumnElement[bool]:
     return and_(sessions.c.server == server, among(tx, sessions.c.id, ids))
 
@@ -102,18 +97,10 @@ def with_pks(tx: Connection, pks: Collection[int]) -> dict[int, SessionRow]:
 
 def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
     c = sessions.c
-    query = select(c.id, c.next_offset, c.spare_message_tokens, c.last_turn_number, c.version, c.last_event)
-    return dict.fromkeys(ids, Position()) | {
-        row.id: Position(
-            next_offset=row.next_offset,
-            spare_message_tokens=row.spare_message_tokens,
-            has_turns=row.last_turn_number > 0,
-            version=row.version,
-            known=True,
-            last_event=row.last_event,
-        )
-        for row in tx.execute(query.where(_named(tx, server, ids)))
-    }
+    worked_out = {"has_turns": c.last_turn_number > 0, "known": c.pk > 0}
+    query = select(c.id, *(worked_out[name] if name in worked_out else c[name] for name in Position._fields))
+    found = {name: Position._make(row) for name, *row in tx.execute(query.where(_named(tx, server, ids)))}
+    return dict.fromkeys(ids, Position()) | found
 
 
 def changed(

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from turnmeter.ledger.schema.alerts import silences
+from turnmeter.ledger.schema import silences
 from turnmeter.model.alerts import Silence
 
 

@@ -1,44 +1,46 @@
-"""Sums of charges, by their owners and their own times.
-
-Whole days and quarters of an hour come from the roll-ups, and only the edges from `charges`. A range on
-quarter hours, as every calendar period is, therefore stays exact after retention.
-"""
+"""Sums of charges, by their owners and their own times."""
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
+import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select, union_all
 
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Conditions, Match
-from turnmeter.ledger import rollups
-from turnmeter.ledger.charges import amount_of, owner_of, spend_of, spend_sums
+from turnmeter.errors import UserError
+from turnmeter.ledger import properties, rollups, schema, turns
+from turnmeter.ledger.charges import amount_of, owner_of, spend_columns, spend_of, spend_sums
 from turnmeter.ledger.rollups import Calendar, calendar
-from turnmeter.ledger.schema import usage
-from turnmeter.ledger.schema.rollups import (
-    AGENT_NAMES,
-    GAPS,
-    PARTS_BY_AGENT,
-    SPEND_BY_AGENT,
-    SPEND_BY_CUSTOMER,
-    SPEND_BY_SESSION,
-)
-from turnmeter.ledger.schema.usage import charges, sessions
+from turnmeter.ledger.schema import GAPS, SPEND_BY_AGENT, SPEND_BY_CUSTOMER, charges, sessions
 from turnmeter.ledger.sql import among, during, fetch, holds_any, rough_sum_of, sum_of, without_index
 from turnmeter.model.alerts import Stamp, Subject
 from turnmeter.model.sessions import Owner, SessionSpend
-from turnmeter.model.times import ALL_TIME, END_OF_TIME, QUARTER_HOUR, TimeRange, quarter_hour_of
+from turnmeter.model.times import (
+    ALL_TIME,
+    END_OF_TIME,
+    QUARTER_HOUR,
+    Key,
+    SpendQuery,
+    TimeRange,
+    quarter_hour_of,
+)
 from turnmeter.model.turns import Parts
 from turnmeter.model.usage import Spend
 
+# Whole days and quarters of an hour come from the roll-ups, and only the edges from `charges`. A range on
+# quarter hours, as every calendar period is, therefore stays exact after retention.
+
 Dimension = Literal["server", "agent_id", "provider", "model", "customer"]
 OWNER_COLUMNS = {"customer": "customer", "agent": "agent_id", "server": "server"}  # By a subject's `per`.
-_by_session = SPEND_BY_SESSION.table
-_names = AGENT_NAMES.table
-_gaps = GAPS.table
+_by_session = schema.SPEND_BY_SESSION.table
+_names = schema.AGENT_NAMES.table
+_gaps = schema.GAPS.table
 
 
 def matching(tx: Connection, table: Table, match: Match) -> list[ColumnElement[bool]]:
@@ -61,7 +63,7 @@ def _fitting(tx: Connection, table: Table, wanted: Conditions) -> Iterator[Colum
         if values := getattr(wanted, name):
             yield among(tx, table.c[name], values)
     if wanted.agent:
-        names = AGENT_NAMES.table.c
+        names = schema.AGENT_NAMES.table.c
         named = select(names.agent_id).where(names.agent.in_(wanted.agent))
         yield or_(table.c.agent_id.in_(wanted.agent), table.c.agent_id.in_(named))
     if wanted.label:
@@ -136,7 +138,9 @@ def latest_stamp(tx: Connection, subject: Subject, match: Match, times: TimeRang
         )
 
     table = (
-        SPEND_BY_CUSTOMER if subject.per == "customer" or match.names_customers else SPEND_BY_AGENT
+        schema.SPEND_BY_CUSTOMER
+        if subject.per == "customer" or match.names_customers
+        else schema.SPEND_BY_AGENT
     ).table
     width, days = (
         QUARTER_HOUR if subject.per == "customer" else DAY,
@@ -164,7 +168,9 @@ def _tables(
     tx: Connection, times: TimeRange, match: Match, *, by_customer: bool
 ) -> Iterator[tuple[Table, int, list[ColumnElement[bool]]]]:
     """The rows that together hold what was spent."""
-    rollup = (SPEND_BY_CUSTOMER if by_customer or match.names_customers else SPEND_BY_AGENT).table
+    rollup = (
+        schema.SPEND_BY_CUSTOMER if by_customer or match.names_customers else schema.SPEND_BY_AGENT
+    ).table
     for width, part in pieces_of(times, rollups.calendar(tx)):
         table = rollup if width else charges
         within = rows_within(rollup, width, part) if width else [during(charges.c.time, part)]
@@ -213,7 +219,7 @@ def _by_session_pk(
 
 def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
     """What was spent from each edge until the next. Every edge is on a quarter of an hour."""
-    days, table = rollups.calendar(tx), SPEND_BY_AGENT.table
+    days, table = rollups.calendar(tx), schema.SPEND_BY_AGENT.table
     whole_days = edges[0] >= days.since and all(days.day_of(edge).start == edge for edge in edges)
     rows = rows_within(table, DAY if whole_days else QUARTER_HOUR, TimeRange(edges[0], edges[-1]))
     query = select(table.c.start, *spend_sums(table)).where(table.c.labelled == 0, *rows)
@@ -226,7 +232,7 @@ def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
 
 def spend_extent(tx: Connection, width: int) -> tuple[int, int] | None:
     """When the first and the last day, or quarter of an hour, with any spend began."""
-    table = SPEND_BY_AGENT.table
+    table = schema.SPEND_BY_AGENT.table
     starts = select(table.c.start).where(table.c.labelled == 0, table.c.width == width).limit(1)
     first, last = tx.scalar(starts.order_by(table.c.start)), tx.scalar(starts.order_by(table.c.start.desc()))
     return None if first is None or last is None else (first, last)
@@ -335,7 +341,7 @@ def parts_by_agent(
 
     `times` is on quarters of an hour, and `match` names only servers and agents.
     """
-    table = PARTS_BY_AGENT.table
+    table = schema.PARTS_BY_AGENT.table
     keys, figures = (table.c.server, table.c.agent_id), [sum_of(table.c[name]) for name in Parts._fields]
     sums: defaultdict[tuple[str, ...], Parts] = defaultdict(Parts)
     for width, part in pieces_of(times, rollups.calendar(tx)):
@@ -386,7 +392,7 @@ def subjects_with_gaps(
 
 
 def _sessions_with_gaps(tx: Connection, pks: Collection[int], times: TimeRange) -> set[int]:
-    s, t = usage.sessions.c, usage.turns.c
+    s, t = sessions.c, schema.turns.c
     in_session, in_turn = (c.lower_bound_turns + c.unmetered_turns + c.unmetered_requests > 0 for c in (s, t))
     turn = (
         select(t.number).where(t.session_pk == s.pk, during(without_index(t.time), times), in_turn).exists()
@@ -394,3 +400,160 @@ def _sessions_with_gaps(tx: Connection, pks: Collection[int], times: TimeRange) 
     # Retention may have taken the turns of a session that lies wholly in the range.
     whole = and_(s.first_time >= times.start, s.last_time < times.end)
     return set(tx.scalars(select(s.pk).where(among(tx, s.pk, pks), in_session, or_(whole, turn))))
+
+
+# --- Spend, split by any of its keys. A question that has no exact answer is refused
+
+Group = tuple[Any, ...]  # The values of a split's columns. A day is the time at which it starts.
+_COLUMNS: dict[Key, tuple[str, ...]] = {"agent": ("agent_id",), "model": ("provider", "model")}
+_RANKING = ("cost", "unpriced_tokens")
+_by_agent, _by_customer = SPEND_BY_AGENT.table, SPEND_BY_CUSTOMER.table
+
+
+class Unanswerable(UserError):
+    """The ledger no longer has the detail that an exact answer needs."""
+
+
+class _Piece(NamedTuple):
+    table: sa.Table
+    width: int  # Of its rows. It is 0 for charges.
+    times: TimeRange
+
+
+class Split:
+    """One question, with the rows that answer it."""
+
+    def __init__(self, tx: sa.Connection, query: SpendQuery, zone: ZoneInfo) -> None:
+        self._tx, self._query = tx, query
+        self.columns = [name for key in query.by for name in _COLUMNS.get(key, (key,))]
+        stored = rollups.calendar(tx)
+        self._days = stored if stored.zone.key == zone.key else Calendar(zone, END_OF_TIME)
+        agent = query.filters.get("agent")
+        self._agent_ids = agent_ids(tx, [agent] if agent else [])
+        self._reads_all = False
+        self._pieces = list(self._plan())
+
+    def sums(self, only: Collection[Group] | None = None) -> Iterator[tuple[Group, Spend]]:
+        """In the order of days, and then the most expensive first. It streams.
+
+        With `only`, it has just the groups that begin with one of those.
+        """
+        if not self._pieces or (only is not None and not only):
+            return
+        length = len(next(iter(only))) if only else 0
+        rows = self._rows(Spend._fields, only)
+        sums = {name: sum_of(rows.c[name]).label(name) for name in Spend._fields}
+        query = self._ranked(rows, sums).execution_options(yield_per=1000)
+        for row in self._tx.execute(query).mappings():
+            group = tuple(row[name] for name in self.columns)
+            # What an upgrade could not tell the model of has rows that cancel out.
+            if any(spent := spend_of(dict(row))) and (only is None or group[:length] in only):
+                yield group, spent
+
+    def page(self, limit: int, skip: int) -> list[tuple[Group, Spend]]:
+        if "customer" not in self.columns or not self._pieces:
+            return list(self.sums())[skip : skip + limit]
+        # Exact sums take too long for tens of thousands of customers, so those on the page are found first.
+        rows = self._rows(_RANKING)
+        query = self._ranked(rows, {name: rough_sum_of(rows.c[name]).label(name) for name in _RANKING})
+        found = self._tx.execute(query.limit(limit).offset(skip))
+        return list(self.sums({tuple(row[: len(self.columns)]) for row in found}))
+
+    def gaps(self, only: Collection[Group] | None = None) -> set[Group]:
+        """The groups that have a turn which was cut short or lacks usage. That may have been of any model."""
+        columns = [name for name in self.columns if name not in _COLUMNS["model"]]
+        conditions, times = self._matching(GAPS.table, only), self._query.times
+        if "day" in columns:  # The rows of all time would be whole days, even those of another time zone.
+            times = TimeRange(max(times.start, DAY), times.end)
+        return groups_with_gaps(self._tx, columns, times, self._days, *conditions)
+
+    def _plan(self) -> Iterator[_Piece]:
+        tx, query = self._tx, self._query
+        asked = {*query.by, *query.filters}
+        table = _by_customer if "customer" in asked else _by_agent
+        is_detailed = bool(asked & {"customer", "release"})
+        if (extent := spend_extent(tx, DAY)) is None:
+            return
+        whole = TimeRange(extent[0], self._days.day_of(extent[1] + 2 * DAY).end)
+        times = TimeRange(max(query.times.start, whole.start), min(query.times.end, whole.end))
+        if is_detailed and "model" in asked:
+            since = float(properties.get(tx, properties.MODELS_SINCE) or 0)
+            if times.start < since:
+                raise Unanswerable(
+                    "Which models a customer or a release used is known only since "
+                    f"{self._date(since)}, as retention had removed older turns "
+                    "when the ledger was upgraded. "
+                    "Start after that day, or leave out the model."
+                )
+        # The rows are in the order of customers, so reading them all spares a sort.
+        self._reads_all = table is _by_customer and (times.end - times.start) * 4 > whole.end - whole.start
+        if times == whole and "day" not in query.by:
+            yield _Piece(table, DAY, ALL_TIME)
+        elif times.start < times.end:
+            for width, part in pieces_of(times, self._days):
+                has_rows = width == DAY or (width == QUARTER_HOUR and not is_detailed)
+                piece = _Piece(table, width, part) if has_rows else _Piece(charges, 0, part)
+                self._check(piece)
+                yield piece
+
+    def _check(self, piece: _Piece) -> None:
+        if piece.width == DAY or not turns.may_lack_turns(self._tx, piece.times.start):
+            return
+        quarters = spend_extent(self._tx, QUARTER_HOUR)
+        if not (piece.width and quarters and quarters[0] <= piece.times.start):
+            is_in_zone = piece.times.start >= self._days.since
+            fix = (
+                "Give whole days."
+                if is_in_zone
+                else "Those days were cut in another `timezone`, so start later."
+            )
+            raise Unanswerable(
+                "Retention has left only the sums of whole days around "
+                f"{self._date(piece.times.start)}. {fix}"
+            )
+
+    def _date(self, time: float) -> str:
+        return f"{datetime.fromtimestamp(time, self._days.zone):%Y-%m-%d}"
+
+    def _rows(self, amounts: Sequence[str], only: Collection[Group] | None = None) -> sa.Subquery:
+        parts = []
+        for piece in self._pieces:
+            table, figures = piece.table, spend_columns(piece.table)
+            keys = {name: self._day(piece) if name == "day" else table.c[name] for name in self.columns}
+            conditions = self._matching(table, only) + (
+                rows_within(table, piece.width, piece.times, by_index=not self._reads_all)
+                if piece.width
+                else [during(table.c.time, piece.times)]
+            )
+            conditions += [table.c.labelled == 0] if piece.width else []
+            chosen = keys | {name: figures[name] for name in amounts}
+            parts.append(
+                sa.select(*(column.label(name) for name, column in chosen.items())).where(*conditions)
+            )
+        return sa.union_all(*parts).subquery()
+
+    def _day(self, piece: _Piece) -> sa.ColumnElement[Any]:
+        if piece.width == DAY:
+            return piece.table.c.start
+        time, days = piece.table.c["start" if piece.width else "time"], [self._days.day_of(piece.times.start)]
+        while days[-1].end < piece.times.end:
+            days.append(self._days.day_of(days[-1].end))
+        return sa.case(*((time < day.end, sa.literal(int(day.start), sa.BigInteger)) for day in days))
+
+    def _matching(self, table: sa.Table, only: Collection[Group] | None) -> list[sa.ColumnElement[bool]]:
+        conditions: list[sa.ColumnElement[bool]] = []
+        for key, value in self._query.filters.items():
+            if key == "agent":
+                conditions.append(table.c.agent_id.in_(self._agent_ids))
+            elif key in table.c:
+                conditions.append(is_model(table, value) if key == "model" else table.c[key] == value)
+        for name, values in zip(self.columns, zip(*only or (), strict=True), strict=False):
+            if name in table.c:
+                conditions.append(among(self._tx, table.c[name], set(values)))
+        return conditions
+
+    def _ranked(self, rows: sa.Subquery, sums: Mapping[str, sa.ColumnElement[Any]]) -> sa.Select[Any]:
+        keys = [rows.c[name] for name in self.columns]
+        by_day = [rows.c.day] if "day" in self.columns else []
+        query = sa.select(*keys, *sums.values()).group_by(*keys).having(sa.func.count() > 0)
+        return query.order_by(*by_day, *(sums[name].desc() for name in _RANKING), *keys)

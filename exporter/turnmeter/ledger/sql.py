@@ -10,32 +10,7 @@ from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    ColumnElement,
-    Connection,
-    Dialect,
-    Double,
-    Executable,
-    Integer,
-    Numeric,
-    Select,
-    String,
-    Subquery,
-    Table,
-    Text,
-    TypeDecorator,
-    and_,
-    any_,
-    cast,
-    exists,
-    func,
-    literal,
-    select,
-    tuple_,
-)
+import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -62,18 +37,18 @@ def for_sqlite(number: int | None) -> int | bytes | None:
     return number if number is None or abs(number) <= LARGEST_INTEGER else b"%0*d" % (_DIGITS, number)
 
 
-class Wide(TypeDecorator[int]):
-    impl = BigInteger().with_variant(Numeric(_DIGITS, 0), "postgresql")
+class Wide(sa.TypeDecorator[int]):
+    impl = sa.BigInteger().with_variant(sa.Numeric(_DIGITS, 0), "postgresql")
     cache_ok = True
 
     @property
     def python_type(self) -> type[int]:
         return int
 
-    def process_bind_param(self, value: int | None, dialect: Dialect) -> int | bytes | None:
+    def process_bind_param(self, value: int | None, dialect: sa.Dialect) -> int | bytes | None:
         return for_sqlite(value) if dialect.name == "sqlite" else value
 
-    def process_result_value(self, value: Stored | Decimal | None, dialect: Dialect) -> int | None:
+    def process_result_value(self, value: Stored | Decimal | None, dialect: sa.Dialect) -> int | None:
         return None if value is None else int(value)
 
 
@@ -111,15 +86,15 @@ def _sqlite_sum(element: _WideSum, compiler: SQLCompiler, **options: Any) -> str
     return f"wide_total({', '.join(halves)}, group_concat({column}) FILTER (WHERE NOT {fits}))"
 
 
-def sum_of(column: ColumnElement[int]) -> ColumnElement[int]:
+def sum_of(column: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
     """The exact sum of a column of whole numbers, which is 0 without rows."""
     if isinstance(column.type, Wide):
         return _WideSum(column)
-    return cast(func.coalesce(func.sum(column), 0), BigInteger)
+    return sa.cast(sa.func.coalesce(sa.func.sum(column), 0), sa.BigInteger)
 
 
 class _RoughSum(FunctionElement[float]):
-    type = Numeric(asdecimal=False)
+    type = sa.Numeric(asdecimal=False)
     inherit_cache = True
 
 
@@ -134,7 +109,7 @@ def _sqlite_total(element: _RoughSum, compiler: SQLCompiler, **options: Any) -> 
     return f"total({compiler.process(element.clauses, **options)})"
 
 
-def rough_sum_of(column: ColumnElement[int]) -> ColumnElement[float]:
+def rough_sum_of(column: sa.ColumnElement[int]) -> sa.ColumnElement[float]:
     """Quick, for ranking many groups. It is exact up to 15 digits."""
     return _RoughSum(column)
 
@@ -155,57 +130,62 @@ def chunks(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
         yield chunk
 
 
-def upsert(tx: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+def upsert(tx: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_*`."""
     return sqlite.insert(table) if tx.dialect.name == "sqlite" else postgresql.insert(table)
 
 
-def among(tx: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+def among(tx: sa.Connection, column: sa.ColumnElement[Any], values: Iterable[Any]) -> sa.ColumnElement[bool]:
     """`IN`, with the values as one parameter, so that any number of them takes one statement."""
     if tx.dialect.name == "sqlite":
-        return column.in_(select(func.json_each(to_json(list(values))).table_valued("value")))
-    return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
+        return column.in_(sa.select(sa.func.json_each(to_json(list(values))).table_valued("value")))
+    return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
 
 
 def table_of(
-    tx: Connection, columns: Sequence[ColumnElement[Any]], rows: Collection[Sequence[Any]]
-) -> Subquery:
+    tx: sa.Connection, columns: Sequence[sa.ColumnElement[Any]], rows: Collection[Sequence[Any]]
+) -> sa.Subquery:
     """The rows as one parameter. Their columns are `c0`, `c1` and so on, with the types of `columns`."""
     names = [f"c{index}" for index in range(len(columns))]
     if tx.dialect.name == "sqlite":
-        row = func.json_each(to_json(list(rows))).table_valued("value").c.value
-        values = (func.json_extract(row, f"$[{at}]").label(name) for at, name in enumerate(names))
-        return select(*values).subquery()
+        row = sa.func.json_each(to_json(list(rows))).table_valued("value").c.value
+        values = (sa.func.json_extract(row, f"$[{at}]").label(name) for at, name in enumerate(names))
+        return sa.select(*values).subquery()
     arrays = (
-        literal([row[index] for row in rows], postgresql.ARRAY(column.type))
+        sa.literal([row[index] for row in rows], postgresql.ARRAY(column.type))
         for index, column in enumerate(columns)
     )
-    return select(func.unnest(*arrays).table_valued(*names).render_derived()).subquery()
+    return sa.select(sa.func.unnest(*arrays).table_valued(*names).render_derived()).subquery()
 
 
 def among_pairs(
-    tx: Connection, first: ColumnElement[Any], second: ColumnElement[Any], pairs: Collection[tuple[Any, Any]]
-) -> ColumnElement[bool]:
+    tx: sa.Connection,
+    first: sa.ColumnElement[Any],
+    second: sa.ColumnElement[Any],
+    pairs: Collection[tuple[Any, Any]],
+) -> sa.ColumnElement[bool]:
     """`among`, for a key of two columns."""
-    return tuple_(first, second).in_(select(table_of(tx, (first, second), pairs)))
+    return sa.tuple_(first, second).in_(sa.select(table_of(tx, (first, second), pairs)))
 
 
-def holds_any(tx: Connection, column: ColumnElement[Any], values: Collection[str]) -> ColumnElement[bool]:
+def holds_any(
+    tx: sa.Connection, column: sa.ColumnElement[Any], values: Collection[str]
+) -> sa.ColumnElement[bool]:
     """Whether the JSON list in `column` holds one of `values`."""
-    expand = func.json_each if tx.dialect.name == "sqlite" else func.json_array_elements_text
-    return exists().where(expand(column).table_valued("value").c.value.in_(values))
+    expand = sa.func.json_each if tx.dialect.name == "sqlite" else sa.func.json_array_elements_text
+    return sa.exists().where(expand(column).table_valued("value").c.value.in_(values))
 
 
-def during(time: ColumnElement[Any], times: TimeRange) -> ColumnElement[bool]:
-    return and_(time >= times.start, time < times.end)
+def during(time: sa.ColumnElement[Any], times: TimeRange) -> sa.ColumnElement[bool]:
+    return sa.and_(time >= times.start, time < times.end)
 
 
-def without_index(column: ColumnElement[Any]) -> ColumnElement[Any]:
+def without_index(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     """The same value, as an expression. It keeps the planner from choosing an index of that column."""
-    return column.concat("") if isinstance(column.type, Text) else column + 0
+    return column.concat("") if isinstance(column.type, sa.Text) else column + 0
 
 
-def fetch(tx: Connection, query: Executable) -> list[dict[str, Any]]:
+def fetch(tx: sa.Connection, query: sa.Executable) -> list[dict[str, Any]]:
     """The rows as plain dictionaries, which are quicker to read by name than SQLAlchemy's own."""
     result = tx.execute(query)
     names = list(map(str, result.keys()))
@@ -213,18 +193,18 @@ def fetch(tx: Connection, query: Executable) -> list[dict[str, Any]]:
 
 
 class _AsJson(FunctionElement[str]):
-    type = Text()
+    type = sa.Text()
     inherit_cache = True
 
 
 class Raw(FunctionElement[str]):
     """A text column that holds JSON."""
 
-    type = JSON()
+    type = sa.JSON()
     inherit_cache = True
 
 
-def as_json(*parts: ColumnElement[Any]) -> ColumnElement[str]:
+def as_json(*parts: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
     """A JSON array of the parts, which may be such arrays themselves. `Reader` makes a record of it."""
     return _AsJson(*parts)
 
@@ -247,13 +227,18 @@ def _sqlite_array(element: _AsJson, compiler: SQLCompiler, **options: Any) -> st
     return f"printf('{form}', {', '.join(values)})"
 
 
-def _sqlite_form(part: ColumnElement[Any], sql: Callable[[ColumnElement[Any]], str]) -> tuple[str, list[str]]:
+def _sqlite_form(
+    part: sa.ColumnElement[Any], sql: Callable[[sa.ColumnElement[Any]], str]
+) -> tuple[str, list[str]]:
     """A format for `printf`, and its values."""
     if isinstance(part, _AsJson):
         inner = [_sqlite_form(each, sql) for each in part.clauses]
         return f"[{','.join(form for form, _ in inner)}]", [value for _, own in inner for value in own]
-    value, form = sql(part), {Double: "%!.17g", Integer: "%d", BigInteger: "%d"}.get(type(part.type), "%s")
-    if isinstance(part.type, String):
+    value, form = (
+        sql(part),
+        {sa.Double: "%!.17g", sa.Integer: "%d", sa.BigInteger: "%d"}.get(type(part.type), "%s"),
+    )
+    if isinstance(part.type, sa.String):
         return form, [f"json_quote({value})"]
     if isinstance(part.type, Wide):
         value = f"iif(typeof({value}) = 'blob', ltrim({value}, '0'), {value})"
@@ -269,13 +254,13 @@ class Reader(Generic[_T]):
     threads. So the database writes all the rows as one JSON text, and msgspec makes the records.
     """
 
-    def __init__(self, kind: type[_T], record: ColumnElement[str]) -> None:
+    def __init__(self, kind: type[_T], record: sa.ColumnElement[str]) -> None:
         self._decode = msgspec.json.Decoder(list[kind], strict=False).decode  # type: ignore[valid-type]
-        self.query = select(cast(record, Text).label("record"))
+        self.query = sa.select(sa.cast(record, sa.Text).label("record"))
 
-    def __call__(self, tx: Connection, query: Select[str]) -> list[_T]:
+    def __call__(self, tx: sa.Connection, query: sa.Select[str]) -> list[_T]:
         """`query` is `self.query`, with its conditions."""
-        text = tx.scalar(select(func.aggregate_strings(query.subquery().c.record, ",")))
+        text = tx.scalar(sa.select(sa.func.aggregate_strings(query.subquery().c.record, ",")))
         return self._decode(f"[{text or ''}]")
 
 
@@ -292,7 +277,7 @@ class Writer:
 
     def __init__(
         self,
-        table: Table,
+        table: sa.Table,
         columns: Names = (),
         *,
         add: Names = (),
@@ -309,12 +294,12 @@ class Writer:
         self._by_name, self._update = itemgetter(*names), update
         self._json, self._flags, self._wide = (
             [at for at, name in enumerate(names) if isinstance(table.c[name].type, kind)]
-            for kind in (JSON, Boolean, Wide)
+            for kind in (sa.JSON, sa.Boolean, Wide)
         )
         self._add, self._peak, self._low, self._replace, self._skip = add, peak, low, replace, skip
         self._sql = cache(self._compile)
 
-    def __call__(self, tx: Connection, rows: Iterable[tuple[Any, ...] | Mapping[str, Any]]) -> None:
+    def __call__(self, tx: sa.Connection, rows: Iterable[tuple[Any, ...] | Mapping[str, Any]]) -> None:
         is_sqlite = tx.dialect.name == "sqlite"
         # The rows lie end to end, so that a column is every `width`th value.
         given: list[Any] = list(rows)
@@ -370,5 +355,5 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
-def all_but(table: Table, *names: str) -> Names:
+def all_but(table: sa.Table, *names: str) -> Names:
     return tuple(column.name for column in table.columns if column.name not in names)

@@ -10,7 +10,7 @@ from turnmeter.clock import DAY
 from turnmeter.ledger import findings, servers, turns
 from turnmeter.ledger.findings import FindingCount
 from turnmeter.ledger.rollups import ToolUses
-from turnmeter.ledger.schema.rollups import TOOL_DAYS, TOOL_PEAKS, TOOL_SESSIONS, TOOL_SIZES, TOOLS, ToolUse
+from turnmeter.ledger.schema import TOOL_DAYS, TOOL_PEAKS, TOOL_SESSIONS, TOOL_SIZES, TOOLS, ToolUse
 from turnmeter.ledger.sql import fetch, sum_of
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import ResultPoint, ToolStats, names_tool

@@ -8,26 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, and_, delete, func, select
 
-from turnmeter.ledger import charges, properties
-from turnmeter.ledger.schema import usage
-from turnmeter.ledger.schema.usage import retired_turns, sessions, turns
+from turnmeter.ledger import charges, properties, schema, sql
+from turnmeter.ledger.schema import retired_turns, sessions, turns
 from turnmeter.ledger.sessions import totals_of
-from turnmeter.ledger.sql import (
-    LARGEST_INTEGER,
-    Raw,
-    Reader,
-    Writer,
-    among,
-    among_pairs,
-    as_json,
-    digest,
-    during,
-    fetch,
-    sum_of,
-    table_of,
-    to_json,
-    without_index,
-)
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import UNKNOWN_THREAD, Breakdown, Turn, TurnStats
 from turnmeter.model.usage import Totals
@@ -35,19 +18,25 @@ from turnmeter.model.usage import Totals
 _STATS = [turns.c[name] for name in TurnStats.__struct_fields__]
 _PLAIN = Turn.__struct_fields__[: Turn.__struct_fields__.index("totals")]
 _COLUMNS = ("session_pk", *_PLAIN, *Totals._fields, "facts", "breakdown")
-_TURN = as_json(
-    *turns.c[_PLAIN], as_json(*turns.c[Totals._fields]), Raw(turns.c.facts), Raw(turns.c.breakdown)
+_TURN = sql.as_json(
+    *turns.c[_PLAIN],
+    sql.as_json(*turns.c[Totals._fields]),
+    sql.Raw(turns.c.facts),
+    sql.Raw(turns.c.breakdown),
 )
-_read = Reader(tuple[int, Turn], as_json(turns.c.session_pk, _TURN))
-_read_stats = Reader(
-    tuple[int, int, int, TurnStats], as_json(*turns.c["session_pk", "place", "position"], as_json(*_STATS))
+_read = sql.Reader(tuple[int, Turn], sql.as_json(turns.c.session_pk, _TURN))
+_read_stats = sql.Reader(
+    tuple[int, int, int, TurnStats],
+    sql.as_json(*turns.c["session_pk", "place", "position"], sql.as_json(*_STATS)),
 )
 _plain = attrgetter(*_PLAIN)
 _breakdown = msgspec.json.Decoder(Breakdown).decode
-_insert = Writer(turns, _COLUMNS)
+_insert = sql.Writer(turns, _COLUMNS)
 _KEY = ("session_pk", "number")
-_set_breakdown = Writer(turns, ("breakdown", "thread", "replayed_tokens", "replay_cost", *_KEY), update=True)
-_set_position = Writer(turns, ("position", *_KEY), update=True)
+_set_breakdown = sql.Writer(
+    turns, ("breakdown", "thread", "replayed_tokens", "replay_cost", *_KEY), update=True
+)
+_set_position = sql.Writer(turns, ("position", *_KEY), update=True)
 
 SessionTurn = tuple[int, Turn]  # With the key of its session.
 
@@ -85,20 +74,20 @@ def _load(tx: Connection, query: Select[str]) -> list[SessionTurn]:
 def with_ids(tx: Connection, keys: Collection[tuple[int, str]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its id."""
     # With `IN`, SQLite would read every turn of each session.
-    wanted = table_of(tx, (turns.c.session_pk, turns.c.id), keys)
+    wanted = sql.table_of(tx, (turns.c.session_pk, turns.c.id), keys)
     named = and_(turns.c.session_pk == wanted.c.c0, turns.c.id == wanted.c.c1)
     return _load(tx, _read.query.join_from(wanted, turns, named)) if keys else []
 
 
 def with_numbers(tx: Connection, keys: Collection[tuple[int, int]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its number."""
-    return _load(tx, _read.query.where(among_pairs(tx, turns.c.session_pk, turns.c.number, keys)))
+    return _load(tx, _read.query.where(sql.among_pairs(tx, turns.c.session_pk, turns.c.number, keys)))
 
 
 def in_places(tx: Connection, ranges: Collection[tuple[int, int, int]]) -> defaultdict[int, list[Turn]]:
     """Each range is a session's key with a first and a last place. The turns come as they happened."""
     c = turns.c
-    wanted = table_of(tx, (c.session_pk, c.place, c.place), ranges)
+    wanted = sql.table_of(tx, (c.session_pk, c.place, c.place), ranges)
     within = and_(c.session_pk == wanted.c.c0, c.place.between(wanted.c.c1, wanted.c.c2))
     found = defaultdict(list)
     for pk, turn in _load(tx, _read.query.join_from(wanted, turns, within)):
@@ -111,18 +100,24 @@ def in_places(tx: Connection, ranges: Collection[tuple[int, int, int]]) -> defau
 def place_after(tx: Connection, session_pk: int, first: int, count: int) -> int:
     """The place that ends a run of `count` turns from the place `first`."""
     query = select(turns.c.place).where(turns.c.session_pk == session_pk, turns.c.place >= first)
-    return tx.scalar(query.order_by(turns.c.place).offset(count - 1).limit(1)) or LARGEST_INTEGER
+    return tx.scalar(query.order_by(turns.c.place).offset(count - 1).limit(1)) or sql.LARGEST_INTEGER
 
 
 def totals_from(tx: Connection, session_pk: int, place: int) -> Totals:
-    (row,) = fetch(tx, select(*_sums()).where(turns.c.session_pk == session_pk, turns.c.place >= place))
+    (row,) = sql.fetch(tx, select(*_sums()).where(turns.c.session_pk == session_pk, turns.c.place >= place))
     return totals_of(row)
 
 
 def insert(tx: Connection, server: str, new: Sequence[SessionTurn]) -> None:
     """The unique key on the id stops a turn being stored twice."""
     rows = (
-        (pk, *_plain(turn), *turn.totals, to_json(turn.facts), turn.breakdown and to_json(turn.breakdown))
+        (
+            pk,
+            *_plain(turn),
+            *turn.totals,
+            sql.to_json(turn.facts),
+            turn.breakdown and sql.to_json(turn.breakdown),
+        )
         for pk, turn in new
     )
     _insert(tx, rows)
@@ -131,14 +126,14 @@ def insert(tx: Connection, server: str, new: Sequence[SessionTurn]) -> None:
 
 def remove(tx: Connection, keys: Collection[tuple[int, int]]) -> None:
     """With their charges."""
-    for table, number in ((usage.charges, "turn_number"), (turns, "number")) if keys else ():
-        tx.execute(delete(table).where(among_pairs(tx, table.c.session_pk, table.c[number], keys)))
+    for table, number in ((schema.charges, "turn_number"), (turns, "number")) if keys else ():
+        tx.execute(delete(table).where(sql.among_pairs(tx, table.c.session_pk, table.c[number], keys)))
 
 
 def save_derived(tx: Connection, changed: Iterable[SessionTurn], renumbered: Iterable[SessionTurn]) -> None:
     rows = (
         (
-            to_json(turn.breakdown),
+            sql.to_json(turn.breakdown),
             turn.thread,
             turn.totals.replayed_tokens,
             turn.totals.replay_cost,
@@ -153,10 +148,10 @@ def save_derived(tx: Connection, changed: Iterable[SessionTurn], renumbered: Ite
 
 def expired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int, str]]:
     """Those of the turns that were stored once, and that retention has removed."""
-    by_digest = {(pk, digest(turn_id)): (pk, turn_id) for pk, turn_id in keys}
+    by_digest = {(pk, sql.digest(turn_id)): (pk, turn_id) for pk, turn_id in keys}
     if not by_digest:
         return []
-    wanted = among_pairs(tx, retired_turns.c.session_pk, retired_turns.c.id_digest, by_digest)
+    wanted = sql.among_pairs(tx, retired_turns.c.session_pk, retired_turns.c.id_digest, by_digest)
     return [
         by_digest[row.session_pk, row.id_digest] for row in tx.execute(select(retired_turns).where(wanted))
     ]
@@ -167,7 +162,7 @@ def stored_ids(tx: Connection, server: str, session: str, ids: Collection[str]) 
     query = select(turns.c.id).join_from(sessions, turns, sessions.c.pk == turns.c.session_pk)
     return set(
         tx.scalars(
-            query.where(sessions.c.server == server, sessions.c.id == session, among(tx, turns.c.id, ids))
+            query.where(sessions.c.server == server, sessions.c.id == session, sql.among(tx, turns.c.id, ids))
         )
     )
 
@@ -184,11 +179,11 @@ def unsettled(tx: Connection, server: str, traces: Collection[str] = ()) -> dict
         )
         .join_from(turns, sessions, sessions.c.pk == turns.c.session_pk)
         # The query must start from the few turns that are wanted, not from every session of the server.
-        .where(without_index(sessions.c.server) == server)
+        .where(sql.without_index(sessions.c.server) == server)
     )
-    rows = fetch(tx, query.where(turns.c.open_since > 0).order_by(turns.c.open_since).limit(5000))
+    rows = sql.fetch(tx, query.where(turns.c.open_since > 0).order_by(turns.c.open_since).limit(5000))
     if traces:
-        rows += fetch(tx, query.where(among(tx, turns.c.id, traces), usage.is_live))
+        rows += sql.fetch(tx, query.where(sql.among(tx, turns.c.id, traces), schema.is_live))
     return {row["id"]: UnsettledTurn(**row) for row in rows}
 
 
@@ -208,7 +203,7 @@ def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, 
         _read_stats.query
         # An outer join makes the database start from the sessions.
         .outerjoin_from(sessions, turns, and_(turns.c.session_pk == sessions.c.pk, turns.c.place >= since))
-        .where(among(tx, sessions.c.pk, pks))
+        .where(sql.among(tx, sessions.c.pk, pks))
         .where(func.coalesce(turns.c.turns, 0) > 0, func.coalesce(turns.c.thread, 0) != UNKNOWN_THREAD)
     )
     for pk, _, _, stats in sorted(_read_stats(tx, query), key=itemgetter(0, 1, 2)) if pks and count else ():
@@ -223,11 +218,11 @@ def _closed(tx: Connection, *conditions: ColumnElement[bool]) -> Iterator[Closed
 
 
 def closed_between(tx: Connection, times: TimeRange) -> Iterator[ClosedTurn]:
-    return _closed(tx, during(turns.c.time, times))
+    return _closed(tx, sql.during(turns.c.time, times))
 
 
 def closed_before(tx: Connection, pks: Collection[int], time: float) -> Iterator[ClosedTurn]:
-    return _closed(tx, among(tx, turns.c.session_pk, pks), without_index(turns.c.time) < time)
+    return _closed(tx, sql.among(tx, turns.c.session_pk, pks), sql.without_index(turns.c.time) < time)
 
 
 def time_after(tx: Connection, start: float, count: int) -> float | None:
@@ -264,22 +259,24 @@ def has_live_turn(tx: Connection, server: str) -> bool:
 
 
 def _sums() -> list[ColumnElement[Any]]:
-    return [sum_of(turns.c[name]).label(name) for name in Totals._fields]
+    return [sql.sum_of(turns.c[name]).label(name) for name in Totals._fields]
 
 
 def totals_within(tx: Connection, times: TimeRange) -> tuple[Totals, int]:
     """The totals, and the number of sessions."""
     count = func.count(turns.c.session_pk.distinct()).label("sessions")
-    (row,) = fetch(tx, select(*_sums(), count).where(during(turns.c.time, times)))
+    (row,) = sql.fetch(tx, select(*_sums(), count).where(sql.during(turns.c.time, times)))
     return totals_of(row), row["sessions"]
 
 
 def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, Totals]]:
     """The most expensive session in that time comes first. It streams."""
     query = (
-        select(turns.c.session_pk, *_sums()).where(during(turns.c.time, times)).group_by(turns.c.session_pk)
+        select(turns.c.session_pk, *_sums())
+        .where(sql.during(turns.c.time, times))
+        .group_by(turns.c.session_pk)
     )
-    query = query.order_by(sum_of(turns.c.cost).desc(), turns.c.session_pk.desc())
+    query = query.order_by(sql.sum_of(turns.c.cost).desc(), turns.c.session_pk.desc())
     for row in tx.execute(query.execution_options(yield_per=1000)).mappings():
         yield row["session_pk"], totals_of(dict(row))
 
@@ -287,7 +284,7 @@ def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, T
 def breakdowns_within(tx: Connection, times: TimeRange) -> Iterator[tuple[str, Breakdown]]:
     """Each comes with its server."""
     query = select(sessions.c.server, turns.c.breakdown).join(sessions, sessions.c.pk == turns.c.session_pk)
-    query = query.where(during(turns.c.time, times), turns.c.breakdown.is_not(None))
+    query = query.where(sql.during(turns.c.time, times), turns.c.breakdown.is_not(None))
     for row in tx.execute(query.execution_options(yield_per=1000)):
         yield row.server, _breakdown(row.breakdown)
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings
-from turnmeter.diagnosis.causes import blame
+from turnmeter.diagnosis.causes import session_causes
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import activity, checkpoints, findings, servers, sessions, turns
@@ -173,7 +173,8 @@ class Derivation:
             if self._with_spans:
                 totals = totals.plus(turn.totals)
                 if spans.is_wanted(turn, self._now) and any(share.kind is _REPLAY for share in shares):
-                    result.blame = blame(state, totals, profile, self._settings.currency)
+                    causes = session_causes(state, totals, profile, self._settings.currency)
+                    result.blame = next(iter(causes), None)
             # A checkpoint between two turns of one place could not be found again.
             ends_slot = following is None or (
                 following.place > row.floor

@@ -11,7 +11,7 @@ from collections import Counter
 import msgspec
 
 from turnmeter.clock import DAY, Clock
-from turnmeter.ledger import properties, series
+from turnmeter.ledger import exports, properties
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.sql import to_json
 from turnmeter.telemetry.metrics import REFUSAL_REASONS, REFUSED_EXPORTS
@@ -59,6 +59,6 @@ class IntakeProblems:
                 seen[text] = seen.pop(text, (0, 0))[0] + count, now
             properties.put(tx, _PROPERTY, to_json(dict(list(seen.items())[-_MOST:])))
             for reason, count in refused.items():
-                series.add_to_series(tx, {(REFUSED_EXPORTS.name, (reason,)): {0: count}}, now)
+                exports.add_to_series(tx, {(REFUSED_EXPORTS.name, (reason,)): {0: count}}, now)
         with self._lock:
             self._texts, self._refused = self._texts - texts, self._refused - refused

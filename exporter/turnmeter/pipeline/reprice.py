@@ -20,8 +20,7 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import StoredCharge
 from turnmeter.model.usage import Charge, Origin
-from turnmeter.pipeline.ingest import Edit
-from turnmeter.pipeline.store import Store
+from turnmeter.pipeline.store import Edit, Store
 
 log = logging.getLogger(__name__)
 

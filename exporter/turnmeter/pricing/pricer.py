@@ -11,8 +11,7 @@ from turnmeter.config.settings import CoreSettings, Price
 from turnmeter.model.money import to_billionths
 from turnmeter.model.times import quarter_hour_of
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Assumption, Charge, ModelUsage, Money, Origin, Usage
-from turnmeter.pricing.catalog import CURRENCY, Catalog, Listing, open_catalog
-from turnmeter.pricing.names import catalog_provider, setting_keys, without_resource_path
+from turnmeter.pricing import catalog
 from turnmeter.pricing.rates import UNITS, Amounts, PriceList, Rates, Tariff, Units
 
 # --- The tariff of one model in one service tier and region
@@ -109,7 +108,7 @@ class Seller(NamedTuple):
     """All that is known of one model's price."""
 
     entries: Sequence[Price] = ()  # Those of `prices` that apply, the most specific first.
-    listing: Listing | None = None  # None if an entry has rates of its own.
+    listing: catalog.Listing | None = None  # None if an entry has rates of its own.
     exchange_rate: Decimal = Decimal(1)  # What a dollar of the catalog is worth.
     region: str = ""  # The one in the model's name.
 
@@ -201,13 +200,13 @@ class Pricer:
         self._providers = {name.lower(): known.lower() for name, known in settings.providers.items()}
         self._prices = {key.lower(): price for key, price in settings.prices.items()}
         # A bad file must stop the start. The bundled data is large, so it is loaded only once it is needed.
-        self._own_catalog = open_catalog(settings.price_catalog) if settings.price_catalog else None
+        self._own_catalog = catalog.open_catalog(settings.price_catalog) if settings.price_catalog else None
         self._seller = lru_cache(_REMEMBERED)(self._find_seller)
         self._offer = lru_cache(_REMEMBERED)(self._make_offer)
 
     @cached_property
-    def catalog(self) -> Catalog:
-        return self._own_catalog or open_catalog(None)
+    def catalog(self) -> catalog.Catalog:
+        return self._own_catalog or catalog.open_catalog(None)
 
     def charge(self, used: ModelUsage, time: float) -> Charge:
         cost, origin, assumptions = self._cost(used, time)
@@ -231,13 +230,13 @@ class Pricer:
     def setting_keys(self, provider: str, model: str) -> Iterator[str]:
         """The lower-case keys under which a per-model setting applies to this model, best first."""
         provider, model = provider.lower(), model.lower()
-        yield from setting_keys(self._spellings(provider), model)
+        yield from catalog.setting_keys(self._spellings(provider), model)
         if not provider:
-            yield from setting_keys([self.catalog.maker(model)], model)
+            yield from catalog.setting_keys([self.catalog.maker(model)], model)
 
     def _spellings(self, provider: str) -> list[str]:
         known = self._providers.get(provider, provider)
-        return [provider, known, known.removesuffix("-streaming"), catalog_provider(known)]
+        return [provider, known, known.removesuffix("-streaming"), catalog.catalog_provider(known)]
 
     def _cost(self, used: ModelUsage, time: float) -> tuple[int | None, Origin, tuple[str, ...]]:
         """The cost, where it came from, and what it rests on."""
@@ -277,11 +276,11 @@ class Pricer:
         if provider == TOOL_PROVIDER:
             return Seller()
         provider, model = provider.lower(), model.lower()
-        name = without_resource_path(self._providers.get(provider, provider), model)
+        name = catalog.without_resource_path(self._providers.get(provider, provider), model)
         keys = [*self.setting_keys(provider, model)] if self._prices else []
         wide = [f"{spelling}:*" for spelling in self._spellings(provider)]
         seller = Seller(self._entries([*keys, *wide]), region=name.region)
-        dollar = self._exchange_rates.get(CURRENCY)
+        dollar = self._exchange_rates.get(catalog.CURRENCY)
         if (
             seller.stated
             or model == UNKNOWN

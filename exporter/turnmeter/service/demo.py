@@ -1,4 +1,4 @@
-"""The real service beside the simulation, with a running account of it in the terminal."""
+"""The real service on simulated usage, with a running account of it in the terminal."""
 
 import asyncio
 import os
@@ -10,50 +10,57 @@ from functools import partial
 
 from turnmeter.alerts.silencing import add_silence
 from turnmeter.clock import DAY
-from turnmeter.config.values import Address
-from turnmeter.demo import story
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Simulation
 from turnmeter.ledger import servers, sessions
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.money import money_text
 from turnmeter.model.wording import percent
-from turnmeter.service.listening import open_socket, serving, url_of
+from turnmeter.service.listening import open_socket, url_of
 from turnmeter.service.wiring import running
 from turnmeter.settings import validate
+from turnmeter.sources.demo import DEMO, Traffic
 
-_SERVER = "demo"
+_RULES = [
+    {"name": "session-cap", "kind": "spend", "per": "session", "limit": "0.25", "levels": [80, 100]},
+    {"name": "daily", "kind": "spend", "per": "agent", "period": "day", "limit": "3", "forecast": True},
+    {
+        "name": "customer-cap",
+        "kind": "spend",
+        "per": "customer",
+        "period": "month",
+        "limit": "3",
+        "overrides": [
+            {"match": {"customer": "customer-1"}, "limit": "10"},
+            {"match": {"label": "trial"}, "limit": "1"},
+        ],
+    },
+    {"name": "growth", "kind": "prompt_growth", "tokens_per_turn": 1500, "turns": 3},
+    {"name": "tools", "kind": "finding", "findings": ["oversized_result", "payload_cap"]},
+]
 _LIVE_SESSIONS = 20  # While more than these wait to be derived, the cost of replays would be too low.
 
 
 async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio.Event) -> None:
     for name in [name for name in os.environ if name.startswith("OTEL_")]:
         del os.environ[name]  # Simulated spend must not reach a real back end.
-    simulation = Simulation(time.time)
     async with AsyncExitStack() as parts:
         folder = parts.enter_context(tempfile.TemporaryDirectory(prefix="turnmeter-demo-"))
-        parlant = parts.enter_context(open_socket(Address("127.0.0.1", 0)))
-        given = {
-            "database": f"sqlite:///{folder}/demo.db",
-            "servers": [{"name": _SERVER, "url": url_of(parlant), "poll_interval": "1s"}],
-            "rules": story.RULES,
-        }
+        given = {"database": f"sqlite:///{folder}/demo.db", "rules": _RULES}
         settings = validate(given | ({"listen": listen} if listen else {}), {"listen": "--listen"})
         listener = parts.enter_context(open_socket(settings.listen))
         settings = settings.model_copy(update={"public_url": url_of(listener)})
-        say("Turnmeter demo: the real service beside a SIMULATED Parlant 4. All of its data is made up.")
+        say("Turnmeter demo: the real service on SIMULATED usage. All of its data is made up.")
         say(f"Open {settings.public_url} for the pages, or /metrics for Prometheus. Ctrl-C stops it.\n")
-        story.play_history(simulation)
-        await parts.enter_async_context(serving(SimulatedParlant(simulation), parlant))
-        ledger = await parts.enter_async_context(running(settings, listener, demo=True))
+        store = await parts.enter_async_context(running(settings, listener, demo=True))
+        traffic = Traffic(store)
+        await asyncio.to_thread(traffic.store_history)
         silence = partial(
             add_silence, seconds=DAY, comment="A fix is on its way", now=time.time(), settings=settings
         )
-        await asyncio.to_thread(silence, ledger, "tools", f"tool:{_SERVER}/local:export_catalog")
-        parts.callback(asyncio.create_task(story.play_live(simulation)).cancel)
+        await asyncio.to_thread(silence, store.ledger, "tools", f"tool:{DEMO.name}/local:export_catalog")
+        parts.callback(asyncio.create_task(traffic.go_on()).cancel)
         pause = 3.0
         while not await _stops_within(pause, stop):
-            say(await asyncio.to_thread(_spend_so_far, ledger))
+            say(await asyncio.to_thread(_spend_so_far, store.ledger))
             pause = min(pause * 1.5, 30)
 
 
@@ -65,10 +72,10 @@ async def _stops_within(seconds: float, stop: asyncio.Event) -> bool:
 
 def _spend_so_far(ledger: Ledger) -> str:
     with ledger.read() as tx:
-        server = servers.all_servers(tx).get(_SERVER)
+        server = servers.all_servers(tx).get(DEMO.name)
         is_behind = len(sessions.changed(tx, ())) > _LIVE_SESSIONS
     if server is None or is_behind or server.totals.cached_ratio is None:
-        return "Reading the simulated server."
+        return "Working out the causes of the simulated history."
     totals = server.totals
     return (
         f"Simulated spend: {money_text(totals.known_cost, 'USD')} on {totals.turns:,} turns of "

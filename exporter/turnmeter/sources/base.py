@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from turnmeter.config.settings import CoreSettings
 from turnmeter.jobs import Job, JobGroup
@@ -12,11 +12,6 @@ from turnmeter.pipeline.store import Store
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
-
-
-class SourceContext(NamedTuple):
-    settings: CoreSettings
-    store: Store  # It has the ledger and the clock too.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,7 +33,7 @@ class ServerStatus:
 
 
 class Source(Protocol):
-    """A source stores through `context.store`, from its jobs, its routes or both."""
+    """A source stores from its jobs, its routes or both. The store has the settings and the clock too."""
 
     profile: SourceProfile
     usage_source: str | None = None  # How its usage arrives, if that is always the same.
@@ -47,10 +42,10 @@ class Source(Protocol):
         """The names that it stores under."""
         return [self.profile.name]
 
-    def jobs(self, context: SourceContext) -> Sequence[Job | JobGroup]:
+    def jobs(self, store: Store) -> Sequence[Job | JobGroup]:
         return ()
 
-    def routes(self, context: SourceContext) -> "APIRouter | None":
+    def routes(self, store: Store) -> "APIRouter | None":
         """They have their whole paths. Like the API, they need the token and answer in JSON."""
         return None
 

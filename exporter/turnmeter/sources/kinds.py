@@ -8,6 +8,7 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.usage import Totals, total_of
 from turnmeter.sources.base import ServerStatus, Source
+from turnmeter.sources.demo import DemoSource
 from turnmeter.sources.otlp.source import OtlpSource
 from turnmeter.sources.parlant.source import ParlantSource
 from turnmeter.sources.push.source import PushSource
@@ -16,6 +17,7 @@ SOURCES: tuple[Source, ...] = (
     ParlantSource(),
     PushSource(),
     OtlpSource(),
+    DemoSource(),
 )
 
 

@@ -21,21 +21,13 @@ from turnmeter.errors import Rejected, TryLater, UserError
 from turnmeter.jobs import CheckResult, Job
 from turnmeter.ledger import exports, properties
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.ledger.exports import Bundle, Checkpoint
-from turnmeter.ledger.series import SeriesKey
+from turnmeter.ledger.exports import Bundle, Checkpoint, SeriesKey
 from turnmeter.model.sessions import Owner, SourceProfile
 from turnmeter.model.turns import Facts, Turn, TurnNews
 from turnmeter.model.usage import Totals
 from turnmeter.outbound import backoff
 from turnmeter.telemetry.metrics import BUILD_INFO, Point
-from turnmeter.telemetry.otlp.environment import (
-    SIGNALS,
-    OtlpSignal,
-    Target,
-    is_exported,
-    resource_attributes,
-    target_of,
-)
+from turnmeter.telemetry.otlp import environment
 from turnmeter.telemetry.otlp.transport import (
     Accepted,
     Envelope,
@@ -105,7 +97,7 @@ def _is_due(total: Point, checkpoint: Checkpoint, *, is_new: bool) -> bool:
     return is_new or int(total.time) != int(checkpoint.accepted_time)
 
 
-def open_transport(target: Target, clock: Clock) -> Transport:
+def open_transport(target: environment.Target, clock: Clock) -> Transport:
     if target.protocol != "grpc":
         return HttpTransport(target, clock)
     from turnmeter.telemetry.otlp.over_grpc import GrpcTransport
@@ -120,7 +112,7 @@ async def attempt(transport: Transport, request: bytes) -> ExportResult:
         return failure
 
 
-def problem_of(outcome: ExportResult, target: Target) -> str | None:
+def problem_of(outcome: ExportResult, target: environment.Target) -> str | None:
     receiver = f"The OTLP receiver {target.host}"
     if isinstance(outcome, TryLater):
         return f"{receiver} is not taking {target.signal}: {outcome}."
@@ -133,6 +125,10 @@ def problem_of(outcome: ExportResult, target: Target) -> str | None:
     return None
 
 
+def _expire_bundles(keys: Sequence[int], tx: Transaction) -> None:
+    expire(tx, "traces", exports.remove(tx, keys))
+
+
 def expire(tx: Transaction, signal: str, items: int) -> None:
     if items:
         exports.count(tx, signal, expired=items)
@@ -142,7 +138,7 @@ def expire(tx: Transaction, signal: str, items: int) -> None:
 class OtlpSender(ABC):
     """Each signal has its own, so one that fails does not hold up the other."""
 
-    def __init__(self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock) -> None:
+    def __init__(self, ledger: Ledger, target: environment.Target, envelope: Envelope, clock: Clock) -> None:
         self.target = target
         self._ledger, self._envelope, self._clock = ledger, envelope, clock
         self._transport = open_transport(target, clock)
@@ -170,9 +166,6 @@ class OtlpSender(ABC):
 
     async def aclose(self) -> None:
         await self._transport.aclose()
-
-    async def _send(self, request: bytes) -> ExportResult:
-        return await attempt(self._transport, request)
 
     async def _write(self, change: Callable[[Transaction], object]) -> None:
         await self._ledger.write_in_thread(exports.EXPORT_SCOPE, change)
@@ -218,7 +211,7 @@ class SpanSender(OtlpSender):
         cutoff = self._clock() - MAX_SPAN_AGE
         expired, bundles, more = await asyncio.to_thread(self._read, cutoff)
         if expired:
-            await self._write(lambda tx: expire(tx, "traces", exports.remove(tx, expired)))
+            await self._write(partial(_expire_bundles, expired))
             return True
         if stale := {key: bundle for key, bundle in bundles.items() if bundle.oldest < cutoff}:
             await self._write(partial(self._trim, stale, cutoff))
@@ -226,7 +219,7 @@ class SpanSender(OtlpSender):
         if not bundles:
             return False
         payload = b"".join(bundle.payload for bundle in bundles.values())
-        outcome = await self._send(self._envelope.spans(payload))
+        outcome = await attempt(self._transport, self._envelope.spans(payload))
         if isinstance(outcome, TooLarge) and sum(bundle.spans for bundle in bundles.values()) > 1:
             self._max_bytes = min(self._max_bytes, len(payload) // 2)
             if len(bundles) == 1:
@@ -277,7 +270,12 @@ def _rebundle(bundle: Bundle, spans: list[Span]) -> dict[str, Any]:
 
 class MetricSender(OtlpSender):
     def __init__(
-        self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock, settings: CoreSettings
+        self,
+        ledger: Ledger,
+        target: environment.Target,
+        envelope: Envelope,
+        clock: Clock,
+        settings: CoreSettings,
     ) -> None:
         super().__init__(ledger, target, envelope, clock)
         self._settings = settings
@@ -287,7 +285,7 @@ class MetricSender(OtlpSender):
         waiting = list(batches(await asyncio.to_thread(self._collect)))
         while waiting:
             batch = waiting.pop(0)
-            outcome = await self._send(await asyncio.to_thread(self._encode, batch))
+            outcome = await attempt(self._transport, await asyncio.to_thread(self._encode, batch))
             if isinstance(outcome, TooLarge) and (middle := len(batch) // 2):
                 waiting[:0] = batch[:middle], batch[middle:]
                 continue
@@ -343,18 +341,20 @@ class Exporter:
     def __init__(self, ledger: Ledger, settings: CoreSettings, clock: Clock) -> None:
         """Blocks for a moment. A signal whose variables cannot be used is failing, and stops nothing else."""
         self._ledger, self._clock = ledger, clock
-        self._senders: dict[OtlpSignal, OtlpSender] = {}
+        self._senders: dict[environment.OtlpSignal, OtlpSender] = {}
         warnings: list[str] = []
-        wanted = [signal for signal in SIGNALS if is_exported(signal, warnings.append)]
+        wanted = [
+            signal for signal in environment.SIGNALS if environment.is_exported(signal, warnings.append)
+        ]
         with ledger.write(exports.EXPORT_SCOPE) as tx:
             properties.put(tx, exports.SPANS_WANTED, "yes" if "traces" in wanted else "no")
             # One id for every replica and restart, so that a back end sees one writer of each series.
             instance_id = properties.setdefault(tx, "instance_id", str(uuid.uuid4()))
-            for signal in SIGNALS:
+            for signal in environment.SIGNALS:
                 (exports.count if signal in wanted else exports.switch_off)(tx, signal)
             for signal in wanted:
                 try:
-                    target = target_of(signal, warnings.append)
+                    target = environment.target_of(signal, warnings.append)
                     envelope = Envelope(instance_id, warnings.append)
                     self._senders[signal] = (
                         SpanSender(ledger, target, envelope, clock)
@@ -377,7 +377,7 @@ class Exporter:
         """While nothing sends them, spans still wait their usual time, in case that is a mistake."""
         before = self._clock() - MAX_SPAN_AGE
         while old := await self._ledger.read_in_thread(partial(exports.older_than, time=before)):
-            await self._ledger.write_in_thread(exports.EXPORT_SCOPE, partial(_expire, old))
+            await self._ledger.write_in_thread(exports.EXPORT_SCOPE, partial(_expire_bundles, old))
 
     async def aclose(self) -> None:
         """Tries a short last flush. Whatever it leaves is in the ledger for the next start."""
@@ -390,19 +390,15 @@ class Exporter:
             await sender.aclose()
 
 
-def _expire(bundles: Sequence[int], tx: Transaction) -> None:
-    expire(tx, "traces", exports.remove(tx, bundles))
-
-
 async def check_receivers(send_test: bool) -> list[CheckResult]:
     """Sends each receiver an empty request or, with `send_test`, one span and one data point."""
     warnings: list[str] = []
     results = []
-    for signal in SIGNALS:
+    for signal in environment.SIGNALS:
         try:
-            if is_exported(signal, warnings.append):
-                resource_attributes(warnings.append)
-                results += await _check_receiver(target_of(signal, warnings.append), send_test)
+            if environment.is_exported(signal, warnings.append):
+                environment.resource_attributes(warnings.append)
+                results += await _check_receiver(environment.target_of(signal, warnings.append), send_test)
         except UserError as error:
             results.append(CheckResult("problem", str(error)))
     results += (
@@ -413,29 +409,26 @@ async def check_receivers(send_test: bool) -> list[CheckResult]:
     ]
 
 
-def _summary(target: Target) -> str:
+def _summary(target: environment.Target) -> str:
     return f"{target.signal} to {target.host} over {target.protocol}{', as deltas' if target.delta else ''}"
 
 
-async def _check_receiver(target: Target, send_test: bool) -> list[CheckResult]:
+async def _check_receiver(target: environment.Target, send_test: bool) -> list[CheckResult]:
     request = _test_request(target, with_sample=send_test)
     async with aclosing(open_transport(target, time.time)) as transport:
         problem = problem_of(await attempt(transport, request), target)
     if problem:
         results = [CheckResult("problem", problem, _port_hint(target))]
     else:
-        results = [
-            CheckResult(
-                "ok", f"OTLP {_summary(target)}: {'a test was accepted' if send_test else 'it answers'}."
-            )
-        ]
+        found = "a test was accepted" if send_test else "it answers"
+        results = [CheckResult("ok", f"OTLP {_summary(target)}: {found}.")]
     if target.signal == "metrics" and "dd-api-key" in target.headers and not target.delta:
         fix = "Set OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE=delta."
         results.append(CheckResult("problem", "Datadog's intake refuses cumulative metrics.", fix))
     return results
 
 
-def _port_hint(target: Target) -> str:
+def _port_hint(target: environment.Target) -> str:
     port, is_grpc = urlsplit(target.url).port, target.protocol == "grpc"
     if port == (4318 if is_grpc else 4317):
         usual = "http/protobuf" if is_grpc else "grpc"
@@ -443,7 +436,7 @@ def _port_hint(target: Target) -> str:
     return f"Check {target.variable('ENDPOINT').name} and the receiver's own log."
 
 
-def _test_request(target: Target, *, with_sample: bool) -> bytes:
+def _test_request(target: environment.Target, *, with_sample: bool) -> bytes:
     """Neither sample holds usage, so a test changes no sum."""
     now, envelope = time.time(), Envelope("doctor")
     if target.signal == "metrics":

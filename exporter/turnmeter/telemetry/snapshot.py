@@ -14,8 +14,7 @@ from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.ledger import exports, properties, sessions
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.ledger.exports import SPANS_WANTED, ExportHealth, export_health
-from turnmeter.ledger.series import admitted_labels, all_series
+from turnmeter.ledger.exports import SPANS_WANTED, ExportHealth, admitted_labels, all_series, export_health
 from turnmeter.ledger.servers import ServerRow, all_servers
 from turnmeter.ledger.spend import agent_names, spend_by
 from turnmeter.model.money import BILLION, decimal_text

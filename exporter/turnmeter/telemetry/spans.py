@@ -20,7 +20,7 @@ from turnmeter.model.money import BILLION
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.turns import Finding, Outcome, ToolCall, Turn, TurnNews, replays_in
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, is_embedder
-from turnmeter.pricing.names import conventional_name
+from turnmeter.pricing.catalog import conventional_name
 from turnmeter.telemetry import attributes as a
 from turnmeter.telemetry.otlp.transport import nanoseconds
 

@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from turnmeter.diagnosis.cache import Cause
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
-from turnmeter.ledger import series
+from turnmeter.diagnosis.threads import Cause
+from turnmeter.ledger import exports
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.series import SeriesKey
+from turnmeter.ledger.exports import SeriesKey
 from turnmeter.ledger.sql import to_json
 from turnmeter.model.money import BILLION
 from turnmeter.model.turns import Finding, Kind, Parts, TurnNews, replays_in
@@ -71,9 +71,9 @@ def count(
         sums.add_turn(news)
     for finding in strays:
         sums.add_finding(finding, live=True)
-    cap = LabelCap(series.admitted_labels(tx, server), label_limit)
-    series.add_to_series(tx, cap.apply(sums.finish()), now)
-    series.admit_labels(tx, server, cap.new)
+    cap = LabelCap(exports.admitted_labels(tx, server), label_limit)
+    exports.add_to_series(tx, cap.apply(sums.finish()), now)
+    exports.admit_labels(tx, server, cap.new)
 
 
 class _Tally:

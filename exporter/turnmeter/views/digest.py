@@ -16,8 +16,8 @@ from turnmeter.model.alerts import Subject
 from turnmeter.model.money import decimal_text
 from turnmeter.model.times import Key, SpendQuery, TimeRange
 from turnmeter.model.wording import counted, named, percent
+from turnmeter.views.bills import ToolNow, change_text, tool_now
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
-from turnmeter.views.tools import ToolNow, change_text, tool_now
 from turnmeter.views.wording import budget_mark, budget_text, kind_text, row_text
 
 _FEW = 3

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.alerts.rules import spend
 from turnmeter.clock import iso
-from turnmeter.ledger.schema.rollups import ToolUse
+from turnmeter.ledger.schema import ToolUse
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model import usage
 from turnmeter.model.money import decimal_text
@@ -19,10 +19,10 @@ from turnmeter.model.times import KEYS, Key
 from turnmeter.model.turns import BlameKind, Lifespan, Outcome, StoredCharge, ToolStats
 from turnmeter.model.usage import assumption_text
 from turnmeter.sources.base import ServerStatus
-from turnmeter.views import tools
+from turnmeter.views import bills
 from turnmeter.views.bills import AgentBill, Breakdown, SessionBill, TimelineTurn
 from turnmeter.views.spend import SpendRow
-from turnmeter.views.spreadsheet import write_csv
+from turnmeter.views.wording import write_csv
 
 
 def _converting(write: Callable[[Any], str]) -> BeforeValidator:
@@ -433,8 +433,8 @@ class Tool(Model):
     change: Change | None = Field(description="The latest lasting change in its results.")
 
     @classmethod
-    def of(cls, tool: tools.ToolNow, currency: str, **more: Any) -> Self:
-        change = tool.change and Change.join(tool.change, text=tools.change_text(tool.change, currency))
+    def of(cls, tool: bills.ToolNow, currency: str, **more: Any) -> Self:
+        change = tool.change and Change.join(tool.change, text=bills.change_text(tool.change, currency))
         cost = known_replay_cost(tool.stats)
         return cls.join(tool, tool.stats, currency=currency, replay_cost=cost, change=change, **more)
 
@@ -474,7 +474,7 @@ class ToolDetail(Tool):
     sessions: list[HurtSession] = Field(description="Where its results cost most, in its latest 30 days.")
 
 
-def detail_fields(detail: tools.ToolDetail, zone: ZoneInfo) -> dict[str, Any]:
+def detail_fields(detail: bills.ToolDetail, zone: ZoneInfo) -> dict[str, Any]:
     return {
         "days": [
             Day.of(each.use, day=datetime.fromtimestamp(each.day, zone).date(), sizes=dict(each.sizes))

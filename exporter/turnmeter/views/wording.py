@@ -1,7 +1,10 @@
-"""Figures as people read them, on the pages and in the terminal."""
+"""Figures as people read them, on the pages, in the terminal and in a spreadsheet."""
 
-from collections.abc import Mapping
+import csv
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from typing import TextIO
 
 from turnmeter.alerts.figures import exact_duration
 from turnmeter.alerts.rules.base import Measure
@@ -9,7 +12,7 @@ from turnmeter.alerts.rules.spend import Budget
 from turnmeter.model import wording
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import Spend, Totals
-from turnmeter.model.wording import counted
+from turnmeter.model.wording import counted, printable
 from turnmeter.views.spend import SpendRow
 
 NOTHING = "\N{EN DASH}"
@@ -108,3 +111,25 @@ def estimate_text(cost: int | None, currency: str, unpriced_tokens: int = 0) -> 
     if cost is None:
         return "unpriced"
     return f"{'≥' if unpriced_tokens else '≈'}{money_text(cost, currency)}" if cost else NOTHING
+
+
+# --- CSV in which no text is a formula
+
+# Where commas are decimal marks, a spreadsheet starts a new cell at each semicolon.
+_FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+@\uff1d\uff0b\uff0d\uff20-])""")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, dict):
+        value = value["text"] if "text" in value else findings_text(value)
+    elif isinstance(value, list):
+        value = " | ".join(item["text"] if isinstance(item, dict) else item for item in value)
+    return _FORMULA.sub(r"\1'", printable(value)) if isinstance(value, str) else value
+
+
+def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    writer = csv.DictWriter(file, columns)
+    writer.writeheader()
+    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)

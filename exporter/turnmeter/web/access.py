@@ -3,9 +3,11 @@
 import hashlib
 import hmac
 import ipaddress
+import secrets
+from typing import Annotated
 from urllib.parse import quote, urlsplit
 
-from fastapi import HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -16,8 +18,8 @@ from turnmeter.ledger import properties
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.settings import Settings
 from turnmeter.sources.otlp import route as otlp
-from turnmeter.web.context import Context
-from turnmeter.web.rendering import first_segment, link
+from turnmeter.web.lookups import Context, Ctx, Form
+from turnmeter.web.rendering import first_segment, link, page
 
 COOKIE = "turnmeter_sign_in"
 COOKIE_LIFE = 7 * DAY
@@ -157,3 +159,57 @@ class Guard:
         except LedgerUnavailable as error:  # Only the ledger knows who has signed out.
             refusal = await scope["app"].exception_handlers[LedgerUnavailable](Request(scope), error)
         await (refusal or self._app)(scope, receive, send)
+
+
+# --- Trading the API token for a cookie that lets a browser read, and use the pages' forms
+
+router = APIRouter(include_in_schema=False)
+
+Wanted = Annotated[str, Query(alias="next")]
+
+
+def _onward(settings: Settings, wanted: str) -> RedirectResponse:
+    """Only to a page of ours: browsers read `//host` and `/\\host` as other sites."""
+    ours = (
+        wanted.startswith(("/sessions", "/tools", "/spend", "/budgets", "/alerts", "/?"))
+        and wanted.isprintable()
+    )
+    climbs = any(part.lower().replace("%2e", ".") == ".." for part in wanted.replace("\\", "/").split("/"))
+    return RedirectResponse(link(settings, wanted if ours and not climbs else "/"), 303)
+
+
+@router.get("/sign-in")
+def ask(context: Ctx, wanted: Wanted = "/") -> Response:
+    if context.settings.api_token is None:
+        return _onward(context.settings, wanted)
+    return page(context, "sign_in.html", refused=False)
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, context: Ctx, form: Form, wanted: Wanted = "/") -> Response:
+    settings, offered = context.settings, form.get("token", "")
+    if not is_token(settings, offered):
+        return page(context, "sign_in.html", 403, refused=True)
+    response, public = _onward(settings, wanted), urlsplit(settings.public_url or "")
+    # Behind a proxy the request itself is plain HTTP. Through a port forward, so is the browser's.
+    origin = request.headers.get("origin", f"{public.scheme}:")
+    response.set_cookie(
+        COOKIE,
+        make_cookie(offered, f"{int(context.clock()) + COOKIE_LIFE}.{secrets.randbits(64)}"),
+        max_age=COOKIE_LIFE,
+        path=link(settings, "/"),
+        secure=origin.startswith("https:") or request.url.scheme == "https",
+        httponly=True,
+        samesite="lax",  # Strict would ask for the token at every link from an alert.
+    )
+    return response
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, context: Ctx) -> Response:
+    if ended := sign_in_of(request, context):
+        with context.ledger.write("sign-out") as tx:
+            properties.sign_out(tx, ended, context.clock())
+    response = RedirectResponse(link(context.settings, "/sign-in"), 303)
+    response.delete_cookie(COOKIE, path=link(context.settings, "/"), httponly=True)
+    return response

@@ -8,13 +8,11 @@ from pydantic import Field
 from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.figures import exact
 from turnmeter.alerts.rules.spend import Budget, refusal_text
-from turnmeter.ledger import refusals, series, sessions
-from turnmeter.sources.base import SourceContext
+from turnmeter.ledger import exports, refusals, sessions
 from turnmeter.sources.otlp.source import store_acknowledged
 from turnmeter.telemetry.metrics import REFUSED_REQUESTS
 from turnmeter.views.models import Model, Time
-from turnmeter.web.context import Context, Ctx
-from turnmeter.web.lookups import Text
+from turnmeter.web.lookups import Context, Ctx, Text
 
 router = APIRouter()
 
@@ -49,7 +47,7 @@ def get_allowance(
     settings, labels = context.settings, tuple(sorted(filter(None, label)))
     if not any(rule.stops for rule in settings.rules):
         return Allowance()
-    store_acknowledged(SourceContext(settings, context.store))
+    store_acknowledged(context.store)
     names = {
         name: value
         for name, value in {"agent": agent, "customer": customer, "labels": labels}.items()
@@ -83,4 +81,4 @@ def _tokens_left(budget: Budget) -> int:
 def _count_refusal(context: Context, budget: Budget, session_pk: int) -> None:
     with context.ledger.write("refusals") as tx:
         refusals.add(tx, budget.rule, budget.subject.key, session_pk, context.clock())
-        series.add_to_series(tx, {(REFUSED_REQUESTS.name, (budget.rule,)): {0: 1}}, context.clock())
+        exports.add_to_series(tx, {(REFUSED_REQUESTS.name, (budget.rule,)): {0: 1}}, context.clock())

@@ -1,26 +1,33 @@
-"""The API's reads of usage."""
+"""The JSON API."""
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from tempfile import TemporaryFile
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
-from turnmeter.alerts import budgets
-from turnmeter.ledger import findings, tools
+from turnmeter.alerts import budgets, wording
+from turnmeter.alerts.destinations.base import Severity
+from turnmeter.alerts.figures import exact, unit_name
+from turnmeter.alerts.silencing import add_silence, remove_silence
+from turnmeter.config.values import LongDuration, Section
+from turnmeter.ledger import alerts, findings, silences, tools
+from turnmeter.ledger.deliveries import DeliveryState
+from turnmeter.model.alerts import Reason, State
 from turnmeter.model.times import SpendQuery
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models
-from turnmeter.views.bills import in_time_order, session_bill, timeline
-from turnmeter.views.models import Budget, Budgets, SpendItems, spend_item, write_spend_csv
+from turnmeter.views.bills import in_time_order, session_bill, timeline, tool_detail, tool_now
+from turnmeter.views.models import Budget, Budgets, Model, SpendItems, Time, spend_item, write_spend_csv
 from turnmeter.views.spend import SpendView
-from turnmeter.views.tools import tool_detail, tool_now
 from turnmeter.web import lookups
-from turnmeter.web.context import Context, Ctx
-from turnmeter.web.lookups import AskedSessions, AskedSpend, Cursor, Limit, Text, read_skip
+from turnmeter.web.lookups import AskedSessions, AskedSpend, Context, Ctx, Cursor, Limit, Text
+
+# --- Usage
 
 router = APIRouter()
 
@@ -55,7 +62,7 @@ def get_spend(
     """In the order of days, and then the most expensive first. Without `by`, the one item is the total."""
     if form == "csv":
         return spend_csv(context, query)
-    settings, skip = context.settings, read_skip(cursor)
+    settings, skip = context.settings, lookups.read_skip(cursor)
     with context.ledger.read() as tx:
         rows = SpendView(tx, query, settings.zone).page(limit + 1, skip)
     return {
@@ -67,7 +74,7 @@ def get_spend(
 @router.get("/budgets", responses={404: {"model": models.Problem}})
 def list_budgets(context: Ctx, rule: Text = "", limit: Limit = 100, cursor: Cursor = "") -> Budgets:
     """Each spend rule's subjects, the fullest first."""
-    settings, now, skip = context.settings, context.clock(), read_skip(cursor)
+    settings, now, skip = context.settings, context.clock(), lookups.read_skip(cursor)
     with context.ledger.read() as tx:
         known = budgets.Budgets(tx, settings, now)
         found = known.fullest(lookups.budget_rules(settings, rule), skip + limit + 1)[skip:]
@@ -91,7 +98,7 @@ def get_session(
     context: Ctx, server: str, session: lookups.SessionId, limit: Limit = 1000, cursor: Cursor = ""
 ) -> models.SessionDetail:
     """One session with its turns. `limit` and `cursor` page the timeline."""
-    currency, first = context.settings.currency, read_skip(cursor)
+    currency, first = context.settings.currency, lookups.read_skip(cursor)
     with lookups.session_now(context.store, server, session) as (tx, row):
         turns = timeline(tx, row.pk, first, limit + 1)
         bill = session_bill(tx, row, context.store.analyst, currency)
@@ -138,3 +145,125 @@ def spend_csv(context: Context, query: SpendQuery) -> StreamingResponse:
     body, name = pieces(), "-".join(("spend", *query.by))
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"', "Cache-Control": "no-store"}
     return StreamingResponse(chain([next(body)], body), media_type="text/csv", headers=headers)
+
+
+# --- Alerts and silences
+
+
+class Delivery(Model):
+    destination: str
+    state: DeliveryState
+    sent_at: Time | None = Field(description="When it was last sent.")
+    problem: str | None
+
+
+class Alert(Model):
+    id: str
+    rule: str
+    kind: str = Field(description="The rule's kind, or the name of a health alert.")
+    subject: str = Field(examples=["session:main/abc123"])
+    state: State
+    reason: Reason | None = Field(description="Why it is not firing.")
+    severity: Severity
+    title: str
+    value: str = Field(description="The latest figure, as decimal text in `unit`.")
+    limit: str | None
+    unit: str = Field(description="The currency's code, `tokens`, `ratio`, `findings` or `seconds`.")
+    level: str | None = Field(description="The highest percentage reached; null if it is only a forecast.")
+    server: str | None
+    agent: str | None
+    session: str | None
+    period_start: Time | None
+    period_end: Time | None
+    fired_at: Time
+    ended_at: Time | None
+    deliveries: list[Delivery]
+
+    @classmethod
+    def of(cls, listed: alerts.ListedAlert, currency: str) -> Self:
+        alert, (start, end) = listed.alert, listed.alert.period or (None, None)
+        return cls.join(
+            alert,
+            alert.subject,
+            subject=str(alert.subject),
+            severity=wording.severity(alert),
+            title=wording.title(alert, currency),
+            value=exact(alert.unit, alert.value),
+            limit=exact(alert.unit, alert.limit),
+            unit=unit_name(alert.unit, currency),
+            level=None if alert.level is None else str(alert.level),
+            period_start=start,
+            period_end=end,
+            deliveries=[dict(zip(Delivery.model_fields, each, strict=True)) for each in listed.deliveries],
+        )
+
+
+class Alerts(Model):
+    items: list[Alert]
+    next_cursor: str | None
+
+
+class NewSilence(Section):
+    rule: str | None = None
+    subject: str | None = None
+    duration: LongDuration = Field(examples=["2h"])
+    comment: str = ""
+
+
+class Silence(Model):
+    id: str
+    rule: str | None
+    subject: str | None
+    comment: str
+    created_at: Time
+    expires_at: Time
+
+
+class Silences(Model):
+    items: list[Silence]
+
+
+@router.get("/alerts", tags=["alerts"])
+def list_alerts(
+    context: Ctx,
+    state: State | None = None,
+    rule: Text = "",
+    subject: Text = "",
+    limit: Limit = 50,
+    cursor: Cursor = "",
+) -> Alerts:
+    """Newest first."""
+    with context.ledger.read() as tx:
+        found, next_cursor = lookups.alert_page(tx, limit, cursor, state=state, rule=rule, subject=subject)
+    return Alerts(
+        items=[Alert.of(each, context.settings.currency) for each in found], next_cursor=next_cursor
+    )
+
+
+@router.get("/silences", tags=["alerts"])
+def list_silences(context: Ctx) -> Silences:
+    """Those that have not expired."""
+    with context.ledger.read() as tx:
+        return Silences.join(items=silences.active(tx, context.clock()))
+
+
+@router.post("/silences", status_code=201, tags=["alerts"])
+def create_silence(context: Ctx, new: NewSilence) -> Silence:
+    """Holds back the messages of a rule, a subject, or one rule for one subject."""
+    silence = add_silence(
+        context.ledger,
+        new.rule,
+        new.subject,
+        seconds=new.duration,
+        comment=new.comment,
+        now=context.clock(),
+        settings=context.settings,
+    )
+    return Silence.join(silence)
+
+
+@router.delete("/silences/{id}", status_code=204, tags=["alerts"])
+def delete_silence(context: Ctx, id: str) -> None:
+    """What it held back is sent if it is still firing."""
+    if not remove_silence(context.ledger, id, context.clock()):
+        raise HTTPException(404, "There is no such silence, or it has expired.")

@@ -21,21 +21,20 @@ from turnmeter.errors import UserError
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.ledger.servers import all_servers
 from turnmeter.model.wording import printable
-from turnmeter.sources.base import SourceContext
 from turnmeter.sources.kinds import SOURCES
 from turnmeter.sources.otlp import route as otlp
 from turnmeter.telemetry.snapshot import CONTENT_TYPE, scrape
 from turnmeter.views.models import Problem
-from turnmeter.web import alert_routes, allowance, api, sign_in
+from turnmeter.web import access, allowance, api
 from turnmeter.web.access import Guard, is_page
-from turnmeter.web.context import Context, Ctx
-from turnmeter.web.pages import alerts, budgets, overview, sessions, spend, tools
+from turnmeter.web.lookups import Context, Ctx
+from turnmeter.web.pages import alerts, sessions, spend, tools
 from turnmeter.web.rendering import StripPrefix, first_segment, page
 
 log = logging.getLogger(__name__)
 _HEADINGS = {404: "Not found", 422: "Something in this address is not right", 503: "Try again in a moment"}
 _probes = APIRouter()
-_PAGES = [each.router for each in (overview, spend, budgets, alerts, sessions, tools, sign_in)]
+_PAGES = [each.router for each in (spend, alerts, sessions, tools, access)]
 _FAILURES = {
     401: "The token is missing or wrong",
     403: "The route is closed until `api_token` is set",
@@ -125,7 +124,7 @@ def _api_routes(of_sources: Iterable[APIRouter]) -> APIRouter:
         dependencies=[Depends(HTTPBearer(scheme_name="api_token", auto_error=False))],
         responses={status: {"model": Problem, "description": text} for status, text in _FAILURES.items()},
     )
-    for routes in (api, alert_routes, allowance):
+    for routes in (api, allowance):
         router.include_router(routes.router, prefix="/api/v1")
     for own in of_sources:
         router.include_router(own)
@@ -159,8 +158,7 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     app.state.scrape = None  # The latest rendering of /metrics, which may still be under way.
-    given = SourceContext(context.settings, context.store)
-    of_sources = [routes for source in SOURCES if (routes := source.routes(given))]
+    of_sources = [routes for source in SOURCES if (routes := source.routes(context.store))]
     # What a path begins with says whether it is for programs, and whether it is a route at all.
     app.state.for_programs = {"api"} | _first_segments(_probes, *of_sources)
     segments = {"static"} | app.state.for_programs | _first_segments(*_PAGES) - {""}

@@ -1,10 +1,11 @@
-"""Turns a request's path and query into what it asks for, or into a clear refusal."""
+"""Turns a request into what it asks for, or into a clear refusal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import parse_qsl
 
 from fastapi import Depends, HTTPException, Path, Query, Request
@@ -12,10 +13,11 @@ from pydantic import AfterValidator
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from turnmeter.alerts.rules.base import Rule
+from turnmeter.clock import Clock
 from turnmeter.config.values import parse_range
 from turnmeter.ledger import sessions, tools
 from turnmeter.ledger.alerts import ListedAlert, list_alerts
-from turnmeter.ledger.database import LedgerUnavailable, Transaction
+from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import State
@@ -24,7 +26,32 @@ from turnmeter.model.turns import ToolStats
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
 from turnmeter.views.spend import parse_keys
-from turnmeter.web.context import Ctx
+
+# --- What every route works with
+
+if TYPE_CHECKING:
+    from turnmeter.pipeline.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    ledger: Ledger
+    settings: Settings
+    clock: Clock
+    store: "Store"
+    demo: bool = False  # The data is simulated, and the pages say so.
+    problem: Callable[[], str | None] = lambda: None  # Why this process is unhealthy, if it is.
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Ctx = Annotated[Context, Depends(_context)]
+
+
+# --- A request's path and query
 
 LARGEST_SKIP = 2**31 - 1
 BAD_CURSOR = "cursor: pass the `next_cursor` of the page before, unchanged"

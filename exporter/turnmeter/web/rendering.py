@@ -23,8 +23,8 @@ from turnmeter.model.usage import assumption_text
 from turnmeter.model.wording import counted, duration
 from turnmeter.settings import Settings
 from turnmeter.views import models, wording
-from turnmeter.views.tools import change_text
-from turnmeter.web.context import Context
+from turnmeter.views.bills import change_text
+from turnmeter.web.lookups import Context
 from turnmeter.web.pages.charts import day_label
 
 _HEADERS = {
@@ -48,20 +48,10 @@ def link(settings: Settings, path: str, **query: object) -> str:
     return prefix_of(settings) + path + (f"?{given}" if given else "")
 
 
-def session_link(settings: Settings, server: str, session: str, **query: object) -> str:
-    folder = f"/sessions/{quote(server, safe='')}/"
-    if session in (".", ".."):  # Browsers take these for folders, however they are encoded.
-        return link(settings, folder, session=session, **query)
-    return link(settings, folder + quote(session, safe=""), **query)
-
-
-def tool_link(settings: Settings, server: str, tool: str) -> str:
-    folder = f"/tools/{quote(server, safe='')}/"
-    return (
-        link(settings, folder, name=tool)
-        if tool in (".", "..")
-        else link(settings, folder + quote(tool, safe=""))
-    )
+def _link_to(settings: Settings, folder: str, key: str, server: str, name: str, **query: object) -> str:
+    """To a session or a tool. Browsers take `.` and `..` for folders, so those go in the query, as `key`."""
+    in_path, in_query = ("", {key: name}) if name in (".", "..") else (quote(name, safe=""), {})
+    return link(settings, f"/{folder}/{quote(server, safe='')}/{in_path}", **in_query, **query)
 
 
 def first_segment(path: str) -> str:
@@ -171,8 +161,8 @@ def page(context: Context, template: str, status: int = 200, **variables: object
     settings = context.settings
     html = _templates.get_template(template).render(
         link=partial(link, settings),
-        session_link=partial(session_link, settings),
-        tool_link=partial(tool_link, settings),
+        session_link=partial(_link_to, settings, "sessions", "session"),
+        tool_link=partial(_link_to, settings, "tools", "name"),
         currency=settings.currency,
         zone=settings.zone,
         now=context.clock(),

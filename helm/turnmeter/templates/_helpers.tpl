@@ -69,7 +69,7 @@ securityContext:
 {{/* The service reloads every other setting, so only these replace the pods. */}}
 {{- define "turnmeter.restartConfig" -}}
 {{- $config := include "turnmeter.config" . | fromYaml }}
-{{- pick $config "listen" "public_url" "api_token" "protect_metrics" "database" "currency" "timezone" "servers" "otlp" | toYaml }}
+{{- pick $config "listen" "public_url" "api_token" "protect_metrics" "database" "currency" "timezone" "servers" "ingest_token" "otlp" | toYaml }}
 {{- end }}
 
 {{/* In order: Kubernetes fills in $(NAME) only from variables that come earlier. */}}

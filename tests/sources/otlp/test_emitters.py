@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.spans import PROTOBUF, Span, chat, counts, export, run_of
-from turnmeter.doctor.ledger import check_ledger
+from turnmeter.doctor.checkup import check_ledger
 
 ID = {"gen_ai.response.id": "chatcmpl-0123456789abcdef01234567"}
 USED = {"gen_ai.usage.input_tokens": 1000, "gen_ai.usage.output_tokens": 40}

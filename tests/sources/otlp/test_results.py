@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.parlant4.turns import prose
 from tests.support.spans import Tracing, chat, messages, run_of, tool
 from turnmeter.alerts.checks import Checker
-from turnmeter.demo.turns import prose
 
 SECRET = "Zebrafish"
 TEXT = f"{SECRET} {prose(2997)}"

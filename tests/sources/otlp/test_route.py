@@ -14,7 +14,7 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from tests.support.spans import PROTOBUF, Tracing, chat, counts, export, messages, run_of, tool
-from turnmeter.sources.otlp import dialects, route, source
+from turnmeter.sources.otlp import emitters, route, source
 
 JSON = {"Content-Type": "application/json; charset=utf-8"}
 GZIP = {"Content-Encoding": "gzip"}
@@ -100,10 +100,10 @@ def test_it_needs_the_token(sqlite_ledger, clock):
 
 def test_a_seeded_fuzz_gives_only_success_or_a_clear_refusal(site, clock):
     rng, statuses = random.Random(17), set()
-    names = [value for value in vars(dialects).values() if isinstance(value, tuple | str)]
+    names = [value for value in vars(emitters).values() if isinstance(value, tuple | str)]
     keys = [
         key
-        for each in (*names, *dialects.COUNTS.values())
+        for each in (*names, *emitters.COUNTS.values())
         for key in ([each] if isinstance(each, str) else each)
     ]
     odd = [

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.following import AGENT, Faulty
+from tests.support.parlant4.server import SimulatedParlant
+from tests.support.parlant4.simulation import Simulation
 from tests.support.watching import Watching
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Simulation
 
 
 @pytest.fixture

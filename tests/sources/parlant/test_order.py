@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.conftest import FakeClock
+from tests.support.parlant4.server import SimulatedParlant
+from tests.support.parlant4.simulation import Agent, Simulation
+from tests.support.parlant4.turns import Tool, Turn, prose
 from tests.support.watching import ScriptedParlant3, Watching, result_frame, started, usage_frames
-from turnmeter.demo.server import SimulatedParlant
-from turnmeter.demo.simulation import Agent, Simulation
-from turnmeter.demo.turns import Tool, Turn, prose
 from turnmeter.ledger.database import Ledger
 from turnmeter.sources.parlant.listener import LogConnection
 

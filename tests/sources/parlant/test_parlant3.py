@@ -1,8 +1,8 @@
 import pytest
 
+from tests.support.parlant4.turns import prose
 from tests.support.watching import ScriptedParlant3, Watching, frame, result_frame, started, usage_frames
 from turnmeter.clock import DAY
-from turnmeter.demo.turns import prose
 from turnmeter.sources.parlant import listener
 from turnmeter.sources.parlant.source import ParlantSource
 

@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.facts import Keeper, settings
-from turnmeter.demo.simulation import Agent, Simulation
-from turnmeter.demo.turns import Tool, play
+from tests.support.parlant4.simulation import Agent, Simulation
+from tests.support.parlant4.turns import Tool, play
 from turnmeter.errors import BadRecord
 from turnmeter.ledger import sessions, turns
 from turnmeter.ledger.sessions import Position
 from turnmeter.model.turns import Outcome
 from turnmeter.model.usage import Money, Usage
-from turnmeter.sources.parlant.records import read_record, read_running_total, split_model
 from turnmeter.sources.parlant.sessions import ParlantVersion, kind_of, read_session
+from turnmeter.sources.parlant.turns import read_record, read_running_total, split_model
 
 
 def entry(input=1000, cached=0, output=50, **extra):

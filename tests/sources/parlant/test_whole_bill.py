@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.following import AGENT, assert_equals_bill
+from tests.support.parlant4.turns import Tool, Turn, play
 from tests.support.web import Site
-from turnmeter.demo.turns import Tool, Turn, play
-from turnmeter.ledger.series import all_series
+from turnmeter.ledger.exports import all_series
 from turnmeter.ledger.sessions import Position
 from turnmeter.sources.parlant.sessions import ParlantVersion, read_session
 from turnmeter.sources.tokenizer import count_tokens

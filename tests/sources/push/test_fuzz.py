@@ -9,9 +9,9 @@ import sys
 from tests.support.facts import Keeper, settings
 from tests.support.push import record, totals
 from turnmeter.errors import BadRecord, Unreadable
-from turnmeter.sources.push.intake import Intake
 from turnmeter.sources.push.records import read_record
 from turnmeter.sources.push.route import read_body
+from turnmeter.sources.push.source import Intake
 
 RESULTS = [{"tool": "grep", "tokens": 3000, "message": 1}]
 PROMPT = {"request_bytes": 9, "message_count": 2, "system": "a", "tools": "b", "messages": ["c", "d"]}
@@ -109,8 +109,8 @@ import contextlib, gzip, resource
 from turnmeter.errors import BadRecord
 from turnmeter.sources.push.route import read_body
 from turnmeter.sources.uploads import MAX_BODY_BYTES as SIZE, BodyTooLarge, decompressed
-from turnmeter.sources.push.entries import read_entries
-from turnmeter.sources.push.intake import RecordText, Unreadable
+from turnmeter.sources.push.records import read_entries
+from turnmeter.sources.push.source import RecordText, Unreadable
 from turnmeter.sources.push.records import read_record
 
 resource.setrlimit(resource.RLIMIT_AS, (160 * 2**20,) * 2)

@@ -11,12 +11,12 @@ from sqlalchemy import select
 from tests.support.backends import decode, points_of, scraped, span_usage, spans_of
 from tests.support.faults.scene import RULE
 from tests.support.faults.traffic import LOG_ONLY
+from tests.support.parlant4.simulation import stamp
 from tests.support.programs import eventually
 from tests.support.receivers import DROP
 from turnmeter.alerts.destinations.base import WORST_FEW
-from turnmeter.demo.simulation import stamp
 from turnmeter.ledger.database import Ledger
-from turnmeter.ledger.schema.usage import sessions
+from turnmeter.ledger.schema import sessions
 from turnmeter.model.money import BILLION, to_billionths
 
 _TOTALS = ("turns", "requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import httpx
 
-from turnmeter.demo.simulation import Agent
-from turnmeter.demo.turns import Tool, Turn, warm_up
+from tests.support.parlant4.simulation import Agent
+from tests.support.parlant4.turns import Tool, Turn, warm_up
 from turnmeter.model.money import to_billionths
 
 PRICES = {"acme:large": {"input": 2, "cache_read": 0.2, "output": 10}}

@@ -8,23 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 import httpx
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
-from turnmeter.alerts.destinations.base import (
-    ExternalRefs,
-    HeaderName,
-    HttpDestination,
-    HttpSender,
-    Message,
-    Notice,
-    Sender,
-    Severity,
-    ShortText,
-    Traits,
-    clip,
-    details,
-    encode,
-    present,
-    reveal,
-)
+from turnmeter.alerts.destinations import base
 from turnmeter.clock import MINUTE, Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl, as_list
@@ -57,33 +41,33 @@ def _label_name(name: str) -> str:
 LabelName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"), AfterValidator(_label_name)]
 
 
-class AlertmanagerDestination(HttpDestination):
+class AlertmanagerDestination(base.HttpDestination):
     type: Literal["alertmanager"]
     urls: Annotated[
         tuple[SecretUrl, ...],
         BeforeValidator(as_list),
         Field(min_length=1, validation_alias=AliasChoices("urls", "url")),
     ]
-    headers: dict[HeaderName, Secret] = Field(default_factory=dict)
-    labels: dict[LabelName, ShortText] = Field(default_factory=dict)
+    headers: dict[base.HeaderName, Secret] = Field(default_factory=dict)
+    labels: dict[LabelName, base.ShortText] = Field(default_factory=dict)
 
-    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+    def open(self, settings: CoreSettings, clock: Clock) -> base.Sender:
         return Alertmanager(self, clock)
 
 
-class Alertmanager(HttpSender):
-    traits = Traits(batch=64, every_resolve=True, resend_every=RESEND)
+class Alertmanager(base.HttpSender):
+    traits = base.Traits(batch=64, every_resolve=True, resend_every=RESEND)
     advice = "Check that each of `urls` is the address of one Alertmanager, like http://alertmanager:9093."
 
     def __init__(self, config: AlertmanagerDestination, clock: Clock) -> None:
-        super().__init__(config, clock, reveal(config.headers))
+        super().__init__(config, clock, base.reveal(config.headers))
         self._config = config
         self._failing: set[int] = set()
 
-    async def send(self, message: Message) -> ExternalRefs:
+    async def send(self, message: base.Message) -> base.ExternalRefs:
         now = self._clock()
         alerts = [alert for notice in message.notices for alert in self._alerts(notice, now)]
-        failures = await self._ask_all("alerts", encode(alerts))
+        failures = await self._ask_all("alerts", base.encode(alerts))
         if all(failures):  # One is enough: the members of a cluster stand in for each other.
             passing = [failure for failure in failures if isinstance(failure, TryLater)]
             raise next(filter(None, [*passing, *failures]))
@@ -95,28 +79,30 @@ class Alertmanager(HttpSender):
         self._failing = failing
         return {notice.key: notice.severity for notice in message.notices}
 
-    def _alerts(self, notice: Notice, now: float) -> list[dict[str, Any]]:
+    def _alerts(self, notice: base.Notice, now: float) -> list[dict[str, Any]]:
         life = {"firing": _LIFE, "fired_and_resolved": _SHORT_LIFE, "resolved": -1}[notice.state]
         # Labels are the identity, so a new severity is a new alert there, and the old one must end.
-        before = [old for old in get_args(Severity) if old == notice.external_ref and old != notice.severity]
+        before = [
+            old for old in get_args(base.Severity) if old == notice.external_ref and old != notice.severity
+        ]
         ended = [self._alert(replace(notice, severity=old), now - 1) for old in before]
         return [*ended, self._alert(notice, now + life)]
 
-    def _alert(self, notice: Notice, ends: float) -> dict[str, Any]:
+    def _alert(self, notice: base.Notice, ends: float) -> dict[str, Any]:
         # Only what the subject fixes may be a label: a tool's alert names one session now, another later.
-        place = present(server=notice.server, agent=notice.agent, session=notice.session)
+        place = base.present(server=notice.server, agent=notice.agent, session=notice.session)
         fixed = {"session": ("server", "session"), "agent": ("agent",), "server": ("server",)}
         already = "Fired, and now resolved: " if notice.state == "fired_and_resolved" else ""
         return {
             "labels": {
                 "service": "turnmeter",
                 **self._config.labels,
-                **present(alertname=notice.rule, kind=notice.kind, subject=notice.subject),
+                **base.present(alertname=notice.rule, kind=notice.kind, subject=notice.subject),
                 **{name: place[name] for name in fixed.get(notice.per, ()) if name in place},
                 "alert_id": notice.key,
                 "severity": notice.severity,
             },
-            "annotations": {"summary": already + clip(notice.title), **place, **details(notice)},
+            "annotations": {"summary": already + base.clip(notice.title), **place, **base.details(notice)},
             "startsAt": iso(min(notice.started, ends)),
             "endsAt": iso(ends),
             **({"generatorURL": notice.link} if notice.link else {}),

@@ -12,22 +12,12 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol
 import httpx
 from pydantic import AfterValidator, Field, FilePath, SecretStr
 
+from turnmeter import outbound
 from turnmeter.clock import Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Delay, Duration, Name, Section
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
-from turnmeter.outbound import (
-    Reply,
-    describe,
-    http_client,
-    is_web_page,
-    quoted,
-    reason_in,
-    request,
-    retry_after,
-    tls_context,
-)
 
 # Control characters, lone surrogates, line separators, and the marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -220,8 +210,10 @@ class HttpSender(ABC):
         self._timeout = config.timeout
         self._clock = clock
         self._secrets = list(_secrets_in(dict(config)))
-        tls = tls_context(config.ca_file, f"destinations: the ca_file of {config.name!r}")
-        self._client = http_client({"Content-Type": "application/json", **headers}, tls, timeout=None)
+        tls = outbound.tls_context(config.ca_file, f"destinations: the ca_file of {config.name!r}")
+        self._client = outbound.http_client(
+            {"Content-Type": "application/json", **headers}, tls, timeout=None
+        )
 
     @abstractmethod
     async def send(self, message: Message) -> ExternalRefs: ...
@@ -245,27 +237,31 @@ class HttpSender(ABC):
     async def _send_test(self, notice: Notice) -> None:
         await self.send(Message(notice.rule, (notice,)))
 
-    async def _request(self, url: str, body: bytes | None, headers: Mapping[str, str] | None = None) -> Reply:
+    async def _request(
+        self, url: str, body: bytes | None, headers: Mapping[str, str] | None = None
+    ) -> outbound.Reply:
         """Posts `body`, or with none gets `url`. Raises unless the status says that it was accepted."""
         try:
-            reply = await request(
+            reply = await outbound.request(
                 self._client, url, body, headers=headers, seconds=self._timeout, max_bytes=_LONGEST_REPLY
             )
         except (httpx.InvalidURL, UnicodeError):
             raise TryLater("its URL is not valid") from None
         except (httpx.HTTPError, OSError) as error:
-            raise TryLater(describe(error)) from None
+            raise TryLater(outbound.describe(error)) from None
         if 200 <= reply.status < 300:
-            if is_web_page(reply):
+            if outbound.is_web_page(reply):
                 raise TryLater("it answered with a web page, such as one to sign in on")
             return reply
-        detail = quoted(reason_in(reply), self._secrets) or httpx.codes.get_reason_phrase(reply.status)
+        detail = outbound.quoted(outbound.reason_in(reply), self._secrets) or httpx.codes.get_reason_phrase(
+            reply.status
+        )
         reason = f"it answered {reply.status} {detail}".strip()
         if 300 <= reply.status < 400:
             raise TryLater(f"{reason}, and redirects are not followed")
-        if reply.status in _OF_THE_MESSAGE and not _OF_THE_SET_UP.search(reason_in(reply)):
+        if reply.status in _OF_THE_MESSAGE and not _OF_THE_SET_UP.search(outbound.reason_in(reply)):
             raise Rejected(reason)
-        raise TryLater(reason, retry_after(reply, self._clock()))
+        raise TryLater(reason, outbound.retry_after(reply, self._clock()))
 
 
 def _secrets_in(setting: object) -> Iterator[str]:

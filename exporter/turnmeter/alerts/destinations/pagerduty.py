@@ -5,37 +5,26 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, SecretStr
 
-from turnmeter.alerts.destinations.base import (
-    ExternalRefs,
-    HttpDestination,
-    HttpSender,
-    Message,
-    Notice,
-    Sender,
-    Traits,
-    clip,
-    details,
-    encode,
-    present,
-)
+from turnmeter.alerts.destinations import base
 from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import BaseUrl, Secret
 
 
-def _trigger(notice: Notice) -> dict[str, Any]:
+def _trigger(notice: base.Notice) -> dict[str, Any]:
     return {
         "client": "Turnmeter",
         "links": [{"href": notice.link, "text": "Open in Turnmeter"}] if notice.link else [],
         "payload": {
-            "summary": clip(f"[{notice.rule}] {notice.title}", 1024),
-            "source": clip(notice.server or "turnmeter", 255),
+            "summary": base.clip(f"[{notice.rule}] {notice.title}", 1024),
+            "source": base.clip(notice.server or "turnmeter", 255),
             "severity": notice.severity,
             "timestamp": iso(notice.started),
             "group": notice.rule,
             "class": notice.kind,
-            **({"component": clip(notice.agent, 255)} if notice.agent else {}),
-            "custom_details": present(subject=notice.subject, session=notice.session) | details(notice),
+            **({"component": base.clip(notice.agent, 255)} if notice.agent else {}),
+            "custom_details": base.present(subject=notice.subject, session=notice.session)
+            | base.details(notice),
         },
     }
 
@@ -46,17 +35,17 @@ def _routing_key(key: SecretStr) -> SecretStr:
     return key
 
 
-class PagerDutyDestination(HttpDestination):
+class PagerDutyDestination(base.HttpDestination):
     type: Literal["pagerduty"]
     routing_key: Annotated[Secret, AfterValidator(_routing_key)]
     url: BaseUrl = "https://events.pagerduty.com/v2/enqueue"
 
-    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+    def open(self, settings: CoreSettings, clock: Clock) -> base.Sender:
         return PagerDuty(self, clock)
 
 
-class PagerDuty(HttpSender):
-    traits = Traits(every_resolve=True)
+class PagerDuty(base.HttpSender):
+    traits = base.Traits(every_resolve=True)
     advice = (
         "Check `routing_key`. An account in the EU needs `url: https://events.eu.pagerduty.com/v2/enqueue`."
     )
@@ -65,7 +54,7 @@ class PagerDuty(HttpSender):
         super().__init__(config, clock)
         self._config = config
 
-    async def send(self, message: Message) -> ExternalRefs:
+    async def send(self, message: base.Message) -> base.ExternalRefs:
         (notice,) = message.notices
         # An event that joins an open alert pages nobody, so an early warning that was acknowledged
         # would swallow the breach. The warning is an alert of its own, which the breach closes.
@@ -79,10 +68,10 @@ class PagerDuty(HttpSender):
             await self._enqueue("resolve", other, {})
         return {notice.key: current}
 
-    async def _send_test(self, notice: Notice) -> None:
+    async def _send_test(self, notice: base.Notice) -> None:
         await super()._send_test(replace(notice, state="fired_and_resolved"))
 
     async def _enqueue(self, action: str, key: str, fields: dict[str, Any]) -> None:
         routing_key = self._config.routing_key.get_secret_value()
         event = {"routing_key": routing_key, "event_action": action, "dedup_key": key, **fields}
-        await self._request(self._config.url, encode(event))
+        await self._request(self._config.url, base.encode(event))

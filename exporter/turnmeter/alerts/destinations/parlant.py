@@ -6,16 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator
 
-from turnmeter.alerts.destinations.base import (
-    Destination,
-    ExternalRefs,
-    Message,
-    Notice,
-    Sender,
-    ShortText,
-    Traits,
-    fingerprint,
-)
+from turnmeter.alerts.destinations import base
 from turnmeter.clock import Clock
 from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.config.values import lower_case
@@ -28,10 +19,10 @@ log = logging.getLogger(__name__)
 DEFAULT_LABEL = "turnmeter-alert"
 
 
-class ParlantDestination(Destination):
+class ParlantDestination(base.Destination):
     type: Literal["parlant"]
     action: Annotated[Literal["label", "manual"], BeforeValidator(lower_case)] = "label"
-    label: ShortText | None = None
+    label: base.ShortText | None = None
     dry_run: bool = False
 
     acts_on_sessions: ClassVar[bool] = True
@@ -40,12 +31,12 @@ class ParlantDestination(Destination):
     def stops_sessions(self) -> bool:
         return self.action == "manual"
 
-    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+    def open(self, settings: CoreSettings, clock: Clock) -> base.Sender:
         return ParlantAction(self, settings.servers)
 
 
 class ParlantAction:
-    traits = Traits()
+    traits = base.Traits()
 
     def __init__(self, config: ParlantDestination, servers: Sequence[Server]) -> None:
         self._config = config
@@ -61,9 +52,9 @@ class ParlantAction:
             steps.append(f"the label {label!r}")
         self._action = " and ".join(steps)
 
-    async def send(self, message: Message) -> ExternalRefs:
+    async def send(self, message: base.Message) -> base.ExternalRefs:
         (notice,) = message.notices
-        firing = fingerprint(f"{self._config.name} {notice.key}")[:16]
+        firing = base.fingerprint(f"{self._config.name} {notice.key}")[:16]
         receipt = f"turnmeter_dry_run_{firing}" if self._config.dry_run else f"turnmeter_acted_{firing}"
         if notice.state != "firing" or notice.early or notice.external_ref == receipt:
             return {}
@@ -73,7 +64,7 @@ class ParlantAction:
             raise TryLater(f"{error} The key must be allowed to change sessions.") from None
         return {notice.key: receipt}
 
-    async def _act(self, notice: Notice, receipt: str) -> None:
+    async def _act(self, notice: base.Notice, receipt: str) -> None:
         api = self._apis.get(notice.server or "")
         if api is None or notice.per != "session" or notice.session is None:
             log.info("%s: no action, since %r is no Parlant session", self._config.name, notice.subject)

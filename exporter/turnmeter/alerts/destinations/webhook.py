@@ -7,20 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from turnmeter.alerts.destinations.base import (
-    DIGEST,
-    ExternalRefs,
-    HeaderName,
-    HttpDestination,
-    HttpSender,
-    Message,
-    Notice,
-    Sender,
-    Traits,
-    encode,
-    fingerprint,
-    reveal,
-)
+from turnmeter.alerts.destinations import base
 from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl
@@ -29,9 +16,9 @@ _FIELDS = ("rule", "kind", "per", "subject", "state", "severity", "early", "titl
            "link", "value", "limit", "unit", "server", "session", "agent")  # fmt: skip
 
 
-def _event(notice: Notice) -> dict[str, Any]:
+def _event(notice: base.Notice) -> dict[str, Any]:
     return {
-        "type": DIGEST if notice.kind == DIGEST else f"alert.{notice.state}",
+        "type": base.DIGEST if notice.kind == base.DIGEST else f"alert.{notice.state}",
         "timestamp": iso(notice.resolved or notice.raised or notice.started),
         "data": {
             "id": notice.key,
@@ -65,32 +52,32 @@ def _signing_secret(secret: SecretStr) -> SecretStr:
     return secret
 
 
-class WebhookDestination(HttpDestination):
+class WebhookDestination(base.HttpDestination):
     type: Literal["webhook"]
     url: SecretUrl
     secret: Annotated[Secret, AfterValidator(_signing_secret)] | None = None
-    headers: dict[HeaderName, Secret] = Field(default_factory=dict)
+    headers: dict[base.HeaderName, Secret] = Field(default_factory=dict)
 
     takes_digests: ClassVar[bool] = True
 
-    def open(self, settings: CoreSettings, clock: Clock) -> Sender:
+    def open(self, settings: CoreSettings, clock: Clock) -> base.Sender:
         return Webhook(self, clock)
 
 
-class Webhook(HttpSender):
-    traits = Traits(every_resolve=True)
+class Webhook(base.HttpSender):
+    traits = base.Traits(every_resolve=True)
     advice = "Check `url` and `headers`, and that the receiver has the same `secret`."
 
     def __init__(self, config: WebhookDestination, clock: Clock) -> None:
-        super().__init__(config, clock, reveal(config.headers))
+        super().__init__(config, clock, base.reveal(config.headers))
         self._url = config.url
         self._key = signing_key(config.secret) if config.secret else None
 
-    async def send(self, message: Message) -> ExternalRefs:
+    async def send(self, message: base.Message) -> base.ExternalRefs:
         (notice,) = message.notices
-        body = encode(_event(notice))
+        body = base.encode(_event(notice))
         # Receivers drop an id that they have seen, so a retry that also tells of the end needs its own.
-        event = fingerprint(f"{notice.key} {notice.delivery} {notice.state}")
+        event = base.fingerprint(f"{notice.key} {notice.delivery} {notice.state}")
         headers = {"webhook-id": f"msg_{event}", "webhook-timestamp": str(int(self._clock()))}
         if self._key:
             signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body

@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from turnmeter.alerts.figures import who
-from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Override, Rule
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules import base
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.config.values import Amount, lower_case
 from turnmeter.ledger import sessions
@@ -30,12 +29,12 @@ Factor = Annotated[
 ]
 
 
-class AnomalyRule(Rule):
+class AnomalyRule(base.Rule):
     kind: Literal["anomaly"] = "anomaly"
     per: Annotated[Literal["session", "agent"], BeforeValidator(lower_case)] = "session"
     factor: Factor | None = None  # The default is 3 for a session, and 1.5 for an agent.
     min_cost: Amount = Decimal("0.25")  # The least that is spent above the usual.
-    overrides: tuple[Override[Factor], ...] = ()
+    overrides: tuple[base.Override[Factor], ...] = ()
 
     @property
     def per_session(self) -> bool:
@@ -48,7 +47,7 @@ class AnomalyRule(Rule):
     def limit_for(self, subject: Subject) -> None:
         return None
 
-    def subjects(self, evidence: Evidence) -> dict[Subject, float]:
+    def subjects(self, evidence: base.Evidence) -> dict[Subject, float]:
         active = super().subjects(evidence)
         if self.per_session:
             return active
@@ -60,7 +59,7 @@ class AnomalyRule(Rule):
             for each, time in latest.values()
         }
 
-    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+    def judge(self, subjects: Mapping[Subject, float], evidence: base.Evidence) -> Iterator[Verdict]:
         return self._sessions(subjects, evidence) if self.per_session else self._agents(subjects, evidence)
 
     def notes(self, tx: Transaction, now: float) -> Iterator[str]:
@@ -72,11 +71,11 @@ class AnomalyRule(Rule):
                     f"{LEAST_SESSIONS} earlier sessions with a cost in 7 days, and has {count}."
                 )
 
-    def _sessions(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+    def _sessions(self, subjects: Mapping[Subject, float], evidence: base.Evidence) -> Iterator[Verdict]:
         minute, least = evidence.now // MINUTE * MINUTE, to_billionths(self.min_cost)
         recent = TimeRange(minute - HISTORY, minute + 2 * MINUTE)
         usual: dict[str, int] = {}
-        for subject, spent in evidence.spent(Measure("session"), subjects).items():
+        for subject, spent in evidence.spent(base.Measure("session"), subjects).items():
             costs = (
                 evidence.session_costs(agent := subject.agent_id or "", recent) if spent.cost >= least else {}
             )
@@ -89,7 +88,7 @@ class AnomalyRule(Rule):
                 verdict.lifecycle = Lifecycle(cumulative=True)
                 yield verdict
 
-    def _agents(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+    def _agents(self, subjects: Mapping[Subject, float], evidence: base.Evidence) -> Iterator[Verdict]:
         day = period_of("day", evidence.now, evidence.zone)
         for subject, seen in subjects.items():
             earlier, today = (
@@ -106,7 +105,7 @@ class AnomalyRule(Rule):
             widespread = sum(cost > usual for cost in today) >= _LEAST_TODAY - 2
             if typical >= limit and widespread and excess >= to_billionths(self.min_cost):
                 verdict.level = BREACH
-            verdict.clear = typical < limit * MARGIN
+            verdict.clear = typical < limit * base.MARGIN
             verdict.detail = {**verdict.detail, "sessions": len(today), "period": "day"}
             verdict.period, verdict.key = day, f"{day.start:.0f} {subject.key}"
             verdict.lifecycle = Lifecycle(cumulative=True, when_idle=None)
@@ -129,8 +128,8 @@ class AnomalyRule(Rule):
         return f"{who(alert.subject)} has spent {cost} a session today, against {usual} in the 7 days before"
 
     @classmethod
-    def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
-        details, row = AlertDetails(), None
+    def details(cls, alert: Alert, context: base.MessageContext) -> base.AlertDetails:
+        details, row = base.AlertDetails(), None
         if alert.subject.session_pk:
             row = context.session(alert.subject.session_pk)
         elif largest := context.largest_spender(alert):

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator
 
 from turnmeter.alerts.figures import who
-from turnmeter.alerts.rules.base import AlertDetails, Evidence, Override, Rule
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.base import AlertDetails, Evidence, MessageContext, Override, Rule
 from turnmeter.clock import DAY
 from turnmeter.config.values import Amount, as_list, not_empty, snake_case
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain

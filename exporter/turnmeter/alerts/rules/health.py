@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import amount, who
-from turnmeter.alerts.rules.base import AlertDetails, AlertWords
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.rules.base import AlertDetails, AlertWords, MessageContext
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger import deliveries, properties
 from turnmeter.ledger.database import Transaction

@@ -6,10 +6,8 @@ from itertools import pairwise
 from statistics import median_low
 from typing import Literal
 
-from turnmeter.alerts.figures import amount, who
-from turnmeter.alerts.forecast import of_main_thread, since_restart
-from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Override, Rule, Turns
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.figures import amount, of_main_thread, since_restart, who
+from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, MessageContext, Override, Rule, Turns
 from turnmeter.config.values import Amount, Count, Ratio
 from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Subject, Verdict
 from turnmeter.model.money import BILLION, to_billionths

@@ -5,20 +5,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    TypeAdapter,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+import pydantic
 
 from turnmeter.alerts.destinations.base import Severity
-from turnmeter.alerts.figures import amount, exact_duration, who
-from turnmeter.alerts.forecast import projected
-from turnmeter.alerts.rules.base import MARGIN, AlertDetails, Evidence, Measure, Override, Per, Rule
-from turnmeter.alerts.rules.context import MessageContext
+from turnmeter.alerts.figures import amount, exact_duration, projected, who
+from turnmeter.alerts.rules import base
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
@@ -32,7 +23,7 @@ from turnmeter.model.usage import Spend
 from turnmeter.model.wording import counted, local_time, named, percent
 
 _LONGEST_WINDOW = 366 * DAY
-_count: TypeAdapter[int] = TypeAdapter(Count)
+_count: pydantic.TypeAdapter[int] = pydantic.TypeAdapter(Count)
 _BUDGETS = {None: "budget", "day": "daily budget", "week": "weekly budget", "month": "monthly budget"}
 
 
@@ -40,7 +31,7 @@ class Budget(NamedTuple):
     """One rule's limit for one subject."""
 
     rule: str
-    measure: Measure
+    measure: base.Measure
     subject: Subject
     spend: Spend
     limit: int | None  # None if the subject is exempt.
@@ -67,21 +58,21 @@ class Budget(NamedTuple):
         )
 
 
-class SpendRule(Rule):
+class SpendRule(base.Rule):
     kind: Literal["spend"] = "spend"
-    per: Annotated[Per, BeforeValidator(lower_case)]
-    period: Annotated[Period, BeforeValidator(lower_case)] | None = None
+    per: Annotated[base.Per, pydantic.BeforeValidator(lower_case)]
+    period: Annotated[Period, pydantic.BeforeValidator(lower_case)] | None = None
     window: LongDuration | None = None
-    unit: Annotated[Literal["money", "tokens"], BeforeValidator(lower_case)] = "money"
+    unit: Annotated[Literal["money", "tokens"], pydantic.BeforeValidator(lower_case)] = "money"
     limit: Amount
     stop: bool = False  # Whoever asks for an allowance is refused once the limit is reached.
-    levels: Annotated[tuple[Percent, ...], BeforeValidator(as_list), AfterValidator(not_empty)] = (
-        Decimal(100),
-    )
+    levels: Annotated[
+        tuple[Percent, ...], pydantic.BeforeValidator(as_list), pydantic.AfterValidator(not_empty)
+    ] = (Decimal(100),)
     forecast: bool = False
-    overrides: tuple[Override[Amount], ...] = ()
+    overrides: tuple[base.Override[Amount], ...] = ()
 
-    @field_validator("overrides", mode="before")
+    @pydantic.field_validator("overrides", mode="before")
     @classmethod
     def _without_unit(cls, value: Any) -> Any:
         def plain(item: Any) -> Any:
@@ -90,9 +81,9 @@ class SpendRule(Rule):
 
         return list(map(plain, value)) if isinstance(value, list) else value
 
-    @field_validator("limit", mode="before")
+    @pydantic.field_validator("limit", mode="before")
     @classmethod
-    def _in_its_unit(cls, value: object, info: ValidationInfo) -> object:
+    def _in_its_unit(cls, value: object, info: pydantic.ValidationInfo) -> object:
         if info.data.get("unit") == "tokens":
             try:
                 return _count.validate_python(value)
@@ -102,27 +93,27 @@ class SpendRule(Rule):
             raise ValueError("is money unless the rule has `unit: tokens`")
         return value
 
-    @field_validator("limit")
+    @pydantic.field_validator("limit")
     @classmethod
     def _usable(cls, limit: Decimal) -> Decimal:
         if to_billionths(limit) <= 0:
             raise ValueError("must be above 0")
         return limit
 
-    @field_validator("levels")
+    @pydantic.field_validator("levels")
     @classmethod
-    def _ascending(cls, levels: tuple[Decimal, ...], info: ValidationInfo) -> tuple[Decimal, ...]:
+    def _ascending(cls, levels: tuple[Decimal, ...], info: pydantic.ValidationInfo) -> tuple[Decimal, ...]:
         """Nothing may be stopped without an alert."""
         return tuple(sorted({*levels, BREACH} if info.data.get("stop") else set(levels)))
 
-    @field_validator("window")
+    @pydantic.field_validator("window")
     @classmethod
     def _in_range(cls, window: float | None) -> float | None:
         if window is not None and not 10 <= window <= _LONGEST_WINDOW:
             raise ValueError("must be between 10s and 366d")
         return window
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.period and self.window:
             raise ValueError("has both `period` and `window`; keep one")
@@ -155,12 +146,12 @@ class SpendRule(Rule):
         return self.per == "session"
 
     @property
-    def measure(self) -> Measure:
+    def measure(self) -> base.Measure:
         match = self.match
         if self.per_session and match is not EVERYTHING:
             # Only the agent chooses among a session's charges. All else chooses the session as a whole.
             match = Match(agent=match.agent) if match.agent else EVERYTHING
-        return Measure(per=self.per, match=match, period=self.period, window=self.window, unit=self.unit)
+        return base.Measure(per=self.per, match=match, period=self.period, window=self.window, unit=self.unit)
 
     def limit_for(self, subject: Subject) -> int:
         return self._in_units(self.setting_for(subject, self.limit)) if self.overrides else self.ceiling
@@ -185,7 +176,7 @@ class SpendRule(Rule):
         incidental = {"stop", "levels", "forecast", "overrides", *(["match"] if self.per_session else [])}
         return {name: value for name, value in self.fingerprint(timezone).items() if name not in incidental}
 
-    def subjects(self, evidence: Evidence) -> dict[Subject, float]:
+    def subjects(self, evidence: base.Evidence) -> dict[Subject, float]:
         if self.per_session:
             return self._sessions(evidence) if self.match.agent else super().subjects(evidence)
         measure, latest = self.measure, {}
@@ -195,7 +186,7 @@ class SpendRule(Rule):
                 latest[subject] = news.session._replace(owner=news.owner), news.time
         return {self.stamped(subject, session): time for subject, (session, time) in latest.items()}
 
-    def _sessions(self, evidence: Evidence) -> dict[Subject, float]:
+    def _sessions(self, evidence: base.Evidence) -> dict[Subject, float]:
         """The active sessions in which the rule's agents have spent, even if another agent has them now."""
         theirs: dict[int, tuple[Subject, float]] = {}
         others: dict[Subject, float] = {}
@@ -210,22 +201,20 @@ class SpendRule(Rule):
             elif self.match.covers(server, owner._replace(agent=self.match.agent[0])):
                 others[subject._replace(agent=None, agent_id=None)] = news.time
         earlier = evidence.spent(
-            Measure("session", self.measure.match), [s for s in others if s.session_pk not in theirs]
+            base.Measure("session", self.measure.match), [s for s in others if s.session_pk not in theirs]
         )
         return dict(theirs.values()) | {subject: others[subject] for subject in earlier}
 
     def budgets(
-        self, subjects: Collection[Subject], evidence: Evidence, stated: Mapping[str, Any] = {}
+        self, subjects: Collection[Subject], evidence: base.Evidence, stated: Mapping[str, Any] = {}
     ) -> Iterator[Budget]:
         """Each subject's limit and use, for the alerts, the API, the pages, the metrics and the brake.
 
         A shared budget has the override of its latest usage, with any fields of an Owner that are `stated`.
         """
         measure, now = self.measure, evidence.now
-        spent, period = (
-            evidence.spent(measure, subjects),
-            measure.times(now, evidence.zone) if self.period else None,
-        )
+        spent = evidence.spent(measure, subjects)
+        period = measure.times(now, evidence.zone) if self.period else None
         is_open = self._depends_on_spender and len(stated) < len(Owner._fields)
         latest = evidence.latest_stamps(measure, subjects) if is_open else {}
         for subject in subjects:
@@ -251,7 +240,7 @@ class SpendRule(Rule):
             each.match.model_fields_set - {self.per} for each in self.overrides
         )
 
-    def judge(self, subjects: Mapping[Subject, float], evidence: Evidence) -> Iterator[Verdict]:
+    def judge(self, subjects: Mapping[Subject, float], evidence: base.Evidence) -> Iterator[Verdict]:
         spent, unit = evidence.spent(self.measure, subjects), self.unit
         # Most sessions are far from every limit and have no alert, so a verdict would change nothing.
         least = int(self.lowest_limit * self.levels[0] / 100) if self.per_session and not self.forecast else 0
@@ -267,7 +256,7 @@ class SpendRule(Rule):
         for budget, seen in zip(self.budgets(judged, evidence), judged.values(), strict=True):
             yield self._verdict(budget, seen, evidence)
 
-    def _verdict(self, budget: Budget, seen: float, evidence: Evidence) -> Verdict:
+    def _verdict(self, budget: Budget, seen: float, evidence: base.Evidence) -> Verdict:
         subject, spend, period = budget.subject, budget.spend, budget.period
         value, limit = budget.spent, budget.limit or self.ceiling
         unpriced = spend.unpriced_tokens if self.unit == "money" else 0
@@ -288,10 +277,10 @@ class SpendRule(Rule):
         }
         if self.window:
             unknown = evidence.is_blind(subject, self.match) or 2 * unpriced > spend.tokens
-            verdict.clear = not unknown and value * 100 < limit * self.levels[0] * MARGIN
+            verdict.clear = not unknown and value * 100 < limit * self.levels[0] * base.MARGIN
             verdict.window, verdict.lifecycle = self.window, WATCHED
         else:
-            verdict.clear = verdict.level is None and (pace is None or pace < limit * MARGIN)
+            verdict.clear = verdict.level is None and (pace is None or pace < limit * base.MARGIN)
             when_idle = State.IDLE if self.per in ("session", "customer") else None
             verdict.lifecycle = Lifecycle(cumulative=True, when_idle=when_idle)
         if budget.limit is None:
@@ -320,8 +309,8 @@ class SpendRule(Rule):
         return f"{who(alert.subject)} {verb} {spent}, {percent(value / limit)} of its {size} {budget}"
 
     @classmethod
-    def details(cls, alert: Alert, context: MessageContext) -> AlertDetails:
-        details, row = AlertDetails(_figures(alert, context)), None
+    def details(cls, alert: Alert, context: base.MessageContext) -> base.AlertDetails:
+        details, row = base.AlertDetails(_figures(alert, context)), None
         if alert.live and not alert.early and (rule := context.rule(alert.rule)) and rule.stops:
             details.lines[:0] = stop_notice(rule, context.refusals(alert), context.settings)
         if context.has_gaps(alert):
@@ -355,7 +344,7 @@ class SpendRule(Rule):
         return "critical" if (alert.level or 0) >= BREACH else "warning"
 
 
-def stop_notice(rule: Rule, refusals: Refusals | None, settings: CoreSettings) -> list[str]:
+def stop_notice(rule: base.Rule, refusals: Refusals | None, settings: CoreSettings) -> list[str]:
     """That a stop rule has been passed, what is known to have come of it, and how to release it."""
     if refusals:
         when = local_time(refusals.time, settings.zone)
@@ -365,7 +354,7 @@ def stop_notice(rule: Rule, refusals: Refusals | None, settings: CoreSettings) -
     return [f"The stop rule {named(rule.name)} has been passed. {came}", release_advice(rule.measure)]
 
 
-def release_advice(measure: Measure | None) -> str:
+def release_advice(measure: base.Measure | None) -> str:
     wait = f", or wait for the next {measure.period}" if measure and measure.period else ""
     if measure and measure.window:
         wait = f", or wait until the spend of the last {exact_duration(measure.window)} is lower"
@@ -374,10 +363,8 @@ def release_advice(measure: Measure | None) -> str:
 
 def refusal_text(budget: Budget, settings: CoreSettings) -> str:
     """For whoever is stopped."""
-    measure, (spent, limit) = (
-        budget.measure,
-        (amount(budget.measure.unit, each or 0, settings.currency) for each in (budget.spent, budget.limit)),
-    )
+    measure = budget.measure
+    spent, limit = (amount(measure.unit, n or 0, settings.currency) for n in (budget.spent, budget.limit))
     reset = "It does not reset."
     if budget.period:
         reset = f"It resets at {local_time(budget.period.end, settings.zone)}."
@@ -389,7 +376,7 @@ def refusal_text(budget: Budget, settings: CoreSettings) -> str:
     )
 
 
-def _figures(alert: Alert, context: MessageContext) -> list[str]:
+def _figures(alert: Alert, context: base.MessageContext) -> list[str]:
     lines = []
     if alert.live and alert.window and alert.value != alert.worst:
         lines.append(f"It is now at {amount(alert.unit, alert.value, context.currency)}.")

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple, Protocol
 from msgspec import Struct
 
 from turnmeter.config.settings import ContextLimit, Thresholds
-from turnmeter.diagnosis.cache import Miss
 from turnmeter.diagnosis.state import PromptBaseline, PromptSample, SessionState
+from turnmeter.diagnosis.threads import Miss
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.turns import Finding, ToolCall, Turn
-from turnmeter.model.wording import counted, named
+from turnmeter.model.wording import counted
 
 
 class Explanation(NamedTuple):
@@ -57,15 +57,6 @@ class FindingKind(Protocol):
         return False
 
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation: ...
-
-
-def detail_number(finding: Finding, key: str) -> int:
-    value = finding.detail.get(key)
-    return value if isinstance(value, int) else 0
-
-
-def tool_text(finding: Finding) -> str:
-    return named(finding.tool) if finding.tool else "A tool"
 
 
 def size_text(finding: Finding) -> str:

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 
 from turnmeter.model.turns import Prompt, ToolResult
-from turnmeter.sources.otlp import dialects
-from turnmeter.sources.otlp.dialects import Attributes, first
+from turnmeter.sources.otlp import emitters
+from turnmeter.sources.otlp.emitters import Attributes, first
 from turnmeter.sources.tokenizer import count_tokens
 
 _MOST_MESSAGES = 4000
 _LONGEST_TOOL_NAME = 128
 _MOST_CALLS = 16
 _REMEMBERED_SIZES = 20_000
-_WRAPPERS = (*dialects.CALL_PARTS, *dialects.RESULT_PARTS)
+_WRAPPERS = (*emitters.CALL_PARTS, *emitters.RESULT_PARTS)
 
 Events = Sequence[tuple[str, Attributes]]
 
@@ -38,25 +38,25 @@ class PromptReader:
     def read(self, attributes: Attributes, events: Events, *, is_whole: bool) -> Prompt | None:
         """Messages are described only if they are all there and each result's tool is known."""
         for _, of_event in events:
-            if dialects.MESSAGES[0] in of_event or dialects.REPLY in of_event:
+            if emitters.MESSAGES[0] in of_event or emitters.REPLY in of_event:
                 attributes = {**of_event, **attributes}
         listed = _listed(attributes, events) if is_whole else []
         described = self._describe(listed, attributes) if 0 < len(listed) <= _MOST_MESSAGES else None
-        asked = list(filter(None, [_tool_name(attributes.get(dialects.TOOL[0]))]))  # OpenLIT names it here.
+        asked = list(filter(None, [_tool_name(attributes.get(emitters.TOOL[0]))]))  # OpenLIT names it here.
         if described:
             return described._replace(asks=asked)
-        replies = _objects(_parsed(attributes.get(dialects.REPLY)))
+        replies = _objects(_parsed(attributes.get(emitters.REPLY)))
         asks = [part.tool for reply in replies for part in _parts(reply) if part.kind == "call" and part.tool]
         return Prompt(asks=asks[:_MOST_CALLS] or asked) if asks or asked else None
 
     def _describe(self, listed: list[dict[str, Any]], attributes: Attributes) -> Prompt | None:
-        system, messages = [attributes.get(dialects.SYSTEM)], list[str]()
+        system, messages = [attributes.get(emitters.SYSTEM)], list[str]()
         results: list[ToolResult] = []
         tools: dict[str, str] = {}
         answered, has_text = 0, False
         for message in listed:
             role, parts = message.get("role"), list(_parts(message))
-            if any(part.text in dialects.REDACTED for part in parts):
+            if any(part.text in emitters.REDACTED for part in parts):
                 return None
             if role in ("system", "developer") and not messages:
                 system.append(parts)
@@ -74,10 +74,10 @@ class PromptReader:
                 answered = len(messages)
         if not has_text:  # With content off, Pydantic AI still sends the outline.
             return None
-        flat = [value for key, value in attributes.items() if key.startswith(dialects.FLAT_TOOLS)]
+        flat = [value for key, value in attributes.items() if key.startswith(emitters.FLAT_TOOLS)]
         prompt = Prompt.of(
             system=self._fingerprint(system),
-            tools=self._fingerprint(first(attributes, dialects.TOOL_LIST) or flat),
+            tools=self._fingerprint(first(attributes, emitters.TOOL_LIST) or flat),
             messages=messages,
             results=results,
         )
@@ -107,12 +107,12 @@ def _objects(value: Any) -> list[dict[str, Any]]:
 
 
 def _listed(attributes: Attributes, events: Events) -> list[dict[str, Any]]:
-    if whole := first(attributes, dialects.MESSAGES):
+    if whole := first(attributes, emitters.MESSAGES):
         return _objects(_parsed(whole))
     return _unflattened(attributes) or [
-        {"role": dialects.MESSAGE_EVENTS[name], "content": _parsed(own.get("content"))}
+        {"role": emitters.MESSAGE_EVENTS[name], "content": _parsed(own.get("content"))}
         for name, own in events
-        if name in dialects.MESSAGE_EVENTS
+        if name in emitters.MESSAGE_EVENTS
     ]
 
 
@@ -120,8 +120,8 @@ def _unflattened(attributes: Attributes) -> list[dict[str, Any]]:
     """OpenInference has an attribute for each field, such as `llm.input_messages.2.message.role`."""
     fields: defaultdict[int, dict[str, Any]] = defaultdict(dict)
     for key, value in attributes.items():
-        if key.startswith(dialects.FLAT_MESSAGES):
-            number, _, field = key.removeprefix(dialects.FLAT_MESSAGES).partition(".message.")
+        if key.startswith(emitters.FLAT_MESSAGES):
+            number, _, field = key.removeprefix(emitters.FLAT_MESSAGES).partition(".message.")
             if number.isdecimal() and len(number) < 6:
                 fields[int(number)][field] = value
     messages = []
@@ -164,11 +164,11 @@ def _part(part: Any) -> _Part:
     if wrapper := next((key for key in _WRAPPERS if isinstance(part.get(key), dict)), None):
         kind, part = wrapper, part | part[wrapper]
     if kind not in _WRAPPERS:
-        return _Part("text", _text(first(part, dialects.BODY)))
-    call, tool = str(first(part, dialects.CALL_ID) or ""), _tool_name(first(part, dialects.CALL_NAME))
-    if kind in dialects.CALL_PARTS:
-        return _Part("call", _text(first(part, dialects.ARGUMENTS)), call, tool)
-    return _Part("result", _text(first(part, dialects.BODY)), call, tool)
+        return _Part("text", _text(first(part, emitters.BODY)))
+    call, tool = str(first(part, emitters.CALL_ID) or ""), _tool_name(first(part, emitters.CALL_NAME))
+    if kind in emitters.CALL_PARTS:
+        return _Part("call", _text(first(part, emitters.ARGUMENTS)), call, tool)
+    return _Part("result", _text(first(part, emitters.BODY)), call, tool)
 
 
 def _text(body: Any) -> str:

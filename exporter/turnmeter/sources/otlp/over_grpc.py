@@ -12,7 +12,7 @@ from fastapi import HTTPException
 
 from turnmeter.errors import TryLater, Unreadable, UserError
 from turnmeter.ledger.database import LedgerUnavailable
-from turnmeter.sources.base import SourceContext
+from turnmeter.pipeline.store import Store
 from turnmeter.sources.otlp.exports import PROTOBUF, SIGNALS, Signal
 from turnmeter.sources.otlp.route import LEDGER_AWAY, PATIENCE, SMALLER_EXPORTS
 from turnmeter.sources.otlp.source import Receiver
@@ -31,9 +31,9 @@ Call = grpc.aio.ServicerContext[bytes, bytes]
 
 
 @asynccontextmanager
-async def serving_grpc(context: SourceContext, admit: Callable[[str], None]) -> AsyncIterator[None]:
+async def serving_grpc(store: Store, admit: Callable[[str], None]) -> AsyncIterator[None]:
     """`admit` is given the `authorization` header, and raises HTTPException to refuse it."""
-    config, receiver, places = context.settings.otlp, Receiver(context), asyncio.Semaphore(_AT_ONCE)
+    config, receiver, places = store.settings.otlp, Receiver(store), asyncio.Semaphore(_AT_ONCE)
 
     async def take(signal: Signal, call: Call) -> bytes:
         admit(str(dict(call.invocation_metadata() or ()).get("authorization", "")))
@@ -57,7 +57,7 @@ async def serving_grpc(context: SourceContext, admit: Callable[[str], None]) -> 
         try:
             return await take(signal, call)
         except HTTPException as error:
-            context.store.problems.refused(error.status_code, error.detail)
+            store.problems.refused(error.status_code, error.detail)
             await call.abort(_CODES[error.status_code], error.detail)
 
     options = {"grpc.max_receive_message_length": config.max_export_size, "grpc.so_reuseport": 0}

@@ -23,9 +23,7 @@ from turnmeter.ledger.sql import digest
 from turnmeter.model.usage import MAX_TOKENS, Assumption
 from turnmeter.sources import fields
 from turnmeter.sources.fields import EARLIEST_TIME
-from turnmeter.sources.otlp import dialects
-from turnmeter.sources.otlp.dialects import REQUEST_ROLES, Attributes, Role, as_dict, first, name
-from turnmeter.sources.otlp.emitters import CONVENTIONAL, Emitter, emitter_of, read_counts
+from turnmeter.sources.otlp import emitters
 from turnmeter.sources.otlp.exports import hex_id
 from turnmeter.sources.otlp.facts import Facts, Names, Request
 from turnmeter.sources.otlp.messages import Events, PromptReader
@@ -40,9 +38,9 @@ class _Origin(NamedTuple):
     """What the spans or logs of one scope of one resource share."""
 
     scope: str
-    emitter: Emitter
+    emitter: emitters.Emitter
     instrument: int
-    resource: Attributes
+    resource: emitters.Attributes
     facts: Facts
 
 
@@ -65,8 +63,8 @@ class ExportReader:
                 for own in each.scope_logs
             ]
         for resource, scope, records in groups:
-            origin = self._origin(as_dict(resource.attributes), scope.name)
-            for record in () if scope.name == dialects.OUR_SCOPE else records:
+            origin = self._origin(emitters.as_dict(resource.attributes), scope.name)
+            for record in () if scope.name == emitters.OUR_SCOPE else records:
                 try:
                     if isinstance(record, Span):
                         yield self._span(record, origin, now)
@@ -75,34 +73,40 @@ class ExportReader:
                 except BadRecord as error:
                     yield BadRecord(f"{error} (from {_title(origin)})")
 
-    def _origin(self, resource: Attributes, scope: str, emitter: Emitter | None = None) -> _Origin:
-        names, emitter = self._names(resource), emitter or emitter_of(scope)
+    def _origin(
+        self, resource: emitters.Attributes, scope: str, emitter: emitters.Emitter | None = None
+    ) -> _Origin:
+        names, emitter = self._names(resource), emitter or emitters.emitter_of(scope)
         if agent := emitter.agent:
             names = names._replace(agent=agent.name, release=names.release if agent.versioned else "")
         process = digest(repr(sorted(resource.items())))
-        facts = Facts(resource=process, resource_names=names, service=name(resource, [dialects.SERVICE]))
+        facts = Facts(
+            resource=process, resource_names=names, service=emitters.name(resource, [emitters.SERVICE])
+        )
         return _Origin(scope, emitter, digest(f"{process} {scope}"), resource, facts)
 
     def _span(self, span: Span, origin: _Origin, now: float) -> ReceivedSpan:
         trace, span_id = hex_id(span.trace_id, 16), hex_id(span.span_id, 8)
         if not (trace and span_id):
             raise BadRecord("a span needs a trace id of 16 bytes and a span id of 8, which in JSON are hex")
-        attributes = as_dict(span.attributes)
+        attributes = emitters.as_dict(span.attributes)
         role, names = _role(attributes, origin.emitter), self._names(attributes)
-        if role in REQUEST_ROLES:
-            events = [(each.name, as_dict(each.attributes)) for each in span.events]
+        if role in emitters.REQUEST_ROLES:
+            events = [(each.name, emitters.as_dict(each.attributes)) for each in span.events]
             has_failed = span.status.code == Status.STATUS_CODE_ERROR
             dropped = span.dropped_attributes_count
             request = self._request(
                 attributes, origin, has_failed, dropped, events, span.dropped_events_count
             )
             facts = self._facts(attributes, origin, request)
-        elif role is Role.RUN:
-            facts = self._facts(attributes, origin, Request(is_cut=dialects.CANCELLED in attributes))
+        elif role is emitters.Role.RUN:
+            facts = self._facts(attributes, origin, Request(is_cut=emitters.CANCELLED in attributes))
         else:
             if origin.emitter.agent:  # Its user is named by the request's own span.
-                names = names._replace(customer="", model=name(attributes, dialects.PLAIN_MODEL))
-            facts = Facts(names, tool=name(attributes, dialects.TOOL) if role is Role.TOOL else "")
+                names = names._replace(customer="", model=emitters.name(attributes, emitters.PLAIN_MODEL))
+            facts = Facts(
+                names, tool=emitters.name(attributes, emitters.TOOL) if role is emitters.Role.TOOL else ""
+            )
         end = _seconds(span.end_time_unix_nano, now) or now
         return ReceivedSpan(
             trace=trace,
@@ -112,43 +116,51 @@ class ExportReader:
             end=end,
             role=role.value,
             instrument=origin.instrument,
-            input_tokens=_match_key(facts, origin) if role in REQUEST_ROLES else None,
+            input_tokens=_match_key(facts, origin) if role in emitters.REQUEST_ROLES else None,
             facts=facts,
             received=now,
         )
 
     def _log(self, record: LogRecord, origin: _Origin, now: float) -> ReceivedSpan | None:
         """None unless it tells of a model request, or of a coding agent's tool."""
-        attributes = as_dict(record.attributes)
+        attributes = emitters.as_dict(record.attributes)
         event = " ".join(
             filter(
                 None,
-                (name(attributes, ["event.name"]) or record.event_name, name(attributes, ["event.kind"])),
+                (
+                    emitters.name(attributes, ["event.name"]) or record.event_name,
+                    emitters.name(attributes, ["event.kind"]),
+                ),
             )
         )
-        if origin.emitter is CONVENTIONAL and emitter_of(event).agent:
-            origin = self._origin(origin.resource, origin.scope, emitter_of(event))
-        agent, has_failed = origin.emitter.agent, bool(first(attributes, ("error.message", "error.type")))
+        if origin.emitter is emitters.CONVENTIONAL and emitters.emitter_of(event).agent:
+            origin = self._origin(origin.resource, origin.scope, emitters.emitter_of(event))
+        agent, has_failed = (
+            origin.emitter.agent,
+            bool(emitters.first(attributes, ("error.message", "error.type"))),
+        )
         if agent is None:
             role = (
                 _role(attributes, origin.emitter)
-                if first(attributes, dialects.MODEL + dialects.PLAIN_MODEL)
-                else Role.OTHER
+                if emitters.first(attributes, emitters.MODEL + emitters.PLAIN_MODEL)
+                else emitters.Role.OTHER
             )
         elif event in agent.replies or event in agent.failures:
             is_repeat = agent.repeats_replies and not (has_failed or _like_counts(attributes))
-            role = Role.OTHER if is_repeat else Role.REQUEST
+            role = emitters.Role.OTHER if is_repeat else emitters.Role.REQUEST
             has_failed = has_failed or event in agent.failures
         else:
-            role = Role.TOOL if event == agent.result or event in agent.starts else Role.OTHER
-        if role in REQUEST_ROLES:
+            role = (
+                emitters.Role.TOOL if event == agent.result or event in agent.starts else emitters.Role.OTHER
+            )
+        if role in emitters.REQUEST_ROLES:
             request = self._request(attributes, origin, has_failed, record.dropped_attributes_count)
             facts = self._facts(attributes, origin, request)._replace(is_log=True)
-        elif agent and role is Role.TOOL:
-            size = _number(first(attributes, agent.result_size))
+        elif agent and role is emitters.Role.TOOL:
+            size = _number(emitters.first(attributes, agent.result_size))
             facts = Facts(
-                Names(session=name(attributes, dialects.SESSION)),
-                tool=name(attributes, dialects.TOOL),
+                Names(session=emitters.name(attributes, emitters.SESSION)),
+                tool=emitters.name(attributes, emitters.TOOL),
                 result_tokens=None if size is None else max(round(size / _BYTES_PER_TOKEN), 1),
             )
         else:
@@ -176,27 +188,28 @@ class ExportReader:
             received=now,
         )
 
-    def _names(self, attributes: Attributes) -> Names:
+    def _names(self, attributes: emitters.Attributes) -> Names:
         return Names(
-            session=name(attributes, dialects.SESSION),
-            agent=name(attributes, dialects.AGENT) or _in_metadata(attributes, dialects.AGENT_IN_METADATA),
-            customer=name(attributes, dialects.CUSTOMER),
-            release=name(attributes, dialects.RELEASE),
-            own_session=name(attributes, self._config.session_attribute),
-            own_customer=name(attributes, self._config.customer_attribute),
+            session=emitters.name(attributes, emitters.SESSION),
+            agent=emitters.name(attributes, emitters.AGENT)
+            or _in_metadata(attributes, emitters.AGENT_IN_METADATA),
+            customer=emitters.name(attributes, emitters.CUSTOMER),
+            release=emitters.name(attributes, emitters.RELEASE),
+            own_session=emitters.name(attributes, self._config.session_attribute),
+            own_customer=emitters.name(attributes, self._config.customer_attribute),
         )
 
-    def _facts(self, attributes: Attributes, origin: _Origin, request: Request) -> Facts:
+    def _facts(self, attributes: emitters.Attributes, origin: _Origin, request: Request) -> Facts:
         names = self._names(attributes)
         if origin.emitter.agent:
             names = names._replace(
-                agent="", customer=name({**attributes, **origin.resource}, dialects.DEVELOPER)
+                agent="", customer=emitters.name({**attributes, **origin.resource}, emitters.DEVELOPER)
             )
         return origin.facts._replace(names=names, request=request)
 
     def _request(
         self,
-        attributes: Attributes,
+        attributes: emitters.Attributes,
         origin: _Origin,
         has_failed: bool,
         dropped: int,
@@ -204,14 +217,14 @@ class ExportReader:
         dropped_events: int = 0,
     ) -> Request:
         agent = origin.emitter.agent
-        provider = dialects.API_SUFFIX.sub("", name(attributes, dialects.PROVIDER).strip().lower())
-        provider = "" if provider in dialects.NO_PROVIDERS else provider
-        counts, assumptions = read_counts(attributes, origin.emitter, provider)
+        provider = emitters.API_SUFFIX.sub("", emitters.name(attributes, emitters.PROVIDER).strip().lower())
+        provider = "" if provider in emitters.NO_PROVIDERS else provider
+        counts, assumptions = emitters.read_counts(attributes, origin.emitter, provider)
         errors = (
             [
-                name(each, [key])
+                emitters.name(each, [key])
                 for each in (attributes, *(own for _, own in events))
-                for key in dialects.ERROR
+                for key in emitters.ERROR
             ]
             if has_failed
             else []
@@ -220,11 +233,12 @@ class ExportReader:
             counts=counts,
             provider=provider,
             model=_model(attributes, origin.emitter),
-            response_id=name(attributes, dialects.RESPONSE_ID),
-            service_tier=name(attributes, dialects.SERVICE_TIER).lower(),
+            response_id=emitters.name(attributes, emitters.RESPONSE_ID),
+            service_tier=emitters.name(attributes, emitters.SERVICE_TIER).lower(),
             # A stream's first event has the input, and one token of output.
-            is_cut=has_failed or ((counts.output or 0) <= 1 and not first(attributes, dialects.FINISH)),
-            is_refused=any(map(dialects.REFUSAL.search, errors)),
+            is_cut=has_failed
+            or ((counts.output or 0) <= 1 and not emitters.first(attributes, emitters.FINISH)),
+            is_refused=any(map(emitters.REFUSAL.search, errors)),
             has_failed=has_failed,
             assumptions=[*assumptions, *([Assumption.DROPPED.value] if dropped else ())],
             prompt=None
@@ -235,43 +249,47 @@ class ExportReader:
         if agent is None:
             return request
         return request._replace(
-            provider=name(attributes, dialects.AGENT_PROVIDER).lower().removeprefix("firstparty")
+            provider=emitters.name(attributes, emitters.AGENT_PROVIDER).lower().removeprefix("firstparty")
             or agent.provider,
-            response_id=name(attributes, ["request_id"]),  # Its logs have no other id.
-            service_tier=name(attributes, dialects.AGENT_TIER).lower().removeprefix("normal"),
+            response_id=emitters.name(attributes, ["request_id"]),  # Its logs have no other id.
+            service_tier=emitters.name(attributes, emitters.AGENT_TIER).lower().removeprefix("normal"),
             is_cut=has_failed or counts.input is None,
-            is_aside=not (name(attributes, dialects.PURPOSE) or "main").startswith(dialects.CONVERSATIONS),
+            is_aside=not (emitters.name(attributes, emitters.PURPOSE) or "main").startswith(
+                emitters.CONVERSATIONS
+            ),
         )
 
 
-def _role(attributes: Attributes, emitter: Emitter) -> Role:
-    if any(attributes.get(key) in values for key, values in dialects.UNBILLED.items()):
-        return Role.OTHER
+def _role(attributes: emitters.Attributes, emitter: emitters.Emitter) -> emitters.Role:
+    if any(attributes.get(key) in values for key, values in emitters.UNBILLED.items()):
+        return emitters.Role.OTHER
     if emitter.cached_reply and re.search(
         emitter.cached_reply[1], str(attributes.get(emitter.cached_reply[0]))
     ):
-        return Role.OTHER
-    has_counts = first(attributes, dialects.COUNTS["input"]) not in (None, 0)
-    names_model = first(attributes, dialects.MODEL) is not None
-    for key in dialects.OPERATION:
-        if isinstance(operation := attributes.get(key), str) and (role := dialects.ROLES.get(operation)):
-            if role is Role.RUN and dialects.CANCELLED not in attributes and has_counts:
-                return Role.UNSURE  # It is a sum, unless its requests have no spans.
-            return Role.OTHER if role is Role.RUN and not names_model else role
+        return emitters.Role.OTHER
+    has_counts = emitters.first(attributes, emitters.COUNTS["input"]) not in (None, 0)
+    names_model = emitters.first(attributes, emitters.MODEL) is not None
+    for key in emitters.OPERATION:
+        if isinstance(operation := attributes.get(key), str) and (role := emitters.ROLES.get(operation)):
+            if role is emitters.Role.RUN and emitters.CANCELLED not in attributes and has_counts:
+                return emitters.Role.UNSURE  # It is a sum, unless its requests have no spans.
+            return emitters.Role.OTHER if role is emitters.Role.RUN and not names_model else role
     if has_counts or names_model:
-        return Role.UNSURE
+        return emitters.Role.UNSURE
     # An emitter that we do not know may have names of its own for both the model and the counts.
     is_stranger = (
-        not emitter.agent and first(attributes, dialects.PLAIN_MODEL[:-1]) and _like_counts(attributes)
+        not emitter.agent
+        and emitters.first(attributes, emitters.PLAIN_MODEL[:-1])
+        and _like_counts(attributes)
     )
-    return Role.UNSURE if is_stranger else Role.OTHER
+    return emitters.Role.UNSURE if is_stranger else emitters.Role.OTHER
 
 
-def _like_counts(attributes: Attributes) -> list[str]:
-    return [key for key in attributes if dialects.LIKE_A_COUNT.fullmatch(key)]
+def _like_counts(attributes: emitters.Attributes) -> list[str]:
+    return [key for key in attributes if emitters.LIKE_A_COUNT.fullmatch(key)]
 
 
-def _unread(attributes: Attributes, origin: _Origin) -> str:
+def _unread(attributes: emitters.Attributes, origin: _Origin) -> str:
     keys = _like_counts(attributes) or [key for key in attributes if re.fullmatch(r"[\w.:-]{1,60}", key)]
     return f"{UNREAD} {_title(origin)}. Its keys: {', '.join(keys[:8])}"
 
@@ -298,7 +316,7 @@ def _number(value: object) -> float | None:
     return None
 
 
-def _log_time(record: LogRecord, attributes: Attributes) -> int:
+def _log_time(record: LogRecord, attributes: emitters.Attributes) -> int:
     with suppress(BadRecord):
         return record.time_unix_nano or round(fields.timestamp(attributes.get("event.timestamp"), "") * 1e9)
     return record.observed_time_unix_nano
@@ -312,18 +330,20 @@ def _seconds(stamp: int, now: float) -> float:
     return seconds
 
 
-def _model(attributes: Attributes, emitter: Emitter) -> str:
-    model = name(attributes, dialects.MODEL + dialects.PLAIN_MODEL).strip()
+def _model(attributes: emitters.Attributes, emitter: emitters.Emitter) -> str:
+    model = emitters.name(attributes, emitters.MODEL + emitters.PLAIN_MODEL).strip()
     if not emitter.unsteady_model:
         return model
-    asked = name(attributes, dialects.ASKED_MODEL) or _in_metadata(attributes, dialects.MODEL_IN_METADATA)
+    asked = emitters.name(attributes, emitters.ASKED_MODEL) or _in_metadata(
+        attributes, emitters.MODEL_IN_METADATA
+    )
     return asked if asked and _DATE.fullmatch(model.removeprefix(asked)) else model
 
 
-def _in_metadata(attributes: Attributes, key: str) -> str:
+def _in_metadata(attributes: emitters.Attributes, key: str) -> str:
     """It can be long, or cut short, so it is searched and not parsed."""
-    metadata = attributes.get(dialects.METADATA)
+    metadata = attributes.get(emitters.METADATA)
     if isinstance(metadata, str) and (found := re.search(rf'"{key}": ?("[^"]{{1,1500}}")', metadata)):
         with suppress(ValueError):
-            return name({key: from_json(found[1])}, [key])
+            return emitters.name({key: from_json(found[1])}, [key])
     return ""

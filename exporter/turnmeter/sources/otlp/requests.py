@@ -18,7 +18,7 @@ from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.model.turns import Prompt, ToolResult
 from turnmeter.model.usage import UNKNOWN, Assumption, Extras, ModelUsage, Usage
 from turnmeter.pipeline.updates import Revision, SessionUpdate, TurnUpdate
-from turnmeter.sources.otlp.dialects import REQUEST_ROLES, Role
+from turnmeter.sources.otlp.emitters import REQUEST_ROLES, Role
 from turnmeter.sources.otlp.facts import Counts, Facts, Names, Request
 
 _DEEPEST = 200  # It also ends a cycle of parents.

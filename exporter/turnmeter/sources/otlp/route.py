@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
 
 from turnmeter.ledger.database import LedgerUnavailable
-from turnmeter.sources.base import SourceContext
+from turnmeter.pipeline.store import Store
 from turnmeter.sources.otlp.exports import JSON, PROTOBUF, SIGNALS, Signal, encode
 from turnmeter.sources.otlp.source import Receiver
 from turnmeter.sources.uploads import Uploads
@@ -55,11 +55,9 @@ def _reply(
     return Response(encode(message, own), status, headers, own)
 
 
-def otlp_router(context: SourceContext) -> APIRouter:
-    router, receiver = APIRouter(), Receiver(context)
-    uploads = Uploads(
-        context.settings.otlp.max_export_size, at_once=2, patience=PATIENCE, fix=SMALLER_EXPORTS
-    )
+def otlp_router(store: Store) -> APIRouter:
+    router, receiver = APIRouter(), Receiver(store)
+    uploads = Uploads(store.settings.otlp.max_export_size, at_once=2, patience=PATIENCE, fix=SMALLER_EXPORTS)
 
     def serve(signal: Signal) -> None:
         @router.post(f"/v1/{signal.name}", name=f"export_{signal.name}", openapi_extra={"requestBody": _BODY})

@@ -21,10 +21,10 @@ from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.pipeline.ingest import Ingest
+from turnmeter.pipeline.store import Ingest, Store
 from turnmeter.pipeline.updates import Receipt, SessionUpdate
-from turnmeter.sources.base import ServerStatus, Source, SourceContext
-from turnmeter.sources.otlp.dialects import Role
+from turnmeter.sources.base import ServerStatus, Source
+from turnmeter.sources.otlp.emitters import Role
 from turnmeter.sources.otlp.exports import Signal, decode
 from turnmeter.sources.otlp.reader import ExportReader
 from turnmeter.sources.otlp.requests import CLOCK_SKEW, SETTLE, USAGE_SOURCE, Ready, select_ready
@@ -40,9 +40,9 @@ _storing = threading.Lock()
 _parsing = threading.Lock()  # Threads would parse no faster together, and take more memory.
 
 
-def server_name(tx: Transaction, context: SourceContext) -> str:
+def server_name(tx: Transaction, store: Store) -> str:
     """It is `otlp`, unless a Parlant server had that name first."""
-    known, parlants = servers.all_servers(tx), {server.name for server in context.settings.servers}
+    known, parlants = servers.all_servers(tx), {server.name for server in store.settings.servers}
     if (
         ours := next((name for name, row in known.items() if row.profile.name == OTLP.name), None)
     ) in parlants:
@@ -52,22 +52,22 @@ def server_name(tx: Transaction, context: SourceContext) -> str:
 
 
 class Receiver:
-    def __init__(self, context: SourceContext) -> None:
-        token = context.settings.api_token
-        self._context, self._ledger = context, context.store.ledger
-        self._reader = ExportReader(context.settings.otlp, token.get_secret_value() if token else "")
+    def __init__(self, store: Store) -> None:
+        token = store.settings.api_token
+        self._store, self._ledger = store, store.ledger
+        self._reader = ExportReader(store.settings.otlp, token.get_secret_value() if token else "")
 
     def take(self, signal: Signal, body: bytes, media_type: str) -> Message:
         """Blocks until the usage is stored. The reply says why any span or log was rejected."""
         reply: Message = signal.response()
         if signal.name == "metrics":  # They only repeat what the other two say.
             return reply
-        self._context.store.refuse_if_behind()
+        self._store.refuse_if_behind()
         with self._ledger.read() as tx:
-            if received_spans.has_overdue(tx, self._context.store.clock(), MOST_OVERDUE):
+            if received_spans.has_overdue(tx, self._store.clock(), MOST_OVERDUE):
                 raise TryLater("Turnmeter is behind with the spans that it has. Send these again.")
         with _parsing:
-            now = self._context.store.clock()
+            now = self._store.clock()
             read = list(self._reader.read(decode(signal, body, media_type), now))
         rejected = Counter(str(each) for each in read if isinstance(each, BadRecord))
         if rejected.total() < len(read):
@@ -75,10 +75,10 @@ class Receiver:
                 received_spans.add(tx, (_with_due(each) for each in read if isinstance(each, ReceivedSpan)))
         if rejected:
             with self._ledger.read() as tx:
-                server = server_name(tx, self._context)
-            self._context.store.count_skipped(server, OTLP, rejected.total())
+                server = server_name(tx, self._store)
+            self._store.count_skipped(server, OTLP, rejected.total())
             for reason, times in rejected.items():
-                self._context.store.problems.add(f"A span or a log was rejected: {reason}.", times)
+                self._store.problems.add(f"A span or a log was rejected: {reason}.", times)
             told = {signal.rejected: rejected.total(), "error_message": "; ".join(list(rejected)[:3])}
             reply = signal.response(partial_success=told)
         return reply
@@ -91,11 +91,11 @@ def _with_due(span: ReceivedSpan) -> ReceivedSpan:
 
 
 class SpanWriter:
-    def __init__(self, context: SourceContext) -> None:
-        self._config, self._store = context.settings.otlp, context.store
-        self._ledger, self._started = context.store.ledger, context.store.started
+    def __init__(self, store: Store) -> None:
+        self._config, self._store = store.settings.otlp, store
+        self._ledger, self._started = store.ledger, store.started
         with self._ledger.read() as tx:
-            self._server = server_name(tx, context)
+            self._server = server_name(tx, store)
 
     def jobs(self) -> list[Job]:
         return [
@@ -159,13 +159,13 @@ class SpanWriter:
         return True
 
 
-def store_acknowledged(context: SourceContext) -> None:
+def store_acknowledged(store: Store) -> None:
     """For the brake, which cannot wait the second that a span waits for others. Blocks."""
-    with context.store.ledger.read() as tx:
-        is_waiting = received_spans.has_overdue(tx, context.store.clock() + SETTLE, 0)
+    with store.ledger.read() as tx:
+        is_waiting = received_spans.has_overdue(tx, store.clock() + SETTLE, 0)
     with suppress(TryLater):
         if is_waiting:
-            SpanWriter(context).store_some(ahead=SETTLE)
+            SpanWriter(store).store_some(ahead=SETTLE)
 
 
 def _key(update: SessionUpdate) -> tuple[str, ...]:
@@ -191,13 +191,13 @@ class OtlpSource(Source):
     def servers(self, settings: CoreSettings) -> Sequence[str]:
         return ()  # Its name depends on the ledger.
 
-    def jobs(self, context: SourceContext) -> Sequence[Job]:
-        return SpanWriter(context).jobs()
+    def jobs(self, store: Store) -> Sequence[Job]:
+        return SpanWriter(store).jobs()
 
-    def routes(self, context: SourceContext) -> "APIRouter":
+    def routes(self, store: Store) -> "APIRouter":
         from turnmeter.sources.otlp.route import otlp_router  # Only the service needs to load FastAPI.
 
-        return otlp_router(context)
+        return otlp_router(store)
 
     def status(self, row: ServerRow, settings: CoreSettings, now: float) -> ServerStatus:
         return replace(

@@ -13,10 +13,9 @@ from turnmeter.ledger.turns import UnsettledTurn
 from turnmeter.sources.parlant.frames import USAGE_FRAME, Mark, TurnStarted, load_log_event
 from turnmeter.sources.parlant.listener import STARTS, FrameListener
 from turnmeter.sources.parlant.reader import SESSIONS_AT_ONCE, Reader, WantedSession
-from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ABANDONED_AFTER, NO_TRACE
 from turnmeter.sources.parlant.state import ServerState
-from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn, UsageSource
 
 # In quiet periods: how long to wait for something that is known to be coming.
 _RECORD_WAIT = 3  # Parlant 4 saves usage after `ready`.

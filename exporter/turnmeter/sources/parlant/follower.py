@@ -2,23 +2,26 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from functools import partial
 
 from turnmeter.clock import HOUR, MINUTE
+from turnmeter.config.settings import CoreSettings, Server
+from turnmeter.errors import UserError
 from turnmeter.jobs import Job
-from turnmeter.ledger import sessions
-from turnmeter.ledger.database import LedgerUnavailable
+from turnmeter.ledger import sessions, turns
+from turnmeter.ledger.database import Ledger, LedgerUnavailable
+from turnmeter.pipeline.store import Store
 from turnmeter.sources.parlant.api import KEY_WITHDRAWN, PAGE_SIZE, Page, ParlantApi, Refused, SourceError
 from turnmeter.sources.parlant.closer import TurnCloser
-from turnmeter.sources.parlant.listener import FrameListener
+from turnmeter.sources.parlant.listener import RESOLVE_EVERY, FrameListener, Subscriptions
 from turnmeter.sources.parlant.reader import Reader, WantedSession
-from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import ListedSession, ParlantVersion, kind_of
 from turnmeter.sources.parlant.state import Progress, ServerState
-from turnmeter.sources.parlant.subscriptions import RESOLVE_EVERY, Subscriptions
+from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn, UsageSource
 
 # Times are in seconds.
 OVERLAP = 5  # A change is stamped a little before it is stored, so it can show up behind a later one.
@@ -334,9 +337,7 @@ class Follower:
                 log.info("%s: all existing sessions have been read.", state.name)
 
     def _sweep_pause(self, took: float) -> float:
-        if (
-            "sweep" in self._problems
-        ):  # The server shows as unhealthy until a step works, so that must be soon.
+        if "sweep" in self._problems:  # The server shows as unhealthy until a step works.
             return self.state.server.poll_interval
         return self.sweeper.pause(took) if self._sweeps else _FLUSH_EVERY
 
@@ -355,3 +356,50 @@ class Follower:
         if problem not in self._problems.values():
             log.error("%s: %s Turnmeter keeps trying.", self.state.name, problem)
         self._problems[step] = problem
+
+
+# --- Reading a server from end to end, once
+
+
+async def read_once(
+    ledger: Ledger, settings: CoreSettings, server: Server, on_progress: Callable[[int, int | None], None]
+) -> None:
+    """`on_progress` gets the number of sessions read, and of all sessions where the server says."""
+    store = Store(ledger, settings, time.time)
+    async with aclosing(ParlantApi(server)) as api:
+        follower = await Follower.resume(ServerState(api, store))
+        try:
+            await _read_all(follower, on_progress)
+        except SourceError as error:
+            raise UserError(str(error)) from None
+    state, tried = follower.state, set[str]()
+    while left := [
+        t
+        for t in (await state.read(lambda tx: turns.unsettled(tx, server.name))).values()
+        if t.id not in tried
+    ]:
+        await state.ingest(
+            [ParlantSession(turn.session, (ParlantTurn(turn.id, close=True),)) for turn in left]
+        )
+        tried.update(turn.id for turn in left)
+    await follower.state.save(last_poll=time.time())
+
+
+async def _read_all(follower: Follower, on_progress: Callable[[int, int | None], None]) -> None:
+    state, done, total = follower.state, 0, None
+    await follower.detect()
+    if state.listing_refused:
+        raise UserError(
+            f"{state.server.url} is Parlant 3 in production, which refuses to list its sessions. "
+            "Install the read policy from docs/parlant.md, and set PARLANT_ADMIN_API_KEY."
+        )
+    if state.kind is ParlantVersion.PARLANT3:
+        state.progress.version = await state.api.version()
+    while state.kind is not None and not state.progress.history_read:
+        page = await follower.sweeper.step()
+        done, total = done + len(page.items), total or page.total
+        on_progress(done, total and max(total, done))
+    while waiting := state.progress.retry:
+        if min(waiting.values()) > 2:
+            raise UserError(f"{len(waiting)} of the sessions could not be read. {follower.reader.problem}")
+        await follower.reader.retry()

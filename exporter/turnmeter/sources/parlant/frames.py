@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from turnmeter.diagnosis.findings.of_calls import OversizedVariable
+from turnmeter.diagnosis.findings.kinds import OversizedVariable
 from turnmeter.errors import BadRecord
 from turnmeter.model.turns import Finding, Lifespan, Outcome
 from turnmeter.model.usage import UNKNOWN, Extras, ModelUsage, Money, Usage
 from turnmeter.sources import fields
 from turnmeter.sources.fields import loads, name
-from turnmeter.sources.parlant.records import UsageSource, split_model
 from turnmeter.sources.parlant.tool_events import Channel, Ruler, ToolEvent, read_failure, read_result
-from turnmeter.sources.parlant.turns import ParlantTurn
+from turnmeter.sources.parlant.turns import ParlantTurn, UsageSource, split_model
 from turnmeter.sources.usage.reader import read_usage
 
 # --- Log events

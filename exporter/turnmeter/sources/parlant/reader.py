@@ -16,7 +16,6 @@ from turnmeter.ledger.sql import chunks
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.fields import outline
 from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, UnreadableReply
-from turnmeter.sources.parlant.records import UsageSource
 from turnmeter.sources.parlant.sessions import (
     ListedSession,
     ParlantVersion,
@@ -30,7 +29,7 @@ from turnmeter.sources.parlant.sessions import (
     read_session,
 )
 from turnmeter.sources.parlant.state import ServerState
-from turnmeter.sources.parlant.turns import ParlantSession
+from turnmeter.sources.parlant.turns import ParlantSession, UsageSource
 from turnmeter.sources.tokenizer import count_tokens
 
 SESSIONS_AT_ONCE = 25

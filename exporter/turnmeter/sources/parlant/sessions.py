@@ -16,16 +16,16 @@ from turnmeter.model.sessions import OUTSIDE_AGENT
 from turnmeter.model.turns import Lifespan, Outcome
 from turnmeter.pipeline.updates import EventRange
 from turnmeter.sources import fields
-from turnmeter.sources.parlant.records import Record, UsageSource, read_record, read_running_total
-from turnmeter.sources.parlant.tool_events import (
-    Channel,
-    CountTokens,
-    Ruler,
-    ToolEvent,
-    read_failure,
-    read_result,
+from turnmeter.sources.parlant import tool_events
+from turnmeter.sources.parlant.turns import (
+    ParlantSession,
+    ParlantTurn,
+    Record,
+    UsageSource,
+    dated,
+    read_record,
+    read_running_total,
 )
-from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn, dated
 
 # --- Its events
 
@@ -34,22 +34,6 @@ _SHORT_MESSAGE = 1000  # Characters. Messages only explain growth, and for these
 _AGENT_SIDE = ("ai_agent", "system")
 _STOP_REASONS = {"cost_control": "budget_denied", "session_mode": "handed_off"}  # By a key in `ready`.
 _ENDINGS = ("stage", *_STOP_REASONS)  # A bare `ready` may only follow a preamble.
-
-
-@dataclass(slots=True)
-class TurnEvents:
-    start: float
-    end: float
-    tool_events: list[ToolEvent] = field(default_factory=list)
-    message_tokens: int = 0
-    conversational: bool = False
-    replied: bool = False
-    ended: bool = False
-    cancelled: bool = False
-    failed: bool = False
-    compacted: bool = False
-    stop_reason: str | None = None
-    follows: str | None = None
 
 
 def numbered(events: list[Any]) -> list[dict[str, Any]]:
@@ -71,8 +55,9 @@ def agent_trace(event: dict[str, Any]) -> str | None:
 class EventReader:
     """Takes one session's events in order. `spare` counts messages that no turn has answered yet."""
 
-    def __init__(self, position: Position, default: Lifespan, ruler: Ruler) -> None:
-        self.turns: dict[str, TurnEvents] = {}
+    def __init__(self, position: Position, default: Lifespan, ruler: tool_events.Ruler) -> None:
+        self.turns: dict[str, ParlantTurn] = {}
+        self._replied: set[str] = set()  # The turns whose latest message is no preamble.
         self.next_offset, self.last_event = position.next_offset, position.last_event
         self.spare = position.spare_message_tokens
         self.skipped = 0
@@ -108,9 +93,9 @@ class EventReader:
             return
         turn = self.turns.get(trace) if isinstance(trace, str) else None
         if turn is None:
-            turn = self.turns[fields.name(trace, "trace_id")] = TurnEvents(time, time)
-        elif time > turn.end:
-            turn.end = time
+            turn = ParlantTurn(fields.name(trace, "trace_id"), start=time)
+            self.turns[turn.id] = turn
+        turn.end = max(turn.end or 0, time)
         if (first := _private(event.get("metadata")).get("turn_trace_id")) and first != trace:
             turn.follows = fields.name(first, "turn_trace_id")
         if kind == "status":
@@ -122,11 +107,12 @@ class EventReader:
             turn.compacted = True
         elif kind == "message":
             turn.conversational = True
-            turn.replied = not (isinstance(tags := data.get("tags"), list) and "__preamble__" in tags)
+            is_preamble = isinstance(tags := data.get("tags"), list) and "__preamble__" in tags
+            (self._replied.discard if is_preamble else self._replied.add)(turn.id)
             turn.message_tokens += self.spare + self._message_tokens(data)
             self.spare = 0
 
-    def _take_status(self, turn: TurnEvents, data: dict[str, Any]) -> None:
+    def _take_status(self, turn: ParlantTurn, data: dict[str, Any]) -> None:
         status, detail = data.get("status"), data.get("data")
         if status == "acknowledged":
             turn.conversational = True
@@ -134,7 +120,7 @@ class EventReader:
             self.spare = 0
         elif status == "ready":
             keys = detail.keys() if isinstance(detail, dict) else ()
-            turn.ended |= turn.replied or any(key in keys for key in _ENDINGS)
+            turn.ended |= turn.id in self._replied or any(key in keys for key in _ENDINGS)
             for key, reason in _STOP_REASONS.items():
                 if key in keys:
                     turn.stop_reason, turn.conversational = reason, True
@@ -143,24 +129,28 @@ class EventReader:
         elif status == "error":
             turn.failed = turn.ended = True
 
-    def _take_calls(self, turn: TurnEvents, calls: object, time: float) -> None:
+    def _take_calls(self, turn: ParlantTurn, calls: object, time: float) -> None:
         if not isinstance(calls, list):
             raise BadRecord("tool_calls must be a list")
         for call in calls:
             try:
-                turn.tool_events.append(self._tool_event(fields.mapping(call, "tool call"), time))
+                turn.tool_events += (self._tool_event(fields.mapping(call, "tool call"), time),)
             except BadRecord:
                 self.skipped += 1
 
-    def _tool_event(self, call: dict[str, Any], time: float) -> ToolEvent:
+    def _tool_event(self, call: dict[str, Any], time: float) -> tool_events.ToolEvent:
         tool = fields.name(call.get("tool_id"), "tool_id")
         result = fields.mapping(call.get("result"), "result")
         data = result.get("data")
         if data not in ("Tool call error", "Tool call timed out"):
-            return read_result(Channel.EVENT, tool, time, result, self._default, self._ruler)
+            return tool_events.read_result(
+                tool_events.Channel.EVENT, tool, time, result, self._default, self._ruler
+            )
         metadata = fields.mapping(result.get("metadata"), "metadata")
         reason = _private(metadata).get("error_details") or metadata.get("error_details")
-        failure = read_failure(Channel.EVENT, tool, time, reason if isinstance(reason, str) else "")
+        failure = tool_events.read_failure(
+            tool_events.Channel.EVENT, tool, time, reason if isinstance(reason, str) else ""
+        )
         return failure._replace(outcome=Outcome.TIMEOUT) if data == "Tool call timed out" else failure
 
     def _message_tokens(self, data: dict[str, Any]) -> int:
@@ -214,8 +204,8 @@ def kind_of(session: Mapping[str, Any], *, listed: bool = False) -> ParlantVersi
     )
 
 
-def ruler_for(kind: ParlantVersion, count: CountTokens) -> Ruler:
-    return Ruler(count, escaped=kind is not ParlantVersion.PARLANT4)
+def ruler_for(kind: ParlantVersion, count: tool_events.CountTokens) -> tool_events.Ruler:
+    return tool_events.Ruler(count, escaped=kind is not ParlantVersion.PARLANT4)
 
 
 class ListedSession(NamedTuple):
@@ -262,7 +252,7 @@ def read_session(
     events: list[Any],
     position: Position,
     kind: ParlantVersion,
-    count: CountTokens,
+    count: tool_events.CountTokens,
     now: float,
     known_records: Container[int] = frozenset(),
 ) -> SessionRead:
@@ -334,42 +324,18 @@ def _new_records(body: dict[str, Any], known: Container[int]) -> tuple[dict[str,
 
 
 def _turn(
-    trace: str, events: TurnEvents | None, record: Record | None, eventless: bool, now: float
+    trace: str, events: ParlantTurn | None, record: Record | None, eventless: bool, now: float
 ) -> ParlantTurn:
-    source, usages, time, unmetered, context = record or (None, (), None, 0, ())
-    final = source is UsageSource.RECORD
-    if events is None:
-        return ParlantTurn(
-            trace,
-            end=time,
-            source=source,
-            usages=usages,
-            unmetered_requests=unmetered,
-            context=context,
-            conversational=eventless,
-            ended=final,
-            close=final,
-        )
-    long_over = events.end < now - (_SPENT_AFTER if events.ended else ABANDONED_AFTER)
-    return ParlantTurn(
-        trace,
-        start=events.start,
-        end=max(events.end, time or 0),
-        source=source,
-        usages=usages,
-        unmetered_requests=unmetered,
-        context=context,
-        tool_events=tuple(events.tool_events),
-        message_tokens=events.message_tokens,
-        conversational=events.conversational,
-        ended=events.ended or final,
-        cancelled=events.cancelled,
-        failed=events.failed,
-        compacted=events.compacted,
-        stop_reason=events.stop_reason,
-        follows=events.follows,
-        close=final or long_over,
-    )
+    turn = events or ParlantTurn(trace, conversational=eventless)
+    if turn.end is not None:
+        turn.close = turn.end < now - (_SPENT_AFTER if turn.ended else ABANDONED_AFTER)
+    if record:
+        turn.source, turn.usages, turn.context = record.source, record.usages, record.context
+        turn.unmetered_requests = record.unmetered_requests
+        turn.end = max(filter(None, (turn.end, record.time)), default=None)
+        if record.source is UsageSource.RECORD:
+            turn.ended = turn.close = True
+    return turn
 
 
 def _optional_name(value: object) -> str | None:

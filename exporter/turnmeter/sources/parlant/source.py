@@ -9,12 +9,13 @@ from functools import partial
 from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.jobs import Job, JobGroup
 from turnmeter.ledger.servers import STALE_AFTER, ServerRow
-from turnmeter.sources.base import ServerStatus, Source, SourceContext
+from turnmeter.pipeline.store import Store
+from turnmeter.sources.base import ServerStatus, Source
 from turnmeter.sources.parlant.api import ParlantApi, server_tls
 from turnmeter.sources.parlant.follower import Follower
-from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.state import ServerState
+from turnmeter.sources.parlant.turns import PARLANT, UsageSource
 
 _PLUGIN_LOADS_IN = "3.3."
 _CANCELLED = "Requests that were cancelled in flight, so a cancelled turn is a lower bound."
@@ -95,13 +96,13 @@ class ParlantSource(Source):
     def servers(self, settings: CoreSettings) -> Sequence[str]:
         return [server.name for server in settings.servers]
 
-    def jobs(self, context: SourceContext) -> Sequence[JobGroup]:
+    def jobs(self, store: Store) -> Sequence[JobGroup]:
         groups = []
-        for server in context.settings.servers:
+        for server in store.settings.servers:
             server_tls(server)  # A bad `ca_file` stops the start.
             listening = asyncio.Event()
             groups.append(
-                JobGroup(f"server:{server.name}", partial(_following, server, context, listening), listening)
+                JobGroup(f"server:{server.name}", partial(_following, server, store, listening), listening)
             )
         return groups
 
@@ -142,11 +143,9 @@ class ParlantSource(Source):
 
 
 @asynccontextmanager
-async def _following(
-    server: Server, context: SourceContext, listening: asyncio.Event
-) -> AsyncIterator[list[Job]]:
+async def _following(server: Server, store: Store, listening: asyncio.Event) -> AsyncIterator[list[Job]]:
     async with aclosing(ParlantApi(server)) as api:
-        state = ServerState(api, context.store)
+        state = ServerState(api, store)
         async with aclosing(await Follower.resume(state)) as follower:
             yield follower.jobs(listening)
 

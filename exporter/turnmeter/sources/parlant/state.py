@@ -16,15 +16,13 @@ from turnmeter.ledger import log_events, servers, turns
 from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.log_events import StagedLogEvent
 from turnmeter.model.turns import Finding
-from turnmeter.pipeline.ingest import Ingest
-from turnmeter.pipeline.store import Store
+from turnmeter.pipeline.store import Ingest, Store
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.frames import fold, load_log_event
-from turnmeter.sources.parlant.records import PARLANT, UsageSource
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.tool_events import read_calls
-from turnmeter.sources.parlant.turns import ParlantSession, ParlantTurn, from_frames
+from turnmeter.sources.parlant.turns import PARLANT, ParlantSession, ParlantTurn, UsageSource, from_frames
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
@@ -94,12 +92,7 @@ class Progress:
 
 
 class ServerState:
-    def __init__(
-        self,
-        api: ParlantApi,
-        store: Store,
-        steady: Clock = time.monotonic,
-    ) -> None:
+    def __init__(self, api: ParlantApi, store: Store, steady: Clock = time.monotonic) -> None:
         self.api, self.server = api, api.server
         self.name = api.server.name
         self.clock, self.steady = store.clock, steady

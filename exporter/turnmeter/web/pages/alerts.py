@@ -1,4 +1,4 @@
-"""Alerts with their deliveries, and the forms that add and end a silence."""
+"""How full each budget is, alerts with their deliveries, and the forms that add and end a silence."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated
@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BeforeValidator
 
+from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.silencing import add_silence, remove_silence
 from turnmeter.config.values import parse_duration
 from turnmeter.errors import UserError
@@ -14,11 +15,27 @@ from turnmeter.ledger import silences
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.model.alerts import HEALTH_KINDS, Silence, State
-from turnmeter.web.context import Context, Ctx
-from turnmeter.web.lookups import Form, Text, alert_page
+from turnmeter.web.lookups import Context, Ctx, Form, Text, alert_page, budget_rules, read_skip
 from turnmeter.web.rendering import link, page
 
 router = APIRouter(include_in_schema=False)
+
+FEW, BUDGETS = 8, 100
+
+
+@router.get("/budgets")
+def budgets(context: Ctx, rule: Text = "", cursor: str = "") -> Response:
+    """The fullest few of each rule, or a page of one rule's."""
+    settings, now, skip = context.settings, context.clock(), read_skip(cursor)
+    size, sections = BUDGETS if rule else FEW, []
+    with context.ledger.read() as tx:
+        known = Budgets(tx, settings, now)
+        for each in budget_rules(settings, rule):
+            found = known.fullest([each], skip + size + 1)[skip:]
+            sections.append((each, known.with_gaps(found[:size]), len(found) > size))
+    sections.sort(key=lambda section: -(section[1][0].used or 0) if section[1] else 1)
+    return page(context, "budgets.html", sections=sections, chosen=rule, later=skip + size)
+
 
 ROWS = 50
 

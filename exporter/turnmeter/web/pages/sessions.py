@@ -15,8 +15,7 @@ from turnmeter.ledger.turns import positions, totals_from
 from turnmeter.model.times import Sort
 from turnmeter.views.bills import in_time_order, session_bill, timeline
 from turnmeter.web import lookups
-from turnmeter.web.context import Ctx
-from turnmeter.web.lookups import LARGEST_SKIP, AskedSessions, as_parameters
+from turnmeter.web.lookups import LARGEST_SKIP, AskedSessions, Ctx, as_parameters
 from turnmeter.web.pages import charts
 from turnmeter.web.rendering import page, when_text
 

@@ -1,30 +1,69 @@
-"""Spend over a range of days, split by a key, beside the range before it."""
+"""The overview, and the page of spend."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from turnmeter.config.match import Match
 from turnmeter.ledger import spend as ledger_spend
+from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.splits import Group, Unanswerable
-from turnmeter.model.times import END_OF_TIME, KEYS, SpendQuery, TimeRange, day_range
+from turnmeter.ledger.exports import export_health
+from turnmeter.ledger.spend import Group, Unanswerable
+from turnmeter.ledger.tools import by_waste
+from turnmeter.model.alerts import State
+from turnmeter.model.times import ALL_TIME, END_OF_TIME, KEYS, SessionQuery, SpendQuery, TimeRange, day_range
 from turnmeter.model.usage import Spend
 from turnmeter.settings import Settings
-from turnmeter.views.bills import AgentBill, agent_bills, together
+from turnmeter.sources.kinds import grand_total, server_statuses
+from turnmeter.views.bills import AgentBill, agent_bills, main_causes, together, tool_now
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
 from turnmeter.views.wording import spend_text
-from turnmeter.web.context import Ctx
-from turnmeter.web.lookups import AskedSpend, as_parameters, read_skip
-from turnmeter.web.pages.charts import TOKENS, Chart, Slot, day_label, lay_out
+from turnmeter.web import lookups
+from turnmeter.web.lookups import AskedSpend, Ctx, as_parameters, read_skip
+from turnmeter.web.pages import charts
 from turnmeter.web.rendering import link, page
 
 router = APIRouter(include_in_schema=False)
+
+FEW = 8
+ALERTS = 5
+
+
+@router.get("/")
+def overview(context: Ctx, span: Annotated[charts.RangeName | None, Query(alias="range")] = None) -> Response:
+    settings, now = context.settings, context.clock()
+    with context.ledger.read() as tx:
+        servers = server_statuses(tx, settings, now)
+        tools = [tool_now(tx, stats, settings, now) for stats in by_waste(tx, FEW)]
+        unfixed = (tool.stats for tool in tools if not tool.is_fixed)
+        variables = {
+            "causes": main_causes(tx, agent_bills(tx, ALL_TIME), unfixed, settings.currency),
+            "charts": charts.spend_charts(tx, settings, now, span),
+            "sessions": lookups.session_page(tx, SessionQuery(), FEW)[0],
+            "alerts": list_alerts(tx, state=State.FIRING, limit=ALERTS),
+            "gauges": alert_gauges(tx),
+            "exports": export_health(tx),
+        }
+    return page(
+        context,
+        "overview.html",
+        200,
+        servers=servers,
+        totals=grand_total(servers),
+        tools=tools,
+        ranges=charts.RANGES,
+        catalog=context.store.analyst.pricer.catalog,
+        **variables,
+    )
+
+
+# --- Spend over a range of days, split by a key, beside the range before it
 
 ROWS = 50
 _USUAL_DAYS = 30
@@ -149,7 +188,7 @@ def _chart(
     settings: Settings,
     *,
     in_tokens: bool,
-) -> tuple[Chart, int]:
+) -> tuple[charts.Chart, int]:
     """Also says how many days a bar has."""
     width, unit = math.ceil(days.length / _MOST_BARS), "tokens" if in_tokens else "money"
     styles = {row.group: style for row, style in zip(leaders, _SERIES, strict=False)}
@@ -169,9 +208,9 @@ def _chart(
             add(row, styles[row.group[:-1]])
     slots = []
     for bar in range(math.ceil(days.length / width)):
-        label, whole = day_label(days.since + timedelta(days=bar * width)), sums[bar, "all"]
+        label, whole = charts.day_label(days.since + timedelta(days=bar * width)), sums[bar, "all"]
         stack = {style: sums[bar, style].amount(unit) for style in styles.values()}
         stack["rest" if leaders else "spend"] = whole.amount(unit) - sum(stack.values())
         used = spend_text(whole, settings.currency, has_gaps=bar in short) if any(whole) else "none"
-        slots.append(Slot(label, f"{label}: {used}", stack))
-    return lay_out(slots, TOKENS if in_tokens else settings.currency), width
+        slots.append(charts.Slot(label, f"{label}: {used}", stack))
+    return charts.lay_out(slots, charts.TOKENS if in_tokens else settings.currency), width

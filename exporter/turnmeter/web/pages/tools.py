@@ -6,15 +6,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from turnmeter.ledger.schema.rollups import ToolUse
+from turnmeter.ledger.schema import ToolUse
 from turnmeter.ledger.tools import by_waste
 from turnmeter.model.money import money_text
 from turnmeter.model.wording import counted
 from turnmeter.settings import Settings
-from turnmeter.views.tools import ToolDetail, ToolNow, tool_detail, tool_now
+from turnmeter.views.bills import ToolDetail, ToolNow, tool_detail, tool_now
 from turnmeter.web import lookups
-from turnmeter.web.context import Ctx
-from turnmeter.web.lookups import LARGEST_SKIP
+from turnmeter.web.lookups import LARGEST_SKIP, Ctx
 from turnmeter.web.pages.charts import TOKENS, Chart, Slot, day_label, lay_out
 from turnmeter.web.rendering import page
 

@@ -1,11 +1,14 @@
-"""Writes a report as a table, CSV or JSON."""
+"""`turnmeter report` as a table, JSON or CSV, and the tables that other commands print."""
 
 import json
+import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import chain
-from typing import Any, TextIO
+from itertools import chain, islice
+from typing import TextIO
 
+from msgspec.structs import replace
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
@@ -13,18 +16,152 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from turnmeter.clock import iso
+from turnmeter.ledger import findings, sessions, tools, turns
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.times import ALL_TIME, END_OF_TIME, SpendQuery, TimeRange
+from turnmeter.ledger.spend import Split, spend_by_session
+from turnmeter.ledger.sql import chunks
+from turnmeter.model.times import ALL_TIME, END_OF_TIME, SessionQuery, SpendQuery, TimeRange, quarter_hour_of
+from turnmeter.model.usage import Spend, Totals, total_of
 from turnmeter.model.wording import counted, local_time, printable
-from turnmeter.report.contents import Report, price_notes
 from turnmeter.settings import Settings
+from turnmeter.sources.base import ServerStatus
+from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models, wording
+from turnmeter.views.bills import agent_bills, change_text, main_causes, tool_now
 from turnmeter.views.models import Tool, known_replay_cost, spend_item, write_spend_csv
 from turnmeter.views.spend import SpendView, spend_total
-from turnmeter.views.spreadsheet import write_csv
-from turnmeter.views.tools import change_text
-from turnmeter.views.wording import NOTHING, compact, cost_text, estimate_text, percent, row_text, spend_text
+from turnmeter.views.wording import (
+    NOTHING,
+    compact,
+    cost_text,
+    estimate_text,
+    percent,
+    row_text,
+    spend_text,
+    write_csv,
+)
+
+# --- What a report says
+
+_AT_ONCE = 500
+_THINNED = (
+    "Retention has removed some of these turns. Costs and tokens include them, but the tools do not, "
+    "and neither does the count of turns of a session that reaches beyond these dates."
+)
+
+
+class SessionReport:
+    def __init__(self, tx: Transaction, times: TimeRange, settings: Settings, limit: int | None) -> None:
+        """Without a limit it has every tool, and only its CSV has sessions, since they are streamed."""
+        statuses = server_statuses(tx, settings, time.time())
+        notes = [note for status in statuses for note in _notes(status)]
+        found: Counter[str] = Counter()
+        if times == ALL_TIME:
+            totals, count = grand_total(statuses), sum(status.row.sessions for status in statuses)
+            found, ranked = sum(findings.counts_by_server(tx).values(), found), tools.by_waste(tx)
+        elif turns.may_lack_turns(tx, times.start):
+            # Planning a split refuses a range that has no exact sum.
+            Split(tx, SpendQuery(("customer",), times), settings.zone)
+            rows, ranked = list(sessions_within(tx, times)), tools.by_waste_within(tx, times)
+            totals, count = total_of(Totals, (row.totals for row in rows)), len(rows)
+            found = sum((Counter(row.findings) for row in rows), found)
+            notes.append(_THINNED)
+        else:
+            (totals, count), ranked = turns.totals_within(tx, times), tools.by_waste_within(tx, times)
+            for each in findings.counts_within(tx, times):
+                found[each.kind] += each.times
+        advised = [tool_now(tx, stats, settings, time.time(), times.start) for stats in ranked[:limit]]
+        agents = agent_bills(tx, TimeRange(*map(quarter_hour_of, times)))
+        causes = main_causes(
+            tx, agents, (tool.stats for tool in advised if not tool.is_fixed), settings.currency
+        )
+        cut = [
+            f"{limit:,} of {counted(whole, noun)}"
+            for noun, whole in (("session", count), ("tool", len(ranked)))
+            if limit and whole > limit
+        ]
+        if cut:
+            notes.append(f"This lists only {' and '.join(cut)}. `--format csv` without `--limit` lists all.")
+        self.times, self.totals, self.session_count, self.findings = times, totals, count, found
+        self.tools, self.agents, self.causes = advised, agents[:limit], causes
+        self.sessions = list(islice(sessions_within(tx, times), limit or 0))
+        self.notes = [*notes, *price_notes(totals)]  # Why the figures may be short.
+        self._settings, self._rows = settings, self.sessions if limit else sessions_within(tx, times)
+
+    def write_csv(self, file: TextIO) -> None:
+        """One table, in which `type` tells a session from a tool. An empty cost is unknown."""
+        currency = self._settings.currency
+        rows = chain(
+            ({"type": "session"} | models.Session.of(row, currency).model_dump() for row in self._rows),
+            ({"type": "tool"} | Tool.of(tool, currency).model_dump() for tool in self.tools),
+        )
+        write_csv(file, COLUMNS, rows)
+
+    def as_json(self) -> str:
+        currency = self._settings.currency
+        totals = models.Totals.build(self.totals, self.findings, currency)
+        document = {
+            **range_fields(self.times),
+            "summary": totals.model_dump() | {"sessions": self.session_count},
+            "sessions": [models.Session.of(row, currency).model_dump() for row in self.sessions],
+            "tools": [Tool.of(tool, currency).model_dump() for tool in self.tools],
+            "agents": [models.Agent.of(bill).model_dump() for bill in self.agents],
+            "causes": [models.Blame.join(cause).model_dump() for cause in self.causes],
+            "notes": self.notes,
+        }
+        return json.dumps(document, indent=2) + "\n"
+
+    def as_table(self) -> Iterator[RenderableType]:
+        return _as_table(self, self._settings)
+
+
+def price_notes(spent: Totals | Spend) -> Iterator[str]:
+    if spent.unpriced_tokens:
+        yield "Costs leave out unpriced tokens. `turnmeter doctor` prints the `prices` to add."
+    if spent.estimated_cost:
+        yield "Some costs are estimates. `turnmeter doctor` says what they rest on."
+
+
+def sessions_within(tx: Transaction, times: TimeRange) -> Iterator[SessionRow]:
+    """The most expensive first, with the totals and findings of that time alone."""
+    if times == ALL_TIME:
+        after = None
+        while found := search(tx, SessionQuery(), _AT_ONCE, after):
+            after = found[-1][0]
+            yield from (row for _, row in found)
+        return
+    by_session = (
+        _thinned(tx, times) if turns.may_lack_turns(tx, times.start) else turns.totals_by_session(tx, times)
+    )
+    for totals in map(dict, chunks(by_session, _AT_ONCE)):
+        rows, counts = sessions.with_pks(tx, totals), findings.counts_by_session(tx, totals, times)
+        for pk, sums in totals.items():
+            is_whole = times.start <= (rows[pk].first_time or 0) <= (rows[pk].last_time or 0) < times.end
+            yield rows[pk] if is_whole else replace(rows[pk], totals=sums, findings=counts[pk])
+
+
+def _thinned(tx: Transaction, times: TimeRange) -> list[tuple[int, Totals]]:
+    """Each session's spend comes from the roll-ups, and its other figures from the turns that are left."""
+    totals = dict(turns.totals_by_session(tx, times))
+    for pk, spent in spend_by_session(tx, times).items():
+        totals[pk] = totals.get(pk, Totals())._replace(**spent._asdict())
+    return sorted(totals.items(), key=lambda item: (item[1].cost, item[0]), reverse=True)
+
+
+def _notes(status: ServerStatus) -> Iterator[str]:
+    server = status.row
+    if status.no_usage:
+        yield status.no_usage
+    if server.reading_history:
+        yield f"The history of {server.name} has not all been read yet."
+    if server.skipped_records:
+        skipped = counted(server.skipped_records, "malformed record")
+        yield f"{skipped} from {server.name} could not be counted."
+
+
+# --- How it is written
 
 _FIRST_COLUMNS = ("type", "server", "id", "tool", "agent", "cost", "replay_cost", "currency")
 _LATER_COLUMNS = ("release",)  # New columns go last, so that no other one moves.
@@ -39,32 +176,6 @@ LEGEND = Text("\n≈ marks an estimate, and ≥ a figure that leaves something o
 def range_fields(times: TimeRange) -> dict[str, str | None]:
     until = iso(times.end) if times.end < END_OF_TIME else None
     return {"since": iso(times.start) if times.start else None, "until": until}
-
-
-def _document(report: Report, settings: Settings) -> dict[str, Any]:
-    totals = models.Totals.build(report.totals, report.findings, settings.currency)
-    return {
-        **range_fields(report.times),
-        "summary": totals.model_dump() | {"sessions": report.session_count},
-        "sessions": [models.Session.of(row, settings.currency).model_dump() for row in report.sessions],
-        "tools": [Tool.of(tool, settings.currency).model_dump() for tool in report.tools],
-        "agents": [models.Agent.of(bill).model_dump() for bill in report.agents],
-        "causes": [models.Blame.join(cause).model_dump() for cause in report.causes],
-        "notes": report.notes,
-    }
-
-
-def as_json(report: Report, settings: Settings) -> str:
-    return json.dumps(_document(report, settings), indent=2) + "\n"
-
-
-def write_report_csv(file: TextIO, report: Report, sessions: Iterable[SessionRow], currency: str) -> None:
-    """One table, in which `type` tells a session from a tool. An empty cost is unknown."""
-    rows = chain(
-        ({"type": "session"} | models.Session.of(row, currency).model_dump() for row in sessions),
-        ({"type": "tool"} | Tool.of(tool, currency).model_dump() for tool in report.tools),
-    )
-    write_csv(file, COLUMNS, rows)
 
 
 class Listing:
@@ -178,7 +289,7 @@ def range_text(times: TimeRange, settings: Settings) -> str:
     )
 
 
-def _summary(report: Report, settings: Settings) -> Iterator[RenderableType]:
+def _summary(report: SessionReport, settings: Settings) -> Iterator[RenderableType]:
     totals, currency = report.totals, settings.currency
     when = range_text(report.times, settings)
     counts = f"{counted(report.session_count, 'session')} and {counted(totals.turns, 'turn')}{when}"
@@ -194,7 +305,7 @@ def _summary(report: Report, settings: Settings) -> Iterator[RenderableType]:
         yield Text(f"Incomplete: {', '.join(gaps)}")
 
 
-def _sessions(report: Report, currency: str, with_server: bool) -> Listing:
+def _sessions(report: SessionReport, currency: str, with_server: bool) -> Listing:
     rows = [
         (
             f"{row.session.server}/{row.session.id}" if with_server else row.session.id,
@@ -211,7 +322,7 @@ def _sessions(report: Report, currency: str, with_server: bool) -> Listing:
     return Listing(rows, names=("Session", "Agent"), figures=figures, ruled=True)
 
 
-def _tools(report: Report, currency: str, with_server: bool) -> Listing:
+def _tools(report: SessionReport, currency: str, with_server: bool) -> Listing:
     rows = [
         (
             f"{tool.server}/{tool.tool}" if with_server else tool.tool,
@@ -227,7 +338,7 @@ def _tools(report: Report, currency: str, with_server: bool) -> Listing:
     return Listing(rows, names=("Tool",), figures=figures, ruled=True)
 
 
-def _agents(report: Report, currency: str) -> Listing:
+def _agents(report: SessionReport, currency: str) -> Listing:
     """Each part is a share of the agent's cost or, if nothing is priced, of its tokens."""
     rows = []
     for bill in report.agents:
@@ -252,7 +363,7 @@ class _Bullets:
                 yield Text.assemble("   " if number else " - ", line)
 
 
-def as_table(report: Report, settings: Settings) -> Iterator[RenderableType]:
+def _as_table(report: SessionReport, settings: Settings) -> Iterator[RenderableType]:
     currency = settings.currency
     with_server = (
         len({row.session.server for row in report.sessions} | {t.stats.server for t in report.tools}) > 1

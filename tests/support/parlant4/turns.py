@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from turnmeter.demo.simulation import Json, Session, Simulation, stamp
+from tests.support.parlant4.simulation import Json, Session, Simulation, stamp
 from turnmeter.model.money import to_billionths
 
 PAYLOAD_CAP_KB = 16

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket
 
-from turnmeter.demo.simulation import Json, Session, Simulation, stamp
+from tests.support.parlant4.simulation import Json, Session, Simulation, stamp
 
 
 class SimulatedParlant:

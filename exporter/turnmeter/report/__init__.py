@@ -1,1 +1,0 @@
-"""What commands print: the report as a table, JSON or CSV, and the tables of the others."""
