@@ -151,11 +151,10 @@ class LedgerEvidence(History, Evidence):
         known = self._spent[measure]
         if new := [subject for subject in subjects if subject not in known]:
             pks = {subject.session_pk for subject in new if subject.session_pk}
-            self._sessions |= sessions.spends(self._tx, pks - self._sessions.keys())
-            group, names = (
-                [self._sessions[pk] for pk in pks & self._sessions.keys()],
-                [each.name for each in new],
-            )
+            if unread := pks - self._sessions.keys():
+                self._sessions |= sessions.spends(self._tx, unread)
+            group = [self._sessions[pk] for pk in pks & self._sessions.keys()]
+            names = [each.name for each in new]
             found = sums(self._tx, measure, measure.times(self.now, self.zone), group, names)
             known |= {subject: found.get(sum_key(subject)) for subject in new}
         return {subject: spent for subject in subjects if (spent := known[subject]) is not None}

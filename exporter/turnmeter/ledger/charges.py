@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -95,8 +96,9 @@ def amount_of(table: sa.Table, unit: str) -> sa.ColumnElement[int]:
     return table.c.input_tokens + table.c.output_tokens if unit == "tokens" else table.c.cost
 
 
-def spend_sums(table: sa.Table) -> list[sa.Label[Any]]:
-    return [sql.sum_of(column).label(name) for name, column in spend_columns(table).items()]
+@cache
+def spend_sums(table: sa.Table) -> tuple[sa.Label[Any], ...]:
+    return tuple(sql.sum_of(column).label(name) for name, column in spend_columns(table).items())
 
 
 def insert_charges(tx: sa.Connection, server: str, turns: Iterable[tuple[int, Turn]]) -> None:
