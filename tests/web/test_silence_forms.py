@@ -54,3 +54,12 @@ def test_a_form_needs_the_sign_in_and_the_cookie_writes_nowhere_else(sqlite_ledg
 def test_a_mistake_is_named_and_what_was_typed_is_kept(sqlite_ledger, clock, change, said):
     reply = Site(sqlite_ledger, clock).client.post("/alerts", data=FORM | change, headers=OURS)
     assert reply.status_code == 422 and said in reply.text and 'value="load test"' in reply.text
+
+
+def test_an_ended_silence_keeps_its_row_and_no_longer_counts(sqlite_ledger, clock):
+    site = Site(sqlite_ledger, clock)
+    site.client.post("/alerts", data=FORM, headers=OURS)
+    assert "1 silence" in (before := site.get("/alerts")) and "Ended" not in before
+    after = site.client.post("/alerts", data={"end": silences(site)[0]["id"]}, headers=OURS).text
+    assert "0 silences" in after and "Ended" in after and "load test" in after
+    assert "load test" not in site.get("/alerts")

@@ -137,9 +137,11 @@ def upsert(tx: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Ins
 
 def among(tx: sa.Connection, column: sa.ColumnElement[Any], values: Iterable[Any]) -> sa.ColumnElement[bool]:
     """`IN`, with the values as one parameter, so that any number of them takes one statement."""
+    if len(values := list(values)) == 1:
+        return sa.and_(column == values[0])
     if tx.dialect.name == "sqlite":
-        return column.in_(sa.select(sa.func.json_each(to_json(list(values))).table_valued("value")))
-    return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
+        return column.in_(sa.select(sa.func.json_each(to_json(values)).table_valued("value")))
+    return column == sa.any_(sa.literal(values, postgresql.ARRAY(column.type)))
 
 
 def table_of(

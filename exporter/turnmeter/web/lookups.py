@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 from urllib.parse import parse_qsl
 
 from fastapi import Depends, HTTPException, Path, Query, Request
@@ -29,16 +29,13 @@ from turnmeter.views.spend import parse_keys
 
 # --- What every route works with
 
-if TYPE_CHECKING:
-    from turnmeter.pipeline.store import Store
-
 
 @dataclass(frozen=True, slots=True)
 class Context:
     ledger: Ledger
     settings: Settings
     clock: Clock
-    store: "Store"
+    store: Store
     demo: bool = False  # The data is simulated, and the pages say so.
     problem: Callable[[], str | None] = lambda: None  # Why this process is unhealthy, if it is.
 

@@ -62,7 +62,7 @@ def change_silences(context: Ctx, form: Form) -> Response:
             with context.ledger.read() as tx:
                 before = silences.active(tx, context.clock())
             remove_silence(context.ledger, form["end"], context.clock())
-            return _page(context, {"ended": form["end"]}, listed=before)
+            return _page(context, {}, listed=before)
         add_silence(
             context.ledger,
             form.get("rule") or None,
@@ -111,7 +111,8 @@ def _page(
         next_cursor=next_cursor,
         states=list(State),
         rules=[*(each.name for each in context.settings.rules), *HEALTH_KINDS],
-        silences=listed or active,
+        silences=active,
+        listed=listed or active,
         form=form,
         problem=problem,
     )
