@@ -1,12 +1,11 @@
 """`turnmeter report` as a table, JSON or CSV, and the tables that other commands print."""
 
-import json
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, islice
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
 from msgspec.structs import replace
 from rich import box
@@ -30,7 +29,7 @@ from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models, wording
 from turnmeter.views.bills import agent_bills, change_text, main_causes, tool_now
-from turnmeter.views.models import Tool, known_replay_cost, spend_item, write_spend_csv
+from turnmeter.views.models import Tool, known_replay_cost, spend_columns, spend_item
 from turnmeter.views.spend import SpendView, spend_total
 from turnmeter.views.wording import (
     NOTHING,
@@ -50,6 +49,26 @@ _THINNED = (
     "Retention has removed some of these turns. Costs and tokens include them, but the tools do not, "
     "and neither does the count of turns of a session that reaches beyond these dates."
 )
+
+
+class Sheet(NamedTuple):
+    """What a command prints. Only one format is asked for, so each may be worked out as it is read."""
+
+    title: str
+    table: Iterable[RenderableType]
+    fields: Mapping[str, Any]  # Those of its JSON, apart from `items` and `notes`.
+    columns: Sequence[str]
+    items: Iterable[Mapping[str, Any]]
+    notes: Sequence[str]  # Why the figures may be short, and what to do next.
+
+    def as_table(self) -> Iterable[RenderableType]:
+        return chain([Text(self.title, style="bold")], self.table)
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.fields, "items": list(self.items), "notes": self.notes}
+
+    def write_csv(self, file: TextIO) -> None:
+        write_csv(file, self.columns, self.items)
 
 
 class SessionReport:
@@ -87,7 +106,7 @@ class SessionReport:
         self.times, self.totals, self.session_count, self.findings = times, totals, count, found
         self.tools, self.agents, self.causes = advised, agents[:limit], causes
         self.sessions = list(islice(sessions_within(tx, times), limit or 0))
-        self.notes = [*notes, *price_notes(totals)]  # Why the figures may be short.
+        self.notes = [*notes, *price_notes(totals)]
         self._settings, self._rows = settings, self.sessions if limit else sessions_within(tx, times)
 
     def write_csv(self, file: TextIO) -> None:
@@ -99,10 +118,10 @@ class SessionReport:
         )
         write_csv(file, COLUMNS, rows)
 
-    def as_json(self) -> str:
+    def as_json(self) -> dict[str, Any]:
         currency = self._settings.currency
         totals = models.Totals.build(self.totals, self.findings, currency)
-        document = {
+        return {
             **range_fields(self.times),
             "summary": totals.model_dump() | {"sessions": self.session_count},
             "sessions": [models.Session.of(row, currency).model_dump() for row in self.sessions],
@@ -111,7 +130,6 @@ class SessionReport:
             "causes": [models.Blame.join(cause).model_dump() for cause in self.causes],
             "notes": self.notes,
         }
-        return json.dumps(document, indent=2) + "\n"
 
     def as_table(self) -> Iterator[RenderableType]:
         return _as_table(self, self._settings)
@@ -122,6 +140,14 @@ def price_notes(spent: Totals | Spend) -> Iterator[str]:
         yield "Costs leave out unpriced tokens. `turnmeter doctor` prints the `prices` to add."
     if spent.estimated_cost:
         yield "Some costs are estimates. `turnmeter doctor` says what they rest on."
+
+
+def spend_notes(query: SpendQuery, spent: Spend, gaps: int) -> Iterator[str]:
+    yield from price_notes(spent)
+    if gaps:
+        yield "Some turns were cut short or have no usage, so their rows are lower bounds."
+    if "label" in query.by:
+        yield "Spend with several labels counts once, under the first of them in sorted order."
 
 
 def sessions_within(tx: Transaction, times: TimeRange) -> Iterator[SessionRow]:
@@ -230,51 +256,40 @@ class Listing:
         return lines
 
 
-class SplitReport:
-    def __init__(self, tx: Transaction, query: SpendQuery, settings: Settings, limit: int | None) -> None:
-        self._query, self._settings, self._currency = query, settings, settings.currency
-        view, self._total = SpendView(tx, query, settings.zone), spend_total(tx, query, settings.zone)
-        first = view.page(limit + 1) if limit else []
-        self._rows = first[:limit] if limit else view.rows()
-        self.notes = list(price_notes(self._total.spend))
-        if self._total.has_gaps:
-            self.notes.append("Some turns were cut short or have no usage, so their rows are lower bounds.")
-        if limit and len(first) > limit:
-            self.notes.append(f"This lists only the first {limit:,} rows. Without `--limit` it lists all.")
+def split_report(tx: Transaction, query: SpendQuery, settings: Settings, limit: int | None) -> Sheet:
+    view, total = SpendView(tx, query, settings.zone), spend_total(tx, query, settings.zone)
+    first, currency, whole = view.page(limit + 1) if limit else [], settings.currency, total.spend.cost
+    rows, notes = first[:limit] if limit else view.rows(), list(spend_notes(query, total.spend, total.gaps))
+    if limit and len(first) > limit:
+        notes.append(f"This lists only the first {limit:,} rows. Without `--limit` it lists all.")
 
-    def write_csv(self, file: TextIO) -> None:
-        write_spend_csv(file, self._query.by, self._rows, self._currency)
-
-    def as_json(self) -> str:
-        document = {
-            **range_fields(self._query.times),
-            "by": self._query.by,
-            "total": spend_item(self._total, self._currency),
-            "items": [spend_item(row, self._currency) for row in self._rows],
-            "notes": self.notes,
-        }
-        return json.dumps(document, indent=2) + "\n"
-
-    def as_table(self) -> Iterator[RenderableType]:
-        whole, when = self._total.spend.cost, range_text(self._query.times, self._settings)
-        rows = [
+    def table() -> Iterator[RenderableType]:
+        cells = [
             (
                 *(name or "(none)" for name in row.names.values()),
                 f"{row.spend.requests:,}",
                 compact(row.spend.input_tokens),
                 compact(row.spend.output_tokens),
                 percent(row.spend.cost / whole if whole and row.spend.priced_charges else None),
-                row_text(row, self._currency),
+                row_text(row, currency),
             )
-            for row in self._rows
+            for row in rows
         ]
-        yield Text(
-            f"Spend{when}: {row_text(self._total, self._currency) if rows else 'nothing'}", style="bold"
+        names, figures = (
+            [key.capitalize() for key in query.by],
+            ("Requests", "Input", "Output", "Share", "Cost"),
         )
-        if rows:
-            names = [key.capitalize() for key in self._query.by]
-            figures = ("Requests", "Input", "Output", "Share", "Cost")
-            yield from (Listing(rows, names=names, figures=figures, ruled=True), LEGEND)
+        yield from (Listing(cells, names=names, figures=figures, ruled=True), LEGEND) if cells else ()
+
+    cost = row_text(total, currency) if any(total.spend) else "nothing"
+    return Sheet(
+        title=f"Spend{range_text(query.times, settings)}: {cost}",
+        table=table(),
+        fields={**range_fields(query.times), "by": query.by, "total": spend_item(total, currency)},
+        columns=spend_columns(query.by),
+        items=(spend_item(row, currency) for row in rows),
+        notes=notes,
+    )
 
 
 def _heading(text: str) -> Text:

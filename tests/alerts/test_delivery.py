@@ -23,20 +23,21 @@ QUIET = {"failing_destination": False}
 
 
 def silence(t, rule=None, subject=None, seconds=10 * MINUTE):
+    t.keeper.book("main", [facts.session("known")])
     return add_silence(
-        t.ledger, rule, subject, seconds=seconds, comment="", now=t.clock(), configured=["cap"]
+        t.ledger, rule, subject, seconds=seconds, comment="", now=t.clock(), settings=t.settings
     )
 
 
-def test_the_first_alert_waits_for_company_and_later_ones_for_the_interval(t):
+def test_two_messages_wait_only_for_company_and_a_third_for_the_interval(t):
     t.configure(CAP, BURN | {"limit": 50}, grouping=DEFAULT)
     assert t.spend("s1", 2) == t.wait(1) == t.spend("s2", 3) == []
     says(t.wait(1), "`s1`", "`s2`")
     assert t.spend("s3", 50) == []
-    says(t.wait(2), "`burn`", "`cap`")  # Each rule has its own interval, and a session's alerts go together.
+    says(t.wait(2), "`burn`", "`cap`")  # A session's alerts go together.
     assert t.spend("s4", 2) == []
     t.configure(CAP, BURN | {"limit": 50, "to": []}, grouping=DEFAULT)
-    assert t.wait(57) == []
+    assert t.wait(59) == []
     says(t.wait(1), "`s4`")
 
 
@@ -48,9 +49,9 @@ def test_500_sessions_that_cross_together_make_at_most_three_messages(t):
         turns = {n: facts.turn(t.clock(), facts.reading(cost=2 + n)) for n in next(waves, ())}
         t.keeper.book("main", [facts.session(f"s{n}", turn) for n, turn in turns.items()])
 
-    first, second = t.run(130, every=2, each=wave)
+    first, _, last = t.run(130, every=2, each=wave)
     assert first.index("`s99`") < first.index("`s95`") < first.index("And 95 more firing.")
-    assert second.index("`s499`") < second.index("`s495`") < second.index("And 395 more firing.")
+    assert last.index("`s499`") < last.index("`s495`") < last.index(" more firing.")
     assert t.deliveries() == ["sent"] * 500
 
 
@@ -87,6 +88,7 @@ def test_a_failing_destination_backs_off_as_a_whole(quick):
 @pytest.mark.parametrize("outage", [True, False])
 def test_an_alert_that_came_and_went_while_it_waited_is_reported_as_both(t, outage):
     t.configure(BURN, grouping=("0s", "1m"))
+    says(t.spend("first", 1))
     says(t.spend("earlier", 1))
     t.slack.default = Answer(503 if outage else 200)
     assert t.spend("s1", 1) == t.wait(11) == []

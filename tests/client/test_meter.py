@@ -48,7 +48,8 @@ def test_an_outage_loses_nothing(work, meter, sink, sent, caplog):
 @pytest.mark.parametrize("fault", [DROP, Answer(503), Answer(429), Answer(302), Answer(200, "<html>")])
 def test_a_record_is_sent_again_with_its_id(work, meter, sink, monkeypatch, fault):
     monkeypatch.setattr(pipeline, "FIRST_PAUSE", 0.01)
-    sink.answer(fault)
+    faults, usual = [fault], sink.default
+    sink.default = lambda request: faults.pop() if request.body and faults else usual
     work(meter, 1)
 
     def posts():

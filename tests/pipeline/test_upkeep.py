@@ -131,8 +131,8 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
         "parts_by_agent quarters",
         "tool_sessions days",
     }
-    assert fortnight - months == {"spend_by_agent quarters"}
-    assert months - years == {"tool_days days", "tool_sizes days"}
+    assert fortnight == months
+    assert months - years == {"spend_by_agent quarters", "tool_days days", "tool_sizes days"}
     assert years == {
         "spend_by_agent days",
         "spend_by_customer days",

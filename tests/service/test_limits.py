@@ -80,12 +80,12 @@ def test_the_log_says_how_to_mend_an_exporter_that_is_set_up_wrongly(tmp_path):
         offer = {"Connection": "Upgrade", "Upgrade": "h2c"}  # As Java's client does.
         assert turnmeter.http.post("/api/v1/usage", json=record(), headers=offer).json()["accepted"] == 1
         protobuf = {"Content-Type": "application/x-protobuf"}
-        assert turnmeter.http.post("/v1/metrics", headers=protobuf).status_code == 404
+        assert turnmeter.http.post("/v1/metrics", headers=protobuf).status_code == 200
         assert "WARNING" not in turnmeter.log
 
         for path in ("/", "/v1/traces/", "/v1/traces/v1/traces"):
-            assert "must end in /v1/traces" in turnmeter.http.post(path, headers=protobuf).json()["detail"]
-        assert turnmeter.log.count("must end in /v1/traces") == 3
+            assert "must end in its path" in turnmeter.http.post(path, headers=protobuf).json()["detail"]
+        assert turnmeter.log.count("must end in its path") == 3
 
         with grpc.insecure_channel(turnmeter.address) as channel, pytest.raises(grpc.RpcError):
             TraceServiceStub(channel).Export(ExportTraceServiceRequest(), timeout=30)

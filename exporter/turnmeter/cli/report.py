@@ -1,22 +1,25 @@
 """`turnmeter report`: the most expensive sessions and tools, or spend by any keys."""
 
+import json
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import TYPE_CHECKING, Annotated, Literal, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.console import Group
 
 from turnmeter.cli import common
 from turnmeter.errors import UserError
-from turnmeter.model.wording import counted
+from turnmeter.model.times import KEYS, SpendQuery
+from turnmeter.model.wording import counted, printable
 
 if TYPE_CHECKING:
     from turnmeter.ledger.database import Ledger
+    from turnmeter.report import SessionReport, Sheet
     from turnmeter.settings import Settings
 
 
@@ -29,7 +32,9 @@ SinceOption = Annotated[
 ByOption = Annotated[
     str | None,
     typer.Option(
-        "--by", metavar="KEYS", help="Split spend by any of day, server, agent, customer, model, release."
+        "--by",
+        metavar="KEYS",
+        help="Any of " + ", ".join(KEYS) + ".",
     ),
 ]
 LimitOption = Annotated[
@@ -51,6 +56,7 @@ def report(
     database: common.DatabaseOption = None,
     form: FormatOption = "table",
     by: ByOption = None,
+    month: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Count only that month.")] = None,
     since: SinceOption = None,
     until: common.UntilOption = None,
     limit: LimitOption = None,
@@ -59,33 +65,47 @@ def report(
 
     The figures come from the ledger or, with --parlant-url, from one read of a server.
     """
-    from turnmeter.config.values import parse_range
-    from turnmeter.model.times import SpendQuery
-    from turnmeter.report import SessionReport, SplitReport
+    from turnmeter.config.values import parse_month, parse_range
+    from turnmeter.report import SessionReport, split_report
     from turnmeter.settings import load_settings
     from turnmeter.views.spend import parse_keys
 
     if parlant_url is not None and database is not None:
         raise UserError("--parlant-url reads a server and --database reads a ledger. Give one or the other.")
     settings = load_settings(config, parlant_url=parlant_url, database=database)
-    query = SpendQuery(parse_keys(by or "", "--by"), parse_range(since, until, time.time(), settings.zone))
+    if month and (since or until):
+        raise UserError("Give --month, or else --since and --until.")
+    now, zone = time.time(), settings.zone
+    times = parse_range(since, until, now, zone) if month is None else parse_month(month, now, zone)
+    query = SpendQuery(parse_keys(by or "", "--by"), times)
     with common.open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
         if by is None:
             _catch_up(ledger, settings)
-        with _output() as file, ledger.read() as tx:
+        with ExitStack() as reading:
+            tx = reading.enter_context(ledger.read())
             found = (
                 SessionReport(tx, query.times, settings, limit or (None if form == "csv" else _USUAL_LIMIT))
                 if by is None
-                else SplitReport(tx, query, settings, limit)
+                else split_report(tx, query, settings, limit)
             )
-            if form == "csv":
-                found.write_csv(file)
-            elif form == "json":
-                file.write(found.as_json())
-            else:
-                common.out.print(Group(*found.as_table()))
+            show(found, form, reading.close)
+
+
+def show(found: "Sheet | SessionReport", form: Format, when_read: Callable[[], None] = lambda: None) -> None:
+    """It goes through a file, so that a slow reader does not keep the ledger's transaction open."""
+    with TemporaryFile("w+", encoding="utf-8", newline="") as file:
+        if form == "csv":
+            found.write_csv(file)
+        elif form == "json":
+            file.write(json.dumps(found.as_json(), indent=2) + "\n")
+        else:
+            common.out.print(Group(*found.as_table()))
+        when_read()
+        file.seek(0)
+        sys.stdout.buffer.writelines(line.encode() for line in file)
+        sys.stdout.flush()
     for note in found.notes:
-        common.err.print(note, style="yellow")
+        common.err.print(printable(note), style="yellow")
 
 
 def _catch_up(ledger: "Ledger", settings: "Settings") -> None:
@@ -107,16 +127,6 @@ def _catch_up(ledger: "Ledger", settings: "Settings") -> None:
         common.err.print(
             f"The tools and findings of {counted(len(left), 'session')} are not up to date.", style="yellow"
         )
-
-
-@contextmanager
-def _output() -> Iterator[TextIO]:
-    """It goes through a file, so that a slow reader does not keep the ledger's transaction open."""
-    with TemporaryFile("w+", encoding="utf-8", newline="") as file:
-        yield file
-        file.seek(0)
-        sys.stdout.buffer.writelines(line.encode() for line in file)
-        sys.stdout.flush()
 
 
 @contextmanager

@@ -13,12 +13,22 @@ from urllib.parse import urlsplit, urlunsplit
 from zoneinfo import ZoneInfo
 
 from httpx import URL, InvalidURL
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+)
 
 from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.errors import UserError
 from turnmeter.model.money import currencies_of
-from turnmeter.model.times import END_OF_TIME, TimeRange
+from turnmeter.model.times import END_OF_TIME, TimeRange, period_of
 
 
 class Section(BaseModel):
@@ -235,6 +245,7 @@ Count = Annotated[int, Field(gt=0, le=10**15), _typed(_count)]
 Size = Annotated[int, Field(gt=0, le=10**15), _typed(_size)]
 Amount = Annotated[Decimal, Field(ge=0, le=10**15), _typed(_amount)]
 Percent = Annotated[Decimal, Field(gt=0, le=10**5), _typed(_percent)]
+Tolerance = Annotated[Decimal, Field(ge=0), _typed(_percent)]
 Ratio = Annotated[float, Field(gt=0, le=1), _typed(_ratio)]
 Name = Annotated[str, Field(max_length=64), AfterValidator(_name)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
@@ -243,12 +254,31 @@ SecretUrl = Annotated[Secret, AfterValidator(_secret_url)]
 Listen = Annotated[Address, _typed(_address)]
 
 
+def parse_flag(flag: str, text: str, kind: Any, currency: str = "USD") -> Any:
+    """Reads a flag or a variable as a setting of that kind."""
+    try:
+        return TypeAdapter(kind).validate_python(text, context={"currency": currency})
+    except ValidationError as error:
+        raise UserError(f"{flag}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+
+
+def parse_month(text: str, now: float, zone: ZoneInfo) -> TimeRange:
+    this = period_of("month", now, zone)
+    if (text := text.strip().lower()) in ("this", "last"):
+        return this if text == "this" else period_of("month", this.start - 1, zone)
+    if not (match := re.fullmatch(r"(2\d{3})[-/](0?[1-9]|1[0-2])", text)):
+        raise UserError(f"--month: cannot read {text[:40]!r}. Write it like 2026-11, or `last`.")
+    if (start := datetime(int(match[1]), int(match[2]), 1, tzinfo=zone).timestamp()) > now:
+        raise UserError(f"--month: {text} is in the future.")
+    return period_of("month", start, zone)
+
+
 def _parse_time(text: str, flag: str, now: float, zone: ZoneInfo) -> float:
     """A duration back from now, or a date or time, which is in `zone` unless it names its own."""
     text = text.strip()
     try:
-        if re.match(r"\d{4}-\d\d-", text):
-            time = datetime.fromisoformat(text.upper())
+        if re.match(r"\d{4}-\d\d", text):  # A month stands for its first day.
+            time = datetime.fromisoformat(text.upper() + "-01" * (len(text) == 7))
             return max(time.replace(tzinfo=time.tzinfo or zone).timestamp(), 0)
         return max(now - parse_duration(text), 0)
     except (ValueError, OverflowError) as error:

@@ -389,13 +389,14 @@ class Rollup:
 # and hold all spend. The others hold labelled spend once more, by its whole set of labels.
 _OWNER = ("server", "agent_id")
 _MODEL = (*_OWNER, "release", "provider", "model", "labels")
+_IN_ANY_ZONE = {QUARTER_HOUR: 400 * DAY, DAY: FOR_EVER}  # A provider's bill goes by days in UTC.
 
 SPEND_BY_AGENT = Rollup(
     "spend_by_agent",
     key=("labelled",),
     details=_MODEL,
     amounts=Spend._fields,
-    keep={QUARTER_HOUR: 93 * DAY, DAY: FOR_EVER},  # The overview can show 90 days in any time zone.
+    keep=_IN_ANY_ZONE,
 )
 SPEND_BY_CUSTOMER = Rollup(
     "spend_by_customer",
@@ -417,7 +418,7 @@ GAPS = Rollup(
     key=("customer",),
     details=(*_OWNER, "release", "labels"),
     amounts=("turns",),
-    keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
+    keep=_IN_ANY_ZONE,
 )
 AGENT_NAMES = Rollup(
     "agent_names",

@@ -1,7 +1,7 @@
 """Sums of charges, by their owners and their own times."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from operator import itemgetter
@@ -17,8 +17,17 @@ from turnmeter.errors import UserError
 from turnmeter.ledger import properties, rollups, schema, turns
 from turnmeter.ledger.charges import amount_of, owner_of, spend_columns, spend_of, spend_sums
 from turnmeter.ledger.rollups import Calendar, calendar
-from turnmeter.ledger.schema import GAPS, SPEND_BY_AGENT, SPEND_BY_CUSTOMER, charges, sessions
-from turnmeter.ledger.sql import among, during, fetch, holds_any, rough_sum_of, sum_of, without_index
+from turnmeter.ledger.schema import SPEND_BY_AGENT, SPEND_BY_CUSTOMER, charges, sessions
+from turnmeter.ledger.sql import (
+    among,
+    during,
+    fetch,
+    first_of,
+    holds_any,
+    rough_sum_of,
+    sum_of,
+    without_index,
+)
 from turnmeter.model.alerts import Stamp, Subject
 from turnmeter.model.sessions import Owner, SessionSpend
 from turnmeter.model.times import (
@@ -26,8 +35,10 @@ from turnmeter.model.times import (
     END_OF_TIME,
     QUARTER_HOUR,
     Key,
+    Period,
     SpendQuery,
     TimeRange,
+    period_of,
     quarter_hour_of,
 )
 from turnmeter.model.turns import Parts
@@ -351,28 +362,19 @@ def parts_by_agent(
     return dict(sums)
 
 
-def groups_with_gaps(
-    tx: Connection, columns: Sequence[str], times: TimeRange, days: Calendar, *conditions: Any
-) -> set[tuple[Any, ...]]:
-    """The values of `columns`, which can have `day`, for which a turn has a gap. It goes by quarter hours."""
-    found: set[tuple[Any, ...]] = set()
-    keys = [_gaps.c["start" if name == "day" else name] for name in columns]
+def _count_gaps(
+    tx: Connection, keys: Sequence[ColumnElement[Any]], times: TimeRange, days: Calendar, *conditions: Any
+) -> Counter[tuple[Any, ...]]:
+    """How many turns were cut short or lack usage, for each value of the keys. It goes by quarter hours."""
+    found = Counter[tuple[Any, ...]]()
     whole = (
         times if times == ALL_TIME else TimeRange(quarter_hour_of(times.start), -quarter_hour_of(-times.end))
     )
     for width, part in pieces_of(whole, days):
-        query = select(func.sum(_gaps.c.turns), *keys).where(*rows_within(_gaps, width, part), *conditions)
-        rows = tx.execute(query.group_by(*keys).having(func.sum(_gaps.c.turns) > 0)).all()
-        found.update(
-            tuple(
-                int(days.day_of(value).start) if name == "day" else value
-                for name, value in zip(columns, row[1:], strict=True)
-            )
-            if "day" in columns
-            else row[1:]
-            for row in rows
-        )
-    return found
+        query = select(_gaps.c.turns, *keys).where(*rows_within(_gaps, width, part), *conditions)
+        for count, *group in tx.execute(query):
+            found[tuple(group)] += count
+    return +found
 
 
 def subjects_with_gaps(
@@ -385,9 +387,9 @@ def subjects_with_gaps(
         return {each for each in subjects if each.session_pk in pks}
     conditions = matching(tx, _gaps, match)
     if per not in OWNER_COLUMNS:
-        return set(subjects) if groups_with_gaps(tx, (), times, calendar(tx), *conditions) else set()
+        return set(subjects) if _count_gaps(tx, (), times, calendar(tx), *conditions) else set()
     conditions.append(among(tx, _gaps.c[OWNER_COLUMNS[per]], [each.identity for each in subjects]))
-    found = groups_with_gaps(tx, [OWNER_COLUMNS[per]], times, calendar(tx), *conditions)
+    found = _count_gaps(tx, [_gaps.c[OWNER_COLUMNS[per]]], times, calendar(tx), *conditions)
     return {each for each in subjects if (each.identity,) in found}
 
 
@@ -404,8 +406,9 @@ def _sessions_with_gaps(tx: Connection, pks: Collection[int], times: TimeRange) 
 
 # --- Spend, split by any of its keys. A question that has no exact answer is refused
 
-Group = tuple[Any, ...]  # The values of a split's columns. A day is the time at which it starts.
+Group = tuple[Any, ...]  # The values of a split's columns. A day or a month is the time at which it starts.
 _COLUMNS: dict[Key, tuple[str, ...]] = {"agent": ("agent_id",), "model": ("provider", "model")}
+_PERIODS: tuple[Period, ...] = ("day", "month")
 _RANKING = ("cost", "unpriced_tokens")
 _by_agent, _by_customer = SPEND_BY_AGENT.table, SPEND_BY_CUSTOMER.table
 
@@ -425,7 +428,8 @@ class Split:
 
     def __init__(self, tx: sa.Connection, query: SpendQuery, zone: ZoneInfo) -> None:
         self._tx, self._query = tx, query
-        self.columns = [name for key in query.by for name in _COLUMNS.get(key, (key,))]
+        self.columns = [*dict.fromkeys(name for key in query.by for name in _COLUMNS.get(key, (key,)))]
+        self._periods = [name for name in _PERIODS if name in query.by]
         stored = rollups.calendar(tx)
         self._days = stored if stored.zone.key == zone.key else Calendar(zone, END_OF_TIME)
         agent = query.filters.get("agent")
@@ -459,24 +463,29 @@ class Split:
         found = self._tx.execute(query.limit(limit).offset(skip))
         return list(self.sums({tuple(row[: len(self.columns)]) for row in found}))
 
-    def gaps(self, only: Collection[Group] | None = None) -> set[Group]:
-        """The groups that have a turn which was cut short or lacks usage. That may have been of any model."""
-        columns = [name for name in self.columns if name not in _COLUMNS["model"]]
-        conditions, times = self._matching(GAPS.table, only), self._query.times
-        if "day" in columns:  # The rows of all time would be whole days, even those of another time zone.
+    def gaps(self, only: Collection[Group] | None = None) -> Counter[Group]:
+        """How many turns of each group were cut short or lack usage. They may have been of any model."""
+        names, times = [name for name in self.columns if name not in _COLUMNS["model"]], self._query.times
+        if self._periods:  # The rows of all time would be whole days, even those of another time zone.
             times = TimeRange(max(times.start, DAY), times.end)
-        return groups_with_gaps(self._tx, columns, times, self._days, *conditions)
+        keys = [_gaps.c.start if name in _PERIODS else self._key(_gaps, name) for name in names]
+        found, conditions = Counter[Group](), self._matching(_gaps, only)
+        for values, count in _count_gaps(self._tx, keys, times, self._days, *conditions).items():
+            own = dict(zip(names, values, strict=True))
+            own |= {name: int(period_of(name, own[name], self._days.zone).start) for name in self._periods}
+            found[tuple(own.values())] += count
+        return found
 
     def _plan(self) -> Iterator[_Piece]:
         tx, query = self._tx, self._query
         asked = {*query.by, *query.filters}
         table = _by_customer if "customer" in asked else _by_agent
-        is_detailed = bool(asked & {"customer", "release"})
+        is_detailed = bool(asked & {"customer", "release", "label"})
         if (extent := spend_extent(tx, DAY)) is None:
             return
         whole = TimeRange(extent[0], self._days.day_of(extent[1] + 2 * DAY).end)
         times = TimeRange(max(query.times.start, whole.start), min(query.times.end, whole.end))
-        if is_detailed and "model" in asked:
+        if is_detailed and asked & {"model", "provider"}:
             since = float(properties.get(tx, properties.MODELS_SINCE) or 0)
             if times.start < since:
                 raise Unanswerable(
@@ -487,7 +496,7 @@ class Split:
                 )
         # The rows are in the order of customers, so reading them all spares a sort.
         self._reads_all = table is _by_customer and (times.end - times.start) * 4 > whole.end - whole.start
-        if times == whole and "day" not in query.by:
+        if times == whole and not self._periods:
             yield _Piece(table, DAY, ALL_TIME)
         elif times.start < times.end:
             for width, part in pieces_of(times, self._days):
@@ -499,8 +508,10 @@ class Split:
     def _check(self, piece: _Piece) -> None:
         if piece.width == DAY or not turns.may_lack_turns(self._tx, piece.times.start):
             return
-        quarters = spend_extent(self._tx, QUARTER_HOUR)
-        if not (piece.width and quarters and quarters[0] <= piece.times.start):
+        first_day, first = (
+            (spend_extent(self._tx, width) or (END_OF_TIME,))[0] for width in (DAY, QUARTER_HOUR)
+        )
+        if not (piece.width and (first <= piece.times.start or first < first_day + DAY)):
             is_in_zone = piece.times.start >= self._days.since
             fix = (
                 "Give whole days."
@@ -519,26 +530,35 @@ class Split:
         parts = []
         for piece in self._pieces:
             table, figures = piece.table, spend_columns(piece.table)
-            keys = {name: self._day(piece) if name == "day" else table.c[name] for name in self.columns}
+            keys: dict[str, Any] = {name: self._period(piece, name) for name in self._periods}
+            keys = {name: keys[name] if name in keys else self._key(table, name) for name in self.columns}
             conditions = self._matching(table, only) + (
                 rows_within(table, piece.width, piece.times, by_index=not self._reads_all)
                 if piece.width
                 else [during(table.c.time, piece.times)]
             )
-            conditions += [table.c.labelled == 0] if piece.width else []
-            chosen = keys | {name: figures[name] for name in amounts}
-            parts.append(
-                sa.select(*(column.label(name) for name, column in chosen.items())).where(*conditions)
-            )
+            added = keys | {name: figures[name] for name in amounts}
+            wanted = [(added, [table.c.labelled == 0] if piece.width else [])]
+            if piece.width and "label" in keys:  # Labelled spend moves from the rows that ignore labels.
+                taken = keys | {"label": sa.literal("")} | {name: -figures[name] for name in amounts}
+                wanted += [(chosen, [table.c.labelled == 1]) for chosen in (added, taken)]
+            for chosen, which in wanted:
+                columns = (column.label(name) for name, column in chosen.items())
+                parts.append(sa.select(*columns).where(*conditions, *which))
         return sa.union_all(*parts).subquery()
 
-    def _day(self, piece: _Piece) -> sa.ColumnElement[Any]:
-        if piece.width == DAY:
+    def _key(self, table: sa.Table, name: str) -> sa.ColumnElement[Any]:
+        prefix = self._query.label_prefix
+        return first_of(self._tx, table.c.labels, prefix) if name == "label" else table.c[name]
+
+    def _period(self, piece: _Piece, name: Period) -> sa.ColumnElement[Any]:
+        if piece.width == DAY and name == "day":
             return piece.table.c.start
-        time, days = piece.table.c["start" if piece.width else "time"], [self._days.day_of(piece.times.start)]
-        while days[-1].end < piece.times.end:
-            days.append(self._days.day_of(days[-1].end))
-        return sa.case(*((time < day.end, sa.literal(int(day.start), sa.BigInteger)) for day in days))
+        time, zone = piece.table.c["start" if piece.width else "time"], self._days.zone
+        periods = [period_of(name, piece.times.start, zone)]
+        while periods[-1].end < piece.times.end:
+            periods.append(period_of(name, periods[-1].end, zone))
+        return sa.case(*((time < each.end, sa.literal(int(each.start), sa.BigInteger)) for each in periods))
 
     def _matching(self, table: sa.Table, only: Collection[Group] | None) -> list[sa.ColumnElement[bool]]:
         conditions: list[sa.ColumnElement[bool]] = []
@@ -554,6 +574,7 @@ class Split:
 
     def _ranked(self, rows: sa.Subquery, sums: Mapping[str, sa.ColumnElement[Any]]) -> sa.Select[Any]:
         keys = [rows.c[name] for name in self.columns]
-        by_day = [rows.c.day] if "day" in self.columns else []
         query = sa.select(*keys, *sums.values()).group_by(*keys).having(sa.func.count() > 0)
-        return query.order_by(*by_day, *(sums[name].desc() for name in _RANKING), *keys)
+        return query.order_by(
+            *(rows.c[name] for name in self._periods), *(sums[name].desc() for name in _RANKING), *keys
+        )

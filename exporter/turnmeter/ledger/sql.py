@@ -174,8 +174,19 @@ def holds_any(
     tx: sa.Connection, column: sa.ColumnElement[Any], values: Collection[str]
 ) -> sa.ColumnElement[bool]:
     """Whether the JSON list in `column` holds one of `values`."""
+    return sa.exists().where(_elements(tx, column).in_(values))
+
+
+def first_of(tx: sa.Connection, column: sa.ColumnElement[Any], prefix: str) -> sa.ColumnElement[str]:
+    """The first text in the JSON list that starts with `prefix`, or an empty one."""
+    each = _elements(tx, column)
+    first = sa.select(each).where(sa.func.substr(each, 1, len(prefix)) == prefix).limit(1)
+    return sa.func.coalesce(first.scalar_subquery(), "")
+
+
+def _elements(tx: sa.Connection, column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     expand = sa.func.json_each if tx.dialect.name == "sqlite" else sa.func.json_array_elements_text
-    return sa.exists().where(expand(column).table_valued("value").c.value.in_(values))
+    return expand(column).table_valued("value").c.value
 
 
 def during(time: sa.ColumnElement[Any], times: TimeRange) -> sa.ColumnElement[bool]:

@@ -3,6 +3,7 @@
 from decimal import ROUND_HALF_EVEN, Decimal
 
 BILLION = 10**9
+CENT = BILLION // 100
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 
 
@@ -21,7 +22,20 @@ def money_text(billionths: int | None, currency: str) -> str:
         return "unpriced"
     amount = Decimal(billionths).scaleb(-9)
     places = 2 if amount == round(amount, 2) or amount >= Decimal("0.0995") else 1 - amount.adjusted()
-    digits = f"{amount:,.{places}f}"
+    return _with_currency(f"{amount:,.{places}f}", currency)
+
+
+def to_cents(billionths: int) -> int:
+    return (billionths + CENT // 2) // CENT
+
+
+def cents_text(cents: int, currency: str | None = None) -> str:
+    """`-$1,944.70` for people or, without a currency, `-1944.70`."""
+    amount = Decimal(abs(cents)).scaleb(-2)
+    return "-" * (cents < 0) + (_with_currency(f"{amount:,}", currency) if currency else str(amount))
+
+
+def _with_currency(digits: str, currency: str) -> str:
     return f"{_SYMBOLS[currency]}{digits}" if currency in _SYMBOLS else f"{digits} {currency}"
 
 

@@ -10,7 +10,7 @@ from turnmeter.clock import DAY, MINUTE
 Period = Literal["day", "week", "month"]
 QUARTER_HOUR = 15 * MINUTE  # Every time zone's day begins on a multiple of this.
 END_OF_TIME = 10**7 * DAY
-Key = Literal["day", "server", "agent", "customer", "model", "release"]
+Key = Literal["day", "month", "server", "agent", "customer", "label", "provider", "model", "release"]
 KEYS: tuple[Key, ...] = get_args(Key)
 Sort = Literal["cost", "last_time", "first_time", "turns", "input_tokens", "replay_cost"]
 # The value that a key must have. An empty customer or release stands for usage that has none.
@@ -64,6 +64,7 @@ class SpendQuery(NamedTuple):
     by: tuple[Key, ...] = ()
     times: TimeRange = ALL_TIME
     filters: Filters = {}
+    label_prefix: str = ""  # By `label`, spend goes to the first of its labels that starts like this.
 
 
 class SessionQuery(NamedTuple):

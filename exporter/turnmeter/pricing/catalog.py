@@ -156,7 +156,7 @@ DOWNLOAD = (
 )
 _CHECKED = re.compile(r"(?i)(?:checked|verified|as of)\D{0,90}(20\d\d-\d\d-\d\d)")
 CURRENCY = "USD"
-_ROUTERS = ("", "litellm")  # They bill nothing themselves, so the model's path or maker says who does.
+ROUTERS = ("", "litellm")  # They bill nothing themselves, so the model's path or maker says who does.
 _RESELLERS = ("openrouter", "openai")  # The second, because its client is how most gateways are called.
 _OWN_PATHS = ("accounts", "@cf", "models")  # Any other names a host that the catalog lacks, like `ollama/`.
 _SOLD_AT_LIST_PRICE = ("openai", "anthropic")  # Clouds charge these makers' own standard prices.
@@ -278,12 +278,12 @@ class Catalog:
             yield provider, model, resold
         head, slash, rest = model.partition("/")
         upstream = catalog_provider(head) if slash else None
-        if upstream in self._providers or (upstream and upstream in _ROUTERS):
-            if upstream == provider or provider in _ROUTERS:
+        if upstream in self._providers or (upstream and upstream in ROUTERS):
+            if upstream == provider or provider in ROUTERS:
                 yield from self._sellers(upstream, rest, resold)
             elif provider in _RESELLERS:
                 yield from self._sellers(upstream, rest, resold=True)
-        elif provider in _ROUTERS and (not slash or head in _OWN_PATHS) and (own := self.maker(model)):
+        elif provider in ROUTERS and (not slash or head in _OWN_PATHS) and (own := self.maker(model)):
             yield from self._sellers(own, model, resold)
 
     def _entry(self, seller: str, model: str) -> "tuple[str, ModelInfo] | None":

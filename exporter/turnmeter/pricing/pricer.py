@@ -234,6 +234,14 @@ class Pricer:
         if not provider:
             yield from catalog.setting_keys([self.catalog.maker(model)], model)
 
+    def biller(self, provider: str, model: str) -> str:
+        """Whose invoice has this usage, by its id in the catalog."""
+        known, model = self._spellings(provider.lower())[-1], model.lower()
+        if known not in catalog.ROUTERS:
+            return known
+        head, slash, _ = model.partition("/")
+        return catalog.catalog_provider(head) if slash else self.catalog.maker(model)
+
     def _spellings(self, provider: str) -> list[str]:
         known = self._providers.get(provider, provider)
         return [provider, known, known.removesuffix("-streaming"), catalog.catalog_provider(known)]

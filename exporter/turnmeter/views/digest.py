@@ -43,7 +43,7 @@ def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: 
         *_savings(used, times, currency),
         *_findings(tx, times),
     )
-    cost = row_text(whole, currency) if any(whole.spend) or whole.has_gaps else "nothing"
+    cost = row_text(whole, currency) if any(whole.spend) or whole.gaps else "nothing"
     title = f"Spend {_dates(due.day - days, due.day - timedelta(days=1))}: {cost}"
     notice = Notice(
         key=f"digest-{due.digest.name}-{due.day}",

@@ -1,9 +1,9 @@
 """The JSON of the API and of `turnmeter report`. Fields may be added, but never changed or removed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
-from typing import Annotated, Any, Self, TextIO
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -22,7 +22,6 @@ from turnmeter.sources.base import ServerStatus
 from turnmeter.views import bills
 from turnmeter.views.bills import AgentBill, Breakdown, SessionBill, TimelineTurn
 from turnmeter.views.spend import SpendRow
-from turnmeter.views.wording import write_csv
 
 
 def _converting(write: Callable[[Any], str]) -> BeforeValidator:
@@ -306,6 +305,9 @@ class SpendItem(Model):
     """It has only the keys that `by` names."""
 
     day: str | None = Field(None, description="A date in `timezone`.")
+    month: str | None = Field(None, examples=["2026-11"])
+    label: str | None = Field(None, description="Spend with several labels counts once, under the first.")
+    provider: str | None = None
     server: str | None = None
     agent: str | None = Field(None, description="Its latest name.")
     agent_id: str | None = None
@@ -348,9 +350,8 @@ def spend_item(row: SpendRow, currency: str) -> dict[str, Any]:
     )
 
 
-def write_spend_csv(file: TextIO, by: Sequence[Key], rows: Iterable[SpendRow], currency: str) -> None:
-    columns = [*by, *_FIGURES, *(["agent_id"] if "agent" in by else [])]
-    write_csv(file, columns, (spend_item(row, currency) for row in rows))
+def spend_columns(by: Sequence[Key]) -> list[str]:
+    return [*by, *_FIGURES, *(["agent_id"] if "agent" in by else [])]
 
 
 class Budget(Model):

@@ -1,5 +1,6 @@
 """Spend by day, server, agent, customer, model or release, for the page, the API and the report."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
@@ -13,17 +14,19 @@ from turnmeter.ledger.sql import chunks
 from turnmeter.model.times import KEYS, Key, SpendQuery
 from turnmeter.model.usage import Spend, model_key
 
+_DATES = {"day": "%Y-%m-%d", "month": "%Y-%m"}
+
 
 class SpendRow(NamedTuple):
-    group: Group
-    names: Mapping[Key, str]  # A customer or a release is empty where there is none.
-    agent_id: str | None
-    spend: Spend
-    has_gaps: bool  # A turn of it was cut short or lacks usage.
+    group: Group = ()
+    names: Mapping[Key, str] = {}  # A customer, a label or a release is empty where there is none.
+    agent_id: str | None = None
+    spend: Spend = Spend()
+    gaps: int = 0  # How many of its turns were cut short or lack usage.
 
     @property
     def lower_bound(self) -> bool:
-        return self.has_gaps or self.spend.unpriced_tokens > 0
+        return self.gaps > 0 or self.spend.unpriced_tokens > 0
 
 
 def parse_keys(text: str, flag: str) -> tuple[Key, ...]:
@@ -41,8 +44,8 @@ class SpendView:
         self._split = Split(tx, query, zone)
 
     @property
-    def has_gaps(self) -> bool:
-        return bool(self._split.gaps())
+    def gaps(self) -> int:
+        return self._split.gaps().total()
 
     def page(self, limit: int, skip: int = 0) -> list[SpendRow]:
         found = self._split.page(limit, skip)
@@ -52,15 +55,20 @@ class SpendView:
         """It streams."""
         return self._named(self._split.sums(only), self._split.gaps(only))
 
-    def _named(self, sums: Iterable[tuple[Group, Spend]], gaps: set[Group]) -> Iterator[SpendRow]:
+    def rows_and_gaps(self) -> Iterator[SpendRow]:
+        """It also has the groups whose turns all lack usage. They must not be split by model."""
+        sums, gaps = dict(self._split.sums()), self._split.gaps()
+        return self._named((sums | dict.fromkeys(sorted(gaps.keys() - sums.keys()), Spend())).items(), gaps)
+
+    def _named(self, sums: Iterable[tuple[Group, Spend]], gaps: Counter[Group]) -> Iterator[SpendRow]:
         for chunk in chunks(sums, 1000):
             values = [dict(zip(self._split.columns, group, strict=True)) for group, _ in chunk]
             ids = {each["agent_id"] for each in values if "agent_id" in each}
             agents = {agent_id: name for (_, agent_id), name in spend.agent_names(self._tx, ids).items()}
             for (group, spent), own in zip(chunk, values, strict=True):
                 of_any_model = tuple(own[name] for name in own if name not in ("provider", "model"))
-                if "day" in own:
-                    own["day"] = f"{datetime.fromtimestamp(own['day'], self._zone):%Y-%m-%d}"
+                for name in own.keys() & _DATES:
+                    own[name] = datetime.fromtimestamp(own[name], self._zone).strftime(_DATES[name])
                 if "model" in own:
                     own["model"] = model_key(own["provider"], own["model"])
                 if "agent_id" in own:
@@ -70,10 +78,10 @@ class SpendView:
                     names={key: own[key] for key in self._query.by},
                     agent_id=own.get("agent_id"),
                     spend=spent,
-                    has_gaps=of_any_model in gaps,
+                    gaps=gaps[of_any_model],
                 )
 
 
 def spend_total(tx: Transaction, query: SpendQuery, zone: ZoneInfo) -> SpendRow:
     view = SpendView(tx, query._replace(by=()), zone)
-    return next(iter(view.page(1)), None) or SpendRow((), {}, None, Spend(), view.has_gaps)
+    return next(iter(view.page(1)), None) or SpendRow(gaps=view.gaps)

@@ -63,7 +63,7 @@ def spend_text(spend: Spend, currency: str, *, has_gaps: bool = False) -> str:
 
 
 def row_text(row: SpendRow, currency: str) -> str:
-    return spend_text(row.spend, currency, has_gaps=row.has_gaps)
+    return spend_text(row.spend, currency, has_gaps=row.gaps > 0)
 
 
 def cost_parts(totals: Totals, currency: str) -> list[str]:
@@ -95,7 +95,7 @@ def growth_text(now: SpendRow, before: SpendRow | None) -> str:
     if not before.spend.cost or now.spend.unpriced_tokens or before.spend.unpriced_tokens:
         return NOTHING
     change = now.spend.cost / before.spend.cost - 1
-    mark = "≈" if now.has_gaps or before.has_gaps else ""
+    mark = "≈" if now.gaps or before.gaps else ""
     return mark + (
         "0%" if abs(change) < 0.01 else ("+" if change > 0 else "\N{MINUS SIGN}") + percent(abs(change))
     )
@@ -117,6 +117,7 @@ def estimate_text(cost: int | None, currency: str, unpriced_tokens: int = 0) -> 
 
 # Where commas are decimal marks, a spreadsheet starts a new cell at each semicolon.
 _FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+@\uff1d\uff0b\uff0d\uff20-])""")
+_SIGNED = ("adjustment", "billed", "unseen_cost", "price_difference")  # Their minus sign starts no formula.
 
 
 def _cell(value: object) -> object:
@@ -132,4 +133,6 @@ def _cell(value: object) -> object:
 def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     writer = csv.DictWriter(file, columns)
     writer.writeheader()
-    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
+    writer.writerows(
+        {name: row[name] if name in _SIGNED else _cell(row[name]) for name in row} for row in rows
+    )

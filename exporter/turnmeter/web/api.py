@@ -22,8 +22,9 @@ from turnmeter.model.times import SpendQuery
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models
 from turnmeter.views.bills import in_time_order, session_bill, timeline, tool_detail, tool_now
-from turnmeter.views.models import Budget, Budgets, Model, SpendItems, Time, spend_item, write_spend_csv
+from turnmeter.views.models import Budget, Budgets, Model, SpendItems, Time, spend_columns, spend_item
 from turnmeter.views.spend import SpendView
+from turnmeter.views.wording import write_csv
 from turnmeter.web import lookups
 from turnmeter.web.lookups import AskedSessions, AskedSpend, Context, Ctx, Cursor, Limit, Text
 
@@ -138,7 +139,8 @@ def spend_csv(context: Context, query: SpendQuery) -> StreamingResponse:
         with TemporaryFile("w+", encoding="utf-8", newline="") as file:
             with context.ledger.read() as tx:
                 rows = SpendView(tx, query, context.settings.zone).rows()
-                write_spend_csv(file, query.by, rows, context.settings.currency)
+                items = (spend_item(row, context.settings.currency) for row in rows)
+                write_csv(file, spend_columns(query.by), items)
             file.seek(0)
             yield from iter(lambda: file.read(65_536), "")
 

@@ -21,7 +21,7 @@ from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.alerts import State
-from turnmeter.model.times import Filters, Key, SessionQuery, Sort, SpendQuery, TimeRange, day_range
+from turnmeter.model.times import KEYS, Filters, Key, SessionQuery, Sort, SpendQuery, TimeRange, day_range
 from turnmeter.model.turns import ToolStats
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
@@ -194,9 +194,7 @@ AskedFilters = Annotated[Filters, Depends(_filters)]
 async def _spend_query(
     times: Times,
     filters: AskedFilters,
-    by: Annotated[
-        tuple[str, ...], Query(description="Any of day, server, agent, customer, model, release.")
-    ] = (),
+    by: Annotated[tuple[str, ...], Query(description=f"Any of {', '.join(KEYS)}.")] = (),
 ) -> SpendQuery:
     return SpendQuery(parse_keys(",".join(by), "by"), times, filters)
 

@@ -183,8 +183,7 @@ def spend_charts(tx: Transaction, settings: Settings, now: float, key: RangeName
     edges = _edges(span, now, zone)
     series = [Totals(**spend._asdict()) for spend in spend_over_time(tx, edges)]
     asked = SpendQuery(times=TimeRange(edges[0], edges[-1]))
-    has_gaps = SpendView(tx, asked, zone).has_gaps
-    whole = reduce(Totals.plus, series)._replace(unmetered_turns=int(has_gaps))
+    whole = reduce(Totals.plus, series)._replace(unmetered_turns=SpendView(tx, asked, zone).gaps)
     in_tokens = whole.known_cost is None and whole.unpriced_tokens > 0
     spend, ratio = [], []
     for start, totals in zip(edges, series, strict=False):

@@ -202,7 +202,7 @@ def _chart(
 
     for row in SpendView(tx, query._replace(by=("day",)), settings.zone).rows():
         bar = add(row, "all")
-        short |= {bar} if row.has_gaps else set()
+        short |= {bar} if row.gaps else set()
     if leaders:
         for row in SpendView(tx, query._replace(by=(*query.by, "day")), settings.zone).rows(styles):
             add(row, styles[row.group[:-1]])
