@@ -37,8 +37,9 @@ def test_two_messages_wait_only_for_company_and_a_third_for_the_interval(t):
     says(t.wait(2), "`burn`", "`cap`")  # A session's alerts go together.
     assert t.spend("s4", 2) == []
     t.configure(CAP, BURN | {"limit": 50, "to": []}, grouping=DEFAULT)
-    assert t.wait(59) == []
-    says(t.wait(1), "`s4`")
+    says(t.wait(2), "`s4`")
+    assert t.spend("s5", 2) == t.wait(59) == []
+    says(t.wait(1), "`s5`")
 
 
 def test_500_sessions_that_cross_together_make_at_most_three_messages(t):

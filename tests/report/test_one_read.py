@@ -43,7 +43,7 @@ def test_one_read_shows_progress_and_sends_nothing(folder):
     ]
     assert document["tools"][0]["tool"].endswith(":fetch_report")
     assert document["tools"][0]["replayed_tokens"] > 0
-    assert "Reading sessions" in done.stderr and "2/2" in done.stderr
+    assert "Reading sessions" in done.stderr and "100%" in done.stderr
     assert receiver.requests == []
 
 

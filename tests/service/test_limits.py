@@ -84,8 +84,8 @@ def test_the_log_says_how_to_mend_an_exporter_that_is_set_up_wrongly(tmp_path):
         assert "WARNING" not in turnmeter.log
 
         for path in ("/", "/v1/traces/", "/v1/traces/v1/traces"):
-            assert "must end in its path" in turnmeter.http.post(path, headers=protobuf).json()["detail"]
-        assert turnmeter.log.count("must end in its path") == 3
+            assert b"must end in its path" in turnmeter.http.post(path, headers=protobuf).content
+        assert turnmeter.log.count("must end in its path") == 1
 
         with grpc.insecure_channel(turnmeter.address) as channel, pytest.raises(grpc.RpcError):
             TraceServiceStub(channel).Export(ExportTraceServiceRequest(), timeout=30)

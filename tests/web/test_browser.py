@@ -123,7 +123,9 @@ def with_one_name_everywhere(ledger, clock, name, rule):
     stamp = {"agent": name, "customer": name, "release": name, "labels": (name,)}
     site.book(runaway(name, clock() - 60, name, model=f"acme:{name}", **stamp))
     Checker(ledger, site.settings, clock).check()
-    add_silence(ledger, None, f"customer:{name}", seconds=60, comment=name, now=clock(), configured=())
+    add_silence(
+        ledger, None, f"customer:{name}", seconds=60, comment=name, now=clock(), settings=site.settings
+    )
     return site
 
 

@@ -154,7 +154,7 @@ def table_of(
         values = (sa.func.json_extract(row, f"$[{at}]").label(name) for at, name in enumerate(names))
         return sa.select(*values).subquery()
     arrays = (
-        sa.literal([row[index] for row in rows], postgresql.ARRAY(column.type))
+        sa.literal([column.type.python_type(row[index]) for row in rows], postgresql.ARRAY(column.type))
         for index, column in enumerate(columns)
     )
     return sa.select(sa.func.unnest(*arrays).table_valued(*names).render_derived()).subquery()

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from contextlib import nullcontext
 
 import pytest
 
@@ -131,6 +132,7 @@ def test_two_replicas_that_decide_differently_book_it_once(site, ledger, clock, 
         return book(*arguments)
 
     monkeypatch.setattr(site.keeper, "save", overtaken)
+    monkeypatch.setattr("turnmeter.sources.otlp.source._storing", nullcontext())  # Each process has its own.
     with pytest.raises(Exception, match="Another replica"):
         site.writer.store_some()
     assert (counts(site.wait()), list(site.sessions())) == ((1, 1000, 0, 40), ["known"])

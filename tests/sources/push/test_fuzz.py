@@ -113,7 +113,8 @@ from turnmeter.sources.push.records import read_entries
 from turnmeter.sources.push.source import RecordText, Unreadable
 from turnmeter.sources.push.records import read_record
 
-resource.setrlimit(resource.RLIMIT_AS, (160 * 2**20,) * 2)
+imported = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (imported + 100 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
 def fill(start, part):
