@@ -19,9 +19,10 @@ from turnmeter.ledger import findings, sessions, tools, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.spend import Split, spend_by_session
+from turnmeter.ledger.slices import Selection, dearest_sessions
+from turnmeter.ledger.spend import Split
 from turnmeter.ledger.sql import chunks
-from turnmeter.model.times import ALL_TIME, END_OF_TIME, SessionQuery, SpendQuery, TimeRange, quarter_hour_of
+from turnmeter.model.times import ALL_TIME, END_OF_TIME, SessionQuery, SpendQuery, TimeRange
 from turnmeter.model.usage import Spend, Totals, total_of
 from turnmeter.model.wording import counted, local_time, printable
 from turnmeter.settings import Settings
@@ -79,23 +80,20 @@ class SessionReport:
         found: Counter[str] = Counter()
         if times == ALL_TIME:
             totals, count = grand_total(statuses), sum(status.row.sessions for status in statuses)
-            found, ranked = sum(findings.counts_by_server(tx).values(), found), tools.by_waste(tx)
+            found, ranked = sum(findings.counts_by_server(tx).values(), found), tools.by_cost(tx)
         elif turns.may_lack_turns(tx, times.start):
             # Planning a split refuses a range that has no exact sum.
             Split(tx, SpendQuery(("customer",), times), settings.zone)
-            rows, ranked = list(sessions_within(tx, times)), tools.by_waste_within(tx, times)
+            rows, ranked = list(sessions_within(tx, times)), tools.by_cost_within(tx, times)
             totals, count = total_of(Totals, (row.totals for row in rows)), len(rows)
             found = sum((Counter(row.findings) for row in rows), found)
             notes.append(_THINNED)
         else:
-            (totals, count), ranked = turns.totals_within(tx, times), tools.by_waste_within(tx, times)
+            (totals, count), ranked = turns.totals_within(tx, times), tools.by_cost_within(tx, times)
             for each in findings.counts_within(tx, times):
                 found[each.kind] += each.times
         advised = [tool_now(tx, stats, settings, time.time(), times.start) for stats in ranked[:limit]]
-        agents = agent_bills(tx, TimeRange(*map(quarter_hour_of, times)))
-        causes = main_causes(
-            tx, agents, (tool.stats for tool in advised if not tool.is_fixed), settings.currency
-        )
+        agents, causes = agent_bills(tx, times), main_causes(tx, times, settings, advised) or []
         cut = [
             f"{limit:,} of {counted(whole, noun)}"
             for noun, whole in (("session", count), ("tool", len(ranked)))
@@ -171,7 +169,7 @@ def sessions_within(tx: Transaction, times: TimeRange) -> Iterator[SessionRow]:
 def _thinned(tx: Transaction, times: TimeRange) -> list[tuple[int, Totals]]:
     """Each session's spend comes from the roll-ups, and its other figures from the turns that are left."""
     totals = dict(turns.totals_by_session(tx, times))
-    for pk, spent in spend_by_session(tx, times).items():
+    for spent, pk in dearest_sessions(tx, Selection(times), None):
         totals[pk] = totals.get(pk, Totals())._replace(**spent._asdict())
     return sorted(totals.items(), key=lambda item: (item[1].cost, item[0]), reverse=True)
 
@@ -341,15 +339,17 @@ def _tools(report: SessionReport, currency: str, with_server: bool) -> Listing:
     rows = [
         (
             f"{tool.server}/{tool.tool}" if with_server else tool.tool,
-            f"{tool.calls:,}",
+            f"{use.calls:,}",
             f"{sum(tool.findings.values()):,}",
-            f"{tool.max_tokens:,}" if tool.max_tokens else NOTHING,
-            f"≈{compact(tool.replayed_tokens)}" if tool.replayed_tokens else NOTHING,
-            estimate_text(known_replay_cost(tool), currency, tool.unpriced_replayed_tokens),
+            f"{use.max_tokens:,}" if use.max_tokens else NOTHING,
+            f"≈{compact(use.replayed_tokens)}" if use.replayed_tokens else NOTHING,
+            estimate_text(known_replay_cost(use), currency, use.unpriced_replayed_tokens),
+            estimate_text(use.known_cost, currency, use.unpriced_replayed_tokens),
         )
         for tool, _, _ in report.tools
+        for use in [tool.use]
     ]
-    figures = ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost")
+    figures = ("Calls", "Findings", "Most tokens", "Replayed", "Replay cost", "Cost")
     return Listing(rows, names=("Tool",), figures=figures, ruled=True)
 
 
@@ -359,7 +359,7 @@ def _agents(report: SessionReport, currency: str) -> Listing:
     for bill in report.agents:
         which = int(bill.spend.cost > 0)
         whole = (bill.spend.tokens, bill.spend.cost)[which]
-        lost = (bill.parts.lost_tokens, bill.parts.lost_cost)
+        lost = bill.lost
         shares = [
             percent(part[which] / whole if whole else None) for part in (*bill.breakdown.values(), lost)
         ]
@@ -389,7 +389,7 @@ def _as_table(report: SessionReport, settings: Settings) -> Iterator[RenderableT
         causes = [f"{cause.cause} {cause.fix}" for cause in report.causes]
         yield _Bullets(causes or ["No single cause stands out."])
     if report.tools:
-        yield from (_heading("Tools by waste"), _tools(report, currency, with_server))
+        yield from (_heading("Most expensive tools"), _tools(report, currency, with_server))
     if report.sessions:
         yield from (_heading("Most expensive sessions"), _sessions(report, currency, with_server))
     advised = [(tool, advice) for tool, advice, _ in report.tools if advice]

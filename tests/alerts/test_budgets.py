@@ -244,7 +244,7 @@ def test_a_forecast_waits_for_enough_to_go_on_and_warns_once(t):
 def test_a_spend_alert_names_the_tool(t, rule):
     t.configure(rule | {"limit": "0.2"})
     t.keeper.book("main", [runaway("s1", t.clock())])
-    says(t.run(), "`local:fetch_report` put 3,400 tokens in the history at turn 3", "lifespan to `response`")
+    says(t.run(), "`local:fetch_report`", "turn 3", "about $0.20, 61%", "lifespan to `response`")
 
 
 def test_a_session_alert_estimates_the_turns_left(t):

@@ -30,7 +30,7 @@ def test_a_breach_just_before_midnight_alerts_after_it_and_only_once(t, per):
     says(
         t.spend("s", 12, ago=3, customer="ada"),
         "$12.00, 1,200% of its $1.00 daily budget",
-        "That day is over.",
+        "The day of 2026-12-01 is over.",
         "This alert is late: the usage is from 2026-12-01 23:59 UTC, and was seen 3 seconds afterwards.",
     )
     assert t.events() == ["fired_and_resolved"]

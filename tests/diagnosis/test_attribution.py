@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.support import planted
 from tests.support.turns import Watched, dropped, kept, prompt_of, reading
 from turnmeter.diagnosis.state import MAX_TOOLS
-from turnmeter.model.turns import BILL_KINDS, Parts, Replay, ToolResult
+from turnmeter.model.turns import BILL_KINDS, Replay, ToolResult, breakdown_of
 from turnmeter.model.usage import Money
 
 
@@ -151,10 +151,7 @@ def test_no_more_is_ever_attributed_than_was_billed(server, script):
         assert all(
             share.tokens > 0 and (share.cost or 0) >= 0 for share in change.shares if share.kind in BILL_KINDS
         )
-        assert (
-            min(Parts.of(change.shares).breakdown(change.totals.input_tokens, change.totals.cost)["other"])
-            >= 0
-        )
+        assert min(breakdown_of(change.shares, change.totals.input_tokens, change.totals.cost)["other"]) >= 0
 
 
 def test_planted_causes_are_found_and_innocent_sessions_left_alone():

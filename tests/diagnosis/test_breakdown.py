@@ -8,7 +8,6 @@ from tests.support import facts
 from tests.support.runs import Run
 from tests.support.turns import Watched, kept, prompt_of, reading
 from tests.support.web import Site
-from turnmeter.diagnosis.causes import session_causes
 from turnmeter.model.turns import ToolResult
 
 approx = pytest.approx
@@ -91,10 +90,6 @@ def test_the_parts_are_in_the_metrics_too(site, clock):
     assert 'turnmeter_cache_loss_cost_total{agent="coder",cause="pause",server="push"}' in scrape
 
 
-def causes(session):
-    return session_causes(session.state, session.totals, session.profile, "USD")
-
-
 @pytest.mark.parametrize("server", ["push", "main"])
 def test_a_change_to_a_more_expensive_model_is_the_cause(server):
     session = Watched(
@@ -105,7 +100,7 @@ def test_a_change_to_a_more_expensive_model_is_the_cause(server):
         session.turn(
             reading(5000 + 400 * (turn > 1), model="small" if turn < 6 else "large", output=99), calls=calls
         )
-    assert [(cause.kind, cause.turn) for cause in causes(session)] == [("model", 6)]
+    assert next((cause.kind, cause.turn) for cause in session.causes()) == ("model", 6)
 
 
 @pytest.mark.parametrize("server", ["push", "main"])
@@ -113,7 +108,7 @@ def test_every_miss_counts(server):
     session = Watched(server)
     for turn in range(1, 11):
         session.turn(reading(100_000, cached=99_000 * (2 <= turn <= 4)))
-    (main, *_), (finding, *_) = causes(session), session.findings()
+    (main, *_), (finding, *_) = session.causes(), session.findings()
     assert (main.kind, main.cost / 1e9, main.turn) == ("cache", approx(1.07, abs=0.011), 5)
     assert finding.kind == "cache_break"
 
@@ -129,8 +124,8 @@ def test_a_prompt_that_was_never_cached_loses_nothing():
     session = Watched("push")
     for _ in range(5):
         session.turn(reading(30_000), gap=400)
-    assert (session.state.parts.lost_cost, causes(session)[0].kind) == (0, "instructions")
-    assert causes(session)[0].fix.startswith("Have the provider cache them.")
+    assert (session.state.breaks, session.causes()[0].kind) == ({}, "instructions")
+    assert session.causes()[0].fix.startswith("Have the provider cache them.")
 
 
 @pytest.mark.parametrize(
@@ -142,7 +137,7 @@ def test_an_ordinary_session_has_no_cause(turns, output, kinds):
         session.turn(
             reading(1800 + 150 * (turn > 1) + 20 * turn, output=output), calls=[kept("a", 150)] * (turn == 2)
         )
-    assert [cause.kind for cause in causes(session)] == kinds
+    assert [cause.kind for cause in session.causes()] == kinds
 
 
 def test_many_small_results_outweigh_one_large_one(site, clock):
@@ -160,7 +155,7 @@ def test_many_small_results_outweigh_one_large_one(site, clock):
         loop("one", "export", [9000]),
         server="push",
     )
-    assert '<p class="name"><bdi>search_kb' in site.get("/")
+    assert '<p class="name"><a href="/tools/push/search_kb">' in site.get("/")
 
 
 def test_an_open_turn_does_not_dilute_the_share(site, clock):

@@ -8,9 +8,10 @@ import pytest
 from tests.support.web import Site
 from turnmeter import report
 from turnmeter.clock import DAY, HOUR, iso
-from turnmeter.diagnosis.tools import ResultPoint, latest_change
+from turnmeter.diagnosis.tools import latest_change
 from turnmeter.ledger import tools
 from turnmeter.model.times import ALL_TIME
+from turnmeter.model.turns import Stretch, ToolUse
 
 
 def points(*levels, chance=None, noise=0, each=4):
@@ -24,7 +25,10 @@ def points(*levels, chance=None, noise=0, each=4):
                 sum(level * task * (chance.lognormvariate(0, noise) if chance else 1) for _ in range(calls))
             )
             time = day * DAY + number * DAY / each
-            made.append(ResultPoint(time, "", calls, tokens, tokens, 2000 * tokens, 6000 * tokens, time))
+            use = ToolUse(
+                calls, calls, tokens, tokens, first_send_cost=2000 * tokens, replay_cost=6000 * tokens
+            )
+            made.append(Stretch(day * DAY, time, time, "", use))
     return made
 
 

@@ -16,7 +16,7 @@ def test_totals_agree_with_the_detail(ledger, clock):
         server = all_servers(tx)[big_ledger.SERVER]
         assert server.totals.turns == 6000
         assert turns.totals_within(tx, ALL_TIME) == (server.totals, server.sessions)
-        assert tools.by_waste_within(tx, ALL_TIME) == tools.by_waste(tx)
+        assert tools.by_cost_within(tx, ALL_TIME) == tools.by_cost(tx)
         for table in (charges, sessions, SPEND_BY_SESSION.table):
             assert tx.scalar(select(func.sum(table.c.cost))) == server.totals.cost
         for table in (SPEND_BY_AGENT.table, SPEND_BY_CUSTOMER.table):

@@ -128,7 +128,6 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
     week, fortnight, months, years = [await left_after(days) for days in (6, 8, 90, 400)]
     assert week - fortnight == {
         "spend_by_customer quarters",
-        "parts_by_agent quarters",
         "tool_sessions days",
     }
     assert fortnight == months
@@ -137,5 +136,6 @@ async def test_each_roll_up_is_kept_for_as_long_as_it_states(ledger, clock):
         "spend_by_agent days",
         "spend_by_customer days",
         "spend_by_session days",
-        "parts_by_agent days",
+        "shares_by_agent days",
+        "shares_by_customer days",
     }

@@ -11,7 +11,6 @@ from turnmeter.ledger import rollups, turns
 from turnmeter.ledger import schema as r
 from turnmeter.ledger.schema import findings, sessions
 from turnmeter.ledger.sql import fetch
-from turnmeter.model.turns import Parts
 
 SHARES = {"first": "first_send", "cap": "cap_saves", "trim": "trim_saves"}
 
@@ -72,7 +71,10 @@ def recomputed(ledger):
                 add([r.SPEND_BY_SESSION], time, names, **spend)
             names = place | turn.owner._asdict() | {"agent_id": turn.owner.agent_key}
             add([r.GAPS], turn.time, names, turns=int(turn.closed and turn.totals.has_gaps))
-            add([r.PARTS_BY_AGENT], turn.time, names, **Parts.of(turn.breakdown.shares)._asdict())
+            for kind, name, model, tokens, _, _, cost in map(astuple, turn.breakdown.shares):
+                own = names | {"kind": kind.replace("first", "replay"), "name": name, "model": model}
+                tables = () if kind in ("cap", "trim") else (r.SHARES_BY_AGENT, r.SHARES_BY_CUSTOMER)
+                add(tables, turn.time, own, tokens=tokens, cost=cost or 0)
             for call in turn.calls:
                 size, own = call.tokens or 0, names | {"tool": call.tool}
                 kept = {"kept_calls": int(call.kept), "kept_tokens": size * call.kept}

@@ -3,11 +3,12 @@
 from types import SimpleNamespace
 
 from tests.support.facts import profile_of
+from turnmeter.diagnosis.causes import Slice, causes_of
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger.sql import to_json
 from turnmeter.model.sessions import Owner
-from turnmeter.model.turns import Facts, Parts, Prompt, ToolCall, Turn, replays_in
+from turnmeter.model.turns import Facts, Prompt, ToolCall, Turn, replays_in
 from turnmeter.model.usage import ModelUsage, Totals, Usage
 from turnmeter.settings import Settings
 
@@ -49,6 +50,9 @@ class Watched:
     def state(self):
         return SessionState.load(self.stored)
 
+    def causes(self):
+        return causes_of(Slice.of_session(self.state, self.totals, "main", self.profile), self.settings)
+
     def findings(self, kind=None):
         return [f for change in self.changes for f in change.findings if kind in (None, f.kind)]
 
@@ -71,7 +75,6 @@ class Watched:
                 totals=turn.totals,
                 charges=turn.spent,
                 shares=shares,
-                parts=Parts.of(shares),
                 replays=replays_in(shares),
                 findings=found,
             )

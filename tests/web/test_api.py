@@ -170,14 +170,14 @@ def test_an_unknown_session_is_not_found(site, clock):
         assert "no such session" in response.json()["detail"]
 
 
-def test_tools_are_ranked_by_waste_with_advice(site, clock):
+def test_tools_are_ranked_by_cost_with_advice(site, clock):
     now = clock()
     capped = ToolEvent(Channel.EVENT, "local:export", now, Outcome.PAYLOAD_CAP, limit=16)
     variable = Finding("oversized_variable", "profile", 5000, 1000)
     other = turn(now, reading(), tool_events=(result("local:small", 20, now), capped), findings=(variable,))
     site.book(session("other", other), runaway("s", now))
     site.book(runaway("s", now, model="acme:new"), server="eu")
-    priced, unpriced, export, small = site.get("/api/v1/tools")["items"]
+    priced, small, unpriced, export = site.get("/api/v1/tools")["items"]
     part(
         priced,
         server="main",

@@ -12,10 +12,12 @@ from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger import sessions, spend, turns
 from turnmeter.ledger.database import Transaction
+from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.alerts import Subject
 from turnmeter.model.sessions import Activity, Owner, Session
+from turnmeter.model.times import SessionQuery
 from turnmeter.model.usage import UNKNOWN
 
 RECENT = 7 * DAY  # A budget for a whole session is listed for this long after its last turn.
@@ -31,11 +33,12 @@ class Budgets:
         self._evidence = as_if_spending(tx, settings, now, {})
         self._ranked, self._of_sessions = cache(self._rank), cache(self._read_sessions)
 
-    def fullest(self, rules: Iterable[Rule], limit: int) -> list[Budget]:
-        """`lower_bound` knows only of unpriced usage until `with_gaps` has been asked."""
+    def fullest(self, rules: Iterable[Rule], limit: int, text: str = "") -> list[Budget]:
+        """Those whose subjects have the text. Only `with_gaps` knows of usage that nobody saw."""
         found: list[Budget] = []
         for rule in self._spend_rules(rules):
-            for ranked in chunks(self._ranked(rule.measure._replace(match=rule.match)), _CHUNK):
+            keys = self._ranked(rule.measure._replace(match=rule.match))
+            for ranked in chunks(self._named(rule, keys, text) if text else keys, _CHUNK):
                 # Those still to come have spent this at most, so against the lowest limit none is as full.
                 if len(found) == limit and (found[-1].used or 0) * rule.lowest_limit >= ranked[0][1]:
                     break
@@ -116,6 +119,16 @@ class Budgets:
 
     def _spend_rules(self, rules: Iterable[Rule]) -> list[SpendRule]:
         return known_by_id(self._tx, (rule for rule in rules if isinstance(rule, SpendRule)))
+
+    def _named(
+        self, rule: SpendRule, ranked: Sequence[tuple[Any, float]], text: str
+    ) -> list[tuple[Any, float]]:
+        if rule.per_session:
+            wanted: set[object] = {row.pk for _, row in search(self._tx, SessionQuery(text), 1000)}
+        else:
+            subjects = shared_subjects(self._tx, rule.per, [key for key, _ in ranked])
+            wanted = {each.identity for each in subjects if text.casefold() in each.name.casefold()}
+        return [each for each in ranked if each[0] in wanted]
 
     def _rank(self, measure: Measure) -> Sequence[tuple[Any, float]]:
         """The `sum_key` of each subject with the most that it can have spent, the largest first."""

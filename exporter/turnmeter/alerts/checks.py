@@ -270,7 +270,7 @@ def record(tx: Transaction, alert_set: AlertSet, settings: AlertSettings, now: f
 
 def log_changes(ledger: Ledger, alert_set: AlertSet, settings: AlertSettings, now: float) -> None:
     for alert in alert_set.stopped.values():
-        words = title(alert, settings.currency), ending(alert, settings.currency)
+        words = title(alert, settings.currency), ending(alert, settings)
         log.info("Alert %s is now %s: %s. %s", alert.rule, alert.state, *words)
     for rank, alert in enumerate(worst_first(alert_set.fired.values())):
         advice = ""

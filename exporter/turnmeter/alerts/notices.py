@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
+from zoneinfo import ZoneInfo
 
 from turnmeter.alerts import wording
 from turnmeter.alerts.destinations.base import WORST_FEW, Destination, Message, Notice, NoticeState, Traits
@@ -14,7 +16,8 @@ from turnmeter.alerts.settings import AlertSettings
 from turnmeter.alerts.wording import worst_first
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState
-from turnmeter.model.alerts import Alert, State, Subject
+from turnmeter.model.alerts import Alert, State
+from turnmeter.model.times import ALL_TIME
 
 # --- How a summary treats several alerts about one session
 
@@ -106,14 +109,22 @@ def news_of(alert: Alert, delivery: Delivery, traits: Traits) -> NoticeState | N
     return "firing" if alert.live and not traits.every_resolve else "fired_and_resolved"
 
 
-def link_to(subject: Subject, settings: AlertSettings, page: str = "alerts") -> str | None:
+def link_to(path: str, settings: AlertSettings) -> str | None:
     listen = settings.listen
     base = settings.public_url or (f"http://{listen}" if listen.is_loopback and listen.port else None)
-    if base is None:
-        return None
-    if subject.session in (None, ".", ".."):  # Browsers take the last two for folders.
-        return f"{base}/{page}"
-    return f"{base}/sessions/{quote(subject.server or '', safe='')}/{quote(subject.session or '', safe='')}"
+    return base and base + path
+
+
+def path_of(alert: Alert, zone: ZoneInfo) -> str:
+    """The page that has its cause."""
+    subject = alert.subject
+    if subject.session not in (None, ".", ".."):  # Browsers take the last two for folders.
+        return f"/sessions/{quote(subject.server or '', safe='')}/{quote(subject.session or '', safe='')}"
+    if subject.session or alert.kind not in ("spend", "anomaly"):
+        return "/alerts"
+    times = zip(("since", "until"), alert.times(alert.fired_at), strict=True)
+    days = {name: datetime.fromtimestamp(edge, zone).date() for name, edge in times if edge not in ALL_TIME}
+    return f"/spend?{urlencode([*subject.filters.items(), *days.items()])}"
 
 
 class Composer:
@@ -183,7 +194,7 @@ def _notice(
     alert: Alert, delivery: Delivery, state: NoticeState, details: AlertDetails, settings: AlertSettings
 ) -> Notice:
     currency, subject = settings.currency, alert.subject
-    title, ending = wording.title(alert, currency), [wording.ending(alert, currency)] if alert.reason else []
+    title, ending = wording.title(alert, currency), [wording.ending(alert, settings)] if alert.reason else []
     if state == "resolved" and ending:  # Its worst is no longer true, so it gives the present.
         title = wording.present(alert, ending.pop())
     return Notice(
@@ -200,7 +211,7 @@ def _notice(
         lines=(*ending, *details.lines),
         cause=details.cause,
         fix=None if alert.state is State.RESOLVED else details.fix,
-        link=link_to(subject, settings),
+        link=link_to(path_of(alert, settings.zone), settings),
         value=exact(alert.unit, alert.value),
         limit=exact(alert.unit, alert.limit),
         unit=unit_name(alert.unit, currency),

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import lru_cache
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import who
 from turnmeter.alerts.rules.base import AlertDetails, AlertWords, MessageContext
 from turnmeter.alerts.rules.kinds import WORDS_BY_KIND
+from turnmeter.config.settings import CoreSettings
 from turnmeter.jobs import fault_report
 from turnmeter.ledger.database import StatementFailed
 from turnmeter.model.alerts import Alert, Reason
@@ -43,15 +45,17 @@ def severity(alert: Alert) -> Severity:
     return _ask(alert, lambda words: words.severity(alert), plain)
 
 
-def ending(alert: Alert, currency: str) -> str:
+def ending(alert: Alert, settings: CoreSettings) -> str:
     """Why it is no longer firing."""
     match alert.reason:
         case Reason.CLEARED:
-            return _ask(alert, lambda words: words.cleared(alert, currency), "It is over.")
+            return _ask(alert, lambda words: words.cleared(alert, settings.currency), "It is over.")
         case Reason.INACTIVE:
             return _ask(alert, lambda words: words.inactive(alert), "It has been idle.")
         case Reason.PERIOD_OVER:
-            return f"That {alert.detail.get('period', 'period')} is over."
+            period = alert.detail.get("period", "day")
+            start = datetime.fromtimestamp(alert.times(0).start, settings.zone)
+            return f"The {period} of {start:%Y-%m-%d} is over."
         case Reason.NO_LONGER_MATCHES:
             return "The rule no longer matches this session."
     return "The rule was changed or removed."

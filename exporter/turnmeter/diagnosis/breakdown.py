@@ -19,7 +19,6 @@ from turnmeter.diagnosis.state import (
     SessionState,
     SingleResult,
     Step,
-    Thread,
     room_for_results,
 )
 from turnmeter.diagnosis.threads import Miss, ThreadTurn, check_cache, remember, thread_of
@@ -114,7 +113,7 @@ def most_expensive(state: SessionState, limit: int = SHOWN) -> list[SingleResult
 
 # Only the proportions count: they split a reported cost where the model's own rates are unknown.
 _USUAL_RATES = Rates(input=20, cache_read=2, cache_write=25, cache_write_1h=40, output=80)
-_OUTPUT, _LOSS, _MODEL = Kind.OUTPUT, Kind.LOSS, Kind.MODEL  # Python 3.11 is slow to look these up in a loop.
+_OUTPUT, _LOSS = Kind.OUTPUT, Kind.LOSS  # Python 3.11 is slow to look these up in a loop.
 
 
 def at_place(kind: Kind, name: str, charge: Charge, tokens: int, start: int, length: int) -> Share:
@@ -175,23 +174,18 @@ def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float)
             told += weight
         weights.append(weight)
     whole = max(whole, told)
-    result = []
-    for share, weight in zip(shares, weights, strict=True):
-        own = (
-            _added_by_model(share.name, charge, pricer, time)
-            if share.kind is _MODEL
-            else cost * weight // whole
+    return [
+        Share(
+            share.kind,
+            share.name,
+            share.model,
+            share.tokens,
+            share.read,
+            share.written,
+            cost * weight // whole,
         )
-        result.append(
-            Share(share.kind, share.name, share.model, share.tokens, share.read, share.written, own)
-        )
-    return result
-
-
-def _added_by_model(earlier: str, charge: Charge, pricer: Pricer, time: float) -> int:
-    provider, _, model = earlier.partition(":")
-    before = pricer.charge(replace(charge.used, provider=provider, model=model), time).cost
-    return 0 if before is None else max((charge.cost or 0) - before, 0)
+        for share, weight in zip(shares, weights, strict=True)
+    ]
 
 
 _ONLY_THREAD = 1
@@ -322,14 +316,19 @@ class Explained(Struct, frozen=True):
     thread: int = 0
     new_results: Sequence[NewResult] = ()
     held: Mapping[str, int] = {}  # The tokens of each tool's earlier results in one request.
+    said: int = 0  # The tokens of its new messages.
 
 
 def explain_request(state: SessionState, step: Step, thresholds: Thresholds) -> Explained:
     turn, charge = step.turn, step.main
+    prompt, estimates = turn.facts.prompt, [(call.tool, call.tokens) for call in step.calls if call.tokens]
+    unsent, state.unsent = state.unsent, [] if charge else [*state.unsent, *estimates][-MAX_RESULTS:]
     if charge is None or charge.usage.requests > 1:
         return Explained()
-    prompt, size, limit = turn.facts.prompt, charge.usage.input_tokens, thresholds.session_result_tokens
-    estimates = [(call.tool, call.tokens) for call in step.calls if call.tokens]
+    size, limit = charge.usage.input_tokens, thresholds.session_result_tokens
+    # A request that lists its results tells of those, and one that is too small for them has dropped them.
+    if unsent and not (prompt and prompt.lists_results) and sum(tokens for _, tokens in unsent) <= size:
+        estimates = unsent + estimates
     new_tokens, start = sum(tokens for _, tokens in estimates), turn.start if state.is_traced else None
     thread = thread_of(state, turn.owner.agent_key, charge, prompt, new_tokens, start)
     # The count of a stream that was cut may be short, and must not shrink its thread.
@@ -347,9 +346,9 @@ def explain_request(state: SessionState, step: Step, thresholds: Thresholds) -> 
     request = ThreadTurn(charge, prompt, turn.start, sum(each.tokens for each in new), trimmed, is_mean=False)
     miss, shares = check_cache(thread, request), layout.shares_of(thread, charge, new, limit)
     layout.keep_results(thread, new, limit)
-    shares += [*trim_savings(thread, shares, charge.usage, new), *_change_of_model(thread, charge)]
+    shares += [*trim_savings(thread, shares, charge.usage, new)]
     remember(state, thread, charge, prompt, turn.time)
-    return Explained(shares, miss, thread.number, new, _count_replays(state, shares))
+    return Explained(shares, miss, thread.number, new, _count_replays(state, shares), thread.said)
 
 
 def explain_turn(state: SessionState, step: Step, thresholds: Thresholds) -> Explained:
@@ -363,18 +362,11 @@ def explain_turn(state: SessionState, step: Step, thresholds: Thresholds) -> Exp
         thread = thread_of(state, "", charge, None, 0)
         # Where a turn uses several models, the main one can differ from turn to turn with no change at all.
         if charge.model_key != thread.model and any(each.model_key == thread.model for each in step.charges):
-            thread.first_model, thread.warm = f"{charge.provider}:{charge.model}", False
+            thread.warm = False
         miss = check_cache(thread, ThreadTurn(charge, None, turn.start, 0, trimmed=False, is_mean=True))
-        shares += _change_of_model(thread, charge)
         remember(state, thread, charge, None, turn.time)
     new = [NewResult(call.tool, call.tokens, call.tokens, call.kept) for call in step.calls if call.tokens]
-    return Explained(shares, miss, _ONLY_THREAD, new, step.held)
-
-
-def _change_of_model(thread: Thread, charge: Charge) -> list[Share]:
-    if thread.first_model == f"{charge.provider}:{charge.model}":
-        return []
-    return [Share(Kind.MODEL, thread.first_model, charge.model_key, charge.usage.tokens)]
+    return Explained(shares, miss, _ONLY_THREAD, new, step.held, turn.message_tokens)
 
 
 def _count_replays(state: SessionState, shares: Sequence[Share]) -> dict[str, int]:

@@ -1,218 +1,301 @@
-"""The one ranking of what a cost comes from, for a session or for many. Names stand between backticks.
+"""The one ranking of what any slice of spend comes from. Names stand between backticks.
 
-Causes are ranked by the money that a fix could reach. So a part counts without what lost caches and a change
-of model added to it, and instructions and output count beyond what any agent needs.
+A tool, a variable and a lost cache count with all that they cost. A model counts with what it cost above a
+usual price, and instructions, messages and replies with what they cost beyond a usual size.
 """
 
-from collections.abc import Iterable, Iterator
-from operator import itemgetter
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.breakdown import most_expensive
 from turnmeter.diagnosis.findings.base import shrink_results
-from turnmeter.diagnosis.findings.kinds import SHRINK_VARIABLE, explain_breaks
-from turnmeter.diagnosis.state import KeptResults, SessionState
+from turnmeter.diagnosis.findings.kinds import SHRINK_VARIABLE, explain_break
+from turnmeter.diagnosis.state import Breaks, ModelUse, SessionState
 from turnmeter.model.money import money_text
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.turns import Blame, BlameKind, Parts, ToolStats
-from turnmeter.model.usage import Spend, Totals
+from turnmeter.model.turns import Blame, BlameKind, Kind, Part
+from turnmeter.model.usage import Spend, Totals, total_of
 from turnmeter.model.wording import counted, named, percent
 
 STANDS_OUT = 0.15  # Of the whole.
 # Tokens a request. Parlant's prompts are mostly its own text, which its users cannot shorten.
-_USUAL_INSTRUCTIONS, _PARLANTS_INSTRUCTIONS, _USUAL_OUTPUT = 2000, 8000, 500
-_MANY_ROUNDS = 30
+_USUAL = {Kind.INSTRUCTIONS: 2000, Kind.MESSAGES: 1000, Kind.OUTPUT: 500, Kind.REPLIES: 2000}
+_PARLANTS_INSTRUCTIONS = 8000
+_MOST_MODELS_PRICE = 10_000  # Billionths of a dollar for a token of input. Most models cost less.
+_MANY_REQUESTS = 30
 
 
-class _Cause(NamedTuple):
-    kind: BlameKind
-    title: str
-    cost: int | None
-    tokens: int
-    text: str  # At its very end, `{spent}` stands for the cost and its share.
-    fix: str
-    turn: int | None = None
-    reach: float = 1  # How much of its cost a fix could save.
-    is_part: bool = True  # Otherwise it cuts across the parts.
+class Spent(NamedTuple):
+    """A part of a slice, and where it was spent."""
+
+    part: Part
+    server: str
+    profile: SourceProfile
 
 
-class _Whole(NamedTuple):
-    """What the causes are shares of."""
+class Slice(NamedTuple):
+    """A session, or the spend of some agents, customers or models over a range of time."""
 
-    sums: Totals | Spend
-    parts: Parts
-    currency: str
     name: str
+    totals: Spend | Totals
+    spent: Sequence[Spent]
+    models: Mapping[str, ModelUse]
+    usual: Mapping[str, Spend] = {}  # What the same agent spent elsewhere, or the same slice before.
+    state: SessionState = SessionState()  # A session's has the detail of its turns.
 
-    def share(self, cost: int | None, tokens: int) -> float:
-        sums = self.sums
-        return min((cost or 0) / sums.cost if sums.cost else tokens / max(sums.tokens, 1), 1)
-
-    def spent(self, cost: int | None, tokens: int) -> str:
-        share = percent(self.share(cost, tokens))
-        if cost and self.sums.cost:
-            return f"about {money_text(cost, self.currency)}, {share} of {self.name}"
-        return f"about {counted(tokens, 'token')}, {share} of the tokens of {self.name}"
-
-    def ranked(self, causes: Iterable[_Cause], least: float) -> list[Blame]:
-        cost = self.sums.cost
-        added = (self.parts.lost_cost + self.parts.model_change_cost) / cost if cost else 0
-        stakes = [
-            (self.share(each.cost, each.tokens) * each.reach * (1 - added if each.is_part else 1), each)
-            for each in causes
+    @classmethod
+    def of_session(cls, state: SessionState, totals: Totals, server: str, profile: SourceProfile) -> "Slice":
+        """Results that no metered request has held yet count as unpriced tokens."""
+        parts = [
+            *(part for kind, part in state.parts.items() if kind in _USUAL),
+            *(
+                Part(Kind.REPLAY, name, each.whole_tokens, each.whole_cost)
+                for name, each in state.kept_results.items()
+            ),
+            *(Part(Kind.REPLAY, name, tokens) for name, tokens in state.unsent),
+            *(
+                Part(Kind.LOSS, name, each.tokens, each.cost or 0, each.turn)
+                for name, each in state.breaks.items()
+            ),
+            *(
+                Part(Kind.CONTEXT, name, each.read_tokens, each.cost or 0, each.first_turn)
+                for name, each in state.context.items()
+            ),
         ]
-        stakes.sort(key=itemgetter(0), reverse=True)
-        return [self._blame(cause) for stake, cause in stakes if stake >= least]
-
-    def _blame(self, cause: _Cause) -> Blame:
-        text = cause.text
-        if text.endswith("{spent}."):
-            text = f"{text.removesuffix('{spent}.')}{self.spent(cause.cost, cause.tokens)}."
-        return Blame(
-            tool=cause.title if cause.kind == "tool" else "",
-            cause=text,
-            fix=cause.fix,
-            kind=cause.kind,
-            title=cause.title,
-            cost=cause.cost if self.sums.cost else None,
-            tokens=cause.tokens,
-            share=self.share(cause.cost, cause.tokens),
-            turn=cause.turn,
+        if unsent := sum(tokens for _, tokens in state.unsent):
+            totals = totals.plus(Totals(input_tokens=unsent, unpriced_tokens=unsent))
+        return cls(
+            "this session",
+            totals,
+            [Spent(part, server, profile) for part in parts],
+            state.models,
+            state=state,
         )
 
 
-def session_causes(
-    state: SessionState, totals: Totals, profile: SourceProfile, currency: str, least: float = STANDS_OUT
-) -> list[Blame]:
-    """Those that are at least that share of it, the main one first."""
-    whole = _Whole(totals, state.parts, currency, "this session")
-    usual = _USUAL_INSTRUCTIONS if profile.turn_is_request else _PARLANTS_INSTRUCTIONS
-    of_variables = sum(use.read_tokens for use in state.context.values() if use.kind == "variable")
-    causes = [
-        *(
-            _tool(state, tool, kept, profile)
-            for tool, kept in state.kept_results.items()
-            if tool not in state.context and whole.share(kept.whole_cost, kept.whole_tokens) >= least
-        ),
-        *_cache(state, currency),
-        *_context(state),
-        *_of_parts(whole, usual, of_variables),
+def causes_of(whole: Slice, settings: CoreSettings, least: float = STANDS_OUT) -> list[Blame]:
+    """Those that are at least that share of it, the largest first."""
+    ranking = _Ranking(whole, settings, least)
+    found = [
+        *ranking.tools(),
+        *ranking.cache(),
+        *ranking.model(),
+        *ranking.instructions(),
+        *ranking.messages(),
+        *ranking.output(),
     ]
-    if state.model_change:
-        turn, before, after = state.model_change
-        what = f"At turn {turn} the model changed from {named(before)} to {named(after)}"
-        causes.append(_model(whole, what, turn))
-    if totals.turns >= _MANY_ROUNDS:
-        causes.append(_rounds(whole.parts, totals.turns, causes))
-    return whole.ranked(causes, least)
+    return sorted(found, key=lambda cause: (-cause.share, cause.title)) or list(ranking.rounds())
 
 
-def overall_causes(
-    spend: Totals | Spend, parts: Parts, tools: Iterable[ToolStats], *, is_mostly_loops: bool, currency: str
-) -> list[Blame]:
-    """Of many sessions together."""
-    whole = _Whole(spend, parts, currency, "all spend")
-    causes = list(_of_parts(whole, _USUAL_INSTRUCTIONS if is_mostly_loops else _PARLANTS_INSTRUCTIONS, 0))
-    for tool in tools:
-        text = (
-            f"{named(tool.tool)} on {named(tool.server)} returned {counted(tool.result_tokens, 'token')} in "
-            f"{counted(tool.calls, 'call')}. Sending and re-reading them cost {{spent}}."
+def _price(spend: Spend) -> float:
+    """Of a token of input, if the other kinds cost what they usually do beside it."""
+    weight = spend.uncached_input_tokens + spend.cache_read_tokens / 10 + spend.cache_write_tokens * 1.25
+    return spend.cost / (weight + spend.output_tokens * 4 or 1)
+
+
+class _Ranking:
+    def __init__(self, whole: Slice, settings: CoreSettings, least: float) -> None:
+        self._whole, self._totals, self._state = whole, whole.totals, whole.state
+        self._settings, self._least = settings, least
+        self._by_cost = self._totals.cost > 0 and self._totals.unpriced_tokens * 4 < self._totals.tokens
+        self._of_kind = defaultdict[Kind, list[Spent]](list)
+        for each in sorted(whole.spent, key=lambda each: -self._share(each.part)):
+            self._of_kind[each.part.kind].append(each)
+
+    def _share(self, part: Part) -> float:
+        return part.cost / self._totals.cost if self._by_cost else part.tokens / max(self._totals.tokens, 1)
+
+    def _cause(
+        self, kind: BlameKind, title: str, part: Part, text: str, fix: str, server: str = ""
+    ) -> Iterator[Blame]:
+        """The text ends where the cost and its share follow."""
+        if (share := min(self._share(part), 1)) >= self._least:
+            cost, tokens = min(part.cost, self._totals.cost), min(part.tokens, self._totals.tokens)
+            amount = money_text(cost, self._settings.currency) if self._by_cost else counted(tokens, "token")
+            of = self._whole.name if self._by_cost else f"the tokens of {self._whole.name}"
+            cause = f"{text} about {amount}, {percent(share)} of {of}."
+            yield Blame(
+                kind, title, cause, fix, cost if self._by_cost else None, tokens, share, part.turn, server
+            )
+
+    def _summed(self, kind: Kind, key: Callable[[Spent], object] = lambda each: None) -> list[Spent]:
+        """Each sum has the name, the turn and the place of its largest part."""
+        sums: dict[object, Spent] = {}
+        for each in self._of_kind[kind]:
+            first = sums.setdefault(key(each), each._replace(part=replace(each.part, tokens=0, cost=0))).part
+            first.tokens, first.cost = first.tokens + each.part.tokens, first.cost + each.part.cost
+        return list(sums.values())
+
+    def tools(self) -> Iterator[Blame]:
+        """With variables and retrievers. A retriever also has results, and counts once."""
+        context = self._summed(Kind.CONTEXT, lambda each: each.part.name)
+        for part, _, _ in context:
+            use = self._state.context.get(part.name)
+            kind = use.kind if use else "variable or retriever"
+            size = f" adds about {counted(use.tokens, 'token')} to each turn, and" if use else ""
+            fix = "Have it return fewer or shorter passages." if kind == "retriever" else SHRINK_VARIABLE
+            text = f"The {kind} {named(part.name)}{size} has cost"
+            yield from self._cause("context", f"The {kind} {part.name}", part, text, fix)
+        for part, server, profile in self._summed(Kind.REPLAY, lambda each: (each.server, each.part.name)):
+            if self._share(part) >= self._least and part.name not in (
+                "",
+                *(each.part.name for each in context),
+            ):
+                text, part.turn = self._results(part)
+                yield from self._cause(
+                    "tool", part.name, part, text, shrink_results(profile, part.name), server
+                )
+
+    def _results(self, part: Part) -> tuple[str, int | None]:
+        tool, kept = named(part.name), self._state.kept_results.get(part.name)
+        if not (kept and kept.added):
+            since = f", from turn {kept.first_turn} on," if kept else ""
+            return (
+                f"Sending and re-reading the results of {tool}{since} cost",
+                kept.first_turn if kept else None,
+            )
+        largest, turn = (
+            next((each for each in most_expensive(self._state) if each.tool == part.name), None),
+            kept.first_turn,
         )
-        tokens, fix = tool.first_send_tokens + tool.replayed_tokens, shrink_results(tool.profile, tool.tool)
-        causes.append(_Cause("tool", tool.tool, tool.cost, tokens, text, fix))
-    text = f"{counted(parts.lost_tokens, 'token')} missed the prompt cache, for an extra cost of {{spent}}."
-    fix = "Open the most expensive sessions to see what broke their caches."
-    causes += [
-        _Cause("cache", "Lost prompt caches", parts.lost_cost, parts.lost_tokens, text, fix, is_part=False),
-        _model(whole, "Conversations changed to a more expensive model", None),
-    ]
-    return whole.ranked(causes, STANDS_OUT)
-
-
-def _tool(state: SessionState, tool: str, kept: KeptResults, profile: SourceProfile) -> _Cause:
-    cost, tokens, turn = kept.whole_cost, kept.whole_tokens, kept.first_turn
-    largest = next((each for each in most_expensive(state) if each.tool == tool), None)
-    if not kept.added:
-        text = f"The results of {named(tool)}, from turn {turn} on, cost {{spent}}."
-        return _Cause("tool", tool, cost, tokens, text, "Return fewer fields.", turn)
-    when = f"at turn {turn}" if kept.results <= 1 else f"in {kept.results:,} results, from turn {turn} on"
-    text = f"{named(tool)} put {counted(kept.added, 'token')} in the history {when}."
-    if kept.results > 1 and largest and largest.read_tokens * 3 >= tokens * 2:
-        turn = largest.turn
-        text += f" Most of the cost is one result of {counted(largest.tokens, 'token')} at turn {turn}."
-    if kept.requests:
-        text += (
-            f" They have been re-read by {counted(kept.requests, 'request')} since, and have cost {{spent}}."
-        )
-    else:
-        text += " Every later request will pay for them again."
-    return _Cause("tool", tool, cost, tokens, text, shrink_results(profile, tool), turn)
-
-
-def _cache(state: SessionState, currency: str) -> Iterator[_Cause]:
-    """The loss counts as one cause, and is explained by its largest part."""
-    if not state.breaks:
-        return
-    cause, worst = max(state.breaks.items(), key=lambda item: (item[1].cost or 0, item[1].tokens))
-    text, fix = explain_breaks(cause, worst.message, worst.count, worst.tokens, worst.cost, currency)
-    cost, tokens = (
-        sum(getattr(each, name) or 0 for each in state.breaks.values()) for name in ("cost", "tokens")
-    )
-    if tokens > worst.tokens:
-        text += " With its other misses, the cache lost {spent}."
-    yield _Cause("cache", "A lost prompt cache", cost, tokens, text, fix, worst.first_turn, is_part=False)
-
-
-def _context(state: SessionState) -> Iterator[_Cause]:
-    for name, use in state.context.items():
-        text = (
-            f"The {use.kind} {named(name)} adds about {counted(use.tokens, 'token')} to each turn. "
-            f"They have been read by {counted(use.requests, 'request')}, for {{spent}}."
-        )
-        fix = SHRINK_VARIABLE if use.kind == "variable" else "Have it return fewer or shorter passages."
-        yield _Cause(
-            "context", f"The {use.kind} {name}", use.cost, use.read_tokens, text, fix, use.first_turn
+        when = f"at turn {turn}" if kept.results <= 1 else f"in {kept.results:,} results, from turn {turn} on"
+        text = f"{tool} put {counted(kept.added, 'token')} in the history {when}."
+        if kept.results > 1 and largest and largest.read_tokens * 3 >= part.tokens * 2:
+            turn = largest.turn
+            text += f" Most of the cost is one result of {counted(largest.tokens, 'token')} at turn {turn}."
+        if not kept.requests:
+            return f"{text} Every later request will pay for them again, and so far they have cost", turn
+        return (
+            f"{text} They have been re-read by {counted(kept.requests, 'request')} since, and have cost",
+            turn,
         )
 
+    def cache(self) -> Iterator[Blame]:
+        """The loss counts as one cause, and is explained by its largest part."""
+        for part, _, profile in self._summed(Kind.LOSS):
+            worst = max(
+                (each.part for each in self._summed(Kind.LOSS, lambda each: each.part.name)), key=self._share
+            )
+            what, fix = explain_break(
+                worst.name, self._state.breaks.get(worst.name, Breaks()).message, profile
+            )
+            text = f"{what}. In all, {counted(part.tokens, 'token')} missed the prompt cache, which added"
+            yield from self._cause("cache", "A lost prompt cache", part, text, fix)
 
-def _of_parts(whole: _Whole, usual_instructions: int, of_variables: int) -> Iterator[_Cause]:
-    parts, sums = whole.parts, whole.sums
-    if not sums.requests:  # Nothing can be said of a request's size.
-        return
-    if tokens := parts.instructions_tokens:
-        text = (
-            f"The system prompt, the tool list and the first message start each request with about "
-            f"{counted(tokens // sums.requests, 'token')}, which cost {{spent}}."
+    def model(self) -> Iterator[Blame]:
+        """A model is to blame if it makes the slice cost twice what it would at a usual price."""
+        models = {
+            key: use
+            for key, use in self._whole.models.items()
+            if use.spend.cost and not use.spend.unpriced_tokens
+        }
+        if not (self._by_cost and models):
+            return
+        price = _price(total_of(Spend, (use.spend for use in models.values())))
+        name, use = max(
+            models.items(), key=lambda item: item[1].spend.cost * (_price(item[1].spend) >= price)
         )
-        fix = "Shorten the system prompt, and send only the tools that the task needs."
-        if sums.cache_read_tokens * 2 < tokens:
-            fix = f"Have the provider cache them. {fix}"
-        reach = 1 - (usual_instructions * sums.requests + of_variables) / tokens
-        yield _Cause(
-            "instructions", "The instructions", parts.instructions_cost, tokens, text, fix, reach=reach
+        usual, of_what = min(self._usual_prices(name, models), default=(0, ""))
+        if 0 < usual * 2 <= price:
+            own, since = _price(use.spend), f", from turn {use.first_turn} on" if use.first_turn else ""
+            cost = money_text(use.spend.cost, self._settings.currency)
+            text = f"{named(name)} cost {cost}{since}, at {own / usual:,.0f} times {of_what}. That added"
+            part = Part(
+                Kind.OUTPUT, name, use.spend.tokens, round(use.spend.cost * (1 - usual / own)), use.first_turn
+            )
+            yield from self._cause(
+                "model", name, part, text, "Use a cheaper model wherever it is good enough."
+            )
+
+    def _usual_prices(self, name: str, models: Mapping[str, ModelUse]) -> Iterator[tuple[float, str]]:
+        def mean(spent: Mapping[str, Spend], role: str) -> tuple[float, str]:
+            main = max(spent, key=lambda key: spent[key].tokens)
+            return _price(total_of(Spend, spent.values())), f"the price of {named(main)}, which {role}"
+
+        usual = {
+            key: spend
+            for key, spend in self._whole.usual.items()
+            if spend.cost > 0 and spend.input_tokens > 0
+        }
+        if usual and max(usual, key=lambda key: usual[key].tokens) != name:
+            yield mean(usual, "it usually runs on")
+        # Some agents always mix models, so only one that is rare, or that took over, stands out among them.
+        own, others = models[name], {key: use for key, use in models.items() if key != name}
+        rest = total_of(Spend, (use.spend for use in others.values()))
+        took_over = all(use.last_turn < (own.first_turn or 0) for use in others.values())
+        if rest.tokens * 4 >= own.spend.tokens and (took_over or own.spend.requests * 3 <= rest.requests):
+            yield mean({key: use.spend for key, use in others.items()}, "served the rest")
+        if dollar := (self._settings.exchange_rates | {self._settings.currency: 1}).get("USD"):
+            yield float(dollar) * _MOST_MODELS_PRICE, "a price that most models stay under"
+
+    def _beyond_usual(self, kind: Kind, usual: int) -> tuple[Part, str]:
+        """What a lost cache added does not count. The text tells of one large item, or else of the mean."""
+        whole, requests = (
+            next(iter(self._summed(kind)), Spent(Part(kind), "", SourceProfile(""))).part,
+            self._totals.requests,
         )
-    if tokens := parts.output_tokens:
-        text = (
-            "The model wrote about "
-            f"{counted(tokens // sums.requests, 'token')} a request, which cost {{spent}}."
+        beyond = 1 - usual * requests / whole.tokens if whole.tokens > usual * requests > 0 else 0
+        size = f"about {counted(whole.tokens // max(requests, 1), 'token')} a request"
+        if whole.size >= 4 * usual and whole.size * 2 >= whole.added:
+            beyond, size = (
+                max(beyond, whole.size / whole.added),
+                f"{counted(whole.size, 'token')} at turn {whole.turn}",
+            )
+        lost = 0 if kind is Kind.OUTPUT else sum(each.part.cost for each in self._of_kind[Kind.LOSS])
+        cost = whole.cost * beyond * (1 - lost / max(self._totals.cost, 1))
+        return Part(kind, "", round(whole.tokens * beyond), round(cost), whole.turn), size
+
+    def instructions(self) -> Iterator[Blame]:
+        for whole, _, profile in self._summed(Kind.INSTRUCTIONS):
+            usual = _USUAL[Kind.INSTRUCTIONS] if profile.turn_is_request else _PARLANTS_INSTRUCTIONS
+            of_context = sum(each.part.tokens for each in self._of_kind[Kind.CONTEXT]) * (
+                not profile.turn_is_request
+            )
+            part, size = self._beyond_usual(
+                Kind.INSTRUCTIONS, usual + of_context // max(self._totals.requests, 1)
+            )
+            fix = "Shorten the system prompt, and send only the tools that the task needs."
+            if profile.is_coding_agent:
+                fix = "Switch off the MCP servers and plug-ins that a task does not need."
+            elif not profile.turn_is_request:
+                fix = "Shorten the agent's description, guidelines, journeys and glossary."
+            elif self._totals.cache_read_tokens * 2 < whole.tokens:
+                fix = f"Have the provider cache them. {fix}"
+            text = f"The system prompt, tools and first message have {size}. Beyond a usual size, that cost"
+            part.turn = 1 if self._state.turns else None
+            yield from self._cause("instructions", "The instructions", part, text, fix)
+
+    def messages(self) -> Iterator[Blame]:
+        part, size = self._beyond_usual(Kind.MESSAGES, _USUAL[Kind.MESSAGES])
+        text = f"Messages put {size} in the prompt. Beyond a usual size, sending and re-reading them cost"
+        fix = "Send an excerpt or a reference in place of a long text, and compact the history sooner."
+        yield from self._cause("message", "Long messages", part, text, fix)
+
+    def output(self) -> Iterator[Blame]:
+        (part, size), (replies, _) = (
+            self._beyond_usual(kind, _USUAL[kind]) for kind in (Kind.OUTPUT, Kind.REPLIES)
         )
         fix = "Ask for shorter answers, or lower the reasoning effort."
-        reach = 1 - _USUAL_OUTPUT * sums.requests / tokens
-        yield _Cause("output", "Long output", parts.output_cost, tokens, text, fix, reach=reach)
+        if replies.cost > part.cost:
+            fix = f"Compact the history, or start a new session, sooner. {fix}"
+        part.tokens, part.cost = part.tokens + replies.tokens, part.cost + replies.cost
+        text = f"Replies and reasoning had {size}. Beyond a usual size, that and its re-reading cost"
+        yield from self._cause("output", "Long replies", part, text, fix)
 
-
-def _model(whole: _Whole, what: str, turn: int | None) -> _Cause:
-    fix = "Go back to the earlier model where it is good enough, or start afresh with a short summary."
-    cost, tokens = whole.parts.model_change_cost, whole.parts.model_change_tokens if whole.sums.cost else 0
-    text = f"{what}, which added {{spent}}."
-    return _Cause("model", "A change of model", cost, tokens, text, fix, turn=turn, is_part=False)
-
-
-def _rounds(parts: Parts, turns: int, others: Iterable[_Cause]) -> _Cause:
-    """What is left when every other cause has had its due, apart from what cannot be told."""
-    usual = [each for each in others if each.kind in ("instructions", "output") and each.reach < STANDS_OUT]
-    cost = parts.messages_cost + parts.replies_cost + sum(each.cost or 0 for each in usual)
-    tokens = parts.messages_tokens + parts.replies_tokens + sum(each.tokens for each in usual)
-    text = f"It has had {counted(turns, 'turn')}, and each reads the conversation again. That cost {{spent}}."
-    fix = "Look for a loop, limit the number of rounds, or compact the history sooner."
-    return _Cause("rounds", "Many rounds", cost, tokens, text, fix)
+    def rounds(self) -> Iterator[Blame]:
+        """What is left when everything is of an ordinary size."""
+        totals, is_session = self._totals, self._state.turns > 0
+        if (count := self._state.turns or totals.requests) >= _MANY_REQUESTS:
+            text = f"It has had {counted(count, 'turn' if is_session else 'request')} of a usual size, for"
+            fix = (
+                "Look for a loop, or limit the number of rounds."
+                if is_session
+                else "Look at who sends so many."
+            )
+            yield from self._cause(
+                "rounds", "Many rounds", Part(Kind.OUTPUT, "", totals.tokens, totals.cost), text, fix
+            )

@@ -22,8 +22,8 @@ from turnmeter.diagnosis.state import (
     start_baseline,
 )
 from turnmeter.diagnosis.threads import Miss, new_results
-from turnmeter.model.turns import Finding, Kind, Parts, Share, ToolCall, Turn
-from turnmeter.model.usage import by_model, main_charge
+from turnmeter.model.turns import BILL_KINDS, Finding, Kind, Share, ToolCall, Turn
+from turnmeter.model.usage import Spend, by_model, main_charge
 from turnmeter.pricing.pricer import Pricer
 
 
@@ -53,16 +53,17 @@ class Analyst:
             *(breakdown.context_shares(state, step) if facts.context or facts.warnings else ()),
         ]
         if miss := told.miss:
-            breaks = state.breaks.setdefault(miss.share.name, Breaks(first_turn=step.position))
+            breaks = state.breaks.setdefault(miss.share.name, Breaks())
+            breaks.turn = step.position if miss.share.tokens > 2 * breaks.tokens else breaks.turn
             breaks.count, breaks.message = breaks.count + 1, miss.message
             shares.append(miss.share)
         shares = breakdown.priced(shares, step.charges, self.pricer, turn.time)
-        state.add(shares, Parts.of(shares))
+        state.add(shares)
+        state.add_charges(step.position, step.charges)
+        state.part(Kind.MESSAGES).note(step.position, told.said)
+        state.part(Kind.OUTPUT).note(step.position, turn.totals.output_tokens)
         state.drop_least()
         breakdown.follow_results(state, step.position, told.thread, told.new_results, shares, told.held)
-        if state.parts.model_change_cost and not state.model_change:
-            for dearer in [share for share in shares if share.kind is Kind.MODEL and share.cost][:1]:
-                state.model_change = [step.position, dearer.name.removeprefix(":"), dearer.model]
         for baseline in state.baselines.values():
             baseline.expected += allowance(turn.message_tokens)
         findings = [*self.check_calls(step.calls), *facts.warnings]
@@ -81,7 +82,10 @@ class Analyst:
         before = turn.breakdown.shares if turn.breakdown else ()
         after = breakdown.priced(before, turn.spent, self.pricer, turn.time)
         differences = [*(share.negated() for share in before), *after]
-        state.add(differences, Parts.of(differences))
+        state.add(differences)
+        for share in (share for share in differences if share.cost and share.kind in BILL_KINDS):
+            if use := state.models.get(share.model):
+                use.spend = use.spend.plus(Spend(cost=share.cost or 0))
         breakdown.follow_prices(state, differences)
         return after
 
@@ -100,10 +104,12 @@ class Analyst:
         held, sample = self._follow_history(state, position, calls, listed), None
         size = main.usage.input_tokens // main.usage.requests if main else 0
         if main and size and not (turn.warmup or turn.lower_bound):
+            # A sender's estimates may come to more than its request, since it does not tell of every trim.
+            most = max(sum(held.values()), size)
             sample = PromptSample(
                 charge=main,
                 prompt_tokens=size,
-                held=held,
+                held=held if most == size else {tool: tokens * size // most for tool, tokens in held.items()},
                 new_tokens=breakdown.new_result_tokens(calls),
                 message_tokens=turn.message_tokens,
             )

@@ -23,6 +23,7 @@ _KINDS = {_INSTRUCTIONS: Kind.INSTRUCTIONS, _MESSAGES: Kind.MESSAGES, _REPLIES: 
 WRAPPING = 15  # Tokens that a provider puts around a result.
 _SHORTEST_CALL = 16  # An output with less cannot hold a call of a tool, so its count is not final.
 _USUAL_CALL = 100
+_LONGEST_REPLY = 16_000
 TRIM_EVERY = 10  # Requests.
 _STUB = 20  # Tokens that stay in place of a result.
 
@@ -71,12 +72,15 @@ def add_round(thread: Thread, size: int, estimates: Sequence[tuple[str, int]]) -
         thread.measured += max(measured - WRAPPING * len(estimates), 0)
     else:
         results = min(likely, max(rise, estimate), size)
+    thread.said = 0
     if (rest := size - results - length) < 0:
         _shrink(thread, -rest)
     elif rest:
         reply = min(rest, thread.output_tokens)
         # Between a call and its result, only a reply whose count was wrong or a harness can have added more.
-        block = {_REPLIES: reply, _UNTOLD if estimates and thread.rounds else _MESSAGES: rest - reply}
+        is_untold = estimates and thread.rounds and rest - reply < _LONGEST_REPLY
+        thread.said = 0 if is_untold else rest - reply
+        block = {_REPLIES: reply, _UNTOLD if is_untold else _MESSAGES: rest - reply}
         thread.blocks.append({key: tokens for key, tokens in block.items() if tokens})
     return [NewResult(tool, tokens, results * tokens // estimate) for tool, tokens in estimates]
 

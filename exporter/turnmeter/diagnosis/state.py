@@ -4,20 +4,19 @@ Its records are stored as lists, so a new field goes last and has a default.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from turnmeter.model.turns import Kind, Parts, Share, ToolCall, Turn
-from turnmeter.model.usage import Charge
+from turnmeter.model.turns import BILL_KINDS, Kind, Part, Share, ToolCall, Turn
+from turnmeter.model.usage import Charge, Spend
 
 MAX_TOOLS = 16
 MAX_MODELS = 3
 MAX_CONTEXT = 8
 MAX_THREADS = 4
 MAX_RESULTS = 10
-_WHAT_IFS = frozenset({Kind.CAP, Kind.TRIM})
+_MOST_MODELS_USED = 8
 _TURN_OVERHEAD = 100  # Tokens that a framework wraps around a turn's messages; Parlant 3 adds about 50.
 
 
@@ -41,12 +40,8 @@ class KeptResults(Struct, array_like=True):
         return self.first_send_tokens + self.replayed_tokens
 
     @property
-    def whole_cost(self) -> int | None:
-        return (
-            None
-            if self.cost is None is self.first_send_cost
-            else (self.cost or 0) + (self.first_send_cost or 0)
-        )
+    def whole_cost(self) -> int:
+        return (self.cost or 0) + (self.first_send_cost or 0)
 
 
 class PromptBaseline(Struct, array_like=True):
@@ -71,7 +66,6 @@ class Thread(Struct, array_like=True):
     number: int
     agent: str
     model: str
-    first_model: str  # As `provider:model`, with the colon even if there is no provider.
     # Its latest turn. Sizes are per request.
     prompt_tokens: int = 0
     output_tokens: int = 0
@@ -96,6 +90,7 @@ class Thread(Struct, array_like=True):
     rounds: int = 0
     trims: dict[str, list[int]] = {}  # See `diagnosis.layout.trim_savings`.
     asks: list[str] = []  # The tools that its latest reply called, if known.
+    said: int = 0  # The tokens of the messages that its latest request added.
 
 
 class SingleResult(Struct, array_like=True):
@@ -118,7 +113,7 @@ class Breaks(Struct, array_like=True):
     cost: int | None = None
     message: int = 0  # The latest to change first, counted from 1.
     reported: int = 0  # Its tokens at its latest finding.
-    first_turn: int | None = None
+    turn: int | None = None  # That of the first, or of a later one that lost far more than all before it.
 
 
 class ContextUse(Struct, array_like=True):
@@ -132,6 +127,12 @@ class ContextUse(Struct, array_like=True):
     first_turn: int | None = None
 
 
+class ModelUse(Struct, array_like=True):
+    spend: Spend
+    first_turn: int | None = None
+    last_turn: int = 0
+
+
 class SessionState(Struct, array_like=True):
     turn_is_request: bool = False
     is_traced: bool = False
@@ -142,9 +143,12 @@ class SessionState(Struct, array_like=True):
     context: dict[str, ContextUse] = {}
     threads: list[Thread] = []  # The latest comes last.
     results: list[SingleResult] = []
-    parts: Parts = Parts()
+    parts: dict[Kind, Part] = {}  # Those of the bill.
     message_tokens: int = 0  # In the history of a source that measures its messages.
-    model_change: Sequence[Any] = ()  # The turn of the first that cost more, and the models before and after.
+    models: dict[str, ModelUse] = {}
+    unsent: list[
+        tuple[str, int]
+    ] = []  # The results of turns without usage, which the next request will hold.
 
     @classmethod
     def load(cls, text: str) -> "SessionState":
@@ -175,12 +179,24 @@ class SessionState(Struct, array_like=True):
         for result in self.results:
             result.thread = 0
 
-    def add(self, shares: Sequence[Share], parts: Parts) -> None:
-        """Adds to every sum. `parts` is that of the shares."""
-        self.parts = self.parts.plus(parts)
+    def part(self, kind: Kind) -> Part:
+        return self.parts.get(kind) or self.parts.setdefault(kind, Part(kind))
+
+    def add_charges(self, turn: int, charges: Sequence[Charge]) -> None:
+        for charge in charges:
+            if use := self.models.get(charge.model_key):
+                use.spend, use.last_turn = use.spend.plus(charge.spend), turn
+            elif charge.reads_history and len(self.models) < _MOST_MODELS_USED:
+                self.models[charge.model_key] = ModelUse(charge.spend, turn, turn)
+
+    def add(self, shares: Sequence[Share]) -> None:
+        """Adds to every sum."""
         for share in shares:
             kind, name, tokens, cost = share.kind, share.name, share.tokens, share.cost
-            if not name or kind in _WHAT_IFS:
+            if kind in BILL_KINDS:
+                part = self.part(kind)
+                part.tokens, part.cost = part.tokens + tokens, part.cost + (cost or 0)
+            if not name:
                 continue
             if kind is Kind.REPLAY and (kept := self.kept_results.get(name)):
                 kept.replayed_tokens, kept.cost = kept.replayed_tokens + tokens, _plus(kept.cost, cost)
@@ -203,7 +219,7 @@ class SessionState(Struct, array_like=True):
         if len(self.kept_results) <= MAX_TOOLS:
             return
         # The most expensive stay for the blame, and the largest for what they are about to cost.
-        spent = {tool: (kept.whole_cost or 0, kept.whole_tokens) for tool, kept in self.kept_results.items()}
+        spent = {tool: (kept.whole_cost, kept.whole_tokens) for tool, kept in self.kept_results.items()}
         expensive = set(sorted(spent, key=spent.__getitem__, reverse=True)[: MAX_TOOLS // 2])
         others = sorted(
             self.kept_results.keys() - expensive, key=lambda tool: (self.kept_results[tool].held, tool)

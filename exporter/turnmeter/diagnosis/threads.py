@@ -40,7 +40,7 @@ def thread_of(
         found = _by_size(state, own, model, size - new_tokens)
     if found:
         return found
-    thread = Thread(_next_number(state), agent, model, first_model=f"{charge.provider}:{charge.model}")
+    thread = Thread(_next_number(state), agent, model)
     if prompt and prompt.system:  # After a summary, or on a further task, the instructions are known already.
         heads = prompt.system, prompt.tools
         thread.instructions = next((t.instructions for t in state.threads if (t.system, t.tools) == heads), 0)
@@ -92,8 +92,14 @@ def _by_size(state: SessionState, threads: list[Thread], model: str, size: int) 
         ]
         return found
     if not alike:
+        # A far larger prompt on another model may be the main one, after a request on the side.
         latest = threads[-1]
-        return latest if latest.prompt_tokens * 8 <= size * 10 <= latest.prompt_tokens * 20 else None
+        may_leap = latest.rounds > 1 and (model in state.models or not state.is_traced)
+        return (
+            latest
+            if latest.prompt_tokens * 8 <= size * 10 and (may_leap or size <= latest.prompt_tokens * 2)
+            else None
+        )
     if size < alike[0].instructions:
         return None
     # The history was cut, or this is a request on the side. Only the next request can tell, so both stay.

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tuple_
 
 from turnmeter.ledger.deliveries import DeliveryState
-from turnmeter.ledger.schema import alerts, deliveries, destinations, rules
-from turnmeter.ledger.sql import Writer, all_but, among, without_index
+from turnmeter.ledger.schema import alerts, deliveries, destinations, rules, sessions
+from turnmeter.ledger.sql import Writer, all_but, among, contains, during, without_index
 from turnmeter.model.alerts import HEALTH_KINDS, Alert, Lifecycle, Reason, Stamp, State, Subject
 from turnmeter.model.sessions import Owner
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import ALL_TIME, TimeRange
 
 SCOPE = "alerts"
 
@@ -143,12 +143,20 @@ def list_alerts(
     rule: str | None = None,
     subject: str | None = None,
     session_pk: int | None = None,
+    text: str = "",
+    times: TimeRange = ALL_TIME,
     after: tuple[float, str] | None = None,
     limit: int = 50,
 ) -> list[ListedAlert]:
     """Newest first. `after` is the `fired_at` and `id` of the last one on the page before."""
     wanted = {"state": state and state.value, "rule": rule, "subject": subject, "session_pk": session_pk}
     query = select(alerts).where(*(alerts.c[name] == value for name, value in wanted.items() if value))
+    if text:  # It is looked for in the subject, and in the agent and the customer of the alert's session.
+        theirs = select(sessions.c.pk).where(
+            sessions.c.pk == alerts.c.session_pk, contains(text, sessions.c.customer)
+        )
+        query = query.where(contains(text, *alerts.c["subject", "agent", "session"]) | theirs.exists())
+    query = query.where(during(alerts.c.fired_at, times))
     if after:
         query = query.where(tuple_(alerts.c.fired_at, alerts.c.id) < after)
     rows = tx.execute(query.order_by(alerts.c.fired_at.desc(), alerts.c.id.desc()).limit(limit)).all()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 # Every format in migrations/versions, oldest first. Listing them spares most starts the import of Alembic.
-FORMATS = ("0001", "0002", "0003", "0004", "0005", "0006")
+FORMATS = ("0001", "0002", "0003", "0007")
 VERSION_TABLE = "turnmeter_version"
 
 

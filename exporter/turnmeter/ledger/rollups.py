@@ -11,10 +11,20 @@ from sqlalchemy import Connection, bindparam, delete, select, tuple_
 from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import properties
 from turnmeter.ledger import schema as r
-from turnmeter.ledger.schema import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup, ToolUse
+from turnmeter.ledger.schema import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup
 from turnmeter.ledger.sql import digest
 from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
-from turnmeter.model.turns import Breakdown, Finding, Kind, Parts, Share, ToolCall, Turn, names_tool
+from turnmeter.model.turns import (
+    WHAT_IFS,
+    Breakdown,
+    Finding,
+    Kind,
+    Share,
+    ToolCall,
+    ToolUse,
+    Turn,
+    names_tool,
+)
 from turnmeter.model.usage import Spend
 
 _Names = tuple[Any, ...]
@@ -25,6 +35,9 @@ _TOKENS_AT = {
     Kind.FIRST_SEND: _AT["first_send_tokens"],
     Kind.CAP: _AT["cap_saves_tokens"],
     Kind.TRIM: _AT["trim_saves_tokens"],
+}
+_SUMMED_AS = {kind: kind.value for kind in Kind if kind not in WHAT_IFS} | {
+    Kind.FIRST_SEND: Kind.REPLAY.value
 }
 
 
@@ -93,6 +106,17 @@ class ToolUses:
         return figures
 
 
+def summed(shares: Iterable[Share]) -> dict[tuple[str, str, str], list[int]]:
+    """The tokens and the cost for each model, kind and name."""
+    sums = defaultdict[tuple[str, str, str], list[int]]([0, 0].copy)
+    for share in shares:
+        if kind := _SUMMED_AS.get(share.kind):
+            amounts = sums[share.model, kind, share.name]
+            amounts[0] += share.tokens
+            amounts[1] += share.cost or 0
+    return sums
+
+
 class Sums:
     """Gathers differences for the roll-ups of one server. A `sign` of -1 takes back what was added before.
 
@@ -104,7 +128,7 @@ class Sums:
         # By roll-up, and then by names and by quarter of an hour.
         self._entries: defaultdict[Rollup, defaultdict[tuple[_Names, float], list[Sequence[int]]]]
         self._entries = defaultdict(lambda: defaultdict(list))
-        self._shares = defaultdict[tuple[str, float], list[Share]](list)
+        self._shares = defaultdict[tuple[_Names, float], list[Share]](list)
         self._tools = defaultdict[tuple[int, str, float], ToolUses](ToolUses)
 
     def add_turn(self, session_pk: int, turn: Turn, sign: int) -> None:
@@ -133,7 +157,8 @@ class Sums:
         time = breakdown.time
         self._takes_back |= sign < 0
         shares = breakdown.shares if sign > 0 else [share.negated() for share in breakdown.shares]
-        self._shares[breakdown.agent_id, time // QUARTER_HOUR] += shares
+        owner = breakdown.agent_id, breakdown.release, breakdown.customer, breakdown.labels
+        self._shares[owner, time // QUARTER_HOUR] += shares
         uses = self._tools[breakdown.session_pk, breakdown.release, time // QUARTER_HOUR]
         uses.add(breakdown.calls, shares, time, sign)
         for call in breakdown.calls:
@@ -149,8 +174,11 @@ class Sums:
                 self._add(rollup, time, (self._server, finding.tool), ToolUse(findings=sign))
 
     def write(self, tx: Connection) -> None:
-        for (agent, quarter), shares in self._shares.items():
-            self._add(r.PARTS_BY_AGENT, quarter * QUARTER_HOUR, (agent, self._server), Parts.of(shares))
+        for ((agent, release, customer, labels), quarter), shares in self._shares.items():
+            for share, amounts in summed(shares).items():
+                time, names = quarter * QUARTER_HOUR, (self._server, release, *share)
+                self._add(r.SHARES_BY_AGENT, time, (agent, *names), amounts)
+                self._add(r.SHARES_BY_CUSTOMER, time, (customer, *names, agent, labels), amounts)
         for (session_pk, release, quarter), uses in self._tools.items():
             time = quarter * QUARTER_HOUR
             for tool, figures in uses.by_tool.items():

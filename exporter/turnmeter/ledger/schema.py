@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -24,7 +24,7 @@ from sqlalchemy import (
 from turnmeter.clock import DAY
 from turnmeter.ledger.sql import Names, Wide, Writer
 from turnmeter.model.times import QUARTER_HOUR
-from turnmeter.model.turns import Parts
+from turnmeter.model.turns import ToolUse
 from turnmeter.model.usage import Spend, Totals, Usage
 
 metadata = MetaData(
@@ -309,25 +309,6 @@ WITH_DETAIL = 0  # The rows go when retention takes the turns of their time.
 _NUMBERS = ("labelled", "session_pk", "bucket")
 
 
-class ToolUse(NamedTuple):
-    calls: int = 0
-    kept_calls: int = 0
-    result_tokens: int = 0
-    kept_tokens: int = 0
-    replayed_tokens: int = 0
-    replay_cost: int = 0
-    unpriced_replayed_tokens: int = 0
-    max_tokens: int = 0
-    max_payload_bytes: int = 0
-    findings: int = 0
-    first_send_tokens: int = 0
-    first_send_cost: int = 0
-    cap_saves_tokens: int = 0
-    cap_saves_cost: int = 0
-    trim_saves_tokens: int = 0
-    trim_saves_cost: int = 0
-
-
 class Rollup:
     def __init__(
         self,
@@ -446,12 +427,17 @@ TOOL_SESSIONS = Rollup(
     lows=("first_used",),
     keep={DAY: WITH_DETAIL},
 )
-PARTS_BY_AGENT = Rollup(
-    "parts_by_agent",
-    key=("agent_id",),
-    details=("server",),
-    amounts=Parts._fields,
-    keep={QUARTER_HOUR: WITH_DETAIL, DAY: FOR_EVER},
+# What the causes of any slice of spend are read from. A tool's first sends are summed with its replays.
+_SHARE = ("server", "release", "model", "kind", "name")
+SHARES_BY_AGENT, SHARES_BY_CUSTOMER = (
+    Rollup(
+        f"shares_by_{name}",
+        key=(key,),
+        details=(*_SHARE, *more),
+        amounts=("tokens", "cost"),
+        keep={DAY: FOR_EVER},
+    )
+    for name, key, *more in (("agent", "agent_id"), ("customer", "customer", "agent_id", "labels"))
 )
 # The histogram of results. A bucket holds the sizes up to its number, a power of two, and above half of it.
 TOOL_SIZES = Rollup(
@@ -471,7 +457,8 @@ ROLLUPS = (
     TOOLS,
     TOOL_DAYS,
     TOOL_SESSIONS,
-    PARTS_BY_AGENT,
+    SHARES_BY_AGENT,
+    SHARES_BY_CUSTOMER,
     TOOL_SIZES,
     FINDING_TOTALS,
 )

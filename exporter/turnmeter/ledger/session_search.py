@@ -2,38 +2,48 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Integer, cast, exists, func, literal, or_, select, tuple_
 
 from turnmeter.clock import DAY
-from turnmeter.ledger import spend
-from turnmeter.ledger.schema import SPEND_BY_AGENT, SPEND_BY_SESSION, charges, sessions
+from turnmeter.ledger import slices, spend
+from turnmeter.ledger.schema import SPEND_BY_AGENT, SPEND_BY_SESSION, charges, sessions, turns
 from turnmeter.ledger.sessions import SessionRow, with_pks
-from turnmeter.ledger.sql import holds_any
+from turnmeter.ledger.sql import contains, during, holds_any, without_index
 from turnmeter.model.times import ALL_TIME, SessionQuery
 
-Place = tuple[float, int]  # What a session is sorted by, and its key.
+Place = tuple[int, float, int]  # Whether a session is an exact match, what it is sorted by, and its key.
 
 
 def search(
     tx: Connection, query: SessionQuery, limit: int, after: Place | None = None
 ) -> list[tuple[Place, SessionRow]]:
-    column = sessions.c[query.sort]
-    value = func.coalesce(column, 0) if column.nullable else column
-    found = select(value, sessions.c.pk).where(*_conditions(tx, query))
-    if after:
-        found = found.where(
-            tuple_(value, sessions.c.pk) < tuple_(literal(after[0], column.type), literal(after[1]))
+    c, found = sessions.c, select().select_from(sessions).where(*_conditions(tx, query))
+    value = func.coalesce(c[query.sort], 0) if c[query.sort].nullable else c[query.sort]
+    if query.ranks_range:
+        spent = slices.by_session(tx, slices.Selection(query.times).narrowed(query.filters))
+        has_turn = exists().where(
+            turns.c.session_pk == c.pk, during(without_index(turns.c.time), query.times)
         )
-    places = tx.execute(found.order_by(value.desc(), sessions.c.pk.desc()).limit(limit)).all()
-    rows = with_pks(tx, [pk for _, pk in places])
-    return [((sorted_by, pk), rows[pk]) for sorted_by, pk in places]
+        found = found.outerjoin(spent, spent.c.session_pk == c.pk).where(spent.c.cost.is_not(None) | has_turn)
+        value = func.coalesce(spent.c.cost, 0)
+    is_exact = or_(*(func.lower(each) == func.lower(query.text) for each in (c.id, c.customer)))
+    order = [*([cast(is_exact, Integer)] if query.text else []), value, c.pk]
+    if after:
+        edge = (literal(each, key.type) for each, key in zip(after[-len(order) :], order, strict=True))
+        found = found.where(tuple_(*order) < tuple_(*edge))
+    places = tx.execute(
+        found.add_columns(*order).order_by(*(each.desc() for each in order)).limit(limit)
+    ).all()
+    rows = with_pks(tx, [place[-1] for place in places])
+    return [((place[0] if query.text else 0, place[-2], place[-1]), rows[place[-1]]) for place in places]
 
 
 def _conditions(tx: Connection, query: SessionQuery) -> Iterator[ColumnElement[bool]]:
     c, owners = sessions.c, SPEND_BY_SESSION.table.c
     yield c.moved_to.is_(None)
     if query.text:
-        yield or_(*(column.icontains(query.text, autoescape=True) for column in (c.id, c.customer)))
+        earlier = select(owners.session_pk).where(contains(query.text, owners.customer))
+        yield or_(contains(query.text, c.id, c.customer), c.pk.in_(earlier))
     if query.label:
         yield holds_any(tx, c.labels, [query.label])
     if query.times != ALL_TIME:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, or_, select, union_all
+from sqlalchemy import ColumnElement, Connection, Table, and_, func, or_, select, union_all
 
 from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Conditions, Match
@@ -41,7 +41,6 @@ from turnmeter.model.times import (
     period_of,
     quarter_hour_of,
 )
-from turnmeter.model.turns import Parts
 from turnmeter.model.usage import Spend
 
 # Whole days and quarters of an hour come from the roll-ups, and only the edges from `charges`. A range on
@@ -205,19 +204,6 @@ def spend_of_sessions(
     return sums | _by_session_pk(tx, _by_session, whole, match)
 
 
-def spend_by_session(tx: Connection, times: TimeRange) -> dict[int, Spend]:
-    """Of every session. Whole days are exact after retention too."""
-    sums: defaultdict[int, Spend] = defaultdict(Spend)
-    for width, part in pieces_of(times, rollups.calendar(tx)):
-        table = _by_session if width == DAY else charges
-        within = rows_within(table, DAY, part) if width == DAY else [during(charges.c.time, part)]
-        for row in fetch(
-            tx, select(table.c.session_pk, *spend_sums(table)).where(*within).group_by(table.c.session_pk)
-        ):
-            sums[row["session_pk"]] = sums[row["session_pk"]].plus(spend_of(row))
-    return sums
-
-
 def _by_session_pk(
     tx: Connection, table: Table, pks: Collection[int], match: Match, *conditions: ColumnElement[bool]
 ) -> dict[int, Spend]:
@@ -307,59 +293,7 @@ def agent_names(tx: Connection, ids: Collection[str]) -> dict[tuple[str, str], s
     return {(row.server, row.agent_id): row.agent for row in ranked}
 
 
-# --- For messages
-
-
-def _owned_by(tx: Connection, table: Table, subject: Subject, match: Match) -> list[ColumnElement[bool]]:
-    conditions = matching(tx, table, match)
-    if column := OWNER_COLUMNS.get(subject.per):
-        conditions.append(table.c[column] == subject.identity)
-    if subject.per == "model":
-        named = is_model(charges, subject.name)
-        conditions.append(exists().where(charges.c.session_pk == sessions.c.pk, named).correlate(sessions))
-    return conditions
-
-
-def _active_within(times: TimeRange) -> list[ColumnElement[bool]]:
-    return [sessions.c.last_time >= times.start, sessions.c.first_time < times.end]
-
-
-def largest_spender(
-    tx: Connection, subject: Subject, match: Match, times: TimeRange
-) -> tuple[int, str] | None:
-    """The session, and the agent in it, that spent most of a shared budget on the days of `times`."""
-    days = TimeRange(rollups.calendar(tx).day_of(times.start).start, times.end)
-    keys = _by_session.c.session_pk, _by_session.c.agent_id
-    query = (
-        select(*keys)
-        .join_from(_by_session, sessions, sessions.c.pk == _by_session.c.session_pk)
-        .where(*rows_within(_by_session, DAY, days), *_active_within(times))
-        .where(*_owned_by(tx, _by_session, subject, match))
-        .group_by(*keys)
-        .order_by(sum_of(_by_session.c.cost).desc(), func.sum(_by_session.c.input_tokens).desc(), *keys)
-    )
-    row = tx.execute(query.limit(1)).first()
-    return (row.session_pk, row.agent_id) if row else None
-
-
-# --- The bill's parts
-
-
-def parts_by_agent(
-    tx: Connection, times: TimeRange, match: Match = EVERYTHING
-) -> dict[tuple[str, ...], Parts]:
-    """By server and agent id.
-
-    `times` is on quarters of an hour, and `match` names only servers and agents.
-    """
-    table = schema.PARTS_BY_AGENT.table
-    keys, figures = (table.c.server, table.c.agent_id), [sum_of(table.c[name]) for name in Parts._fields]
-    sums: defaultdict[tuple[str, ...], Parts] = defaultdict(Parts)
-    for width, part in pieces_of(times, rollups.calendar(tx)):
-        query = select(*keys, *figures).where(*rows_within(table, width, part), *matching(tx, table, match))
-        for server, agent_id, *amounts in tx.execute(query.group_by(*keys)):
-            sums[server, agent_id] = sums[server, agent_id].plus(Parts._make(map(int, amounts)))
-    return dict(sums)
+# --- Turns whose usage is missing or cut short
 
 
 def _count_gaps(

@@ -1,6 +1,7 @@
 """The pieces of SQL that differ between SQLite and PostgreSQL, and a quick way to write many rows."""
 
 import hashlib
+import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -8,6 +9,7 @@ from functools import cache, partial
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
+from unicodedata import normalize
 
 import msgspec
 import sqlalchemy as sa
@@ -187,6 +189,15 @@ def first_of(tx: sa.Connection, column: sa.ColumnElement[Any], prefix: str) -> s
 def _elements(tx: sa.Connection, column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     expand = sa.func.json_each if tx.dialect.name == "sqlite" else sa.func.json_array_elements_text
     return expand(column).table_valued("value").c.value
+
+
+def contains(text: str, *columns: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+    """Whether any has the text, in any case. SQLite's LIKE knows only the cases of ASCII."""
+    if text.isascii():
+        return sa.or_(*(column.icontains(text, autoescape=True) for column in columns))
+    cases = ({each, each.lower(), each.upper()} for each in normalize("NFC", text))
+    pattern = "".join(f"({'|'.join(map(re.escape, each))})" for each in cases)
+    return sa.or_(*(column.regexp_match(pattern) for column in columns))
 
 
 def during(time: sa.ColumnElement[Any], times: TimeRange) -> sa.ColumnElement[bool]:

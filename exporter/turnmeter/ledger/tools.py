@@ -2,24 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select
 
 from turnmeter.clock import DAY
 from turnmeter.ledger import findings, servers, turns
 from turnmeter.ledger.findings import FindingCount
 from turnmeter.ledger.rollups import ToolUses
-from turnmeter.ledger.schema import TOOL_DAYS, TOOL_PEAKS, TOOL_SESSIONS, TOOL_SIZES, TOOLS, ToolUse
+from turnmeter.ledger.schema import (
+    SHARES_BY_AGENT,
+    TOOL_DAYS,
+    TOOL_PEAKS,
+    TOOL_SESSIONS,
+    TOOL_SIZES,
+    TOOLS,
+    sessions,
+)
 from turnmeter.ledger.sql import fetch, sum_of
+from turnmeter.model.sessions import CODING_AGENTS
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import ResultPoint, ToolStats, names_tool
+from turnmeter.model.turns import Stretch, ToolStats, ToolUse, names_tool
 
 _tools = TOOLS.table
-_WASTE = ("replay_cost", "replayed_tokens", "findings", "max_tokens")
+_use = itemgetter(*ToolUse._fields)
 _MOST_DAYS = 90
 _MOST_SESSIONS = 200
 _days, _sessions, _sizes = TOOL_DAYS.table, TOOL_SESSIONS.table, TOOL_SIZES.table
+_SUMS = {name: (func.max if name in TOOL_PEAKS else sum_of)(_sessions.c[name]) for name in ToolUse._fields}
 # A list of tools runs these two for each, so they are built once.
 _LATEST_DAYS, _LATEST_SESSIONS = (
     select(*table.c[*columns, *ToolUse._fields])
@@ -33,8 +44,14 @@ _LATEST_DAYS, _LATEST_SESSIONS = (
 )
 
 
-def by_waste(tx: Connection, limit: int | None = None, skip: int = 0) -> list[ToolStats]:
-    order = *(_tools.c[name].desc() for name in _WASTE), _tools.c.server, _tools.c.tool
+def _ranks(use: Any) -> tuple[Any, ...]:
+    """A tool has one total: its first sends and its replays."""
+    whole = (use["first_send_cost"] + use["replay_cost"], use["first_send_tokens"] + use["replayed_tokens"])
+    return *whole, use["findings"], use["max_tokens"]
+
+
+def by_cost(tx: Connection, limit: int | None = None, skip: int = 0) -> list[ToolStats]:
+    order = *(each.desc() for each in _ranks(_tools.c)), _tools.c.server, _tools.c.tool
     rows = fetch(tx, select(_tools).order_by(*order).offset(skip).limit(limit))
     return _stats(tx, rows, findings.counts_of_tools(tx, {row["tool"] for row in rows}))
 
@@ -46,7 +63,7 @@ def find(tx: Connection, server: str, tool: str) -> ToolStats | None:
     return next(iter(_stats(tx, rows, findings.counts_of_tools(tx, {tool}))), None)
 
 
-def by_waste_within(tx: Connection, times: TimeRange) -> list[ToolStats]:
+def by_cost_within(tx: Connection, times: TimeRange) -> list[ToolStats]:
     """It reads every turn of that time, so no route may use it."""
     counts, uses = findings.counts_within(tx, times), defaultdict[str, ToolUses](ToolUses)
     for server, breakdown in turns.breakdowns_within(tx, times):
@@ -59,7 +76,7 @@ def by_waste_within(tx: Connection, times: TimeRange) -> list[ToolStats]:
         for server, own in uses.items()
         for tool, figures in own.by_tool.items()
     )
-    ranked = sorted(rows, key=lambda row: (*(-row[name] for name in _WASTE), row["server"], row["tool"]))
+    ranked = sorted(rows, key=lambda row: (*(-each for each in _ranks(row)), row["server"], row["tool"]))
     return _stats(tx, ranked, counts)
 
 
@@ -69,35 +86,16 @@ def _stats(tx: Connection, rows: list[dict[str, Any]], counts: Iterable[FindingC
     for count in counts:
         if names_tool(count.kind, count.tool):
             by_tool[count.server, count.tool][count.kind] = count.times
-    rows = [
-        row | {"profile": known[row["server"]].profile, "findings": by_tool[row["server"], row["tool"]]}
-        for row in rows
-    ]
-    return [ToolStats(**{name: row[name] for name in ToolStats._fields}) for row in rows]
-
-
-class Stretch(NamedTuple):
-    """A tool's use on one day, or in one session on one day."""
-
-    day: float
-    first_time: float
-    last_time: float
-    release: str
-    use: ToolUse
-
-    @property
-    def point(self) -> ResultPoint:
-        use = self.use
-        return ResultPoint(
-            time=self.first_time,
-            release=self.release,
-            calls=use.calls,
-            result_tokens=use.result_tokens,
-            kept_tokens=use.kept_tokens,
-            first_send_cost=use.first_send_cost,
-            replay_cost=use.replay_cost,
-            last_time=self.last_time,
+    c = SHARES_BY_AGENT.table.c
+    coding = select(c.server, c.name, func.max(c.agent_id)).where(c.agent_id.in_(CODING_AGENTS))
+    agents = {(server, tool): agent for server, tool, agent in tx.execute(coding.group_by(c.server, c.name))}
+    return [
+        ToolStats(
+            *key, known[key[0]].profile.of_agent(agents.get(key)), ToolUse._make(_use(row)), by_tool[key]
         )
+        for row in rows
+        for key in [(row["server"], row["tool"])]
+    ]
 
 
 def _of(table: Table, tool: ToolStats) -> list[ColumnElement[bool]]:
@@ -139,10 +137,10 @@ def history(tx: Connection, tool: ToolStats) -> list[Stretch]:
         if rest.calls:
             older.append(
                 day._replace(
-                    use=rest, last_time=min(day.last_time, recent[0].first_time) if recent else day.last_time
+                    use=rest, last_time=min(day.last_time, recent[0].time) if recent else day.last_time
                 )
             )
-    return sorted(older + recent, key=lambda stretch: stretch.first_time)
+    return sorted(older + recent, key=lambda stretch: stretch.time)
 
 
 def new_release_near(tx: Connection, tool: ToolStats, day: float) -> tuple[str, float] | None:
@@ -171,14 +169,32 @@ def sizes(tx: Connection, tool: ToolStats, since: float) -> Mapping[float, Seque
     return found
 
 
-def most_hurt(tx: Connection, tool: ToolStats, since: float, limit: int) -> dict[int, ToolUse]:
+def _sums(
+    tx: Connection, query: Select[*tuple[Any, ...]], tool: ToolStats, since: float
+) -> list[tuple[Any, ToolUse]]:
+    """Of its sessions since then, by the columns of the query."""
+    count, own = (
+        len(query.selected_columns),
+        (*_of(_sessions, tool), _sessions.c.first_used >= int(since * 1000)),
+    )
+    rows = tx.execute(query.add_columns(*_SUMS.values()).where(*own).group_by(*query.selected_columns))
+    return [(tuple(row[:count]), ToolUse._make(row[count:])) for row in rows]
+
+
+def most_hurt(tx: Connection, tool: ToolStats, since: float, limit: int, skip: int) -> dict[int, ToolUse]:
     """The sessions in which its results cost most, by their keys."""
-    c = _sessions.c
-    figures = {name: func.max(c[name]) if name in TOOL_PEAKS else sum_of(c[name]) for name in ToolUse._fields}
-    query = select(c.session_pk, *(figure.label(name) for name, figure in figures.items()))
-    query = query.where(*_of(_sessions, tool), c.first_used >= int(since * 1000)).group_by(c.session_pk)
-    order = figures["replay_cost"] + figures["first_send_cost"], figures["replayed_tokens"], c.session_pk
-    return {
-        row["session_pk"]: ToolUse._make(row[name] for name in ToolUse._fields)
-        for row in fetch(tx, query.order_by(*(each.desc() for each in order)).limit(limit))
-    }
+    pk = _sessions.c.session_pk
+    query = select(pk).order_by(*(each.desc() for each in _ranks(_SUMS)), pk.desc()).limit(limit).offset(skip)
+    return {pk: use for (pk,), use in _sums(tx, query, tool, since)}
+
+
+def by_agent(tx: Connection, tool: ToolStats, since: float, time: float) -> list[tuple[ToolUse, ToolUse]]:
+    """Its use before and after `time`, for each agent that called it on both sides."""
+    query = select(sessions.c.agent_id, (_sessions.c.first_used >= int(time * 1000)).label("is_after"))
+    query = query.join_from(_sessions, sessions, sessions.c.pk == _sessions.c.session_pk)
+    sums = {key: use for key, use in _sums(tx, query, tool, since) if use.calls}
+    return [
+        (use, sums[agent, True])
+        for (agent, is_after), use in sums.items()
+        if not is_after and (agent, True) in sums
+    ]

@@ -255,7 +255,7 @@ def has_live_turn(tx: Connection, server: str) -> bool:
     return tx.scalar(query.limit(1)) is not None
 
 
-# --- For `report --since`. These read every turn since a time, so no route may use them.
+# --- These read every turn of a range, so a route may use them only for parts of a day
 
 
 def _sums() -> list[ColumnElement[Any]]:
@@ -281,10 +281,12 @@ def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, T
         yield row["session_pk"], totals_of(dict(row))
 
 
-def breakdowns_within(tx: Connection, times: TimeRange) -> Iterator[tuple[str, Breakdown]]:
+def breakdowns_within(
+    tx: Connection, times: TimeRange, *conditions: ColumnElement[bool]
+) -> Iterator[tuple[str, Breakdown]]:
     """Each comes with its server."""
     query = select(sessions.c.server, turns.c.breakdown).join(sessions, sessions.c.pk == turns.c.session_pk)
-    query = query.where(sql.during(turns.c.time, times), turns.c.breakdown.is_not(None))
+    query = query.where(sql.during(turns.c.time, times), turns.c.breakdown.is_not(None), *conditions)
     for row in tx.execute(query.execution_options(yield_per=1000)):
         yield row.server, _breakdown(row.breakdown)
 

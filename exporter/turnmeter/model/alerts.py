@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.model.sessions import Owner, Session
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import ALL_TIME, Filters, Key, TimeRange
 
 # The rule names of the health alerts.
 HEALTH_KINDS = (
@@ -20,6 +20,7 @@ HEALTH_KINDS = (
     "failing_reload",
 )
 ON_A_SERVER = ("session", "tool", "variable")  # Subjects whose names mean something only on their server.
+_SHARED: tuple[Key, ...] = ("customer", "agent", "model", "server")
 IDLE_AFTER = HOUR
 LATE_AFTER = 5 * MINUTE  # An alert about older usage says that it is late. Clocks may differ by this much.
 TOO_LATE = DAY  # Older usage counts in every sum, but alerts only a budget that is still open.
@@ -80,6 +81,11 @@ class Subject(NamedTuple):
     def identity(self) -> str:
         """What stays the same when its name changes. Only an agent can be renamed."""
         return (self.agent_id or self.name) if self.per == "agent" else self.name
+
+    @property
+    def filters(self) -> Filters:
+        """What picks a shared budget's spend."""
+        return {key: self.identity for key in _SHARED if key == self.per}
 
     @property
     def known_stamp(self) -> Stamp:
@@ -176,6 +182,12 @@ class Alert:
     @property
     def live(self) -> bool:
         return self.state in (State.FIRING, State.IDLE)
+
+    def times(self, now: float) -> TimeRange:
+        """What a budget's alert has summed."""
+        if self.window:
+            return TimeRange((now if self.live else self.fired_at) - self.window)
+        return self.period or ALL_TIME
 
     @property
     def early(self) -> bool:

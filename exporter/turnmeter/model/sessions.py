@@ -6,6 +6,7 @@ from typing import NamedTuple
 from turnmeter.model.usage import UNKNOWN, Spend
 
 OUTSIDE_AGENT = "outside-sessions"  # Spends what belongs to no session, in sessions that only hold that.
+CODING_AGENTS = ("claude-code", "codex", "gemini-cli")
 
 
 class SourceProfile(NamedTuple):
@@ -22,6 +23,10 @@ class SourceProfile(NamedTuple):
     sdk_services: Sequence[str] = ()
     # Its turns come from spans. So they have exact times and need no span of ours, but list no new results.
     is_traced: bool = False
+    is_coding_agent: bool = False  # Its user cannot change its prompt, its tools or its history.
+
+    def of_agent(self, agent: str | None) -> "SourceProfile":
+        return self._replace(is_coding_agent=True) if agent in CODING_AGENTS else self
 
     def is_sdk_tool(self, tool: str) -> bool:
         service, colon, _ = tool.partition(":")

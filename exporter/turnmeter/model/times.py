@@ -73,3 +73,4 @@ class SessionQuery(NamedTuple):
     filters: Filters = {}
     times: TimeRange = ALL_TIME
     sort: Sort = "cost"  # The largest or latest comes first.
+    ranks_range: bool = False  # Sessions are ranked by what they cost within `times`, under the filters.

@@ -1,6 +1,5 @@
 """A turn: its facts, and the breakdown and the findings that are derived from them."""
 
-import operator
 import struct
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -74,12 +73,9 @@ class ContextPart(NamedTuple):
     tokens: int
 
 
-class ToolStats(NamedTuple):
-    """All that one server has seen of one tool."""
+class ToolUse(NamedTuple):
+    """What one tool's calls came to."""
 
-    server: str
-    tool: str
-    profile: SourceProfile
     calls: int = 0
     kept_calls: int = 0
     result_tokens: int = 0
@@ -89,7 +85,7 @@ class ToolStats(NamedTuple):
     unpriced_replayed_tokens: int = 0
     max_tokens: int = 0
     max_payload_bytes: int = 0
-    findings: Mapping[str, int] = {}  # Counts by kind.
+    findings: int = 0
     first_send_tokens: int = 0
     first_send_cost: int = 0
     cap_saves_tokens: int = 0
@@ -99,21 +95,40 @@ class ToolStats(NamedTuple):
 
     @property
     def cost(self) -> int:
-        """Of its results, first sends and replays."""
+        """A tool's one total: its first sends and its replays, as far as they are priced."""
         return self.first_send_cost + self.replay_cost
 
+    @property
+    def known_cost(self) -> int | None:
+        return self.cost or (None if self.first_send_tokens else 0)
 
-class ResultPoint(NamedTuple):
-    """A tool's calls in one session on one day or, further back, on a whole day."""
+    @property
+    def mean_tokens(self) -> int | None:
+        return round(self.result_tokens / self.calls) if self.calls else None
 
+    @property
+    def kept_ratio(self) -> float:
+        return self.kept_tokens / max(self.result_tokens, 1)
+
+
+class ToolStats(NamedTuple):
+    """All that one server has seen of one tool."""
+
+    server: str
+    tool: str
+    profile: SourceProfile
+    use: ToolUse = ToolUse()
+    findings: Mapping[str, int] = {}  # Counts by kind.
+
+
+class Stretch(NamedTuple):
+    """A tool's use in one session on one day or, further back, on a whole day."""
+
+    day: float
     time: float
-    release: str
-    calls: int
-    result_tokens: int
-    kept_tokens: int
-    first_send_cost: int
-    replay_cost: int
     last_time: float
+    release: str
+    use: ToolUse
 
 
 # --- Findings
@@ -172,13 +187,15 @@ class Kind(StrEnum):
     # These cut across the parts.
     CONTEXT = "context"  # A variable or a retriever.
     LOSS = "loss"  # What missed the cache, by its cause. Its cost is what it cost above cache reads.
-    MODEL = "model"  # What a change of model added. Its name is `provider:model` of the earlier one.
     CAP = "cap"  # What a limit on the size of a tool's results would have saved.
     TRIM = "trim"  # What trimming a tool's results would have saved, less the cache that it would break.
 
 
 BILL_KINDS = frozenset(list(Kind)[:6])
-PART_NAMES = ("instructions", "messages", "replies", "results", "output")
+WHAT_IFS = frozenset({Kind.CAP, Kind.TRIM})
+_PART_NAMES = {
+    kind: "results" if kind in (Kind.FIRST_SEND, Kind.REPLAY) else kind.value for kind in list(Kind)[:6]
+}
 
 
 class Share(Struct, frozen=True, array_like=True, gc=False):
@@ -217,54 +234,32 @@ def replays_in(shares: Iterable[Share]) -> list[Replay]:
     ]
 
 
-class Parts(NamedTuple):
-    """A sum of shares. Whatever a cost has beyond the five parts is `other`."""
+class Part(Struct, array_like=True, gc=False):
+    """A sum of shares of one kind and name."""
 
-    instructions_tokens: int = 0
-    instructions_cost: int = 0
-    messages_tokens: int = 0
-    messages_cost: int = 0
-    replies_tokens: int = 0
-    replies_cost: int = 0
-    results_tokens: int = 0
-    results_cost: int = 0
-    output_tokens: int = 0
-    output_cost: int = 0
-    lost_tokens: int = 0
-    lost_cost: int = 0
-    model_change_tokens: int = 0  # Those that were sent to a later model.
-    model_change_cost: int = 0
+    kind: Kind
+    name: str = ""
+    tokens: int = 0
+    cost: int = 0
+    # In a session, these tell of the messages or replies that it is made of.
+    turn: int | None = None  # Where it began, or where a far larger one came.
+    size: int = 0  # Of that one.
+    added: int = 0  # The size of them all.
 
-    @classmethod
-    def of(cls, shares: Iterable[Share]) -> "Parts":
-        sums = [0] * len(cls._fields)
-        for share in shares:
-            if (place := _PLACES.get(share.kind)) is not None:
-                sums[place] += share.tokens
-                sums[place + 1] += share.cost or 0
-        return cls._make(sums)
-
-    def plus(self, other: "Parts") -> "Parts":
-        return Parts._make(map(operator.add, self, other))
-
-    def breakdown(self, tokens: int, cost: int) -> dict[str, tuple[int, int]]:
-        """The tokens and cost of each part of a whole, which they add up to."""
-        parts = {
-            name: (getattr(self, f"{name}_tokens"), getattr(self, f"{name}_cost")) for name in PART_NAMES
-        }
-        told_tokens, told_cost = map(sum, zip(*parts.values(), strict=True))
-        return parts | {"other": (tokens - told_tokens, cost - told_cost)}
+    def note(self, turn: int, size: int) -> None:
+        self.added += size
+        if size > 2 * self.size:
+            self.turn, self.size = turn, size
 
 
-_PLACES = {
-    kind: Parts._fields.index(f"{name}_tokens")
-    for kind, name in {
-        **{kind: kind.value for kind in (Kind.INSTRUCTIONS, Kind.MESSAGES, Kind.REPLIES, Kind.OUTPUT)},
-        **dict.fromkeys((Kind.FIRST_SEND, Kind.REPLAY), "results"),
-        Kind.LOSS: "lost",
-        Kind.MODEL: "model_change",
-    }.items()
-}
+def breakdown_of(parts: Iterable[Part | Share], tokens: int, cost: int) -> dict[str, tuple[int, int]]:
+    """The tokens and cost of each part of a whole. What nothing accounts for is `other`."""
+    sums = dict.fromkeys(_PART_NAMES.values(), (0, 0))
+    for part in parts:
+        if name := _PART_NAMES.get(part.kind):
+            sums[name] = sums[name][0] + part.tokens, sums[name][1] + (part.cost or 0)
+    told_tokens, told_cost = map(sum, zip(*sums.values(), strict=True))
+    return sums | {"other": (tokens - told_tokens, cost - told_cost)}
 
 
 # --- The turn
@@ -380,6 +375,8 @@ class Breakdown(Struct, array_like=True):
     session_pk: int
     agent_id: str
     release: str
+    customer: str
+    labels: tuple[str, ...]
     time: float
     shares: Sequence[Share]
     calls: Sequence[ToolCall]
@@ -495,21 +492,26 @@ class Turn(Struct, array_like=True):
         )
 
 
-BlameKind = Literal["tool", "cache", "context", "instructions", "model", "output", "rounds"]
+BlameKind = Literal["tool", "cache", "context", "instructions", "message", "model", "output", "rounds"]
 
 
 class Blame(NamedTuple):
     """One cause of a cost, with what to do about it."""
 
-    tool: str  # Empty unless its kind is `tool`.
+    kind: BlameKind
+    title: str
     cause: str
     fix: str
-    kind: BlameKind = "tool"
-    title: str = ""
-    cost: int | None = None  # None if it is unpriced.
-    tokens: int = 0
-    share: float = 0  # Of the cost, or of the tokens if there is none.
-    turn: int | None = None  # Where it began.
+    cost: int | None  # None if causes are ranked by their tokens.
+    tokens: int
+    share: float  # Of the cost, or else of the tokens.
+    turn: int | None = None  # Where it matters.
+    server: str = ""  # A tool's.
+    session: Session | None = None  # The one that has that turn, if the cause is of many sessions.
+
+    @property
+    def tool(self) -> str:
+        return self.title if self.kind == "tool" else ""
 
 
 class TurnStats(Struct, frozen=True, array_like=True):

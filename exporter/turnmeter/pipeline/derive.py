@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings
-from turnmeter.diagnosis.causes import session_causes
+from turnmeter.diagnosis.causes import Slice, causes_of
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import SessionState
 from turnmeter.ledger import activity, checkpoints, findings, servers, sessions, turns
@@ -173,8 +173,10 @@ class Derivation:
             if self._with_spans:
                 totals = totals.plus(turn.totals)
                 if spans.is_wanted(turn, self._now) and any(share.kind is _REPLAY for share in shares):
-                    causes = session_causes(state, totals, profile, self._settings.currency)
-                    result.blame = next(iter(causes), None)
+                    so_far = Slice.of_session(
+                        state, totals, self._server.name, profile.of_agent(turn.owner.agent)
+                    )
+                    result.blame = next(iter(causes_of(so_far, self._settings)), None)
             # A checkpoint between two turns of one place could not be found again.
             ends_slot = following is None or (
                 following.place > row.floor
@@ -246,6 +248,8 @@ class Derivation:
             session_pk=row.pk,
             agent_id=owner.agent_key,
             release=owner.release,
+            customer=owner.customer,
+            labels=owner.labels,
             time=turn.time,
             shares=list(result.shares),
             calls=list(result.calls),

@@ -98,7 +98,7 @@ def add_turn(scope: ScopeSpans, news: TurnNews, server: str, profile: SourceProf
         summary = add("", notes | extra, *times, len(children))
     for finding in news.findings:
         event = summary.events.add(name=a.FINDING_EVENT, time_unix_nano=nanoseconds(turn.time))
-        _describe(event, _finding(finding, profile, currency))
+        _describe(event, _finding(finding, profile.of_agent(turn.owner.agent), currency))
 
 
 def _child_id(digest: bytes, late: int, index: int) -> bytes:

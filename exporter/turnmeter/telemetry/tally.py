@@ -11,7 +11,7 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import SeriesKey
 from turnmeter.ledger.sql import to_json
 from turnmeter.model.money import BILLION
-from turnmeter.model.turns import Finding, Kind, Parts, TurnNews, replays_in
+from turnmeter.model.turns import Finding, Kind, TurnNews, breakdown_of, replays_in
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Spend, total_of
 from turnmeter.telemetry import metrics
 from turnmeter.telemetry.metrics import METRICS, OTHER, TOKEN_KINDS, Metric
@@ -134,9 +134,9 @@ class _Tally:
 
     def _sum_shares(self, labels: tuple[str], changes: list[TurnNews]) -> None:
         shares = [share for news in changes for share in news.shares]
-        parts, charges = Parts.of(shares), [charge for news in changes for charge in news.charges]
+        charges = [charge for news in changes for charge in news.charges]
         tokens, cost = sum(each.usage.tokens for each in charges), sum(each.cost or 0 for each in charges)
-        for part, amounts in parts.breakdown(tokens, cost).items():
+        for part, amounts in breakdown_of(shares, tokens, cost).items():
             for metric, amount in zip((metrics.PART_TOKENS, metrics.PART_COST), amounts, strict=True):
                 self._count(metric, (*labels, part), amount)
         for replay in replays_in(shares):

@@ -1,31 +1,39 @@
 """Where the money went: the parts of a bill, the causes that stand out, and a session's turns."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from turnmeter.clock import DAY
-from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.breakdown import most_expensive
-from turnmeter.diagnosis.causes import overall_causes, session_causes
+from turnmeter.diagnosis.causes import causes_of
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.diagnosis.state import Breaks, SessionState, SingleResult
-from turnmeter.diagnosis.tools import Advice, ToolChange, advise, latest_change
-from turnmeter.ledger import findings, servers, sessions, spend, tools, turns
+from turnmeter.diagnosis.tools import Advice, ToolChange, advise, holds_for_agents, latest_change
+from turnmeter.ledger import findings, sessions, slices, spend, tools, turns
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.schema import ToolUse
+from turnmeter.ledger.schema import TOOL_PEAKS
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.tools import summed
 from turnmeter.model.money import money_text
-from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.times import TimeRange
-from turnmeter.model.turns import Blame, Finding, Parts, StoredCharge, ToolStats, Turn
-from turnmeter.model.usage import Spend, Usage, total_of
+from turnmeter.model.turns import (
+    Blame,
+    Finding,
+    Kind,
+    Part,
+    StoredCharge,
+    ToolStats,
+    ToolUse,
+    Turn,
+    breakdown_of,
+)
+from turnmeter.model.usage import Spend, Totals, Usage
 from turnmeter.model.wording import named
-from turnmeter.pipeline.derive import state_at
+from turnmeter.pipeline.explain import Explainer
 
 Breakdown = dict[str, tuple[int, int]]  # The tokens and the cost of each part.
 
@@ -41,32 +49,35 @@ class SessionBill(NamedTuple):
 class AgentBill(NamedTuple):
     server: str
     agent: str
-    spend: Spend
-    parts: Parts
+    spend: Spend | Totals
+    parts: Sequence[Part]
 
     @property
     def breakdown(self) -> Breakdown:
-        return self.parts.breakdown(self.spend.tokens, self.spend.cost)
+        return breakdown_of(self.parts, self.spend.tokens, self.spend.cost)
+
+    @property
+    def lost(self) -> tuple[int, int]:
+        """The tokens that missed the cache, and what that added."""
+        lost = [part for part in self.parts if part.kind is Kind.LOSS]
+        return sum(part.tokens for part in lost), sum(part.cost for part in lost)
 
 
-def session_bill(tx: Transaction, row: SessionRow, analyst: Analyst, currency: str) -> SessionBill:
-    profile, totals = servers.all_servers(tx)[row.session.server].profile, row.totals
-    state = state_at(tx, row, profile, analyst)
-    breakdown = state.parts.breakdown(totals.tokens, totals.cost)
+def session_bill(tx: Transaction, row: SessionRow, analyst: Analyst, settings: CoreSettings) -> SessionBill:
+    explainer = Explainer(tx, settings, analyst)
+    state = (whole := explainer.session(row)).state
+    breakdown = breakdown_of(state.parts.values(), row.totals.tokens, row.totals.cost)
     return SessionBill(
         breakdown=breakdown,
-        missing=list(_missing(state, row, profile, breakdown)),
+        missing=list(_missing(state, row.totals, breakdown)),
         losses=dict(sorted(state.breaks.items(), key=lambda item: (-(item[1].cost or 0), -item[1].tokens))),
         top_results=most_expensive(state),
-        causes=session_causes(state, totals, profile, currency),
+        causes=causes_of(whole, settings),
     )
 
 
-def _missing(
-    state: SessionState, row: SessionRow, profile: SourceProfile, breakdown: Breakdown
-) -> Iterable[str]:
-    totals = row.totals
-    if not profile.turn_is_request:
+def _missing(state: SessionState, totals: Totals, breakdown: Breakdown) -> Iterable[str]:
+    if not state.turn_is_request:
         yield (
             "Parlant gives only each turn's sums. Its own prompts, guidelines "
             "and variables are in `instructions`, "
@@ -83,34 +94,27 @@ def _missing(
         yield "The costs leave out unpriced tokens."
 
 
-def agent_bills(tx: Transaction, times: TimeRange, match: Match = EVERYTHING) -> list[AgentBill]:
-    """The most expensive first. `times` is on quarters of an hour."""
-    spent = spend.spend_by(tx, ("server", "agent_id"), times, match)
-    parts = spend.parts_by_agent(tx, times, match)
+def agent_bills(tx: Transaction, times: TimeRange) -> list[AgentBill]:
+    """The most expensive first."""
+    spent, parts = spend.spend_by(tx, ("server", "agent_id"), times), defaultdict(list)
+    for server, agent_id, part in slices.parts_within(tx, slices.Selection(times)):
+        parts[server, agent_id].append(part)
     names = spend.agent_names(tx, {agent_id for _, agent_id in spent})
     bills = (
-        AgentBill(
-            server, names.get((server, agent_id), agent_id), sums, parts.get((server, agent_id), Parts())
-        )
+        AgentBill(server, names.get((server, agent_id), agent_id), sums, parts[server, agent_id])
         for (server, agent_id), sums in spent.items()
     )
     return sorted(bills, key=lambda bill: (-bill.spend.cost, -bill.spend.tokens, bill.server, bill.agent))
 
 
-def together(bills: Collection[AgentBill]) -> AgentBill:
-    spent = total_of(Spend, (bill.spend for bill in bills))
-    parts = total_of(Parts, (bill.parts for bill in bills))
-    return AgentBill(server="", agent="", spend=spent, parts=parts)
-
-
 def main_causes(
-    tx: Transaction, bills: list[AgentBill], tools: Iterable[ToolStats], currency: str
-) -> list[Blame]:
-    known, whole = servers.all_servers(tx), together(bills)
-    loops = sum(bill.spend.requests for bill in bills if known[bill.server].profile.turn_is_request)
-    return overall_causes(
-        whole.spend, whole.parts, tools, is_mostly_loops=loops * 2 > whole.spend.requests, currency=currency
-    )
+    tx: Transaction, times: TimeRange, settings: CoreSettings, used: Iterable["ToolNow"]
+) -> list[Blame] | None:
+    """Of all spend. A tool that has been fixed is no cause any more."""
+    explainer = Explainer(tx, settings)
+    found = explainer.causes(explainer.range(slices.Selection(times), "all spend"))
+    fixed = {(tool.stats.server, tool.stats.tool) for tool in used if tool.is_fixed}
+    return found and [each for each in found if (each.server, each.tool) not in fixed]
 
 
 class TimelineTurn(NamedTuple):
@@ -148,7 +152,7 @@ def in_time_order(shown: Iterable[TimelineTurn]) -> list[TimelineTurn]:
 
 _PRESENT = 14 * DAY  # A tool is as its results were this long before its latest.
 _PRESENT_CALLS = 30
-_SESSIONS = 10
+SESSIONS = 10
 
 
 class ToolNow(NamedTuple):
@@ -181,28 +185,31 @@ def tool_now(
     """
     history = tools.history(tx, stats)
     used = [stretch for stretch in history if stretch.use.calls and stretch.use.result_tokens]
-    present, change = stats, latest_change([stretch.point for stretch in used], now)
+    present, change = stats, latest_change(used, now)
+    if change and not holds_for_agents(change, tools.by_agent(tx, stats, change.since, change.time)):
+        change = None
     if change and change.time > since:
-        after = summed(stretch.use for stretch in history if stretch.first_time >= change.time)
-        figures: dict[str, Any] = after._asdict() | {"findings": {} if change.is_fix else stats.findings}
-        present = stats._replace(**figures)
+        after = summed(stretch.use for stretch in history if stretch.time >= change.time)
+        present = stats._replace(use=after, findings={} if change.is_fix else stats.findings)
     elif used:
         lately = summed(stretch.use for stretch in used if stretch.last_time >= used[-1].last_time - _PRESENT)
         # Rare large results can go with no change in the level.
-        if _PRESENT_CALLS <= lately.calls < stats.calls:
-            present = stats._replace(max_tokens=lately.max_tokens, max_payload_bytes=lately.max_payload_bytes)
-    is_of_day = change and any(each.day == each.first_time == change.time for each in history)
+        if _PRESENT_CALLS <= lately.calls < stats.use.calls:
+            present = stats._replace(
+                use=stats.use._replace(**{name: getattr(lately, name) for name in TOOL_PEAKS})
+            )
+    is_of_day = change and any(each.day == each.time == change.time for each in history)
     if change and is_of_day and (release := tools.new_release_near(tx, stats, change.time)):
         change = change._replace(release=release[0], time=release[1])
     return ToolNow(stats, advise(present, settings.thresholds, settings.currency), change)
 
 
-def tool_detail(tx: Transaction, stats: ToolStats) -> ToolDetail:
+def tool_detail(tx: Transaction, stats: ToolStats, skip: int = 0) -> ToolDetail:
     days = tools.days(tx, stats)
     if not days:
         return ToolDetail([], [])
     sizes = tools.sizes(tx, stats, days[0].day)
-    hurt = tools.most_hurt(tx, stats, days[-1].day - 30 * DAY, _SESSIONS)
+    hurt = tools.most_hurt(tx, stats, days[-1].day - 30 * DAY, SESSIONS, skip)
     rows = sessions.with_pks(tx, hurt)
     return ToolDetail(
         days=[ToolDay(each.day, each.use, sizes.get(each.day, ())) for each in days],

@@ -12,10 +12,11 @@ from turnmeter.alerts.settings import AlertSettings
 from turnmeter.clock import DAY
 from turnmeter.ledger import findings, tools
 from turnmeter.ledger.database import Transaction
-from turnmeter.model.alerts import Subject
+from turnmeter.ledger.slices import Selection
 from turnmeter.model.money import decimal_text
 from turnmeter.model.times import Key, SpendQuery, TimeRange
 from turnmeter.model.wording import counted, named, percent
+from turnmeter.pipeline.explain import Explainer
 from turnmeter.views.bills import ToolNow, change_text, tool_now
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
 from turnmeter.views.wording import budget_mark, budget_text, kind_text, row_text
@@ -35,10 +36,11 @@ def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: 
     whole, earlier = (
         spend_total(tx, SpendQuery(times=each), settings.zone) for each in (times, TimeRange(before, start))
     )
-    used = [tool_now(tx, stats, settings, now) for stats in tools.by_waste(tx, _TOOLS)]
+    used = [tool_now(tx, stats, settings, now) for stats in tools.by_cost(tx, _TOOLS)]
     lines = (
         *_largest(tx, "agent", times, settings),
         *_largest(tx, "customer", times, settings),
+        *_causes(tx, times, settings),
         *_budgets(tx, settings, now),
         *_savings(used, times, currency),
         *_findings(tx, times),
@@ -54,7 +56,7 @@ def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: 
         severity="info",
         title=title + _against(whole, earlier, due.digest.every, currency),
         lines=lines,
-        link=link_to(Subject("all"), settings, page=""),
+        link=link_to(f"/spend?since={due.day - days}&until={due.day}", settings),
         value=decimal_text(whole.spend.cost),
         unit=currency,
         started=start,
@@ -87,6 +89,12 @@ def _largest(tx: Transaction, key: Key, times: TimeRange, settings: AlertSetting
     ]
     if listed := [f"{named(row.names[key])} {row_text(row, settings.currency)}" for row in rows[:_FEW]]:
         yield f"Top {key}s: {', '.join(listed)}."
+
+
+def _causes(tx: Transaction, times: TimeRange, settings: AlertSettings) -> Iterator[str]:
+    explainer = Explainer(tx, settings)
+    for main in (explainer.causes(explainer.range(Selection(times), "this spend")) or [])[:1]:
+        yield f"Main cause: {main.cause} {main.fix}"
 
 
 def _budgets(tx: Transaction, settings: AlertSettings, now: float) -> Iterator[str]:

@@ -11,12 +11,11 @@ from pydantic import BaseModel, BeforeValidator, Field
 from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.alerts.rules import spend
 from turnmeter.clock import iso
-from turnmeter.ledger.schema import ToolUse
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model import usage
 from turnmeter.model.money import decimal_text
 from turnmeter.model.times import KEYS, Key
-from turnmeter.model.turns import BlameKind, Lifespan, Outcome, StoredCharge, ToolStats
+from turnmeter.model.turns import BlameKind, Lifespan, Outcome, StoredCharge, ToolUse
 from turnmeter.model.usage import assumption_text
 from turnmeter.sources.base import ServerStatus
 from turnmeter.views import bills
@@ -45,8 +44,8 @@ class Model(BaseModel, from_attributes=True):
         return cls(**given)
 
 
-def known_replay_cost(sums: usage.Totals | ToolStats) -> int | None:
-    unpriced = sums.unpriced_replayed_tokens if isinstance(sums, ToolStats) else sums.unpriced_tokens
+def known_replay_cost(sums: usage.Totals | ToolUse) -> int | None:
+    unpriced = sums.unpriced_replayed_tokens if isinstance(sums, ToolUse) else sums.unpriced_tokens
     return None if unpriced and sums.replayed_tokens and not sums.replay_cost else sums.replay_cost
 
 
@@ -196,7 +195,7 @@ class Blame(Model):
     title: str
     cost: Money | None = Field(description="An estimate; null if it is unpriced.")
     share: float = Field(description="Of the cost or, if there is none, of the tokens.")
-    turn: int | None = Field(description="Where it began.")
+    turn: int | None = Field(description="Where it matters.")
 
 
 class Part(Model):
@@ -265,7 +264,7 @@ class Agent(Model):
 
     @classmethod
     def of(cls, bill: AgentBill) -> Self:
-        lost = Part.join(tokens=bill.parts.lost_tokens, cost=bill.parts.lost_cost)
+        lost = Part.join(tokens=bill.lost[0], cost=bill.lost[1])
         return cls.join(
             bill, cost=bill.spend.known_cost, breakdown=breakdown_of(bill.breakdown), cache_loss=lost
         )
@@ -432,12 +431,13 @@ class Tool(Model):
     advice: list[Advice]
     first_send_cost: Money = Field(description="What the requests that first held its results paid for them.")
     change: Change | None = Field(description="The latest lasting change in its results.")
+    cost: Money | None = Field(description="Its first sends and its replays; null if they are unpriced.")
 
     @classmethod
     def of(cls, tool: bills.ToolNow, currency: str, **more: Any) -> Self:
         change = tool.change and Change.join(tool.change, text=bills.change_text(tool.change, currency))
-        cost = known_replay_cost(tool.stats)
-        return cls.join(tool, tool.stats, currency=currency, replay_cost=cost, change=change, **more)
+        costs = {"cost": tool.stats.use.known_cost, "replay_cost": known_replay_cost(tool.stats.use)}
+        return cls.join(tool, tool.stats, tool.stats.use, currency=currency, change=change, **costs, **more)
 
 
 class Tools(Model):
@@ -452,11 +452,6 @@ class Use(Model):
     replayed_tokens: int
     replay_cost: Money
     cost: Money = Field(description="First sends and replays, as far as they are priced.")
-
-    @classmethod
-    def of(cls, use: ToolUse, **more: Any) -> Self:
-        mean = round(use.result_tokens / use.calls) if use.calls else None
-        return cls.join(use, mean_tokens=mean, cost=use.replay_cost + use.first_send_cost, **more)
 
 
 class Day(Use):
@@ -478,11 +473,8 @@ class ToolDetail(Tool):
 def detail_fields(detail: bills.ToolDetail, zone: ZoneInfo) -> dict[str, Any]:
     return {
         "days": [
-            Day.of(each.use, day=datetime.fromtimestamp(each.day, zone).date(), sizes=dict(each.sizes))
+            Day.join(each.use, day=datetime.fromtimestamp(each.day, zone).date(), sizes=dict(each.sizes))
             for each in detail.days
         ],
-        "sessions": [
-            HurtSession.of(use, server=row.session.server, id=row.session.id, agent=row.session.owner.agent)
-            for row, use in detail.sessions
-        ],
+        "sessions": [HurtSession.join(use, row.session, row.session.owner) for row, use in detail.sessions],
     }

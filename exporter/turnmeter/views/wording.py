@@ -58,8 +58,8 @@ def cost_text(totals: Totals, currency: str) -> str:
     return mark + money_text(totals.cost, currency)
 
 
-def spend_text(spend: Spend, currency: str, *, has_gaps: bool = False) -> str:
-    return cost_text(Totals(**spend._asdict(), unmetered_turns=int(has_gaps)), currency)
+def spend_text(spend: Spend | Totals, currency: str, *, has_gaps: bool = False) -> str:
+    return cost_text(Totals(**spend._asdict() | {"unmetered_turns": int(has_gaps)}), currency)
 
 
 def row_text(row: SpendRow, currency: str) -> str:

@@ -18,7 +18,7 @@ from turnmeter.config.values import LongDuration, Section
 from turnmeter.ledger import alerts, findings, silences, tools
 from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.model.alerts import Reason, State
-from turnmeter.model.times import SpendQuery
+from turnmeter.model.times import ALL_TIME, SpendQuery
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models
 from turnmeter.views.bills import in_time_order, session_bill, timeline, tool_detail, tool_now
@@ -27,6 +27,7 @@ from turnmeter.views.spend import SpendView
 from turnmeter.views.wording import write_csv
 from turnmeter.web import lookups
 from turnmeter.web.lookups import AskedSessions, AskedSpend, Context, Ctx, Cursor, Limit, Text
+from turnmeter.web.rendering import when_text
 
 # --- Usage
 
@@ -59,10 +60,11 @@ def get_spend(
     form: Annotated[
         Literal["json", "csv"], Query(alias="format", description="A CSV has every row.")
     ] = "json",
+    bom: Annotated[bool, Query(description="Starts a CSV with the mark that spreadsheets need.")] = False,
 ) -> Response | dict[str, object]:
     """In the order of days, and then the most expensive first. Without `by`, the one item is the total."""
     if form == "csv":
-        return spend_csv(context, query)
+        return spend_csv(context, query, "\ufeff" * bom)
     settings, skip = context.settings, lookups.read_skip(cursor)
     with context.ledger.read() as tx:
         rows = SpendView(tx, query, settings.zone).page(limit + 1, skip)
@@ -90,7 +92,7 @@ def list_sessions(
     """The most expensive first, or the largest or latest by `sort`. `q` is part of an id or a customer."""
     with context.ledger.read() as tx:
         rows, next_cursor = lookups.session_page(tx, query, limit, cursor)
-    items = [models.Session.of(row, context.settings.currency) for row in rows]
+    items = [models.Session.of(row, context.settings.currency) for _, row in rows]
     return models.Sessions(items=items, next_cursor=next_cursor)
 
 
@@ -102,7 +104,7 @@ def get_session(
     currency, first = context.settings.currency, lookups.read_skip(cursor)
     with lookups.session_now(context.store, server, session) as (tx, row):
         turns = timeline(tx, row.pk, first, limit + 1)
-        bill = session_bill(tx, row, context.store.analyst, currency)
+        bill = session_bill(tx, row, context.store.analyst, context.settings)
     return models.SessionDetail.of(
         row,
         currency,
@@ -115,10 +117,10 @@ def get_session(
 
 @router.get("/tools")
 def list_tools(context: Ctx) -> models.Tools:
-    """Every tool, the most wasteful first."""
+    """Every tool, the most expensive first."""
     settings = context.settings
     with context.ledger.read() as tx:
-        ranked = [tool_now(tx, stats, settings, context.clock()) for stats in tools.by_waste(tx)]
+        ranked = [tool_now(tx, stats, settings, context.clock()) for stats in tools.by_cost(tx)]
     return models.Tools(items=[models.Tool.of(tool, settings.currency) for tool in ranked])
 
 
@@ -132,11 +134,12 @@ def get_tool(context: Ctx, server: str, name: lookups.ToolName) -> models.ToolDe
     return models.ToolDetail.of(tool, settings.currency, **models.detail_fields(detail, settings.zone))
 
 
-def spend_csv(context: Context, query: SpendQuery) -> StreamingResponse:
+def spend_csv(context: Context, query: SpendQuery, start: str) -> StreamingResponse:
     """It is written whole before any is sent, so that a slow reader holds no transaction open."""
 
     def pieces() -> Iterator[str]:
         with TemporaryFile("w+", encoding="utf-8", newline="") as file:
+            file.write(start)
             with context.ledger.read() as tx:
                 rows = SpendView(tx, query, context.settings.zone).rows()
                 items = (spend_item(row, context.settings.currency) for row in rows)
@@ -144,7 +147,8 @@ def spend_csv(context: Context, query: SpendQuery) -> StreamingResponse:
             file.seek(0)
             yield from iter(lambda: file.read(65_536), "")
 
-    body, name = pieces(), "-".join(("spend", *query.by))
+    dates = [when_text(edge, context.settings.zone)[:10] for edge in query.times if edge not in ALL_TIME]
+    body, name = pieces(), "-".join(("spend", *query.by, *dates))
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"', "Cache-Control": "no-store"}
     return StreamingResponse(chain([next(body)], body), media_type="text/csv", headers=headers)
 

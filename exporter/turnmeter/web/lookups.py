@@ -1,11 +1,11 @@
 """Turns a request into what it asks for, or into a clear refusal."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import parse_qsl
 
 from fastapi import Depends, HTTPException, Path, Query, Request
@@ -14,14 +14,25 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from turnmeter.alerts.rules.base import Rule
 from turnmeter.clock import Clock
-from turnmeter.config.values import parse_range
+from turnmeter.config.values import parse_range, parse_since
+from turnmeter.errors import UserError
 from turnmeter.ledger import sessions, tools
 from turnmeter.ledger.alerts import ListedAlert, list_alerts
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.alerts import State
-from turnmeter.model.times import KEYS, Filters, Key, SessionQuery, Sort, SpendQuery, TimeRange, day_range
+from turnmeter.model.times import (
+    ALL_TIME,
+    KEYS,
+    Filters,
+    Key,
+    SessionQuery,
+    Sort,
+    SpendQuery,
+    TimeRange,
+    day_range,
+    period_of,
+)
 from turnmeter.model.turns import ToolStats
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
@@ -86,26 +97,28 @@ SessionId = Annotated[str, Depends(_session_id)]
 
 def session_page(
     tx: Transaction, query: SessionQuery, limit: int, cursor: str = ""
-) -> tuple[list[SessionRow], str | None]:
-    """The sessions after the cursor, and the cursor of the page after these."""
+) -> tuple[list[tuple[float, SessionRow]], str | None]:
+    """The sessions after the cursor, each with what it is sorted by, and the cursor of the next page."""
     scale, after = _TIME_SCALE if query.sort.endswith("_time") else 1, None
     if cursor:
-        value, pk = read_cursor(cursor, 10**38 - 1 if query.sort.endswith("cost") else 2**63 - 1, 2**63 - 1)
-        after = (value / scale if scale > 1 else value, pk)
-    found = search(tx, query, limit + 1, after)
-    last = found[limit - 1][0] if len(found) > limit else None
-    return [row for _, row in found[:limit]], f"{int(last[0] * scale)}_{last[1]}" if last else None
+        largest = 10**38 - 1 if query.sort.endswith("cost") else 2**63 - 1
+        value, pk = read_cursor(cursor.removeprefix("="), largest, 2**63 - 1)
+        after = (int(cursor.startswith("=")), value / scale if scale > 1 else value, pk)
+    found, following = search(tx, query, limit + 1, after), None
+    if len(found) > limit:
+        is_exact, last, pk = found[limit - 1][0]
+        following = f"{'=' * is_exact}{int(last * scale)}_{pk}"
+    return [(place[1], row) for place, row in found[:limit]], following
 
 
 def alert_page(
-    tx: Transaction, limit: int, cursor: str, *, state: State | None, rule: str, subject: str
+    tx: Transaction, limit: int, cursor: str, **asked: Any
 ) -> tuple[list[ListedAlert], str | None]:
-    after = None
-    if cursor:
-        if not (parts := _ALERT_CURSOR.fullmatch(cursor)):
-            raise HTTPException(422, BAD_CURSOR)
-        after = float(parts[1]), parts[2]
-    found = list_alerts(tx, state=state, rule=rule, subject=subject, after=after, limit=limit + 1)
+    if cursor and not (parts := _ALERT_CURSOR.fullmatch(cursor)):
+        raise HTTPException(422, BAD_CURSOR)
+    found = list_alerts(
+        tx, after=(float(parts[1]), parts[2]) if cursor and parts else None, limit=limit + 1, **asked
+    )
     last = found[limit - 1].alert if len(found) > limit else None
     return found[:limit], f"{last.fired_at!r}_{last.id}" if last else None
 
@@ -155,16 +168,31 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 When = Annotated[str, Query(description="A date or a time in `timezone`, or a duration back from now.")]
 
 
-async def _times(context: Ctx, since: When = "", until: When = "", day: date | None = None) -> TimeRange:
-    """`until` is the first moment that is left out."""
-    zone = context.settings.zone
+class Dates(NamedTuple):
+    times: TimeRange = ALL_TIME
+    typed: Mapping[str, str] = {}  # What a page's fields held, if it makes no sense.
+    problem: str = ""  # It starts with the name of its field.
+
+
+async def _dates(
+    request: Request, context: Ctx, since: When = "", until: When = "", day: date | None = None
+) -> Dates:
+    """`until` is the first moment that is left out. On a page, one date in both fields is that day."""
+    zone, is_page = context.settings.zone, not request.scope["path"].startswith("/api/")
     if day and (since or until or not 1970 < day.year < 9999):
         raise HTTPException(422, "day: give one day since 1971, without `since` and `until`")
-    if day:
-        return day_range(day, zone)
     # In an address that was typed, the plus of an offset arrives as a space.
     start, end = (re.sub(r"(?<=:\d\d) (?=\d\d:?\d\d$)", "+", each.strip()) or None for each in (since, until))
-    return parse_range(start, end, context.clock(), zone, dashes="")
+    try:
+        if is_page and start and start == end:
+            return Dates(period_of("day", parse_since(start, context.clock(), zone, "since"), zone))
+        return Dates(
+            day_range(day, zone) if day else parse_range(start, end, context.clock(), zone, dashes="")
+        )
+    except UserError as error:
+        if not is_page:
+            raise
+        return Dates(typed={"since": since, "until": until}, problem=str(error))
 
 
 async def _filters(
@@ -187,22 +215,22 @@ async def _filters(
     return {key: value for key, value in given.items() if value or key in without}
 
 
-Times = Annotated[TimeRange, Depends(_times)]
+AskedDates = Annotated[Dates, Depends(_dates)]
 AskedFilters = Annotated[Filters, Depends(_filters)]
 
 
 async def _spend_query(
-    times: Times,
+    dates: AskedDates,
     filters: AskedFilters,
     by: Annotated[tuple[str, ...], Query(description=f"Any of {', '.join(KEYS)}.")] = (),
 ) -> SpendQuery:
-    return SpendQuery(parse_keys(",".join(by), "by"), times, filters)
+    return SpendQuery(parse_keys(",".join(by), "by"), dates.times, filters)
 
 
 async def _session_query(
-    times: Times, filters: AskedFilters, q: Text = "", label: Text = "", sort: Sort = "cost"
+    dates: AskedDates, filters: AskedFilters, q: Text = "", label: Text = "", sort: Sort = "cost"
 ) -> SessionQuery:
-    return SessionQuery(text=q.strip(), label=label, filters=filters, times=times, sort=sort)
+    return SessionQuery(text=q.strip(), label=label, filters=filters, times=dates.times, sort=sort)
 
 
 AskedSpend = Annotated[SpendQuery, Depends(_spend_query)]

@@ -15,10 +15,11 @@ from markupsafe import Markup
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnmeter import __version__
+from turnmeter.alerts.notices import path_of
 from turnmeter.alerts.wording import ending, severity, title
 from turnmeter.clock import iso
 from turnmeter.model.money import money_text
-from turnmeter.model.times import ALL_TIME
+from turnmeter.model.times import ALL_TIME, TimeRange
 from turnmeter.model.usage import assumption_text
 from turnmeter.model.wording import counted, duration
 from turnmeter.settings import Settings
@@ -103,6 +104,13 @@ def _ago(variables: Variables, time: float) -> Markup:
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso(time), text)
 
 
+def as_typed(times: TimeRange, context: Context) -> dict[str, str]:
+    return {
+        name: when_text(edge, context.settings.zone)
+        for name, edge in zip(("since", "until"), times, strict=True)
+    }
+
+
 def when_text(time: float, zone: ZoneInfo) -> str:
     """As `since` and `until` take it. An open end is empty."""
     moment = datetime.fromtimestamp(time, zone) if time not in ALL_TIME else None
@@ -138,7 +146,6 @@ _templates.filters |= {
     "assumption": assumption_text,
     "severity": severity,
     "headline": _in_currency(title),
-    "ending": _in_currency(ending),
     "when": pass_context(lambda variables, time: when_text(time, variables["zone"])),
     "gaps": wording.gaps,
     "replay_cost": models.known_replay_cost,
@@ -163,6 +170,8 @@ def page(context: Context, template: str, status: int = 200, **variables: object
         link=partial(link, settings),
         session_link=partial(_link_to, settings, "sessions", "session"),
         tool_link=partial(_link_to, settings, "tools", "name"),
+        ending=partial(ending, settings=settings),
+        cause_link=lambda alert: prefix_of(settings) + path_of(alert, settings.zone),
         currency=settings.currency,
         zone=settings.zone,
         now=context.clock(),

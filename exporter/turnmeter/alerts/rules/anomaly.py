@@ -17,7 +17,7 @@ from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Subject, Verdict
 from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.sessions import OUTSIDE_AGENT
 from turnmeter.model.times import TimeRange, period_of
-from turnmeter.model.wording import counted, named
+from turnmeter.model.wording import named
 
 HISTORY = 7 * DAY
 LEAST_SESSIONS = 30
@@ -129,17 +129,7 @@ class AnomalyRule(base.Rule):
 
     @classmethod
     def details(cls, alert: Alert, context: base.MessageContext) -> base.AlertDetails:
-        details, row = base.AlertDetails(), None
-        if alert.subject.session_pk:
-            row = context.session(alert.subject.session_pk)
-        elif largest := context.largest_spender(alert):
-            row, count = largest[0], counted(alert.detail["sessions"], "session")
-            details.lines.append(
-                f"Of its {count}, {named(row.session.id)} has cost most: {context.cost_of(row)}."
-            )
-        if row:
-            details.cause, details.fix = context.main_cause(row)
-        return details
+        return context.explain_spend(alert, base.AlertDetails())
 
 
 def _percentile(costs: Collection[int]) -> int:

@@ -16,12 +16,10 @@ from turnmeter.alerts.figures import amount, since_restart, turns_left
 from turnmeter.config.match import EVERYTHING, Match, says_something
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Count, Name, Section, as_list, lower_case
-from turnmeter.diagnosis.causes import STANDS_OUT, session_causes
-from turnmeter.diagnosis.diagnose import Analyst
-from turnmeter.ledger import refusals, servers, sessions, spend, turns
+from turnmeter.diagnosis.causes import STANDS_OUT
+from turnmeter.ledger import refusals, sessions, slices, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.refusals import Refusals
-from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.spend import subjects_with_gaps
 from turnmeter.ledger.sql import digest
@@ -32,7 +30,7 @@ from turnmeter.model.times import ALL_TIME, Period, TimeRange, period_of
 from turnmeter.model.turns import Blame, BlameKind, LocatedFinding, TurnStats
 from turnmeter.model.usage import Spend
 from turnmeter.model.wording import counted, named
-from turnmeter.pipeline.derive import state_at
+from turnmeter.pipeline.explain import Explainer
 
 Limit = TypeVar("Limit")
 _KEYS = ("customer", "agent", "release", "label", "server")  # The most telling first.
@@ -320,7 +318,7 @@ class Rule(Section, AlertWords):
 class MessageContext:
     def __init__(self, tx: Transaction, settings: CoreSettings, rules: Sequence[Rule], now: float) -> None:
         self.settings, self.currency, self.rules, self.now = settings, settings.currency, rules, now
-        self._tx = tx
+        self._tx, self._explainer = tx, Explainer(tx, settings)
 
     def session(self, pk: int | None) -> SessionRow:
         (row,) = sessions.with_pks(self._tx, [pk or 0]).values()
@@ -335,24 +333,31 @@ class MessageContext:
         )
 
     def profile(self, server: str | None) -> SourceProfile:
-        return self._servers[server or ""].profile
+        return self._explainer.servers[server or ""].profile
 
     def blame(self, row: SessionRow, kinds: Collection[BlameKind] = ()) -> Blame | None:
         """The main cause, if one stands out. With `kinds`, the main one of those, however small."""
-        profile, least = self.profile(row.session.server), 0.01 if kinds else STANDS_OUT
-        state = state_at(self._tx, row, profile, self._analyst)
-        causes = session_causes(state, row.totals, profile, self.currency, least)
+        causes = self._explainer.session_causes(row, 0.01 if kinds else STANDS_OUT)
         return next((cause for cause in causes if cause.kind in kinds or not kinds), None)
 
-    def main_cause(self, row: SessionRow) -> tuple[str, str]:
-        """Of a session's cost, with the fix. It says so if there is none."""
-        if found := self.blame(row):
-            return found.cause, found.fix
-        turns, requests = counted(row.totals.turns, "turn"), counted(row.totals.requests, "request")
-        return (
-            f"Nothing stands out in the {turns} and {requests} of session {named(row.session.id)}.",
-            "Look for a loop or an unusually long conversation, or raise the limit.",
-        )
+    def explain_spend(self, alert: Alert, details: AlertDetails) -> AlertDetails:
+        """Adds the main cause of all that the alert sums, and its fix. It says so if there is none."""
+        pk, causes, name = alert.subject.session_pk, None, f"session {named(alert.subject.name)}"
+        if not pk:
+            chosen, name = self._summed(alert).narrowed(alert.subject.filters), "this spend"
+            causes = self._explainer.causes(self._explainer.range(chosen, name), chosen)
+            for spent, pk, agent_id in slices.dearest_sessions(self._tx, chosen, 1, "agent_id"):
+                session, cost = self.session(pk).session, money_text(spent.known_cost, self.currency)
+                agent = spend.agent_names(self._tx, [agent_id]).get((session.server, agent_id), agent_id)
+                whose = f"{named(session.id)} of agent {named(agent)}"
+                details.lines.append(f"Its most expensive session is {whose} ({cost} of it).")
+        if found := self.blame(self.session(pk)) if causes is None and pk else next(iter(causes or ()), None):
+            where = f" See turn {found.turn} of session {named(found.session.id)}." if found.session else ""
+            details.cause, details.fix = found.cause + where, found.fix
+        else:
+            details.cause = f"Nothing stands out in {name}."
+            details.fix = "Look for a loop or an unusually long conversation, or raise the limit."
+        return details
 
     def cost_of(self, row: SessionRow) -> str:
         totals = row.totals
@@ -365,14 +370,8 @@ class MessageContext:
 
     def has_gaps(self, alert: Alert) -> bool:
         """Whether the figure of a budget's alert leaves out usage that nobody saw."""
-        return bool(subjects_with_gaps(self._tx, [alert.subject], *self._summed(alert)))
-
-    def largest_spender(self, alert: Alert) -> tuple[SessionRow, str] | None:
-        """The session that spent most of a shared budget, and the name of the agent that did so in it."""
-        if (found := spend.largest_spender(self._tx, alert.subject, *self._summed(alert))) is None:
-            return None
-        row, agent_id = self.session(found[0]), found[1]
-        return row, spend.agent_names(self._tx, [agent_id]).get((row.session.server, agent_id), agent_id)
+        times, match, _ = self._summed(alert)
+        return bool(subjects_with_gaps(self._tx, [alert.subject], match, times))
 
     def outlook(self, pk: int, unit: str, remaining: int, budget: str) -> list[str]:
         """A line on when the session will use up what remains of `budget`, if that can be told."""
@@ -400,17 +399,6 @@ class MessageContext:
             details.cause, details.fix = found.cause, found.fix
         return details
 
-    @cached_property
-    def _analyst(self) -> Analyst:
-        return Analyst(self.settings)
-
-    @cached_property
-    def _servers(self) -> dict[str, ServerRow]:
-        return servers.all_servers(self._tx)
-
-    def _summed(self, alert: Alert) -> tuple[Match, TimeRange]:
-        rule = self.rule(alert.rule)
-        match = spend.with_agent_ids(self._tx, rule.match) if rule else EVERYTHING
-        if alert.window:
-            return match, TimeRange((self.now if alert.live else alert.fired_at) - alert.window)
-        return match, alert.period or ALL_TIME
+    def _summed(self, alert: Alert) -> slices.Selection:
+        match = rule.match if (rule := self.rule(alert.rule)) else EVERYTHING
+        return slices.Selection(alert.times(self.now), spend.with_agent_ids(self._tx, match))

@@ -81,7 +81,9 @@ class FindingRule(Rule):
         where = f"on {named(subject.server or '')}"
         if subject.session:
             where = f"in session {named(subject.session)} of agent {named(subject.agent or '')}, {where}"
-        cause, fix = explain(_latest(alert), context.profile(subject.server), context.currency)
+        cause, fix = explain(
+            _latest(alert), context.profile(subject.server).of_agent(subject.agent), context.currency
+        )
         lines = [f"Last seen {where}."]
         if alert.notification_count > 1:
             cost = money_text(alert.detail["cost"], context.currency)

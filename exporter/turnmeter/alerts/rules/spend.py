@@ -310,23 +310,14 @@ class SpendRule(base.Rule):
 
     @classmethod
     def details(cls, alert: Alert, context: base.MessageContext) -> base.AlertDetails:
-        details, row = base.AlertDetails(_figures(alert, context)), None
+        details = base.AlertDetails(_figures(alert, context))
         if alert.live and not alert.early and (rule := context.rule(alert.rule)) and rule.stops:
             details.lines[:0] = stop_notice(rule, context.refusals(alert), context.settings)
         if context.has_gaps(alert):
             details.lines.append(
                 "The figure is a lower bound: some turns were cut short or came without usage."
             )
-        if alert.subject.session_pk:
-            row = context.session(alert.subject.session_pk)
-        elif largest := context.largest_spender(alert):
-            row, agent = largest
-            cost = money_text(row.totals.known_cost, context.currency)
-            session = f"{named(row.session.id)} of agent {named(agent)}"
-            details.lines.append(f"Its most expensive session is {session} ({cost} in all).")
-        if row:
-            details.cause, details.fix = context.main_cause(row)
-        return details
+        return context.explain_spend(alert, details)
 
     @classmethod
     def cleared(cls, alert: Alert, currency: str) -> str:

@@ -70,6 +70,8 @@ WRAP_IN_SDK_TOOL = "call it from an SDK tool of your own whose lifespan is `resp
 
 
 def shrink_results(profile: SourceProfile, tool: str) -> str:
+    if profile.is_coding_agent:
+        return "Ask for narrower reads and quieter commands, and compact the session after a large result."
     if profile.has_lifespans and not profile.is_sdk_tool(tool):
         return f"Have its service return fewer fields, or {WRAP_IN_SDK_TOOL}."
     if profile.has_lifespans:

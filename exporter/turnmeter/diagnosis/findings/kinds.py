@@ -278,11 +278,11 @@ _BREAKS: dict[str, tuple[str, str]] = {
         "Send the same tools in the same order on every request.",
     ),
     Cause.MESSAGE: (
-        "Message {message} changed",
+        "{message} changed",
         "Leave earlier messages as they were sent, and add what is new at the end.",
     ),
     Cause.TRIMMING: (
-        "Old tool results were trimmed (last at message {message})",
+        "Old tool results were trimmed",
         "Trim in batches, say every tenth round, so that the rounds between can use the cache.",
     ),
     Cause.MODEL: (
@@ -321,18 +321,19 @@ class CacheBreak(FindingKind):
 
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         cause = str(finding.detail.get("cause", Cause.UNKNOWN))
-        message, count = detail_number(finding, "message"), detail_number(finding, "breaks")
-        return explain_breaks(cause, message, count, finding.tokens or 0, finding.cost, currency)
+        what, fix = explain_break(cause, detail_number(finding, "message"), profile)
+        times = f" over {count:,} breaks" if (count := detail_number(finding, "breaks")) > 1 else ""
+        extra = f", for about {money_text(finding.cost, currency)} extra" if finding.cost else ""
+        return Explanation(
+            f"{what}: {counted(finding.tokens or 0, 'token')} missed the prompt cache{times}{extra}.", fix
+        )
 
 
-def explain_breaks(
-    cause: str, message: int, count: int, tokens: int, cost: int | None, currency: str
-) -> Explanation:
+def explain_break(cause: str, message: int, profile: SourceProfile) -> Explanation:
     what, fix = _BREAKS.get(cause, _BREAKS[Cause.UNKNOWN])
-    times = f" over {count:,} breaks" if count > 1 else ""
-    extra = f", for about {money_text(cost, currency)} extra" if cost else ""
-    missed = f"{counted(tokens, 'token')} missed the prompt cache{times}{extra}"
-    return Explanation(f"{what.format(message=message)}: {missed}.", fix)
+    if profile.is_coding_agent:
+        fix = "Compact the session before a long pause, and keep one model and one set of tools in it."
+    return Explanation(what.format(message=f"Message {message}" if message else "An earlier message"), fix)
 
 
 # --- A tool loop is nearing what one request may hold
@@ -369,6 +370,8 @@ class NearContextLimit(FindingKind):
             cause += ": the next round may not fit."
         if held := detail_number(finding, "tool_tokens"):
             cause += f" Results of {tool_text(finding)} take {counted(held, 'token')}."
+        if profile.is_coding_agent:
+            return Explanation(cause, "Compact the session, or start a new one.")
         return Explanation(
             cause,
             "First trim old tool results. If that is not enough, summarise earlier rounds, keeping each call "

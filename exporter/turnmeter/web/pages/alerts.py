@@ -1,7 +1,7 @@
 """How full each budget is, alerts with their deliveries, and the forms that add and end a silence."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
@@ -15,8 +15,18 @@ from turnmeter.ledger import silences
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.model.alerts import HEALTH_KINDS, Silence, State
-from turnmeter.web.lookups import Context, Ctx, Form, Text, alert_page, budget_rules, read_skip
-from turnmeter.web.rendering import link, page
+from turnmeter.web.lookups import (
+    AskedDates,
+    Context,
+    Ctx,
+    Dates,
+    Form,
+    Text,
+    alert_page,
+    budget_rules,
+    read_skip,
+)
+from turnmeter.web.rendering import as_typed, link, page
 
 router = APIRouter(include_in_schema=False)
 
@@ -24,33 +34,35 @@ FEW, BUDGETS = 8, 100
 
 
 @router.get("/budgets")
-def budgets(context: Ctx, rule: Text = "", cursor: str = "") -> Response:
+def budgets(context: Ctx, rule: Text = "", q: Text = "", cursor: str = "") -> Response:
     """The fullest few of each rule, or a page of one rule's."""
     settings, now, skip = context.settings, context.clock(), read_skip(cursor)
-    size, sections = BUDGETS if rule else FEW, []
+    size, sections = BUDGETS if rule or q else FEW, []
     with context.ledger.read() as tx:
         known = Budgets(tx, settings, now)
         for each in budget_rules(settings, rule):
-            found = known.fullest([each], skip + size + 1)[skip:]
+            found = known.fullest([each], skip + size + 1, q.strip())[skip:]
             sections.append((each, known.with_gaps(found[:size]), len(found) > size))
     sections.sort(key=lambda section: -(section[1][0].used or 0) if section[1] else 1)
-    return page(context, "budgets.html", sections=sections, chosen=rule, later=skip + size)
+    return page(context, "budgets.html", sections=sections, chosen=rule, q=q, later=skip + size)
 
 
-ROWS = 50
+ROWS, _ANY_TIME = 50, Dates()
 
 
 @router.get("/alerts")
 def alerts(
     context: Ctx,
+    dates: AskedDates,
     state: Annotated[State | None, BeforeValidator(lambda value: value or None)] = None,
     rule: Text = "",
     subject: Text = "",
+    q: Text = "",
     cursor: str = "",
 ) -> Response:
-    return _page(
-        context, {"rule": rule, "subject": subject}, state=state, rule=rule, subject=subject, cursor=cursor
-    )
+    """A link that offers a silence gives its `subject`."""
+    asked = {"state": state, "rule": rule, "text": (q or subject).strip()}
+    return _page(context, {"rule": rule, "subject": subject}, asked=asked, dates=dates, cursor=cursor)
 
 
 @router.post("/alerts")
@@ -92,22 +104,27 @@ def _page(
     *,
     problem: str | None = None,
     listed: Sequence[Silence] = (),
-    state: State | None = None,
-    rule: str = "",
-    subject: str = "",
+    asked: Mapping[str, Any] = {"state": None, "rule": "", "text": ""},
+    dates: Dates = _ANY_TIME,
     cursor: str = "",
 ) -> Response:
     """`form` is what the form for a new silence holds."""
     with context.ledger.read() as tx:
-        found, next_cursor = alert_page(tx, ROWS, cursor, state=state, rule=rule, subject=subject)
+        found, next_cursor = alert_page(tx, ROWS, cursor, times=dates.times, **asked)
         active, firing = silences.active(tx, context.clock()), sum(alert_gauges(tx).firing.values())
     return page(
         context,
         "alerts.html",
-        422 if problem else 200,
+        422 if problem or dates.problem else 200,
         alerts=found,
         firing=firing,
-        asked={"state": state, "rule": rule, "subject": subject},
+        asked={
+            "state": asked["state"],
+            "rule": asked["rule"],
+            "q": asked["text"],
+            **as_typed(dates.times, context),
+        },
+        dates=dates,
         next_cursor=next_cursor,
         states=list(State),
         rules=[*(each.name for each in context.settings.rules), *HEALTH_KINDS],

@@ -41,6 +41,7 @@ class Slot:
     replayed: int = 0  # A share of the stack, drawn in front of it.
     point: float | None = None  # On the line. None leaves a gap.
     marks: Sequence[str] = ()
+    link: str = ""
 
 
 class Box(NamedTuple):

@@ -12,12 +12,12 @@ from turnmeter.ledger.alerts import list_alerts
 from turnmeter.ledger.findings import firsts
 from turnmeter.ledger.servers import all_servers
 from turnmeter.ledger.turns import positions, totals_from
-from turnmeter.model.times import Sort
+from turnmeter.model.times import ALL_TIME, Sort
 from turnmeter.views.bills import in_time_order, session_bill, timeline
 from turnmeter.web import lookups
-from turnmeter.web.lookups import LARGEST_SKIP, AskedSessions, Ctx, as_parameters
+from turnmeter.web.lookups import LARGEST_SKIP, AskedDates, AskedSessions, Ctx, as_parameters
 from turnmeter.web.pages import charts
-from turnmeter.web.rendering import page, when_text
+from turnmeter.web.rendering import as_typed, page
 
 router = APIRouter(include_in_schema=False)
 
@@ -34,20 +34,21 @@ _SORTS: dict[Sort, str] = {
 
 
 @router.get("/sessions")
-def sessions(context: Ctx, query: AskedSessions, cursor: str = "") -> Response:
+def sessions(context: Ctx, query: AskedSessions, dates: AskedDates, cursor: str = "") -> Response:
+    query = query._replace(ranks_range=query.sort == "cost" and query.times != ALL_TIME)
     with context.ledger.read() as tx:
         rows, next_cursor = lookups.session_page(tx, query, ROWS, cursor)
-    since, until = (when_text(edge, context.settings.zone) for edge in query.times)
     asked = {
         "q": query.text,
         "label": query.label,
-        "since": since,
-        "until": until,
+        **as_typed(query.times, context),
         **as_parameters(query.filters),
     }
     return page(
         context,
         "sessions.html",
+        422 if dates.problem else 200,
+        dates=dates,
         sessions=rows,
         query=query,
         asked=asked,
@@ -74,9 +75,9 @@ def session(
             totals_from(tx, row.pk, min((each.turn.place for each in turns), default=0))
         )
         findings = firsts(tx, row.pk)[:ROWS]
-        profile = all_servers(tx)[server].profile
+        profile = all_servers(tx)[server].profile.of_agent(row.session.owner.agent)
         alerts = list_alerts(tx, session_pk=row.pk, limit=_ALERTS)
-        bill = session_bill(tx, row, context.store.analyst, settings.currency)
+        bill = session_bill(tx, row, context.store.analyst, settings)
         models = {each.charge.model_key for turn in turns for each in turn.charges}
         known, rules = Budgets(tx, settings, context.clock()), {rule.name: rule for rule in settings.rules}
         budgets, stops = known.of_session(row, models), []

@@ -9,23 +9,32 @@ from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Query, Response
 
-from turnmeter.config.match import Match
-from turnmeter.ledger import spend as ledger_spend
 from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import export_health
+from turnmeter.ledger.slices import Selection
 from turnmeter.ledger.spend import Group, Unanswerable
-from turnmeter.ledger.tools import by_waste
+from turnmeter.ledger.tools import by_cost
 from turnmeter.model.alerts import State
-from turnmeter.model.times import ALL_TIME, END_OF_TIME, KEYS, SessionQuery, SpendQuery, TimeRange, day_range
+from turnmeter.model.times import (
+    ALL_TIME,
+    END_OF_TIME,
+    KEYS,
+    Key,
+    SessionQuery,
+    SpendQuery,
+    TimeRange,
+    day_range,
+)
 from turnmeter.model.usage import Spend
+from turnmeter.pipeline.explain import Explainer
 from turnmeter.settings import Settings
 from turnmeter.sources.kinds import grand_total, server_statuses
-from turnmeter.views.bills import AgentBill, agent_bills, main_causes, together, tool_now
+from turnmeter.views.bills import AgentBill, main_causes, tool_now
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
 from turnmeter.views.wording import spend_text
 from turnmeter.web import lookups
-from turnmeter.web.lookups import AskedSpend, Ctx, as_parameters, read_skip
+from turnmeter.web.lookups import AskedDates, AskedSpend, Ctx, as_parameters, read_skip
 from turnmeter.web.pages import charts
 from turnmeter.web.rendering import link, page
 
@@ -40,10 +49,9 @@ def overview(context: Ctx, span: Annotated[charts.RangeName | None, Query(alias=
     settings, now = context.settings, context.clock()
     with context.ledger.read() as tx:
         servers = server_statuses(tx, settings, now)
-        tools = [tool_now(tx, stats, settings, now) for stats in by_waste(tx, FEW)]
-        unfixed = (tool.stats for tool in tools if not tool.is_fixed)
+        tools = [tool_now(tx, stats, settings, now) for stats in by_cost(tx, FEW)]
         variables = {
-            "causes": main_causes(tx, agent_bills(tx, ALL_TIME), unfixed, settings.currency),
+            "causes": main_causes(tx, ALL_TIME, settings, tools),
             "charts": charts.spend_charts(tx, settings, now, span),
             "sessions": lookups.session_page(tx, SessionQuery(), FEW)[0],
             "alerts": list_alerts(tx, state=State.FIRING, limit=ALERTS),
@@ -68,6 +76,7 @@ def overview(context: Ctx, span: Annotated[charts.RangeName | None, Query(alias=
 ROWS = 50
 _USUAL_DAYS = 30
 _MOST_BARS = 92
+_OF_A_DAY: tuple[Key, ...] = ("agent", "customer", "model")
 _SERIES = ("first", "second", "third", "fourth")  # The styles of the largest rows in the chart.
 
 
@@ -118,7 +127,7 @@ def _presets(today: date) -> dict[str, Days]:
 
 
 @router.get("/spend")
-def spend(context: Ctx, asked: AskedSpend, cursor: str = "") -> Response:
+def spend(context: Ctx, asked: AskedSpend, dates: AskedDates, cursor: str = "") -> Response:
     settings, zone, skip = context.settings, context.settings.zone, read_skip(cursor)
     today = datetime.fromtimestamp(context.clock(), zone).date()
     days = _days_of(asked.times, today, zone)
@@ -130,17 +139,29 @@ def spend(context: Ctx, asked: AskedSpend, cursor: str = "") -> Response:
             tx, query._replace(times=days.before().times(zone)), rows[:ROWS], zone
         )
         chart = _chart(tx, query, days, leaders, settings, in_tokens=not total.spend.priced_charges)
-        bill = _bill(tx, query)
+        explainer, chosen = (
+            Explainer(tx, settings, context.store.analyst),
+            Selection(query.times).narrowed(query.filters),
+        )
+        whole = explainer.range(chosen, "this spend")
+        causes = explainer.causes(whole, chosen)
+        keys = [key for key in _OF_A_DAY if days.length == 1 and key not in (*query.by, *query.filters)]
+        splits = {key: SpendView(tx, query._replace(by=(key,)), zone).page(FEW) for key in keys}
 
-    def sessions_of(row: SpendRow) -> str:
+    def onward(row: SpendRow) -> str | None:
+        """A day leads to its own page, and anything else to the sessions that spent it."""
         filters = {**query.filters, **row.names}
-        day = filters.pop("day", None)
-        when: dict[str, object] = {"day": day} if day else dict(days._asdict())
-        return link(settings, "/sessions", **as_parameters(filters), **when)
+        if filters.keys() & {"month", "label", "provider"}:
+            return None
+        if day := filters.pop("day", None):
+            return link(settings, "/spend", day=day, **as_parameters(filters))
+        return link(settings, "/sessions", **as_parameters(filters), **days._asdict())
 
     return page(
         context,
         "spend.html",
+        422 if dates.problem else 200,
+        dates=dates,
         query=query,
         asked={"by": ",".join(query.by), **days._asdict(), **as_parameters(query.filters)},
         keys=KEYS,
@@ -152,8 +173,10 @@ def spend(context: Ctx, asked: AskedSpend, cursor: str = "") -> Response:
         earlier_total=earlier_total,
         plotted=chart,
         series=dict(zip(_SERIES, leaders, strict=False)),
-        bill=bill,
-        sessions_of=sessions_of,
+        causes=causes,
+        splits=splits,
+        bill=AgentBill("", "", whole.totals, [each.part for each in whole.spent]),
+        onward=onward,
         skip=skip,
         later=skip + ROWS if len(rows) > ROWS else None,
     )
@@ -170,14 +193,6 @@ def _earlier(
         return total, {row.group: row for row in SpendView(tx, query, zone).rows({row.group for row in rows})}
     except Unanswerable:
         return None, None
-
-
-def _bill(tx: Transaction, query: SpendQuery) -> AgentBill | None:
-    """The ledger keeps a bill's parts by server and agent alone."""
-    if not query.filters.keys() <= {"server", "agent"}:
-        return None
-    match = ledger_spend.with_agent_ids(tx, Match.model_validate(query.filters))
-    return together(agent_bills(tx, query.times, match))
 
 
 def _chart(
@@ -208,9 +223,11 @@ def _chart(
             add(row, styles[row.group[:-1]])
     slots = []
     for bar in range(math.ceil(days.length / width)):
-        label, whole = charts.day_label(days.since + timedelta(days=bar * width)), sums[bar, "all"]
+        first, whole = days.since + timedelta(days=bar * width), sums[bar, "all"]
+        label, own = charts.day_label(first), Days(first, first + timedelta(days=width))
         stack = {style: sums[bar, style].amount(unit) for style in styles.values()}
         stack["rest" if leaders else "spend"] = whole.amount(unit) - sum(stack.values())
         used = spend_text(whole, settings.currency, has_gaps=bar in short) if any(whole) else "none"
-        slots.append(charts.Slot(label, f"{label}: {used}", stack))
+        path = link(settings, "/spend", **own._asdict(), **as_parameters(query.filters)) if any(whole) else ""
+        slots.append(charts.Slot(label, f"{label}: {used}", stack, link=path))
     return charts.lay_out(slots, charts.TOKENS if in_tokens else settings.currency), width

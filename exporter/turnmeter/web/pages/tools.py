@@ -6,12 +6,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from turnmeter.ledger.schema import ToolUse
-from turnmeter.ledger.tools import by_waste
+from turnmeter.ledger.tools import by_cost
 from turnmeter.model.money import money_text
+from turnmeter.model.turns import ToolUse
 from turnmeter.model.wording import counted
 from turnmeter.settings import Settings
-from turnmeter.views.bills import ToolDetail, ToolNow, tool_detail, tool_now
+from turnmeter.views.bills import SESSIONS, ToolDetail, ToolNow, tool_detail, tool_now
 from turnmeter.web import lookups
 from turnmeter.web.lookups import LARGEST_SKIP, Ctx
 from turnmeter.web.pages.charts import TOKENS, Chart, Slot, day_label, lay_out
@@ -26,20 +26,31 @@ _DAYS = 90
 @router.get("/tools")
 def tools(context: Ctx, skip: Annotated[int, Query(ge=0, le=LARGEST_SKIP)] = 0) -> Response:
     with context.ledger.read() as tx:
-        ranked = by_waste(tx, ROWS + 1, skip)
+        ranked = by_cost(tx, ROWS + 1, skip)
         shown = [tool_now(tx, stats, context.settings, context.clock()) for stats in ranked[:ROWS]]
     later = skip + ROWS if len(ranked) > ROWS else None
     return page(context, "tools.html", tools=shown, skip=skip, later=later)
 
 
 @router.get(lookups.TOOL_PATH)
-def tool(context: Ctx, server: str, name: lookups.ToolName) -> Response:
+def tool(
+    context: Ctx, server: str, name: lookups.ToolName, skip: Annotated[int, Query(ge=0, le=LARGEST_SKIP)] = 0
+) -> Response:
     with context.ledger.read() as tx:
         stats = lookups.find_tool(tx, server, name)
-        found, detail = tool_now(tx, stats, context.settings, context.clock()), tool_detail(tx, stats)
+        found, detail = tool_now(tx, stats, context.settings, context.clock()), tool_detail(tx, stats, skip)
     sizes = sum((Counter(dict(each.sizes)) for each in detail.days), Counter[int]())
     charts = _charts(found, detail, context.settings) if detail.days else None
-    return page(context, "tool.html", tool=found, detail=detail, sizes=sorted(sizes.items()), charts=charts)
+    return page(
+        context,
+        "tool.html",
+        tool=found,
+        detail=detail,
+        sizes=sorted(sizes.items()),
+        charts=charts,
+        skip=skip,
+        size=SESSIONS,
+    )
 
 
 def _charts(tool: ToolNow, detail: ToolDetail, settings: Settings) -> tuple[Chart, Chart]:
@@ -53,7 +64,7 @@ def _charts(tool: ToolNow, detail: ToolDetail, settings: Settings) -> tuple[Char
     sizes, costs, changed = [], [], tool.change and date_of(tool.change.time)
     for day in (day for day in days if day >= min(used)):
         use, label = used.get(day, ToolUse()), day_label(day)
-        mean, marks = round(use.result_tokens / max(use.calls, 1)), ["compaction"] if day == changed else []
+        mean, marks = use.mean_tokens or 0, ["compaction"] if day == changed else []
         title = (
             f"{label}: {counted(use.calls, 'call')}, {mean:,} tokens on average, {use.max_tokens:,} at most"
         )

@@ -7,30 +7,41 @@ A migration must do the same thing for ever, so this one uses none of the packag
 import base64
 import hashlib
 import struct
+import time
 import zlib
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import takewhile
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 from alembic import context, op
 
-revision = "0005"
-down_revision = "0004"
+revision = "0007"  # The numbers between were never released.
+down_revision = "0003"
 
 QUARTER, DAY, NOT_URGENT = 900, 86400, 10**7 * 86400
 TOKENS = ["requests", "input_tokens", "cache_read_tokens", "cache_write_tokens"]
 USAGE = [*TOKENS, "cache_write_1h_tokens", "output_tokens", "reasoning_tokens"]
 SPEND = [*TOKENS, "output_tokens", "cost", "priced_charges", "unpriced_tokens", "estimated_cost"]
 DETAILS = ["server", "agent_id", "release", "provider", "model", "labels"]
+SHARE = ["server", "release", "model", "kind", "name"]
+OLD_PARTS = {name: name for name in ("instructions", "messages", "replies")}
+OLD_PARTS |= {"results": "replay", "output": "output", "lost": "loss"}
 Row = Mapping[str, Any]
 
 
 def upgrade() -> None:
     say: Callable[[str], None] = context.config.attributes["say"]
+    note_retention()
+    op.create_table(
+        "refusals",
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("rule", "subject")),
+        sa.Column("session_pk", sa.BigInteger, primary_key=True),
+        sa.Column("requests", sa.BigInteger, nullable=False),
+        sa.Column("time", sa.Double, nullable=False),
+    )
     say("Summing spend by release and labels.")
     rebuild_spend()
     say("Setting each turn's facts apart from its breakdown.")
@@ -39,25 +50,31 @@ def upgrade() -> None:
         update("servers", "name", [{"name": name, "profile": kept}])
     for name in ("last_place", "floor"):
         op.add_column("sessions", counter(name))
-    for name, kind in {
-        "changed_place": sa.BigInteger,
-        "changed_at": sa.Double,
-        "moved_to": sa.BigInteger,
-    }.items():
-        op.add_column("sessions", sa.Column(name, kind))
+    for name in ("changed_place", "changed_at", "moved_to"):
+        op.add_column("sessions", sa.Column(name, sa.Double if name == "changed_at" else sa.BigInteger))
     op.add_column("sessions", sa.Column("withdrawn", sa.JSON(none_as_null=True)))
     create_index("ix_sessions_changed", "sessions", ["changed_at"], "changed_at IS NOT NULL")
     op.add_column("activity", sa.Column("moved_from", sa.JSON, nullable=False, server_default="[]"))
     run("UPDATE sessions SET floor = last_turn_number, last_place = 2 * last_turn_number")
-    replays = count_first_replays()
-    rebuild_turns()
-    make_checkpoints(replays)
+    rebuild_turns(Shares())
     for name in ("state", "revision"):
         op.drop_column("sessions", name)
     for rows in pages(
         "SELECT pk, facts FROM received_spans WHERE due IS NOT NULL AND {page}", "received_spans"
     ):
         update("received_spans", "pk", [{"pk": row["pk"], "facts": span_facts(row["facts"])} for row in rows])
+
+
+def note_retention() -> None:
+    # A new ledger has no currency yet. One in use may have been kept for any length of time.
+    run("INSERT INTO properties SELECT 'retention', 'inf' FROM properties WHERE name = 'currency'")
+    # Earlier versions removed the oldest turns first, so none that is gone was later than any that is left.
+    bounds = "SELECT (SELECT max(last_time) FROM sessions WHERE retired_turns > 0), min(time) FROM turns"
+    thinned, earliest = run(bounds).one()
+    if thinned is not None:
+        until = thinned if earliest is None else min(thinned, earliest - 0.001)
+        run("INSERT INTO properties VALUES ('expired_until', :time)", time=str(until))
+    op.drop_index("ix_sessions_thinned", "sessions")
 
 
 def run(sql: str, **values: Any) -> sa.CursorResult[*tuple[Any, ...]]:
@@ -99,14 +116,32 @@ def create_index(name: str, table: str, columns: list[str], condition: str) -> N
     )
 
 
+def create_rollup(name: str, key: list[str], details: list[str], amounts: list[str]) -> None:
+    op.create_table(
+        name,
+        *(sa.Column(part, sa.BigInteger if part == "labelled" else sa.Text) for part in key),
+        sa.Column("width", sa.Integer),
+        *(sa.Column(part, sa.BigInteger) for part in ("start", "digest")),
+        *(sa.Column(part, sa.JSON if part == "labels" else sa.Text, nullable=False) for part in details),
+        *map(counter, amounts),
+        sa.PrimaryKeyConstraint(*key, "width", "start", "digest", name=f"pk_{name}"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(f"ix_{name}_width_start", name, ["width", "start"])
+
+
+def wide(number: int) -> int | bytes:
+    return b"%038d" % number if abs(number) >= 2**63 and op.get_bind().dialect.name == "sqlite" else number
+
+
 def parsed(value: Any) -> Any:
     return msgspec.json.decode(value) if isinstance(value, str) else value
 
 
-def digest(names: str) -> int:
-    return int.from_bytes(
-        hashlib.blake2b(names.encode(errors="surrogatepass"), digest_size=8).digest(), signed=True
-    )
+def digest(*names: str | Sequence[str]) -> int:
+    joined = "\0".join(name if isinstance(name, str) else "\0".join(name) for name in names)
+    hashed = hashlib.blake2b(joined.encode(errors="surrogatepass"), digest_size=8)
+    return int.from_bytes(hashed.digest(), signed=True)
 
 
 def text(value: object) -> str:
@@ -123,19 +158,8 @@ def rebuild_spend() -> None:
     run("CREATE TABLE old_spend AS SELECT * FROM spend_by_agent WHERE label_filter = 0")
     op.create_index("ix_old_spend", "old_spend", ["start"])
     op.drop_table("spend_by_agent")
-    for name, key in {"spend_by_agent": [], "spend_by_customer": ["customer"]}.items():
-        op.create_table(
-            name,
-            sa.Column("labelled", sa.BigInteger),
-            *(sa.Column(part, sa.Text) for part in key),
-            sa.Column("width", sa.Integer),
-            *(sa.Column(part, sa.BigInteger) for part in ("start", "digest")),
-            *(sa.Column(part, sa.JSON if part == "labels" else sa.Text, nullable=False) for part in DETAILS),
-            *map(counter, SPEND),
-            sa.PrimaryKeyConstraint("labelled", *key, "width", "start", "digest", name=f"pk_{name}"),
-            sqlite_with_rowid=False,
-        )
-        op.create_index(f"ix_{name}_width_start", name, ["width", "start"])
+    create_rollup("spend_by_agent", ["labelled"], DETAILS, SPEND)
+    create_rollup("spend_by_customer", ["labelled", "customer"], DETAILS, SPEND)
     days = sorted(run(f"SELECT DISTINCT start FROM old_spend WHERE width = {DAY}").scalars())
     for start in days:
         sum_day(start, [*days, 10**7 * DAY][bisect_right(days, start)])
@@ -189,79 +213,104 @@ def charge_sums(start: int, end: int) -> Iterator[Row]:
     names, groups = ["customer", *DETAILS], defaultdict(list)
     keys = ", ".join([*names[:-1], "CAST(labels AS TEXT)"])
     query = f"SELECT time, cost, estimated, {', '.join(SPEND[:5])}, {keys} FROM charges"
-    for time, cost, estimated, *rest in run(f"{query} WHERE time >= {start} AND time < {end}"):
+    for when, cost, estimated, *rest in run(f"{query} WHERE time >= {start} AND time < {end}"):
         money, unpriced = int(cost or 0), 0 if cost is not None else rest[1] + rest[4]
         amounts = *rest[:5], money, cost is not None, unpriced, money if estimated else 0
-        groups[int(time // QUARTER) * QUARTER, *rest[5:]].append(amounts)
+        groups[int(when // QUARTER) * QUARTER, *rest[5:]].append(amounts)
     for key, parts in groups.items():
         yield dict(zip(["quarter", *names, *SPEND], [*key, *map(sum, zip(*parts, strict=True))], strict=True))
 
 
 def spend_row(key: tuple[Any, ...], amounts: list[int]) -> Row:
     _, (width, start), customer, *details = key
-    is_sqlite = op.get_bind().dialect.name == "sqlite"
     return {
         **dict(zip(["customer"], customer, strict=False)),
         "labelled": int(bool(details[-1])),
         "width": width,
         "start": start,
-        "digest": digest("\0".join([*details[:-1], "\0".join(details[-1])])),
+        "digest": digest(*details),
         **dict(zip(DETAILS, details, strict=True)),
-        **{
-            name: b"%038d" % n if is_sqlite and abs(n) >= 2**63 else n
-            for name, n in zip(SPEND, amounts, strict=True)
-        },
+        **dict(zip(SPEND, map(wide, amounts), strict=True)),
     }
 
 
 # --- Turns and sessions
 
 
-def count_first_replays() -> dict[int, list[int]]:
-    """Format 0001's replays were in no part of the bill. Returns their tokens and cost by session."""
-    days = sorted(run(f"SELECT DISTINCT start FROM spend_by_agent WHERE width = {DAY}").scalars())
-    by_session, by_agent = (
-        defaultdict[int, list[int]](lambda: [0, 0]),
-        defaultdict[Any, list[int]](lambda: [0, 0]),
-    )
-    for pk, time, tools, server, agent_id in run(
-        "SELECT t.session_pk, t.time, tools, server, agent_id FROM turns t JOIN charges ON pk ="
-        " (SELECT min(pk) FROM charges WHERE session_pk = t.session_pk AND turn_number = number)"
-        """ WHERE CAST(tools AS TEXT) LIKE '%"replays"%' OR CAST(tools AS TEXT) LIKE '%[["replay",%'"""
-    ):
-        stored, day = parsed(tools), days[max(bisect_right(days, time) - 1, 0)]
-        for _, tokens, cost, *_ in [
-            *stored.get("replays", ()),
-            *(each[2:4] + each[6:] for each in modelless(stored)),
-        ]:
-            periods = (DAY, day), (QUARTER, int(time // QUARTER) * QUARTER)
-            for sums in (by_session[pk], *(by_agent[agent_id, server, *period] for period in periods)):
-                sums[:] = sums[0] + tokens, sums[1] + (cost or 0)
-    for (agent_id, server, width, start), (tokens, cost) in by_agent.items():
-        run(
-            "INSERT INTO parts_by_agent AS p"
-            " (agent_id, server, width, start, digest, results_tokens, results_cost)"
-            " VALUES (:agent, :server, :width, :start, :digest, :tokens, :cost)"
-            " ON CONFLICT (agent_id, width, start, digest) DO UPDATE SET"
-            " results_tokens = p.results_tokens + :tokens, results_cost = p.results_cost + :cost",
-            agent=agent_id,
-            server=server,
-            width=width,
-            start=start,
-            digest=digest(server),
-            tokens=tokens,
-            cost=cost,
-        )
-    return by_session
+class Shares:
+    """Sums the shares by day. Days that retention has thinned come from the old sums, without customers."""
+
+    def __init__(self) -> None:
+        self._sums = defaultdict[tuple[Any, ...], list[int]](lambda: [0, 0])
+        self._days = sorted(run(f"SELECT DISTINCT start FROM spend_by_agent WHERE width = {DAY}").scalars())
+        until = run("SELECT value FROM properties WHERE name = 'expired_until'").scalar()
+        self._thinned = self._day(float(until)) if until else -DAY
+        for name, key, *more in (("agent", "agent_id"), ("customer", "customer", "agent_id", "labels")):
+            create_rollup(f"shares_by_{name}", [key], [*SHARE, *more], ["tokens", "cost"])
+        old = f"WHERE width = {DAY} AND start <= {self._thinned}"
+        for row in run(f"SELECT * FROM parts_by_agent {old}").mappings():
+            for part, kind in OLD_PARTS.items():
+                names = row["agent_id"], row["server"], "", "", kind, ""
+                self._add("agent", row["start"], names, row[f"{part}_tokens"], row[f"{part}_cost"])
+        for row in run(f"SELECT * FROM tool_days {old}").mappings():
+            tokens = row["first_send_tokens"] + row["replayed_tokens"]
+            cost = int(row["first_send_cost"]) + int(row["replay_cost"])
+            for tool, sign in ((row["tool"], 1), ("", -1)):
+                self._add(
+                    "agent",
+                    row["start"],
+                    ("", row["server"], "", "", "replay", tool),
+                    sign * tokens,
+                    sign * cost,
+                )
+        op.drop_table("parts_by_agent")
+
+    def _day(self, when: float) -> int:
+        return int(self._days[max(bisect_right(self._days, when) - 1, 0)])
+
+    def _add(self, table: str, day: int, names: tuple[Any, ...], tokens: int, cost: Any) -> None:
+        sums = self._sums[table, day, names]
+        sums[:] = sums[0] + tokens, sums[1] + int(cost or 0)
+
+    def add_turn(self, server: str, breakdown: Sequence[Any]) -> None:
+        _, agent, release, customer, labels, when, shares, *_ = breakdown
+        for kind, name, model, tokens, *_, cost in shares:
+            if kind not in ("cap", "trim") and (day := self._day(when)) > self._thinned:
+                names = server, release, model, "replay" if kind == "first" else kind, name
+                self._add("agent", day, (agent, *names), tokens, cost)
+                self._add("customer", day, (customer, *names, agent, tuple(labels)), tokens, cost)
+
+    def write(self) -> None:
+        for table, columns in {
+            "agent": ["agent_id", *SHARE],
+            "customer": ["customer", *SHARE, "agent_id", "labels"],
+        }.items():
+            rows = [
+                {
+                    name: text(each) if name == "labels" else each
+                    for name, each in zip(columns, names, strict=True)
+                }
+                | {
+                    "width": DAY,
+                    "start": day,
+                    "digest": digest(*names[1:]),
+                    "tokens": tokens,
+                    "cost": wide(cost),
+                }
+                for (own, day, names), (tokens, cost) in self._sums.items()
+                if own == table and (tokens or cost)
+            ]
+            if rows:
+                upsert = (
+                    f"INSERT INTO shares_by_{table} AS s ({', '.join(rows[0])})"
+                    f" VALUES (:{', :'.join(rows[0])}) ON CONFLICT ({columns[0]}, width, start, digest)"
+                    " DO UPDATE SET tokens = s.tokens + excluded.tokens, cost = s.cost + excluded.cost"
+                )
+                op.get_bind().execute(sa.text(upsert), rows)
+        self._sums.clear()
 
 
-def modelless(tools: Row) -> list[list[Any]]:
-    """A new price turned such replays into shares. They come first, and only the first names its model."""
-    shares = tools.get("shares", [])
-    return list(takewhile(lambda share: not share[2], shares))
-
-
-def rebuild_turns() -> None:
+def rebuild_turns(shares: Shares) -> None:
     """SQLite stores rows of this size better with a rowid, which takes a new table."""
     old = sa.Table("turns", sa.MetaData(), autoload_with=op.get_bind())
     kept = [column for column in old.columns if column.name not in ("tools", "late")]
@@ -277,36 +326,59 @@ def rebuild_turns() -> None:
             sa.Column(
                 column.name,
                 column.type,
-                nullable=column.nullable and column.name != "stored_at",
+                nullable=column.nullable,
                 server_default=getattr(column.server_default, "arg", None),
             )
             for column in kept
         ),
+        sa.Column("stored_at", sa.Double, nullable=False),
         sa.Column("place", sa.BigInteger, nullable=False),
         sa.Column("position", sa.Integer, nullable=False),
         sa.Column("facts", sa.Text, nullable=False),
         sa.Column("breakdown", sa.Text),
         sa.PrimaryKeyConstraint("session_pk", "number", name="pk_turns"),
     )
-    # An open turn was never diagnosed, so it goes above its session's floor.
-    copy = sa.text(
-        f"INSERT INTO turns ({names}, place, position, facts, breakdown)"
-        f" SELECT {names}, :place, number, :facts, :breakdown FROM old_turns"
-        " WHERE session_pk = :session_pk AND number = :number"
+    op.create_table(
+        "checkpoints",
+        sa.Column("session_pk", sa.BigInteger, primary_key=True),
+        sa.Column("slot", sa.Integer, primary_key=True),
+        sa.Column("place", sa.BigInteger, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
     )
-    for sessions in pages("SELECT * FROM sessions WHERE {page}", "sessions", size=100):
+    # An open turn was never diagnosed, so it goes above its session's floor.
+    # History may have been imported a moment ago, so its age counts from now.
+    copy = sa.text(
+        f"INSERT INTO turns ({names}, stored_at, place, position, facts, breakdown) SELECT {names},"
+        f" CASE WHEN history THEN {time.time()} ELSE time END, :place, number, :facts, :breakdown"
+        " FROM old_turns WHERE session_pk = :session_pk AND number = :number"
+    )
+    query = "SELECT sessions.*, profile FROM sessions JOIN servers ON name = server WHERE {page}"
+    for sessions in pages(query, "sessions", size=100):
         by_pk, charges = {session["pk"]: session for session in sessions}, defaultdict(list)
         some = f"session_pk >= {min(by_pk, default=0)} AND session_pk <= {max(by_pk, default=0)}"
         for charge in run(
             f"SELECT * FROM charges WHERE {some} ORDER BY session_pk, turn_number, pk"
         ).mappings():
             charges[charge["session_pk"], charge["turn_number"]].append(charge)
-        rows = [
-            new_turn(turn, by_pk[turn["session_pk"]], charges[turn["session_pk"], turn["number"]])
-            for turn in run(f"SELECT * FROM old_turns WHERE {some}").mappings()
-        ]
+        rows, states = [], dict[int, list[Any]]()
+        for turn in run(f"SELECT * FROM old_turns WHERE {some} ORDER BY session_pk, number").mappings():
+            session = by_pk[pk := turn["session_pk"]]
+            facts, breakdown = new_turn(turn, session, charges[pk, turn["number"]])
+            place = turn["number"] + (0 if turn["turns"] else session["floor"])
+            rows.append({**turn, "place": place, "facts": text(facts), "breakdown": text(breakdown)})
+            states[pk] = states.get(pk) or new_state(session)
+            add_to_state(states[pk], turn, charges[pk, turn["number"]])
+            shares.add_turn(session["server"], breakdown)
         if rows:
             op.get_bind().execute(copy, rows)
+        shares.write()
+        insert(
+            "checkpoints",
+            [
+                {"session_pk": pk, "slot": -1, "place": by_pk[pk]["floor"], "state": text(state)}
+                for pk, state in states.items()
+            ],
+        )
         run(f"DELETE FROM old_turns WHERE {some}")  # SQLite can then use that room for the next ones.
     op.drop_table("old_turns")
     for columns in (["stored_at"], ["time"], ["session_pk", "id"], ["session_pk", "place", "position"]):
@@ -323,12 +395,10 @@ def rebuild_turns() -> None:
     )
 
 
-def new_turn(turn: Any, session: Row, charges: Sequence[Any]) -> Row:
-    tools, owner, closed = (
-        parsed(turn["tools"]) or {},
-        charges[0] if charges else session,
-        bool(turn["turns"]),
-    )
+def new_turn(turn: Any, session: Row, charges: Sequence[Any]) -> tuple[Row, list[Any]]:
+    """Its facts and its breakdown."""
+    tools, owner = parsed(turn["tools"]) or {}, charges[0] if charges else session
+    closed, labels = bool(turn["turns"]), parsed(owner["labels"])
     # A retriever's result is now worked out from the context.
     retrievers = {name for kind, name, _ in tools.get("context", ()) if kind == "retriever"}
     sightings = [each for each in tools.get("sightings", ()) if each[1] not in retrievers]
@@ -337,8 +407,7 @@ def new_turn(turn: Any, session: Row, charges: Sequence[Any]) -> Row:
         "context": tools.get("context"),
         "warnings": tools.get("warnings"),
         "counted": None if closed else tools.get("found"),
-        "owner": not charges
-        and [*(owner[n] for n in ("agent", "agent_id", "customer", "release")), parsed(owner["labels"])],
+        "owner": not charges and [*(owner[n] for n in ("agent", "agent_id", "customer", "release")), labels],
         "notes": (sightings or tools.get("declared")) and [sightings, tools.get("declared", [])],
     }
     # Format 0001 knew of a replay neither the model nor how it was billed.
@@ -348,75 +417,59 @@ def new_turn(turn: Any, session: Row, charges: Sequence[Any]) -> Row:
     ]
     for kind, name, own, *figures in tools.get("shares", ()):
         model = model if own is None else own or turn["main_model"] or ""
-        shares.append([kind, name, model, *figures])
+        shares += [[kind, name, model, *figures]] if kind != "model" else []
     counted = [
         [
             each["provider"],
             each["model"],
-            [each[name] for name in USAGE],
+            [each[n] for n in USAGE],
             each["cost"] and int(each["cost"]),
             each["origin"],
         ]
         for each in charges
     ]
-    exported = [
-        counted,
-        closed,
-        closed and bool(turn["source"] and charges),
-        bool(turn["compacted"]),
-        turn["late"],
-    ]
-    credited = [turn["session_pk"], owner["agent_id"] or owner["agent"], owner["release"], turn["time"]]
-    return {
-        "session_pk": turn["session_pk"],
-        "number": turn["number"],
-        "place": turn["number"] + (0 if closed else session["floor"]),
-        "facts": text({name: value for name, value in facts.items() if value}),
-        "breakdown": text([*credited, shares, tools.get("calls", []), exported]),
-    }
+    is_measured = closed and bool(turn["source"] and charges)
+    exported = [counted, closed, is_measured, bool(turn["compacted"]), turn["late"]]
+    names = owner["agent_id"] or owner["agent"], owner["release"], owner["customer"], labels
+    breakdown = [turn["session_pk"], *names, turn["time"], shares, tools.get("calls", []), exported]
+    return {name: value for name, value in facts.items() if value}, breakdown
 
 
-def make_checkpoints(replays: Mapping[int, list[int]]) -> None:
-    op.create_table(
-        "checkpoints",
-        sa.Column("session_pk", sa.BigInteger),
-        sa.Column("slot", sa.Integer),
-        sa.Column("place", sa.BigInteger, nullable=False),
-        sa.Column("state", sa.Text, nullable=False),
-        sa.PrimaryKeyConstraint("session_pk", "slot", name="pk_checkpoints"),
-    )
-    query = (
-        "SELECT pk, floor, state, profile FROM sessions JOIN servers ON name = server"
-        " WHERE last_turn_number > retired_turns AND {page}"
-    )
-    for rows in pages(query, "sessions"):
-        new = [
-            {
-                "session_pk": row["pk"],
-                "slot": -1,
-                "place": row["floor"],
-                "state": new_state(row, replays[row["pk"]]),
-            }
-            for row in rows
-        ]
-        insert("checkpoints", new)
-
-
-def new_state(row: Row, replayed: list[int]) -> str:
-    old, profile = parsed(row["state"]) or {}, parsed(row["profile"])
+def new_state(session: Row) -> list[Any]:
+    old, profile = parsed(session["state"]) or {}, parsed(session["profile"])
     # Under its first name, a baseline also had eight fields that a thread has now.
     old.setdefault("prompts", [each[:5] + each[13:] for each in old.get("baselines", ())])
     named = (
         {name: rest for name, *rest in old.get(part, ())}
         for part in ("holdings", "prompts", "breaks", "context")
     )
+    threads, sums = [each[:3] + each[4:] for each in old.get("threads", ())], old.get("parts") or [0] * 10
+    parts = {
+        kind: [kind, "", *sums[2 * at : 2 * at + 2]] for at, kind in enumerate([*OLD_PARTS.values()][:5])
+    }
+    for at, name in ((2, "replayed_tokens"), (3, "replay_cost")):  # Format 0001's replays were in no part.
+        parts["replay"][at] = max(parts["replay"][at], int(session[name]))
     kind = profile.get("turn_is_request", True), profile.get("is_traced", False)
-    parts = old.setdefault("parts", [0] * 14)
-    parts[6:8] = parts[6] + replayed[0], parts[7] + replayed[1]
-    lists = (old.get(part, []) for part in ("threads", "results", "parts"))
-    return text(
-        [*kind, row["floor"], *named, *lists, old.get("message_tokens", 0), old.get("model_change", [])]
-    )
+    return [
+        *kind,
+        session["floor"],
+        *named,
+        threads,
+        old.get("results", []),
+        parts,
+        old.get("message_tokens", 0),
+        {},
+    ]
+
+
+def add_to_state(state: list[Any], turn: Any, charges: Sequence[Any]) -> None:
+    """It now knows what each model has cost."""
+    for charge in (
+        charge for charge in charges if turn["turns"] and charge["cost"] and charge["input_tokens"]
+    ):
+        key = f"{charge['provider']}:{charge['model']}".removeprefix(":")
+        use = state[-1].setdefault(key, [[0] * 6, turn["number"], 0])
+        use[0], use[2] = [sum + int(charge[n]) for sum, n in zip(use[0], SPEND, strict=False)], turn["number"]
 
 
 def span_facts(stored: Any) -> list[Any]:
