@@ -115,7 +115,10 @@ def test_a_later_price_reaches_old_charges_and_their_replays(t):
     t.configure(**t.given | {"prices": {"acme:new": {"input": 10}}})
     asyncio.run(Repricer(t.keeper).fill_in_prices())
     t.keeper.catch_up()
-    assert stored_rollups(t.ledger)["parts_by_agent"] == recomputed(t.ledger)["parts_by_agent"]
+    assert (
+        stored_rollups(t.ledger, since=t.clock() - 2 * DAY)["shares_by_agent"]
+        == recomputed(t.ledger)["shares_by_agent"]
+    )
     session = t.site.get("/api/v1/sessions/push/new")
     assert (session["cost"], session["replayed_tokens"], session["replay_cost"]) == ("1.58", 100_000, "1")
 

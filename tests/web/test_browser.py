@@ -1,5 +1,6 @@
 """The pages in real Chromium."""
 
+import re
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support.programs import tool
 from tests.support.web import Site, chromium, runaway, serving
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.silencing import add_silence
+from turnmeter.clock import DAY
 
 TOKEN = "s3cret +&token"
 SCRIPT = "<script>"
@@ -79,6 +81,37 @@ def test_from_an_alert_to_the_turn_that_caused_it(page, sqlite_ledger, clock):
         expect(page.locator("tr:target")).to_contain_text("3,400 tokens, kept")
 
 
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_costly_day_and_a_months_alert_lead_to_one_cause_with_one_figure(page, sqlite_ledger, clock, width):
+    rules = [{"name": "monthly", "kind": "spend", "per": "customer", "period": "month", "limit": "0.3"}]
+    site = Site(sqlite_ledger, clock, rules=rules)
+    site.book(
+        runaway("costly", clock() - 2 * DAY, customer="ada"), session("small", turn(clock(), reading()))
+    )
+    Checker(sqlite_ledger, site.settings, clock).check()
+    clock.advance(2 * DAY)
+    site.book(session("later", turn(clock(), reading(cost=9))))
+    page.set_viewport_size({"width": width, "height": 800})
+
+    def follow(within, name, shown):
+        page.locator(within).get_by_role("link", name=name).first.click()
+        expect(page.locator("main")).to_contain_text(shown)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+    with serving(site.app) as url:
+        page.goto(f"{url}/alerts")
+        expect(page.locator("#alerts")).to_contain_text("has spent $0.32")
+        follow("#alerts", "See its causes", "about $0.20, 61% of this spend")
+        follow("#blame", "Go to turn 3 of costly", "about $0.20, 61% of this session")
+        expect(page.locator("tr:target").get_by_text("acme:large")).to_be_visible()
+        page.goto(f"{url}/spend")
+        follow("#chart", "Dec 1: $0.32", "about $0.20, 61% of this spend")
+        follow("#by-customer", "ada", "Cost then")
+        expect(page.locator("tbody tr")).to_have_text([re.compile(r"costly.*\$0\.32\s*$", re.DOTALL)])
+        follow("tbody", "costly", "about $0.20, 61% of this session")
+        follow("#blame", "local:fetch_report", "≈$0.20")
+
+
 def test_a_session_named_like_a_folder_can_be_opened(page, sqlite_ledger, clock):
     with serving(filled(sqlite_ledger, clock, id="..").app) as url:
         page.goto(f"{url}/sessions")
@@ -108,6 +141,8 @@ def every_page(id, tool):
     lists = (
         "/",
         "/spend",
+        "/spend?day=2026-12-01",
+        "/sessions?since=1d",
         "/budgets",
         "/alerts",
         "/sessions",
@@ -197,7 +232,7 @@ def test_from_spend_to_a_session_and_to_a_file(page, sqlite_ledger, clock):
         page.get_by_role("button", name="Show").click()
         with page.expect_download() as download:
             page.get_by_role("link", name="CSV").click()
-        assert download.value.path().read_text().startswith("customer,requests,")
+        assert download.value.path().read_text().startswith("\ufeffcustomer,requests,")
         page.locator("#rows").get_by_role("link", name="support").click()
         page.get_by_role("link", name="expensive").click()
         page.locator("#blame .name a").click()

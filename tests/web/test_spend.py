@@ -33,6 +33,7 @@ CHANGES = {
     "Australia/Lord_Howe": "2026-10-04",
     "America/Santiago": "2026-09-06",
 }
+FILTERS = ("server", "agent", "customer", "model", "release")
 
 
 def site_in(ledger, clock, zone):
@@ -75,14 +76,16 @@ def test_every_split_equals_the_charges_and_the_page_the_api_and_the_csv_agree(l
             "release": rng.choice(["1", "2", None]),
         }
         stamp = {key: names[key] or "" for key in ("agent", "customer", "release")}
+        labels = tuple(rng.sample("abc", rng.randrange(3)))
+        names |= {"month": names["day"][:7], "provider": "acme", "label": min(labels, default=None)}
         made = turn(time, reading(cost=cost, model=names["model"]))
-        site.book(session(f"s{number}", made, **stamp), server=names["server"])
+        site.book(session(f"s{number}", made, labels=labels, **stamp), server=names["server"])
         booked.append((time, names, cost))
     assert every_item(site)[0]["cost"] == site.get("/api/v1/summary")["cost"]
 
     days = sorted({names["day"] for _, names, _ in booked})
     for by in (*([key] for key in KEYS), *(rng.sample(KEYS, rng.randint(2, 6)) for _ in range(12))):
-        only = {key: booked[0][1][key] for key in rng.sample(KEYS[1:], rng.randrange(2)) if booked[0][1][key]}
+        only = {key: booked[0][1][key] for key in rng.sample(FILTERS, rng.randrange(2)) if booked[0][1][key]}
         first, following = sorted(rng.sample(days, 2))
         start, end = sorted(change + rng.randrange(-DAY, 2 * DAY) for _ in range(2))
         ragged = {
@@ -191,7 +194,7 @@ def test_whole_months_are_compared_with_the_months_before_and_a_row_leads_to_its
     ("query", "said"),
     [
         ("by=tool", "Choose from day"),
-        ("since=yesterday", "since: cannot read"),
+        ("since=yesterday", "cannot read"),
         ("since=2026-11-02&until=2026-11-01", "must be after"),
         ("customer=%00", "NUL"),
         ("cursor=-1", "cursor"),

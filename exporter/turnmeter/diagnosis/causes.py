@@ -276,14 +276,15 @@ class _Ranking:
         yield from self._cause("message", "Long messages", part, text, fix)
 
     def output(self) -> Iterator[Blame]:
-        (part, size), (replies, _) = (
+        (part, size), (replies, in_history) = (
             self._beyond_usual(kind, _USUAL[kind]) for kind in (Kind.OUTPUT, Kind.REPLIES)
         )
         fix = "Ask for shorter answers, or lower the reasoning effort."
-        if replies.cost > part.cost:
-            fix = f"Compact the history, or start a new session, sooner. {fix}"
-        part.tokens, part.cost = part.tokens + replies.tokens, part.cost + replies.cost
         text = f"Replies and reasoning had {size}. Beyond a usual size, that and its re-reading cost"
+        if replies.cost and not part.cost:
+            text = f"Earlier replies put {in_history} in the prompt. Beyond a usual size, that cost"
+            fix = "Compact the history, or start a new session, sooner."
+        part.tokens, part.cost = part.tokens + replies.tokens, part.cost + replies.cost
         yield from self._cause("output", "Long replies", part, text, fix)
 
     def rounds(self) -> Iterator[Blame]:

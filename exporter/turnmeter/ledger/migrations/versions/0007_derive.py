@@ -238,16 +238,15 @@ def spend_row(key: tuple[Any, ...], amounts: list[int]) -> Row:
 
 
 class Shares:
-    """Sums the shares by day. Days that retention has thinned come from the old sums, without customers."""
+    """Sums the shares by day. Days that have no turn left come from the old sums, without customers."""
 
     def __init__(self) -> None:
         self._sums = defaultdict[tuple[Any, ...], list[int]](lambda: [0, 0])
         self._days = sorted(run(f"SELECT DISTINCT start FROM spend_by_agent WHERE width = {DAY}").scalars())
-        until = run("SELECT value FROM properties WHERE name = 'expired_until'").scalar()
-        self._thinned = self._day(float(until)) if until else -DAY
+        first = run("SELECT min(time) FROM turns").scalar()
         for name, key, *more in (("agent", "agent_id"), ("customer", "customer", "agent_id", "labels")):
             create_rollup(f"shares_by_{name}", [key], [*SHARE, *more], ["tokens", "cost"])
-        old = f"WHERE width = {DAY} AND start <= {self._thinned}"
+        old = f"WHERE width = {DAY} AND start < {self._day(first) if first else NOT_URGENT}"
         for row in run(f"SELECT * FROM parts_by_agent {old}").mappings():
             for part, kind in OLD_PARTS.items():
                 names = row["agent_id"], row["server"], "", "", kind, ""
@@ -266,7 +265,7 @@ class Shares:
         op.drop_table("parts_by_agent")
 
     def _day(self, when: float) -> int:
-        return int(self._days[max(bisect_right(self._days, when) - 1, 0)])
+        return int(self._days[max(bisect_right(self._days, when) - 1, 0)]) if self._days else 0
 
     def _add(self, table: str, day: int, names: tuple[Any, ...], tokens: int, cost: Any) -> None:
         sums = self._sums[table, day, names]
@@ -274,8 +273,9 @@ class Shares:
 
     def add_turn(self, server: str, breakdown: Sequence[Any]) -> None:
         _, agent, release, customer, labels, when, shares, *_ = breakdown
+        day = self._day(when)
         for kind, name, model, tokens, *_, cost in shares:
-            if kind not in ("cap", "trim") and (day := self._day(when)) > self._thinned:
+            if kind not in ("cap", "trim"):
                 names = server, release, model, "replay" if kind == "first" else kind, name
                 self._add("agent", day, (agent, *names), tokens, cost)
                 self._add("customer", day, (customer, *names, agent, tuple(labels)), tokens, cost)
