@@ -85,9 +85,7 @@ def test_from_an_alert_to_the_turn_that_caused_it(page, sqlite_ledger, clock):
 def test_a_costly_day_and_a_months_alert_lead_to_one_cause_with_one_figure(page, sqlite_ledger, clock, width):
     rules = [{"name": "monthly", "kind": "spend", "per": "customer", "period": "month", "limit": "0.3"}]
     site = Site(sqlite_ledger, clock, rules=rules)
-    site.book(
-        runaway("costly", clock() - 2 * DAY, customer="ada"), session("small", turn(clock(), reading()))
-    )
+    site.book(runaway("costly", clock(), customer="ada"))
     Checker(sqlite_ledger, site.settings, clock).check()
     clock.advance(2 * DAY)
     site.book(session("later", turn(clock(), reading(cost=9))))
