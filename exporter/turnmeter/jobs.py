@@ -6,7 +6,8 @@ import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, get_args
 
 from turnmeter.errors import TryLater, UserError
 
@@ -68,10 +69,16 @@ class Failures:
         self.count, self._last = 0, ""
 
 
+Status = Literal["ok", "warning", "problem"]
+
+
 @dataclass(frozen=True, slots=True)
 class CheckResult:
     """One line of `turnmeter doctor`."""
 
-    status: Literal["ok", "warning", "problem"]
+    status: Status
     text: str
     fix: str = ""
+
+
+ok, warning, problem = (partial(CheckResult, status) for status in get_args(Status))

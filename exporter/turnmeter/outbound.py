@@ -20,8 +20,8 @@ from urllib.request import getproxies_environment
 import httpx
 
 from turnmeter import __version__
-from turnmeter.clock import HOUR
 from turnmeter.errors import UserError
+from turnmeter.model.times import HOUR
 
 USER_AGENT = f"turnmeter/{__version__}"
 # A key that is wrong, or a route that is missing, says nothing of the request. It is sent again until mended.

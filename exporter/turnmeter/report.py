@@ -14,7 +14,6 @@ from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.table import Column, Table
 from rich.text import Text
 
-from turnmeter.clock import iso
 from turnmeter.ledger import findings, sessions, tools, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.session_search import search
@@ -22,9 +21,10 @@ from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.slices import Selection, dearest_sessions
 from turnmeter.ledger.spend import Split
 from turnmeter.ledger.sql import chunks
-from turnmeter.model.times import ALL_TIME, END_OF_TIME, SessionQuery, SpendQuery, TimeRange
+from turnmeter.model.queries import SessionQuery, SpendQuery
+from turnmeter.model.times import ALL_TIME, END_OF_TIME, TimeRange, iso
 from turnmeter.model.usage import Spend, Totals, total_of
-from turnmeter.model.wording import counted, local_time, printable
+from turnmeter.model.wording import NOTHING, counted, local_time, percent, printable
 from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
@@ -33,13 +33,8 @@ from turnmeter.views.bills import agent_bills, change_text, main_causes, tool_no
 from turnmeter.views.models import Tool, known_replay_cost, spend_columns, spend_item
 from turnmeter.views.spend import SpendView, spend_total
 from turnmeter.views.wording import (
-    NOTHING,
     compact,
-    cost_text,
     estimate_text,
-    percent,
-    row_text,
-    spend_text,
     write_csv,
 )
 
@@ -107,6 +102,35 @@ class SessionReport:
         self.notes = [*notes, *price_notes(totals)]
         self._settings, self._rows = settings, self.sessions if limit else sessions_within(tx, times)
 
+    def as_table(self) -> Iterator[RenderableType]:
+        settings, currency = self._settings, self._settings.currency
+        servers = {row.session.server for row in self.sessions} | {tool.stats.server for tool in self.tools}
+        with_server = len(servers) > 1
+        yield from _summary(self, settings)
+        if self.agents:
+            yield from (_heading("Where the money goes"), _agents(self, currency))
+            causes = [f"{cause.cause} {cause.fix}" for cause in self.causes]
+            yield _Bullets(causes or ["No single cause stands out."])
+        if self.tools:
+            yield from (_heading("Most expensive tools"), _tools(self, currency, with_server))
+        if self.sessions:
+            yield from (_heading("Most expensive sessions"), _sessions(self, currency, with_server))
+        advised = [(tool, advice) for tool, advice, _ in self.tools if advice]
+        for tool, advice in advised[:_ADVISED_TOOLS]:
+            name = f"{tool.server}/{tool.tool}" if with_server else tool.tool
+            yield _heading(f"What to change in {printable(name)}")
+            yield _Bullets(item.text for item in advice)
+        changes = [
+            f"`{tool.tool}`, "
+            f"{datetime.fromtimestamp(change.time, settings.zone):%Y-%m-%d}: {change_text(change, currency)}"
+            for tool, _, change in self.tools
+            if change
+        ]
+        if changes:
+            yield from (_heading("Tools that have changed"), _Bullets(changes))
+        if self.sessions:
+            yield LEGEND
+
     def write_csv(self, file: TextIO) -> None:
         """One table, in which `type` tells a session from a tool. An empty cost is unknown."""
         currency = self._settings.currency
@@ -128,9 +152,6 @@ class SessionReport:
             "causes": [models.Blame.join(cause).model_dump() for cause in self.causes],
             "notes": self.notes,
         }
-
-    def as_table(self) -> Iterator[RenderableType]:
-        return _as_table(self, self._settings)
 
 
 def price_notes(spent: Totals | Spend) -> Iterator[str]:
@@ -156,10 +177,8 @@ def sessions_within(tx: Transaction, times: TimeRange) -> Iterator[SessionRow]:
             after = found[-1][0]
             yield from (row for _, row in found)
         return
-    by_session = (
-        _thinned(tx, times) if turns.may_lack_turns(tx, times.start) else turns.totals_by_session(tx, times)
-    )
-    for totals in map(dict, chunks(by_session, _AT_ONCE)):
+    by_session = _thinned if turns.may_lack_turns(tx, times.start) else turns.totals_by_session
+    for totals in map(dict, chunks(by_session(tx, times), _AT_ONCE)):
         rows, counts = sessions.with_pks(tx, totals), findings.counts_by_session(tx, totals, times)
         for pk, sums in totals.items():
             is_whole = times.start <= (rows[pk].first_time or 0) <= (rows[pk].last_time or 0) < times.end
@@ -269,17 +288,15 @@ def split_report(tx: Transaction, query: SpendQuery, settings: Settings, limit: 
                 compact(row.spend.input_tokens),
                 compact(row.spend.output_tokens),
                 percent(row.spend.cost / whole if whole and row.spend.priced_charges else None),
-                row_text(row, currency),
+                wording.row_text(row, currency),
             )
             for row in rows
         ]
-        names, figures = (
-            [key.capitalize() for key in query.by],
-            ("Requests", "Input", "Output", "Share", "Cost"),
-        )
+        names = [key.capitalize() for key in query.by]
+        figures = ("Requests", "Input", "Output", "Share", "Cost")
         yield from (Listing(cells, names=names, figures=figures, ruled=True), LEGEND) if cells else ()
 
-    cost = row_text(total, currency) if any(total.spend) else "nothing"
+    cost = wording.row_text(total, currency) if any(total.spend) else "nothing"
     return Sheet(
         title=f"Spend{range_text(query.times, settings)}: {cost}",
         table=table(),
@@ -306,7 +323,9 @@ def _summary(report: SessionReport, settings: Settings) -> Iterator[RenderableTy
     totals, currency = report.totals, settings.currency
     when = range_text(report.times, settings)
     counts = f"{counted(report.session_count, 'session')} and {counted(totals.turns, 'turn')}{when}"
-    yield Text(f"{counts}: {cost_text(totals, currency)}" if report.sessions else counts, style="bold")
+    yield Text(
+        f"{counts}: {wording.cost_text(totals, currency)}" if report.sessions else counts, style="bold"
+    )
     if totals.input_tokens:
         yield Text(
             f"{totals.input_tokens:,} input tokens ({percent(totals.cached_ratio)} cached) "
@@ -327,7 +346,7 @@ def _sessions(report: SessionReport, currency: str, with_server: bool) -> Listin
             compact(row.totals.input_tokens) if row.totals.input_tokens else NOTHING,
             percent(row.totals.cached_ratio),
             estimate_text(known_replay_cost(row.totals), currency, row.totals.unpriced_tokens),
-            cost_text(row.totals, currency),
+            wording.cost_text(row.totals, currency),
         )
         for row in report.sessions
     ]
@@ -359,11 +378,9 @@ def _agents(report: SessionReport, currency: str) -> Listing:
     for bill in report.agents:
         which = int(bill.spend.cost > 0)
         whole = (bill.spend.tokens, bill.spend.cost)[which]
-        lost = bill.lost
-        shares = [
-            percent(part[which] / whole if whole else None) for part in (*bill.breakdown.values(), lost)
-        ]
-        rows.append((bill.agent, *shares, spend_text(bill.spend, currency)))
+        parts = (*bill.breakdown.values(), bill.lost)
+        shares = [percent(part[which] / whole if whole else None) for part in parts]
+        rows.append((bill.agent, *shares, wording.spend_text(bill.spend, currency)))
     figures = ("Instr.", "Msgs", "Replies", "Results", "Output", "Other", "Cache loss", "Cost")
     return Listing(rows, names=("Agent",), figures=figures, ruled=True)
 
@@ -376,34 +393,3 @@ class _Bullets:
         for item in self._items:
             for number, line in enumerate(item.wrap(console, max(options.max_width - 3, 1))):
                 yield Text.assemble("   " if number else " - ", line)
-
-
-def _as_table(report: SessionReport, settings: Settings) -> Iterator[RenderableType]:
-    currency = settings.currency
-    with_server = (
-        len({row.session.server for row in report.sessions} | {t.stats.server for t in report.tools}) > 1
-    )
-    yield from _summary(report, settings)
-    if report.agents:
-        yield from (_heading("Where the money goes"), _agents(report, currency))
-        causes = [f"{cause.cause} {cause.fix}" for cause in report.causes]
-        yield _Bullets(causes or ["No single cause stands out."])
-    if report.tools:
-        yield from (_heading("Most expensive tools"), _tools(report, currency, with_server))
-    if report.sessions:
-        yield from (_heading("Most expensive sessions"), _sessions(report, currency, with_server))
-    advised = [(tool, advice) for tool, advice, _ in report.tools if advice]
-    for tool, advice in advised[:_ADVISED_TOOLS]:
-        name = f"{tool.server}/{tool.tool}" if with_server else tool.tool
-        yield _heading(f"What to change in {printable(name)}")
-        yield _Bullets(item.text for item in advice)
-    changes = [
-        f"`{tool.tool}`, "
-        f"{datetime.fromtimestamp(change.time, settings.zone):%Y-%m-%d}: {change_text(change, currency)}"
-        for tool, _, change in report.tools
-        if change
-    ]
-    if changes:
-        yield from (_heading("Tools that have changed"), _Bullets(changes))
-    if report.sessions:
-        yield LEGEND

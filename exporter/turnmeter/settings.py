@@ -85,9 +85,7 @@ def _with_parlant_stop(settings: Settings) -> Settings:
     is_wanted = settings.servers and any(rule.stops and rule.per_session for rule in settings.rules)
     if not is_wanted or any(each.stops_sessions for each in settings.destinations):
         return settings
-    manual = ParlantDestination(
-        name="parlant-stop", type="parlant", action="manual", group_wait=0, group_interval=0
-    )
+    manual = ParlantDestination(name="parlant-stop", type="parlant", action="manual")
     return settings.model_copy(update={"destinations": (*settings.destinations, manual)})
 
 
@@ -150,12 +148,6 @@ def _add_budget(given: dict[str, Any], origins: dict[str, str], limit: str, *, s
         raise UserError("--session-budget: write it like 2.50. A shell swallows `$2` unless it is in '...'.")
     rules = given.get("rules", list(DEFAULT_RULES))
     if isinstance(rules, list):
-        budget = {
-            "name": SESSION_BUDGET_RULE,
-            "kind": "spend",
-            "per": "session",
-            "limit": limit,
-            "stop": stop,
-        }
-        given["rules"] = [*rules, budget]
+        budget = {"name": SESSION_BUDGET_RULE, "kind": "spend", "per": "session"}
+        given["rules"] = [*rules, {**budget, "limit": limit, "stop": stop}]
         origins[f"rules[{len(rules)}].limit"] = origins[f"rules[{len(rules)}]"] = "--session-budget"

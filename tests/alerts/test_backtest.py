@@ -5,7 +5,7 @@ import pytest
 from tests.support import facts
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
-from turnmeter.clock import HOUR
+from turnmeter.model.times import HOUR
 
 RULES = [
     {"name": "cap", "kind": "spend", "per": "session", "limit": 2, "levels": [50, 100]},

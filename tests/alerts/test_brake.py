@@ -12,9 +12,9 @@ from tests.support.spans import Tracing, chat
 from tests.support.timeline import says
 from tests.support.web import Site
 from turnmeter.alerts.checks import Checker
-from turnmeter.clock import DAY, HOUR
 from turnmeter.doctor.checkup import check_settings
 from turnmeter.ledger.database import Ledger
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.model.turns import Finding
 from turnmeter.settings import load_settings
 

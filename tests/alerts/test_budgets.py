@@ -8,8 +8,8 @@ from tests.support.facts import reading
 from tests.support.timeline import says
 from tests.support.web import runaway
 from turnmeter.alerts import checks
-from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.ledger import alerts
+from turnmeter.model.times import DAY, HOUR, MINUTE
 
 CAP = {"name": "cap", "kind": "spend", "per": "session", "limit": "2.00", "levels": [50, 80, 100]}
 DAILY = {"name": "daily", "kind": "spend", "per": "agent", "period": "day", "limit": 10, "levels": [50]}

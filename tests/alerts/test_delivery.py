@@ -13,8 +13,8 @@ from turnmeter.alerts.checks import Checker, recipients
 from turnmeter.alerts.delivery import Alerting, DeliveryQueue
 from turnmeter.alerts.destinations.webhook import Webhook
 from turnmeter.alerts.silencing import add_silence, remove_silence
-from turnmeter.clock import DAY, HOUR, MINUTE, iso
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
+from turnmeter.model.times import DAY, HOUR, MINUTE, iso
 
 CAP = {"name": "cap", "kind": "spend", "per": "session", "limit": 2, "levels": [50, 100]}
 BURN = {"name": "burn", "kind": "spend", "per": "session", "window": "10s", "limit": 1}
@@ -25,7 +25,7 @@ QUIET = {"failing_destination": False}
 def silence(t, rule=None, subject=None, seconds=10 * MINUTE):
     t.keeper.book("main", [facts.session("known")])
     return add_silence(
-        t.ledger, rule, subject, seconds=seconds, comment="", now=t.clock(), settings=t.settings
+        t.ledger, rule, subject, duration=seconds, comment="", now=t.clock(), settings=t.settings
     )
 
 

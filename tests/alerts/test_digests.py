@@ -9,8 +9,8 @@ from tests.support.facts import reading, result
 from tests.support.timeline import says
 from tests.support.web import Site
 from turnmeter.cli.alerts import digest
-from turnmeter.clock import DAY, HOUR
 from turnmeter.errors import UserError
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.settings import validate
 
 MORNING = {"name": "morning", "every": "day", "at": "9:00"}

@@ -10,7 +10,7 @@ import yaml
 from tests.support.facts import reading
 from tests.support.web import runaway
 from turnmeter.alerts.rules.kinds import RULE_KINDS
-from turnmeter.clock import DAY
+from turnmeter.model.times import DAY
 
 PAGE = Path(__file__).parents[2] / "docs" / "alerts.md"
 EXAMPLES = re.findall(r"```yaml\n((?:(?!```).)*)```\n\n```text\n(.*?)```", PAGE.read_text(), re.DOTALL)

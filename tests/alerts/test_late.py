@@ -5,7 +5,7 @@ import pytest
 from tests.support.facts import reading, result
 from tests.support.timeline import says
 from turnmeter.alerts.backtest import backtest
-from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.model.times import DAY, HOUR, MINUTE
 
 DAILY = {"name": "daily", "kind": "spend", "period": "day", "limit": 1}
 BURN = {"name": "burn", "kind": "spend", "window": "5m", "limit": 1}

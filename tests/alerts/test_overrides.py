@@ -5,11 +5,11 @@ import pytest
 from tests.support.facts import reading
 from tests.support.timeline import says
 from turnmeter.alerts.backtest import backtest
-from turnmeter.clock import DAY, HOUR
 from turnmeter.config.match import Match
 from turnmeter.errors import UserError
 from turnmeter.model.alerts import Stamp
 from turnmeter.model.sessions import Owner
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.settings import validate
 
 

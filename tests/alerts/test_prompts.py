@@ -5,8 +5,8 @@ import pytest
 from tests.support.facts import add_strays, reading, result
 from tests.support.timeline import says
 from tests.support.web import runaway
-from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.findings.kinds import KINDS_BY_NAME
+from turnmeter.model.times import HOUR, MINUTE
 from turnmeter.model.turns import Finding, Outcome
 
 GROWTH = {"name": "growth", "kind": "prompt_growth", "tokens_per_turn": 1000, "turns": 3}

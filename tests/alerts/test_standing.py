@@ -11,8 +11,8 @@ from tests.support.receivers import Answer
 from tests.support.timeline import says
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.rules.spend import SpendRule
-from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.ledger import exports, servers
+from turnmeter.model.times import DAY, HOUR, MINUTE
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.web.app import create_app
 from turnmeter.web.lookups import Context

@@ -12,8 +12,8 @@ from tests.support.timeline import says
 from tests.support.web import Site
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
-from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.schema import alerts
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.telemetry.snapshot import scrape
 

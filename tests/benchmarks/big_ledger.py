@@ -15,12 +15,12 @@ from sqlalchemy import Text, cast, func, insert, literal, select, true, update
 
 from tests.support.facts import Keeper
 from tests.support.postgres import Postgres
-from turnmeter.clock import DAY
 from turnmeter.ledger import schema as tables
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.schema import ROLLUPS
 from turnmeter.ledger.servers import register
 from turnmeter.ledger.sql import chunks, fetch
+from turnmeter.model.times import DAY
 from turnmeter.model.turns import Lifespan
 from turnmeter.model.usage import ModelUsage, Totals, Usage
 from turnmeter.settings import Settings

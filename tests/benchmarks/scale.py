@@ -17,7 +17,7 @@ from tests.benchmarks.steady_state import PROBES_A_SECOND, probe_rules, traffic
 from tests.support.facts import Keeper
 from turnmeter.alerts.backtest import backtest
 from turnmeter.alerts.checks import Checker
-from turnmeter.clock import DAY, HOUR
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.service import process
 from turnmeter.settings import Settings
 

@@ -18,8 +18,8 @@ from tests.support.parlant4.simulation import Agent, Simulation
 from tests.support.parlant4.turns import Tool, play
 from tests.support.programs import ROOT
 from tests.support.service import Turnmeter
-from turnmeter.clock import HOUR
 from turnmeter.config.values import Address
+from turnmeter.model.times import HOUR
 from turnmeter.service.listening import open_socket, serving, url_of
 
 RELEASE = "c95c0c4"  # Version 0.2.0.

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 from tests.billing.providers import PRICES
 from tests.support.facts import expire
 from turnmeter.cli import app
-from turnmeter.clock import DAY
 from turnmeter.ledger.database import Ledger
+from turnmeter.model.times import DAY
 
 
 class Books:

@@ -12,7 +12,7 @@ import pytest
 from tests.billing.providers import KEY, NOVEMBER, PRICES, Month, as_csv
 from tests.support.programs import ROOT
 from tests.support.receivers import DROP, Answer, Receiver
-from turnmeter.clock import DAY
+from turnmeter.model.times import DAY
 
 AMOUNTS = ("billed", "metered", "unseen_cost", "price_difference")
 AT_ONCE = {"Retry-After": "0"}

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnmeter.billing.statement import statement
-from turnmeter.model.times import SpendQuery
+from turnmeter.model.queries import SpendQuery
 from turnmeter.model.usage import Spend
 from turnmeter.views.spend import SpendRow, SpendView
 

@@ -10,11 +10,11 @@ from tests.support.rollups import recomputed, stored_rollups
 from tests.support.web import Site
 from turnmeter.alerts.checks import Checker
 from turnmeter.cli.ledger import reprice
-from turnmeter.clock import DAY, iso
 from turnmeter.doctor.checkup import check_ledger
 from turnmeter.doctor.prices import check_estimates
 from turnmeter.errors import UserError
 from turnmeter.ledger.exports import all_series
+from turnmeter.model.times import DAY, iso
 
 WRONG = {"acme:large": {"input": 1, "output": 5}}
 RIGHT = {"acme:large": {"input": 2, "output": 10, "service_tiers": {"priority": {"factor": 2}}}}

@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from turnmeter.clock import DAY
 from turnmeter.errors import UserError
+from turnmeter.model.times import DAY
 from turnmeter.settings import load_settings, misspelt_variables
 
 SECRET = "hunter2-0123456789"

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 import yaml
 
-from turnmeter.clock import DAY
 from turnmeter.errors import UserError
+from turnmeter.model.times import DAY
 from turnmeter.settings import Settings, load_settings
 
 DESTINATIONS = "destinations: [{name: ops, type: webhook, url: 'localhost:1'}, {name: stop, type: parlant}]"

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from turnmeter.clock import DAY
+from turnmeter.model.times import DAY
 
 RULE = "rules:\n- name: r\n  kind: spend\n  per: session\n"
 PLACES = {

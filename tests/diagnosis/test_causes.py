@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.timeline import says, timeline
 from tests.support.web import Site
-from turnmeter.clock import DAY, HOUR
+from turnmeter.model.times import DAY, HOUR
 
 NANO, MINI, LARGE, PRO = "gpt-4.1-nano", "gpt-4.1-mini", "gpt-4.1", "o1-pro"
 

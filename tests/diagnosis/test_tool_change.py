@@ -7,10 +7,9 @@ import pytest
 
 from tests.support.web import Site
 from turnmeter import report
-from turnmeter.clock import DAY, HOUR, iso
 from turnmeter.diagnosis.tools import latest_change
 from turnmeter.ledger import tools
-from turnmeter.model.times import ALL_TIME
+from turnmeter.model.times import ALL_TIME, DAY, HOUR, iso
 from turnmeter.model.turns import Stretch, ToolUse
 
 

@@ -3,11 +3,10 @@
 from sqlalchemy import func, select
 
 from tests.benchmarks import big_ledger
-from turnmeter.clock import DAY
 from turnmeter.ledger import tools, turns
 from turnmeter.ledger.schema import SPEND_BY_AGENT, SPEND_BY_CUSTOMER, SPEND_BY_SESSION, charges, sessions
 from turnmeter.ledger.servers import all_servers
-from turnmeter.model.times import ALL_TIME
+from turnmeter.model.times import ALL_TIME, DAY
 
 
 def test_totals_agree_with_the_detail(ledger, clock):

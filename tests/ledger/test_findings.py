@@ -1,7 +1,7 @@
 import random
 
-from turnmeter.clock import HOUR
 from turnmeter.ledger.findings import FindingRow, hourly_costs, save
+from turnmeter.model.times import HOUR
 from turnmeter.model.turns import Finding, LocatedFinding
 
 

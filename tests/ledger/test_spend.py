@@ -9,11 +9,10 @@ import pytest
 from tests.support import facts
 from tests.support.facts import Keeper
 from tests.support.web import Site
-from turnmeter.clock import DAY, HOUR
 from turnmeter.config.match import Match
 from turnmeter.ledger import rollups
 from turnmeter.ledger.spend import spend_by, spend_over_time
-from turnmeter.model.times import END_OF_TIME, TimeRange
+from turnmeter.model.times import DAY, END_OF_TIME, HOUR, TimeRange
 from turnmeter.model.usage import Spend
 
 

@@ -14,9 +14,9 @@ from tests.support.push import lines
 from tests.support.rollups import recomputed, stored_rollups
 from tests.support.web import Site
 from turnmeter.cli import app
-from turnmeter.clock import DAY
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.ledger.leases import Leases
+from turnmeter.model.times import DAY
 from turnmeter.pipeline import derive
 from turnmeter.pipeline.store import LONGEST_BACKLOG, Store
 

@@ -14,11 +14,11 @@ from sqlalchemy import select
 from tests.support import facts
 from tests.support.facts import Keeper
 from tests.support.rollups import recomputed, stored_rollups
-from turnmeter.clock import DAY
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.schema import ROLLUPS, servers, sessions
 from turnmeter.ledger.sessions import find
 from turnmeter.ledger.sql import fetch
+from turnmeter.model.times import DAY
 from turnmeter.model.usage import Totals
 from turnmeter.pipeline.derive import state_at
 from turnmeter.pipeline.reprice import Repricer

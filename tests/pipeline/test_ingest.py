@@ -9,9 +9,9 @@ from tests.support.facts import Keeper, reading, result, session, settings, turn
 from tests.support.push import record
 from tests.support.watching import Books
 from tests.support.web import Site
-from turnmeter.clock import DAY
 from turnmeter.ledger import activity
 from turnmeter.ledger.schema import SPEND_BY_AGENT
+from turnmeter.model.times import DAY
 from turnmeter.model.usage import Totals
 from turnmeter.pipeline.updates import EventRange, Receipt
 from turnmeter.sources.parlant.turns import UsageSource

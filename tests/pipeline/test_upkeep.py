@@ -3,12 +3,11 @@ import pytest
 from tests.support.facts import PRICES, Keeper, reading, result, session, settings, turn
 from tests.support.rollups import stored_rollups
 from tests.support.watching import Books
-from turnmeter.clock import DAY
 from turnmeter.ledger import log_events, schema
 from turnmeter.ledger.log_events import NewLogEvent
 from turnmeter.ledger.schema import SPEND_BY_SESSION
 from turnmeter.ledger.spend import spend_by
-from turnmeter.model.times import QUARTER_HOUR, TimeRange
+from turnmeter.model.times import DAY, QUARTER_HOUR, TimeRange
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.pipeline.retention import Retention, remember
 from turnmeter.pipeline.store import Store

@@ -6,9 +6,9 @@ import pytest
 
 from tests.sources.test_usage_agreement import pushed
 from tests.support.bills import CHAT, GPT, TIME, cost_and_assumptions, region, tier
-from turnmeter.clock import DAY
 from turnmeter.doctor.prices import check_catalog
 from turnmeter.errors import UserError
+from turnmeter.model.times import DAY
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.settings import Settings, validate
 

@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 from tests.support.facts import expire, reading, session, turn
 from tests.support.web import Site, runaway
 from turnmeter.cli.report import report
-from turnmeter.clock import DAY, HOUR, iso
 from turnmeter.config.values import parse_since
 from turnmeter.errors import UserError
+from turnmeter.model.times import DAY, HOUR, iso
 
 NEW_YORK = ZoneInfo("America/New_York")
 app = typer.Typer()

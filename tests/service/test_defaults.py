@@ -13,7 +13,7 @@ from tests.support.programs import eventually
 from tests.support.receivers import Receiver
 from tests.support.samples import restore
 from tests.support.service import Turnmeter, run
-from turnmeter.clock import DAY
+from turnmeter.model.times import DAY
 
 DOLLAR = {"prompt_tokens": 500_000, "completion_tokens": 0}
 

@@ -9,7 +9,7 @@ from tests.support.faults.checks import complaints, server, status_of, wait_for_
 from tests.support.programs import eventually
 from tests.support.receivers import HANG, Answer, Receiver
 from tests.support.service import Turnmeter, run
-from turnmeter.clock import HOUR
+from turnmeter.model.times import HOUR
 
 
 def assert_stops_cleanly(turnmeter):

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from msgspec.structs import asdict, astuple
 from sqlalchemy import select
 
-from turnmeter.clock import DAY
 from turnmeter.ledger import rollups, turns
 from turnmeter.ledger import schema as r
 from turnmeter.ledger.schema import findings, sessions
 from turnmeter.ledger.sql import fetch
+from turnmeter.model.times import DAY
 
 SHARES = {"first": "first_send", "cap": "cap_saves", "trim": "trim_saves"}
 

@@ -96,7 +96,7 @@ class Timeline:
 
     def deliveries(self, destination="ops"):
         statuses = (status for listed in reversed(self.listed()) for status in listed.deliveries)
-        return [status.state for status in statuses if status.destination == destination]
+        return [each["state"] for each in statuses if each["destination"] == destination]
 
     def gauges(self):
         with self.ledger.read() as tx:

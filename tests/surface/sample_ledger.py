@@ -17,9 +17,9 @@ from tests.support.parlant4.turns import prose
 from tests.support.watching import ScriptedParlant3, Watching, result_frame, started, usage_frames
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
-from turnmeter.clock import DAY
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.migrate import FORMATS
+from turnmeter.model.times import DAY
 from turnmeter.pipeline.retention import Retention
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings

@@ -18,13 +18,12 @@ from tests.support.service import run
 from tests.support.timeline import says, timeline
 from tests.support.web import Site
 from tests.surface.served_ledger import SETTINGS, ada, counters, destinations, record
-from turnmeter.clock import DAY
 from turnmeter.config.match import Match
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
 from turnmeter.ledger.schema import SPEND_BY_SESSION, metadata
 from turnmeter.ledger.spend import spend_by
-from turnmeter.model.times import ALL_TIME
+from turnmeter.model.times import ALL_TIME, DAY
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.telemetry.exporter import Exporter
 

@@ -6,7 +6,7 @@ import pytest
 from tests.support.backends import decode, points_of, samples, total
 from tests.support.facts import reading, result, settings, turn
 from tests.support.receivers import DROP, HANG, Answer
-from turnmeter.clock import DAY, HOUR
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.telemetry.metrics import METRICS
 
 DELTA = {"METRICS_TEMPORALITY_PREFERENCE": "delta"}

@@ -6,9 +6,9 @@ import pytest
 from tests.support.backends import promtool, samples, scraped
 from tests.support.facts import Keeper, reading, result, session, settings, turn
 from turnmeter.alerts.checks import Checker
-from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import servers
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.model.turns import Outcome
 from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.turns import PARLANT, UsageSource

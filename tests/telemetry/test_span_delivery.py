@@ -8,7 +8,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from tests.support.backends import decode, scraped, span_usage, spans_of
 from tests.support.facts import reading, turn
 from tests.support.receivers import DROP, HANG, Answer
-from turnmeter.clock import HOUR
+from turnmeter.model.times import HOUR
 from turnmeter.telemetry import exporter
 
 PASSING = [

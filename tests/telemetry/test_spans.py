@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.backends import span_usage
 from tests.support.facts import reading, result, turn
-from turnmeter.clock import HOUR
+from turnmeter.model.times import HOUR
 from turnmeter.model.turns import Finding, Outcome
 from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.sources.parlant.turns import UsageSource

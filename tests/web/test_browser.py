@@ -11,7 +11,7 @@ from tests.support.programs import tool
 from tests.support.web import Site, chromium, runaway, serving
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.silencing import add_silence
-from turnmeter.clock import DAY
+from turnmeter.model.times import DAY
 
 TOKEN = "s3cret +&token"
 SCRIPT = "<script>"
@@ -157,7 +157,7 @@ def with_one_name_everywhere(ledger, clock, name, rule):
     site.book(runaway(name, clock() - 60, name, model=f"acme:{name}", **stamp))
     Checker(ledger, site.settings, clock).check()
     add_silence(
-        ledger, None, f"customer:{name}", seconds=60, comment=name, now=clock(), settings=site.settings
+        ledger, None, f"customer:{name}", duration=60, comment=name, now=clock(), settings=site.settings
     )
     return site
 

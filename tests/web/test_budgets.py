@@ -4,7 +4,7 @@ import random
 
 from tests.support.facts import reading, session, turn
 from tests.support.web import Site
-from turnmeter.clock import DAY, HOUR
+from turnmeter.model.times import DAY, HOUR
 
 OVERRIDES = [
     {"match": {"customer": "large"}, "limit": 5000},

@@ -10,8 +10,8 @@ from tests.support.receivers import Answer, Receiver
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
 from turnmeter.alerts.delivery import Alerting
-from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import exports
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.model.turns import Outcome
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent
 

@@ -8,8 +8,8 @@ import pytest
 from tests.support.facts import reading, session, turn
 from tests.support.web import Site, runaway
 from turnmeter.alerts.checks import Checker
-from turnmeter.clock import DAY
-from turnmeter.model.times import Sort
+from turnmeter.model.queries import Sort
+from turnmeter.model.times import DAY
 
 
 @pytest.fixture

@@ -18,10 +18,10 @@ from typer.testing import CliRunner
 from tests.support.facts import reading, session, turn
 from tests.support.web import Site
 from turnmeter.cli.report import report
-from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import rollups
 from turnmeter.model.money import money_text, to_billionths
-from turnmeter.model.times import KEYS
+from turnmeter.model.queries import KEYS
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.pipeline.retention import Retention
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings

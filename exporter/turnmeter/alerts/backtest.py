@@ -10,12 +10,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 from pydantic import SecretStr
 
 from turnmeter.alerts.checks import recipients
 from turnmeter.alerts.destinations.slack import SlackDestination
-from turnmeter.alerts.evidence import History, Replay, activity_of, known_by_id
+from turnmeter.alerts.evidence import Replay, activity_of, known_by_id
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.notices import count_messages, hold_of
 from turnmeter.alerts.rules.base import Measure, Rule
@@ -59,9 +60,8 @@ class _Past(Replay):
     """The whole ledger's past. A session has the description that it has now."""
 
     def __init__(self, ledger: Ledger, settings: AlertSettings, since: float) -> None:
-        self._read, history = ledger.read, History(ledger.read, {})
-        history.now = self._replayed_until = since
-        super().__init__(history, settings.zone)
+        super().__init__(ledger.read, since, settings.zone)
+        self._replayed_until = since
         self._recent = defaultdict[int, deque[TurnStats]](partial(deque, maxlen=settings.turns_needed))
         self.turns = self._recent
         with ledger.read() as tx:
@@ -75,7 +75,7 @@ class _Past(Replay):
         for news in self.activity:  # Memory follows the sessions that are under way.
             if self.now >= self.sessions[news.session_pk].last_time:
                 self._recent.pop(news.session_pk, None)
-        self._ledger.now = self._replayed_until = now
+        self._replayed_until = now
         self.move_to(now)
         self.findings = [event for event in events if isinstance(event, LocatedFinding)]
         self._charged = [event for event in events if isinstance(event, StoredCharge)]
@@ -114,14 +114,10 @@ def backtest(
     # The events of one moment, such as a turn's charges, are judged together, as a check would judge them.
     for now, events in groupby(_events(ledger, since, until, progress), attrgetter("time")):
         # A session that was first stored after the replay began is left out.
-        past.announce(
-            now, [event for event in events if event.session_pk is None or event.session_pk in past.sessions]
-        )
+        past.announce(now, [e for e in events if e.session_pk is None or e.session_pk in past.sessions])
         for rule in watching.values():
             # A window is at its lowest just before its subject spends again. A live check would see that.
-            firing = {
-                subject: 0.0 for subject in rule.subjects(past) if (rule.name, subject.key) in alert_set.live
-            }
+            firing = {each: 0.0 for each in rule.subjects(past) if (rule.name, each.key) in alert_set.live}
             for verdict in rule.judge(firing, past) if firing else ():
                 alert_set.apply(verdict, now)
         result.turns += past.count()
@@ -142,11 +138,8 @@ def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float]
     while position < end:
         with ledger.read() as tx:
             page = TimeRange(position, min(turns.time_after(tx, position, PAGE) or end, end))
-            events: list[Event] = [
-                *charges.between(tx, page),
-                *turns.closed_between(tx, page),
-                *findings.between(tx, page),
-            ]
+            readers = (charges.between, turns.closed_between, findings.between)
+            events: list[Any] = [event for read in readers for event in read(tx, page)]
         yield from sorted(events, key=attrgetter("time"))
         position = page.end
         progress((position - start) / (end - start))
@@ -154,19 +147,11 @@ def _events(ledger: Ledger, start: float, end: float, progress: Callable[[float]
 
 def messages_for(result: BacktestResult, settings: AlertSettings) -> dict[str, int]:
     """How many each destination would have had. With none, how many a Slack webhook would."""
-    counts = {}
-    for config in settings.destinations or [
-        SlackDestination(name="Slack", type="slack", webhook_url=SecretStr("slack"))
-    ]:
+    counts, slack = {}, SlackDestination(name="Slack", type="slack", webhook_url=SecretStr("slack"))
+    for config in settings.destinations or [slack]:
         own = [
-            each
-            for each in result.firings
-            if not settings.destinations or config.name in recipients(each[1], settings)
+            each for each in result.firings if config is slack or config.name in recipients(each[1], settings)
         ]
         summary = config.summary_traits
-        counts[config.name] = (
-            count_messages(own, config.group_wait, config.group_interval, hold_of(config, summary))
-            if summary
-            else len(own)
-        )
+        counts[config.name] = count_messages(own, config, hold_of(config, summary)) if summary else len(own)
     return counts

@@ -9,20 +9,21 @@ from turnmeter.alerts.evidence import LedgerEvidence, as_if_spending, known_by_i
 from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.alerts.rules.spend import Budget, SpendRule
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger import sessions, spend, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.alerts import Subject
+from turnmeter.model.queries import SessionQuery
 from turnmeter.model.sessions import Activity, Owner, Session
-from turnmeter.model.times import SessionQuery
+from turnmeter.model.times import DAY, MINUTE
 from turnmeter.model.usage import UNKNOWN
 
 RECENT = 7 * DAY  # A budget for a whole session is listed for this long after its last turn.
 _GAUGED_FOR, _MOST_GAUGED = 15 * MINUTE, 2000
 _CHUNK = 50
+_Ranked = Sequence[tuple[Any, float]]
 
 
 class Budgets:
@@ -42,9 +43,8 @@ class Budgets:
                 # Those still to come have spent this at most, so against the lowest limit none is as full.
                 if len(found) == limit and (found[-1].used or 0) * rule.lowest_limit >= ranked[0][1]:
                     break
-                found = _fullest_first([*found, *self._of_keys(rule, tuple(key for key, _ in ranked))])[
-                    :limit
-                ]
+                more = self._of_keys(rule, tuple(key for key, _ in ranked))
+                found = _fullest_first([*found, *more])[:limit]
         return found
 
     def largest_shares(self) -> dict[str, float | None]:
@@ -79,20 +79,16 @@ class Budgets:
         """
         owner = (row.session.owner if row else Owner(agent=""))._replace(**names)
         if "agent" in names and not (row and names["agent"] == row.session.owner.agent):
-            owner = owner._replace(
-                agent_id=min(spend.agent_ids(self._tx, [owner.agent]), key=owner.agent.__eq__)
-            )
+            ids = spend.agent_ids(self._tx, [owner.agent])
+            owner = owner._replace(agent_id=min(ids, key=owner.agent.__eq__))
         pk, asker = row.pk if row else 0, Session(row.session.server if row else server, session, owner)
         rules = [rule for rule in self._spend_rules(self._settings.rules) if rule.stop]
         models = self._models(rules, pk, model)
         news = Activity(pk, asker, owner=owner, models=models or (UNKNOWN,), time=self._now)
         evidence = LedgerEvidence(self._tx, self._settings, self._now, activity=[news], known={})
         # The request is about to become the latest usage, so what is known of it chooses the override.
-        stated = {
-            name: getattr(owner, name)
-            for name in Owner._fields
-            if session or name.removesuffix("_id") in names
-        }
+        known = [name for name in Owner._fields if session or name.removesuffix("_id") in names]
+        stated = {name: getattr(owner, name) for name in known}
         found = [
             each for rule in rules for each in rule.budgets(evidence.subjects_of(rule), evidence, stated)
         ]
@@ -103,26 +99,19 @@ class Budgets:
 
     def with_gaps(self, budgets: Sequence[Budget]) -> list[Budget]:
         """Marks those that leave out usage which nobody saw."""
-        short = {
-            measure: spend.subjects_with_gaps(
-                self._tx,
-                {each.subject for each in budgets if each.measure == measure},
-                measure.match,
-                measure.times(self._now, self._settings.zone),
-            )
-            for measure in {each.measure for each in budgets}
-        }
-        return [
-            each._replace(lower_bound=each.lower_bound or each.subject in short[each.measure])
-            for each in budgets
-        ]
+        short = set[tuple[Measure, Subject]]()
+        for measure in {each.measure for each in budgets}:
+            subjects = {each.subject for each in budgets if each.measure == measure}
+            times = measure.times(self._now, self._settings.zone)
+            short |= {
+                (measure, each) for each in spend.subjects_with_gaps(self._tx, subjects, measure.match, times)
+            }
+        return [b._replace(lower_bound=True) if (b.measure, b.subject) in short else b for b in budgets]
 
     def _spend_rules(self, rules: Iterable[Rule]) -> list[SpendRule]:
         return known_by_id(self._tx, (rule for rule in rules if isinstance(rule, SpendRule)))
 
-    def _named(
-        self, rule: SpendRule, ranked: Sequence[tuple[Any, float]], text: str
-    ) -> list[tuple[Any, float]]:
+    def _named(self, rule: SpendRule, ranked: _Ranked, text: str) -> _Ranked:
         if rule.per_session:
             wanted: set[object] = {row.pk for _, row in search(self._tx, SessionQuery(text), 1000)}
         else:
@@ -130,14 +119,13 @@ class Budgets:
             wanted = {each.identity for each in subjects if text.casefold() in each.name.casefold()}
         return [each for each in ranked if each[0] in wanted]
 
-    def _rank(self, measure: Measure) -> Sequence[tuple[Any, float]]:
+    def _rank(self, measure: Measure) -> _Ranked:
         """The `sum_key` of each subject with the most that it can have spent, the largest first."""
         times = measure.times(self._now, self._settings.zone)
         if measure.per == "session":
             handed_over = self._handed_over if measure.match.agent else ()
-            return spend.sessions_by_amount(
-                self._tx, times.start or self._now - RECENT, measure.match, measure.unit, handed_over
-            )
+            since = times.start or self._now - RECENT
+            return spend.sessions_by_amount(self._tx, since, measure.match, measure.unit, handed_over)
         if measure.per == "customer":
             return spend.customers_by_amount(self._tx, times, measure.match, measure.unit)
         return [(key, math.inf) for key in sums(self._tx, measure, times)]
@@ -160,9 +148,8 @@ class Budgets:
         """A request may name its model without the provider, or without the date that its reply adds."""
         measures = {rule.measure for rule in rules if rule.per == "model"}
         if measures and not model:
-            return tuple(
-                each.main_model for each in turns.latest_stats(self._tx, [pk], 1)[pk] if each.main_model
-            )
+            latest = turns.latest_stats(self._tx, [pk], 1)[pk]
+            return tuple(each.main_model for each in latest if each.main_model)
         used = {str(key) for measure in measures for key, _ in self._ranked(measure)}
         return tuple(key for key in used if f":{key}".endswith(f":{model}") or f":{model}-20" in f":{key}")
 

@@ -16,16 +16,15 @@ from turnmeter.alerts.rules.base import MessageContext, Rule
 from turnmeter.alerts.rules.health import GRACE, HEALTH_ALERTS, CheckFailure, FailingCheck, HealthEvidence
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.alerts.wording import details, ending, title, worst_first
-from turnmeter.clock import Clock
 from turnmeter.config.match import EVERYTHING
 from turnmeter.errors import UserError
-from turnmeter.ledger import activity, alerts, deliveries, exports, findings, rules, sessions, silences
+from turnmeter.ledger import activity, alerts, deliveries, exports, findings, sessions, silences
+from turnmeter.ledger.alerts import KnownRule
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
-from turnmeter.ledger.rules import KnownRule
 from turnmeter.ledger.servers import STALE_AFTER
 from turnmeter.ledger.sql import to_json
 from turnmeter.model.alerts import HEALTH_KINDS, IDLE_AFTER, Alert, Reason, State, Verdict
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import Clock, TimeRange
 from turnmeter.sources.kinds import server_statuses
 from turnmeter.telemetry.metrics import REFUSED_REQUESTS
 
@@ -52,12 +51,9 @@ class Checker:
             self._check()
         except Exception as error:
             now = self._clock()
-            problem = (
-                str(error) if isinstance(error, UserError) else f"Each check ends in {type(error).__name__}"
-            )
-            self._failure = CheckFailure(
-                since=self._failure.since if self._failure else now, latest=now, problem=problem
-            )
+            since, fault = self._failure.since if self._failure else now, type(error).__name__
+            problem = str(error) if isinstance(error, UserError) else f"Each check ends in {fault}"
+            self._failure = CheckFailure(since=since, latest=now, problem=problem)
             if not isinstance(error, LedgerUnavailable):  # Otherwise no alert could be stored.
                 self._report_failure(now)
             raise
@@ -103,10 +99,10 @@ class Checker:
         with self._ledger.read() as tx:
             if not self._sync.is_done(tx):
                 return
-            stored, shares = rules.budget_use(tx), Budgets(tx, self._settings, now).largest_shares()
+            stored, shares = alerts.budget_use(tx), Budgets(tx, self._settings, now).largest_shares()
         if shares != stored:
             with self._ledger.write(alerts.SCOPE) as tx:
-                rules.set_budget_use(tx, shares)
+                alerts.set_budget_use(tx, shares)
 
     def _tick(self) -> float:
         """Returns the time, and notes since when checks have been running."""
@@ -121,7 +117,7 @@ class Checker:
         if not (work.activity.pks or work.findings or work.alert_set.changed or work.something_expired):
             return True
         with self._ledger.write(alerts.SCOPE) as tx:
-            if not rules.advance_version(tx, work.version):
+            if not alerts.advance_version(tx, work.version):
                 return False
             activity.dequeue(tx, work.activity.pks)
             findings.mark_checked(tx, work.findings)
@@ -151,10 +147,9 @@ class _Round:
     ) -> None:
         self._tx, self._now = tx, now
         self._rules = {rule.name: rule for rule in known_by_id(tx, settings.rules)}
-        self._standing = {
-            each.kind: each for each in HEALTH_ALERTS if getattr(settings.standing_alerts, each.kind)
-        }
-        self.version = rules.version(tx)
+        wanted = settings.standing_alerts
+        self._standing = {each.kind: each for each in HEALTH_ALERTS if getattr(wanted, each.kind)}
+        self.version = alerts.version(tx)
         self.activity = activity.waiting(tx, BATCH)
         self.findings = findings.unchecked(tx, BATCH)
         self.something_expired = deliveries.any_expired(tx, now) or silences.any_expired(tx, now)
@@ -178,9 +173,8 @@ class _Round:
         if self.caught_up:
             live = [alert for alert in self.due if alert.rule in HEALTH_KINDS]
             health = HealthEvidence(tx, servers, live, now=now, started=started, awake=awake)
-            verdicts += (
-                verdict for standing in self._standing.values() for verdict in standing.judge(health)
-            )
+            for standing in self._standing.values():
+                verdicts += standing.judge(health)
         self.alert_set = self._decide(verdicts, unmatched)
 
     def _judge_rules(self, late: LateUsage) -> tuple[list[Verdict], list[Alert]]:
@@ -201,16 +195,11 @@ class _Round:
 
     def _moves(self) -> list[Alert]:
         """The live alerts of sessions that have lost all their turns, and of agents that have lost any."""
-        former = {each for news in self.activity.news for each in news.moved_from}
-        if not former:
+        moves = [(former, news.owner) for news in self.activity.news for former in news.moved_from]
+        if not moves:
             return []
-        pks = {each.session_pk for each in former}
-        agents = {
-            each.agent_id
-            for news in self.activity.news
-            for each in news.moved_from
-            if each.agent_id != news.owner.agent_key
-        }
+        pks = {former.session_pk for former, _ in moves}
+        agents = {former.agent_id for former, owner in moves if former.agent_id != owner.agent_key}
         emptied = pks - sessions.spends(self._tx, pks).keys()
         return [*alerts.of_sessions(self._tx, emptied), *alerts.of_agents(self._tx, agents)]
 
@@ -237,9 +226,8 @@ class _Round:
             alert_set.review(alert, now, blind=self._evidence.is_blind(alert.subject, match))
             if alert.rule in HEALTH_KINDS and (alert.rule, alert.key) not in judged:
                 standing = self._standing.get(alert.rule)
-                alert_set.stop(
-                    alert, State.ENDED, standing.when_unjudged if standing else Reason.RULE_CHANGED, now
-                )
+                reason = standing.when_unjudged if standing else Reason.RULE_CHANGED
+                alert_set.stop(alert, State.ENDED, reason, now)
         return alert_set
 
 
@@ -250,13 +238,10 @@ def recipients(alert: Alert, settings: AlertSettings) -> list[str]:
     rule = next((rule for rule in settings.rules if rule.name == alert.rule), None)
     to, stops = (rule.to, rule.stops and rule.per_session) if rule else (settings.standing_alerts.to, False)
     return [
-        destination.name
-        for destination in settings.destinations
-        if (
-            (not destination.acts_on_sessions if to is None else destination.name in to)
-            or (stops and destination.stops_sessions)
-        )
-        and str(alert.subject) != f"destination:{destination.name}"
+        each.name
+        for each in settings.destinations
+        if (not each.acts_on_sessions if to is None else each.name in to) or (stops and each.stops_sessions)
+        if str(alert.subject) != f"destination:{each.name}"
     ]
 
 
@@ -275,9 +260,8 @@ def log_changes(ledger: Ledger, alert_set: AlertSet, settings: AlertSettings, no
     for rank, alert in enumerate(worst_first(alert_set.fired.values())):
         advice = ""
         # Finding a shared budget's cause reads all its sessions, which a check must not wait for.
-        if rank < WORST_FEW and (
-            alert.subject.session_pk or not (alert.window or alert.lifecycle.cumulative)
-        ):
+        is_shared = not alert.subject.session_pk and (alert.window or alert.lifecycle.cumulative)
+        if rank < WORST_FEW and not is_shared:
             with ledger.read() as tx:
                 told = details(alert, MessageContext(tx, settings, settings.rules, now))
             advice = "".join(f" {text}" for text in (told.cause, told.fix) if text)
@@ -311,15 +295,15 @@ class RuleSync:
         self._destinations = {destination.name for destination in settings.destinations}
 
     def is_done(self, tx: Transaction) -> bool:
-        stored = rules.known_rules(tx), set(deliveries.health(tx))
+        stored = alerts.known_rules(tx), set(deliveries.health(tx))
         return stored == (self._rules, self._destinations)
 
     def step(self, now: float) -> None:
         """The rules are stored last, so that a crash only repeats a step."""
         with self._ledger.write(alerts.SCOPE) as tx:
-            rules.advance_version(tx, rules.version(tx))
+            alerts.advance_version(tx, alerts.version(tx))
             cancelled = deliveries.set_destinations(tx, self._destinations)
-            known = rules.known_rules(tx)
+            known = alerts.known_rules(tx)
             bases = {name: rule.basis for name, rule in self._rules.items()}
             outdated = [name for name, rule in known.items() if bases.get(name) != rule.basis]
             # Where only limits differ, some alerts may stay. Those rules' alerts are all read at once.
@@ -330,16 +314,15 @@ class RuleSync:
             ]
             ending = alerts.live_of(tx, set(outdated) - {rule.name for rule in edited}, BATCH)
             last = len(ending) < BATCH
-            alert_set = AlertSet(
-                [*ending, *alerts.live_of(tx, [rule.name for rule in edited] if last else (), None)]
-            )
+            judged = alerts.live_of(tx, [rule.name for rule in edited] if last else (), None)
+            alert_set = AlertSet([*ending, *judged])
             for alert in ending:
                 alert_set.stop(alert, State.ENDED, Reason.RULE_CHANGED, now)
             for rule in edited:
                 self._follow_limits(tx, rule, alert_set, now, has_new_limit=rule.name in outdated)
             record(tx, alert_set, self._settings, now)
             if last:
-                rules.set_rules(tx, self._rules)
+                alerts.set_rules(tx, self._rules)
                 for rule in (rule for rule in self._settings.rules if rule.stops):
                     exports.add_to_series(tx, {(REFUSED_REQUESTS.name, (rule.name,)): {0: 0}}, now)
                 if any(known.get(name) != rule for name, rule in self._rules.items()):

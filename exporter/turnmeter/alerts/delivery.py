@@ -13,7 +13,6 @@ from turnmeter.alerts.destinations import base
 from turnmeter.alerts.digests import DigestSchedule, DueDigest, WriteDigest
 from turnmeter.alerts.notices import Composer, Told, escalates, hold_of, interval_start, is_critical, news_of
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.settings import Server
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import Job
@@ -21,6 +20,7 @@ from turnmeter.ledger import alerts, deliveries, silences
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.deliveries import Delivery, DeliveryState, DestinationHealth
 from turnmeter.model.alerts import Alert, State
+from turnmeter.model.times import MINUTE, Clock
 from turnmeter.model.wording import named
 from turnmeter.outbound import backoff
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
@@ -108,9 +108,8 @@ class DeliveryQueue:
             # A finding's alert moves on to the session in which it was last seen, which nobody was told of.
             if (pk := alert.subject.session_pk) and (alert.subject.per == "session" or alert.value == 1):
                 before = told.get(pk, Told(0, critical=False))
-                critical = before.critical or (
-                    is_critical(alert) and each.sent_count == alert.notification_count
-                )
+                is_current = each.sent_count == alert.notification_count
+                critical = before.critical or (is_critical(alert) and is_current)
                 told[pk] = Told(each.sent_at or 0, critical, before.external_ref or each.external_ref)
         others = [
             each for each in related if each.state == DeliveryState.WAITING and each.alert_id not in ids
@@ -132,7 +131,7 @@ class DeliveryQueue:
         def passed(since: float, wait: float) -> bool:
             return not -_CLOCK_SKEW < now - since < wait
 
-        for _, since, rule in deliveries.queues(tx, self._name, now):
+        for rule, since in deliveries.queues(tx, self._name, now):
             last_sent = health.last_sent.get(rule, 0)
             if passed(since, self._config.group_wait) and passed(last_sent, self._config.group_interval):
                 waiting = deliveries.waiting(tx, self._name, rule, self._size + 1, now)
@@ -230,16 +229,8 @@ class DeliveryQueue:
     def _note_failure(
         self, tx: Transaction, health: DestinationHealth, problem: str, now: float, retry_at: float
     ) -> None:
-        since = health.failing_since or now
-        deliveries.set_health(
-            tx,
-            self._name,
-            failures=health.failures + 1,
-            paused_at=now,
-            retry_at=retry_at,
-            failing_since=since,
-            problem=problem,
-        )
+        failing = {"failures": health.failures + 1, "failing_since": health.failing_since or now}
+        deliveries.set_health(tx, self._name, paused_at=now, retry_at=retry_at, problem=problem, **failing)
 
 
 # --- The jobs
@@ -271,10 +262,8 @@ class CustomerNames:
         for api in self._apis:
             with suppress(SourceError):
                 if name := await api.customer_name(customer):
-                    return replace(
-                        notice,
-                        title=notice.title.replace(named(customer), f"{named(name)} ({named(customer)})", 1),
-                    )
+                    both = f"{named(name)} ({named(customer)})"
+                    return replace(notice, title=notice.title.replace(named(customer), both, 1))
         return notice
 
     async def aclose(self) -> None:
@@ -284,12 +273,7 @@ class CustomerNames:
 
 class Dispatcher:
     def __init__(
-        self,
-        name: str,
-        sender: base.Sender,
-        queue: DeliveryQueue,
-        clock: Clock,
-        names: CustomerNames | None = None,
+        self, name: str, sender: base.Sender, queue: DeliveryQueue, clock: Clock, names: CustomerNames
     ) -> None:
         self.name, self.sender = name, sender
         self._queue, self._clock, self._names = queue, clock, names
@@ -311,7 +295,7 @@ class Dispatcher:
         """Returns what records the outcome."""
         message, health = attempt.message, attempt.health
         try:
-            refs = await self.sender.send(await self._names.put_in(message) if self._names else message)
+            refs = await self.sender.send(await self._names.put_in(message))
         except Rejected as error:
             count = len(message.notices)
             log.error(
@@ -336,8 +320,8 @@ class Alerting:
         self, ledger: Ledger, settings: AlertSettings, clock: Clock, write_digest: WriteDigest | None = None
     ) -> None:
         self._check_interval = settings.check_interval
-        self._checker = Checker(ledger, settings, clock)
-        self._names = CustomerNames(settings.servers) if settings.customer_names else None
+        self.checker = Checker(ledger, settings, clock)
+        self._names = CustomerNames(settings.servers if settings.customer_names else ())
         self._dispatchers = []
         for config in settings.destinations:
             sender = config.open(settings, clock)
@@ -346,22 +330,14 @@ class Alerting:
 
     def jobs(self) -> list[Job]:
         """Each destination has its own, so that one which hangs holds up no other."""
+        gauge = partial(asyncio.to_thread, self.checker.gauge_budgets)
         return [
-            Job("checks", self._check_interval, partial(asyncio.to_thread, self._checker.check)),
-            Job(
-                "budget-use",
-                _GAUGE_INTERVAL,
-                partial(asyncio.to_thread, self._checker.gauge_budgets),
-                "checks",
-            ),
+            Job("checks", self._check_interval, partial(asyncio.to_thread, self.checker.check)),
+            Job("budget-use", _GAUGE_INTERVAL, gauge, lease="checks"),
             *(Job(f"destination:{c.name}", _DELIVERY_INTERVAL, c.deliver) for c in self._dispatchers),
         ]
-
-    def problem(self) -> str | None:
-        return self._checker.problem()
 
     async def aclose(self) -> None:
         for dispatcher in self._dispatchers:
             await dispatcher.sender.aclose()
-        if self._names:
-            await self._names.aclose()
+        await self._names.aclose()

@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 
 from turnmeter.alerts.rules.base import Evidence, Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.clock import MINUTE
 from turnmeter.config.match import Match
 from turnmeter.ledger import charges, findings, servers, sessions, spend, turns
 from turnmeter.ledger.database import Transaction
@@ -19,13 +18,14 @@ from turnmeter.ledger.findings import hourly_costs
 from turnmeter.ledger.spend import Dimension
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE, Stamp, Subject, Verdict
 from turnmeter.model.sessions import Activity, Session, SessionSpend, SourceProfile
-from turnmeter.model.times import TimeRange, quarter_hour_of
+from turnmeter.model.times import MINUTE, TimeRange, quarter_hour_of
 from turnmeter.model.turns import Alike, LocatedFinding, StoredCharge, TurnStats
 from turnmeter.model.usage import UNKNOWN, Spend
 
 # --- As the ledger has it now
 
 _Rule = TypeVar("_Rule", bound=Rule)
+_Read = Callable[[], AbstractContextManager[Transaction]]
 _MOST_SESSIONS = 2000
 _MANY_SESSIONS = 200  # So many hardly change in a minute, and are worth remembering for that long.
 Remembered = dict[tuple[str, TimeRange], tuple[float, dict[int, int]]]
@@ -41,9 +41,7 @@ _DIMENSIONS: dict[str, tuple[Dimension, ...]] = {
 class History:
     now: float
 
-    def __init__(
-        self, read: Callable[[], AbstractContextManager[Transaction]], remembered: Remembered
-    ) -> None:
+    def __init__(self, read: _Read, remembered: Remembered) -> None:
         self._read, self._remembered = read, remembered
         self._profiles: dict[str, SourceProfile] = {}
         self._read_at: dict[str, tuple[TimeRange, float]] = {}
@@ -106,10 +104,7 @@ def shared_subjects(tx: Transaction, per: str, keys: Collection[int | str]) -> l
     """The subjects that `sums` knows by these keys, for any budget but that of a session."""
     if per == "agent":
         names = {key: name for (_, key), name in spend.agent_names(tx, list(map(str, keys))).items()}
-        return [
-            Subject(per, (name := names.get(str(key), str(key))), agent=name, agent_id=str(key))
-            for key in keys
-        ]
+        return [Subject.of_agent(names.get(key, key), key) for key in map(str, keys)]
     return [Subject(per, str(key), server=str(key) if per == "server" else None) for key in keys]
 
 
@@ -216,9 +211,8 @@ def _under_present_names(tx: Transaction, activity: list[Activity]) -> list[Acti
     renamed = []
     for news in sorted(activity, key=attrgetter("time")):
         name = names.get((news.session.server, news.owner.agent_key), news.owner.agent)
-        renamed.append(
-            news if name == news.owner.agent else news._replace(owner=news.owner._replace(agent=name))
-        )
+        is_same = name == news.owner.agent
+        renamed.append(news if is_same else news._replace(owner=news.owner._replace(agent=name)))
     return renamed
 
 
@@ -229,15 +223,16 @@ _USUAL_NEWS = 10  # Turns of one session between two checks. For more, its turns
 _ON_TIME = 30  # Seconds. A window that has moved on by less than this, and a tenth, is judged as it is now.
 
 
-class Replay(Evidence):
-    """Sums and turns are kept in memory. The rest is looked up in `ledger`."""
+class Replay(History, Evidence):
+    """Sums and turns are kept in memory. The rest is looked up in the ledger."""
 
-    def __init__(self, ledger: History, zone: ZoneInfo, activity: Sequence[Activity] = ()) -> None:
-        self.now, self.zone, self.activity = ledger.now, zone, activity
+    def __init__(self, read: _Read, now: float, zone: ZoneInfo, activity: Sequence[Activity] = ()) -> None:
+        super().__init__(read, {})
+        self.now, self.zone, self.activity = now, zone, activity
         self.findings: Sequence[LocatedFinding] = ()
         self.sums: dict[Measure, Mapping[int | str, Spend]] = {}
         self.turns: Mapping[int, Sequence[TurnStats]] = {}
-        self._ledger, self._running = ledger, list[RunningSums]()
+        self._running: list[RunningSums] = []
 
     def follow(
         self, tx: Transaction, measure: Measure, replay: TimeRange, group: Collection[SessionSpend] | None
@@ -262,15 +257,6 @@ class Replay(Evidence):
     def recent_turns(self, subjects: Collection[Subject]) -> Mapping[Subject, Sequence[TurnStats]]:
         return {each: list(self.turns.get(each.session_pk, ())) for each in subjects if each.session_pk}
 
-    def session_costs(self, agent_id: str, times: TimeRange) -> Mapping[int, int]:
-        return self._ledger.session_costs(agent_id, times)
-
-    def finding_costs(self, located: LocatedFinding) -> int:
-        return self._ledger.finding_costs(located)
-
-    def profile(self, server: str) -> SourceProfile:
-        return self._ledger.profile(server)
-
     def is_blind(self, subject: Subject, match: Match) -> bool:
         return False
 
@@ -292,11 +278,8 @@ class RunningSums:
         if measure.window:
             self.sums = sums(tx, measure, TimeRange(self._times.start, replay.start), group or ())
             leaving = TimeRange(self._times.start, min(replay.start, replay.end - measure.window))
-            for stored in charges.between(
-                tx, leaving, None if group is None else [each.pk for each in group]
-            ):
-                keys = map(sum_key, measure.subjects_of(activity_of(stored)))
-                self._in_window += ((stored.time, key, stored.charge.spend) for key in keys)
+            for stored in _charges(tx, leaving, group):
+                self._in_window += ((stored.time, key, stored.charge.spend) for key in _keys(measure, stored))
             return
         # The earlier sum comes by subtraction, since retention may have taken the earlier charges.
         later = sums(tx, measure, TimeRange(replay.start), group or ())
@@ -314,10 +297,18 @@ class RunningSums:
 
     def add(self, stored: StoredCharge) -> None:
         spend = stored.charge.spend
-        for key in map(sum_key, self._measure.subjects_of(activity_of(stored))):
+        for key in _keys(self._measure, stored):
             self.sums[key] = self.sums.get(key, Spend()).plus(spend)
             if self._measure.window:
                 self._in_window.append((stored.time, key, spend))
+
+
+def _charges(tx: Transaction, times: TimeRange, group: Collection[SessionSpend] | None) -> list[StoredCharge]:
+    return charges.between(tx, times, None if group is None else [each.pk for each in group])
+
+
+def _keys(measure: Measure, stored: StoredCharge) -> Iterator[int | str]:
+    return map(sum_key, measure.subjects_of(activity_of(stored)))
 
 
 def activity_of(stored: StoredCharge, session: Session | None = None) -> Activity:
@@ -341,7 +332,7 @@ class _Moment(Replay):
     """A sum that is not being replayed is taken as it stands now."""
 
     def __init__(self, present: LedgerEvidence, activity: Sequence[Activity] = ()) -> None:
-        super().__init__(present, present.zone, activity)
+        super().__init__(present._read, present.now, present.zone, activity)
         self._present = present
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
@@ -390,19 +381,15 @@ class LateUsage:
         while earlier := [(news, times) for news, times in self._news if times.start < period.start]:
             period = measure.times(period.start - 1, zone)
             moment.now = period.end - 0.001
-            subjects = self._subjects(
-                rule, [news._replace(time=min(times.end, moment.now)) for news, times in earlier]
-            )
+            then = [news._replace(time=min(times.end, moment.now)) for news, times in earlier]
+            subjects = self._subjects(rule, then)
             moment.sums[measure] = self._sums(measure, period, subjects)
             # It is no use to forecast a period that is over.
             yield from (verdict for verdict in rule.judge(subjects, moment) if verdict.level is not None)
 
     def _in_earlier_windows(self, rule: Rule, measure: Measure, window: float) -> Iterator[Verdict]:
-        late = [
-            (news, times)
-            for news, times in self._news
-            if self._now - times.start > min(_ON_TIME, window / 10)
-        ]
+        on_time = self._now - min(_ON_TIME, window / 10)
+        late = [(news, times) for news, times in self._news if times.start < on_time]
         # Oldest last, so that each subject is left with the time of its earliest news.
         late.sort(key=lambda each: -each[1].start)
         since = self._subjects(rule, [news._replace(time=times.start) for news, times in late])
@@ -412,19 +399,16 @@ class LateUsage:
         # A subject can have been over its limit in one window only if it is so in all of them together.
         moment = _Moment(self._present)
         moment.sums[measure] = self._sums(measure, TimeRange(replay.start - window, replay.end), since)
-        suspects = {
-            sum_key(each.subject): each.subject for each in rule.judge(since, moment) if each.breached
-        }
+        over = (each.subject for each in rule.judge(since, moment) if each.breached)
+        suspects = {sum_key(subject): subject for subject in over}
         if not suspects:
             return
         group = self._group(suspects.values()) if rule.per_session else None
         moment.move_to(replay.start)
         moment.follow(self._tx, measure, replay, group)
-        spent = charges.between(self._tx, replay, None if group is None else [each.pk for each in group])
+        spent = _charges(self._tx, replay, group)
         for now, together in ((time, list(some)) for time, some in groupby(spent, attrgetter("time"))):
-            keys = {
-                sum_key(subject) for each in together for subject in measure.subjects_of(activity_of(each))
-            }
+            keys = {key for each in together for key in _keys(measure, each)}
             subjects = {suspects[key]: now for key in keys & suspects.keys() if now >= since[suspects[key]]}
             moment.move_to(now)
             # A window is at its lowest just before its subject spends again.
@@ -436,9 +420,7 @@ class LateUsage:
         """The session's latest turn is left to the check itself."""
         hidden = [news._replace(time=times.start) for news, times in self._news if times.start < news.time]
         since = self._subjects(rule, sorted(hidden, key=lambda news: -news.time))
-        self._read_turns(
-            {subject.session_pk: start for subject, start in since.items() if subject.session_pk}
-        )
+        self._read_turns({each.session_pk: start for each, start in since.items() if each.session_pk})
         moment = _Moment(self._present)
         for subject, start in since.items():
             own = self._turns.get(subject.session_pk or 0, [])

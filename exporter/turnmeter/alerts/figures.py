@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.model.alerts import Subject, Unit
 from turnmeter.model.money import BILLION, decimal_text, money_text
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import DAY, HOUR, MINUTE, TimeRange
 from turnmeter.model.turns import TurnStats
 from turnmeter.model.wording import counted, named
 

@@ -57,22 +57,16 @@ class AlertSet:
         alert = alert or self._open(verdict, now)
         self._measure(alert, verdict)
         if verdict.clear:
-            self.stop(
-                alert, State.IDLE if alert.lifecycle.cumulative else State.RESOLVED, Reason.CLEARED, now
-            )
+            state = State.IDLE if alert.lifecycle.cumulative else State.RESOLVED
+            self.stop(alert, state, Reason.CLEARED, now)
         elif breached:
             # A level is no news if the alert has told of one as high, against a limit as high.
-            told, level = alert.told, verdict.level or 0
-            higher = level > 0 and not any(
-                limit >= (alert.limit or 0) and then >= level for limit, then in told
-            )
+            told, level, limit = alert.told, verdict.level or Decimal(0), alert.limit or 0
+            higher = level > 0 and not any(before >= limit and then >= level for before, then in told)
             if higher or verdict.repeats or (verdict.forecast and not alert.forecast):
                 alert.level = verdict.level if higher else alert.level
                 if higher and "told" in alert.detail:
-                    alert.detail = {
-                        **alert.detail,
-                        "told": _as_json([*told, (alert.limit or 0, Decimal(level))]),
-                    }
+                    alert.detail = {**alert.detail, "told": _as_json([*told, (limit, level)])}
                 alert.forecast |= verdict.forecast
                 alert.notification_count += 1
                 alert.detail = {**alert.detail, "late": [verdict.seen, now] if verdict.is_late(now) else None}
@@ -87,13 +81,11 @@ class AlertSet:
         """An alert goes with the spend that raised it, so that the new owner's breach is not told again."""
         alert, subject = self.live[alert.rule, alert.key], alert.subject
         by_session = subject.per == "session"
+        own = subject.session_pk if by_session else subject.identity
         heirs = {
             each.session_pk if by_session else each.owner.agent_key
             for each in news
-            for former in each.moved_from
-            if (
-                former.session_pk == subject.session_pk if by_session else former.agent_id == subject.identity
-            )
+            if any(own == (old.session_pk if by_session else old.agent_id) for old in each.moved_from)
         }
         for verdict in verdicts:
             is_heir = (verdict.subject.session_pk if by_session else verdict.subject.identity) in heirs
@@ -179,10 +171,8 @@ class AlertSet:
 
 def _added_to(alert: Alert, verdict: Verdict) -> Verdict:
     """One more occurrence is news only if it doubles the cost that was last told."""
-    cost, told = (
-        alert.detail.get("cost", 0) + verdict.detail["finding_cost"],
-        alert.detail.get("told_cost", 0),
-    )
+    cost = alert.detail.get("cost", 0) + verdict.detail["finding_cost"]
+    told = alert.detail.get("told_cost", 0)
     doubled = 0 < told * 2 <= cost
     detail = {**verdict.detail, "cost": cost, "told_cost": cost if doubled or not told else told}
     return replace(verdict, value=verdict.value + alert.value, detail=detail, repeats=doubled)

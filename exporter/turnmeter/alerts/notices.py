@@ -52,23 +52,19 @@ def escalates(alert: Alert, told: Told | None) -> bool:
     return told is None or (is_critical(alert) and not told.critical)
 
 
-def count_messages(firings: Sequence[tuple[float, Alert]], wait: float, interval: float, hold: float) -> int:
+def count_messages(firings: Sequence[tuple[float, Alert]], config: Destination, hold: float) -> int:
     """How many summaries a destination would have been sent, as `DeliveryQueue` makes them."""
     # For each rule, the alerts that wait, and when each can go.
     waiting: defaultdict[str, dict[str, tuple[float, Alert]]] = defaultdict(dict)
     last_sent: dict[str, float] = {}
     told: dict[int, Told] = {}
-    messages = 0
+    messages, wait, interval = 0, config.group_wait, config.group_interval
 
     def send(due: Iterable[tuple[float, Alert]], now: float) -> None:
         own = [alert for ready, alert in due if ready <= now + wait]
         sessions = {alert.subject.session_pk for alert in own} - {None}
-        own += (
-            alert
-            for each in waiting.values()
-            for _, alert in each.values()
-            if alert.subject.session_pk in sessions
-        )
+        others = [alert for each in waiting.values() for _, alert in each.values()]
+        own += (alert for alert in others if alert.subject.session_pk in sessions)
         for alert in own:
             waiting[alert.rule].pop(alert.id, None)
             if pk := alert.subject.session_pk:
@@ -151,22 +147,14 @@ class Composer:
         notices: list[Notice] = []
         for rank, group in enumerate(groups.values()):
             shown, first = rank < WORST_FEW or not summarises, len(notices)
-            for alert in sorted(
-                group, key=lambda each: (not is_critical(each), each.subject.per != "session")
-            ):
+            for alert in sorted(group, key=lambda a: (not is_critical(a), a.subject.per != "session")):
                 _, delivery, state = by_id[alert.id]
                 needed = shown and state != "resolved" and len(notices) == first
-                notice = _notice(
-                    alert,
-                    delivery,
-                    state,
-                    self._details(alert, context) if needed else AlertDetails(),
-                    settings,
-                )
+                details = self._details(alert, context) if needed else AlertDetails()
+                notice = _notice(alert, delivery, state, details, settings)
                 if (earlier := told.get(alert.subject.session_pk or 0)) and not delivery.sent_count:
-                    notice = replace(
-                        notice, external_ref=earlier.external_ref, escalates=escalates(alert, earlier)
-                    )
+                    is_worse = escalates(alert, earlier)
+                    notice = replace(notice, external_ref=earlier.external_ref, escalates=is_worse)
                 notices.append(notice)
             if len(group) > 1 and shown:
                 notices[first] = _leading(notices[first], group[0], context)

@@ -12,10 +12,10 @@ from turnmeter.alerts.rules.base import Rule, To
 from turnmeter.alerts.rules.finding import FindingRule
 from turnmeter.alerts.rules.kinds import RULE_KINDS
 from turnmeter.alerts.rules.prompts import PromptGrowthRule
-from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings, require_unique
 from turnmeter.config.values import Section, one_of
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS
+from turnmeter.model.times import DAY
 
 if TYPE_CHECKING:
     AnyRule = Rule
@@ -65,11 +65,9 @@ class AlertSettings(CoreSettings):
     @property
     def rules_text(self) -> str:
         """For the start and the doctor."""
-        names = [rule.name for rule in self.rules]
+        names, kinds = [rule.name for rule in self.rules], {rule.kind for rule in self.rules}
         text = f"Rules: {', '.join(names) or 'none'}."
-        if off := [
-            rule.name for rule in DEFAULT_RULES if rule.kind not in {each.kind for each in self.rules}
-        ]:
+        if off := [rule.name for rule in DEFAULT_RULES if rule.kind not in kinds]:
             text += f" These default rules are off: {', '.join(off)}. docs/alerts.md has them to copy."
         return text
 
@@ -82,12 +80,11 @@ class AlertSettings(CoreSettings):
         self._check_to("standing_alerts.to", self.standing_alerts.to, per_session=False)
         require_unique("digests", [digest.name for digest in self.digests])
         for index, digest in enumerate(self.digests):
-            self._check_to(f"digests[{index}].to", digest.to, per_session=True)
+            setting = f"digests[{index}].to"
+            self._check_to(setting, digest.to, per_session=True)
             for each in self.destinations:
                 if each.name in (digest.to or ()) and not each.takes_digests:
-                    raise ValueError(
-                        f"digests[{index}].to: {each.name!r} takes no digest; Slack and webhooks do"
-                    )
+                    raise ValueError(f"{setting}: {each.name!r} takes no digest; Slack and webhooks do")
         return self
 
     def _check_to(self, setting: str, names: tuple[str, ...] | None, *, per_session: bool) -> None:

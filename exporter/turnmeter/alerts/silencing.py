@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from turnmeter.alerts.rules.base import Rule
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.clock import DAY
+from turnmeter.config.values import parse_duration
 from turnmeter.errors import UserError
 from turnmeter.ledger import alerts, sessions, silences
+from turnmeter.ledger.alerts import known_rules
 from turnmeter.ledger.database import Ledger, Transaction
-from turnmeter.ledger.rules import known_rules
 from turnmeter.ledger.servers import all_servers
 from turnmeter.model.alerts import HEALTH_KINDS, ON_A_SERVER, Silence
+from turnmeter.model.times import DAY
 from turnmeter.model.usage import MAX_NAME_LENGTH
 from turnmeter.sources.kinds import SOURCES
 
@@ -41,14 +42,10 @@ def _check_cover(tx: Transaction, subject: str, rules: Sequence[Rule], settings:
     per, _, name = subject.partition(":")
     server, _, session = name.partition("/") if per in ON_A_SERVER else (name, "", "")
     known = {*all_servers(tx), *(each for source in SOURCES for each in source.servers(settings)), "otlp"}
-    if (
-        per == "session"
-        and not sessions.find(tx, server, session)
-        and (row := sessions.find_anywhere(tx, session))
-    ):
-        raise UserError(
-            f"subject: that session is on another server. Write session:{row.session.server}/{session}"
-        )
+    is_missing = per == "session" and not sessions.find(tx, server, session)
+    if is_missing and (row := sessions.find_anywhere(tx, session)):
+        right = f"session:{row.session.server}/{session}"
+        raise UserError(f"subject: that session is on another server. Write {right}")
     if per in (*ON_A_SERVER, "server") and server.casefold() not in map(str.casefold, known):
         raise UserError(
             f"subject: there is no server named {server!r}; choose from {', '.join(sorted(known))}"
@@ -58,11 +55,8 @@ def _check_cover(tx: Transaction, subject: str, rules: Sequence[Rule], settings:
         raise UserError(
             "subject: `all` is only the subject of a budget `per: all`. Leave it out, and name a rule."
         )
-    if (
-        len(rules) == 1
-        and (own := next(iter(budgets)))
-        and per not in (own, *(_OWNERS if own == "session" else ()))
-    ):
+    own = next(iter(budgets)) if len(rules) == 1 else None
+    if own and per not in (own, *(_OWNERS if own == "session" else ())):
         raise UserError(f"subject: the alerts of the rule {rules[0].name!r} are each about one {own}")
 
 
@@ -71,7 +65,7 @@ def add_silence(
     rule: str | None,
     subject: str | None,
     *,
-    seconds: float,
+    duration: str | float,
     comment: str,
     now: float,
     settings: AlertSettings,
@@ -82,6 +76,10 @@ def add_silence(
     for name, text in {"rule": rule, "subject": subject, "comment": comment}.items():
         if text and (len(text) > _LONGEST_TEXT or not text.isprintable()):
             raise UserError(f"{name}: must be one line of at most {_LONGEST_TEXT:,} printable characters")
+    try:
+        seconds = parse_duration(duration)
+    except ValueError as error:
+        raise UserError(f"duration: {error}") from None
     if not 0 < seconds <= LONGEST:
         raise UserError("duration: must be above 0 and at most 366d")
     subject = None if subject is None else _tidy_subject(subject)

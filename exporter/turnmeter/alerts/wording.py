@@ -34,9 +34,7 @@ def details(alert: Alert, context: MessageContext) -> AlertDetails:
         happened, seen = late
         when = local_time(happened, context.settings.zone)
         delay = duration(max(seen - happened, 1))
-        found.lines.insert(
-            0, f"This alert is late: the usage is from {when}, and was seen {delay} afterwards."
-        )
+        found.lines[:0] = [f"This alert is late: the usage is from {when}, and was seen {delay} afterwards."]
     return found
 
 
@@ -68,16 +66,15 @@ def present(alert: Alert, ending: str) -> str:
 
 def worst_first(alerts: Iterable[Alert]) -> list[Alert]:
     """A subject's further alerts go last, so that one which came and went all night hides no other."""
-    seen: Counter[str] = Counter()
-    ranked = []
-    for alert in sorted(alerts, key=lambda alert: (alert.live, *_badness(alert)), reverse=True):
+
+    def badness(alert: Alert) -> tuple[float, ...]:
+        return alert.live, *_ask(alert, lambda words: words.badness(alert), tuple[float, ...]([0]))
+
+    seen, ranked = Counter[str](), []
+    for alert in sorted(alerts, key=badness, reverse=True):
         ranked.append((seen[str(alert.subject)] if not alert.live else 0, alert))
         seen[str(alert.subject)] += 1
     return [alert for _, alert in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _badness(alert: Alert) -> tuple[float, ...]:
-    return _ask(alert, lambda words: words.badness(alert), (0.0,))
 
 
 def _ask(alert: Alert, question: Callable[[type[AlertWords]], _T], plain: _T) -> _T:

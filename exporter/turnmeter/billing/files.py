@@ -59,11 +59,8 @@ def _table(lines: list[str], provider: str) -> tuple[dict[int, dict[str, str]], 
         )
     table = {}
     for cells in reader:
-        row = {
-            name: " ".join(cell.split())
-            for name, cell in zip(header, cells, strict=False)
-            if cell.strip(" -")
-        }
+        named = zip(header, cells, strict=False)
+        row = {name: " ".join(cell.split()) for name, cell in named if cell.strip(" -")}
         if not row or re.match(r"(?i)#|(grand |sub)?total", next(iter(row.values()))):
             continue
         if len(cells) < len(header) or any(cells[len(header) :]):

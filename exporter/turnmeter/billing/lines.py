@@ -93,10 +93,8 @@ def _cost(row: Row, field: str) -> Line:
     """OpenAI's file gives the model and the kind of token only in a text like `batch | gpt-4.1, input`."""
     item = row.get("line_item", "")
     product, _, billed = item.rpartition("|")[2].partition(",")
-    model, billed = (
-        row.get("model") or product.strip().partition(" ")[0],
-        row.get("token_type", billed).lower(),
-    )
+    model = row.get("model") or product.strip().partition(" ")[0]
+    billed = row.get("token_type", billed).lower()
     kinds = (kind for kind, words in _KIND_WORDS.items() if re.search(words, billed))
     kind, size = INPUT if is_embedder(model) else next(kinds, None), _UNITS.get(row.get("quantity_unit", ""))
     if not (model and kind and size):

@@ -12,11 +12,10 @@ import httpx
 
 from turnmeter import outbound
 from turnmeter.billing.lines import NUMBERS, Row
-from turnmeter.clock import MINUTE
 from turnmeter.config.files import variable
 from turnmeter.config.values import BaseUrl, Secret, parse_flag
 from turnmeter.errors import Rejected, UserError
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import MINUTE, TimeRange
 
 _ATTEMPTS = 5
 
@@ -29,12 +28,8 @@ async def fetch(provider: str, month: TimeRange, *, by_owner: bool) -> list[list
     key, query = parse_flag(key_name, given, Secret).get_secret_value(), dict[str, Any]()
     if provider == "openai":
         url, headers = "https://api.openai.com/v1", {"authorization": f"Bearer {key}"}
-        query |= {
-            "start_time": int(month.start),
-            "end_time": int(month.end),
-            "bucket_width": "1d",
-            "limit": 31,
-        }
+        first, last = map(int, month)
+        query |= {"start_time": first, "end_time": last, "bucket_width": "1d", "limit": 31}
         routes = {"organization/costs": ["line_item"], "organization/usage/completions": ["model", "batch"]}
         owners = ["project_id", "api_key_id"]
     else:
@@ -98,10 +93,8 @@ async def _get(client: httpx.AsyncClient, url: httpx.URL, key_name: str, key: st
 def _rows_of(item: Mapping[str, Any]) -> Iterator[Row]:
     """OpenAI's item is a day with its results. Anthropic's is one result, in two parts."""
     if "group" in item:
-        start, results = (
-            datetime.fromisoformat(item["starting_at"]),
-            [item["group"] | (item.get("cost") or item["usage"])],
-        )
+        start = datetime.fromisoformat(item["starting_at"])
+        results = [item["group"] | (item.get("cost") or item["usage"])]
     else:
         start, results = datetime.fromtimestamp(item["start_time"], UTC), item["results"]
     return ({"day": start.astimezone(UTC).date(), **dict(_flat(result))} for result in results)

@@ -9,18 +9,18 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from turnmeter.billing.lines import KINDS, Line
-from turnmeter.clock import DAY
 from turnmeter.errors import UserError
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.money import cents_text, decimal_text, to_billionths, to_cents
-from turnmeter.model.times import SpendQuery, TimeRange
-from turnmeter.model.wording import counted
+from turnmeter.model.queries import SpendQuery
+from turnmeter.model.times import DAY, TimeRange
+from turnmeter.model.wording import NOTHING, counted
 from turnmeter.pricing.catalog import releases
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.report import Listing, Sheet
 from turnmeter.settings import Settings
 from turnmeter.views.spend import SpendView
-from turnmeter.views.wording import NOTHING, compact
+from turnmeter.views.wording import compact
 
 _AMOUNTS = ("billed", "metered", "unseen_cost", "price_difference")
 _COUNTS = [f"{side}_{kind}" for side in ("billed", "metered") for kind in ("tokens", *KINDS)]
@@ -70,13 +70,9 @@ class Reconciliation:
                     tiers[day, name, line.kind][line.tier].update(tokens=tokens, cost=cost)
         is_money_only = any(line.cost for line in lines) and not any(line.tokens for line in lines)
         for (day, name), item in self._items.items():
-            item["unsplit"] = is_money_only or bool(
-                item["billed"] and item["metered"] and not item["billed_tokens"]
-            )
-            seen = sum(
-                _price(item[f"metered_{kind}"], tiers[day, name, kind], tiers["", name, kind])
-                for kind in KINDS
-            )
+            lacks_counts = item["billed"] and item["metered"] and not item["billed_tokens"]
+            item["unsplit"] = is_money_only or bool(lacks_counts)
+            seen = sum(_price(item[f"metered_{k}"], tiers[day, name, k], tiers["", name, k]) for k in KINDS)
             is_on_bill = any(tiers["", name, kind] for kind in KINDS)
             item["unseen_cost"] -= round(seen) if is_on_bill else item["metered"]
             item["price_difference"] = item["billed"] - item["metered"] - item["unseen_cost"]
@@ -112,11 +108,8 @@ class Reconciliation:
     # --- What to do next
 
     def _usage_notes(self) -> Iterator[str]:
-        days = {
-            day: item["unseen_cost"]
-            for day, item in self._sums(lambda day, name: day).items()
-            if not item["unsplit"]
-        }
+        by_day = self._sums(lambda day, name: day)
+        days = {day: item["unseen_cost"] for day, item in by_day.items() if not item["unsplit"]}
         if more := {day: cost for day, cost in days.items() if to_cents(cost) > 0}:
             turns = counted(sum(self._gaps[day] for day in more), "unmetered turn")
             yield (
@@ -141,17 +134,14 @@ class Reconciliation:
             metered, less = map(sum, zip(*days, strict=True))
             off, key = less / metered, f"{self._provider}:{scope}"
             alike = sum(cost for cost, own in days if abs(own / cost - off) < _SAME_PRICE)
-            is_steady, stated = (
-                alike >= 0.95 * metered,
-                getattr(self._settings.prices.get(key), "discount", 0),
-            )
+            is_steady = alike >= 0.95 * metered
+            stated = getattr(self._settings.prices.get(key), "discount", 0)
             fact = f"`{key}` was billed {abs(off):.1%} {'below' if off > 0 else 'above'} our prices"
             if is_steady and _SAME_PRICE <= off < 1:
                 # Turns that were stored before the setting was made still have their old costs.
                 kept = 1 - float(stated or 0) / 100
-                discount = round(
-                    100 * (off if abs(1 - off - kept) < _SAME_PRICE else 1 - (1 - off) * kept), 1
-                )
+                is_stated = abs(1 - off - kept) < _SAME_PRICE
+                discount = round(100 * (off if is_stated else 1 - (1 - off) * kept), 1)
                 yield (
                     f'{fact}, day after day. The setting `prices: {{"{key}": {{discount: {discount:g}%}}}}` '
                     f"matches that, and `turnmeter reprice --since {month}` applies it to stored turns."
@@ -187,10 +177,8 @@ def _price(tokens: int, day: Mapping[str, Item], month: Mapping[str, Item]) -> F
     """Our tokens fill the dearest tier first, since an agent's requests are not batches."""
 
     def ranked(tiers: Mapping[str, Item]) -> list[tuple[Fraction, int]]:
-        billed = (each for each in tiers.values() if each["tokens"] > 0)
-        return sorted(
-            ((Fraction(each["cost"], each["tokens"]), each["tokens"]) for each in billed), reverse=True
-        )
+        billed = ((each["cost"], each["tokens"]) for each in tiers.values() if each["tokens"] > 0)
+        return sorted(((Fraction(cost, count), count) for cost, count in billed), reverse=True)
 
     cost = Fraction()
     for price, billed in ranked(day):
@@ -200,14 +188,8 @@ def _price(tokens: int, day: Mapping[str, Item], month: Mapping[str, Item]) -> F
 
 def _figures(item: Item, names: Iterable[str]) -> dict[str, Any]:
     unknown = ("unseen_", "price_", "billed_") if item["unsplit"] else ()
-    return {
-        name: None
-        if name.startswith(unknown)
-        else decimal_text(item[name])
-        if name in _AMOUNTS
-        else item[name]
-        for name in names
-    }
+    figures = {name: decimal_text(item[name]) if name in _AMOUNTS else item[name] for name in names}
+    return {name: None if name.startswith(unknown) else value for name, value in figures.items()}
 
 
 def _cells(item: Item, currency: str) -> list[str]:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from turnmeter.errors import UserError
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.money import CENT, cents_text, to_cents
-from turnmeter.model.times import SpendQuery
+from turnmeter.model.queries import SpendQuery
 from turnmeter.model.usage import Spend, total_of
 from turnmeter.report import Listing, Sheet, spend_notes
 from turnmeter.views.spend import SpendView
@@ -43,9 +43,8 @@ def statement(tx: Transaction, query: SpendQuery, zone: ZoneInfo, currency: str,
         marks = {"currency": currency, "unmetered_turns": row.gaps, "lower_bound": row.lower_bound}
         items.append({by: row.names[by] or None, **money(own, amount), **marks})
         first, *others = money(own, amount, currency).values()
-        cells.append(
-            [row.names[by] or f"(no {by})", f"{row.gaps or ''}", "≥" * row.lower_bound + first, *others]
-        )
+        name = row.names[by] or f"(no {by})"
+        cells.append([name, f"{row.gaps or ''}", "≥" * row.lower_bound + first, *others])
     cells.append(["In all", f"{gaps or ''}", *money(sum(metered), sum(amounts), currency).values()])
     figures = ("Unmetered turns", "Metered", "Adjustment", "Amount")
     return Sheet(

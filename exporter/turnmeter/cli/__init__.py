@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from turnmeter import __version__
-from turnmeter.cli import alerts, billing, ledger, report, serve
+from turnmeter.cli import alerts, ledger, report, serve
 from turnmeter.cli.common import err, forget_foreign_variables, out
 from turnmeter.errors import UserError
 from turnmeter.model.wording import printable
@@ -28,8 +28,8 @@ for command in (
     serve.demo,
     serve.doctor,
     report.report,
-    billing.reconcile,
-    billing.statement,
+    report.reconcile,
+    report.statement,
     alerts.digest,
     ledger.reprice,
     serve.plugin,

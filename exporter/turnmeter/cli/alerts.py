@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from turnmeter.cli.common import ConfigOption, DatabaseOption, err, open_ledger, out, progress
-from turnmeter.clock import iso
+from turnmeter.cli import common
+from turnmeter.cli.common import (
+    ConfigOption,
+    DatabaseOption,
+    open_ledger,
+    out,
+)
 from turnmeter.errors import UserError
+from turnmeter.model.times import iso
 from turnmeter.model.wording import counted, local_time, printable
 
 if TYPE_CHECKING:
@@ -36,20 +42,18 @@ def try_rules(
     from turnmeter.alerts.backtest import backtest, messages_for
     from turnmeter.config.values import parse_since
     from turnmeter.ledger.turns import may_lack_turns
-    from turnmeter.settings import load_settings
 
-    settings, now = load_settings(config, database=database), time.time()
+    settings, now = common.load_settings(config, database=database), time.time()
     start = parse_since(since, now, settings.zone)
-    with open_ledger(settings) as ledger, progress("Replaying") as show:
+    with open_ledger(settings) as ledger, common.progress("Replaying") as show:
         result = backtest(ledger, settings, start, now, lambda done: show(done, 1))
         with ledger.read() as tx:
             notes = [note for rule in settings.rules for note in rule.notes(tx, now)]
             is_thinned = may_lack_turns(tx, start)
     messages = messages_for(result, settings)
     if format == "json":
-        print(
-            json.dumps(_as_json(result, settings, start) | {"messages": messages, "notes": notes}, indent=2)
-        )
+        found = _as_json(result, settings, start) | {"messages": messages, "notes": notes}
+        print(json.dumps(found, indent=2))
     else:
         _print_tables(result, settings, start, limit)
         sent = ", ".join(f"{counted(count, 'message')} to {name}" for name, count in messages.items())
@@ -57,7 +61,7 @@ def try_rules(
         for note in notes:
             out.print(printable(note))
     if is_thinned:
-        err.print("Turns older than `retention` are no longer in the ledger, and were not replayed.")
+        common.err.print("Turns older than `retention` are no longer in the ledger, and were not replayed.")
 
 
 def _counts(result: "BacktestResult", rule: str) -> tuple[int, int]:
@@ -130,21 +134,13 @@ def add(
 ) -> None:
     """Silence a rule, a subject, or one rule for one subject. Its alerts are still recorded and logged."""
     from turnmeter.alerts.silencing import add_silence
-    from turnmeter.config.values import parse_duration
-    from turnmeter.settings import load_settings
 
-    try:
-        seconds = parse_duration(duration)
-    except ValueError as error:
-        raise UserError(f"duration: {error}") from None
-    settings = load_settings(config, database=database)
+    settings = common.load_settings(config, database=database)
     with open_ledger(settings) as ledger:
         silence = add_silence(
-            ledger, rule, subject, seconds=seconds, comment=comment, now=time.time(), settings=settings
+            ledger, rule, subject, duration=duration, comment=comment, now=time.time(), settings=settings
         )
-    out.print(
-        f"Added silence {silence.id}, until {local_time(silence.expires_at, settings.zone)}.", soft_wrap=True
-    )
+    common.tell(f"Added silence {silence.id}, until {local_time(silence.expires_at, settings.zone)}.")
 
 
 @silence_app.command("list")
@@ -152,9 +148,8 @@ def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """List the silences that have not expired."""
     from turnmeter.ledger import silences
     from turnmeter.report import Listing
-    from turnmeter.settings import load_settings
 
-    settings = load_settings(config, database=database)
+    settings = common.load_settings(config, database=database)
     with open_ledger(settings) as ledger, ledger.read() as tx:
         active = silences.active(tx, time.time())
     rows = []
@@ -173,9 +168,8 @@ def remove(
 ) -> None:
     """End a silence now. What it held back is sent if it is still firing."""
     from turnmeter.alerts.silencing import remove_silence
-    from turnmeter.settings import load_settings
 
-    with open_ledger(load_settings(config, database=database)) as ledger:
+    with open_ledger(common.load_settings(config, database=database)) as ledger:
         if not remove_silence(ledger, silence_id, time.time()):
             raise UserError(f"There is no active silence {silence_id!r}. See `turnmeter silence list`.")
     out.print(f"Removed silence {silence_id}.")
@@ -189,15 +183,13 @@ def digest(
 ) -> None:
     """Print the digest of yesterday, or of the last seven days. Nothing is sent."""
     from turnmeter.alerts.digests import Digest, DueDigest
-    from turnmeter.settings import load_settings
     from turnmeter.views.digest import write_digest
 
-    settings, now = load_settings(config, database=database), time.time()
+    settings, now = common.load_settings(config, database=database), time.time()
     known = {each.name: each for each in settings.digests}
     if name is not None and name not in known:
-        raise UserError(
-            f"There is no digest named {name!r}. The configuration has: {', '.join(known) or 'none'}."
-        )
+        names = ", ".join(known) or "none"
+        raise UserError(f"There is no digest named {name!r}. The configuration has: {names}.")
     wanted = known[name] if name else Digest(name="digest", every=every)
     with open_ledger(settings) as ledger, ledger.read() as tx:
         due = DueDigest(wanted, datetime.fromtimestamp(now, settings.zone).date())

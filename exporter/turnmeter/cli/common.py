@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -51,6 +51,12 @@ ListenOption = Annotated[
 ]
 
 
+def load_settings(config: Path | None, **flags: Any) -> "Settings":
+    from turnmeter import settings
+
+    return settings.load_settings(config, **flags)
+
+
 @contextmanager
 def open_ledger(settings: "Settings", create: bool = False) -> Iterator["Ledger"]:
     from turnmeter.ledger.database import Ledger
@@ -81,6 +87,11 @@ def progress(label: str) -> Iterator[Callable[[float, float | None], None]]:
 
 def say(text: str) -> None:
     err.print(text, soft_wrap=True)
+
+
+def tell(text: str) -> None:
+    """As `say`, on standard output."""
+    out.print(text, soft_wrap=True)
 
 
 _OURS = re.compile(

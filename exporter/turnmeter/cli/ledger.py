@@ -40,16 +40,15 @@ def import_usage(
     """Store usage records from files. Safe to repeat, and to run beside the service."""
     from turnmeter.pipeline.retention import remember
     from turnmeter.pipeline.store import Store
-    from turnmeter.settings import load_settings
     from turnmeter.sources.push.records import read_record
     from turnmeter.sources.push.source import Intake
 
-    settings = load_settings(config, database=database)
+    settings = common.load_settings(config, database=database)
     for path in files:  # Before a ledger is made for nothing.
-        if path != _STDIN and (path.is_dir() or not path.exists()):
-            raise UserError(
-                f"{path} is a folder; name its files." if path.is_dir() else f"There is no file {path}."
-            )
+        if path.is_dir():
+            raise UserError(f"{path} is a folder; name its files.")
+        if path != _STDIN and not path.exists():
+            raise UserError(f"There is no file {path}.")
     counts: Counter[str] = Counter()
     with common.open_ledger(settings, create=True) as ledger:
         remember(ledger, stated=None, at_least=settings.retention or 0, now=time.time())
@@ -71,12 +70,12 @@ def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
             for result in intake.take(_entries(path, show)):
                 for rejection in result.rejected[: max(SHOWN_REJECTIONS - counts["rejected"], 0)]:
                     place = f"line {rejection.line} (record {rejection.position + 1})"
-                    common.err.print(f"{name}: {place}: {rejection.error}", soft_wrap=True)
+                    common.say(f"{name}: {place}: {rejection.error}")
                 counts.update(accepted=result.accepted, duplicates=result.duplicates, undated=result.undated)
                 counts["rejected"] += len(result.rejected)
     except Unreadable as error:
         counts["unreadable"] += 1
-        common.err.print(f"{name}: {error}. The rest of the file was not read.", soft_wrap=True)
+        common.say(f"{name}: {error}. The rest of the file was not read.")
 
 
 def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["RecordText"]:
@@ -101,15 +100,12 @@ def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["RecordTe
 def _summarise(counts: Counter[str], ledger: str) -> None:
     if counts["rejected"] > SHOWN_REJECTIONS:
         common.err.print(f"... and {counts['rejected'] - SHOWN_REJECTIONS:,} more.")
-    common.out.print(
+    common.tell(
         f"{ledger}: {counts['accepted']:,} accepted, {counts['duplicates']:,} already stored, "
-        f"{counts['rejected']:,} rejected.",
-        soft_wrap=True,
+        f"{counts['rejected']:,} rejected."
     )
     if counts["undated"]:
-        common.err.print(
-            f"No `time` was given for {counts['undated']:,} of them, which count as spent today."
-        )
+        common.say(f"No `time` was given for {counts['undated']:,} of them, which count as spent today.")
 
 
 def reprice(
@@ -124,16 +120,15 @@ def reprice(
     from turnmeter.ledger.turns import may_lack_turns
     from turnmeter.pipeline.reprice import Repricer
     from turnmeter.pipeline.store import Store
-    from turnmeter.settings import config_path, load_settings
+    from turnmeter.settings import config_path
 
-    settings = load_settings(config, database=database)
+    settings = common.load_settings(config, database=database)
     times = parse_range(since, until, time.time(), settings.zone)
     with common.open_ledger(settings) as ledger:
         repricer = Repricer(Store(ledger, settings, time.time))
         differences = repricer.preview(times)
-        if any(each.own_prices for each in differences.values()) and not (
-            settings.prices or config_path(config)
-        ):
+        is_configured = settings.prices or config_path(config)
+        if any(each.own_prices for each in differences.values()) and not is_configured:
             raise UserError(
                 "Some of these costs came from `prices`. Give the service's configuration with --config."
             )
@@ -168,9 +163,8 @@ def _print_table(differences: "Mapping[str, Difference]", currency: str) -> None
         change = ("-" if after < before else "+") + money_text(abs(after - before), currency)
         amounts = money_text(before, currency), money_text(after, currency), change
         lines.append((model, f"{count:,}", *amounts))
-    common.out.print(
-        Listing(lines, names=("Model",), figures=("Charges", "Before", "After", "Difference")), ""
-    )
+    figures = ("Charges", "Before", "After", "Difference")
+    common.out.print(Listing(lines, names=("Model",), figures=figures), "")
 
 
 @db_app.command()
@@ -195,9 +189,7 @@ def copy(
         closing(Ledger.open(target, currency)) as new,
     ):
         copy_ledger(old, new, lambda table, rows: common.out.print(f"{rows:>12,}  {table}"))
-        common.out.print(
-            f"Copied to {new.name}, and the counts agree. Now set `database` to it.", soft_wrap=True
-        )
+        common.tell(f"Copied to {new.name}, and the counts agree. Now set `database` to it.")
 
 
 @db_app.command()
@@ -209,12 +201,13 @@ def backup(
     """Back up a SQLite ledger, even while the service is running."""
     from turnmeter.ledger.copy import back_up, find_ledger
     from turnmeter.ledger.database import Ledger
-    from turnmeter.settings import load_settings
 
     # Not opened, since that would migrate it: a backup is what one takes before an upgrade.
-    with closing(Ledger(load_settings(config, database=database).database.get_secret_value())) as ledger:
+    with closing(
+        Ledger(common.load_settings(config, database=database).database.get_secret_value())
+    ) as ledger:
         if not ledger.is_sqlite:
             raise UserError("This ledger is in PostgreSQL: back it up with pg_dump.")
         find_ledger(ledger)
         back_up(ledger, file)
-    common.out.print(f"Backed up {ledger.name} to {file} ({file.stat().st_size:,} bytes).", soft_wrap=True)
+    common.tell(f"Backed up {ledger.name} to {file} ({file.stat().st_size:,} bytes).")

@@ -76,10 +76,8 @@ class _Standing:
             math.inf if each.tokens is None or each.model != self.latest.model else each.tokens
             for each in ended[:-1]
         ]
-        return (
-            sum(sizes) + (ended[-1].tokens or (sizes[-1] if sizes else self.latest.tokens or 0))
-            >= self.tokens_left
-        )
+        last = ended[-1].tokens or (sizes[-1] if sizes else self.latest.tokens or 0)
+        return sum(sizes) + last >= self.tokens_left
 
 
 class Brake:
@@ -123,13 +121,9 @@ class Brake:
             began, counted = time.monotonic(), [each for each in own.unseen if each.has_ended]
         # A refusal needs no more usage, so it is worth asking even if some could not be sent.
         is_sent = self._pipeline.flush(PATIENCE)
-        names = {
-            "agent": session.agent,
-            "customer": session.customer,
-            "label": session.labels,
-            "model": use.model,
-        }
-        told = ask(self._address, self._token, server="push", session=session.id, peek=peek, **names)
+        owner = {"agent": session.agent, "customer": session.customer, "label": session.labels}
+        names = {"server": "push", "session": session.id, "model": use.model, **owner}
+        told = ask(self._address, self._token, peek=peek, **names)
         answer, left = told or ({"allowed": True}, None)
         with self._lock:
             self._has_refused = not answer["allowed"]

@@ -31,11 +31,8 @@ def main() -> None:
         told = ask(Address.parse(options.url), options.token, **names)
         if told and not told[0]["allowed"]:
             message = told[0]["message"]
-            block = (
-                {"decision": "block", "reason": message}
-                if event.get("hook_event_name") in _OF_PROMPTS
-                else {}
-            )
+            is_prompt = event.get("hook_event_name") in _OF_PROMPTS
+            block = {"decision": "block", "reason": message} if is_prompt else {}
             json.dump({"continue": False, "stopReason": message, **block}, sys.stdout)
 
 

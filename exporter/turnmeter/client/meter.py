@@ -83,13 +83,8 @@ class Meter:
         """
         self._pipeline.flush(PATIENCE)
         names = {"agent": agent, "customer": customer, "model": model, "server": server}
-        told = ask(
-            self._address,
-            self._token,
-            session=session,
-            label=[labels] if isinstance(labels, str) else list(labels),
-            **names,
-        )
+        label = [labels] if isinstance(labels, str) else list(labels)
+        told = ask(self._address, self._token, session=session, label=label, **names)
         if told and not told[0]["allowed"]:
             raise BudgetExceeded(told[0]["message"], told[0])
 

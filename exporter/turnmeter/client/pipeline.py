@@ -148,22 +148,21 @@ class Pipeline:
 
     def flush(self, timeout: float) -> bool:
         """Waits for what has finished by now, and gives up as soon as a fresh attempt fails."""
+
+        def is_sent() -> bool:
+            return self.pending <= self._queued - queued
+
         with self._changed:
             attempts, queued = self._attempts, self._queued
             self._flushes.append(attempts)
             self._changed.notify_all()
             try:
                 self._changed.wait_for(
-                    lambda: (
-                        self.pending <= self._queued - queued
-                        or self._failed_attempt > attempts
-                        or self._stopped
-                    ),
-                    timeout,
+                    lambda: is_sent() or self._failed_attempt > attempts or self._stopped, timeout
                 )
             finally:
                 self._flushes.remove(attempts)
-            return self.pending <= self._queued - queued
+            return is_sent()
 
     @guarded
     def hand_over(self) -> None:

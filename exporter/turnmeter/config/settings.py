@@ -7,15 +7,15 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from turnmeter.clock import DAY, MINUTE
 from turnmeter.config import values
+from turnmeter.model.times import DAY, MINUTE
 from turnmeter.model.usage import MAX_NAME_LENGTH
 
-AttributeNames = Annotated[
-    tuple[Annotated[str, pydantic.Field(min_length=1)], ...], pydantic.BeforeValidator(values.as_list)
-]
-Word = Annotated[str, pydantic.Field(min_length=1), pydantic.AfterValidator(str.lower)]
+AttributeNames = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(values.as_list)]
+Word = Annotated[str, Field(min_length=1), AfterValidator(str.lower)]
+Factor = Annotated[Decimal, Field(gt=0, le=1000)]
 PUSH_SERVER = "push"  # The server that pushed usage is stored under, which no Parlant may be named.
 
 
@@ -40,12 +40,11 @@ class Otlp(values.Section):
     session_attribute: AttributeNames = ()
     customer_attribute: AttributeNames = ()
     # How long a request waits for the ancestors that may say whose it is.
-    wait: Annotated[values.Duration, pydantic.Field(le=10 * MINUTE)] = 30
+    wait: Annotated[values.Duration, Field(le=10 * MINUTE)] = 30
     export_spans: bool = False
     grpc_listen: values.Listen | None = None
-    max_export_size: Annotated[values.Size, pydantic.Field(le=2**30)] = (
-        64 * 2**20
-    )  # As sent, and again after decompression.
+    # As sent, and again after decompression.
+    max_export_size: Annotated[values.Size, Field(le=2**30)] = 64 * 2**20
 
 
 class Rates(values.Section):
@@ -79,7 +78,7 @@ class Tier(Rates):
 class ServiceTier(Rates):
     """What it leaves out is the standard rate, times `factor`."""
 
-    factor: Annotated[Decimal, pydantic.Field(gt=0, le=1000)] = Decimal(1)
+    factor: Factor = Decimal(1)
 
 
 class Fees(values.Section):
@@ -98,11 +97,9 @@ class Price(Rates):
     tiers: tuple[Tier, ...] = ()
     service_tiers: dict[Word, ServiceTier] = {}
     fees: Fees = Fees()
-    regions: dict[
-        Word, Annotated[Decimal, pydantic.Field(gt=0, le=1000)]
-    ] = {}  # The factor on tokens' rates in each.
+    regions: dict[Word, Factor] = {}  # The factor on tokens' rates in each.
     region: Word | None = None  # That of usage which names none.
-    discount: Annotated[values.Percent, pydantic.Field(lt=100)] | None = None
+    discount: Annotated[values.Percent, Field(lt=100)] | None = None
 
     @pydantic.model_validator(mode="after")
     def _complete(self) -> Self:
@@ -122,22 +119,22 @@ def log_url(text: str) -> str:
     return parts._replace(scheme=parts.scheme.replace("http", "ws"), path=path).geturl()
 
 
-LogUrl = Annotated[str, pydantic.AfterValidator(log_url)]
+LogUrl = Annotated[str, AfterValidator(log_url)]
 
 
 class Server(values.Section):
     name: values.Name = "main"
     url: values.BaseUrl
     api_key: values.Secret | None = None
-    auth_header: Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_-]+$")] = "Authorization"
+    auth_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")] = "Authorization"
     ca_file: pydantic.FilePath | None = None
     poll_interval: values.Duration = 2
     quiet_period: values.Duration = 5
-    max_requests: Annotated[int, pydantic.Field(ge=1, le=8)] = 4
-    default_model: Annotated[str, pydantic.Field(min_length=1)] | None = None
-    release: Annotated[str, pydantic.Field(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
+    max_requests: Annotated[int, Field(ge=1, le=8)] = 4
+    default_model: Annotated[str, Field(min_length=1)] | None = None
+    release: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
     logs: bool = True
-    log_urls: Annotated[tuple[LogUrl, ...], pydantic.BeforeValidator(values.as_list)] = ()
+    log_urls: Annotated[tuple[LogUrl, ...], BeforeValidator(values.as_list)] = ()
     log_dns: LogUrl | None = None
 
     @property
@@ -180,7 +177,7 @@ def require_unique(section: str, names: list[str]) -> None:
             raise ValueError(f"{section}: the name {name!r} is used {count} times")
 
 
-Currency = Annotated[str, pydantic.AfterValidator(_currency)]
+Currency = Annotated[str, AfterValidator(_currency)]
 ModelKey = Annotated[str, pydantic.StringConstraints(strip_whitespace=False)]  # As a source spells it.
 
 
@@ -192,16 +189,14 @@ class CoreSettings(values.Section):
     protect_metrics: bool = True  # Without `api_token` there is nothing to ask for.
     database: pydantic.SecretStr = pydantic.SecretStr("sqlite:///turnmeter.db")
     currency: Currency = "USD"
-    exchange_rates: dict[Currency, Annotated[Decimal, pydantic.Field(gt=0, le=10**6)]] = {}
-    timezone: Annotated[str, pydantic.AfterValidator(_timezone)] = "UTC"
+    exchange_rates: dict[Currency, Annotated[Decimal, Field(gt=0, le=10**6)]] = {}
+    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     check_interval: values.Duration = 2
-    retention: Annotated[values.LongDuration, pydantic.AfterValidator(_retention)] | None = (
-        None  # None is as before.
-    )
+    retention: Annotated[values.LongDuration, AfterValidator(_retention)] | None = None  # None is as before.
     label_limit: values.Count = 50
-    log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], pydantic.BeforeValidator(values.lower_case)
-    ] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(values.lower_case)] = (
+        "info"
+    )
     servers: tuple[Server, ...] = ()
     otlp: Otlp = Otlp()
     prices: dict[ModelKey, Price] = {}

@@ -12,27 +12,22 @@ from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit, urlunsplit
 from zoneinfo import ZoneInfo
 
+import pydantic
 from httpx import URL, InvalidURL
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     SecretStr,
-    TypeAdapter,
-    ValidationError,
-    ValidationInfo,
 )
 
-from turnmeter.clock import DAY, HOUR, MINUTE
 from turnmeter.errors import UserError
 from turnmeter.model.money import currencies_of
-from turnmeter.model.times import END_OF_TIME, TimeRange, period_of
+from turnmeter.model.times import DAY, END_OF_TIME, HOUR, MINUTE, TimeRange, period_of
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
 _NUMBER = r"-?(?:[1-9]\d{0,2}(?:[,_ ]\d{3}){1,5}|\d{1,18})(?:\.\d{0,18})?|-?\.\d{1,18}"
@@ -96,7 +91,7 @@ def _count(value: object) -> int:
     return _whole(_quantity(text, _MULTIPLES, "150000 or 150k"))
 
 
-def _amount(value: object, info: ValidationInfo) -> Decimal:
+def _amount(value: object, info: pydantic.ValidationInfo) -> Decimal:
     text = _text(value)
     if mark := _CURRENCY_MARK.search(text):
         currency = (info.context or {}).get("currency", "USD")
@@ -257,8 +252,8 @@ Listen = Annotated[Address, _typed(_address)]
 def parse_flag(flag: str, text: str, kind: Any, currency: str = "USD") -> Any:
     """Reads a flag or a variable as a setting of that kind."""
     try:
-        return TypeAdapter(kind).validate_python(text, context={"currency": currency})
-    except ValidationError as error:
+        return pydantic.TypeAdapter(kind).validate_python(text, context={"currency": currency})
+    except pydantic.ValidationError as error:
         raise UserError(f"{flag}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
 
 

@@ -11,7 +11,6 @@ from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis import layout
 from turnmeter.diagnosis.layout import NewResult, trim_savings
 from turnmeter.diagnosis.state import (
-    MAX_CONTEXT,
     MAX_RESULTS,
     ContextUse,
     PromptBaseline,
@@ -19,7 +18,6 @@ from turnmeter.diagnosis.state import (
     SessionState,
     SingleResult,
     Step,
-    room_for_results,
 )
 from turnmeter.diagnosis.threads import Miss, ThreadTurn, check_cache, remember, thread_of
 from turnmeter.model.turns import (
@@ -93,11 +91,8 @@ def drop_unlisted(state: SessionState, thread: int, prompt: Prompt) -> None:
 def follow_prices(state: SessionState, differences: Sequence[Share]) -> None:
     """A repricing is shared among a tool's results by how much each has been read."""
     for share in differences:
-        if (
-            share.kind in (Kind.FIRST_SEND, Kind.REPLAY)
-            and share.cost
-            and (kept := state.kept_results.get(share.name))
-        ):
+        kept = state.kept_results.get(share.name)
+        if share.kind in (_FIRST_SEND, _REPLAY) and share.cost and kept:
             whole = max(kept.whole_tokens, 1)
             for each in (each for each in state.results if each.tool == share.name):
                 each.cost = (each.cost or 0) + share.cost * each.read_tokens // whole
@@ -125,9 +120,8 @@ def at_place(kind: Kind, name: str, charge: Charge, tokens: int, start: int, len
     if reads >= length:  # Most of a history lies wholly in the cache.
         return Share(kind, name, charge.model_key, tokens, tokens)
     read, cached = max(reads, 0), min(max(reads + charge.usage.cache_write_tokens, 0), length)
-    return Share(
-        kind, name, charge.model_key, tokens, read * tokens // length, (cached - read) * tokens // length
-    )
+    read, written = read * tokens // length, (cached - read) * tokens // length
+    return Share(kind, name, charge.model_key, tokens, read, written)
 
 
 def priced(shares: Sequence[Share], charges: Sequence[Charge], pricer: Pricer, time: float) -> list[Share]:
@@ -147,26 +141,24 @@ def priced(shares: Sequence[Share], charges: Sequence[Charge], pricer: Pricer, t
 
 
 def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float) -> list[Share]:
-    usage, cost = charge.usage, charge.cost
+    usage, cost, units = charge.usage, charge.cost, charge.extras.units
     if not cost:
         return [replace(share, cost=cost) for share in shares]
     rates = pricer.rates(charge, time)
-    if rates is None or rates.output is None or (whole := rates.weigh(usage, charge.extras.units)) <= 0:
+    if rates is None or rates.output is None or (whole := rates.weigh(usage, units)) <= 0:
         rates = _USUAL_RATES
         whole = rates.weigh(usage) or 1
     write = rates.cache_write
     if usage.cache_write_tokens:
         dearer = (rates.cache_write_1h - write) * usage.cache_write_1h_tokens
-        dearer += rates.weigh(Usage(), tuple(unit for unit in charge.extras.units if "write" in unit[0]))
+        dearer += rates.weigh(Usage(), tuple(unit for unit in units if "write" in unit[0]))
         write += dearer // usage.cache_write_tokens
     weights, told, plain, cached = [], 0, rates.input, rates.cache_read
     for share in shares:
         kind, tokens, read, written = share.kind, share.tokens, share.read, share.written
         weight = (tokens - read - written) * plain + read * cached + written * write
         if kind is _OUTPUT:
-            made = charge.extras.units and tuple(
-                unit for unit in charge.extras.units if unit[0].startswith("output")
-            )
+            made = units and tuple(unit for unit in units if unit[0].startswith("output"))
             weight = rates.weigh(Usage(output_tokens=tokens, reasoning_tokens=usage.reasoning_tokens), made)
         elif kind is _LOSS:
             weight = max(weight - tokens * cached, 0)
@@ -174,21 +166,12 @@ def _of_charge(shares: list[Share], charge: Charge, pricer: Pricer, time: float)
             told += weight
         weights.append(weight)
     whole = max(whole, told)
-    return [
-        Share(
-            share.kind,
-            share.name,
-            share.model,
-            share.tokens,
-            share.read,
-            share.written,
-            cost * weight // whole,
-        )
-        for share, weight in zip(shares, weights, strict=True)
-    ]
+    costs = (cost * weight // whole for weight in weights)
+    return [replace(share, cost=own) for share, own in zip(shares, costs, strict=True)]
 
 
 _ONLY_THREAD = 1
+_MOST_CONTEXT = 8
 
 
 # What the requests of a turn spent their input on, where only their sums are known, as on Parlant.
@@ -295,7 +278,7 @@ def context_shares(state: SessionState, step: Step) -> Iterator[Share]:
             if tokens := min(part.tokens * requests, charge.usage.input_tokens):
                 use.requests += requests
                 yield at_place(Kind.CONTEXT, part.name, charge, tokens, 0, charge.usage.input_tokens)
-    while len(state.context) > MAX_CONTEXT:
+    while len(state.context) > _MOST_CONTEXT:
         del state.context[min(state.context, key=lambda name: state.context[name].read_tokens)]
 
 
@@ -354,7 +337,7 @@ def explain_request(state: SessionState, step: Step, thresholds: Thresholds) -> 
 def explain_turn(state: SessionState, step: Step, thresholds: Thresholds) -> Explained:
     turn, sample = step.turn, step.sample
     baseline = state.baselines.get(sample.charge.model_key) if sample else None
-    room = room_for_results(baseline, sample.prompt_tokens) if baseline and sample else None
+    room = _room_for_results(baseline, sample.prompt_tokens) if baseline and sample else None
     shares, miss = attribute(state, step, room, thresholds), None
     state.message_tokens += turn.message_tokens
     if sample:
@@ -374,3 +357,11 @@ def _count_replays(state: SessionState, shares: Sequence[Share]) -> dict[str, in
     for tool in held.keys() & state.kept_results.keys():
         state.kept_results[tool].requests += 1
     return held
+
+
+def _room_for_results(baseline: PromptBaseline, prompt_tokens: int) -> int:
+    """The most that kept results can be adding to each request, by the growth seen.
+
+    A Parlant turn mixes prompts of several shapes, so its mean can dip by a quarter for no reason.
+    """
+    return max(prompt_tokens - baseline.floor * 3 // 4, 0)

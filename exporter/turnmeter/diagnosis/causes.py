@@ -50,44 +50,32 @@ class Slice(NamedTuple):
     @classmethod
     def of_session(cls, state: SessionState, totals: Totals, server: str, profile: SourceProfile) -> "Slice":
         """Results that no metered request has held yet count as unpriced tokens."""
-        parts = [
-            *(part for kind, part in state.parts.items() if kind in _USUAL),
-            *(
-                Part(Kind.REPLAY, name, each.whole_tokens, each.whole_cost)
-                for name, each in state.kept_results.items()
-            ),
-            *(Part(Kind.REPLAY, name, tokens) for name, tokens in state.unsent),
-            *(
-                Part(Kind.LOSS, name, each.tokens, each.cost or 0, each.turn)
-                for name, each in state.breaks.items()
-            ),
-            *(
-                Part(Kind.CONTEXT, name, each.read_tokens, each.cost or 0, each.first_turn)
-                for name, each in state.context.items()
-            ),
-        ]
+        parts = [part for kind, part in state.parts.items() if kind in _USUAL]
+        parts += (Part(Kind.REPLAY, name, tokens) for name, tokens in state.unsent)
+        for name, kept in state.kept_results.items():
+            parts.append(Part(Kind.REPLAY, name, kept.whole_tokens, kept.whole_cost))
+        for name, breaks in state.breaks.items():
+            parts.append(Part(Kind.LOSS, name, breaks.tokens, breaks.cost or 0, breaks.turn))
+        for name, use in state.context.items():
+            parts.append(Part(Kind.CONTEXT, name, use.read_tokens, use.cost or 0, use.first_turn))
         if unsent := sum(tokens for _, tokens in state.unsent):
             totals = totals.plus(Totals(input_tokens=unsent, unpriced_tokens=unsent))
-        return cls(
-            "this session",
-            totals,
-            [Spent(part, server, profile) for part in parts],
-            state.models,
-            state=state,
-        )
+        spent = [Spent(part, server, profile) for part in parts]
+        return cls("this session", totals, spent, state.models, state=state)
 
 
 def causes_of(whole: Slice, settings: CoreSettings, least: float = STANDS_OUT) -> list[Blame]:
     """Those that are at least that share of it, the largest first."""
     ranking = _Ranking(whole, settings, least)
-    found = [
-        *ranking.tools(),
-        *ranking.cache(),
-        *ranking.model(),
-        *ranking.instructions(),
-        *ranking.messages(),
-        *ranking.output(),
-    ]
+    kinds = (
+        ranking.tools,
+        ranking.cache,
+        ranking.model,
+        ranking.instructions,
+        ranking.messages,
+        ranking.output,
+    )
+    found = [cause for of_kind in kinds for cause in of_kind()]
     return sorted(found, key=lambda cause: (-cause.share, cause.title)) or list(ranking.rounds())
 
 
@@ -109,18 +97,14 @@ class _Ranking:
     def _share(self, part: Part) -> float:
         return part.cost / self._totals.cost if self._by_cost else part.tokens / max(self._totals.tokens, 1)
 
-    def _cause(
-        self, kind: BlameKind, title: str, part: Part, text: str, fix: str, server: str = ""
-    ) -> Iterator[Blame]:
+    def _cause(self, kind: BlameKind, title: str, part: Part, text: str, fix: str) -> Iterator[Blame]:
         """The text ends where the cost and its share follow."""
         if (share := min(self._share(part), 1)) >= self._least:
             cost, tokens = min(part.cost, self._totals.cost), min(part.tokens, self._totals.tokens)
             amount = money_text(cost, self._settings.currency) if self._by_cost else counted(tokens, "token")
             of = self._whole.name if self._by_cost else f"the tokens of {self._whole.name}"
             cause = f"{text} about {amount}, {percent(share)} of {of}."
-            yield Blame(
-                kind, title, cause, fix, cost if self._by_cost else None, tokens, share, part.turn, server
-            )
+            yield Blame(kind, title, cause, fix, cost if self._by_cost else None, tokens, share, part.turn)
 
     def _summed(self, kind: Kind, key: Callable[[Spent], object] = lambda each: None) -> list[Spent]:
         """Each sum has the name, the turn and the place of its largest part."""
@@ -140,28 +124,20 @@ class _Ranking:
             fix = "Have it return fewer or shorter passages." if kind == "retriever" else SHRINK_VARIABLE
             text = f"The {kind} {named(part.name)}{size} has cost"
             yield from self._cause("context", f"The {kind} {part.name}", part, text, fix)
+        told = {"", *(each.part.name for each in context)}
         for part, server, profile in self._summed(Kind.REPLAY, lambda each: (each.server, each.part.name)):
-            if self._share(part) >= self._least and part.name not in (
-                "",
-                *(each.part.name for each in context),
-            ):
+            if self._share(part) >= self._least and part.name not in told:
                 text, part.turn = self._results(part)
-                yield from self._cause(
-                    "tool", part.name, part, text, shrink_results(profile, part.name), server
-                )
+                (cause,) = self._cause("tool", part.name, part, text, shrink_results(profile, part.name))
+                yield cause._replace(server=server)
 
     def _results(self, part: Part) -> tuple[str, int | None]:
         tool, kept = named(part.name), self._state.kept_results.get(part.name)
+        turn = kept.first_turn if kept else None
         if not (kept and kept.added):
-            since = f", from turn {kept.first_turn} on," if kept else ""
-            return (
-                f"Sending and re-reading the results of {tool}{since} cost",
-                kept.first_turn if kept else None,
-            )
-        largest, turn = (
-            next((each for each in most_expensive(self._state) if each.tool == part.name), None),
-            kept.first_turn,
-        )
+            since = f", from turn {turn} on," if kept else ""
+            return f"Sending and re-reading the results of {tool}{since} cost", turn
+        largest = next((each for each in most_expensive(self._state) if each.tool == part.name), None)
         when = f"at turn {turn}" if kept.results <= 1 else f"in {kept.results:,} results, from turn {turn} on"
         text = f"{tool} put {counted(kept.added, 'token')} in the history {when}."
         if kept.results > 1 and largest and largest.read_tokens * 3 >= part.tokens * 2:
@@ -169,58 +145,43 @@ class _Ranking:
             text += f" Most of the cost is one result of {counted(largest.tokens, 'token')} at turn {turn}."
         if not kept.requests:
             return f"{text} Every later request will pay for them again, and so far they have cost", turn
-        return (
-            f"{text} They have been re-read by {counted(kept.requests, 'request')} since, and have cost",
-            turn,
-        )
+        requests = counted(kept.requests, "request")
+        return f"{text} They have been re-read by {requests} since, and have cost", turn
 
     def cache(self) -> Iterator[Blame]:
         """The loss counts as one cause, and is explained by its largest part."""
         for part, _, profile in self._summed(Kind.LOSS):
-            worst = max(
-                (each.part for each in self._summed(Kind.LOSS, lambda each: each.part.name)), key=self._share
-            )
-            what, fix = explain_break(
-                worst.name, self._state.breaks.get(worst.name, Breaks()).message, profile
-            )
+            by_cause = self._summed(Kind.LOSS, lambda each: each.part.name)
+            worst = max((each.part for each in by_cause), key=self._share).name
+            what, fix = explain_break(worst, self._state.breaks.get(worst, Breaks()).message, profile)
             text = f"{what}. In all, {counted(part.tokens, 'token')} missed the prompt cache, which added"
             yield from self._cause("cache", "A lost prompt cache", part, text, fix)
 
     def model(self) -> Iterator[Blame]:
         """A model is to blame if it makes the slice cost twice what it would at a usual price."""
-        models = {
-            key: use
-            for key, use in self._whole.models.items()
-            if use.spend.cost and not use.spend.unpriced_tokens
-        }
+        used = self._whole.models.items()
+        models = {key: use for key, use in used if use.spend.cost and not use.spend.unpriced_tokens}
         if not (self._by_cost and models):
             return
         price = _price(total_of(Spend, (use.spend for use in models.values())))
-        name, use = max(
-            models.items(), key=lambda item: item[1].spend.cost * (_price(item[1].spend) >= price)
-        )
+        name = max(models, key=lambda key: models[key].spend.cost * (_price(models[key].spend) >= price))
+        use = models[name]
         usual, of_what = min(self._usual_prices(name, models), default=(0, ""))
         if 0 < usual * 2 <= price:
             own, since = _price(use.spend), f", from turn {use.first_turn} on" if use.first_turn else ""
             cost = money_text(use.spend.cost, self._settings.currency)
             text = f"{named(name)} cost {cost}{since}, at {own / usual:,.0f} times {of_what}. That added"
-            part = Part(
-                Kind.OUTPUT, name, use.spend.tokens, round(use.spend.cost * (1 - usual / own)), use.first_turn
-            )
-            yield from self._cause(
-                "model", name, part, text, "Use a cheaper model wherever it is good enough."
-            )
+            added = round(use.spend.cost * (1 - usual / own))
+            fix = "Use a cheaper model wherever it is good enough."
+            part = Part(Kind.OUTPUT, name, use.spend.tokens, added, use.first_turn)
+            yield from self._cause("model", name, part, text, fix)
 
     def _usual_prices(self, name: str, models: Mapping[str, ModelUse]) -> Iterator[tuple[float, str]]:
         def mean(spent: Mapping[str, Spend], role: str) -> tuple[float, str]:
             main = max(spent, key=lambda key: spent[key].tokens)
             return _price(total_of(Spend, spent.values())), f"the price of {named(main)}, which {role}"
 
-        usual = {
-            key: spend
-            for key, spend in self._whole.usual.items()
-            if spend.cost > 0 and spend.input_tokens > 0
-        }
+        usual = {key: spend for key, spend in self._whole.usual.items() if spend.cost > 0}
         if usual and max(usual, key=lambda key: usual[key].tokens) != name:
             yield mean(usual, "it usually runs on")
         # Some agents always mix models, so only one that is rare, or that took over, stands out among them.
@@ -234,30 +195,23 @@ class _Ranking:
 
     def _beyond_usual(self, kind: Kind, usual: int) -> tuple[Part, str]:
         """What a lost cache added does not count. The text tells of one large item, or else of the mean."""
-        whole, requests = (
-            next(iter(self._summed(kind)), Spent(Part(kind), "", SourceProfile(""))).part,
-            self._totals.requests,
-        )
+        whole, requests = next((each.part for each in self._summed(kind)), Part(kind)), self._totals.requests
         beyond = 1 - usual * requests / whole.tokens if whole.tokens > usual * requests > 0 else 0
         size = f"about {counted(whole.tokens // max(requests, 1), 'token')} a request"
         if whole.size >= 4 * usual and whole.size * 2 >= whole.added:
-            beyond, size = (
-                max(beyond, whole.size / whole.added),
-                f"{counted(whole.size, 'token')} at turn {whole.turn}",
-            )
+            beyond = max(beyond, whole.size / whole.added)
+            size = f"{counted(whole.size, 'token')} at turn {whole.turn}"
         lost = 0 if kind is Kind.OUTPUT else sum(each.part.cost for each in self._of_kind[Kind.LOSS])
         cost = whole.cost * beyond * (1 - lost / max(self._totals.cost, 1))
         return Part(kind, "", round(whole.tokens * beyond), round(cost), whole.turn), size
 
     def instructions(self) -> Iterator[Blame]:
         for whole, _, profile in self._summed(Kind.INSTRUCTIONS):
-            usual = _USUAL[Kind.INSTRUCTIONS] if profile.turn_is_request else _PARLANTS_INSTRUCTIONS
-            of_context = sum(each.part.tokens for each in self._of_kind[Kind.CONTEXT]) * (
-                not profile.turn_is_request
-            )
-            part, size = self._beyond_usual(
-                Kind.INSTRUCTIONS, usual + of_context // max(self._totals.requests, 1)
-            )
+            usual = _USUAL[Kind.INSTRUCTIONS]
+            if not profile.turn_is_request:
+                of_context = sum(each.part.tokens for each in self._of_kind[Kind.CONTEXT])
+                usual = _PARLANTS_INSTRUCTIONS + of_context // max(self._totals.requests, 1)
+            part, size = self._beyond_usual(Kind.INSTRUCTIONS, usual)
             fix = "Shorten the system prompt, and send only the tools that the task needs."
             if profile.is_coding_agent:
                 fix = "Switch off the MCP servers and plug-ins that a task does not need."
@@ -276,9 +230,8 @@ class _Ranking:
         yield from self._cause("message", "Long messages", part, text, fix)
 
     def output(self) -> Iterator[Blame]:
-        (part, size), (replies, in_history) = (
-            self._beyond_usual(kind, _USUAL[kind]) for kind in (Kind.OUTPUT, Kind.REPLIES)
-        )
+        part, size = self._beyond_usual(Kind.OUTPUT, _USUAL[Kind.OUTPUT])
+        replies, in_history = self._beyond_usual(Kind.REPLIES, _USUAL[Kind.REPLIES])
         fix = "Ask for shorter answers, or lower the reasoning effort."
         text = f"Replies and reasoning had {size}. Beyond a usual size, that and its re-reading cost"
         if replies.cost and not part.cost:
@@ -292,11 +245,7 @@ class _Ranking:
         totals, is_session = self._totals, self._state.turns > 0
         if (count := self._state.turns or totals.requests) >= _MANY_REQUESTS:
             text = f"It has had {counted(count, 'turn' if is_session else 'request')} of a usual size, for"
-            fix = (
-                "Look for a loop, or limit the number of rounds."
-                if is_session
-                else "Look at who sends so many."
-            )
-            yield from self._cause(
-                "rounds", "Many rounds", Part(Kind.OUTPUT, "", totals.tokens, totals.cost), text, fix
-            )
+            fix = "Look for a loop, or limit the number of rounds."
+            fix = fix if is_session else "Look at who sends so many."
+            part = Part(Kind.OUTPUT, "", totals.tokens, totals.cost)
+            yield from self._cause("rounds", "Many rounds", part, text, fix)

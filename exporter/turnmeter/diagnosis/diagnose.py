@@ -45,13 +45,10 @@ class Analyst:
         """Moves `state` on by one turn. An open turn is taken as it stands."""
         state.turns += 1
         step, facts = self._step(state, turn), turn.facts
-        told = (breakdown.explain_request if state.turn_is_request else breakdown.explain_turn)(
-            state, step, self.thresholds
-        )
-        shares = [
-            *told.shares,
-            *(breakdown.context_shares(state, step) if facts.context or facts.warnings else ()),
-        ]
+        explain = breakdown.explain_request if state.turn_is_request else breakdown.explain_turn
+        told = explain(state, step, self.thresholds)
+        context = breakdown.context_shares(state, step) if facts.context or facts.warnings else ()
+        shares = [*told.shares, *context]
         if miss := told.miss:
             breaks = state.breaks.setdefault(miss.share.name, Breaks())
             breaks.turn = step.position if miss.share.tokens > 2 * breaks.tokens else breaks.turn

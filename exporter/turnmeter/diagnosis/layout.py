@@ -93,10 +93,8 @@ def _likely(thread: Thread, estimate: int, count: int) -> int:
 
 def _measured(thread: Thread, rise: int, estimate: int, likely: int, count: int) -> int | None:
     """The prompt rose by the last reply and the results. Some APIs leave the reply's reasoning out."""
-    if (
-        0 < thread.output_tokens < _SHORTEST_CALL * count
-        and rise > likely + thread.output_tokens + _SHORTEST_CALL
-    ):
+    is_short = 0 < thread.output_tokens < _SHORTEST_CALL * count
+    if is_short and rise > likely + thread.output_tokens + _SHORTEST_CALL:
         # The reply's true size is unknown, so the rise tells only of results that dwarf a usual one.
         size = rise - _USUAL_CALL * count
         return size if likely >= 5 * _USUAL_CALL and likely // 2 <= size <= estimate * 3 // 2 else None

@@ -13,7 +13,6 @@ from turnmeter.model.usage import Charge, Spend
 
 MAX_TOOLS = 16
 MAX_MODELS = 3
-MAX_CONTEXT = 8
 MAX_THREADS = 4
 MAX_RESULTS = 10
 _MOST_MODELS_USED = 8
@@ -146,9 +145,7 @@ class SessionState(Struct, array_like=True):
     parts: dict[Kind, Part] = {}  # Those of the bill.
     message_tokens: int = 0  # In the history of a source that measures its messages.
     models: dict[str, ModelUse] = {}
-    unsent: list[
-        tuple[str, int]
-    ] = []  # The results of turns without usage, which the next request will hold.
+    unsent: list[tuple[str, int]] = []  # Results of turns without usage, which the next request holds.
 
     @classmethod
     def load(cls, text: str) -> "SessionState":
@@ -222,9 +219,9 @@ class SessionState(Struct, array_like=True):
         spent = {tool: (kept.whole_cost, kept.whole_tokens) for tool, kept in self.kept_results.items()}
         expensive = set(sorted(spent, key=spent.__getitem__, reverse=True)[: MAX_TOOLS // 2])
         others = sorted(
-            self.kept_results.keys() - expensive, key=lambda tool: (self.kept_results[tool].held, tool)
+            (kept.held, tool) for tool, kept in self.kept_results.items() if tool not in expensive
         )
-        for tool in others[: len(self.kept_results) - MAX_TOOLS]:
+        for _, tool in others[: len(self.kept_results) - MAX_TOOLS]:
             del self.kept_results[tool]
 
 
@@ -272,11 +269,3 @@ def start_baseline(sample: PromptSample, *, turn_is_request: bool) -> PromptBase
         + allowance(sample.message_tokens),
         held=held,
     )
-
-
-def room_for_results(baseline: PromptBaseline, prompt_tokens: int) -> int:
-    """The most that kept results can be adding to each request, by the growth seen.
-
-    A Parlant turn mixes prompts of several shapes, so its mean can dip by a quarter for no reason.
-    """
-    return max(prompt_tokens - baseline.floor * 3 // 4, 0)

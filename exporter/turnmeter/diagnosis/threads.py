@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from turnmeter.clock import HOUR, MINUTE
 from turnmeter.diagnosis.layout import WRAPPING
 from turnmeter.diagnosis.state import MAX_THREADS, SessionState, Thread
+from turnmeter.model.times import HOUR, MINUTE
 from turnmeter.model.turns import MAX_MESSAGES, Kind, Prompt, Share
 from turnmeter.model.usage import Charge
 
@@ -53,10 +53,8 @@ def may_carry_on(threads: list[Thread], agent: str, start: float) -> list[Thread
 
 
 def _next_number(state: SessionState) -> int:
-    return (
-        max((*(each.number for each in state.threads), *(each.thread for each in state.results)), default=0)
-        + 1
-    )
+    used = [each.number for each in state.threads] + [each.thread for each in state.results]
+    return max(used, default=0) + 1
 
 
 def _by_messages(threads: list[Thread], prompt: Prompt, size: int) -> Thread | None:
@@ -95,11 +93,8 @@ def _by_size(state: SessionState, threads: list[Thread], model: str, size: int) 
         # A far larger prompt on another model may be the main one, after a request on the side.
         latest = threads[-1]
         may_leap = latest.rounds > 1 and (model in state.models or not state.is_traced)
-        return (
-            latest
-            if latest.prompt_tokens * 8 <= size * 10 and (may_leap or size <= latest.prompt_tokens * 2)
-            else None
-        )
+        fits = latest.prompt_tokens * 8 <= size * 10 and (may_leap or size <= latest.prompt_tokens * 2)
+        return latest if fits else None
     if size < alike[0].instructions:
         return None
     # The history was cut, or this is a request on the side. Only the next request can tell, so both stay.
@@ -246,22 +241,14 @@ def _find_miss(thread: Thread, request: ThreadTurn, read: int, size: int) -> Mis
     else:
         # An edit alone proves nothing: the provider may have the new text cached as well.
         missed = thread.prompt_tokens >= _SMALLEST_CACHED_PROMPT and lost > _ROUNDING
-        is_fault = (
-            not edit.routine
-            or (thread.rewrites % (1 << _RECENT_ROUNDS - 1)).bit_count() >= _RECENT_ROUNDS // 2
-        )
+        rewrites = (thread.rewrites % (1 << _RECENT_ROUNDS - 1)).bit_count()
+        is_fault = not edit.routine or rewrites >= _RECENT_ROUNDS // 2
     thread.rewrites = (thread.rewrites << 1 | (edit.routine and missed)) % (1 << _RECENT_ROUNDS)
     if not missed:
         return None
     tokens = lost * usage.requests
-    share = Share(
-        Kind.LOSS,
-        edit.cause.value,
-        request.charge.model_key,
-        tokens,
-        0,
-        min(usage.cache_write_tokens, tokens),
-    )
+    written = min(usage.cache_write_tokens, tokens)
+    share = Share(Kind.LOSS, edit.cause.value, request.charge.model_key, tokens, written=written)
     return Miss(share, edit.message, is_fault)
 
 

@@ -6,12 +6,12 @@ from itertools import accumulate
 from statistics import median
 from typing import NamedTuple
 
-from turnmeter.clock import DAY
 from turnmeter.config.settings import Thresholds
 from turnmeter.diagnosis.findings.base import WRAP_IN_SDK_TOOL, shrink_results
 from turnmeter.diagnosis.findings.kinds import DemotedResult, PayloadCap, ReplayGrowth
 from turnmeter.diagnosis.layout import TRIM_EVERY
 from turnmeter.model.money import money_text
+from turnmeter.model.times import DAY
 from turnmeter.model.turns import Stretch, ToolStats, ToolUse
 from turnmeter.model.usage import total_of
 from turnmeter.model.wording import counted
@@ -42,13 +42,10 @@ def advise(stats: ToolStats, thresholds: Thresholds, currency: str) -> list[Advi
 def _cap_warnings(stats: ToolStats, thresholds: Thresholds) -> Iterator[Advice]:
     fix = "Return a page of the data or a reference to it; metadata counts toward the cap too."
     kilobytes, cap = stats.use.max_payload_bytes / 1024, thresholds.payload_cap_kb
+    has_cap = stats.profile.has_payload_cap and stats.profile.is_sdk_tool(stats.tool)
     if failures := stats.findings.get(PayloadCap.name):
         yield Advice("over_payload_cap", f"{counted(failures, 'call')} failed at the payload cap. {fix}")
-    elif (
-        stats.profile.has_payload_cap
-        and stats.profile.is_sdk_tool(stats.tool)
-        and kilobytes >= cap * _NEAR_CAP
-    ):
+    elif has_cap and kilobytes >= cap * _NEAR_CAP:
         text = f"Its largest result was {kilobytes:,.1f} KB, and calls fail above {cap:,} KB. {fix}"
         yield Advice("near_payload_cap", text)
 
@@ -69,10 +66,8 @@ def _savings(stats: ToolStats, thresholds: Thresholds, currency: str) -> Iterato
     piles_up = stats.findings.get(ReplayGrowth.name) or use.kept_tokens * 2 > use.kept_calls * target
     if stats.profile.is_coding_agent:
         if large:
-            text, assuming = (
-                shrink_results(stats.profile, stats.tool),
-                f"if no result is over {target:,} tokens",
-            )
+            text = shrink_results(stats.profile, stats.tool)
+            assuming = f"if no result is over {target:,} tokens"
             yield advice("fewer_fields", text, use.cap_saves_tokens, use.cap_saves_cost, assuming)
         return
     if kept and (piles_up or large):
@@ -184,24 +179,18 @@ def _best_split(points: Sequence[Stretch]) -> int | None:
             # With few points the variance is itself unsure.
             if score >= _LEAST_SCORE * (1 + 2 / (count - start)):
                 scored.append((score, start, split))
-    lasting = (
-        split for _, start, split in sorted(scored, reverse=True)[:20] if _is_lasting(points, start, split)
-    )
-    return next(lasting, None)
+    best = sorted(scored, reverse=True)[:20]
+    return next((split for _, start, split in best if _is_lasting(points, start, split)), None)
 
 
 def _is_lasting(points: Sequence[Stretch], start: int, split: int) -> bool:
     before, after = points[start:split], points[split:]
     old, new = _summed(before), _summed(after)
     # The level must have moved for most of either side, and must still be there at the end.
-    typical = median(_level(point) for point in before)
-    moves = [
-        median(_level(point) for point in part) - typical for part in (after, after[-_LEAST_POINTS * 2 + 1 :])
-    ]
+    typical = median(map(_level, before))
+    moves = [median(map(_level, part)) - typical for part in (after, after[-_LEAST_POINTS * 2 + 1 :])]
     moves.append(math.log(_weight(new) / _weight(old)))
-    if min(old.calls, new.calls) < _LEAST_CALLS or not (
-        min(moves) >= math.log(_LEAST_FACTOR) or max(moves) <= -math.log(_LEAST_FACTOR)
-    ):
+    if min(old.calls, new.calls) < _LEAST_CALLS or max(min(moves), -max(moves)) < math.log(_LEAST_FACTOR):
         return False
     # Chance changes neither a lifespan nor a release, so those need less evidence.
     released = after[0].release and all(point.release != after[0].release for point in before)

@@ -15,11 +15,10 @@ from rich.console import Console
 from rich.text import Text
 
 from turnmeter.alerts.destinations.base import Destination
-from turnmeter.clock import DAY
 from turnmeter.doctor.parlant import check_server
 from turnmeter.doctor.prices import check_catalog, check_estimates, check_prices
 from turnmeter.errors import UserError
-from turnmeter.jobs import CheckResult
+from turnmeter.jobs import CheckResult, ok, problem, warning
 from turnmeter.ledger.alerts import DestinationGauges, alert_gauges
 from turnmeter.ledger.charges import Estimate, ModelUse, estimates_since, unpriced_use
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
@@ -27,6 +26,7 @@ from turnmeter.ledger.exports import ExportHealth, export_health
 from turnmeter.ledger.migrate import check
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.turns import has_live_turn
+from turnmeter.model.times import DAY
 from turnmeter.model.wording import counted, duration, printable
 from turnmeter.pipeline.problems import recent_problems
 from turnmeter.settings import Settings, misspelt_variables
@@ -59,37 +59,31 @@ def check_ledger(settings: Settings, now: float) -> LedgerCheck:
             with ledger.read() as tx:
                 return _read(tx, ledger.name, settings, now)
     except LedgerUnavailable as error:
-        return LedgerCheck(
-            [CheckResult("problem", str(error), "Check `database`, and that this user may use it.")]
-        )
+        return LedgerCheck([problem(str(error), "Check `database`, and that this user may use it.")])
     except UserError as error:
-        return LedgerCheck([CheckResult("problem", str(error))])
+        return LedgerCheck([problem(str(error))])
 
 
 def _no_file(path: Path) -> CheckResult:
     if os.access(path.parent, os.W_OK):
-        return CheckResult("ok", f"There is none at {path} yet; `turnmeter serve` creates it.")
+        return ok(f"There is none at {path} yet; `turnmeter serve` creates it.")
     text = f"There is none at {path}, and this user may not create it."
-    return CheckResult("warning", text, "Name another place with --database or `database`.")
+    return warning(text, "Name another place with --database or `database`.")
 
 
 def _read(tx: Transaction, name: str, settings: Settings, now: float) -> LedgerCheck:
     if not check(tx, name, settings.currency):
-        return LedgerCheck(
-            [CheckResult("ok", f"{name} is empty or of an older format; `turnmeter serve` prepares it.")]
-        )
+        return LedgerCheck([ok(f"{name} is empty or of an older format; `turnmeter serve` prepares it.")])
     statuses = server_statuses(tx, settings, now)
     turns, sessions = grand_total(statuses).turns, sum(status.row.sessions for status in statuses)
-    results = [CheckResult("ok", f"{name} holds {counted(turns, 'turn')} of {counted(sessions, 'session')}.")]
+    results = [ok(f"{name} holds {counted(turns, 'turn')} of {counted(sessions, 'session')}.")]
     for status in statuses:
         results += _no_usage(tx, status)
         found = [*_health(status, now), *_gaps(status)]
-        results += [CheckResult("warning", f"{status.row.name}: {text}", fix) for text, fix in found]
+        results += [warning(f"{status.row.name}: {text}", fix) for text, fix in found]
     results += _of_senders(tx, statuses, now)
-    results += [CheckResult("warning", text, fix) for text, fix in _undelivered(tx, now)]
-    results += (
-        CheckResult("warning", printable(note)) for rule in settings.rules for note in rule.notes(tx, now)
-    )
+    results += [warning(text, fix) for text, fix in _undelivered(tx, now)]
+    results += (warning(printable(note)) for rule in settings.rules for note in rule.notes(tx, now))
     rows = {status.row.name: status.row for status in statuses}
     return LedgerCheck(results, rows, unpriced_use(tx), estimates_since(tx, now - 30 * DAY))
 
@@ -100,9 +94,7 @@ def _no_usage(tx: Transaction, status: ServerStatus) -> Iterator[CheckResult]:
     blind = configured and row.usage_source == UsageSource.LOGS and not row.totals.input_tokens
     if blind and has_live_turn(tx, row.name):
         causes = "Its adapter logs none, like Ollama's and Bedrock's, or the log stream was not connected."
-        yield CheckResult(
-            "problem", f"{row.name}: no turn has any usage. {causes}", plugin_advice(version_of(row))
-        )
+        yield problem(f"{row.name}: no turn has any usage. {causes}", plugin_advice(version_of(row)))
 
 
 def _health(status: ServerStatus, now: float) -> Iterator[tuple[str, str]]:
@@ -151,11 +143,9 @@ def _of_senders(tx: Transaction, statuses: list[ServerStatus], now: float) -> It
     for text, (times, last) in recent_problems(tx, now).items():
         told = f"{text} That was seen {counted(times, 'time')}, last {duration(now - last)} ago."
         if not text.startswith(UNREAD):
-            yield CheckResult("warning", told)
+            yield warning(told)
         elif lacks_counts:
-            yield CheckResult(
-                "warning", told, "Have it send `gen_ai.usage.input_tokens` and `output_tokens`."
-            )
+            yield warning(told, "Have it send `gen_ai.usage.input_tokens` and `output_tokens`.")
 
 
 def _undelivered(tx: Transaction, now: float) -> Iterator[tuple[str, str]]:
@@ -180,24 +170,20 @@ _MARGIN = 11
 
 def check_settings(settings: Settings, path: Path | None) -> list[CheckResult]:
     origin = f"{path} is valid." if path else "No file is named (--config), so defaults and variables apply."
-    results = [
-        CheckResult(
-            "warning" if "are off" in settings.rules_text else "ok", f"{origin} {settings.rules_text}"
-        )
-    ]
+    results = [(warning if "are off" in settings.rules_text else ok)(f"{origin} {settings.rules_text}")]
     for name, meant in misspelt_variables().items():
-        results.append(CheckResult("warning", f"The variable {name} is not read.", f"Rename it to {meant}."))
+        results.append(warning(f"The variable {name} is not read.", f"Rename it to {meant}."))
     servers = {name for source in SOURCES for name in source.servers(settings)}
     for rule in settings.rules:
         for name in sorted({*rule.match.server} - servers):
             text = f"The rule {rule.name} matches the server {name}, which is not configured."
-            results.append(CheckResult("warning", text, f"Choose from: {', '.join(sorted(servers))}."))
+            results.append(warning(text, f"Choose from: {', '.join(sorted(servers))}."))
     if not any(rule.measure for rule in settings.rules):
         fix = "Add a `spend` rule, unless `turnmeter serve` is given --session-budget."
-        results.append(CheckResult("warning", "No rule sets a budget.", fix))
+        results.append(warning("No rule sets a budget.", fix))
     if settings.api_token is None and not settings.listen.is_loopback:
         text = f"On {settings.listen} only health and /metrics are served: no pages, API, spans or pushes."
-        results.append(CheckResult("warning", text, "Set TURNMETER_API_TOKEN."))
+        results.append(warning(text, "Set TURNMETER_API_TOKEN."))
     return results
 
 
@@ -221,17 +207,13 @@ async def examine(settings: Settings, path: Path | None, *, send_test: bool) -> 
         yield Topic(f"Server {server.name} ({server.url})", results)
     yield Topic("Ledger", ledger.results)
     listed = check_catalog(settings, time.time())
-    prices, yaml = (
-        ([], "")
-        if listed.status == "problem"
-        else check_prices(settings, sampled, ledger.unpriced, time.time())
-    )
+    prices, yaml = list[CheckResult](), ""
+    if listed.status != "problem":
+        prices, yaml = check_prices(settings, sampled, ledger.unpriced, time.time())
     yield Topic("Prices", [listed, *prices, *check_estimates(ledger.estimates, settings.currency)], yaml)
     yield Topic("Telemetry", await exporter.check_receivers(send_test))
     tried = await asyncio.gather(*(_try(config, settings, send_test) for config in settings.destinations))
-    nowhere = CheckResult(
-        "warning", "Alerts go to the log only.", "Set SLACK_WEBHOOK_URL, or add `destinations`."
-    )
+    nowhere = warning("Alerts go to the log only.", "Set SLACK_WEBHOOK_URL, or add `destinations`.")
     yield Topic("Destinations", [result for results in tried for result in results] or [nowhere])
 
 
@@ -240,7 +222,7 @@ async def _try(config: Destination, settings: Settings, send_test: bool) -> list
         async with aclosing(config.open(settings, time.time)) as sender:
             return await sender.check(send_test)
     except UserError as error:
-        return [CheckResult("problem", str(error))]
+        return [problem(str(error))]
 
 
 async def print_checkup(topics: AsyncIterator[Topic], console: Console) -> int:
@@ -255,10 +237,10 @@ async def print_checkup(topics: AsyncIterator[Topic], console: Console) -> int:
             console.print(f"\n{topic.yaml}", soft_wrap=True)
         console.print()
     problems, warnings = counts["problem"], counts["warning"]
-    verdict = (
-        f"{counted(problems, 'problem') if problems else 'No problems'}, {counted(warnings, 'warning')}."
+    verdict = counted(problems, "problem") if problems else "No problems"
+    console.print(
+        f"{verdict}, {counted(warnings, 'warning')}.", style=_STYLES["problem" if problems else "ok"]
     )
-    console.print(verdict, style=_STYLES["problem" if problems else "ok"])
     return problems
 
 

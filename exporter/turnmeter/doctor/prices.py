@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import yaml
 
 from turnmeter.errors import UserError
-from turnmeter.jobs import CheckResult
+from turnmeter.jobs import CheckResult, ok, problem, warning
 from turnmeter.ledger.charges import Estimate, ModelUse
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import (
@@ -61,21 +61,19 @@ def check_prices(
     lacking = [use for use in uses if pricer.charge(*use).cost is None]
     unpriced = _by_key(pricer, lacking)
     priced = _by_key(pricer, uses).keys() - unpriced.keys()
-    results = [CheckResult("ok", f"Priced: {_names(sorted(priced))}.")] if priced else []
+    results = [ok(f"Priced: {_names(sorted(priced))}.")] if priced else []
     if waiting := _by_key(pricer, stored).keys() - unpriced.keys():
         text = f"The ledger has charges of {_names(sorted(waiting))} from before there was a price."
-        results.append(
-            CheckResult("warning", text, "The service fills them in once it has loaded this configuration.")
-        )
+        results.append(warning(text, "The service fills them in once it has loaded this configuration."))
     if unnamed := sum(use.used.usage.tokens for use in lacking if not _can_be_priced(use.used)):
         text = f"{counted(unnamed, 'token')} cannot be priced, since the source named no model."
         fix = f"If they are all of one model, give its rates in `prices` under the name `{UNKNOWN}`."
         on_parlant = " For Parlant's new turns, set `default_model` or, on 3.3, install the plug-in."
-        results.append(CheckResult("warning", text, fix + on_parlant * bool(settings.servers)))
+        results.append(warning(text, fix + on_parlant * bool(settings.servers)))
     if unpriced:
         text = f"No price for {_names(list(unpriced))}. Costs and money budgets leave out such usage."
-        results.append(CheckResult("problem", text, " ".join(_fixes(settings))))
-    nothing = CheckResult("ok", "Neither the ledger nor a recent usage record names a model without a price.")
+        results.append(problem(text, " ".join(_fixes(settings))))
+    nothing = ok("Neither the ledger nor a recent usage record names a model without a price.")
     return results or [nothing], _as_yaml(unpriced, heading=not settings.prices) if unpriced else ""
 
 
@@ -83,12 +81,12 @@ def check_catalog(settings: Settings, now: float) -> CheckResult:
     try:
         listed = catalog.open_catalog(settings.price_catalog)
     except UserError as error:
-        return CheckResult("problem", str(error))
+        return problem(str(error))
     text = f"List prices are from {listed.name}, dated {listed.date or 'unknown'}."
     if listed.date is None or (age := datetime.fromtimestamp(now, UTC).date() - listed.date) <= _FRESH_FOR:
-        return CheckResult("ok", text)
+        return ok(text)
     fix = f"Upgrade genai-prices, or save {DOWNLOAD} and set `price_catalog` to the file."
-    return CheckResult("warning", f"{text} That is {age.days:,} days ago, and prices may have changed.", fix)
+    return warning(f"{text} That is {age.days:,} days ago, and prices may have changed.", fix)
 
 
 def check_estimates(estimates: list[Estimate], currency: str) -> Iterator[CheckResult]:
@@ -102,7 +100,7 @@ def check_estimates(estimates: list[Estimate], currency: str) -> Iterator[CheckR
     for code, cost in costs.most_common(_MOST_LISTED):
         spent = f"{money_text(cost, currency)} of the last 30 days ({_names(sorted(models[code]))})"
         fix = _ESTIMATE_FIXES.get(code.partition(":")[0], "")
-        yield CheckResult("warning", f"{spent} is an estimate: {printable(assumption_text(code))}.", fix)
+        yield warning(f"{spent} is an estimate: {printable(assumption_text(code))}.", fix)
 
 
 def _can_be_priced(used: ModelUsage) -> bool:
@@ -126,11 +124,8 @@ def _names(keys: list[str]) -> str:
 
 
 def _fixes(settings: Settings) -> Iterator[str]:
-    place = (
-        "under `prices`, in place of any entry of the same name,"
-        if settings.prices
-        else "to the configuration,"
-    )
+    again = "under `prices`, in place of any entry of the same name,"
+    place = again if settings.prices else "to the configuration,"
     yield f"Add the lines below {place} and replace each {PLACEHOLDER}"
     yield f"with {settings.currency} per million tokens (0 if it is free)."
     if catalog.CURRENCY not in (settings.currency, *settings.exchange_rates):

@@ -54,9 +54,8 @@ def enqueue_since(tx: Connection, since: float) -> None:
     owners = select(c.session_pk, c.agent, c.agent_id, c.customer, c.release, labels, c.provider, c.model)
     for row in fetch(tx, owners.where(c.time >= since).distinct()):
         owner = owner_of(row | {"labels": from_json(row["labels"])})
-        news.setdefault((row["session_pk"], owner), News()).models.add(
-            model_key(row["provider"], row["model"])
-        )
+        own = news.setdefault((row["session_pk"], owner), News())
+        own.models.add(model_key(row["provider"], row["model"]))
     enqueue(tx, news)
 
 

@@ -16,29 +16,18 @@ from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import StoredCharge, Turn
 from turnmeter.model.usage import NO_EXTRAS, ModelUsage, Origin, Spend, Usage, model_key
 
-_UNPRICED = charges.c.cost.is_(None), charges.c.input_tokens + charges.c.output_tokens > 0
+_c = charges.c
+_UNPRICED = _c.cost.is_(None), _c.input_tokens + _c.output_tokens > 0
 _usage = itemgetter(*Usage._fields)
 _spend = itemgetter(*Spend._fields)
 _PLACE = ("time", "server", "session_pk", "turn_number")
 _TERMS = ("provider", "model", "cost", "origin", "estimated", "assumptions", "service_tier", "request_id")
 _COLUMNS = (*_PLACE, *_TERMS, *Owner._fields, *Usage._fields, "extras")
 _insert = sql.Writer(charges, _COLUMNS)
-_c = charges.c
-_CHARGE = sql.as_json(
-    *(
-        _c.provider,
-        _c.model,
-        sql.as_json(*_c[Usage._fields]),
-        _c.cost,
-        _c.origin,
-        sql.Raw(sa.literal_column("'[]'")),
-    ),
-    *(
-        _c.service_tier,
-        _c.request_id,
-        sql.Raw(sa.func.coalesce(sa.cast(_c.extras, sa.Text), sa.literal_column("'[]'"))),
-    ),
-)
+_NONE = sa.literal_column("'[]'", sa.Text)
+_EXTRAS = sql.Raw(sa.func.coalesce(sa.cast(_c.extras, sa.Text), _NONE))
+_USED = _c.provider, _c.model, sql.as_json(*_c[Usage._fields])
+_CHARGE = sql.as_json(*_USED, _c.cost, _c.origin, sql.Raw(_NONE), _c.service_tier, _c.request_id, _EXTRAS)
 _STORED = sql.as_json(
     _c.time, sql.as_json(*_c[Owner._fields]), _CHARGE, *_c["server", "session_pk", "turn_number", "pk"]
 )
@@ -63,13 +52,7 @@ class Estimate(NamedTuple):
 
 
 def owner_of(row: Mapping[str, Any]) -> Owner:
-    return Owner(
-        agent=row["agent"],
-        agent_id=row["agent_id"],
-        customer=row["customer"],
-        release=row["release"],
-        labels=tuple(row["labels"]),
-    )
+    return Owner(**{name: row[name] for name in Owner._fields})._replace(labels=tuple(row["labels"]))
 
 
 def spend_of(row: Mapping[str, Any]) -> Spend:
@@ -80,13 +63,11 @@ def spend_columns(table: sa.Table) -> dict[str, sa.ColumnElement[int]]:
     """The fields of a Spend, for one row of `charges` or of a roll-up."""
     worked_out: dict[str, sa.ColumnElement[int]] = {}
     if table is charges:
-        unpriced, zero = charges.c.cost.is_(None), sa.literal_column("0", sa.BigInteger)
+        unpriced, zero = _c.cost.is_(None), sa.literal_column("0", sa.BigInteger)
         worked_out = {
             "priced_charges": sa.case((unpriced, zero), else_=sa.literal_column("1")),
-            "unpriced_tokens": sa.case(
-                (unpriced, charges.c.input_tokens + charges.c.output_tokens), else_=zero
-            ),
-            "estimated_cost": sa.case((charges.c.estimated, charges.c.cost), else_=zero),
+            "unpriced_tokens": sa.case((unpriced, _c.input_tokens + _c.output_tokens), else_=zero),
+            "estimated_cost": sa.case((_c.estimated, _c.cost), else_=zero),
         }
     return {name: worked_out[name] if name in worked_out else table.c[name] for name in Spend._fields}
 
@@ -153,16 +134,14 @@ def of_turns(
 def between(
     tx: sa.Connection, times: TimeRange, session_pks: Collection[int] | None = None
 ) -> list[StoredCharge]:
-    time, own = charges.c.time, []
-    if session_pks is not None:
-        own = [sql.among(tx, charges.c.session_pk, session_pks)]
-    chosen = sql.without_index(time) if own else time
+    own = [] if session_pks is None else [sql.among(tx, _c.session_pk, session_pks)]
+    chosen = sql.without_index(_c.time) if own else _c.time
     return sorted(_load(tx, _read.query.where(sql.during(chosen, times), *own)), key=attrgetter("time"))
 
 
 def latest_unpriced(tx: sa.Connection) -> list[StoredCharge]:
     """One for each server and model that has charges without a cost."""
-    latest = sa.select(sa.func.max(charges.c.pk)).where(*_UNPRICED)
+    latest = sa.select(sa.func.max(_c.pk)).where(*_UNPRICED)
     return _load(tx, _read.query.where(_c.pk.in_(latest.group_by(_c.provider, _c.model, _c.server))))
 
 
@@ -170,20 +149,18 @@ def unpriced_like(
     tx: sa.Connection, sample: StoredCharge, after: int, limit: int
 ) -> dict[int, tuple[int, int]]:
     """The next unpriced charges of the sample's server and model: the turn of each, by its key."""
-    alike = charges.c.provider == sample.charge.provider, charges.c.model == sample.charge.model
-    query = sa.select(charges.c.pk, charges.c.session_pk, charges.c.turn_number).where(
-        *_UNPRICED, *alike, charges.c.server == sample.server, charges.c.pk > after
+    alike = _c.provider == sample.charge.provider, _c.model == sample.charge.model
+    query = sa.select(_c.pk, _c.session_pk, _c.turn_number).where(
+        *_UNPRICED, *alike, _c.server == sample.server, _c.pk > after
     )
-    rows = tx.execute(query.order_by(charges.c.pk).limit(limit))
+    rows = tx.execute(query.order_by(_c.pk).limit(limit))
     return {row.pk: (row.session_pk, row.turn_number) for row in rows}
 
 
 def unpriced_use(tx: sa.Connection) -> list[ModelUse]:
-    keys = charges.c.provider, charges.c.model
+    keys = _c.provider, _c.model
     sums = (sa.func.sum(charges.c[name]).label(name) for name in Usage._fields)
-    query = (
-        sa.select(*keys, sa.func.max(charges.c.time).label("time"), *sums).where(*_UNPRICED).group_by(*keys)
-    )
+    query = sa.select(*keys, sa.func.max(_c.time).label("time"), *sums).where(*_UNPRICED).group_by(*keys)
     return [
         ModelUse(ModelUsage(row["provider"], row["model"], Usage._make(map(int, _usage(row)))), row["time"])
         for row in sql.fetch(tx, query)
@@ -194,19 +171,16 @@ def computed_within(
     tx: sa.Connection, times: TimeRange, after: StoredCharge | None, limit: int
 ) -> list[StoredCharge]:
     """The next charges, in the order of time, whose cost no source reported."""
-    c = charges.c
-    query = _read.query.where(c.time >= (after.time if after else times.start), c.time < times.end)
+    query = _read.query.where(_c.time >= (after.time if after else times.start), _c.time < times.end)
     if after:
-        query = query.where(sa.or_(c.time > after.time, c.pk > after.pk))
-    query = query.where(c.origin != Origin.REPORTED.value).order_by(c.time, c.pk).limit(limit)
+        query = query.where(sa.or_(_c.time > after.time, _c.pk > after.pk))
+    query = query.where(_c.origin != Origin.REPORTED.value).order_by(_c.time, _c.pk).limit(limit)
     return sorted(_load(tx, query), key=attrgetter("time"))
 
 
 def estimates_since(tx: sa.Connection, since: float) -> list[Estimate]:
-    keys = charges.c.provider, charges.c.model, charges.c.assumptions
-    query = sa.select(*keys, sql.sum_of(charges.c.cost)).where(
-        charges.c.estimated, charges.c.cost.is_not(None), charges.c.time >= since
-    )
+    keys = _c.provider, _c.model, _c.assumptions
+    query = sa.select(*keys, sql.sum_of(_c.cost)).where(_c.estimated, _c.cost.is_not(None), _c.time >= since)
     return [
         Estimate(model_key(provider, model), assumptions.split("\n"), int(cost))
         for provider, model, assumptions, cost in tx.execute(query.group_by(*keys))

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, delete, func, or_, select, update
 
-from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.schema import alerts, deliveries, destinations
 from turnmeter.ledger.sql import Writer, among, upsert, without_index
 from turnmeter.model.alerts import State
+from turnmeter.model.times import DAY, HOUR
 
 LONGEST_WAIT = DAY
 
@@ -53,17 +53,10 @@ class DestinationHealth(NamedTuple):
     last_sent: dict[str, float]
 
 
-class Queue(NamedTuple):
-    """What one rule has pending for one destination. The first in order is the first to be tried."""
-
-    attempts: int
-    since: float
-    rule: str
-
-
+_c = deliveries.c
 _register = Writer(destinations, ("name", "last_sent"), skip=True)
 _OUTCOME = ("sent_count", "needs_resolve", "sent_at", "resend_at", "problem", "external_ref")
-_waiting = deliveries.c.state == DeliveryState.WAITING.value
+_waiting = _c.state == DeliveryState.WAITING.value
 _delivery = select(*(deliveries.c[name] for name in Delivery._fields))
 
 
@@ -73,10 +66,10 @@ _delivery = select(*(deliveries.c[name] for name in Delivery._fields))
 def _news(now: float) -> dict[str, Any]:
     return {
         "state": DeliveryState.WAITING.value,
-        "since": case((_waiting, deliveries.c.since), else_=now),
+        "since": case((_waiting, _c.since), else_=now),
         "expires_at": now + LONGEST_WAIT,
         "attempts": 0,
-        "revision": deliveries.c.revision + 1,
+        "revision": _c.revision + 1,
         "problem": None,
         "held_until": 0,
     }
@@ -85,9 +78,8 @@ def _news(now: float) -> dict[str, Any]:
 def enqueue(tx: Connection, pending: Iterable[tuple[str, str, str]], now: float) -> None:
     """Takes the alert's id, the destination and the rule of each."""
     first = {"state": DeliveryState.WAITING.value, "since": now, "expires_at": now + LONGEST_WAIT}
-    if rows := [
-        {"alert_id": a, "destination": d, "rule": r, "needs_resolve": False, **first} for a, d, r in pending
-    ]:
+    first |= {"needs_resolve": False}
+    if rows := [{"alert_id": alert, "destination": to, "rule": rule, **first} for alert, to, rule in pending]:
         insert = upsert(tx, deliveries)
         tx.execute(insert.on_conflict_do_update(index_elements=deliveries.primary_key, set_=_news(now)), rows)
 
@@ -95,34 +87,27 @@ def enqueue(tx: Connection, pending: Iterable[tuple[str, str, str]], now: float)
 def owe_ends(tx: Connection, alert_ids: Collection[str], now: float) -> None:
     """A delivery that is still waiting gets the news too, since it may be on its way as firing just now."""
     if alert_ids:
-        concerned = among(tx, deliveries.c.alert_id, alert_ids), or_(deliveries.c.needs_resolve, _waiting)
+        concerned = among(tx, _c.alert_id, alert_ids), or_(_c.needs_resolve, _waiting)
         tx.execute(update(deliveries).where(*concerned).values(_news(now)))
 
 
 def unsilence(tx: Connection, now: float, alert_ids: Collection[str] | None = None) -> None:
     """Offers again what was silenced of these alerts, or of all that are firing."""
     firing = select(alerts.c.id).where(alerts.c.state == State.FIRING.value)
-    silenced = deliveries.c.state == DeliveryState.SILENCED.value
-    chosen = (
-        deliveries.c.alert_id.in_(firing)
-        if alert_ids is None
-        else among(tx, deliveries.c.alert_id, alert_ids)
-    )
+    silenced = _c.state == DeliveryState.SILENCED.value
+    chosen = _c.alert_id.in_(firing) if alert_ids is None else among(tx, _c.alert_id, alert_ids)
     tx.execute(update(deliveries).where(silenced, chosen).values(_news(now)))
 
 
 def any_expired(tx: Connection, now: float) -> bool:
-    return (
-        tx.scalar(select(deliveries.c.rule).where(_waiting, deliveries.c.expires_at <= now).limit(1))
-        is not None
-    )
+    return tx.scalar(select(_c.rule).where(_waiting, _c.expires_at <= now).limit(1)) is not None
 
 
 def expire(tx: Connection, now: float) -> Counter[str]:
     """Gives up on what has waited too long. Returns how many, by destination."""
-    late = update(deliveries).where(_waiting, deliveries.c.expires_at <= now)
+    late = update(deliveries).where(_waiting, _c.expires_at <= now)
     values = {"state": DeliveryState.EXPIRED.value, "resend_at": None}
-    expired = Counter(tx.scalars(late.values(values).returning(deliveries.c.destination)))
+    expired = Counter(tx.scalars(late.values(values).returning(_c.destination)))
     for name, count in expired.items():
         set_health(tx, name, expired=destinations.c.expired + count)
     return expired
@@ -131,19 +116,22 @@ def expire(tx: Connection, now: float) -> Counter[str]:
 def set_destinations(tx: Connection, names: Collection[str]) -> Counter[str]:
     """Makes these the only ones. Returns how many deliveries that cancelled, by destination."""
     _register(tx, [{"name": name, "last_sent": {}} for name in names])
-    gone = tx.scalars(
-        delete(destinations).where(destinations.c.name.not_in(names)).returning(destinations.c.name)
-    )
-    theirs = update(deliveries).where(deliveries.c.destination.in_(gone.all()))
+    name = destinations.c.name
+    gone = tx.scalars(delete(destinations).where(name.not_in(names)).returning(name))
+    theirs = update(deliveries).where(_c.destination.in_(gone.all()))
     cancel = theirs.where(_waiting).values(state=DeliveryState.CANCELLED.value)
-    cancelled = Counter(tx.scalars(cancel.returning(deliveries.c.destination)))
-    held = or_(deliveries.c.needs_resolve, deliveries.c.state == DeliveryState.SILENCED.value)
-    state = case((deliveries.c.needs_resolve, deliveries.c.state), else_=DeliveryState.CANCELLED.value)
+    cancelled = Counter(tx.scalars(cancel.returning(_c.destination)))
+    held = or_(_c.needs_resolve, _c.state == DeliveryState.SILENCED.value)
+    state = case((_c.needs_resolve, _c.state), else_=DeliveryState.CANCELLED.value)
     tx.execute(theirs.where(held).values(state=state, needs_resolve=False, resend_at=None))
     return cancelled
 
 
 # --- For the dispatchers
+
+
+def _load(tx: Connection, query: Select[Any]) -> list[Delivery]:
+    return [Delivery._make(row) for row in tx.execute(query)]
 
 
 def health(tx: Connection) -> dict[str, DestinationHealth]:
@@ -157,20 +145,18 @@ def set_health(tx: Connection, name: str, **columns: object) -> None:
 
 def claim(tx: Connection, seen: DestinationHealth, now: float, until: float) -> bool:
     """Keeps other replicas from sending until then. False if one has got to it since `seen` was read."""
-    unclaimed = update(destinations).where(
-        destinations.c.name == seen.name, destinations.c.claims == seen.claims
-    )
+    unclaimed = update(destinations).filter_by(name=seen.name, claims=seen.claims)
     return tx.execute(unclaimed.values(claims=seen.claims + 1, paused_at=now, retry_at=until)).rowcount > 0
 
 
 def _is_free(now: float) -> ColumnElement[bool]:
     """A hold that ends too far ahead was set before the clock went back."""
-    return or_(deliveries.c.held_until <= now, deliveries.c.held_until > now + HOUR)
+    return or_(_c.held_until <= now, _c.held_until > now + HOUR)
 
 
 def hold(tx: Connection, destination: str, until: Mapping[str, float]) -> None:
     """By the alert's id."""
-    mine = deliveries.c.destination == destination, deliveries.c.alert_id == bindparam("its_id")
+    mine = _c.destination == destination, _c.alert_id == bindparam("its_id")
     held = update(deliveries).where(*mine).values(held_until=bindparam("its_time"))
     if until:
         tx.execute(held, [{"its_id": alert_id, "its_time": time} for alert_id, time in until.items()])
@@ -178,51 +164,34 @@ def hold(tx: Connection, destination: str, until: Mapping[str, float]) -> None:
 
 def of_sessions(tx: Connection, destination: str, pks: Collection[int]) -> list[Delivery]:
     """Whatever their state, those of the alerts that are about these sessions or were last seen in them."""
-    theirs = deliveries.c.alert_id.in_(select(alerts.c.id).where(among(tx, alerts.c.session_pk, pks)))
-    rows = (
-        tx.execute(_delivery.where(theirs, without_index(deliveries.c.destination) == destination))
-        if pks
-        else ()
-    )
-    return [Delivery(**row._mapping) for row in rows]
+    theirs = _c.alert_id.in_(select(alerts.c.id).where(among(tx, alerts.c.session_pk, pks)))
+    return _load(tx, _delivery.where(theirs, without_index(_c.destination) == destination)) if pks else []
 
 
-def queues(tx: Connection, destination: str, now: float) -> list[Queue]:
-    query = (
-        select(func.min(deliveries.c.attempts), func.min(deliveries.c.since), deliveries.c.rule)
-        .where(_waiting, deliveries.c.destination == destination, _is_free(now))
-        .group_by(deliveries.c.rule)
-    )
-    return sorted(
-        Queue(attempts=attempts, since=since, rule=rule) for attempts, since, rule in tx.execute(query)
-    )
+def queues(tx: Connection, destination: str, now: float) -> list[tuple[str, float]]:
+    """Each rule that has something waiting, and since when, in the order in which they are to be tried."""
+    query = select(_c.rule, func.min(_c.since)).where(_waiting, _c.destination == destination, _is_free(now))
+    order = func.min(_c.attempts), func.min(_c.since), _c.rule
+    return list(tx.execute(query.group_by(_c.rule).order_by(*order)).all())
 
 
 def waiting(tx: Connection, destination: str, rule: str, limit: int, now: float) -> list[Delivery]:
     """Those that have failed go last, so that one which always fails holds up no other."""
-    query = _delivery.where(_waiting, deliveries.c.destination == destination, deliveries.c.rule == rule)
-    order = deliveries.c.attempts, deliveries.c.since, deliveries.c.alert_id
-    return [
-        Delivery(**row._mapping)
-        for row in tx.execute(query.where(_is_free(now)).order_by(*order).limit(limit))
-    ]
+    query = _delivery.where(_waiting, _c.destination == destination, _c.rule == rule)
+    order = _c.attempts, _c.since, _c.alert_id
+    return _load(tx, query.where(_is_free(now)).order_by(*order).limit(limit))
 
 
 def to_resend(tx: Connection, destination: str, now: float, horizon: float, limit: int) -> list[Delivery]:
     """Those of one rule. A time beyond `horizon` was set before the clock went back, and is due too."""
-    ripe = or_(deliveries.c.resend_at <= now, deliveries.c.resend_at > horizon)
-    due = _delivery.where(deliveries.c.destination == destination, ripe, ~_waiting)
-    first = tx.execute(due.order_by(deliveries.c.resend_at).limit(1)).first()
-    if first is None:
-        return []
-    return [
-        Delivery(**row._mapping)
-        for row in tx.execute(due.where(deliveries.c.rule == first.rule).limit(limit))
-    ]
+    ripe = or_(_c.resend_at <= now, _c.resend_at > horizon)
+    due = _delivery.where(_c.destination == destination, ripe, ~_waiting)
+    first = tx.execute(due.order_by(_c.resend_at).limit(1)).first()
+    return _load(tx, due.where(_c.rule == first.rule).limit(limit)) if first else []
 
 
 def _each(tx: Connection, destination: str, rows: Sequence[Delivery], values: Mapping[str, Any]) -> None:
-    mine = deliveries.c.destination == destination, deliveries.c.alert_id == bindparam("its_alert_id")
+    mine = _c.destination == destination, _c.alert_id == bindparam("its_alert_id")
     if rows:
         parameters = [{f"its_{name}": value for name, value in row._asdict().items()} for row in rows]
         tx.execute(update(deliveries).where(*mine).values(values), parameters)
@@ -230,20 +199,20 @@ def _each(tx: Connection, destination: str, rows: Sequence[Delivery], values: Ma
 
 def settle(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
     """Stores these as they are given, except that one with further news goes on waiting."""
-    unchanged: ColumnElement[bool] = deliveries.c.revision == bindparam("its_revision")
+    unchanged: ColumnElement[bool] = _c.revision == bindparam("its_revision")
     values: dict[str, Any] = {name: bindparam(f"its_{name}") for name in _OUTCOME}
-    state = case((unchanged, bindparam("its_state")), else_=deliveries.c.state)
+    state = case((unchanged, bindparam("its_state")), else_=_c.state)
     _each(tx, destination, rows, {**values, "state": state})
 
 
 def count_attempt(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
-    _each(tx, destination, rows, {"attempts": deliveries.c.attempts + 1})
+    _each(tx, destination, rows, {"attempts": _c.attempts + 1})
 
 
 def count_refused(tx: Connection, destination: str, rows: Sequence[Delivery]) -> None:
     """Leaves out those that were waiting and have been settled since: an outcome can be recorded twice."""
-    stored = select(deliveries.c.alert_id, deliveries.c.state).where(deliveries.c.destination == destination)
-    theirs = among(tx, deliveries.c.alert_id, (row.alert_id for row in rows))
+    stored = select(_c.alert_id, _c.state).where(_c.destination == destination)
+    theirs = among(tx, _c.alert_id, (row.alert_id for row in rows))
     states = dict(tx.execute(stored.where(theirs)).all())
     count = sum(states.get(row.alert_id) == row.state for row in rows)
     set_health(tx, destination, refused=destinations.c.refused + count)

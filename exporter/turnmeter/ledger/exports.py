@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Update, bindparam, delete, func, null, select, update
 
 from turnmeter.ledger.schema import delta_checkpoints, exports, label_values, metric_totals, span_outbox
-from turnmeter.ledger.sql import Writer, fetch, to_json
+from turnmeter.ledger.sql import Writer, to_json
 
 # --- The totals behind counters and histograms, and the label values that they may use
 
@@ -92,11 +92,8 @@ def count(tx: Connection, signal: str, *, accepted: int = 0, refused: int = 0, e
 
 
 def note_attempt(tx: Connection, signal: str, now: float, problem: str | None) -> None:
-    columns = (
-        {"failing_since": func.coalesce(exports.c.failing_since, now)}
-        if problem
-        else {"failing_since": None, "last_success": now}
-    )
+    since = func.coalesce(exports.c.failing_since, now)
+    columns = {"failing_since": since} if problem else {"failing_since": None, "last_success": now}
     tx.execute(update(exports).where(exports.c.signal == signal).values(problem=problem, **columns))
 
 
@@ -142,13 +139,7 @@ def next_bundles(tx: Connection, max_bytes: int) -> tuple[dict[int, Bundle], boo
     fitting = max(1, bisect_right(list(accumulate(row.size for row in waiting)), max_bytes))
     chosen = select(span_outbox).where(rows.pk.in_([row.pk for row in waiting[:fitting]])).order_by(rows.pk)
     bundles = {
-        row.pk: Bundle(
-            queued=row.queued,
-            oldest=row.oldest,
-            newest=row.newest,
-            spans=row.spans,
-            payload=zlib.decompress(row.payload),
-        )
+        row.pk: Bundle(row.queued, row.oldest, row.newest, row.spans, payload=zlib.decompress(row.payload))
         for row in tx.execute(chosen)
     }
     return bundles, fitting < len(waiting) or fitting == _MAX_BUNDLES
@@ -156,9 +147,8 @@ def next_bundles(tx: Connection, max_bytes: int) -> tuple[dict[int, Bundle], boo
 
 def remove(tx: Connection, keys: Sequence[int]) -> int:
     """The number of spans removed, which leaves out any that another replica has settled."""
-    return sum(
-        tx.scalars(delete(span_outbox).where(span_outbox.c.pk.in_(keys)).returning(span_outbox.c.spans))
-    )
+    removed = delete(span_outbox).where(span_outbox.c.pk.in_(keys))
+    return sum(tx.scalars(removed.returning(span_outbox.c.spans)))
 
 
 def older_than(tx: Connection, time: float) -> Sequence[int]:
@@ -196,29 +186,18 @@ _CLEARED: dict[str, Any] = {"offered": null(), "offered_time": null(), "attempts
 
 
 def all_checkpoints(tx: Connection) -> dict[SeriesKey, Checkpoint]:
-    return {
-        (row["metric"], tuple(json.loads(row["labels"]))): Checkpoint(
-            **{name: row[name] for name in Checkpoint._fields}
-        )
-        for row in fetch(tx, select(delta_checkpoints))
-    }
+    rows = tx.execute(select(*_columns["metric", "labels", *Checkpoint._fields]))
+    return {(metric, tuple(json.loads(labels))): Checkpoint._make(rest) for metric, labels, *rest in rows}
 
 
 def store(tx: Connection, checkpoints: Mapping[SeriesKey, Checkpoint]) -> None:
-    _store(
-        tx,
-        (
-            {"metric": metric, "labels": to_json(labels), **checkpoint._asdict()}
-            for (metric, labels), checkpoint in checkpoints.items()
-        ),
-    )
+    _store(tx, ((metric, to_json(labels), *each) for (metric, labels), each in checkpoints.items()))
 
 
 def accept(tx: Connection, offers: Collection[tuple[SeriesKey, float]]) -> None:
     """An offer is a series and the time of its point. One that was settled already is left alone."""
-    _settle(
-        tx, _offer.values(accepted=_columns.offered, accepted_time=_columns.offered_time, **_CLEARED), offers
-    )
+    taken = _offer.values(accepted=_columns.offered, accepted_time=_columns.offered_time, **_CLEARED)
+    _settle(tx, taken, offers)
 
 
 def withdraw(tx: Connection, offers: Collection[tuple[SeriesKey, float]]) -> None:

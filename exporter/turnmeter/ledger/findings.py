@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, and_, delete, false, func, select, update
 
-from turnmeter.clock import HOUR
 from turnmeter.ledger import sessions
 from turnmeter.ledger.schema import FINDING_TOTALS, findings, turns
 from turnmeter.ledger.sql import Writer, among, among_pairs, during, fetch, sum_of
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import HOUR, TimeRange
 from turnmeter.model.turns import Alike, Finding, LocatedFinding
 
-_totals = FINDING_TOTALS.table
+_c, _totals = findings.c, FINDING_TOTALS.table
 
 
 class FindingRow(NamedTuple):
@@ -49,7 +48,7 @@ def _finding_of(row: Mapping[str, Any]) -> Finding:
 
 def of_turns(tx: Connection, keys: Collection[tuple[int, int]]) -> list[FindingRow]:
     """A turn is given by its session's key and its number."""
-    query = select(findings).where(among_pairs(tx, findings.c.session_pk, findings.c.turn_number, keys))
+    query = select(findings).where(among_pairs(tx, _c.session_pk, _c.turn_number, keys))
     return [
         FindingRow(
             **{name: row[name] for name in FindingRow._fields if name in row}, finding=_finding_of(row)
@@ -65,7 +64,7 @@ def save(tx: Connection, rows: Collection[FindingRow]) -> None:
 
 def remove(tx: Connection, rows: Collection[FindingRow]) -> None:
     if rows:
-        tx.execute(delete(findings).where(among(tx, findings.c.pk, [row.pk for row in rows])))
+        tx.execute(delete(findings).where(among(tx, _c.pk, [row.pk for row in rows])))
 
 
 # --- For the rules
@@ -88,18 +87,16 @@ def _located(tx: Connection, query: Select[Any]) -> dict[int, LocatedFinding]:
 
 def unchecked(tx: Connection, limit: int) -> dict[int, LocatedFinding]:
     """By their keys, in the order of their times."""
-    return _located(
-        tx, select(findings).where(findings.c.checked == false()).order_by(findings.c.pk).limit(limit)
-    )
+    return _located(tx, select(findings).where(_c.checked == false()).order_by(_c.pk).limit(limit))
 
 
 def mark_checked(tx: Connection, pks: Collection[int]) -> None:
     if pks:
-        tx.execute(update(findings).where(among(tx, findings.c.pk, pks)).values(checked=True))
+        tx.execute(update(findings).where(among(tx, _c.pk, pks)).values(checked=True))
 
 
 def between(tx: Connection, times: TimeRange) -> Iterable[LocatedFinding]:
-    return _located(tx, select(findings).where(during(findings.c.time, times))).values()
+    return _located(tx, select(findings).where(during(_c.time, times))).values()
 
 
 # --- For people
@@ -107,11 +104,10 @@ def between(tx: Connection, times: TimeRange) -> Iterable[LocatedFinding]:
 
 def firsts(tx: Connection, session_pk: int) -> list[tuple[int, Finding]]:
     """A session's first finding of each kind and tool, in order, each with the position of its turn."""
-    c = findings.c
-    rank = func.row_number().over(partition_by=(c.kind, c.tool), order_by=(turns.c.position, c.pk))
-    own = and_(turns.c.session_pk == c.session_pk, turns.c.number == c.turn_number)
+    rank = func.row_number().over(partition_by=(_c.kind, _c.tool), order_by=(turns.c.position, _c.pk))
+    own = and_(turns.c.session_pk == _c.session_pk, turns.c.number == _c.turn_number)
     ranked = select(findings, turns.c.position, rank.label("rank")).join_from(findings, turns, own)
-    rows = ranked.where(c.session_pk == session_pk).subquery()
+    rows = ranked.where(_c.session_pk == session_pk).subquery()
     query = select(rows).where(rows.c.rank == 1).order_by(rows.c.position, rows.c.pk)
     return [(row["position"], _finding_of(row)) for row in fetch(tx, query)]
 
@@ -137,16 +133,15 @@ def hourly_costs(tx: Connection, wanted: Iterable[LocatedFinding]) -> dict[tuple
     what enters and leaves after it. So the times should lie close together.
     """
     ends = sorted({(each.time, each.alike) for each in wanted})
-    c, first, last = findings.c, ends[0][0], ends[-1][0]
-    keys = c.server, c.kind, c.tool
-    chosen = among(tx, c.tool, {alike[-1] for _, alike in ends}), c.cost.is_not(None)
-    first_hour = select(*keys, sum_of(c.cost)).where(*chosen, c.time.between(first - HOUR, first))
+    first, last = ends[0][0], ends[-1][0]
+    keys = _c.server, _c.kind, _c.tool
+    chosen = among(tx, _c.tool, {alike[-1] for _, alike in ends}), _c.cost.is_not(None)
+    first_hour = select(*keys, sum_of(_c.cost)).where(*chosen, _c.time.between(first - HOUR, first))
     totals = Counter({row[:3]: row[3] for row in tx.execute(first_hour.group_by(*keys)).all()})
-    if first == last:
-        return {(alike, end): totals[alike] for end, alike in ends}
-    rows = select(*keys, c.time, c.cost).where(*chosen).order_by(c.time)
-    entering = deque(tx.execute(rows.where(c.time > first, c.time <= last)).all())
-    leaving = deque(tx.execute(rows.where(c.time >= first - HOUR, c.time < last - HOUR)).all())
+
+    rows = select(*keys, _c.time, _c.cost).where(*chosen).order_by(_c.time)
+    entering = deque(tx.execute(rows.where(_c.time > first, _c.time <= last)).all())
+    leaving = deque(tx.execute(rows.where(_c.time >= first - HOUR, _c.time < last - HOUR)).all())
     costs = {}
     for end, alike in ends:
         while entering and entering[0].time <= end:
@@ -160,8 +155,8 @@ def hourly_costs(tx: Connection, wanted: Iterable[LocatedFinding]) -> dict[tuple
 
 
 def counts_within(tx: Connection, times: TimeRange) -> list[FindingCount]:
-    keys = findings.c.server, findings.c.kind, findings.c.tool
-    query = select(*keys, func.count().label("times")).where(during(findings.c.time, times)).group_by(*keys)
+    keys = _c.server, _c.kind, _c.tool
+    query = select(*keys, func.count().label("times")).where(during(_c.time, times)).group_by(*keys)
     return [FindingCount(**row) for row in fetch(tx, query)]
 
 
@@ -169,10 +164,8 @@ def counts_by_session(
     tx: Connection, pks: Collection[int], times: TimeRange
 ) -> defaultdict[int, Counter[str]]:
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    keys = findings.c.session_pk, findings.c.kind
-    query = select(*keys, func.count()).where(
-        among(tx, findings.c.session_pk, pks), during(findings.c.time, times)
-    )
+    keys = _c.session_pk, _c.kind
+    query = select(*keys, func.count()).where(among(tx, _c.session_pk, pks), during(_c.time, times))
     for pk, kind, count in tx.execute(query.group_by(*keys)):
         counts[pk][kind] = count
     return counts

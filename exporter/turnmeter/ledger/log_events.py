@@ -51,9 +51,8 @@ def waiting(tx: Connection, server: str) -> dict[str, Heard]:
         .subquery()
     )
     found: dict[str, Heard] = {}
-    for trace, kind, time in tx.execute(
-        select(rows.c.trace, rows.c.kind, func.max(rows.c.time)).group_by(rows.c.trace, rows.c.kind)
-    ):
+    latest = select(rows.c.trace, rows.c.kind, func.max(rows.c.time)).group_by(rows.c.trace, rows.c.kind)
+    for trace, kind, time in tx.execute(latest):
         heard = found.get(trace, Heard())
         found[trace] = Heard(heard.kinds | {kind}, max(heard.latest, time))
     return found

@@ -18,10 +18,6 @@ def get(tx: Connection, name: str) -> str | None:
     return tx.scalars(select(properties.c.value).where(properties.c.name == name)).first()
 
 
-def get_all(tx: Connection) -> dict[str, str]:
-    return {row.name: row.value for row in tx.execute(select(properties))}
-
-
 def put(tx: Connection, name: str, value: str) -> None:
     _set(tx, [{"name": name, "value": value}])
 

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, delete, or_, select
 
-from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger.schema import received_spans
 from turnmeter.ledger.sql import Reader, Writer, among, among_pairs, as_json, table_of
-from turnmeter.model.times import END_OF_TIME
+from turnmeter.model.times import DAY, END_OF_TIME, MINUTE
 
 _c, _own = received_spans.c, received_spans.alias("own")
 _LINKS_KEPT = 15 * MINUTE  # It is more than any request waits.
@@ -35,9 +34,8 @@ class ReceivedSpan(NamedTuple):
 
     @property
     def expires(self) -> float:
-        return self.received + (
-            _LINKS_KEPT if self.input_tokens is None and self.role != "run" else _REQUESTS_KEPT
-        )
+        is_link = self.input_tokens is None and self.role != "run"
+        return self.received + (_LINKS_KEPT if is_link else _REQUESTS_KEPT)
 
 
 _add = Writer(received_spans, (*ReceivedSpan._fields[:-1], "expires"), skip=True)
@@ -66,9 +64,8 @@ def due(tx: Connection, now: float, limit: int) -> list[ReceivedSpan]:
         if first := set(tx.scalars(waiting)):
             others = set(tx.scalars(waiting.where(_c.trace.not_in(first))))
             # The sum keeps SQLite from choosing the index on `due`, which would read every waiting span.
-            query = _SPANS.where(or_(_c.due + 0 <= now, _c.due + 0 > now + _LINKS_KEPT)).order_by(
-                _c.due, _c.end
-            )
+            is_due = or_(_c.due + 0 <= now, _c.due + 0 > now + _LINKS_KEPT)
+            query = _SPANS.where(is_due).order_by(_c.due, _c.end)
             batches = (query.where(among(tx, _c.trace, traces)).limit(limit) for traces in (first, others))
             return [span for batch in batches for span in _load(tx, batch)]
     return []
@@ -83,9 +80,8 @@ def around(
     """
     duplicates = _alike(tx, spans, skew)
     duplicates += _alike(tx, duplicates, skew)  # Each of them may be the duplicate of another span already.
-    wanted = table_of(
-        tx, (_c.trace, _c.start, _c.end), _extents([*spans, *duplicates], lambda span: (span.trace,))
-    )
+    extents = _extents([*spans, *duplicates], lambda span: (span.trace,))
+    wanted = table_of(tx, (_c.trace, _c.start, _c.end), extents)
     ends = select(_own.c.end).where(_own.c.trace == wanted.c.c0).offset(_MARGIN).limit(1)
     first = ends.where(_own.c.end < wanted.c.c1).order_by(_own.c.end.desc()).scalar_subquery()
     last = ends.where(_own.c.end > wanted.c.c2).order_by(_own.c.end).scalar_subquery()
@@ -100,9 +96,7 @@ def around(
     needed = or_(and_(_c.end <= window.c.c2, or_(_c.end >= window.c.c1, is_unread)), _c.parent == "")
     new = _load(tx, _SPANS.join_from(window, received_spans, _c.trace == window.c.c0).where(needed))
     found = {span[:2]: span for span in (*duplicates, *new)}
-    while parents := {
-        (span.trace, span.parent) for span in new if span.parent and (span.trace, span.parent) not in found
-    }:
+    while parents := {(span.trace, span.parent) for span in new if span.parent} - found.keys():
         new = _load(tx, _SPANS.where(among_pairs(tx, _c.trace, _c.span, parents)))
         found |= {span[:2]: span for span in new}
     return list(found.values())
@@ -122,11 +116,8 @@ def _extents(
 def _alike(tx: Connection, spans: Iterable[ReceivedSpan], skew: float) -> list[ReceivedSpan]:
     """What other instrumentations sent with the same input, and at about the same time."""
     requests = (span for span in spans if span.input_tokens is not None)
-    if not (
-        extents := _extents(
-            requests, lambda span: (span.input_tokens, span.instrument, int(span.end // MINUTE))
-        )
-    ):
+    extents = _extents(requests, lambda span: (span.input_tokens, span.instrument, int(span.end // MINUTE)))
+    if not extents:
         return []
     own = table_of(tx, (_c.input_tokens, _c.instrument, _c.pk, _c.start, _c.end), extents)
     near = _c.end.between(own.c.c3 - skew, own.c.c4 + 10 * skew)

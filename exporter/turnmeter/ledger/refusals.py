@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
 
-from turnmeter.clock import DAY
 from turnmeter.ledger.schema import refusals
 from turnmeter.ledger.sql import Writer
+from turnmeter.model.times import DAY
 
 _c = refusals.c
 _add = Writer(refusals, add=("requests",), peak=("time",))

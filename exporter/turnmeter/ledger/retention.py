@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, delete, false, func, or_, select, true
 
-from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger import properties
 from turnmeter.ledger.schema import findings, retired_turns, sessions, signals, turns
 from turnmeter.ledger.sql import Writer, among_pairs, digest, without_index
 from turnmeter.ledger.turns import remove
-from turnmeter.model.times import END_OF_TIME
+from turnmeter.model.times import DAY, END_OF_TIME, MINUTE
 
 _remember = Writer(retired_turns, skip=True)
 

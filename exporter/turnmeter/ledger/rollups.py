@@ -8,14 +8,13 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, bindparam, delete, select, tuple_
 
-from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger import properties
 from turnmeter.ledger import schema as r
 from turnmeter.ledger.schema import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup
 from turnmeter.ledger.sql import digest
-from turnmeter.model.times import QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
+from turnmeter.model import turns
+from turnmeter.model.times import DAY, HOUR, QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
 from turnmeter.model.turns import (
-    WHAT_IFS,
     Breakdown,
     Finding,
     Kind,
@@ -23,7 +22,6 @@ from turnmeter.model.turns import (
     ToolCall,
     ToolUse,
     Turn,
-    names_tool,
 )
 from turnmeter.model.usage import Spend
 
@@ -36,9 +34,8 @@ _TOKENS_AT = {
     Kind.CAP: _AT["cap_saves_tokens"],
     Kind.TRIM: _AT["trim_saves_tokens"],
 }
-_SUMMED_AS = {kind: kind.value for kind in Kind if kind not in WHAT_IFS} | {
-    Kind.FIRST_SEND: Kind.REPLAY.value
-}
+_SUMMED_AS = {kind: kind.value for kind in Kind if kind not in turns.WHAT_IFS}
+_SUMMED_AS[Kind.FIRST_SEND] = Kind.REPLAY.value
 
 
 class Calendar(NamedTuple):
@@ -57,7 +54,7 @@ def _day_of(quarter_hour: int, zone: ZoneInfo) -> TimeRange:
 
 
 def calendar(tx: Connection) -> Calendar:
-    stored = properties.get_all(tx)
+    stored = {row.name: row.value for row in tx.execute(select(r.properties))}
     return Calendar(ZoneInfo(stored["timezone"]), float(stored.get("timezone_since", 0)))
 
 
@@ -146,12 +143,8 @@ class Sums:
             self._add(r.AGENT_NAMES, time, (agent, server, owner.agent), (int(time * 1000),))
         if turn.closed and turn.totals.has_gaps:
             owner = turn.owner
-            self._add(
-                r.GAPS,
-                turn.time,
-                (owner.customer, server, owner.agent_key, owner.release, owner.labels),
-                (sign,),
-            )
+            names = owner.customer, server, owner.agent_key, owner.release, owner.labels
+            self._add(r.GAPS, turn.time, names, (sign,))
 
     def add_breakdown(self, breakdown: Breakdown, sign: int) -> None:
         time = breakdown.time
@@ -169,7 +162,7 @@ class Sums:
     def add_finding(self, finding: Finding, time: float, sign: int) -> None:
         self._takes_back |= sign < 0
         self._add(r.FINDING_TOTALS, time, (self._server, finding.kind, finding.tool), (sign,))
-        if names_tool(finding.kind, finding.tool):
+        if turns.names_tool(finding.kind, finding.tool):
             for rollup in (r.TOOLS, r.TOOL_DAYS):
                 self._add(rollup, time, (self._server, finding.tool), ToolUse(findings=sign))
 
@@ -204,9 +197,8 @@ def _rows(
     @cache
     def periods_of(quarter: float) -> list[tuple[int, ...]]:
         time = int(quarter) * QUARTER_HOUR
-        return [(width, int(days.day_of(time).start) if width == DAY else time) for width in rollup.keep] or [
-            ()
-        ]
+        starts = {DAY: int(days.day_of(time).start), QUARTER_HOUR: time}
+        return [(width, starts[width]) for width in rollup.keep] or [()]
 
     rows: dict[_Names, Sequence[int]] = {}
     for (names, quarter), parts in entries.items():
@@ -246,7 +238,6 @@ def prune(tx: Connection, now: float, detail_kept: float, limit: int) -> int:
             if keep != FOR_EVER and removed < limit:
                 before = int(now - max(keep, detail_kept) - 2 * width)  # A day can have 25 hours.
                 old = select(*table.primary_key).where(table.c.width == width, table.c.start < before)
-                removed += tx.execute(
-                    delete(table).where(tuple_(*table.primary_key).in_(old.limit(limit)))
-                ).rowcount
+                is_old = tuple_(*table.primary_key).in_(old.limit(limit))
+                removed += tx.execute(delete(table).where(is_old)).rowcount
     return removed

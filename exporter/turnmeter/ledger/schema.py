@@ -9,6 +9,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     Index,
     Integer,
@@ -21,9 +22,8 @@ from sqlalchemy import (
     literal_column,
 )
 
-from turnmeter.clock import DAY
 from turnmeter.ledger.sql import Names, Wide, Writer
-from turnmeter.model.times import QUARTER_HOUR
+from turnmeter.model.times import DAY, QUARTER_HOUR
 from turnmeter.model.turns import ToolUse
 from turnmeter.model.usage import Spend, Totals, Usage
 
@@ -51,6 +51,10 @@ def counters(*names: str) -> list[Column[Any]]:
 
 def texts(*names: str) -> list[Column[Any]]:
     return [Column(name, Text, nullable=False, server_default="") for name in names]
+
+
+def index_where(name: str, condition: ColumnElement[bool], *columns: ColumnElement[Any]) -> None:
+    Index(name, *columns, sqlite_where=condition, postgresql_where=condition)
 
 
 def owner_columns() -> list[Column[Any]]:
@@ -121,8 +125,7 @@ sessions = Table(
     Index(None, "agent_id", "last_time"),
     Index(None, "customer"),
 )
-_changed = sessions.c.changed_at.is_not(None)
-Index("ix_sessions_changed", sessions.c.changed_at, sqlite_where=_changed, postgresql_where=_changed)
+index_where("ix_sessions_changed", sessions.c.changed_at.is_not(None), sessions.c.changed_at)
 # The state of a session's diagnosis after the turn at `place`. It is a cache, but for the one at the floor.
 checkpoints = Table(
     "checkpoints",
@@ -169,9 +172,8 @@ turns = Table(
 # A log frame names a turn by its id alone. An index of random ids is slow to write, so it omits history,
 # and the requests, whose places are times.
 is_live = and_(turns.c.history == false(), turns.c.place < literal_column(str(2**40)))
-Index("ix_turns_live", turns.c.id, sqlite_where=is_live, postgresql_where=is_live)
-_open = turns.c.open_since.is_not(None)
-Index("ix_turns_open", turns.c.open_since, sqlite_where=_open, postgresql_where=_open)
+index_where("ix_turns_live", is_live, turns.c.id)
+index_where("ix_turns_open", turns.c.open_since.is_not(None), turns.c.open_since)
 # What is left of a turn after retention: enough to refuse it a second time.
 retired_turns = Table(
     "retired_turns",
@@ -202,14 +204,7 @@ charges = Table(
     Index(None, "session_pk", "turn_number"),
     Index(None, "time"),
 )
-_unpriced = charges.c.cost.is_(None)
-Index(
-    "ix_charges_unpriced",
-    charges.c.provider,
-    charges.c.model,
-    sqlite_where=_unpriced,
-    postgresql_where=_unpriced,
-)
+index_where("ix_charges_unpriced", charges.c.cost.is_(None), charges.c.provider, charges.c.model)
 findings = Table(
     "findings",
     metadata,
@@ -228,8 +223,7 @@ findings = Table(
     Index(None, "session_pk", "turn_number"),
     Index(None, "time"),
 )
-_unchecked = findings.c.checked == false()
-Index("ix_findings_unchecked", findings.c.pk, sqlite_where=_unchecked, postgresql_where=_unchecked)
+index_where("ix_findings_unchecked", findings.c.checked == false(), findings.c.pk)
 # The queue of the rules: each row is a `model.sessions.Activity`. A check deletes the rows that it has read.
 activity = Table(
     "activity",
@@ -287,15 +281,9 @@ received_spans = Table(
     Index(None, "expires"),
 )
 _c = received_spans.c
-_waiting, _request = _c.due.is_not(None), _c.input_tokens.is_not(None)
-Index("ix_received_spans_waiting", _c.due, sqlite_where=_waiting, postgresql_where=_waiting)
-Index(
-    "ix_received_spans_requests",
-    _c.input_tokens,
-    _c.end,
-    _c.instrument,
-    sqlite_where=_request,
-    postgresql_where=_request,
+index_where("ix_received_spans_waiting", _c.due.is_not(None), _c.due)
+index_where(
+    "ix_received_spans_requests", _c.input_tokens.is_not(None), _c.input_tokens, _c.end, _c.instrument
 )
 
 
@@ -306,7 +294,12 @@ Index(
 
 FOR_EVER = math.inf
 WITH_DETAIL = 0  # The rows go when retention takes the turns of their time.
-_NUMBERS = ("labelled", "session_pk", "bucket")
+_NUMBERS = dict.fromkeys(("labelled", "session_pk", "bucket", "start", "digest"), BigInteger) | {
+    "width": Integer
+}
+
+
+ROLLUPS: "list[Rollup]" = []
 
 
 class Rollup:
@@ -329,14 +322,8 @@ class Rollup:
         """
         self.key, self.details, self.amounts, self.keep = key, details, amounts, keep
         self._extremes = [(amounts.index(name), max if name in peaks else min) for name in peaks + lows]
-        primary = [Column(part, BigInteger if part in _NUMBERS else Text, primary_key=True) for part in key]
-        if keep:
-            primary += [
-                Column("width", Integer, primary_key=True),
-                Column("start", BigInteger, primary_key=True),
-            ]
-        if details:
-            primary.append(Column("digest", BigInteger, primary_key=True))
+        more = (*(["width", "start"] if keep else []), *(["digest"] if details else []))
+        primary = [Column(part, _NUMBERS.get(part, Text), primary_key=True) for part in (*key, *more)]
         self.table = Table(
             name,
             metadata,
@@ -347,14 +334,9 @@ class Rollup:
             sqlite_with_rowid=not (keep or details),
         )
         self.added = tuple(name for name in amounts if name not in peaks + lows)
-        self.columns = (
-            *key,
-            *details,
-            *(["digest"] if details else []),
-            *(["width", "start"] if keep else []),
-            *amounts,
-        )
+        self.columns = (*key, *details, *sorted(more, key=lambda name: name != "digest"), *amounts)
         self.write = Writer(self.table, self.columns, add=self.added, peak=peaks, low=lows)
+        ROLLUPS.append(self)
 
     def combine(self, parts: Sequence[Sequence[int]]) -> list[int]:
         """The amounts of several entries, as those of one."""
@@ -448,25 +430,9 @@ TOOL_SIZES = Rollup(
 )
 FINDING_TOTALS = Rollup("finding_totals", key=("server", "kind", "tool"), amounts=("count",))
 
-ROLLUPS = (
-    SPEND_BY_AGENT,
-    SPEND_BY_CUSTOMER,
-    GAPS,
-    SPEND_BY_SESSION,
-    AGENT_NAMES,
-    TOOLS,
-    TOOL_DAYS,
-    TOOL_SESSIONS,
-    SHARES_BY_AGENT,
-    SHARES_BY_CUSTOMER,
-    TOOL_SIZES,
-    FINDING_TOTALS,
-)
 
 Index("ix_agent_names_agent", AGENT_NAMES.table.c.agent)
-Index(
-    "ix_tool_sessions_first_used", *(TOOL_SESSIONS.table.c[name] for name in ("server", "tool", "first_used"))
-)
+Index("ix_tool_sessions_first_used", *TOOL_SESSIONS.table.c["server", "tool", "first_used"])
 
 
 # --- Alerts and their deliveries, which are written in the scope `alerts`

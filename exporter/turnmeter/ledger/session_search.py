@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from sqlalchemy import ColumnElement, Connection, Integer, cast, exists, func, literal, or_, select, tuple_
 
-from turnmeter.clock import DAY
 from turnmeter.ledger import slices, spend
 from turnmeter.ledger.schema import SPEND_BY_AGENT, SPEND_BY_SESSION, charges, sessions, turns
 from turnmeter.ledger.sessions import SessionRow, with_pks
 from turnmeter.ledger.sql import contains, during, holds_any, without_index
-from turnmeter.model.times import ALL_TIME, SessionQuery
+from turnmeter.model.queries import SessionQuery
+from turnmeter.model.times import ALL_TIME, DAY
 
 Place = tuple[int, float, int]  # Whether a session is an exact match, what it is sorted by, and its key.
 
@@ -21,9 +21,8 @@ def search(
     value = func.coalesce(c[query.sort], 0) if c[query.sort].nullable else c[query.sort]
     if query.ranks_range:
         spent = slices.by_session(tx, slices.Selection(query.times).narrowed(query.filters))
-        has_turn = exists().where(
-            turns.c.session_pk == c.pk, during(without_index(turns.c.time), query.times)
-        )
+        within = during(without_index(turns.c.time), query.times)
+        has_turn = exists().where(turns.c.session_pk == c.pk, within)
         found = found.outerjoin(spent, spent.c.session_pk == c.pk).where(spent.c.cost.is_not(None) | has_turn)
         value = func.coalesce(spent.c.cost, 0)
     is_exact = or_(*(func.lower(each) == func.lower(query.text) for each in (c.id, c.customer)))
@@ -31,9 +30,8 @@ def search(
     if after:
         edge = (literal(each, key.type) for each, key in zip(after[-len(order) :], order, strict=True))
         found = found.where(tuple_(*order) < tuple_(*edge))
-    places = tx.execute(
-        found.add_columns(*order).order_by(*(each.desc() for each in order)).limit(limit)
-    ).all()
+    ranked = found.add_columns(*order).order_by(*(each.desc() for each in order))
+    places = tx.execute(ranked.limit(limit)).all()
     rows = with_pks(tx, [place[-1] for place in places])
     return [((place[0] if query.text else 0, place[-2], place[-1]), rows[place[-1]]) for place in places]
 

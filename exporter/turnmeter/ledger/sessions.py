@@ -8,11 +8,12 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from turnmeter.ledger.schema import servers, sessions
-from turnmeter.ledger.sql import Reader, Writer, among, as_json, during, without_index
+from turnmeter.ledger.sql import Reader, Writer, among, as_json, columns_for, during, without_index
 from turnmeter.model.sessions import Owner, Session, SessionSpend
 from turnmeter.model.times import TimeRange
 from turnmeter.model.usage import Spend, Totals
 
+_c = sessions.c
 _totals = itemgetter(*Totals._fields)
 
 
@@ -49,15 +50,11 @@ class SessionRow(Struct, array_like=True):
 
 _PLAIN = SessionRow.__match_args__[3:]
 _COLUMNS = ("server", "id", *Owner._fields, *Totals._fields, *_PLAIN)
-_SESSION = as_json(sessions.c.server, sessions.c.id, as_json(*sessions.c[Owner._fields]))
-_load = Reader(
-    SessionRow, as_json(_SESSION, as_json(*sessions.c[Totals._fields]), *sessions.c[("pk", *_PLAIN)])
-)
+_SESSION = as_json(_c.server, _c.id, as_json(*_c[Owner._fields]))
+_load = Reader(SessionRow, as_json(_SESSION, as_json(*_c[Totals._fields]), *_c[("pk", *_PLAIN)]))
 _spends = Reader(
     SessionSpend,
-    as_json(
-        sessions.c.pk, _SESSION, *sessions.c["first_time", "last_time"], as_json(*sessions.c[Spend._fields])
-    ),
+    as_json(_c.pk, _SESSION, *_c["first_time", "last_time"], as_json(*_c[Spend._fields])),
 )
 _plain = attrgetter(*_PLAIN)
 _insert = Writer(sessions, _COLUMNS)
@@ -81,7 +78,7 @@ def totals_of(row: Mapping[str, Any]) -> Totals:
 
 
 def _named(tx: Connection, server: str, ids: Collection[str]) -> ColumnElement[bool]:
-    return and_(sessions.c.server == server, among(tx, sessions.c.id, ids))
+    return and_(_c.server == server, among(tx, _c.id, ids))
 
 
 # --- For the pipeline
@@ -92,13 +89,12 @@ def with_ids(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Ses
 
 
 def with_pks(tx: Connection, pks: Collection[int]) -> dict[int, SessionRow]:
-    return {row.pk: row for row in _load(tx, _load.query.where(among(tx, sessions.c.pk, pks)))}
+    return {row.pk: row for row in _load(tx, _load.query.where(among(tx, _c.pk, pks)))}
 
 
 def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Position]:
-    c = sessions.c
-    worked_out = {"has_turns": c.last_turn_number > 0, "known": c.pk > 0}
-    query = select(c.id, *(worked_out[name] if name in worked_out else c[name] for name in Position._fields))
+    worked_out = {"has_turns": _c.last_turn_number > 0, "known": _c.pk > 0}
+    query = select(_c.id, *columns_for(Position._fields, sessions, worked_out))
     found = {name: Position._make(row) for name, *row in tx.execute(query.where(_named(tx, server, ids)))}
     return dict.fromkeys(ids, Position()) | found
 
@@ -107,16 +103,14 @@ def changed(
     tx: Connection, but: Collection[int], *, only: Collection[int] | None = None, limit: int | None = None
 ) -> list[tuple[int, str]]:
     """The key and the server of each session that must be derived again, the longest waiting first."""
-    c = sessions.c
-    query = select(c.pk, c.server).where(c.changed_at > 0, c.pk.not_in(but))
-    query = query if only is None else query.where(c.pk.in_(only))
-    return list(tx.execute(query.order_by(c.changed_at).limit(limit)).all())
+    query = select(_c.pk, _c.server).where(_c.changed_at > 0, _c.pk.not_in(but))
+    query = query if only is None else query.where(_c.pk.in_(only))
+    return list(tx.execute(query.order_by(_c.changed_at).limit(limit)).all())
 
 
 def changed_since(tx: Connection, but: Collection[int] = ()) -> float | None:
-    c = sessions.c
-    query = select(c.changed_at).where(c.changed_at > 0, c.pk.not_in(but))
-    return tx.scalars(query.order_by(c.changed_at).limit(1)).first()
+    query = select(_c.changed_at).where(_c.changed_at > 0, _c.pk.not_in(but))
+    return tx.scalars(query.order_by(_c.changed_at).limit(1)).first()
 
 
 def insert(tx: Connection, rows: Collection[SessionRow]) -> None:
@@ -124,7 +118,7 @@ def insert(tx: Connection, rows: Collection[SessionRow]) -> None:
     if new := {row.session.id: row for row in rows}:
         _insert(tx, ((*row.session[:2], *row.session.owner, *row.totals, *_plain(row)) for row in rows))
         named = _named(tx, next(iter(rows)).session.server, new)
-        for name, pk in tx.execute(select(sessions.c.id, sessions.c.pk).where(named)).all():
+        for name, pk in tx.execute(select(_c.id, _c.pk).where(named)).all():
             new[name].pk = pk
 
 
@@ -138,41 +132,38 @@ def set_owners(tx: Connection, rows: Iterable[SessionRow]) -> None:
 
 
 def recent_ids(tx: Connection, server: str, since: float, limit: int) -> list[str]:
-    query = select(sessions.c.id).where(
-        sessions.c.last_time >= since, without_index(sessions.c.server) == server
-    )
-    return list(tx.scalars(query.order_by(sessions.c.last_time.desc()).limit(limit)))
+    query = select(_c.id).where(_c.last_time >= since, without_index(_c.server) == server)
+    return list(tx.scalars(query.order_by(_c.last_time.desc()).limit(limit)))
 
 
 # --- For the rules
 
 
 def spends(tx: Connection, pks: Collection[int]) -> dict[int, SessionSpend]:
-    query = _spends.query.where(
-        among(tx, sessions.c.pk, pks), without_index(sessions.c.last_time).is_not(None)
-    )
+    query = _spends.query.where(among(tx, _c.pk, pks), without_index(_c.last_time).is_not(None))
     return {each.pk: each for each in _spends(tx, query)} if pks else {}
 
 
 def spends_since(tx: Connection, since: float, limit: int | None = None) -> dict[int, SessionSpend]:
     """The sessions that were active since then, the latest first."""
-    query = _spends.query.where(sessions.c.last_time >= since).order_by(sessions.c.last_time.desc())
+    query = _spends.query.where(_c.last_time >= since).order_by(_c.last_time.desc())
     found = sorted(_spends(tx, query.limit(limit)), key=attrgetter("last_time"), reverse=True)
     return {each.pk: each for each in found}
 
 
 def costs_of_agent(tx: Connection, agent_id: str, times: TimeRange, limit: int) -> dict[int, int]:
     """What the agent's latest sessions that were last active within `times` have cost, by their keys."""
-    c = sessions.c
-    query = select(c.pk, c.cost).where(c.agent_id == agent_id, during(c.last_time, times))
-    return dict(tx.execute(query.where(c.priced_charges > 0).order_by(c.last_time.desc()).limit(limit)).all())
+    query = select(_c.pk, _c.cost).where(_c.agent_id == agent_id, during(_c.last_time, times))
+    return dict(
+        tx.execute(query.where(_c.priced_charges > 0).order_by(_c.last_time.desc()).limit(limit)).all()
+    )
 
 
 def agents_with_few(tx: Connection, since: float, enough: int) -> list[tuple[str, Owner, int]]:
     """Each agent that has had fewer priced sessions since then, with a server that it is on, and how many."""
-    c, priced = sessions.c, func.count().filter(sessions.c.priced_charges > 0)
-    query = select(func.max(c.server), func.max(c.agent), c.agent_id, priced).where(c.last_time >= since)
-    rows = tx.execute(query.group_by(c.agent_id).having(priced < enough).order_by(c.agent_id))
+    priced = func.count().filter(_c.priced_charges > 0)
+    query = select(func.max(_c.server), func.max(_c.agent), _c.agent_id, priced).where(_c.last_time >= since)
+    rows = tx.execute(query.group_by(_c.agent_id).having(priced < enough).order_by(_c.agent_id))
     return [(server, Owner(agent=agent, agent_id=agent_id), count) for server, agent, agent_id, count in rows]
 
 

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Subquery, exists, select, union_all
 
-from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.ledger import rollups, schema, turns
 from turnmeter.ledger.charges import spend_columns
 from turnmeter.ledger.schema import charges
 from turnmeter.ledger.spend import is_model, matching, pieces_of, rows_within
-from turnmeter.ledger.sql import during, sum_of
-from turnmeter.model.times import ALL_TIME, Filters, TimeRange
+from turnmeter.ledger.sql import sum_of
+from turnmeter.model.queries import Filters
+from turnmeter.model.times import ALL_TIME, DAY, TimeRange
 from turnmeter.model.turns import Kind, Part
 from turnmeter.model.usage import Spend
 
@@ -59,8 +59,7 @@ def by_session(tx: Connection, chosen: Selection, *more: str) -> Subquery:
     parts, keys = [], ("session_pk", *more)
     for width, times in pieces_of(chosen.times, rollups.calendar(tx)):
         table = schema.SPEND_BY_SESSION.table if width == DAY and not chosen.model else charges
-        wanted = [during(charges.c.time, times)] if table is charges else rows_within(table, DAY, times)
-        wanted += [is_model(table, chosen.model)] if chosen.model else []
+        wanted = rows_within(table, DAY, times) + ([is_model(table, chosen.model)] if chosen.model else [])
         figures = (column.label(name) for name, column in spend_columns(table).items())
         parts.append(select(*table.c[keys], *figures).where(*wanted, *matching(tx, table, chosen.match)))
     c = union_all(*parts).subquery().c

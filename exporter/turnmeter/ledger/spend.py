@@ -11,32 +11,22 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Connection, Table, and_, func, or_, select, union_all
 
-from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Conditions, Match
 from turnmeter.errors import UserError
-from turnmeter.ledger import properties, rollups, schema, turns
+from turnmeter.ledger import properties, rollups, schema, sql, turns
 from turnmeter.ledger.charges import amount_of, owner_of, spend_columns, spend_of, spend_sums
 from turnmeter.ledger.rollups import Calendar, calendar
-from turnmeter.ledger.schema import SPEND_BY_AGENT, SPEND_BY_CUSTOMER, charges, sessions
-from turnmeter.ledger.sql import (
-    among,
-    during,
-    fetch,
-    first_of,
-    holds_any,
-    rough_sum_of,
-    sum_of,
-    without_index,
-)
+from turnmeter.ledger.schema import charges, sessions
+from turnmeter.ledger.sql import among, during, fetch, without_index
 from turnmeter.model.alerts import Stamp, Subject
+from turnmeter.model.queries import Key, SpendQuery
 from turnmeter.model.sessions import Owner, SessionSpend
 from turnmeter.model.times import (
     ALL_TIME,
+    DAY,
     END_OF_TIME,
     QUARTER_HOUR,
-    Key,
     Period,
-    SpendQuery,
     TimeRange,
     period_of,
     quarter_hour_of,
@@ -49,6 +39,7 @@ from turnmeter.model.usage import Spend
 Dimension = Literal["server", "agent_id", "provider", "model", "customer"]
 OWNER_COLUMNS = {"customer": "customer", "agent": "agent_id", "server": "server"}  # By a subject's `per`.
 _by_session = schema.SPEND_BY_SESSION.table
+_by_agent, _by_customer = schema.SPEND_BY_AGENT.table, schema.SPEND_BY_CUSTOMER.table
 _names = schema.AGENT_NAMES.table
 _gaps = schema.GAPS.table
 
@@ -77,7 +68,7 @@ def _fitting(tx: Connection, table: Table, wanted: Conditions) -> Iterator[Colum
         named = select(names.agent_id).where(names.agent.in_(wanted.agent))
         yield or_(table.c.agent_id.in_(wanted.agent), table.c.agent_id.in_(named))
     if wanted.label:
-        yield holds_any(tx, table.c.labels, wanted.label)
+        yield sql.holds_any(tx, table.c.labels, wanted.label)
 
 
 def is_model(table: Table, name: str) -> ColumnElement[bool]:
@@ -108,16 +99,12 @@ def spend_by(
 
 def customers_by_amount(tx: Connection, times: TimeRange, match: Match, unit: str) -> list[tuple[str, float]]:
     """Roughly what each customer spent, in `money` or in `tokens`, the largest first."""
-    rows = union_all(
-        *(
-            select(
-                table.c.customer,
-                (amount_of(table, unit) if sign > 0 else -amount_of(table, unit)).label("amount"),
-            ).where(*conditions)
-            for table, sign, conditions in _tables(tx, times, match, by_customer=True)
-        )
-    ).subquery()
-    total = rough_sum_of(rows.c.amount).label("total")
+    parts = (
+        select(table.c.customer, (sign * amount_of(table, unit)).label("amount")).where(*conditions)
+        for table, sign, conditions in _tables(tx, times, match, by_customer=True)
+    )
+    rows = union_all(*parts).subquery()
+    total = sql.rough_sum_of(rows.c.amount).label("total")
     query = select(rows.c.customer, total).group_by(rows.c.customer).order_by(total.desc())
     return list(tx.execute(query).all())
 
@@ -143,26 +130,18 @@ def latest_stamp(tx: Connection, subject: Subject, match: Match, times: TimeRang
     def owned(table: Table) -> list[ColumnElement[bool]]:
         if subject.per == "model":
             return [is_model(table, subject.name)]
-        return (
-            [table.c[OWNER_COLUMNS[subject.per]] == subject.identity] if subject.per in OWNER_COLUMNS else []
-        )
+        column = OWNER_COLUMNS.get(subject.per)
+        return [table.c[column] == subject.identity] if column else []
 
-    table = (
-        schema.SPEND_BY_CUSTOMER
-        if subject.per == "customer" or match.names_customers
-        else schema.SPEND_BY_AGENT
-    ).table
-    width, days = (
-        QUARTER_HOUR if subject.per == "customer" else DAY,
-        TimeRange(times.start - 2 * DAY, times.end),
+    table = _by_customer if subject.per == "customer" or match.names_customers else _by_agent
+    width = QUARTER_HOUR if subject.per == "customer" else DAY
+    days = TimeRange(times.start - 2 * DAY, times.end)
+    parts = (
+        select(table.c.start, (sign * amount_of(table, "tokens")).label("tokens")).where(*conditions)
+        for sign, conditions in signed_rows(tx, table, match)
     )
     rows = union_all(
-        *(
-            select(table.c.start, (sign * amount_of(table, "tokens")).label("tokens")).where(
-                *conditions, *owned(table), *rows_within(table, width, days)
-            )
-            for sign, conditions in signed_rows(tx, table, match)
-        )
+        *(part.where(*owned(table), *rows_within(table, width, days)) for part in parts)
     ).subquery()
     latest = select(rows.c.start).group_by(rows.c.start).having(func.sum(rows.c.tokens) > 0)
     if (start := tx.scalar(latest.order_by(rows.c.start.desc()).limit(1))) is None:
@@ -178,12 +157,10 @@ def _tables(
     tx: Connection, times: TimeRange, match: Match, *, by_customer: bool
 ) -> Iterator[tuple[Table, int, list[ColumnElement[bool]]]]:
     """The rows that together hold what was spent."""
-    rollup = (
-        schema.SPEND_BY_CUSTOMER if by_customer or match.names_customers else schema.SPEND_BY_AGENT
-    ).table
+    rollup = _by_customer if by_customer or match.names_customers else _by_agent
     for width, part in pieces_of(times, rollups.calendar(tx)):
         table = rollup if width else charges
-        within = rows_within(rollup, width, part) if width else [during(charges.c.time, part)]
+        within = rows_within(table, width, part)
         named = [table.c.customer != ""] if by_customer else []
         for sign, conditions in signed_rows(tx, table, match):
             yield table, sign, [*within, *named, *conditions]
@@ -216,7 +193,7 @@ def _by_session_pk(
 
 def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
     """What was spent from each edge until the next. Every edge is on a quarter of an hour."""
-    days, table = rollups.calendar(tx), schema.SPEND_BY_AGENT.table
+    days, table = rollups.calendar(tx), _by_agent
     whole_days = edges[0] >= days.since and all(days.day_of(edge).start == edge for edge in edges)
     rows = rows_within(table, DAY if whole_days else QUARTER_HOUR, TimeRange(edges[0], edges[-1]))
     query = select(table.c.start, *spend_sums(table)).where(table.c.labelled == 0, *rows)
@@ -229,7 +206,7 @@ def spend_over_time(tx: Connection, edges: Sequence[int]) -> list[Spend]:
 
 def spend_extent(tx: Connection, width: int) -> tuple[int, int] | None:
     """When the first and the last day, or quarter of an hour, with any spend began."""
-    table = schema.SPEND_BY_AGENT.table
+    table = _by_agent
     starts = select(table.c.start).where(table.c.labelled == 0, table.c.width == width).limit(1)
     first, last = tx.scalar(starts.order_by(table.c.start)), tx.scalar(starts.order_by(table.c.start.desc()))
     return None if first is None or last is None else (first, last)
@@ -251,26 +228,20 @@ def pieces_of(times: TimeRange, days: Calendar) -> Iterator[tuple[int, TimeRange
     for start, end in rests:
         first = min(-quarter_hour_of(-start), end)
         last = max(quarter_hour_of(end), first)
-        parts = (
-            (0, TimeRange(start, first)),
-            (QUARTER_HOUR, TimeRange(first, last)),
-            (0, TimeRange(last, end)),
-        )
-        yield from ((width, part) for width, part in parts if part.start < part.end)
+        for width, since, until in ((0, start, first), (QUARTER_HOUR, first, last), (0, last, end)):
+            if since < until:
+                yield width, TimeRange(since, until)
 
 
 def rows_within(
     table: Table, width: int, times: TimeRange, *, by_index: bool = True
 ) -> list[ColumnElement[bool]]:
-    own_width, start = (
-        column if by_index else without_index(column) for column in (table.c.width, table.c.start)
-    )
+    if table is charges:
+        return [during(charges.c.time, times)]
+    own_width, start = (each if by_index else without_index(each) for each in table.c["width", "start"])
     # All of time reaches back before 1970, where the first day of a western time zone begins.
-    return [
-        own_width == width,
-        start >= (-DAY if times == ALL_TIME else int(times.start)),
-        start < int(times.end),
-    ]
+    first = -DAY if times == ALL_TIME else int(times.start)
+    return [own_width == width, start >= first, start < int(times.end)]
 
 
 # --- Agents' names
@@ -301,9 +272,7 @@ def _count_gaps(
 ) -> Counter[tuple[Any, ...]]:
     """How many turns were cut short or lack usage, for each value of the keys. It goes by quarter hours."""
     found = Counter[tuple[Any, ...]]()
-    whole = (
-        times if times == ALL_TIME else TimeRange(quarter_hour_of(times.start), -quarter_hour_of(-times.end))
-    )
+    whole = TimeRange(quarter_hour_of(times.start), -quarter_hour_of(-times.end))
     for width, part in pieces_of(whole, days):
         query = select(_gaps.c.turns, *keys).where(*rows_within(_gaps, width, part), *conditions)
         for count, *group in tx.execute(query):
@@ -330,9 +299,7 @@ def subjects_with_gaps(
 def _sessions_with_gaps(tx: Connection, pks: Collection[int], times: TimeRange) -> set[int]:
     s, t = sessions.c, schema.turns.c
     in_session, in_turn = (c.lower_bound_turns + c.unmetered_turns + c.unmetered_requests > 0 for c in (s, t))
-    turn = (
-        select(t.number).where(t.session_pk == s.pk, during(without_index(t.time), times), in_turn).exists()
-    )
+    turn = sa.exists().where(t.session_pk == s.pk, during(without_index(t.time), times), in_turn)
     # Retention may have taken the turns of a session that lies wholly in the range.
     whole = and_(s.first_time >= times.start, s.last_time < times.end)
     return set(tx.scalars(select(s.pk).where(among(tx, s.pk, pks), in_session, or_(whole, turn))))
@@ -344,7 +311,6 @@ Group = tuple[Any, ...]  # The values of a split's columns. A day or a month is 
 _COLUMNS: dict[Key, tuple[str, ...]] = {"agent": ("agent_id",), "model": ("provider", "model")}
 _PERIODS: tuple[Period, ...] = ("day", "month")
 _RANKING = ("cost", "unpriced_tokens")
-_by_agent, _by_customer = SPEND_BY_AGENT.table, SPEND_BY_CUSTOMER.table
 
 
 class Unanswerable(UserError):
@@ -352,7 +318,7 @@ class Unanswerable(UserError):
 
 
 class _Piece(NamedTuple):
-    table: sa.Table
+    table: Table
     width: int  # Of its rows. It is 0 for charges.
     times: TimeRange
 
@@ -360,7 +326,7 @@ class _Piece(NamedTuple):
 class Split:
     """One question, with the rows that answer it."""
 
-    def __init__(self, tx: sa.Connection, query: SpendQuery, zone: ZoneInfo) -> None:
+    def __init__(self, tx: Connection, query: SpendQuery, zone: ZoneInfo) -> None:
         self._tx, self._query = tx, query
         self.columns = [*dict.fromkeys(name for key in query.by for name in _COLUMNS.get(key, (key,)))]
         self._periods = [name for name in _PERIODS if name in query.by]
@@ -380,7 +346,7 @@ class Split:
             return
         length = len(next(iter(only))) if only else 0
         rows = self._rows(Spend._fields, only)
-        sums = {name: sum_of(rows.c[name]).label(name) for name in Spend._fields}
+        sums = {name: sql.sum_of(rows.c[name]).label(name) for name in Spend._fields}
         query = self._ranked(rows, sums).execution_options(yield_per=1000)
         for row in self._tx.execute(query).mappings():
             group = tuple(row[name] for name in self.columns)
@@ -393,7 +359,7 @@ class Split:
             return list(self.sums())[skip : skip + limit]
         # Exact sums take too long for tens of thousands of customers, so those on the page are found first.
         rows = self._rows(_RANKING)
-        query = self._ranked(rows, {name: rough_sum_of(rows.c[name]).label(name) for name in _RANKING})
+        query = self._ranked(rows, {name: sql.rough_sum_of(rows.c[name]).label(name) for name in _RANKING})
         found = self._tx.execute(query.limit(limit).offset(skip))
         return list(self.sums({tuple(row[: len(self.columns)]) for row in found}))
 
@@ -442,20 +408,13 @@ class Split:
     def _check(self, piece: _Piece) -> None:
         if piece.width == DAY or not turns.may_lack_turns(self._tx, piece.times.start):
             return
-        first_day, first = (
-            (spend_extent(self._tx, width) or (END_OF_TIME,))[0] for width in (DAY, QUARTER_HOUR)
-        )
+        extents = (spend_extent(self._tx, width) for width in (DAY, QUARTER_HOUR))
+        first_day, first = (extent[0] if extent else END_OF_TIME for extent in extents)
         if not (piece.width and (first <= piece.times.start or first < first_day + DAY)):
-            is_in_zone = piece.times.start >= self._days.since
-            fix = (
-                "Give whole days."
-                if is_in_zone
-                else "Those days were cut in another `timezone`, so start later."
-            )
-            raise Unanswerable(
-                "Retention has left only the sums of whole days around "
-                f"{self._date(piece.times.start)}. {fix}"
-            )
+            fix, day = "Give whole days.", self._date(piece.times.start)
+            if piece.times.start < self._days.since:
+                fix = "Those days were cut in another `timezone`, so start later."
+            raise Unanswerable(f"Retention has left only the sums of whole days around {day}. {fix}")
 
     def _date(self, time: float) -> str:
         return f"{datetime.fromtimestamp(time, self._days.zone):%Y-%m-%d}"
@@ -466,11 +425,8 @@ class Split:
             table, figures = piece.table, spend_columns(piece.table)
             keys: dict[str, Any] = {name: self._period(piece, name) for name in self._periods}
             keys = {name: keys[name] if name in keys else self._key(table, name) for name in self.columns}
-            conditions = self._matching(table, only) + (
-                rows_within(table, piece.width, piece.times, by_index=not self._reads_all)
-                if piece.width
-                else [during(table.c.time, piece.times)]
-            )
+            within = rows_within(table, piece.width, piece.times, by_index=not self._reads_all)
+            conditions = self._matching(table, only) + within
             added = keys | {name: figures[name] for name in amounts}
             wanted = [(added, [table.c.labelled == 0] if piece.width else [])]
             if piece.width and "label" in keys:  # Labelled spend moves from the rows that ignore labels.
@@ -478,14 +434,14 @@ class Split:
                 wanted += [(chosen, [table.c.labelled == 1]) for chosen in (added, taken)]
             for chosen, which in wanted:
                 columns = (column.label(name) for name, column in chosen.items())
-                parts.append(sa.select(*columns).where(*conditions, *which))
-        return sa.union_all(*parts).subquery()
+                parts.append(select(*columns).where(*conditions, *which))
+        return union_all(*parts).subquery()
 
-    def _key(self, table: sa.Table, name: str) -> sa.ColumnElement[Any]:
+    def _key(self, table: Table, name: str) -> ColumnElement[Any]:
         prefix = self._query.label_prefix
-        return first_of(self._tx, table.c.labels, prefix) if name == "label" else table.c[name]
+        return sql.first_of(self._tx, table.c.labels, prefix) if name == "label" else table.c[name]
 
-    def _period(self, piece: _Piece, name: Period) -> sa.ColumnElement[Any]:
+    def _period(self, piece: _Piece, name: Period) -> ColumnElement[Any]:
         if piece.width == DAY and name == "day":
             return piece.table.c.start
         time, zone = piece.table.c["start" if piece.width else "time"], self._days.zone
@@ -494,8 +450,8 @@ class Split:
             periods.append(period_of(name, periods[-1].end, zone))
         return sa.case(*((time < each.end, sa.literal(int(each.start), sa.BigInteger)) for each in periods))
 
-    def _matching(self, table: sa.Table, only: Collection[Group] | None) -> list[sa.ColumnElement[bool]]:
-        conditions: list[sa.ColumnElement[bool]] = []
+    def _matching(self, table: Table, only: Collection[Group] | None) -> list[ColumnElement[bool]]:
+        conditions: list[ColumnElement[bool]] = []
         for key, value in self._query.filters.items():
             if key == "agent":
                 conditions.append(table.c.agent_id.in_(self._agent_ids))
@@ -506,9 +462,8 @@ class Split:
                 conditions.append(among(self._tx, table.c[name], set(values)))
         return conditions
 
-    def _ranked(self, rows: sa.Subquery, sums: Mapping[str, sa.ColumnElement[Any]]) -> sa.Select[Any]:
+    def _ranked(self, rows: sa.Subquery, sums: Mapping[str, ColumnElement[Any]]) -> sa.Select[Any]:
         keys = [rows.c[name] for name in self.columns]
-        query = sa.select(*keys, *sums.values()).group_by(*keys).having(sa.func.count() > 0)
-        return query.order_by(
-            *(rows.c[name] for name in self._periods), *(sums[name].desc() for name in _RANKING), *keys
-        )
+        query = select(*keys, *sums.values()).group_by(*keys).having(func.count() > 0)
+        periods = (rows.c[name] for name in self._periods)
+        return query.order_by(*periods, *(sums[name].desc() for name in _RANKING), *keys)

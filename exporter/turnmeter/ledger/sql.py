@@ -200,6 +200,11 @@ def contains(text: str, *columns: sa.ColumnElement[Any]) -> sa.ColumnElement[boo
     return sa.or_(*(column.regexp_match(pattern) for column in columns))
 
 
+def columns_for(names: Names, table: sa.Table, worked_out: Mapping[str, Any]) -> list[sa.Label[Any]]:
+    """The table's columns of these names, but for those that are worked out."""
+    return [(worked_out[name] if name in worked_out else table.c[name]).label(name) for name in names]
+
+
 def during(time: sa.ColumnElement[Any], times: TimeRange) -> sa.ColumnElement[bool]:
     return sa.and_(time >= times.start, time < times.end)
 
@@ -258,10 +263,8 @@ def _sqlite_form(
     if isinstance(part, _AsJson):
         inner = [_sqlite_form(each, sql) for each in part.clauses]
         return f"[{','.join(form for form, _ in inner)}]", [value for _, own in inner for value in own]
-    value, form = (
-        sql(part),
-        {sa.Double: "%!.17g", sa.Integer: "%d", sa.BigInteger: "%d"}.get(type(part.type), "%s"),
-    )
+    value = sql(part)
+    form = {sa.Double: "%!.17g", sa.Integer: "%d", sa.BigInteger: "%d"}.get(type(part.type), "%s")
     if isinstance(part.type, sa.String):
         return form, [f"json_quote({value})"]
     if isinstance(part.type, Wide):

@@ -7,29 +7,24 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select
 
-from turnmeter.clock import DAY
-from turnmeter.ledger import findings, servers, turns
+from turnmeter.ledger import findings, schema, servers, turns
 from turnmeter.ledger.findings import FindingCount
 from turnmeter.ledger.rollups import ToolUses
 from turnmeter.ledger.schema import (
-    SHARES_BY_AGENT,
     TOOL_DAYS,
     TOOL_PEAKS,
-    TOOL_SESSIONS,
-    TOOL_SIZES,
-    TOOLS,
     sessions,
 )
 from turnmeter.ledger.sql import fetch, sum_of
 from turnmeter.model.sessions import CODING_AGENTS
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import DAY, TimeRange
 from turnmeter.model.turns import Stretch, ToolStats, ToolUse, names_tool
 
-_tools = TOOLS.table
+_tools = schema.TOOLS.table
 _use = itemgetter(*ToolUse._fields)
 _MOST_DAYS = 90
 _MOST_SESSIONS = 200
-_days, _sessions, _sizes = TOOL_DAYS.table, TOOL_SESSIONS.table, TOOL_SIZES.table
+_days, _sessions, _sizes = TOOL_DAYS.table, schema.TOOL_SESSIONS.table, schema.TOOL_SIZES.table
 _SUMS = {name: (func.max if name in TOOL_PEAKS else sum_of)(_sessions.c[name]) for name in ToolUse._fields}
 # A list of tools runs these two for each, so they are built once.
 _LATEST_DAYS, _LATEST_SESSIONS = (
@@ -86,7 +81,7 @@ def _stats(tx: Connection, rows: list[dict[str, Any]], counts: Iterable[FindingC
     for count in counts:
         if names_tool(count.kind, count.tool):
             by_tool[count.server, count.tool][count.kind] = count.times
-    c = SHARES_BY_AGENT.table.c
+    c = schema.SHARES_BY_AGENT.table.c
     coding = select(c.server, c.name, func.max(c.agent_id)).where(c.agent_id.in_(CODING_AGENTS))
     agents = {(server, tool): agent for server, tool, agent in tx.execute(coding.group_by(c.server, c.name))}
     return [
@@ -135,11 +130,8 @@ def history(tx: Connection, tool: ToolStats) -> list[Stretch]:
                 whole if name in TOOL_PEAKS else whole - part for name, whole, part in figures
             )
         if rest.calls:
-            older.append(
-                day._replace(
-                    use=rest, last_time=min(day.last_time, recent[0].time) if recent else day.last_time
-                )
-            )
+            until = min(day.last_time, recent[0].time) if recent else day.last_time
+            older.append(day._replace(use=rest, last_time=until))
     return sorted(older + recent, key=lambda stretch: stretch.time)
 
 
@@ -150,9 +142,8 @@ def new_release_near(tx: Connection, tool: ToolStats, day: float) -> tuple[str, 
     """
     first = func.min(_sessions.c.first_used)
     near = _sessions.c.first_used.between(int((day - 2 * DAY) * 1000), int((day + DAY) * 1000))
-    rows = tx.execute(
-        select(_sessions.c.release, first).where(*_of(_sessions, tool), near).group_by(_sessions.c.release)
-    )
+    query = select(_sessions.c.release, first).where(*_of(_sessions, tool), near)
+    rows = tx.execute(query.group_by(_sessions.c.release))
     earliest, *later = sorted((time / 1000, release) for release, time in rows) or [(0, "")]
     new = [(release, time) for time, release in later if release and time >= day - DAY and time > earliest[0]]
     return new[0] if len(new) == 1 else None
@@ -160,9 +151,7 @@ def new_release_near(tx: Connection, tool: ToolStats, day: float) -> tuple[str, 
 
 def sizes(tx: Connection, tool: ToolStats, since: float) -> Mapping[float, Sequence[tuple[int, int]]]:
     """For each day, how many results were in each bucket of sizes, the smallest first."""
-    query = select(_sizes.c.start, _sizes.c.bucket, _sizes.c.results).where(
-        *_of(_sizes, tool), _sizes.c.start >= since
-    )
+    query = select(*_sizes.c["start", "bucket", "results"]).where(*_of(_sizes, tool), _sizes.c.start >= since)
     found = defaultdict(list)
     for day, bucket, results in tx.execute(query.order_by(_sizes.c.bucket)):
         found[day].append((bucket, results))
@@ -173,10 +162,8 @@ def _sums(
     tx: Connection, query: Select[*tuple[Any, ...]], tool: ToolStats, since: float
 ) -> list[tuple[Any, ToolUse]]:
     """Of its sessions since then, by the columns of the query."""
-    count, own = (
-        len(query.selected_columns),
-        (*_of(_sessions, tool), _sessions.c.first_used >= int(since * 1000)),
-    )
+    count = len(query.selected_columns)
+    own = *_of(_sessions, tool), _sessions.c.first_used >= int(since * 1000)
     rows = tx.execute(query.add_columns(*_SUMS.values()).where(*own).group_by(*query.selected_columns))
     return [(tuple(row[:count]), ToolUse._make(row[count:])) for row in rows]
 

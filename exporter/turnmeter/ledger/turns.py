@@ -15,19 +15,15 @@ from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import UNKNOWN_THREAD, Breakdown, Turn, TurnStats
 from turnmeter.model.usage import Totals
 
-_STATS = [turns.c[name] for name in TurnStats.__struct_fields__]
+_c = turns.c
+_STATS = [_c[name] for name in TurnStats.__struct_fields__]
 _PLAIN = Turn.__struct_fields__[: Turn.__struct_fields__.index("totals")]
 _COLUMNS = ("session_pk", *_PLAIN, *Totals._fields, "facts", "breakdown")
-_TURN = sql.as_json(
-    *turns.c[_PLAIN],
-    sql.as_json(*turns.c[Totals._fields]),
-    sql.Raw(turns.c.facts),
-    sql.Raw(turns.c.breakdown),
-)
-_read = sql.Reader(tuple[int, Turn], sql.as_json(turns.c.session_pk, _TURN))
+_TURN = sql.as_json(*_c[_PLAIN], sql.as_json(*_c[Totals._fields]), sql.Raw(_c.facts), sql.Raw(_c.breakdown))
+_read = sql.Reader(tuple[int, Turn], sql.as_json(_c.session_pk, _TURN))
 _read_stats = sql.Reader(
     tuple[int, int, int, TurnStats],
-    sql.as_json(*turns.c["session_pk", "place", "position"], sql.as_json(*_STATS)),
+    sql.as_json(*_c["session_pk", "place", "position"], sql.as_json(*_STATS)),
 )
 _plain = attrgetter(*_PLAIN)
 _breakdown = msgspec.json.Decoder(Breakdown).decode
@@ -74,21 +70,20 @@ def _load(tx: Connection, query: Select[str]) -> list[SessionTurn]:
 def with_ids(tx: Connection, keys: Collection[tuple[int, str]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its id."""
     # With `IN`, SQLite would read every turn of each session.
-    wanted = sql.table_of(tx, (turns.c.session_pk, turns.c.id), keys)
-    named = and_(turns.c.session_pk == wanted.c.c0, turns.c.id == wanted.c.c1)
+    wanted = sql.table_of(tx, (_c.session_pk, _c.id), keys)
+    named = and_(_c.session_pk == wanted.c.c0, _c.id == wanted.c.c1)
     return _load(tx, _read.query.join_from(wanted, turns, named)) if keys else []
 
 
 def with_numbers(tx: Connection, keys: Collection[tuple[int, int]]) -> list[SessionTurn]:
     """A turn is given by its session's key and its number."""
-    return _load(tx, _read.query.where(sql.among_pairs(tx, turns.c.session_pk, turns.c.number, keys)))
+    return _load(tx, _read.query.where(sql.among_pairs(tx, _c.session_pk, _c.number, keys)))
 
 
 def in_places(tx: Connection, ranges: Collection[tuple[int, int, int]]) -> defaultdict[int, list[Turn]]:
     """Each range is a session's key with a first and a last place. The turns come as they happened."""
-    c = turns.c
-    wanted = sql.table_of(tx, (c.session_pk, c.place, c.place), ranges)
-    within = and_(c.session_pk == wanted.c.c0, c.place.between(wanted.c.c1, wanted.c.c2))
+    wanted = sql.table_of(tx, (_c.session_pk, _c.place, _c.place), ranges)
+    within = and_(_c.session_pk == wanted.c.c0, _c.place.between(wanted.c.c1, wanted.c.c2))
     found = defaultdict(list)
     for pk, turn in _load(tx, _read.query.join_from(wanted, turns, within)):
         found[pk].append(turn)
@@ -99,12 +94,12 @@ def in_places(tx: Connection, ranges: Collection[tuple[int, int, int]]) -> defau
 
 def place_after(tx: Connection, session_pk: int, first: int, count: int) -> int:
     """The place that ends a run of `count` turns from the place `first`."""
-    query = select(turns.c.place).where(turns.c.session_pk == session_pk, turns.c.place >= first)
-    return tx.scalar(query.order_by(turns.c.place).offset(count - 1).limit(1)) or sql.LARGEST_INTEGER
+    query = select(_c.place).where(_c.session_pk == session_pk, _c.place >= first)
+    return tx.scalar(query.order_by(_c.place).offset(count - 1).limit(1)) or sql.LARGEST_INTEGER
 
 
 def totals_from(tx: Connection, session_pk: int, place: int) -> Totals:
-    (row,) = sql.fetch(tx, select(*_sums()).where(turns.c.session_pk == session_pk, turns.c.place >= place))
+    (row,) = sql.fetch(tx, select(*_sums()).where(_c.session_pk == session_pk, _c.place >= place))
     return totals_of(row)
 
 
@@ -159,31 +154,26 @@ def expired(tx: Connection, keys: Collection[tuple[int, str]]) -> list[tuple[int
 
 def stored_ids(tx: Connection, server: str, session: str, ids: Collection[str]) -> set[str]:
     """Those of the ids that are turns of this session, and that retention has left."""
-    query = select(turns.c.id).join_from(sessions, turns, sessions.c.pk == turns.c.session_pk)
+    query = select(_c.id).join_from(sessions, turns, sessions.c.pk == _c.session_pk)
     return set(
         tx.scalars(
-            query.where(sessions.c.server == server, sessions.c.id == session, sql.among(tx, turns.c.id, ids))
+            query.where(sessions.c.server == server, sessions.c.id == session, sql.among(tx, _c.id, ids))
         )
     )
 
 
 def unsettled(tx: Connection, server: str, traces: Collection[str] = ()) -> dict[str, UnsettledTurn]:
     """The server's open turns, oldest first, and those of `traces` that it has and that are not history."""
-    worked_out = {"session": sessions.c.id, "followed": turns.c.number < sessions.c.last_turn_number}
+    worked_out = {"session": sessions.c.id, "followed": _c.number < sessions.c.last_turn_number}
     query = (
-        select(
-            *(
-                (worked_out[name] if name in worked_out else turns.c[name]).label(name)
-                for name in UnsettledTurn._fields
-            )
-        )
-        .join_from(turns, sessions, sessions.c.pk == turns.c.session_pk)
+        select(*sql.columns_for(UnsettledTurn._fields, turns, worked_out))
+        .join_from(turns, sessions, sessions.c.pk == _c.session_pk)
         # The query must start from the few turns that are wanted, not from every session of the server.
         .where(sql.without_index(sessions.c.server) == server)
     )
-    rows = sql.fetch(tx, query.where(turns.c.open_since > 0).order_by(turns.c.open_since).limit(5000))
+    rows = sql.fetch(tx, query.where(_c.open_since > 0).order_by(_c.open_since).limit(5000))
     if traces:
-        rows += sql.fetch(tx, query.where(sql.among(tx, turns.c.id, traces), schema.is_live))
+        rows += sql.fetch(tx, query.where(sql.among(tx, _c.id, traces), schema.is_live))
     return {row["id"]: UnsettledTurn(**row) for row in rows}
 
 
@@ -202,9 +192,9 @@ def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, 
     query = (
         _read_stats.query
         # An outer join makes the database start from the sessions.
-        .outerjoin_from(sessions, turns, and_(turns.c.session_pk == sessions.c.pk, turns.c.place >= since))
+        .outerjoin_from(sessions, turns, and_(_c.session_pk == sessions.c.pk, _c.place >= since))
         .where(sql.among(tx, sessions.c.pk, pks))
-        .where(func.coalesce(turns.c.turns, 0) > 0, func.coalesce(turns.c.thread, 0) != UNKNOWN_THREAD)
+        .where(func.coalesce(_c.turns, 0) > 0, func.coalesce(_c.thread, 0) != UNKNOWN_THREAD)
     )
     for pk, _, _, stats in sorted(_read_stats(tx, query), key=itemgetter(0, 1, 2)) if pks and count else ():
         found[pk].append(stats)
@@ -212,24 +202,22 @@ def latest_stats(tx: Connection, pks: Collection[int], count: int) -> dict[int, 
 
 
 def _closed(tx: Connection, *conditions: ColumnElement[bool]) -> Iterator[ClosedTurn]:
-    query = select(turns.c.session_pk, *_STATS).where(turns.c.turns > 0, *conditions)
-    for row in tx.execute(query.order_by(turns.c.time, turns.c.number)):
+    query = select(_c.session_pk, *_STATS).where(_c.turns > 0, *conditions)
+    for row in tx.execute(query.order_by(_c.time, _c.number)):
         yield ClosedTurn(row.time, row.session_pk, TurnStats(*row[1:]))
 
 
 def closed_between(tx: Connection, times: TimeRange) -> Iterator[ClosedTurn]:
-    return _closed(tx, sql.during(turns.c.time, times))
+    return _closed(tx, sql.during(_c.time, times))
 
 
 def closed_before(tx: Connection, pks: Collection[int], time: float) -> Iterator[ClosedTurn]:
-    return _closed(tx, sql.among(tx, turns.c.session_pk, pks), sql.without_index(turns.c.time) < time)
+    return _closed(tx, sql.among(tx, _c.session_pk, pks), sql.without_index(_c.time) < time)
 
 
 def time_after(tx: Connection, start: float, count: int) -> float | None:
     """A time by which about `count` turns have ended since `start`. None if there are fewer."""
-    return tx.scalars(
-        select(turns.c.time).where(turns.c.time > start).order_by(turns.c.time).offset(count).limit(1)
-    ).first()
+    return tx.scalars(select(_c.time).where(_c.time > start).order_by(_c.time).offset(count).limit(1)).first()
 
 
 # --- For people
@@ -237,21 +225,21 @@ def time_after(tx: Connection, start: float, count: int) -> float | None:
 
 def positions(tx: Connection, session_pk: int) -> range:
     """From the first position that retention has left to the last."""
-    query = select(func.min(turns.c.position), func.max(turns.c.position))
-    first, last = tx.execute(query.where(turns.c.session_pk == session_pk)).one()
+    query = select(func.min(_c.position), func.max(_c.position))
+    first, last = tx.execute(query.where(_c.session_pk == session_pk)).one()
     return range(0) if first is None else range(first, last + 1)
 
 
 def from_position(tx: Connection, session_pk: int, first: int, limit: int) -> list[Turn]:
-    query = _read.query.where(turns.c.session_pk == session_pk, turns.c.position >= first)
-    found = _load(tx, query.order_by(turns.c.place, turns.c.position).limit(limit))
+    query = _read.query.where(_c.session_pk == session_pk, _c.position >= first)
+    found = _load(tx, query.order_by(_c.place, _c.position).limit(limit))
     return sorted((turn for _, turn in found), key=attrgetter("place", "position"))
 
 
 def has_live_turn(tx: Connection, server: str) -> bool:
     """Whether a turn has closed that is neither history nor a warm-up."""
-    live = turns.c.turns > 0, ~turns.c.history, ~turns.c.warmup, sessions.c.server == server
-    query = select(turns.c.number).join(sessions, sessions.c.pk == turns.c.session_pk).where(*live)
+    live = _c.turns > 0, ~_c.history, ~_c.warmup, sessions.c.server == server
+    query = select(_c.number).join(sessions, sessions.c.pk == _c.session_pk).where(*live)
     return tx.scalar(query.limit(1)) is not None
 
 
@@ -259,24 +247,20 @@ def has_live_turn(tx: Connection, server: str) -> bool:
 
 
 def _sums() -> list[ColumnElement[Any]]:
-    return [sql.sum_of(turns.c[name]).label(name) for name in Totals._fields]
+    return [sql.sum_of(_c[name]).label(name) for name in Totals._fields]
 
 
 def totals_within(tx: Connection, times: TimeRange) -> tuple[Totals, int]:
     """The totals, and the number of sessions."""
-    count = func.count(turns.c.session_pk.distinct()).label("sessions")
-    (row,) = sql.fetch(tx, select(*_sums(), count).where(sql.during(turns.c.time, times)))
+    count = func.count(_c.session_pk.distinct()).label("sessions")
+    (row,) = sql.fetch(tx, select(*_sums(), count).where(sql.during(_c.time, times)))
     return totals_of(row), row["sessions"]
 
 
 def totals_by_session(tx: Connection, times: TimeRange) -> Iterator[tuple[int, Totals]]:
     """The most expensive session in that time comes first. It streams."""
-    query = (
-        select(turns.c.session_pk, *_sums())
-        .where(sql.during(turns.c.time, times))
-        .group_by(turns.c.session_pk)
-    )
-    query = query.order_by(sql.sum_of(turns.c.cost).desc(), turns.c.session_pk.desc())
+    query = select(_c.session_pk, *_sums()).where(sql.during(_c.time, times)).group_by(_c.session_pk)
+    query = query.order_by(sql.sum_of(_c.cost).desc(), _c.session_pk.desc())
     for row in tx.execute(query.execution_options(yield_per=1000)).mappings():
         yield row["session_pk"], totals_of(dict(row))
 
@@ -285,8 +269,8 @@ def breakdowns_within(
     tx: Connection, times: TimeRange, *conditions: ColumnElement[bool]
 ) -> Iterator[tuple[str, Breakdown]]:
     """Each comes with its server."""
-    query = select(sessions.c.server, turns.c.breakdown).join(sessions, sessions.c.pk == turns.c.session_pk)
-    query = query.where(sql.during(turns.c.time, times), turns.c.breakdown.is_not(None), *conditions)
+    query = select(sessions.c.server, _c.breakdown).join(sessions, sessions.c.pk == _c.session_pk)
+    query = query.where(sql.during(_c.time, times), _c.breakdown.is_not(None), *conditions)
     for row in tx.execute(query.execution_options(yield_per=1000)):
         yield row.server, _breakdown(row.breakdown)
 

@@ -6,9 +6,9 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.model.queries import Filters, Key
 from turnmeter.model.sessions import Owner, Session
-from turnmeter.model.times import ALL_TIME, Filters, Key, TimeRange
+from turnmeter.model.times import ALL_TIME, DAY, HOUR, MINUTE, TimeRange
 
 # The rule names of the health alerts.
 HEALTH_KINDS = (
@@ -76,6 +76,10 @@ class Subject(NamedTuple):
             session=session.id,
             session_pk=pk,
         )
+
+    @classmethod
+    def of_agent(cls, name: str, agent_id: str | None) -> "Subject":
+        return cls("agent", name, agent=name, agent_id=agent_id)
 
     @property
     def identity(self) -> str:

@@ -1,24 +1,22 @@
-"""Ranges of time, and the questions that are asked about them."""
+"""The clock, ranges of time, and calendar periods in a time zone."""
 
-from collections.abc import Mapping
-from datetime import date, datetime, timedelta
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from turnmeter.clock import DAY, MINUTE
+Clock = Callable[[], float]  # Seconds since the epoch, like `time.time`.
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+
+
+def iso(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
 
 Period = Literal["day", "week", "month"]
 QUARTER_HOUR = 15 * MINUTE  # Every time zone's day begins on a multiple of this.
 END_OF_TIME = 10**7 * DAY
-Key = Literal["day", "month", "server", "agent", "customer", "label", "provider", "model", "release"]
-KEYS: tuple[Key, ...] = get_args(Key)
-Sort = Literal["cost", "last_time", "first_time", "turns", "input_tokens", "replay_cost"]
-# The value that a key must have. An empty customer or release stands for usage that has none.
-Filters = Mapping[Key, str]
-
-
-# Ranges of time, and calendar periods in a time zone.
-# A day has 23 or 25 hours when the clocks change.
 
 
 class TimeRange(NamedTuple):
@@ -35,7 +33,7 @@ def quarter_hour_of(time: float) -> int:
 
 
 def period_of(period: Period, time: float, zone: ZoneInfo) -> TimeRange:
-    """The day, week (from Monday) or month that holds `time`."""
+    """The day, week (from Monday) or month that holds `time`. A day can have 23 or 25 hours."""
     day = datetime.fromtimestamp(time, zone).date()
     # Where clocks go back across midnight, the wall shows yesterday again after today has begun.
     if time >= _midnight(day + timedelta(days=1), zone):
@@ -58,19 +56,3 @@ def _midnight(day: date, zone: ZoneInfo) -> float:
 
 def day_range(day: date, zone: ZoneInfo, days: int = 1) -> TimeRange:
     return TimeRange(_midnight(day, zone), _midnight(day + timedelta(days=days), zone))
-
-
-class SpendQuery(NamedTuple):
-    by: tuple[Key, ...] = ()
-    times: TimeRange = ALL_TIME
-    filters: Filters = {}
-    label_prefix: str = ""  # By `label`, spend goes to the first of its labels that starts like this.
-
-
-class SessionQuery(NamedTuple):
-    text: str = ""  # Part of an id or a customer.
-    label: str = ""
-    filters: Filters = {}
-    times: TimeRange = ALL_TIME
-    sort: Sort = "cost"  # The largest or latest comes first.
-    ranks_range: bool = False  # Sessions are ranked by what they cost within `times`, under the filters.

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from turnmeter.model.sessions import Owner, Session, SourceProfile
-from turnmeter.model.usage import MAX_TOKENS, Charge, Origin, Totals, main_charge
+from turnmeter.model.usage import MAX_TOKENS, Charge, Origin, Spend, Totals, main_charge, total_of
 
 # --- Its tool calls, and what a tool has cost
 
@@ -46,14 +46,8 @@ class ToolCall(NamedTuple):
     @classmethod
     def in_history(cls, tool: str, time: float, tokens: int | None, *, estimated: bool = False) -> "ToolCall":
         """As in a tool loop, which keeps every result."""
-        return cls(
-            tool,
-            time,
-            lifespan=Lifespan.SESSION,
-            tokens=tokens or None,
-            kept=True,
-            estimated=estimated and bool(tokens),
-        )
+        size, estimated = tokens or None, estimated and bool(tokens)
+        return cls(tool, time, lifespan=Lifespan.SESSION, tokens=size, kept=True, estimated=estimated)
 
     @property
     def identity(self) -> tuple[str, bool]:
@@ -454,36 +448,13 @@ class Turn(Struct, array_like=True):
         main = main_charge(charges)
         self.main_model = main.model_key if main else None
         self.prompt_tokens = main.usage.input_tokens // main.usage.requests if main else None
-        requests = inputs = reads = writes = outputs = cost = reported = estimated = priced = unpriced = 0
-        for charge in charges:
-            usage = charge.usage
-            requests += usage.requests
-            inputs += usage.input_tokens
-            reads += usage.cache_read_tokens
-            writes += usage.cache_write_tokens
-            outputs += usage.output_tokens
-            if charge.cost is None:
-                unpriced += usage.tokens
-                continue
-            cost += charge.cost
-            priced += 1
-            if charge.assumptions:
-                estimated += charge.cost
-            elif charge.origin is Origin.REPORTED:
-                reported += charge.cost
+        spend = charges[0].spend if len(charges) == 1 else total_of(Spend, (each.spend for each in charges))
+        reported = (each for each in charges if each.origin is Origin.REPORTED and not each.assumptions)
         self.totals = Totals(
+            **spend._asdict(),
             turns=int(closed),
-            requests=requests,
-            input_tokens=inputs,
-            cache_read_tokens=reads,
-            cache_write_tokens=writes,
-            output_tokens=outputs,
-            cost=cost,
-            reported_cost=reported,
-            estimated_cost=estimated,
-            lower_bound_cost=cost if self.lower_bound else 0,
-            priced_charges=priced,
-            unpriced_tokens=unpriced,
+            reported_cost=sum(each.cost or 0 for each in reported),
+            lower_bound_cost=spend.cost if self.lower_bound else 0,
             unmetered_turns=int(closed and self.unmetered),
             unmetered_requests=unmetered_requests,
             lower_bound_turns=int(closed and self.lower_bound),

@@ -4,7 +4,9 @@ import math
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.model.times import DAY, HOUR, MINUTE
+
+NOTHING = "\N{EN DASH}"
 
 
 def named(name: str) -> str:
@@ -31,6 +33,8 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def percent(ratio: float) -> str:
+def percent(ratio: float | None) -> str:
     """The one rounding of every share. It goes down, so that 100% is never shown before it is reached."""
+    if ratio is None:
+        return NOTHING
     return "<1%" if 0 < ratio < 0.01 else f"{math.floor(round(ratio * 100, 9)):,}%"

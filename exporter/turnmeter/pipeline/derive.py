@@ -13,7 +13,6 @@ from typing import NamedTuple, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.causes import Slice, causes_of
 from turnmeter.diagnosis.diagnose import Analyst
@@ -28,6 +27,7 @@ from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.sql import LARGEST_INTEGER, to_json
 from turnmeter.model.alerts import IDLE_AFTER, TOO_LATE
 from turnmeter.model.sessions import Owner, SourceProfile
+from turnmeter.model.times import DAY
 from turnmeter.model.turns import Blame, Breakdown, Exported, Finding, Kind, Share, ToolCall, Turn, TurnNews
 from turnmeter.model.usage import Charge, Totals, by_model, total_of, usage_beyond
 from turnmeter.telemetry import spans, tally
@@ -173,9 +173,8 @@ class Derivation:
             if self._with_spans:
                 totals = totals.plus(turn.totals)
                 if spans.is_wanted(turn, self._now) and any(share.kind is _REPLAY for share in shares):
-                    so_far = Slice.of_session(
-                        state, totals, self._server.name, profile.of_agent(turn.owner.agent)
-                    )
+                    of_agent = profile.of_agent(turn.owner.agent)
+                    so_far = Slice.of_session(state, totals, self._server.name, of_agent)
                     result.blame = next(iter(causes_of(so_far, self._settings)), None)
             # A checkpoint between two turns of one place could not be found again.
             ends_slot = following is None or (
@@ -184,9 +183,8 @@ class Derivation:
                 else following.place != turn.place and (state.turns + 1) % _TURNS_PER_CHECKPOINT == 0
             )
             if ends_slot:
-                self._checkpoints[row.pk, slot] = Checkpoint(
-                    row.pk, slot, max(turn.place, row.floor), to_json(state)
-                )
+                place = max(turn.place, row.floor)
+                self._checkpoints[row.pk, slot] = Checkpoint(row.pk, slot, place, to_json(state))
             yield result
 
     def _totals_before(self, row: SessionRow, own: Sequence[Turn], last: int) -> Totals:
@@ -214,9 +212,7 @@ class Derivation:
         fresh = defaultdict(list)
         for (turn, finding), same_turn in zip(wanted, rows, strict=True):
             old_row = same_turn or _take(unused[finding.identity], None)
-            spare = (
-                [] if old_row else [each for each in row.withdrawn or () if (*each[:2],) == finding.identity]
-            )
+            spare = [each for each in row.withdrawn or () if not old_row and (*each[:2],) == finding.identity]
             if not (spare or (old_row and _exported(redone[old_row.turn_number or 0]).closed)):
                 fresh[turn.number].append(finding)
             is_backfill = turn.history and turn.time <= self._server.first_seen

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.causes import STANDS_OUT, Slice, Spent, causes_of
 from turnmeter.diagnosis.diagnose import Analyst
@@ -10,7 +9,7 @@ from turnmeter.diagnosis.state import ModelUse
 from turnmeter.ledger import rollups, servers, sessions, slices
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.spend import spend_by
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import DAY, TimeRange
 from turnmeter.model.turns import BILL_KINDS, Blame
 from turnmeter.model.usage import Spend, is_embedder, model_key, total_of
 from turnmeter.pipeline.derive import state_at
@@ -27,9 +26,8 @@ class Explainer:
         server, agent = row.session.server, row.session.owner.agent_key
         profile = self.servers[server].profile.of_agent(agent)
         state = state_at(self._tx, row, profile, self._analyst)
-        times = self._month_before(row.first_time or 0)._replace(
-            end=self._days.day_of(row.last_time or 0).end
-        )
+        start, _ = self._month_before(row.first_time or 0)
+        times = TimeRange(start, self._days.day_of(row.last_time or 0).end)
         usual = self._by_model(slices.Selection(times).narrowed({"server": server, "agent": agent}))
         usual |= {key: usual[key].minus(use.spend) for key, use in state.models.items() if key in usual}
         return Slice.of_session(state, row.totals, server, profile)._replace(usual=_of_chats(usual))
@@ -55,22 +53,16 @@ class Explainer:
 
         With what was `chosen`, each leads to the turn where it is largest in the most expensive sessions.
         """
-        if (
-            sum(each.part.tokens for each in whole.spent if each.part.kind in BILL_KINDS) * 4
-            < whole.totals.tokens
-        ):
+        explained = sum(each.part.tokens for each in whole.spent if each.part.kind in BILL_KINDS)
+        if explained * 4 < whole.totals.tokens:
             return None
         found = causes_of(whole, self._settings)
         dearest = slices.dearest_sessions(self._tx, chosen, _EXAMPLES) if chosen and found else []
         largest = [0] * len(found)
         for row in sessions.with_pks(self._tx, [pk for _, pk in dearest]).values():
-            own = {
-                (each.kind, each.title): each for each in self.session_causes(row, least=0.01) if each.turn
-            }
+            own = {(c.kind, c.title, c.server): c for c in self.session_causes(row, least=0.01) if c.turn}
             for at, each in enumerate(found):
-                example = (
-                    own.get((each.kind, each.title)) if each.server in ("", row.session.server) else None
-                )
+                example = own.get((each.kind, each.title, each.server))
                 if example and (size := example.cost or example.tokens) > largest[at]:
                     found[at], largest[at] = each._replace(turn=example.turn, session=row.session), size
         return found

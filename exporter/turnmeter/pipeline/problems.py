@@ -10,10 +10,10 @@ from collections import Counter
 
 import msgspec
 
-from turnmeter.clock import DAY, Clock
 from turnmeter.ledger import exports, properties
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.sql import to_json
+from turnmeter.model.times import DAY, Clock
 from turnmeter.telemetry.metrics import REFUSAL_REASONS, REFUSED_EXPORTS
 
 log = logging.getLogger(__name__)

@@ -13,11 +13,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from turnmeter.clock import HOUR
 from turnmeter.jobs import Job
 from turnmeter.ledger import charges, servers, sessions, turns
 from turnmeter.ledger.database import Transaction
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import HOUR, TimeRange
 from turnmeter.model.turns import StoredCharge
 from turnmeter.model.usage import Charge, Origin
 from turnmeter.pipeline.store import Edit, Store
@@ -48,15 +47,10 @@ class Repricer:
     async def fill_in_prices(self) -> None:
         for sample in await self._ledger.read_in_thread(self._newly_priced):
             log.info("%s: filling in the cost of earlier use of %s.", sample.server, sample.charge.model_key)
-            after = 0
-            while found := await self._ledger.read_in_thread(
-                partial(charges.unpriced_like, sample=sample, after=after, limit=BATCH)
-            ):
-                keys = set(found.values())
-                await asyncio.to_thread(
-                    self._reprice, sample.server, keys, lambda each: each.charge.cost is None
-                )
-                after = max(found)
+            after, unpriced = 0, partial(charges.unpriced_like, sample=sample, limit=BATCH)
+            while found := await self._ledger.read_in_thread(partial(unpriced, after=after)):
+                keys, after = set(found.values()), max(found)
+                await asyncio.to_thread(self._reprice, sample.server, keys, lambda c: c.charge.cost is None)
 
     def _newly_priced(self, tx: Transaction) -> list[StoredCharge]:
         return [sample for sample in charges.latest_unpriced(tx) if self._priced(sample).cost is not None]

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 
-from turnmeter.clock import DAY, MINUTE
 from turnmeter.jobs import Job
 from turnmeter.ledger import alerts, checkpoints, properties, retention, rollups, servers, sessions
 from turnmeter.ledger.checkpoints import FLOOR, Checkpoint
 from turnmeter.ledger.database import Ledger, Transaction, server_scope
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sql import to_json
+from turnmeter.model.times import DAY, MINUTE
 from turnmeter.model.wording import counted
 from turnmeter.pipeline.derive import state_at
 from turnmeter.pipeline.store import Store
@@ -53,9 +53,8 @@ class Retention:
         now = self._clock()
         before = max(now - await self._ledger.read_in_thread(remembered), 0)
         for server in (await self._ledger.read_in_thread(servers.all_servers)).values():
-            await self._drain(
-                server_scope(server.name), partial(self._expire_turns, server=server, before=before)
-            )
+            expire = partial(self._expire_turns, server=server, before=before)
+            await self._drain(server_scope(server.name), expire)
         await self._drain("retention", partial(retention.drop_stray_findings, before=before))
         await self._drain("retention", partial(retention.drop_log_events, now=now))
         # Imported turns are older than their stay, and the sums of their time must last as long as they do.

@@ -12,7 +12,6 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from turnmeter.clock import Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.errors import TryLater
@@ -22,7 +21,7 @@ from turnmeter.ledger.database import Ledger, LedgerUnavailable, RowRefused, Tra
 from turnmeter.ledger.rollups import Sums
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model.sessions import FormerOwner, Owner, Session, SourceProfile
-from turnmeter.model.times import END_OF_TIME
+from turnmeter.model.times import END_OF_TIME, Clock
 from turnmeter.model.turns import UNKNOWN_THREAD, Turn
 from turnmeter.model.usage import Totals, total_of
 from turnmeter.pipeline.derive import Derivation
@@ -45,6 +44,10 @@ class Edit:
     turn: Turn
     old_session: SessionRow
     old: Turn | None = None
+
+    @property
+    def has_moved(self) -> bool:
+        return self.session is not self.old_session
 
     @classmethod
     def of(cls, session: SessionRow, stored: Turn) -> "Edit":
@@ -71,11 +74,7 @@ class Ingest:
         described = [(row, row.session) for row in self._sessions.values()]
         receipts = list(map(self._take_session, updates))
         taken = [each.id for each, told in zip(updates, receipts, strict=True) if told is Receipt.STORED]
-        edits = [
-            edit
-            for edit in self._edits.values()
-            if edit.turn != edit.old or edit.session is not edit.old_session
-        ]
+        edits = [edit for edit in self._edits.values() if edit.turn != edit.old or edit.has_moved]
         self.write(edits, [self._sessions[name] for name in dict.fromkeys(taken)])
         sessions.set_owners(self.tx, [row for row, before in described if row.session != before])
         return receipts
@@ -186,7 +185,7 @@ class Ingest:
         differences = self._add_to_sessions(edits, is_news=is_news)
         outdated = [row for row in rows if row.pk]
         sessions.insert(tx, [row for row in rows if not row.pk])
-        if moves := [edit for edit in edits if edit.session is not edit.old_session]:
+        if moves := [edit for edit in edits if edit.has_moved]:
             self._follow_moves(moves)
             outdated = list(rows)
         sessions.update(tx, outdated)
@@ -240,7 +239,7 @@ class Ingest:
         news = defaultdict[tuple[int, Owner], activity.News](activity.News)
         for edit in edits:
             turn, old, pk = edit.turn, edit.old, edit.session.pk
-            has_moved = old and (edit.session is not edit.old_session or old.owner != turn.owner)
+            has_moved = old and (edit.has_moved or old.owner != turn.owner)
             fresh = [each for each in turn.charges if has_moved or not old or each not in old.charges]
             if not (fresh or turn.closed):
                 continue
@@ -257,14 +256,8 @@ class Ingest:
 
 def _with_blanks_filled(known: Owner, older: Owner) -> Owner:
     """A turn that arrives late does not overwrite what later turns have said of the session."""
-    named = known if known.agent_id else older
-    return Owner(
-        agent=named.agent,
-        agent_id=named.agent_id,
-        customer=known.customer or older.customer,
-        release=known.release or older.release,
-        labels=known.labels or older.labels,
-    )
+    filled = Owner._make(new or old for new, old in zip(known, older, strict=True))
+    return filled._replace(agent=known.agent if known.agent_id else older.agent)
 
 
 # --- The way in, for every source
@@ -368,9 +361,8 @@ class Store:
         # The service sends the spans, so it decides. A command has a say only until the service has run.
         wanted = properties.get(tx, exports.SPANS_WANTED)
         spans = is_exported("traces") if wanted is None else wanted == "yes"
-        return Derivation(
-            tx, servers.all_servers(tx)[server], self.settings, self.analyst, self.clock(), spans=spans
-        )
+        row = servers.all_servers(tx)[server]
+        return Derivation(tx, row, self.settings, self.analyst, self.clock(), spans=spans)
 
     def _derive_oldest(self) -> bool:
         is_busy = self._senders or time.monotonic() < self._busy_until

@@ -289,12 +289,9 @@ class Pricer:
         wide = [f"{spelling}:*" for spelling in self._spellings(provider)]
         seller = Seller(self._entries([*keys, *wide]), region=name.region)
         dollar = self._exchange_rates.get(catalog.CURRENCY)
-        if (
-            seller.stated
-            or model == UNKNOWN
-            or not dollar
-            or not (listing := self.catalog.find(name.provider, name.model))
-        ):
+        if seller.stated or model == UNKNOWN or not dollar:
+            return seller
+        if not (listing := self.catalog.find(name.provider, name.model)):
             return seller
         seller = seller._replace(entries=self._entries([*keys, *wide, f"{listing.seller}:*"]))
         return seller if seller.stated else seller._replace(listing=listing, exchange_rate=dollar)

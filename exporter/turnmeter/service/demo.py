@@ -5,14 +5,13 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
-from functools import partial
+from contextlib import AsyncExitStack
 
 from turnmeter.alerts.silencing import add_silence
-from turnmeter.clock import DAY
 from turnmeter.ledger import servers, sessions
 from turnmeter.ledger.database import Ledger
 from turnmeter.model.money import money_text
+from turnmeter.model.times import DAY
 from turnmeter.model.wording import percent
 from turnmeter.service.listening import open_socket, url_of
 from turnmeter.service.wiring import running
@@ -53,21 +52,15 @@ async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio
         store = await parts.enter_async_context(running(settings, listener, demo=True))
         traffic = Traffic(store)
         await asyncio.to_thread(traffic.store_history)
-        silence = partial(
-            add_silence, seconds=DAY, comment="A fix is on its way", now=time.time(), settings=settings
+        subject, note = f"tool:{DEMO.name}/local:export_catalog", "A fix is on its way"
+        add_silence(
+            store.ledger, "tools", subject, duration=DAY, comment=note, now=time.time(), settings=settings
         )
-        await asyncio.to_thread(silence, store.ledger, "tools", f"tool:{DEMO.name}/local:export_catalog")
         parts.callback(asyncio.create_task(traffic.go_on()).cancel)
-        pause = 3.0
-        while not await _stops_within(pause, stop):
+        pause, stopped = 3.0, asyncio.create_task(stop.wait())
+        while not (await asyncio.wait([stopped], timeout=pause))[0]:
             say(await asyncio.to_thread(_spend_so_far, store.ledger))
             pause = min(pause * 1.5, 30)
-
-
-async def _stops_within(seconds: float, stop: asyncio.Event) -> bool:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(stop.wait(), seconds)
-    return stop.is_set()
 
 
 def _spend_so_far(ledger: Ledger) -> str:

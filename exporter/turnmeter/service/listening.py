@@ -40,9 +40,7 @@ class BoundedConnection(H11Protocol):
         if len(self.connections) > MAX_CONNECTIONS:
             log.warning("Over %d connections are open, so the longest silent one is closed.", MAX_CONNECTIONS)
             # This one is among them, so it is the one to go only if all the others are being served.
-            waiting = (
-                each for each in self.connections if isinstance(each, BoundedConnection) and each.is_waiting
-            )
+            waiting = (c for c in self.connections if isinstance(c, BoundedConnection) and c.is_waiting)
             min(waiting, key=attrgetter("waiting_since")).drop()
 
     def data_received(self, data: bytes) -> None:
@@ -80,11 +78,8 @@ class BoundedConnection(H11Protocol):
         if self not in self.connections:  # It has become a WebSocket.
             return
         busy = self._has_request or self.transport.get_write_buffer_size()
-        left = (
-            self.waiting_since
-            + (REQUEST_WITHIN if busy else IDLE_FOR if self.cycle else HEADERS_WITHIN)
-            - self.loop.time()
-        )
+        allowed = REQUEST_WITHIN if busy else IDLE_FOR if self.cycle else HEADERS_WITHIN
+        left = self.waiting_since + allowed - self.loop.time()
         if left <= 0 and self.is_waiting:
             self.drop()
         else:

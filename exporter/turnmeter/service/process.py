@@ -16,8 +16,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from turnmeter.clock import MINUTE, Clock
 from turnmeter.jobs import Job, fault_report
+from turnmeter.model.times import MINUTE, Clock
 from turnmeter.model.wording import counted, printable
 
 _M_ARENA_MAX = -8

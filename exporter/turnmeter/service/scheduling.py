@@ -42,9 +42,8 @@ class Scheduler:
         try:
             while True:
                 # A job that was replaced keeps its lease until it has ended.
-                names = {
-                    job.lease or job.name for job in (*self._jobs, *self._running) if job.lease is not None
-                }
+                jobs = (*self._jobs, *self._running)
+                names = {job.lease or job.name for job in jobs if job.lease is not None}
                 try:
                     self._held = await asyncio.wrap_future(claims.submit(self._leases.claim, sorted(names)))
                     failures.clear()
@@ -96,9 +95,8 @@ async def _repeat(job: Job, last_run: asyncio.Event) -> None:
         took = time.monotonic() - began
         pause = job.pause(took) if job.pause else max(job.interval - took, job.interval / 10)
         if failures.count:
-            pause = max(
-                pause, backoff(failures.count, first=min(job.interval, 0.5), longest=_LONGEST_BACKOFF)
-            )
+            first = min(job.interval, 0.5)
+            pause = max(pause, backoff(failures.count, first=first, longest=_LONGEST_BACKOFF))
         with suppress(TimeoutError):
             async with asyncio.timeout(pause):
                 await last_run.wait()

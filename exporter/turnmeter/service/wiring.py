@@ -98,10 +98,7 @@ class Reloader:
             return problem
         self._settings = settings
         self._loaded = (self._loaded[0], *self._versions()[1:])  # It may name another catalog now.
-        log.info(
-            "Reloaded the configuration. Rules: %s.",
-            ", ".join(rule.name for rule in settings.rules) or "none",
-        )
+        log.info("Reloaded the configuration. %s", settings.rules_text)
         if changed := [name for name, value in waiting.items() if getattr(read, name) != value]:
             log.warning("These settings have changed, and need a restart: %s.", ", ".join(changed))
         return ""
@@ -190,7 +187,7 @@ class _Rules:
             await scheduler.replace(outdated, self.jobs)
 
     def problem(self) -> str | None:
-        return self._alerting.problem()
+        return self._alerting.checker.problem()
 
     async def aclose(self) -> None:
         await self._alerting.aclose()

@@ -8,9 +8,9 @@ from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
-from turnmeter.clock import DAY, HOUR
 from turnmeter.config.settings import CoreSettings
 from turnmeter.ledger.servers import ServerRow
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.model.turns import Lifespan, Outcome
 from turnmeter.model.usage import ModelUsage, Usage
 from turnmeter.pipeline.store import Store

@@ -72,9 +72,8 @@ class Uploads:
                 if store_tiny and encoding == "identity" and body.tell() <= TINY_BODY_BYTES:
                     return await store_tiny(decompressed(body.getvalue(), encoding))
                 await places.enter_async_context(place_among(self._writes, self._patience))
-                return await asyncio.to_thread(
-                    lambda: ingest(decompressed(body.getvalue(), encoding, self._limit))
-                )
+                data = body.getvalue()
+                return await asyncio.to_thread(lambda: ingest(decompressed(data, encoding, self._limit)))
         except BodyTooLarge as error:
             raise HTTPException(413, f"The body is too large: {error}. {self._fix}") from None
         except TryLater as error:

@@ -14,8 +14,7 @@ from urllib.parse import urlsplit
 
 from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span
 
-from turnmeter import __version__
-from turnmeter.clock import MINUTE, Clock
+from turnmeter import __version__, jobs
 from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import Rejected, TryLater, UserError
 from turnmeter.jobs import CheckResult, Job
@@ -23,19 +22,19 @@ from turnmeter.ledger import exports, properties
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.exports import Bundle, Checkpoint, SeriesKey
 from turnmeter.model.sessions import Owner, SourceProfile
+from turnmeter.model.times import MINUTE, Clock
 from turnmeter.model.turns import Facts, Turn, TurnNews
 from turnmeter.model.usage import Totals
 from turnmeter.outbound import backoff
 from turnmeter.telemetry.metrics import BUILD_INFO, Point
 from turnmeter.telemetry.otlp import environment
+from turnmeter.telemetry.otlp import transport as otlp
+from turnmeter.telemetry.otlp.environment import Target
 from turnmeter.telemetry.otlp.transport import (
     Accepted,
     Envelope,
-    HttpTransport,
     TooLarge,
     Transport,
-    Unanswered,
-    batches,
 )
 from turnmeter.telemetry.snapshot import snapshot
 from turnmeter.telemetry.spans import MAX_SPAN_AGE, add_turn
@@ -73,9 +72,8 @@ def plan_deltas(totals: Iterable[Point], checkpoints: dict[SeriesKey, Checkpoint
         if not checkpoint.offered and _is_due(total, checkpoint, is_new=key not in checkpoints):
             checkpoint = checkpoint._replace(offered=list(slots), offered_time=now)
         if checkpoint.offered and checkpoint.offered_time:
-            rise = [
-                max(new - old, 0) for new, old in zip(checkpoint.offered, checkpoint.accepted, strict=True)
-            ]
+            pairs = zip(checkpoint.offered, checkpoint.accepted, strict=True)
+            rise = [max(new - old, 0) for new, old in pairs]
             points.append(Point(metric, labels, rise, checkpoint.accepted_time, checkpoint.offered_time))
             checkpoint = checkpoint._replace(attempts=checkpoint.attempts + 1)
         if checkpoint != checkpoints.get(key):
@@ -97,9 +95,9 @@ def _is_due(total: Point, checkpoint: Checkpoint, *, is_new: bool) -> bool:
     return is_new or int(total.time) != int(checkpoint.accepted_time)
 
 
-def open_transport(target: environment.Target, clock: Clock) -> Transport:
+def open_transport(target: Target, clock: Clock) -> Transport:
     if target.protocol != "grpc":
-        return HttpTransport(target, clock)
+        return otlp.HttpTransport(target, clock)
     from turnmeter.telemetry.otlp.over_grpc import GrpcTransport
 
     return GrpcTransport(target)
@@ -112,16 +110,15 @@ async def attempt(transport: Transport, request: bytes) -> ExportResult:
         return failure
 
 
-def problem_of(outcome: ExportResult, target: environment.Target) -> str | None:
+def problem_of(outcome: ExportResult, target: Target) -> str | None:
     receiver = f"The OTLP receiver {target.host}"
     if isinstance(outcome, TryLater):
         return f"{receiver} is not taking {target.signal}: {outcome}."
     if isinstance(outcome, Rejected):
         return f"{receiver} refused {target.signal}: {outcome}."
     if outcome.rejected > 0:
-        return (
-            f"{receiver} refused some {target.signal}: {outcome.message.rstrip('.') or 'it gave no reason'}."
-        )
+        reason = outcome.message.rstrip(".") or "it gave no reason"
+        return f"{receiver} refused some {target.signal}: {reason}."
     return None
 
 
@@ -138,8 +135,10 @@ def expire(tx: Transaction, signal: str, items: int) -> None:
 class OtlpSender(ABC):
     """Each signal has its own, so one that fails does not hold up the other."""
 
-    def __init__(self, ledger: Ledger, target: environment.Target, envelope: Envelope, clock: Clock) -> None:
-        self.target = target
+    def __init__(
+        self, ledger: Ledger, target: Target, envelope: Envelope, clock: Clock, settings: CoreSettings
+    ) -> None:
+        self.target, self._settings = target, settings
         self._ledger, self._envelope, self._clock = ledger, envelope, clock
         self._transport = open_transport(target, clock)
         self._running = asyncio.Lock()
@@ -269,20 +268,11 @@ def _rebundle(bundle: Bundle, spans: list[Span]) -> dict[str, Any]:
 
 
 class MetricSender(OtlpSender):
-    def __init__(
-        self,
-        ledger: Ledger,
-        target: environment.Target,
-        envelope: Envelope,
-        clock: Clock,
-        settings: CoreSettings,
-    ) -> None:
-        super().__init__(ledger, target, envelope, clock)
-        self._settings = settings
-        self._encode = partial(envelope.metrics, currency=settings.currency, delta=target.delta)
+    def _encode(self, points: list[Point]) -> bytes:
+        return self._envelope.metrics(points, self._settings.currency, delta=self.target.delta)
 
     async def _export(self) -> None:
-        waiting = list(batches(await asyncio.to_thread(self._collect)))
+        waiting = list(otlp.batches(await asyncio.to_thread(self._collect)))
         while waiting:
             batch = waiting.pop(0)
             outcome = await attempt(self._transport, await asyncio.to_thread(self._encode, batch))
@@ -299,17 +289,12 @@ class MetricSender(OtlpSender):
         with self._ledger.write(exports.EXPORT_SCOPE) as tx:
             now = self._clock()
             began = float(properties.setdefault(tx, "metrics_since", str(now)))
-            totals = [
-                point._replace(start=point.start or began, time=now)
-                for point in snapshot(tx, self._settings, now)
-            ]
+            points = snapshot(tx, self._settings, now)
+            totals = [point._replace(start=point.start or began, time=now) for point in points]
             if not self.target.delta:
                 return totals
-            plan = plan_deltas(
-                totals,
-                exports.all_checkpoints(tx),
-                float(properties.setdefault(tx, "deltas_since", str(now))),
-            )
+            began = float(properties.setdefault(tx, "deltas_since", str(now)))
+            plan = plan_deltas(totals, exports.all_checkpoints(tx), began)
             exports.store(tx, plan.checkpoints)
             expire(tx, "metrics", plan.expired)
             return plan.points
@@ -323,7 +308,7 @@ class MetricSender(OtlpSender):
         if isinstance(outcome, Accepted):
             exports.accept(tx, _offers(batch))
         else:
-            exports.withdraw(tx, _offers(unsent if isinstance(outcome, Unanswered) else batch + unsent))
+            exports.withdraw(tx, _offers(unsent if isinstance(outcome, otlp.Unanswered) else batch + unsent))
 
 
 def _offers(points: list[Point]) -> list[tuple[SeriesKey, float]]:
@@ -356,11 +341,8 @@ class Exporter:
                 try:
                     target = environment.target_of(signal, warnings.append)
                     envelope = Envelope(instance_id, warnings.append)
-                    self._senders[signal] = (
-                        SpanSender(ledger, target, envelope, clock)
-                        if signal == "traces"
-                        else MetricSender(ledger, target, envelope, clock, settings)
-                    )
+                    kind = SpanSender if signal == "traces" else MetricSender
+                    self._senders[signal] = kind(ledger, target, envelope, clock, settings)
                     log.info("Exporting %s.", _summary(target))
                 except UserError as error:
                     problem = f"OTLP {signal} cannot be exported. {error}."
@@ -370,8 +352,8 @@ class Exporter:
             log.warning("%s", warning)
 
     def jobs(self) -> list[Job]:
-        jobs = [Job(f"export:{name}", each.target.interval, each.run) for name, each in self._senders.items()]
-        return jobs if "traces" in self._senders else [*jobs, Job("span expiry", MINUTE, self._expire_spans)]
+        own = [Job(f"export:{name}", each.target.interval, each.run) for name, each in self._senders.items()]
+        return own if "traces" in self._senders else [*own, Job("span expiry", MINUTE, self._expire_spans)]
 
     async def _expire_spans(self) -> None:
         """While nothing sends them, spans still wait their usual time, in case that is a mistake."""
@@ -383,9 +365,8 @@ class Exporter:
         """Tries a short last flush. Whatever it leaves is in the ledger for the next start."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_SECONDS):
-                await asyncio.gather(
-                    *(sender.flush() for sender in self._senders.values()), return_exceptions=True
-                )
+                flushes = (sender.flush() for sender in self._senders.values())
+                await asyncio.gather(*flushes, return_exceptions=True)
         for sender in self._senders.values():
             await sender.aclose()
 
@@ -400,35 +381,32 @@ async def check_receivers(send_test: bool) -> list[CheckResult]:
                 environment.resource_attributes(warnings.append)
                 results += await _check_receiver(environment.target_of(signal, warnings.append), send_test)
         except UserError as error:
-            results.append(CheckResult("problem", str(error)))
-    results += (
-        CheckResult("warning", warning, "Correct it, or unset it for Turnmeter.") for warning in warnings
-    )
-    return list(dict.fromkeys(results)) or [
-        CheckResult("ok", "OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")
-    ]
+            results.append(jobs.problem(str(error)))
+    results += (jobs.warning(warning, "Correct it, or unset it for Turnmeter.") for warning in warnings)
+    off = jobs.ok("OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")
+    return list(dict.fromkeys(results)) or [off]
 
 
-def _summary(target: environment.Target) -> str:
+def _summary(target: Target) -> str:
     return f"{target.signal} to {target.host} over {target.protocol}{', as deltas' if target.delta else ''}"
 
 
-async def _check_receiver(target: environment.Target, send_test: bool) -> list[CheckResult]:
+async def _check_receiver(target: Target, send_test: bool) -> list[CheckResult]:
     request = _test_request(target, with_sample=send_test)
     async with aclosing(open_transport(target, time.time)) as transport:
         problem = problem_of(await attempt(transport, request), target)
     if problem:
-        results = [CheckResult("problem", problem, _port_hint(target))]
+        results = [jobs.problem(problem, _port_hint(target))]
     else:
         found = "a test was accepted" if send_test else "it answers"
-        results = [CheckResult("ok", f"OTLP {_summary(target)}: {found}.")]
+        results = [jobs.ok(f"OTLP {_summary(target)}: {found}.")]
     if target.signal == "metrics" and "dd-api-key" in target.headers and not target.delta:
         fix = "Set OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE=delta."
-        results.append(CheckResult("problem", "Datadog's intake refuses cumulative metrics.", fix))
+        results.append(jobs.problem("Datadog's intake refuses cumulative metrics.", fix))
     return results
 
 
-def _port_hint(target: environment.Target) -> str:
+def _port_hint(target: Target) -> str:
     port, is_grpc = urlsplit(target.url).port, target.protocol == "grpc"
     if port == (4318 if is_grpc else 4317):
         usual = "http/protobuf" if is_grpc else "grpc"
@@ -436,7 +414,7 @@ def _port_hint(target: environment.Target) -> str:
     return f"Check {target.variable('ENDPOINT').name} and the receiver's own log."
 
 
-def _test_request(target: environment.Target, *, with_sample: bool) -> bytes:
+def _test_request(target: Target, *, with_sample: bool) -> bytes:
     """Neither sample holds usage, so a test changes no sum."""
     now, envelope = time.time(), Envelope("doctor")
     if target.signal == "metrics":

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple, get_args
 
 from turnmeter.model.money import BILLION
 
@@ -57,165 +58,132 @@ def by_metric(points: Iterable[Point]) -> dict[Metric, list[Point]]:
 METRICS: dict[str, Metric] = {}
 
 
-def _declare(
-    name: str, kind: MetricKind, unit: str, labels: str, help: str, bounds: tuple[int, ...] = ()
-) -> Metric:
-    metric = Metric(f"turnmeter.{name}", kind, unit, tuple(labels.split()), help, bounds)
-    return METRICS.setdefault(metric.name, metric)
+class _By:
+    """Declares metrics that have these labels."""
+
+    def __init__(self, labels: str) -> None:
+        self._labels = tuple(labels.split())
+        self.counter, self.gauge, self.histogram = (partial(self._add, kind) for kind in get_args(MetricKind))
+
+    def _add(self, kind: MetricKind, name: str, unit: str, help: str, bounds: tuple[int, ...] = ()) -> Metric:
+        metric = Metric(f"turnmeter.{name}", kind, unit, self._labels, help, bounds)
+        return METRICS.setdefault(metric.name, metric)
 
 
 def _billionths(*amounts: float) -> tuple[int, ...]:
     return tuple(round(amount * BILLION) for amount in amounts)
 
 
-_MODEL = "server agent provider model"
+_whole, _rule, _destination, _signal = _By(""), _By("rule"), _By("destination"), _By("signal")
+_server, _agent, _tool = _By("server"), _By("server agent"), _By("server tool")
+_model, _part, _cause = (_By(f"server agent {more}") for more in ("provider model", "part", "cause"))
 
 # --- Usage. History is left out of these.
 
-TOKENS = _declare("tokens", "counter", "{token}", f"{_MODEL} kind", "Tokens used. The kinds do not overlap.")
-REQUESTS = _declare("requests", "counter", "{request}", _MODEL, "Metered model requests.")
-COST = _declare("cost", "counter", MONEY, _MODEL, "Cost of priced usage, tool charges included.")
-ESTIMATED_COST = _declare(
-    "estimated_cost", "counter", MONEY, _MODEL, "The part of the cost that rests on an assumption."
+TOKENS = _By("server agent provider model kind").counter(
+    "tokens", "{token}", "Tokens used. The kinds do not overlap."
 )
-UNPRICED_TOKENS = _declare(
-    "unpriced_tokens", "counter", "{token}", _MODEL, "Tokens that had no price, and so are in no cost."
+REQUESTS = _model.counter("requests", "{request}", "Metered model requests.")
+COST = _model.counter("cost", MONEY, "Cost of priced usage, tool charges included.")
+ESTIMATED_COST = _model.counter("estimated_cost", MONEY, "The part of the cost that rests on an assumption.")
+UNPRICED_TOKENS = _model.counter(
+    "unpriced_tokens", "{token}", "Tokens that had no price, and so are in no cost."
 )
-TURNS = _declare("turns", "counter", "{turn}", "server agent", "Closed turns, with or without usage.")
-SESSIONS = _declare(
-    "sessions", "counter", "{session}", "server agent", "Sessions, as their first turn closes."
-)
-TURN_INPUT_TOKENS = _declare(
+TURNS = _agent.counter("turns", "{turn}", "Closed turns, with or without usage.")
+SESSIONS = _agent.counter("sessions", "{session}", "Sessions, as their first turn closes.")
+TURN_INPUT_TOKENS = _agent.histogram(
     "turn.input_tokens",
-    "histogram",
     "{token}",
-    "server agent",
     "Input tokens of a metered turn, cache reads and writes included.",
     tuple(500 * 2**power for power in range(13)),
 )
-TURN_OUTPUT_TOKENS = _declare(
+TURN_OUTPUT_TOKENS = _agent.histogram(
     "turn.output_tokens",
-    "histogram",
     "{token}",
-    "server agent",
     "Output tokens of a metered turn, reasoning included.",
     tuple(25 * 2**power for power in range(12)),
 )
-TURN_CACHED_RATIO = _declare(
+TURN_CACHED_RATIO = _agent.histogram(
     "turn.cached_ratio",
-    "histogram",
     "1",
-    "server agent",
     "Cache reads over input, for each turn that had input.",
     _billionths(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1),
 )
-TURN_COST = _declare(
+TURN_COST = _agent.histogram(
     "turn.cost",
-    "histogram",
     MONEY,
-    "server agent",
     "Cost of a turn in which something was priced.",
     _billionths(0.0001, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 100),
 )
-FINDINGS = _declare(
-    "findings", "counter", "{finding}", "server kind tool", "Findings, by the tool or variable responsible."
+FINDINGS = _By("server kind tool").counter(
+    "findings", "{finding}", "Findings, by the tool or variable responsible."
 )
-TOOL_RESULT_TOKENS = _declare(
+TOOL_RESULT_TOKENS = _By("server tool lifespan").histogram(
     "tool.result_tokens",
-    "histogram",
     "{token}",
-    "server tool lifespan",
     "Size of a tool result, where it is known.",
     (50, 100, 250, 500, 1000, 2000, 4000, 8000, 16_000, 64_000),
 )
-REPLAYED_TOKENS = _declare(
-    "replayed_tokens",
-    "counter",
-    "{token}",
-    "server tool",
-    "Input spent on re-reading kept results (estimate).",
+REPLAYED_TOKENS = _tool.counter(
+    "replayed_tokens", "{token}", "Input spent on re-reading kept results (estimate)."
 )
-REPLAY_COST = _declare(
-    "replay_cost", "counter", MONEY, "server tool", "Cost of re-reading kept results (estimate)."
-)
+REPLAY_COST = _tool.counter("replay_cost", MONEY, "Cost of re-reading kept results (estimate).")
 
-PART_TOKENS = _declare(
-    "part.tokens",
-    "counter",
-    "{token}",
-    "server agent part",
-    "Tokens of closed turns, by part of the bill (estimate).",
+PART_TOKENS = _part.counter(
+    "part.tokens", "{token}", "Tokens of closed turns, by part of the bill (estimate)."
 )
-PART_COST = _declare(
-    "part.cost",
-    "counter",
-    MONEY,
-    "server agent part",
-    "Cost of closed turns, by part of the bill (estimate).",
+PART_COST = _part.counter("part.cost", MONEY, "Cost of closed turns, by part of the bill (estimate).")
+CACHE_LOSS_TOKENS = _cause.counter(
+    "cache_loss.tokens", "{token}", "Input that missed a cache that had been filled."
 )
-CACHE_LOSS_TOKENS = _declare(
-    "cache_loss.tokens",
-    "counter",
-    "{token}",
-    "server agent cause",
-    "Input that missed a cache that had been filled.",
-)
-CACHE_LOSS_COST = _declare(
-    "cache_loss.cost", "counter", MONEY, "server agent cause", "What that input cost above cache reads."
-)
+CACHE_LOSS_COST = _cause.counter("cache_loss.cost", MONEY, "What that input cost above cache reads.")
 
 # --- Spend and alerts. History is included.
 
-SPEND_TODAY = _declare(
-    "spend.today", "gauge", MONEY, _MODEL, "Cost since midnight in the configured time zone."
+SPEND_TODAY = _model.gauge("spend.today", MONEY, "Cost since midnight in the configured time zone.")
+SPEND_THIS_MONTH = _model.gauge(
+    "spend.this_month", MONEY, "Cost since the month began in the configured time zone."
 )
-SPEND_THIS_MONTH = _declare(
-    "spend.this_month", "gauge", MONEY, _MODEL, "Cost since the month began in the configured time zone."
+BUDGET_USED = _rule.gauge(
+    "budget.used_ratio", "1", "Spend over limit, for the subject that has used most of it."
 )
-BUDGET_USED = _declare(
-    "budget.used_ratio", "gauge", "1", "rule", "Spend over limit, for the subject that has used most of it."
+ALERTS_FIRING = _rule.gauge("alerts.firing", "{alert}", "Alerts that are firing.")
+DELIVERIES_WAITING = _destination.gauge(
+    "deliveries.waiting", "{delivery}", "Deliveries that wait for a destination."
 )
-ALERTS_FIRING = _declare("alerts.firing", "gauge", "{alert}", "rule", "Alerts that are firing.")
-DELIVERIES_WAITING = _declare(
-    "deliveries.waiting", "gauge", "{delivery}", "destination", "Deliveries that wait for a destination."
+DELIVERIES_AGE = _destination.gauge(
+    "deliveries.age", "s", "How long the oldest delivery has waited; 0 if none waits."
 )
-DELIVERIES_AGE = _declare(
-    "deliveries.age", "gauge", "s", "destination", "How long the oldest delivery has waited; 0 if none waits."
+DELIVERIES_REFUSED = _destination.counter(
+    "deliveries.refused", "{delivery}", "Deliveries that were refused for good."
 )
-DELIVERIES_REFUSED = _declare(
-    "deliveries.refused", "counter", "{delivery}", "destination", "Deliveries that were refused for good."
-)
-DELIVERIES_EXPIRED = _declare(
-    "deliveries.expired", "counter", "{delivery}", "destination", "Deliveries that grew too old to send."
+DELIVERIES_EXPIRED = _destination.counter(
+    "deliveries.expired", "{delivery}", "Deliveries that grew too old to send."
 )
 
 # --- Turnmeter's own health.
 
-BUILD_INFO = _declare("build_info", "gauge", "", "version currency", "Always 1.")
-RELOAD_FAILING = _declare(
-    "reload.failing", "gauge", "", "", "1 if the configuration was changed and could not be reloaded."
+BUILD_INFO = _By("version currency").gauge("build_info", "", "Always 1.")
+RELOAD_FAILING = _whole.gauge(
+    "reload.failing", "", "1 if the configuration was changed and could not be reloaded."
 )
-SERVER_UP = _declare("server.up", "gauge", "", "server", "1 if the latest poll worked and is recent.")
-SERVER_LAST_POLL = _declare(
-    "server.last_poll_timestamp", "gauge", "s", "server", "When a poll last worked. Absent until one has."
+SERVER_UP = _server.gauge("server.up", "", "1 if the latest poll worked and is recent.")
+SERVER_LAST_POLL = _server.gauge(
+    "server.last_poll_timestamp", "s", "When a poll last worked. Absent until one has."
 )
-SERVER_LAST_POLL_AGE = _declare(
-    "server.last_poll_age", "gauge", "s", "server", "How long ago a poll last worked."
+SERVER_LAST_POLL_AGE = _server.gauge("server.last_poll_age", "s", "How long ago a poll last worked.")
+SERVER_FIRST_SEEN = _server.gauge(
+    "server.first_seen_timestamp", "s", "When the server's counters began at zero."
 )
-SERVER_FIRST_SEEN = _declare(
-    "server.first_seen_timestamp", "gauge", "s", "server", "When the server's counters began at zero."
+SERVER_READING_HISTORY = _server.gauge("server.reading_history", "", "1 while the first read is under way.")
+LOG_STREAM_CONNECTED = _server.gauge(
+    "log_stream.connected", "", "1 if every log stream of the server is connected."
 )
-SERVER_READING_HISTORY = _declare(
-    "server.reading_history", "gauge", "", "server", "1 while the first read is under way."
+LOG_STREAM_DISCONNECTED = _server.counter(
+    "log_stream.disconnected", "s", "Time in which log frames may have been missed."
 )
-LOG_STREAM_CONNECTED = _declare(
-    "log_stream.connected", "gauge", "", "server", "1 if every log stream of the server is connected."
-)
-LOG_STREAM_DISCONNECTED = _declare(
-    "log_stream.disconnected", "counter", "s", "server", "Time in which log frames may have been missed."
-)
-SKIPPED_RECORDS = _declare(
-    "skipped_records", "counter", "{record}", "server", "Records that made no sense and were skipped."
+SKIPPED_RECORDS = _server.counter(
+    "skipped_records", "{record}", "Records that made no sense and were skipped."
 )
 REFUSAL_REASONS = {
     400: "unreadable",
@@ -225,54 +193,36 @@ REFUSAL_REASONS = {
     413: "too_large",
     503: "unavailable",
 }
-REFUSED_EXPORTS = _declare(
-    "received.refused",
-    "counter",
-    "{export}",
-    "reason",
-    "OTLP exports that Turnmeter refused. Senders retry only `unavailable`.",
+REFUSED_EXPORTS = _By("reason").counter(
+    "received.refused", "{export}", "OTLP exports that Turnmeter refused. Senders retry only `unavailable`."
 )
-REFUSED_REQUESTS = _declare(
-    "brake.refusals", "counter", "{request}", "rule", "Requests that a `stop` rule refused."
+REFUSED_REQUESTS = _rule.counter("brake.refusals", "{request}", "Requests that a `stop` rule refused.")
+UNATTRIBUTED_TOKENS = _server.counter(
+    "unattributed_tokens", "{token}", "Tokens in log frames of no known session."
 )
-UNATTRIBUTED_TOKENS = _declare(
-    "unattributed_tokens", "counter", "{token}", "server", "Tokens in log frames of no known session."
+RECOVERED_TURNS = _server.counter(
+    "recovered_turns", "{turn}", "Turns that the change feed missed and a later look found."
 )
-RECOVERED_TURNS = _declare(
-    "recovered_turns",
-    "counter",
-    "{turn}",
-    "server",
-    "Turns that the change feed missed and a later look found.",
+UNMETERED_TURNS = _server.gauge(
+    "unmetered_turns", "{turn}", "Turns with no usage. Falls if their usage comes late."
 )
-UNMETERED_TURNS = _declare(
-    "unmetered_turns", "gauge", "{turn}", "server", "Turns with no usage. Falls if their usage comes late."
+LOWER_BOUND_TURNS = _server.gauge(
+    "lower_bound_turns", "{turn}", "Turns that may have used more than is stored."
 )
-LOWER_BOUND_TURNS = _declare(
-    "lower_bound_turns", "gauge", "{turn}", "server", "Turns that may have used more than is stored."
+BACKLOG_AGE = _whole.gauge(
+    "backlog.age", "s", "How long stored usage has waited to be explained, counted and exported."
 )
-BACKLOG_AGE = _declare(
-    "backlog.age", "gauge", "s", "", "How long stored usage has waited to be explained, counted and exported."
+OUTBOX_SPANS = _whole.gauge("outbox.spans", "{span}", "Spans that wait for the OTLP receiver.")
+OUTBOX_AGE = _whole.gauge(
+    "outbox.age", "s", "How long the oldest span has waited; 0 if none waits, or if export is off."
 )
-OUTBOX_SPANS = _declare("outbox.spans", "gauge", "{span}", "", "Spans that wait for the OTLP receiver.")
-OUTBOX_AGE = _declare(
-    "outbox.age",
-    "gauge",
-    "s",
-    "",
-    "How long the oldest span has waited; 0 if none waits, or if export is off.",
+EXPORTS_FAILING = _signal.gauge("exports.failing", "", "1 if the latest OTLP request failed.")
+EXPORTS_ACCEPTED = _signal.counter(
+    "exports.accepted", "{item}", "Spans or data points that the receiver accepted."
 )
-EXPORTS_FAILING = _declare("exports.failing", "gauge", "", "signal", "1 if the latest OTLP request failed.")
-EXPORTS_ACCEPTED = _declare(
-    "exports.accepted", "counter", "{item}", "signal", "Spans or data points that the receiver accepted."
+EXPORTS_REFUSED = _signal.counter(
+    "exports.refused", "{item}", "Spans or data points that the receiver refused for good."
 )
-EXPORTS_REFUSED = _declare(
-    "exports.refused",
-    "counter",
-    "{item}",
-    "signal",
-    "Spans or data points that the receiver refused for good.",
-)
-EXPORTS_EXPIRED = _declare(
-    "exports.expired", "counter", "{item}", "signal", "Spans or data points that grew too old to send."
+EXPORTS_EXPIRED = _signal.counter(
+    "exports.expired", "{item}", "Spans or data points that grew too old to send."
 )

@@ -64,9 +64,8 @@ def _spend(
     caps: dict[str, LabelCap] = {}
     for period, metric in _SPEND_GAUGES.items():
         costs = Counter(dict.fromkeys(known, 0))
-        spent = spend_by(
-            tx, ("server", "agent_id", "provider", "model"), period_of(period, now, settings.zone)
-        )
+        times = period_of(period, now, settings.zone)
+        spent = spend_by(tx, ("server", "agent_id", "provider", "model"), times)
         names = agent_names(tx, {agent_id for _, agent_id, _, _ in spent})
         for (server, agent_id, *model), spend in spent.items():
             values = names.get((server, agent_id), agent_id), *model

@@ -9,7 +9,6 @@ from operator import attrgetter
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span, Status
 
-from turnmeter.clock import HOUR
 from turnmeter.diagnosis.findings.kinds import explain
 from turnmeter.ledger import exports
 from turnmeter.ledger.database import Transaction
@@ -18,6 +17,7 @@ from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sql import chunks, to_json
 from turnmeter.model.money import BILLION
 from turnmeter.model.sessions import SourceProfile
+from turnmeter.model.times import HOUR
 from turnmeter.model.turns import Finding, Outcome, ToolCall, Turn, TurnNews, replays_in
 from turnmeter.model.usage import TOOL_PROVIDER, UNKNOWN, Charge, is_embedder
 from turnmeter.pricing.catalog import conventional_name
@@ -45,15 +45,8 @@ def enqueue(tx: Transaction, server: ServerRow, turns: Iterable[TurnNews], curre
         for news in some:
             add_turn(scope, news, server.name, server.profile, currency)
         ends = [some[0].turn.time, some[-1].turn.time, *(call.time for news in some for call in news.calls)]
-        bundles.append(
-            Bundle(
-                queued=now,
-                oldest=min(ends),
-                newest=max(ends),
-                spans=len(scope.spans),
-                payload=scope.SerializeToString(),
-            )
-        )
+        spans, payload = len(scope.spans), scope.SerializeToString()
+        bundles.append(Bundle(queued=now, oldest=min(ends), newest=max(ends), spans=spans, payload=payload))
     exports.enqueue(tx, [bundle.packed() for bundle in bundles if bundle.spans])
 
 
@@ -187,9 +180,8 @@ def _extra(news: TurnNews) -> Attributes:
     if blame := news.blame:
         extra |= {a.BLAME_TOOL: blame.tool, a.BLAME_CAUSE: blame.cause, a.BLAME_FIX: blame.fix}
         # Datadog's LLM Observability may drop every attribute outside `gen_ai`, except for this one.
-        extra[a.DATADOG_METADATA] = to_json(
-            {"blame": {"tool": blame.tool, "cause": blame.cause, "fix": blame.fix}}
-        )
+        told = {"tool": blame.tool, "cause": blame.cause, "fix": blame.fix}
+        extra[a.DATADOG_METADATA] = to_json({"blame": told})
     return extra
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from turnmeter.clock import DAY
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.breakdown import most_expensive
 from turnmeter.diagnosis.causes import causes_of
@@ -19,7 +18,7 @@ from turnmeter.ledger.schema import TOOL_PEAKS
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.ledger.tools import summed
 from turnmeter.model.money import money_text
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import DAY, TimeRange
 from turnmeter.model.turns import (
     Blame,
     Finding,
@@ -135,10 +134,8 @@ def _merged(done: Iterable[StoredCharge]) -> list[StoredCharge]:
     """A revised turn has several rows for one model. Those with one price and owner are one charge."""
     alike: dict[object, StoredCharge] = {}
     for stored in done:
-        key = (
-            stored.owner,
-            replace(stored.charge, usage=Usage(), cost=None, extras=stored.charge.extras._replace(units=())),
-        )
+        terms = stored.charge.extras._replace(units=())
+        key = stored.owner, replace(stored.charge, usage=Usage(), cost=None, extras=terms)
         alike[key] = replace(stored, charge=alike[key].charge.plus(stored.charge)) if key in alike else stored
     return list(alike.values())
 
@@ -195,9 +192,8 @@ def tool_now(
         lately = summed(stretch.use for stretch in used if stretch.last_time >= used[-1].last_time - _PRESENT)
         # Rare large results can go with no change in the level.
         if _PRESENT_CALLS <= lately.calls < stats.use.calls:
-            present = stats._replace(
-                use=stats.use._replace(**{name: getattr(lately, name) for name in TOOL_PEAKS})
-            )
+            peaks = {name: getattr(lately, name) for name in TOOL_PEAKS}
+            present = stats._replace(use=stats.use._replace(**peaks))
     is_of_day = change and any(each.day == each.time == change.time for each in history)
     if change and is_of_day and (release := tools.new_release_near(tx, stats, change.time)):
         change = change._replace(release=release[0], time=release[1])
@@ -220,16 +216,12 @@ def tool_detail(tx: Transaction, stats: ToolStats, skip: int = 0) -> ToolDetail:
 def change_text(change: ToolChange, currency: str) -> str:
     before, after = change.before, change.after
     if abs(before.kept_ratio - after.kept_ratio) > 0.5:
-        text = (
-            "Its results "
-            f"{'no longer' if before.kept_ratio > after.kept_ratio else 'now'} stay in the history"
-        )
+        when = "no longer" if before.kept_ratio > after.kept_ratio else "now"
+        text = f"Its results {when} stay in the history"
     else:
         text = f"Its mean result went from {before.mean_tokens:,} to {after.mean_tokens:,} tokens"
     text += f", with release {named(change.release)}." if change.release else "."
     if saved := change.saved_cost_per_month:
-        amount = money_text(abs(saved), currency)
-        text += (
-            f" At the present rate of calls that {'saves' if saved > 0 else 'adds'} about {amount} a month."
-        )
+        verb, amount = "saves" if saved > 0 else "adds", money_text(abs(saved), currency)
+        text += f" At the present rate of calls that {verb} about {amount} a month."
     return text

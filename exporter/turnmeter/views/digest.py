@@ -1,7 +1,7 @@
 """What a digest says. Names stand between backticks."""
 
 from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.destinations.base import DIGEST, Message, Notice
@@ -9,12 +9,12 @@ from turnmeter.alerts.digests import DueDigest
 from turnmeter.alerts.figures import who
 from turnmeter.alerts.notices import link_to
 from turnmeter.alerts.settings import AlertSettings
-from turnmeter.clock import DAY
 from turnmeter.ledger import findings, tools
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.slices import Selection
 from turnmeter.model.money import decimal_text
-from turnmeter.model.times import Key, SpendQuery, TimeRange
+from turnmeter.model.queries import Key, SpendQuery
+from turnmeter.model.times import DAY, TimeRange, day_range
 from turnmeter.model.wording import counted, named, percent
 from turnmeter.pipeline.explain import Explainer
 from turnmeter.views.bills import ToolNow, change_text, tool_now
@@ -28,14 +28,8 @@ _BUDGETS = 1000
 
 def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: float) -> Message:
     currency, days = settings.currency, timedelta(days=due.digest.days)
-    before, start, end = (
-        datetime.combine(day, time(), settings.zone).timestamp()
-        for day in (due.day - 2 * days, due.day - days, due.day)
-    )
-    times = TimeRange(start, end)
-    whole, earlier = (
-        spend_total(tx, SpendQuery(times=each), settings.zone) for each in (times, TimeRange(before, start))
-    )
+    times, before = (day_range(due.day - n * days, settings.zone, days.days) for n in (1, 2))
+    whole, earlier = (spend_total(tx, SpendQuery(times=each), settings.zone) for each in (times, before))
     used = [tool_now(tx, stats, settings, now) for stats in tools.by_cost(tx, _TOOLS)]
     lines = (
         *_largest(tx, "agent", times, settings),
@@ -59,8 +53,8 @@ def write_digest(settings: AlertSettings, tx: Transaction, due: DueDigest, now: 
         link=link_to(f"/spend?since={due.day - days}&until={due.day}", settings),
         value=decimal_text(whole.spend.cost),
         unit=currency,
-        started=start,
-        resolved=end,
+        started=times.start,
+        resolved=times.end,
     )
     return Message(due.digest.name, (notice,))
 
@@ -73,20 +67,14 @@ def _against(whole: SpendRow, earlier: SpendRow, period: str, currency: str) -> 
     if not earlier.spend.cost:
         return ""
     change = whole.spend.cost / earlier.spend.cost - 1
-    how = (
-        "as much as"
-        if abs(change) < 0.01
-        else f"{percent(abs(change))} {'more' if change > 0 else 'less'} than"
-    )
+    direction = "more" if change > 0 else "less"
+    how = "as much as" if abs(change) < 0.01 else f"{percent(abs(change))} {direction} than"
     return f", {how} the {row_text(earlier, currency)} of the {period} before"
 
 
 def _largest(tx: Transaction, key: Key, times: TimeRange, settings: AlertSettings) -> Iterator[str]:
-    rows = [
-        row
-        for row in SpendView(tx, SpendQuery((key,), times), settings.zone).page(_FEW + 1)
-        if row.names[key]
-    ]
+    largest = SpendView(tx, SpendQuery((key,), times), settings.zone).page(_FEW + 1)
+    rows = [row for row in largest if row.names[key]]
     if listed := [f"{named(row.names[key])} {row_text(row, settings.currency)}" for row in rows[:_FEW]]:
         yield f"Top {key}s: {', '.join(listed)}."
 
@@ -115,22 +103,13 @@ def _budgets(tx: Transaction, settings: AlertSettings, now: float) -> Iterator[s
 
 
 def _savings(used: list[ToolNow], times: TimeRange, currency: str) -> Iterator[str]:
-    offers = [
-        (advice.saved_cost, tool.stats.tool, advice.text)
-        for tool in used
-        for advice in tool.advice
-        if advice.saved_cost
-    ]
-    if offers:
+    if offers := [(a.saved_cost, t.stats.tool, a.text) for t in used for a in t.advice if a.saved_cost]:
         _, name, text = max(offers)
         yield f"The largest saving on offer is in {named(name)}. {text}"
     # A change is known only once it has lasted, so the period before counts as well.
     since = 2 * times.start - times.end - 2 * DAY
-    fixes = [
-        (tool.stats.tool, tool.change)
-        for tool in used
-        if tool.change and tool.change.is_fix and tool.change.time >= since
-    ]
+    changes = [(stats.tool, change) for stats, _, change in used if change]
+    fixes = [(name, change) for name, change in changes if change.is_fix and change.time >= since]
     for name, change in fixes[:_FEW]:
         yield f"A fix of {named(name)} worked. {change_text(change, currency)}"
 

@@ -10,11 +10,11 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from turnmeter.alerts.figures import exact, unit_name
 from turnmeter.alerts.rules import spend
-from turnmeter.clock import iso
 from turnmeter.ledger.sessions import SessionRow
 from turnmeter.model import usage
 from turnmeter.model.money import decimal_text
-from turnmeter.model.times import KEYS, Key
+from turnmeter.model.queries import KEYS, Key
+from turnmeter.model.times import iso
 from turnmeter.model.turns import BlameKind, Lifespan, Outcome, StoredCharge, ToolUse
 from turnmeter.model.usage import assumption_text
 from turnmeter.sources.base import ServerStatus
@@ -182,9 +182,8 @@ class Turn(Totals):
     def of(cls, detail: TimelineTurn, currency: str) -> Self:
         turn, found = detail.turn, Counter(finding.kind for finding in detail.findings)
         renamed = {"number": turn.position, "usage_source": turn.source, "tool_calls": turn.calls}
-        return cls.build(
-            turn.totals, found, currency, turn, charges=map(Charge.of, detail.charges), **renamed
-        )
+        charges = map(Charge.of, detail.charges)
+        return cls.build(turn.totals, found, currency, turn, charges=charges, **renamed)
 
 
 class Blame(Model):
@@ -264,10 +263,8 @@ class Agent(Model):
 
     @classmethod
     def of(cls, bill: AgentBill) -> Self:
-        lost = Part.join(tokens=bill.lost[0], cost=bill.lost[1])
-        return cls.join(
-            bill, cost=bill.spend.known_cost, breakdown=breakdown_of(bill.breakdown), cache_loss=lost
-        )
+        parts, lost = breakdown_of(bill.breakdown), Part.join(tokens=bill.lost[0], cost=bill.lost[1])
+        return cls.join(bill, cost=bill.spend.known_cost, breakdown=parts, cache_loss=lost)
 
 
 class Server(Totals):
@@ -342,11 +339,8 @@ def spend_item(row: SpendRow, currency: str) -> dict[str, Any]:
         "estimated_cost": decimal_text(spent.estimated_cost),
         "lower_bound": row.lower_bound,
     }
-    return (
-        names
-        | ({"agent_id": row.agent_id} if "agent" in names else {})
-        | {name: figures[name] for name in _FIGURES}
-    )
+    names |= {"agent_id": row.agent_id} if "agent" in names else {}
+    return names | {name: figures[name] for name in _FIGURES}
 
 
 def spend_columns(by: Sequence[Key]) -> list[str]:
@@ -374,13 +368,8 @@ class Budget(Model):
         unit, (start, end) = budget.measure.unit, budget.period or (None, None)
         amounts = {name: exact(unit, getattr(budget, name)) for name in ("spent", "limit", "forecast")}
         times = {"period_start": start, "period_end": end, "window_seconds": budget.measure.window}
-        return cls.join(
-            budget,
-            budget.measure,
-            subject=str(budget.subject),
-            unit=unit_name(unit, currency),
-            **amounts | times,
-        )
+        names = {"subject": str(budget.subject), "unit": unit_name(unit, currency)}
+        return cls.join(budget, budget.measure, **names, **amounts, **times)
 
 
 class Budgets(Model):

@@ -11,7 +11,7 @@ from turnmeter.ledger import spend
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.spend import Group, Split
 from turnmeter.ledger.sql import chunks
-from turnmeter.model.times import KEYS, Key, SpendQuery
+from turnmeter.model.queries import KEYS, Key, SpendQuery
 from turnmeter.model.usage import Spend, model_key
 
 _DATES = {"day": "%Y-%m-%d", "month": "%Y-%m"}

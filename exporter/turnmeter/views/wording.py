@@ -9,13 +9,10 @@ from typing import TextIO
 from turnmeter.alerts.figures import exact_duration
 from turnmeter.alerts.rules.base import Measure
 from turnmeter.alerts.rules.spend import Budget
-from turnmeter.model import wording
 from turnmeter.model.money import money_text
 from turnmeter.model.usage import Spend, Totals
-from turnmeter.model.wording import counted, printable
+from turnmeter.model.wording import NOTHING, counted, percent, printable
 from turnmeter.views.spend import SpendRow
-
-NOTHING = "\N{EN DASH}"
 
 
 def compact(count: int) -> str:
@@ -25,10 +22,6 @@ def compact(count: int) -> str:
         if rounded >= size:
             return f"{(rounded / size).normalize():f}{suffix}"
     return str(count)
-
-
-def percent(ratio: float | None) -> str:
-    return NOTHING if ratio is None else wording.percent(ratio)
 
 
 def kind_text(kind: str) -> str:
@@ -96,9 +89,8 @@ def growth_text(now: SpendRow, before: SpendRow | None) -> str:
         return NOTHING
     change = now.spend.cost / before.spend.cost - 1
     mark = "≈" if now.gaps or before.gaps else ""
-    return mark + (
-        "0%" if abs(change) < 0.01 else ("+" if change > 0 else "\N{MINUS SIGN}") + percent(abs(change))
-    )
+    sign = "+" if change > 0 else "\N{MINUS SIGN}"
+    return mark + ("0%" if abs(change) < 0.01 else sign + percent(abs(change)))
 
 
 def budget_mark(budget: Budget) -> str:

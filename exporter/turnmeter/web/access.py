@@ -12,10 +12,10 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from turnmeter.clock import DAY
 from turnmeter.config.values import Address
 from turnmeter.ledger import properties
 from turnmeter.ledger.database import LedgerUnavailable
+from turnmeter.model.times import DAY
 from turnmeter.settings import Settings
 from turnmeter.sources.otlp import route as otlp
 from turnmeter.web.lookups import Context, Ctx, Form
@@ -41,18 +41,16 @@ def is_token(settings: Settings, offered: str) -> bool:
 
 def _bears(authorization: str, token: SecretStr | None) -> bool:
     scheme, _, offered = authorization.partition(" ")
-    return (
-        token is not None and scheme.lower() == "bearer" and _same(token.get_secret_value(), offered.strip())
-    )
+    is_bearer = scheme.lower() == "bearer"
+    return token is not None and is_bearer and _same(token.get_secret_value(), offered.strip())
 
 
 def admit_sender(settings: Settings, address: Address, authorization: str) -> None:
     """For gRPC, which no web page can speak."""
     if settings.api_token is None and not address.is_loopback:
         raise HTTPException(403, "gRPC listens beyond loopback with no `api_token`. Set TURNMETER_API_TOKEN.")
-    if settings.api_token and not any(
-        _bears(authorization, each) for each in (settings.api_token, settings.ingest_token)
-    ):
+    tokens = settings.api_token, settings.ingest_token
+    if settings.api_token and not any(_bears(authorization, each) for each in tokens):
         raise HTTPException(401, _SENDER_NEEDS_TOKEN)
 
 
@@ -170,10 +168,8 @@ Wanted = Annotated[str, Query(alias="next")]
 
 def _onward(settings: Settings, wanted: str) -> RedirectResponse:
     """Only to a page of ours: browsers read `//host` and `/\\host` as other sites."""
-    ours = (
-        wanted.startswith(("/sessions", "/tools", "/spend", "/budgets", "/alerts", "/?"))
-        and wanted.isprintable()
-    )
+    pages = ("/sessions", "/tools", "/spend", "/budgets", "/alerts", "/?")
+    ours = wanted.startswith(pages) and wanted.isprintable()
     climbs = any(part.lower().replace("%2e", ".") == ".." for part in wanted.replace("\\", "/").split("/"))
     return RedirectResponse(link(settings, wanted if ours and not climbs else "/"), 303)
 

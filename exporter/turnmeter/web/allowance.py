@@ -48,11 +48,8 @@ def get_allowance(
     if not any(rule.stops for rule in settings.rules):
         return Allowance()
     store_acknowledged(context.store)
-    names = {
-        name: value
-        for name, value in {"agent": agent, "customer": customer, "labels": labels}.items()
-        if value
-    }
+    given = {"agent": agent, "customer": customer, "labels": labels}
+    names = {name: value for name, value in given.items() if value}
     with context.ledger.read() as tx:
         row = sessions.find(tx, server, session) if server else sessions.find_anywhere(tx, session)
         found = Budgets(tx, settings, context.clock()).of_request(server, session, row, model, names)

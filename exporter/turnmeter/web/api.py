@@ -18,7 +18,8 @@ from turnmeter.config.values import LongDuration, Section
 from turnmeter.ledger import alerts, findings, silences, tools
 from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.model.alerts import Reason, State
-from turnmeter.model.times import ALL_TIME, SpendQuery
+from turnmeter.model.queries import SpendQuery
+from turnmeter.model.times import ALL_TIME
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models
 from turnmeter.views.bills import in_time_order, session_bill, timeline, tool_detail, tool_now
@@ -200,7 +201,7 @@ class Alert(Model):
             level=None if alert.level is None else str(alert.level),
             period_start=start,
             period_end=end,
-            deliveries=[dict(zip(Delivery.model_fields, each, strict=True)) for each in listed.deliveries],
+            deliveries=listed.deliveries,
         )
 
 
@@ -241,9 +242,8 @@ def list_alerts(
     """Newest first."""
     with context.ledger.read() as tx:
         found, next_cursor = lookups.alert_page(tx, limit, cursor, state=state, rule=rule, subject=subject)
-    return Alerts(
-        items=[Alert.of(each, context.settings.currency) for each in found], next_cursor=next_cursor
-    )
+    items = [Alert.of(each, context.settings.currency) for each in found]
+    return Alerts(items=items, next_cursor=next_cursor)
 
 
 @router.get("/silences", tags=["alerts"])
@@ -256,15 +256,7 @@ def list_silences(context: Ctx) -> Silences:
 @router.post("/silences", status_code=201, tags=["alerts"])
 def create_silence(context: Ctx, new: NewSilence) -> Silence:
     """Holds back the messages of a rule, a subject, or one rule for one subject."""
-    silence = add_silence(
-        context.ledger,
-        new.rule,
-        new.subject,
-        seconds=new.duration,
-        comment=new.comment,
-        now=context.clock(),
-        settings=context.settings,
-    )
+    silence = add_silence(context.ledger, **dict(new), now=context.clock(), settings=context.settings)
     return Silence.join(silence)
 
 

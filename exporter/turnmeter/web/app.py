@@ -44,6 +44,8 @@ _FAILURES = {
 
 
 def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    if otlp.is_export(request):
+        return otlp.refuse(request, status, otlp.WRONG_PATH if status in (404, 405) else detail, headers)
     if not is_page(request):
         return JSONResponse({"detail": detail}, status, headers)
     heading = _HEADINGS.get(status, "That did not work")
@@ -60,9 +62,6 @@ def _describe(problem: Mapping[str, Any]) -> str:
 def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
-        if otlp.is_export(request):
-            text = otlp.WRONG_PATH if error.status_code in (404, 405) else error.detail
-            return otlp.refuse(request, error.status_code, text, error.headers)
         detail = "There is nothing at this address." if error.detail == "Not Found" else error.detail
         return _answer(request, error.status_code, detail, error.headers)
 

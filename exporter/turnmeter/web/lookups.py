@@ -1,5 +1,6 @@
 """Turns a request into what it asks for, or into a clear refusal."""
 
+import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,7 +14,6 @@ from pydantic import AfterValidator
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from turnmeter.alerts.rules.base import Rule
-from turnmeter.clock import Clock
 from turnmeter.config.values import parse_range, parse_since
 from turnmeter.errors import UserError
 from turnmeter.ledger import sessions, tools
@@ -21,18 +21,8 @@ from turnmeter.ledger.alerts import ListedAlert, list_alerts
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.times import (
-    ALL_TIME,
-    KEYS,
-    Filters,
-    Key,
-    SessionQuery,
-    Sort,
-    SpendQuery,
-    TimeRange,
-    day_range,
-    period_of,
-)
+from turnmeter.model.queries import KEYS, Filters, SessionQuery, Sort, SpendQuery
+from turnmeter.model.times import ALL_TIME, Clock, TimeRange, day_range, period_of
 from turnmeter.model.turns import ToolStats
 from turnmeter.pipeline.store import Store
 from turnmeter.settings import Settings
@@ -114,11 +104,9 @@ def session_page(
 def alert_page(
     tx: Transaction, limit: int, cursor: str, **asked: Any
 ) -> tuple[list[ListedAlert], str | None]:
-    if cursor and not (parts := _ALERT_CURSOR.fullmatch(cursor)):
+    if not (parts := _ALERT_CURSOR.fullmatch(cursor)) and cursor:
         raise HTTPException(422, BAD_CURSOR)
-    found = list_alerts(
-        tx, after=(float(parts[1]), parts[2]) if cursor and parts else None, limit=limit + 1, **asked
-    )
+    found = list_alerts(tx, after=parts and (float(parts[1]), parts[2]), limit=limit + 1, **asked)
     last = found[limit - 1].alert if len(found) > limit else None
     return found[:limit], f"{last.fired_at!r}_{last.id}" if last else None
 
@@ -186,9 +174,8 @@ async def _dates(
     try:
         if is_page and start and start == end:
             return Dates(period_of("day", parse_since(start, context.clock(), zone, "since"), zone))
-        return Dates(
-            day_range(day, zone) if day else parse_range(start, end, context.clock(), zone, dashes="")
-        )
+        times = day_range(day, zone) if day else parse_range(start, end, context.clock(), zone, dashes="")
+        return Dates(times)
     except UserError as error:
         if not is_page:
             raise
@@ -205,13 +192,7 @@ async def _filters(
         tuple[Literal["customer", "release"], ...], Query(description="Only usage that has none.")
     ] = (),
 ) -> Filters:
-    given: dict[Key, str] = {
-        "server": server,
-        "agent": agent,
-        "customer": customer,
-        "model": model,
-        "release": release,
-    }
+    given: Any = {"server": server, "agent": agent, "customer": customer, "model": model, "release": release}
     return {key: value for key, value in given.items() if value or key in without}
 
 
@@ -246,9 +227,7 @@ def as_parameters(filters: Filters) -> dict[str, object]:
 def read_cursor(cursor: str, *largest: int) -> list[int]:
     """One number for each bound."""
     numbers = [int(part) if re.fullmatch("[0-9]{1,38}", part) else -1 for part in cursor.split("_")]
-    if len(numbers) != len(largest) or not all(
-        0 <= n <= top for n, top in zip(numbers, largest, strict=True)
-    ):
+    if len(numbers) != len(largest) or min(numbers) < 0 or any(map(operator.gt, numbers, largest)):
         raise HTTPException(422, BAD_CURSOR)
     return numbers
 

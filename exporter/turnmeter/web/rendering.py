@@ -17,12 +17,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from turnmeter import __version__
 from turnmeter.alerts.notices import path_of
 from turnmeter.alerts.wording import ending, severity, title
-from turnmeter.clock import iso
 from turnmeter.model.money import money_text
-from turnmeter.model.times import ALL_TIME, TimeRange
+from turnmeter.model.times import ALL_TIME, TimeRange, iso
 from turnmeter.model.usage import assumption_text
-from turnmeter.model.wording import counted, duration
+from turnmeter.model.wording import NOTHING, counted, duration, percent
 from turnmeter.settings import Settings
+from turnmeter.sources.otlp import route as otlp
 from turnmeter.views import models, wording
 from turnmeter.views.bills import change_text
 from turnmeter.web.lookups import Context
@@ -74,7 +74,7 @@ class StripPrefix:
         if rest == path or not rest.startswith("/"):
             return False
         if self._prefix == "/api" and first_segment(rest) == "v1":  # The API and OTLP both have a `v1`.
-            return rest == "/v1/traces"
+            return rest in otlp.PATHS
         return rest == "/" or first_segment(rest) in self._segments
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -105,10 +105,8 @@ def _ago(variables: Variables, time: float) -> Markup:
 
 
 def as_typed(times: TimeRange, context: Context) -> dict[str, str]:
-    return {
-        name: when_text(edge, context.settings.zone)
-        for name, edge in zip(("since", "until"), times, strict=True)
-    }
+    zone = context.settings.zone
+    return {"since": when_text(times.start, zone), "until": when_text(times.end, zone)}
 
 
 def when_text(time: float, zone: ZoneInfo) -> str:
@@ -138,7 +136,7 @@ _templates.filters |= {
     "at": "{:.2f}%".format,
     "number": "{:,}".format,
     "compact": wording.compact,
-    "percent": wording.percent,
+    "percent": percent,
     "counted": counted,
     "duration": duration,
     "kind": wording.kind_text,
@@ -178,7 +176,7 @@ def page(context: Context, template: str, status: int = 200, **variables: object
         version=__version__,
         demo=context.demo,
         guarded=settings.api_token is not None,
-        nothing=wording.NOTHING,
+        nothing=NOTHING,
         **variables,
     )
     return HTMLResponse(html, status, _HEADERS)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.push import rows
 from tests.support.spans import Span, Tracing, chat, counts, run_of, tool
-from turnmeter.clock import DAY
+from turnmeter.model.times import DAY
 
 SDK = "com.anthropic.sdk.python"
 

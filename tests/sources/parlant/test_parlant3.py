@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.parlant4.turns import prose
 from tests.support.watching import ScriptedParlant3, Watching, frame, result_frame, started, usage_frames
-from turnmeter.clock import DAY
+from turnmeter.model.times import DAY
 from turnmeter.sources.parlant import listener
 from turnmeter.sources.parlant.source import ParlantSource
 

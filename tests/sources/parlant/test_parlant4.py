@@ -7,7 +7,7 @@ from tests.support.following import AGENT, Faulty, assert_equals_bill
 from tests.support.parlant4.simulation import Agent
 from tests.support.parlant4.turns import Tool, Turn, play, warm_up
 from tests.support.watching import Watching, frame
-from turnmeter.clock import DAY, HOUR
+from turnmeter.model.times import DAY, HOUR
 from turnmeter.sources.parlant.api import SourceError
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.following import AGENT, assert_equals_bill
 from tests.support.parlant4.turns import Tool, Turn, play
-from turnmeter.clock import DAY, HOUR, MINUTE
+from turnmeter.model.times import DAY, HOUR, MINUTE
 from turnmeter.sources.parlant.api import SourceError
 
 

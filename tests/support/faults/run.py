@@ -22,7 +22,7 @@ from tests.support.backends import scraped
 from tests.support.faults.scene import repeating
 from tests.support.programs import eventually
 from tests.support.receivers import DROP, HANG, Answer
-from turnmeter.clock import MINUTE
+from turnmeter.model.times import MINUTE
 
 _SHARED_ERRORS = (
     DROP,

@@ -17,9 +17,9 @@ from tests.support.programs import eventually
 from tests.support.receivers import Receiver
 from tests.support.service import Turnmeter
 from tests.support.simulated import Simulated
-from turnmeter.clock import HOUR
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import _key
+from turnmeter.model.times import HOUR
 
 SITE_PATH = os.pathsep.join(filter(None, [str(Path(__file__).with_name("site")), os.getenv("PYTHONPATH")]))
 RULE, LIMIT = "session-cap", Decimal("0.05")

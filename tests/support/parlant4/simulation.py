@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from turnmeter.clock import Clock
+from turnmeter.model.times import Clock
 
 Json = dict[str, Any]
 

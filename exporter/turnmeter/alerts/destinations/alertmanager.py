@@ -9,11 +9,11 @@ import httpx
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from turnmeter.alerts.destinations import base
-from turnmeter.clock import MINUTE, Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl, as_list
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
+from turnmeter.model.times import MINUTE, Clock, iso
 
 log = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ import httpx
 from pydantic import AfterValidator, Field, FilePath, SecretStr
 
 from turnmeter import outbound
-from turnmeter.clock import Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Delay, Duration, Name, Section
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.jobs import CheckResult
+from turnmeter.model.times import Clock
 
 # Control characters, lone surrogates, line separators, and the marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -211,9 +211,8 @@ class HttpSender(ABC):
         self._clock = clock
         self._secrets = list(_secrets_in(dict(config)))
         tls = outbound.tls_context(config.ca_file, f"destinations: the ca_file of {config.name!r}")
-        self._client = outbound.http_client(
-            {"Content-Type": "application/json", **headers}, tls, timeout=None
-        )
+        headers = {"Content-Type": "application/json", **headers}
+        self._client = outbound.http_client(headers, tls, timeout=None)
 
     @abstractmethod
     async def send(self, message: Message) -> ExternalRefs: ...
@@ -253,13 +252,12 @@ class HttpSender(ABC):
             if outbound.is_web_page(reply):
                 raise TryLater("it answered with a web page, such as one to sign in on")
             return reply
-        detail = outbound.quoted(outbound.reason_in(reply), self._secrets) or httpx.codes.get_reason_phrase(
-            reply.status
-        )
+        words = outbound.reason_in(reply)
+        detail = outbound.quoted(words, self._secrets) or httpx.codes.get_reason_phrase(reply.status)
         reason = f"it answered {reply.status} {detail}".strip()
         if 300 <= reply.status < 400:
             raise TryLater(f"{reason}, and redirects are not followed")
-        if reply.status in _OF_THE_MESSAGE and not _OF_THE_SET_UP.search(outbound.reason_in(reply)):
+        if reply.status in _OF_THE_MESSAGE and not _OF_THE_SET_UP.search(words):
             raise Rejected(reason)
         raise TryLater(reason, outbound.retry_after(reply, self._clock()))
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, SecretStr
 
 from turnmeter.alerts.destinations import base
-from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import BaseUrl, Secret
+from turnmeter.model.times import Clock, iso
 
 
 def _trigger(notice: base.Notice) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator
 
 from turnmeter.alerts.destinations import base
-from turnmeter.clock import Clock
 from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.config.values import lower_case
 from turnmeter.errors import TryLater
-from turnmeter.jobs import CheckResult
+from turnmeter.jobs import CheckResult, ok, problem, warning
+from turnmeter.model.times import Clock
 from turnmeter.sources.parlant.api import ParlantApi, Refused
 
 log = logging.getLogger(__name__)
@@ -91,15 +91,11 @@ class ParlantAction:
         """Never acts, since a test would have to change a real session."""
         title = f"Destination {self._config.name}"
         if not self._apis:
-            return [
-                CheckResult("problem", f"{title}: there is no server to act on", "Add one under `servers`.")
-            ]
+            return [problem(f"{title}: there is no server to act on", "Add one under `servers`.")]
         if self._config.dry_run:
             text = f"{title}: a dry run, which only logs where it would set {self._action}"
-            return [CheckResult("warning", text, "Remove `dry_run` once the log shows what you want.")]
-        return [
-            CheckResult("ok", f"{title}: sets {self._action}; not tried, since that would change a session")
-        ]
+            return [warning(text, "Remove `dry_run` once the log shows what you want.")]
+        return [ok(f"{title}: sets {self._action}; not tried, since that would change a session")]
 
     async def aclose(self) -> None:
         for api in self._apis.values():

@@ -10,10 +10,10 @@ from urllib.parse import quote
 from pydantic import SecretStr, model_validator
 
 from turnmeter.alerts.destinations import base
-from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import BaseUrl, Delay, Secret, SecretUrl
 from turnmeter.errors import Rejected, TryLater
+from turnmeter.model.times import MINUTE, Clock
 from turnmeter.model.wording import named
 from turnmeter.outbound import retry_after
 
@@ -135,12 +135,9 @@ def _alerts(message: base.Message) -> tuple[str, list[dict[str, Any]]]:
 
 def _digest(notice: base.Notice) -> tuple[str, list[dict[str, Any]]]:
     title = escape(notice.title, _TITLE)
-    blocks = [
-        _section(f":bar_chart: *{title}*"),
-        *(_section(escape(line, _LINES)) for line in notice.lines[:14]),
-    ]
+    lines = (f":bar_chart: *{title}*", *(escape(line, _LINES) for line in notice.lines[:14]))
     footer = " · ".join(filter(None, (f"Turnmeter digest `{escape(notice.rule, 200)}`", _link(notice))))
-    return title, [*blocks, {"type": "context", "elements": [_mrkdwn(footer)]}]
+    return title, [*map(_section, lines), {"type": "context", "elements": [_mrkdwn(footer)]}]
 
 
 def render(message: base.Message) -> dict[str, Any]:
@@ -209,9 +206,8 @@ class SlackBot(base.HttpSender):
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json; charset=utf-8"}
         super().__init__(config, clock, headers)
         self._config = config
-        self._channel = base.fingerprint(config.channel or "")[
-            :8
-        ]  # A thread is no use once `channel` changes.
+        # A thread is no use once `channel` changes.
+        self._channel = base.fingerprint(config.channel or "")[:8]
 
     async def send(self, message: base.Message) -> base.ExternalRefs:
         payload = {"channel": self._config.channel, **render(message)}

@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, Field, SecretStr
 
 from turnmeter.alerts.destinations import base
-from turnmeter.clock import Clock, iso
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Secret, SecretUrl
+from turnmeter.model.times import Clock, iso
 
 _FIELDS = ("rule", "kind", "per", "subject", "state", "severity", "early", "title", "lines", "cause", "fix",
            "link", "value", "limit", "unit", "server", "session", "agent")  # fmt: skip

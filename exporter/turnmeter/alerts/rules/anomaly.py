@@ -9,14 +9,13 @@ from pydantic import BeforeValidator, Field
 
 from turnmeter.alerts.figures import who
 from turnmeter.alerts.rules import base
-from turnmeter.clock import DAY, MINUTE
 from turnmeter.config.values import Amount, lower_case
 from turnmeter.ledger import sessions
 from turnmeter.ledger.database import Transaction
 from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Subject, Verdict
 from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.sessions import OUTSIDE_AGENT
-from turnmeter.model.times import TimeRange, period_of
+from turnmeter.model.times import DAY, MINUTE, TimeRange, period_of
 from turnmeter.model.wording import named
 
 HISTORY = 7 * DAY
@@ -44,19 +43,14 @@ class AnomalyRule(base.Rule):
     def turns_needed(self) -> int:
         return 0
 
-    def limit_for(self, subject: Subject) -> None:
-        return None
-
     def subjects(self, evidence: base.Evidence) -> dict[Subject, float]:
         active = super().subjects(evidence)
         if self.per_session:
             return active
         latest = {each.agent_id: (each, time) for each, time in active.items()}
         return {
-            Subject(
-                "agent", each.agent or "", agent=each.agent, agent_id=each.agent_id, stamp=each.stamp
-            ): time
-            for each, time in latest.values()
+            Subject.of_agent(each.agent or "", key)._replace(stamp=each.stamp): time
+            for key, (each, time) in latest.items()
         }
 
     def judge(self, subjects: Mapping[Subject, float], evidence: base.Evidence) -> Iterator[Verdict]:
@@ -76,15 +70,13 @@ class AnomalyRule(base.Rule):
         recent = TimeRange(minute - HISTORY, minute + 2 * MINUTE)
         usual: dict[str, int] = {}
         for subject, spent in evidence.spent(base.Measure("session"), subjects).items():
-            costs = (
-                evidence.session_costs(agent := subject.agent_id or "", recent) if spent.cost >= least else {}
-            )
+            agent = subject.agent_id or ""
+            costs = evidence.session_costs(agent, recent) if spent.cost >= least else {}
             if len(costs) - (subject.session_pk in costs) >= LEAST_SESSIONS:
                 usual[agent] = usual.get(agent) or _percentile(costs.values())
                 verdict = self._verdict(subject, spent.cost, usual[agent], Decimal(3), subjects[subject])
-                verdict.level = (
-                    BREACH if spent.cost >= max(verdict.limit or 0, usual[agent] + least) else None
-                )
+                if spent.cost >= max(verdict.limit or 0, usual[agent] + least):
+                    verdict.level = BREACH
                 verdict.lifecycle = Lifecycle(cumulative=True)
                 yield verdict
 
@@ -120,12 +112,10 @@ class AnomalyRule(base.Rule):
     @classmethod
     def title(cls, alert: Alert, currency: str) -> str:
         cost, usual = (money_text(value, currency) for value in (alert.value, alert.detail["usual"]))
+        spent = f"{who(alert.subject)} has spent {cost}"
         if alert.subject.per == "session":
-            return (
-                f"{who(alert.subject)} has spent {cost}, while 95% of that "
-                f"agent's sessions stay within {usual}"
-            )
-        return f"{who(alert.subject)} has spent {cost} a session today, against {usual} in the 7 days before"
+            return f"{spent}, while 95% of that agent's sessions stay within {usual}"
+        return f"{spent} a session today, against {usual} in the 7 days before"
 
     @classmethod
     def details(cls, alert: Alert, context: base.MessageContext) -> base.AlertDetails:

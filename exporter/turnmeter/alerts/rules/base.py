@@ -107,7 +107,7 @@ class Measure(NamedTuple):
             case "customer":
                 return [Subject("customer", owner.customer)] if owner.customer else []
             case "agent":
-                return [Subject("agent", owner.agent, agent=owner.agent, agent_id=owner.agent_key)]
+                return [Subject.of_agent(owner.agent, owner.agent_key)]
             case "model":
                 return [Subject("model", model) for model in news.models]
             case "server":
@@ -261,9 +261,9 @@ class Rule(Section, AlertWords):
     def _index(self) -> OverrideIndex:
         return OverrideIndex(self.overrides)
 
-    @abstractmethod
     def limit_for(self, subject: Subject) -> int | None:
-        """In the unit of its verdicts."""
+        """In the unit of its verdicts, if it has a fixed one."""
+        return None
 
     def may_fire(self, subject: Subject, turns: Sequence[TurnStats]) -> bool:
         """False spares a check the replay of a session's latest turns one by one."""
@@ -283,11 +283,8 @@ class Rule(Section, AlertWords):
 
     def basis(self, timezone: str) -> dict[str, Any]:
         """What it measures, and its limit. A change to any of this ends its alerts."""
-        return {
-            name: value
-            for name, value in self.fingerprint(timezone).items()
-            if name not in ("match", "overrides")
-        }
+        settings = self.fingerprint(timezone).items()
+        return {name: value for name, value in settings if name not in ("match", "overrides")}
 
     def fingerprint(self, timezone: str) -> dict[str, Any]:
         """A change to this has the active sessions checked again.
@@ -328,9 +325,8 @@ class MessageContext:
         return next((rule for rule in self.rules if rule.name == name), None)
 
     def refusals(self, alert: Alert) -> Refusals | None:
-        return refusals.since(
-            self._tx, alert.rule, alert.subject.key, alert.detail.get("since", 0) - LATE_AFTER
-        )
+        since = alert.detail.get("since", 0) - LATE_AFTER
+        return refusals.since(self._tx, alert.rule, alert.subject.key, since)
 
     def profile(self, server: str | None) -> SourceProfile:
         return self._explainer.servers[server or ""].profile
@@ -363,10 +359,8 @@ class MessageContext:
         totals = row.totals
         if totals.known_cost is None:
             return counted(totals.tokens, "unpriced token")
-        gaps = totals.unpriced_tokens or totals.has_gaps
-        return ("at least " if gaps else "about " if totals.estimated_cost else "") + money_text(
-            totals.cost, self.currency
-        )
+        gaps, cost = totals.unpriced_tokens or totals.has_gaps, money_text(totals.cost, self.currency)
+        return f"at least {cost}" if gaps else f"about {cost}" if totals.estimated_cost else cost
 
     def has_gaps(self, alert: Alert) -> bool:
         """Whether the figure of a budget's alert leaves out usage that nobody saw."""

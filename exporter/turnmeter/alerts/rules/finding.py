@@ -8,13 +8,12 @@ from pydantic import AfterValidator, BeforeValidator
 
 from turnmeter.alerts.figures import who
 from turnmeter.alerts.rules.base import AlertDetails, Evidence, MessageContext, Override, Rule
-from turnmeter.clock import DAY
 from turnmeter.config.values import Amount, as_list, not_empty, snake_case
 from turnmeter.diagnosis.findings.kinds import FINDING_KINDS, KINDS_BY_NAME, explain
 from turnmeter.model.alerts import BREACH, Alert, Lifecycle, Stamp, Subject, Verdict
 from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.sessions import Owner
-from turnmeter.model.times import TimeRange
+from turnmeter.model.times import DAY, TimeRange
 from turnmeter.model.turns import OVERSIZED_VARIABLE, Finding, LocatedFinding
 from turnmeter.model.wording import named
 
@@ -35,9 +34,6 @@ class FindingRule(Rule):
     def per_session(self) -> bool:
         return False
 
-    def limit_for(self, subject: Subject) -> None:
-        return None
-
     def basis(self, timezone: str) -> dict[str, Any]:
         return {"kind": self.kind}
 
@@ -52,12 +48,8 @@ class FindingRule(Rule):
             verdict.level, verdict.adds, verdict.lifecycle = BREACH, True, Lifecycle(cumulative=True)
             verdict.period, cost = TimeRange(located.time, located.time + DAY), located.finding.cost or 0
             hourly = cost and evidence.finding_costs(located)  # What the first alert tells of.
-            verdict.detail = {
-                "finding": list(located.finding),
-                "finding_cost": cost,
-                "cost": hourly,
-                "told_cost": hourly,
-            }
+            costs = {"finding_cost": cost, "cost": hourly, "told_cost": hourly}
+            verdict.detail = {"finding": list(located.finding), **costs}
             yield verdict
 
     def _wanted(self, evidence: Evidence) -> Iterator[LocatedFinding]:
@@ -65,9 +57,8 @@ class FindingRule(Rule):
             owner = located.session.owner if located.session else Owner(agent="")
             if located.finding.kind in self.findings and self.match.covers(located.server, owner):
                 subject = Subject("tool", stamp=Stamp(located.server, owner))
-                if not self.exempts(subject) and _matters(
-                    located, self.setting_for(subject, self.min_cost), evidence
-                ):
+                least = self.setting_for(subject, self.min_cost)
+                if not self.exempts(subject) and _matters(located, least, evidence):
                     yield located
 
     @classmethod
@@ -81,9 +72,8 @@ class FindingRule(Rule):
         where = f"on {named(subject.server or '')}"
         if subject.session:
             where = f"in session {named(subject.session)} of agent {named(subject.agent or '')}, {where}"
-        cause, fix = explain(
-            _latest(alert), context.profile(subject.server).of_agent(subject.agent), context.currency
-        )
+        profile = context.profile(subject.server).of_agent(subject.agent)
+        cause, fix = explain(_latest(alert), profile, context.currency)
         lines = [f"Last seen {where}."]
         if alert.notification_count > 1:
             cost = money_text(alert.detail["cost"], context.currency)

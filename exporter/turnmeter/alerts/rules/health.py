@@ -8,13 +8,12 @@ from typing import NamedTuple
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import amount, who
 from turnmeter.alerts.rules.base import AlertDetails, AlertWords, MessageContext
-from turnmeter.clock import DAY, MINUTE
 from turnmeter.ledger import deliveries, properties
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import export_health
 from turnmeter.ledger.spend import Dimension, spend_by
 from turnmeter.model.alerts import BREACH, IDLE_AFTER, WATCHED, Alert, Reason, State, Subject, Unit, Verdict
-from turnmeter.model.times import TimeRange, quarter_hour_of
+from turnmeter.model.times import DAY, MINUTE, TimeRange, quarter_hour_of
 from turnmeter.model.usage import model_key
 from turnmeter.model.wording import named
 from turnmeter.sources.base import ServerStatus

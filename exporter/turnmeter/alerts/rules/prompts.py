@@ -17,17 +17,20 @@ from turnmeter.model.wording import counted, named
 _HORIZON = 100  # Turns.
 
 
-class PromptGrowthRule(Rule):
-    kind: Literal["prompt_growth"] = "prompt_growth"
-    tokens_per_turn: Count = 1000
+class _OverTurns(Rule):
     turns: Turns = 3
-    sustained: bool = False  # It goes by the median step and not the mean, and fires once in a session.
-    min_cost: Amount = Decimal(0)  # That the next turns would cost, if the growth went on.
-    overrides: tuple[Override[Count], ...] = ()
 
     @property
     def turns_needed(self) -> int:
         return 3 * self.turns + 5  # This leaves room for turns that do not count.
+
+
+class PromptGrowthRule(_OverTurns):
+    kind: Literal["prompt_growth"] = "prompt_growth"
+    tokens_per_turn: Count = 1000
+    sustained: bool = False  # It goes by the median step and not the mean, and fires once in a session.
+    min_cost: Amount = Decimal(0)  # That the next turns would cost, if the growth went on.
+    overrides: tuple[Override[Count], ...] = ()
 
     def limit_for(self, subject: Subject) -> int:
         return self.setting_for(subject, self.tokens_per_turn)
@@ -90,19 +93,16 @@ class PromptGrowthRule(Rule):
     def cleared(cls, alert: Alert, currency: str) -> str:
         if alert.value <= 0:
             return "The growth has stopped."
-        return (
-            f"The prompt now grows by {amount(alert.unit, alert.value, currency)} a "
-            f"turn, below the limit of {alert.limit:,}."
-        )
+        growth = amount(alert.unit, alert.value, currency)
+        return f"The prompt now grows by {growth} a turn, below the limit of {alert.limit:,}."
 
 
 def _of_main_model(turns: Sequence[TurnStats]) -> Sequence[TurnStats]:
     """A request to another model now and then, such as for a title, must not hide a runaway."""
     if len({turn.main_model for turn in turns}) < 2:
         return turns
-    largest = max(
-        (turn for turn in turns[-3:] if turn.counts), key=lambda turn: turn.input_tokens, default=None
-    )
+    latest = (turn for turn in turns[-3:] if turn.counts)
+    largest = max(latest, key=lambda turn: turn.input_tokens, default=None)
     return [turn for turn in turns if turn.compacted or not largest or turn.main_model == largest.main_model]
 
 
@@ -150,15 +150,10 @@ class PromptSizeRule(Rule):
         return context.session_details(alert, details, kinds=["tool", "context", "instructions"])
 
 
-class CachedRatioRule(Rule):
+class CachedRatioRule(_OverTurns):
     kind: Literal["cached_ratio"] = "cached_ratio"
     below: Ratio
-    turns: Turns = 3
     overrides: tuple[Override[Ratio], ...] = ()
-
-    @property
-    def turns_needed(self) -> int:
-        return 3 * self.turns + 5  # This leaves room for turns that do not count.
 
     def limit_for(self, subject: Subject) -> int:
         return round(self.setting_for(subject, self.below) * BILLION)
@@ -169,11 +164,8 @@ class CachedRatioRule(Rule):
             limit = self.limit_for(subject)
             if len(run) < self.turns:
                 continue
-            value = (
-                sum(turn.cache_read_tokens for turn in run)
-                * BILLION
-                // sum(turn.input_tokens for turn in run)
-            )
+            reads = sum(turn.cache_read_tokens for turn in run)
+            value = reads * BILLION // sum(turn.input_tokens for turn in run)
             verdict = self.verdict(subject, "ratio", value, subjects[subject])
             # Every turn must be cold, since a session's first always is and would drag a mean down.
             if all(turn.cache_read_tokens * BILLION < limit * turn.input_tokens for turn in run):

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pydantic
+from pydantic import AfterValidator, BeforeValidator
 
 from turnmeter.alerts.destinations.base import Severity
 from turnmeter.alerts.figures import amount, exact_duration, projected, who
 from turnmeter.alerts.rules import base
-from turnmeter.clock import DAY
 from turnmeter.config.match import EVERYTHING, Match
 from turnmeter.config.settings import CoreSettings
 from turnmeter.config.values import Amount, Count, LongDuration, Percent, as_list, lower_case, not_empty
@@ -18,7 +18,7 @@ from turnmeter.ledger.refusals import Refusals
 from turnmeter.model.alerts import BREACH, WATCHED, Alert, Lifecycle, Stamp, State, Subject, Verdict
 from turnmeter.model.money import money_text, to_billionths
 from turnmeter.model.sessions import Owner, Session
-from turnmeter.model.times import Period, TimeRange
+from turnmeter.model.times import DAY, Period, TimeRange
 from turnmeter.model.usage import Spend
 from turnmeter.model.wording import counted, local_time, named, percent
 
@@ -53,22 +53,21 @@ class Budget(NamedTuple):
 
     @property
     def is_at_risk(self) -> bool:
-        return self.limit is not None and (
-            self.spent * 5 >= self.limit * 4 or (self.forecast or 0) > self.limit
-        )
+        limit = self.limit
+        return limit is not None and (self.spent * 5 >= limit * 4 or (self.forecast or 0) > limit)
 
 
 class SpendRule(base.Rule):
     kind: Literal["spend"] = "spend"
-    per: Annotated[base.Per, pydantic.BeforeValidator(lower_case)]
-    period: Annotated[Period, pydantic.BeforeValidator(lower_case)] | None = None
+    per: Annotated[base.Per, BeforeValidator(lower_case)]
+    period: Annotated[Period, BeforeValidator(lower_case)] | None = None
     window: LongDuration | None = None
-    unit: Annotated[Literal["money", "tokens"], pydantic.BeforeValidator(lower_case)] = "money"
+    unit: Annotated[Literal["money", "tokens"], BeforeValidator(lower_case)] = "money"
     limit: Amount
     stop: bool = False  # Whoever asks for an allowance is refused once the limit is reached.
-    levels: Annotated[
-        tuple[Percent, ...], pydantic.BeforeValidator(as_list), pydantic.AfterValidator(not_empty)
-    ] = (Decimal(100),)
+    levels: Annotated[tuple[Percent, ...], BeforeValidator(as_list), AfterValidator(not_empty)] = (
+        Decimal(100),
+    )
     forecast: bool = False
     overrides: tuple[base.Override[Amount], ...] = ()
 
@@ -200,9 +199,8 @@ class SpendRule(base.Rule):
                 theirs[news.session_pk] = subject, news.time
             elif self.match.covers(server, owner._replace(agent=self.match.agent[0])):
                 others[subject._replace(agent=None, agent_id=None)] = news.time
-        earlier = evidence.spent(
-            base.Measure("session", self.measure.match), [s for s in others if s.session_pk not in theirs]
-        )
+        handed_over = [subject for subject in others if subject.session_pk not in theirs]
+        earlier = evidence.spent(base.Measure("session", self.measure.match), handed_over)
         return dict(theirs.values()) | {subject: others[subject] for subject in earlier}
 
     def budgets(
@@ -236,23 +234,16 @@ class SpendRule(base.Rule):
     @cached_property
     def _depends_on_spender(self) -> bool:
         """Whether the subject's own name is not enough to choose its override."""
-        return not self.per_session and any(
-            each.match.model_fields_set - {self.per} for each in self.overrides
-        )
+        keys = {key for each in self.overrides for key in each.match.model_fields_set}
+        return not self.per_session and bool(keys - {self.per})
 
     def judge(self, subjects: Mapping[Subject, float], evidence: base.Evidence) -> Iterator[Verdict]:
         spent, unit = evidence.spent(self.measure, subjects), self.unit
         # Most sessions are far from every limit and have no alert, so a verdict would change nothing.
         least = int(self.lowest_limit * self.levels[0] / 100) if self.per_session and not self.forecast else 0
-        judged = {
-            subject: seen
-            for subject, seen in subjects.items()
-            if not seen  # A window that has emptied must clear its alert.
-            or (
-                subject in spent
-                and (spent[subject].amount(unit) >= least or evidence.may_have_alert(subject))
-            )
-        }
+        near = {each for each in spent if spent[each].amount(unit) >= least or evidence.may_have_alert(each)}
+        # A subject that has not been active may have a window that has emptied, which must clear its alert.
+        judged = {subject: seen for subject, seen in subjects.items() if not seen or subject in near}
         for budget, seen in zip(self.budgets(judged, evidence), judged.values(), strict=True):
             yield self._verdict(budget, seen, evidence)
 
@@ -260,11 +251,9 @@ class SpendRule(base.Rule):
         subject, spend, period = budget.subject, budget.spend, budget.period
         value, limit = budget.spent, budget.limit or self.ceiling
         unpriced = spend.unpriced_tokens if self.unit == "money" else 0
-        pace = (
-            projected(value, spend.requests, limit, period, evidence.now)
-            if self.forecast and period
-            else None
-        )
+        pace = None
+        if self.forecast and period:
+            pace = projected(value, spend.requests, limit, period, evidence.now)
         verdict = self.verdict(subject, self.unit, value, seen)
         verdict.level = next((level for level in reversed(self.levels) if value * 100 >= limit * level), None)
         verdict.forecast = pace is not None and value < limit < pace
@@ -325,10 +314,8 @@ class SpendRule(base.Rule):
             return "It is no longer heading for its limit."
         within = f" in {exact_duration(alert.window)}" if alert.window else ""
         spent, limit = (amount(alert.unit, value, currency) for value in (alert.value, alert.limit or 0))
-        return (
-            f"It is now at {spent}{within}, "
-            f"{percent(alert.value / (alert.limit or 1))} of its limit of {limit}."
-        )
+        share = percent(alert.value / (alert.limit or 1))
+        return f"It is now at {spent}{within}, {share} of its limit of {limit}."
 
     @classmethod
     def severity(cls, alert: Alert) -> Severity:

@@ -1,13 +1,12 @@
 """Every kind of finding."""
 
 from turnmeter.config.settings import ContextLimit
+from turnmeter.diagnosis.findings import base
 from turnmeter.diagnosis.findings.base import (
     CallContext,
     Explanation,
     FindingKind,
     TurnContext,
-    shrink_results,
-    size_text,
 )
 from turnmeter.diagnosis.state import (
     PromptBaseline,
@@ -49,18 +48,17 @@ class OversizedResult(FindingKind):
         limit = thresholds.session_result_tokens if stays else thresholds.result_tokens
         if call.outcome is not Outcome.OK or (call.tokens or 0) <= limit:
             return None
-        return Finding(
-            self.name, call.tool, call.tokens, limit, detail={"lifespan": str(call.lifespan or "")}
-        )
+        detail = {"lifespan": str(call.lifespan or "")}
+        return Finding(self.name, call.tool, call.tokens, limit, detail=detail)
 
     def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
         return profile.has_lifespans and finding.detail.get("lifespan") == Lifespan.SESSION
 
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
-        cause = f"{tool_text(finding)} returned {size_text(finding)}."
+        cause = f"{tool_text(finding)} returned {base.size_text(finding)}."
         if finding.detail.get("lifespan") == Lifespan.SESSION:
             cause += " The result stays in the history, so every later request pays for it again."
-            return Explanation(cause, shrink_results(profile, finding.tool))
+            return Explanation(cause, base.shrink_results(profile, finding.tool))
         return Explanation(
             cause, "Return fewer fields, or a reference that the agent can follow when it needs the data."
         )
@@ -79,7 +77,7 @@ class DemotedResult(FindingKind):
 
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         return Explanation(
-            f"{tool_text(finding)} returned {size_text(finding)}, so Parlant kept the result "
+            f"{tool_text(finding)} returned {base.size_text(finding)}, so Parlant kept the result "
             "for one reply only. Later turns cannot see it.",
             "Return fewer fields if later turns need the result; if they do not, "
             "set its lifespan to `response`.",
@@ -92,10 +90,8 @@ class OversizedVariable(FindingKind):
     blames = "variable"
 
     def in_turn(self, context: TurnContext) -> Finding | None:
-        limit = context.thresholds.variable_tokens
-        large = [
-            part for part in context.turn.facts.context if part.kind == "variable" and part.tokens > limit
-        ]
+        limit, parts = context.thresholds.variable_tokens, context.turn.facts.context
+        large = [part for part in parts if part.kind == "variable" and part.tokens > limit]
         return Finding(self.name, large[0].name, large[0].tokens, limit) if large else None
 
     def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
@@ -104,22 +100,21 @@ class OversizedVariable(FindingKind):
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         variable = f"The variable {named(finding.tool)}" if finding.tool else "A variable"
         return Explanation(
-            f"{variable} holds {size_text(finding)}. It is in the prompt of every turn.", SHRINK_VARIABLE
+            f"{variable} holds {base.size_text(finding)}. It is in the prompt of every turn.", SHRINK_VARIABLE
         )
 
 
 class FailedCall(FindingKind):
-    outcome: Outcome
+    """Its name is that of an Outcome."""
 
     def in_call(self, context: CallContext) -> Finding | None:
         call = context.call
-        return Finding(self.name, call.tool, limit=call.limit) if call.outcome is self.outcome else None
+        return Finding(self.name, call.tool, limit=call.limit) if call.outcome == self.name else None
 
 
 class PayloadCap(FailedCall):
     name = "payload_cap"
     headline = "hit the payload cap"
-    outcome = Outcome.PAYLOAD_CAP
 
     def is_urgent(self, finding: Finding, profile: SourceProfile) -> bool:
         return True
@@ -131,18 +126,14 @@ class PayloadCap(FailedCall):
                 f"{tool_text(finding)} returned more than Parlant could take in, so the call failed.",
                 f"{fix} On Parlant 3, raising the cap does not help beyond about 64 KB.",
             )
-        return Explanation(
-            f"{tool_text(finding)} returned more than the {finding.limit:,} KB payload cap, "
-            "so the call failed.",
-            fix,
-        )
+        cap = f"the {finding.limit:,} KB payload cap"
+        return Explanation(f"{tool_text(finding)} returned more than {cap}, so the call failed.", fix)
 
 
 class ToolError(FailedCall):
     name = "tool_error"
     headline = "had a call fail"
     alerts_by_default = False  # It happens in healthy systems too.
-    outcome = Outcome.ERROR
 
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         return Explanation(
@@ -155,7 +146,6 @@ class ToolTimeout(FailedCall):
     name = "tool_timeout"
     headline = "had a call time out"
     alerts_by_default = False  # It happens in healthy systems too.
-    outcome = Outcome.TIMEOUT
 
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         when = f"within {counted(finding.limit, 'second')}" if finding.limit else "in time"
@@ -192,9 +182,8 @@ class ReplayGrowth(FindingKind):
                 "to see whether results can be read.",
             )
         held = detail_number(finding, "tokens_1")
-        cause += (
-            f" {tool_text(finding)} holds {counted(held, 'token') if held else 'the most'} in the history"
-        )
+        size = counted(held, "token") if held else "the most"
+        cause += f" {tool_text(finding)} holds {size} in the history"
         cause += f", re-read for about {money_text(finding.cost, currency)} so far." if finding.cost else "."
         others = [
             f"{named(str(finding.detail[f'tool_{rank}']))} ({detail_number(finding, f'tokens_{rank}'):,})"
@@ -203,7 +192,7 @@ class ReplayGrowth(FindingKind):
         ]
         if others:
             cause += f" Also there: {' and '.join(others)}."
-        return Explanation(cause, shrink_results(profile, finding.tool))
+        return Explanation(cause, base.shrink_results(profile, finding.tool))
 
 
 def _check_growth(
@@ -212,9 +201,8 @@ def _check_growth(
     """`baseline.expected` already allows for this turn's messages. No climb under `least` is reported."""
     held = sum(sample.held.values())
     if not held:
-        baseline.floor = min(
-            baseline.floor, without_own_results(sample, turn_is_request=state.turn_is_request)
-        )
+        own = without_own_results(sample, turn_is_request=state.turn_is_request)
+        baseline.floor = min(baseline.floor, own)
     level = sample.prompt_tokens + allowance(sample.message_tokens)
     if level < baseline.expected:
         baseline.expected, baseline.held = level, held
@@ -225,9 +213,8 @@ def _check_growth(
     limit = max(least, (sample.prompt_tokens - sample.new_tokens - from_tools) // 10)
     # With no tool to confirm it, a climb must be large and lasting, and the messages' sizes known.
     unexplained = sample.message_tokens and climb - from_tools >= max(2 * least, baseline.expected // 2)
-    baseline.unexplained_turns = (
-        baseline.unexplained_turns + 1 if unexplained and not state.turn_is_request else 0
-    )
+    goes_on = unexplained and not state.turn_is_request
+    baseline.unexplained_turns = baseline.unexplained_turns + 1 if goes_on else 0
 
     if from_tools >= limit:
         baseline.expected += from_tools
@@ -252,11 +239,8 @@ def _name_tools(
         return None
     kept = state.kept_results[tool]
     # A loop keeps every result by design, so modest ones are no fault until there are a great many.
-    if (
-        state.turn_is_request
-        and kept.added <= least * kept.results
-        and sample.held[tool] < least * _MANY_RESULTS
-    ):
+    is_modest = kept.added <= least * kept.results and sample.held[tool] < least * _MANY_RESULTS
+    if state.turn_is_request and is_modest:
         return None
     kept.reported = True
     detail: dict[str, str | int] = {"prompt_tokens": sample.prompt_tokens, "first_turn": kept.first_turn}
@@ -324,9 +308,8 @@ class CacheBreak(FindingKind):
         what, fix = explain_break(cause, detail_number(finding, "message"), profile)
         times = f" over {count:,} breaks" if (count := detail_number(finding, "breaks")) > 1 else ""
         extra = f", for about {money_text(finding.cost, currency)} extra" if finding.cost else ""
-        return Explanation(
-            f"{what}: {counted(finding.tokens or 0, 'token')} missed the prompt cache{times}{extra}.", fix
-        )
+        lost = counted(finding.tokens or 0, "token")
+        return Explanation(f"{what}: {lost} missed the prompt cache{times}{extra}.", fix)
 
 
 def explain_break(cause: str, message: int, profile: SourceProfile) -> Explanation:
@@ -359,9 +342,8 @@ class NearContextLimit(FindingKind):
     def explain(self, finding: Finding, profile: SourceProfile, currency: str) -> Explanation:
         unit = str(finding.detail.get("measure", "tokens")).removeprefix("request_")
         size = detail_number(finding, "size") or finding.tokens or 0
-        cause = f"A request holds {size:,} {unit}" + (
-            f" of the {finding.limit:,} allowed" if finding.limit else ""
-        )
+        allowed = f" of the {finding.limit:,} allowed" if finding.limit else ""
+        cause = f"A request holds {size:,} {unit}{allowed}"
         if "rounds_left" not in finding.detail:
             cause += "."
         elif left := detail_number(finding, "rounds_left"):

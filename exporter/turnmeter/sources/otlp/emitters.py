@@ -18,11 +18,17 @@ from turnmeter.sources.otlp.facts import Counts
 # --- The names that they use
 # In each tuple, the first attribute that a span or a log has wins. `emitters` has the exceptions.
 
-Attributes = Mapping[str, Any]
 
+class Attributes(dict[str, Any]):
+    @classmethod
+    def of(cls, given: Iterable[KeyValue]) -> "Attributes":
+        return cls({each.key: each.value.string_value or _plain(each.value) for each in given})
 
-def as_dict(attributes: Iterable[KeyValue]) -> dict[str, Any]:
-    return {each.key: each.value.string_value or _plain(each.value) for each in attributes}
+    def first(self, keys: Iterable[str]) -> Any:
+        return first(self, keys)
+
+    def name(self, keys: Iterable[str]) -> str:
+        return as_name(first(self, keys))
 
 
 def _plain(value: AnyValue) -> Any:
@@ -30,22 +36,21 @@ def _plain(value: AnyValue) -> Any:
         case "array_value":
             return [_plain(item) for item in value.array_value.values]
         case "kvlist_value":
-            return as_dict(value.kvlist_value.values)
+            return Attributes.of(value.kvlist_value.values)
         case "string_value" | "int_value" | "double_value" | "bool_value" as kind:
             return getattr(value, kind)
     return None
 
 
-def first(attributes: Attributes, keys: Iterable[str]) -> Any:
+def first(attributes: Mapping[str, Any], keys: Iterable[str]) -> Any:
     for key in keys:
         if (value := attributes.get(key)) is not None and value != "":
             return value
     return None
 
 
-def name(attributes: Attributes, keys: Iterable[str]) -> str:
+def as_name(value: object) -> str:
     """Usage must not be lost for a name, so one that the ledger cannot hold is made to fit."""
-    value = first(attributes, keys)
     if type(value) not in (str, int):
         return ""
     text = str(value).replace("\0", "\ufffd")
@@ -440,16 +445,15 @@ def read_counts(attributes: Attributes, emitter: Emitter, provider: str) -> tupl
         inputs += cached
     if emitter.reasoning_apart or total == inputs + output + reasoning:
         output += reasoning
-    if (
-        cached > inputs or reasoning > output or counts.input is None
-    ):  # No token is dropped, but it is marked.
+    # No token is dropped, but it is marked.
+    if cached > inputs or reasoning > output or counts.input is None:
         inputs, output = inputs + cached * (cached > inputs), output + reasoning * (reasoning > output)
         assumptions.append(Assumption.PARTS.value)
     counts = counts._replace(input=inputs + (tool_input or 0), output=output or counts.output)
     return counts, assumptions
 
 
-def _unpacked(attributes: Attributes, path: Keys) -> Attributes:
+def _unpacked(attributes: Attributes, path: Keys) -> Mapping[str, Any]:
     value: Any = attributes.get(path[0])
     with suppress(BadRecord, TypeError, KeyError):
         value = fields.loads(value)

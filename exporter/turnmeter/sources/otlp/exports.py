@@ -2,6 +2,7 @@
 
 import base64
 import re
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from google.protobuf import json_format
@@ -27,29 +28,17 @@ class Signal(NamedTuple):
     rejected: str  # The field of `partial_success` that counts what was rejected.
     service: str  # In gRPC.
 
+    @classmethod
+    def of(cls, name: str, module: ModuleType, rejected: str) -> "Signal":
+        (service,) = module.DESCRIPTOR.services_by_name.values()
+        request, response = (getattr(module, f"Export{service.name}{end}") for end in ("Request", "Response"))
+        return cls(name, request, response, rejected, service.full_name)
+
 
 SIGNALS = (
-    Signal(
-        "traces",
-        request=traces.ExportTraceServiceRequest,
-        response=traces.ExportTraceServiceResponse,
-        rejected="rejected_spans",
-        service=traces.DESCRIPTOR.services_by_name["TraceService"].full_name,
-    ),
-    Signal(
-        "logs",
-        request=logs.ExportLogsServiceRequest,
-        response=logs.ExportLogsServiceResponse,
-        rejected="rejected_log_records",
-        service=logs.DESCRIPTOR.services_by_name["LogsService"].full_name,
-    ),
-    Signal(
-        "metrics",
-        request=metrics.ExportMetricsServiceRequest,
-        response=metrics.ExportMetricsServiceResponse,
-        rejected="rejected_data_points",
-        service=metrics.DESCRIPTOR.services_by_name["MetricsService"].full_name,
-    ),
+    Signal.of("traces", traces, "rejected_spans"),
+    Signal.of("logs", logs, "rejected_log_records"),
+    Signal.of("metrics", metrics, "rejected_data_points"),
 )
 
 

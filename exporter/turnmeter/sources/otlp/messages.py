@@ -39,7 +39,7 @@ class PromptReader:
         """Messages are described only if they are all there and each result's tool is known."""
         for _, of_event in events:
             if emitters.MESSAGES[0] in of_event or emitters.REPLY in of_event:
-                attributes = {**of_event, **attributes}
+                attributes = Attributes(of_event | attributes)
         listed = _listed(attributes, events) if is_whole else []
         described = self._describe(listed, attributes) if 0 < len(listed) <= _MOST_MESSAGES else None
         asked = list(filter(None, [_tool_name(attributes.get(emitters.TOOL[0]))]))  # OpenLIT names it here.
@@ -126,11 +126,8 @@ def _unflattened(attributes: Attributes) -> list[dict[str, Any]]:
                 fields[int(number)][field] = value
     messages = []
     for _, own in sorted(fields.items()):
-        calls = [
-            key.removesuffix("function.name")
-            for key in own
-            if key.startswith("tool_calls.") and key.endswith(".name")
-        ]
+        names = [key for key in own if key.startswith("tool_calls.") and key.endswith(".name")]
+        calls = [key.removesuffix("function.name") for key in names]
         texts = [own[key] for key in sorted(own) if key == "content" or key.endswith(".text")]
         tool_calls = [
             {
@@ -192,7 +189,5 @@ def _is_block(value: Any) -> bool:
 
 def _tool_name(name: object) -> str:
     """A model can call a tool by any text at all, and that would be content."""
-    fits = (
-        isinstance(name, str) and len(name) <= _LONGEST_TOOL_NAME and name.isprintable() and " " not in name
-    )
-    return str(name) if fits else ""
+    text = name if isinstance(name, str) else ""
+    return text if len(text) <= _LONGEST_TOOL_NAME and text.isprintable() and " " not in text else ""

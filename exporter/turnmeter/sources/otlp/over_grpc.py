@@ -14,7 +14,7 @@ from turnmeter.errors import TryLater, Unreadable, UserError
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.pipeline.store import Store
 from turnmeter.sources.otlp.exports import PROTOBUF, SIGNALS, Signal
-from turnmeter.sources.otlp.route import LEDGER_AWAY, PATIENCE, SMALLER_EXPORTS
+from turnmeter.sources.otlp.route import PATIENCE, SMALLER_EXPORTS
 from turnmeter.sources.otlp.source import Receiver
 from turnmeter.sources.uploads import UPLOAD_TIMEOUT, place_among
 
@@ -49,7 +49,7 @@ async def serving_grpc(store: Store, admit: Callable[[str], None]) -> AsyncItera
             raise HTTPException(400, f"It cannot be read, and nothing was stored: {error}.") from None
         except LedgerUnavailable as error:
             log.warning("%s", error)
-            raise HTTPException(503, LEDGER_AWAY) from None
+            raise HTTPException(503, "The ledger cannot be used just now.") from None
         except (TryLater, TimeoutError) as error:
             raise HTTPException(503, str(error) or "The export took too long to arrive.") from None
 

@@ -15,15 +15,16 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from pydantic_core import from_json
 
-from turnmeter.clock import DAY
 from turnmeter.config.settings import Otlp
 from turnmeter.errors import BadRecord
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.ledger.sql import digest
+from turnmeter.model.times import DAY
 from turnmeter.model.usage import MAX_TOKENS, Assumption
 from turnmeter.sources import fields
 from turnmeter.sources.fields import EARLIEST_TIME
 from turnmeter.sources.otlp import emitters
+from turnmeter.sources.otlp.emitters import REQUEST_ROLES, Attributes, Emitter, Role
 from turnmeter.sources.otlp.exports import hex_id
 from turnmeter.sources.otlp.facts import Facts, Names, Request
 from turnmeter.sources.otlp.messages import Events, PromptReader
@@ -38,9 +39,9 @@ class _Origin(NamedTuple):
     """What the spans or logs of one scope of one resource share."""
 
     scope: str
-    emitter: emitters.Emitter
+    emitter: Emitter
     instrument: int
-    resource: emitters.Attributes
+    resource: Attributes
     facts: Facts
 
 
@@ -49,21 +50,8 @@ class ExportReader:
         self._config, self._prompts = config, PromptReader(secret)
 
     def read(self, export: Message, now: float) -> Iterator[ReceivedSpan | BadRecord]:
-        groups: Any = ()
-        if isinstance(export, ExportTraceServiceRequest):
-            groups = [
-                (each.resource, own.scope, own.spans)
-                for each in export.resource_spans
-                for own in each.scope_spans
-            ]
-        elif isinstance(export, ExportLogsServiceRequest):
-            groups = [
-                (each.resource, own.scope, own.log_records)
-                for each in export.resource_logs
-                for own in each.scope_logs
-            ]
-        for resource, scope, records in groups:
-            origin = self._origin(emitters.as_dict(resource.attributes), scope.name)
+        for resource, scope, records in _scopes(export):
+            origin = self._origin(Attributes.of(resource.attributes), scope.name)
             for record in () if scope.name == emitters.OUR_SCOPE else records:
                 try:
                     if isinstance(record, Span):
@@ -73,40 +61,34 @@ class ExportReader:
                 except BadRecord as error:
                     yield BadRecord(f"{error} (from {_title(origin)})")
 
-    def _origin(
-        self, resource: emitters.Attributes, scope: str, emitter: emitters.Emitter | None = None
-    ) -> _Origin:
+    def _origin(self, resource: Attributes, scope: str, emitter: Emitter | None = None) -> _Origin:
         names, emitter = self._names(resource), emitter or emitters.emitter_of(scope)
         if agent := emitter.agent:
             names = names._replace(agent=agent.name, release=names.release if agent.versioned else "")
         process = digest(repr(sorted(resource.items())))
-        facts = Facts(
-            resource=process, resource_names=names, service=emitters.name(resource, [emitters.SERVICE])
-        )
+        facts = Facts(resource=process, resource_names=names, service=resource.name([emitters.SERVICE]))
         return _Origin(scope, emitter, digest(f"{process} {scope}"), resource, facts)
 
     def _span(self, span: Span, origin: _Origin, now: float) -> ReceivedSpan:
         trace, span_id = hex_id(span.trace_id, 16), hex_id(span.span_id, 8)
         if not (trace and span_id):
             raise BadRecord("a span needs a trace id of 16 bytes and a span id of 8, which in JSON are hex")
-        attributes = emitters.as_dict(span.attributes)
+        attributes = Attributes.of(span.attributes)
         role, names = _role(attributes, origin.emitter), self._names(attributes)
-        if role in emitters.REQUEST_ROLES:
-            events = [(each.name, emitters.as_dict(each.attributes)) for each in span.events]
+        if role in REQUEST_ROLES:
+            events = [(each.name, Attributes.of(each.attributes)) for each in span.events]
             has_failed = span.status.code == Status.STATUS_CODE_ERROR
             dropped = span.dropped_attributes_count
             request = self._request(
                 attributes, origin, has_failed, dropped, events, span.dropped_events_count
             )
             facts = self._facts(attributes, origin, request)
-        elif role is emitters.Role.RUN:
+        elif role is Role.RUN:
             facts = self._facts(attributes, origin, Request(is_cut=emitters.CANCELLED in attributes))
         else:
             if origin.emitter.agent:  # Its user is named by the request's own span.
-                names = names._replace(customer="", model=emitters.name(attributes, emitters.PLAIN_MODEL))
-            facts = Facts(
-                names, tool=emitters.name(attributes, emitters.TOOL) if role is emitters.Role.TOOL else ""
-            )
+                names = names._replace(customer="", model=attributes.name(emitters.PLAIN_MODEL))
+            facts = Facts(names, tool=attributes.name(emitters.TOOL) if role is Role.TOOL else "")
         end = _seconds(span.end_time_unix_nano, now) or now
         return ReceivedSpan(
             trace=trace,
@@ -116,51 +98,36 @@ class ExportReader:
             end=end,
             role=role.value,
             instrument=origin.instrument,
-            input_tokens=_match_key(facts, origin) if role in emitters.REQUEST_ROLES else None,
+            input_tokens=_match_key(facts, origin) if role in REQUEST_ROLES else None,
             facts=facts,
             received=now,
         )
 
     def _log(self, record: LogRecord, origin: _Origin, now: float) -> ReceivedSpan | None:
         """None unless it tells of a model request, or of a coding agent's tool."""
-        attributes = emitters.as_dict(record.attributes)
-        event = " ".join(
-            filter(
-                None,
-                (
-                    emitters.name(attributes, ["event.name"]) or record.event_name,
-                    emitters.name(attributes, ["event.kind"]),
-                ),
-            )
-        )
+        attributes = Attributes.of(record.attributes)
+        name = attributes.name(["event.name"]) or record.event_name
+        event = f"{name} {attributes.name(['event.kind'])}".strip()
         if origin.emitter is emitters.CONVENTIONAL and emitters.emitter_of(event).agent:
             origin = self._origin(origin.resource, origin.scope, emitters.emitter_of(event))
-        agent, has_failed = (
-            origin.emitter.agent,
-            bool(emitters.first(attributes, ("error.message", "error.type"))),
-        )
+        agent, has_failed = (origin.emitter.agent, bool(attributes.first(("error.message", "error.type"))))
         if agent is None:
-            role = (
-                _role(attributes, origin.emitter)
-                if emitters.first(attributes, emitters.MODEL + emitters.PLAIN_MODEL)
-                else emitters.Role.OTHER
-            )
+            names_model = attributes.first(emitters.MODEL + emitters.PLAIN_MODEL)
+            role = _role(attributes, origin.emitter) if names_model else Role.OTHER
         elif event in agent.replies or event in agent.failures:
             is_repeat = agent.repeats_replies and not (has_failed or _like_counts(attributes))
-            role = emitters.Role.OTHER if is_repeat else emitters.Role.REQUEST
+            role = Role.OTHER if is_repeat else Role.REQUEST
             has_failed = has_failed or event in agent.failures
         else:
-            role = (
-                emitters.Role.TOOL if event == agent.result or event in agent.starts else emitters.Role.OTHER
-            )
-        if role in emitters.REQUEST_ROLES:
+            role = Role.TOOL if event == agent.result or event in agent.starts else Role.OTHER
+        if role in REQUEST_ROLES:
             request = self._request(attributes, origin, has_failed, record.dropped_attributes_count)
             facts = self._facts(attributes, origin, request)._replace(is_log=True)
-        elif agent and role is emitters.Role.TOOL:
-            size = _number(emitters.first(attributes, agent.result_size))
+        elif agent and role is Role.TOOL:
+            size = _number(attributes.first(agent.result_size))
             facts = Facts(
-                Names(session=emitters.name(attributes, emitters.SESSION)),
-                tool=emitters.name(attributes, emitters.TOOL),
+                Names(session=attributes.name(emitters.SESSION)),
+                tool=attributes.name(emitters.TOOL),
                 result_tokens=None if size is None else max(round(size / _BYTES_PER_TOKEN), 1),
             )
         else:
@@ -169,9 +136,8 @@ class ExportReader:
         end = _seconds(stamp, now) or now
         duration = min((_number(attributes.get("duration_ms")) or 0) / 1000, DAY) if facts.request else 0
         ids = [attributes.get(key) for key in ("event.sequence", "tool_use_id", "call_id", "duration_ms")]
-        own_id = _hex(
-            (event, stamp, record.span_id, ids, facts.names, facts.request and facts.request[:4], facts.tool)
-        )
+        told = facts.names, facts.request and facts.request[:4], facts.tool
+        own_id = _hex((event, stamp, record.span_id, ids, *told))
         # A coding agent's session takes the place of a trace. Any other log lies in the span that wrote it.
         session = facts.names.session or origin.facts.resource_names.session
         trace = _hex((agent.name, session)) if agent else hex_id(record.trace_id, 16)
@@ -188,28 +154,26 @@ class ExportReader:
             received=now,
         )
 
-    def _names(self, attributes: emitters.Attributes) -> Names:
+    def _names(self, attributes: Attributes) -> Names:
         return Names(
-            session=emitters.name(attributes, emitters.SESSION),
-            agent=emitters.name(attributes, emitters.AGENT)
-            or _in_metadata(attributes, emitters.AGENT_IN_METADATA),
-            customer=emitters.name(attributes, emitters.CUSTOMER),
-            release=emitters.name(attributes, emitters.RELEASE),
-            own_session=emitters.name(attributes, self._config.session_attribute),
-            own_customer=emitters.name(attributes, self._config.customer_attribute),
+            session=attributes.name(emitters.SESSION),
+            agent=attributes.name(emitters.AGENT) or _in_metadata(attributes, emitters.AGENT_IN_METADATA),
+            customer=attributes.name(emitters.CUSTOMER),
+            release=attributes.name(emitters.RELEASE),
+            own_session=attributes.name(self._config.session_attribute),
+            own_customer=attributes.name(self._config.customer_attribute),
         )
 
-    def _facts(self, attributes: emitters.Attributes, origin: _Origin, request: Request) -> Facts:
+    def _facts(self, attributes: Attributes, origin: _Origin, request: Request) -> Facts:
         names = self._names(attributes)
         if origin.emitter.agent:
-            names = names._replace(
-                agent="", customer=emitters.name({**attributes, **origin.resource}, emitters.DEVELOPER)
-            )
+            developer = Attributes(attributes | origin.resource).name(emitters.DEVELOPER)
+            names = names._replace(agent="", customer=developer)
         return origin.facts._replace(names=names, request=request)
 
     def _request(
         self,
-        attributes: emitters.Attributes,
+        attributes: Attributes,
         origin: _Origin,
         has_failed: bool,
         dropped: int,
@@ -217,79 +181,72 @@ class ExportReader:
         dropped_events: int = 0,
     ) -> Request:
         agent = origin.emitter.agent
-        provider = emitters.API_SUFFIX.sub("", emitters.name(attributes, emitters.PROVIDER).strip().lower())
+        provider = emitters.API_SUFFIX.sub("", attributes.name(emitters.PROVIDER).strip().lower())
         provider = "" if provider in emitters.NO_PROVIDERS else provider
         counts, assumptions = emitters.read_counts(attributes, origin.emitter, provider)
-        errors = (
-            [
-                emitters.name(each, [key])
-                for each in (attributes, *(own for _, own in events))
-                for key in emitters.ERROR
-            ]
-            if has_failed
-            else []
-        )
+        sources = (attributes, *(own for _, own in events)) if has_failed else ()
+        errors = [each.name([key]) for each in sources for key in emitters.ERROR]
+        is_whole = not (dropped or dropped_events)
         request = Request(
             counts=counts,
             provider=provider,
             model=_model(attributes, origin.emitter),
-            response_id=emitters.name(attributes, emitters.RESPONSE_ID),
-            service_tier=emitters.name(attributes, emitters.SERVICE_TIER).lower(),
+            response_id=attributes.name(emitters.RESPONSE_ID),
+            service_tier=attributes.name(emitters.SERVICE_TIER).lower(),
             # A stream's first event has the input, and one token of output.
-            is_cut=has_failed
-            or ((counts.output or 0) <= 1 and not emitters.first(attributes, emitters.FINISH)),
+            is_cut=has_failed or ((counts.output or 0) <= 1 and not attributes.first(emitters.FINISH)),
             is_refused=any(map(emitters.REFUSAL.search, errors)),
             has_failed=has_failed,
             assumptions=[*assumptions, *([Assumption.DROPPED.value] if dropped else ())],
-            prompt=None
-            if agent
-            else self._prompts.read(attributes, events, is_whole=not (dropped or dropped_events)),
+            prompt=None if agent else self._prompts.read(attributes, events, is_whole=is_whole),
             unread="" if has_failed or counts.input is not None else _unread(attributes, origin),
         )
         if agent is None:
             return request
         return request._replace(
-            provider=emitters.name(attributes, emitters.AGENT_PROVIDER).lower().removeprefix("firstparty")
+            provider=attributes.name(emitters.AGENT_PROVIDER).lower().removeprefix("firstparty")
             or agent.provider,
-            response_id=emitters.name(attributes, ["request_id"]),  # Its logs have no other id.
-            service_tier=emitters.name(attributes, emitters.AGENT_TIER).lower().removeprefix("normal"),
+            response_id=attributes.name(["request_id"]),  # Its logs have no other id.
+            service_tier=attributes.name(emitters.AGENT_TIER).lower().removeprefix("normal"),
             is_cut=has_failed or counts.input is None,
-            is_aside=not (emitters.name(attributes, emitters.PURPOSE) or "main").startswith(
-                emitters.CONVERSATIONS
-            ),
+            is_aside=not (attributes.name(emitters.PURPOSE) or "main").startswith(emitters.CONVERSATIONS),
         )
 
 
-def _role(attributes: emitters.Attributes, emitter: emitters.Emitter) -> emitters.Role:
+def _scopes(export: Message) -> list[tuple[Any, Any, Any]]:
+    """Each scope with its resource, and with its spans or logs."""
+    if isinstance(export, ExportTraceServiceRequest):
+        return [(r.resource, own.scope, own.spans) for r in export.resource_spans for own in r.scope_spans]
+    resources = export.resource_logs if isinstance(export, ExportLogsServiceRequest) else ()
+    return [(r.resource, own.scope, own.log_records) for r in resources for own in r.scope_logs]
+
+
+def _role(attributes: Attributes, emitter: Emitter) -> Role:
     if any(attributes.get(key) in values for key, values in emitters.UNBILLED.items()):
-        return emitters.Role.OTHER
-    if emitter.cached_reply and re.search(
-        emitter.cached_reply[1], str(attributes.get(emitter.cached_reply[0]))
-    ):
-        return emitters.Role.OTHER
-    has_counts = emitters.first(attributes, emitters.COUNTS["input"]) not in (None, 0)
-    names_model = emitters.first(attributes, emitters.MODEL) is not None
+        return Role.OTHER
+    if (cached := emitter.cached_reply) and re.search(cached[1], str(attributes.get(cached[0]))):
+        return Role.OTHER
+    has_counts = attributes.first(emitters.COUNTS["input"]) not in (None, 0)
+    names_model = attributes.first(emitters.MODEL) is not None
     for key in emitters.OPERATION:
         if isinstance(operation := attributes.get(key), str) and (role := emitters.ROLES.get(operation)):
-            if role is emitters.Role.RUN and emitters.CANCELLED not in attributes and has_counts:
-                return emitters.Role.UNSURE  # It is a sum, unless its requests have no spans.
-            return emitters.Role.OTHER if role is emitters.Role.RUN and not names_model else role
+            if role is Role.RUN and emitters.CANCELLED not in attributes and has_counts:
+                return Role.UNSURE  # It is a sum, unless its requests have no spans.
+            return Role.OTHER if role is Role.RUN and not names_model else role
     if has_counts or names_model:
-        return emitters.Role.UNSURE
+        return Role.UNSURE
     # An emitter that we do not know may have names of its own for both the model and the counts.
     is_stranger = (
-        not emitter.agent
-        and emitters.first(attributes, emitters.PLAIN_MODEL[:-1])
-        and _like_counts(attributes)
+        not emitter.agent and attributes.first(emitters.PLAIN_MODEL[:-1]) and _like_counts(attributes)
     )
-    return emitters.Role.UNSURE if is_stranger else emitters.Role.OTHER
+    return Role.UNSURE if is_stranger else Role.OTHER
 
 
-def _like_counts(attributes: emitters.Attributes) -> list[str]:
+def _like_counts(attributes: Attributes) -> list[str]:
     return [key for key in attributes if emitters.LIKE_A_COUNT.fullmatch(key)]
 
 
-def _unread(attributes: emitters.Attributes, origin: _Origin) -> str:
+def _unread(attributes: Attributes, origin: _Origin) -> str:
     keys = _like_counts(attributes) or [key for key in attributes if re.fullmatch(r"[\w.:-]{1,60}", key)]
     return f"{UNREAD} {_title(origin)}. Its keys: {', '.join(keys[:8])}"
 
@@ -316,7 +273,7 @@ def _number(value: object) -> float | None:
     return None
 
 
-def _log_time(record: LogRecord, attributes: emitters.Attributes) -> int:
+def _log_time(record: LogRecord, attributes: Attributes) -> int:
     with suppress(BadRecord):
         return record.time_unix_nano or round(fields.timestamp(attributes.get("event.timestamp"), "") * 1e9)
     return record.observed_time_unix_nano
@@ -330,20 +287,18 @@ def _seconds(stamp: int, now: float) -> float:
     return seconds
 
 
-def _model(attributes: emitters.Attributes, emitter: emitters.Emitter) -> str:
-    model = emitters.name(attributes, emitters.MODEL + emitters.PLAIN_MODEL).strip()
+def _model(attributes: Attributes, emitter: Emitter) -> str:
+    model = attributes.name(emitters.MODEL + emitters.PLAIN_MODEL).strip()
     if not emitter.unsteady_model:
         return model
-    asked = emitters.name(attributes, emitters.ASKED_MODEL) or _in_metadata(
-        attributes, emitters.MODEL_IN_METADATA
-    )
+    asked = attributes.name(emitters.ASKED_MODEL) or _in_metadata(attributes, emitters.MODEL_IN_METADATA)
     return asked if asked and _DATE.fullmatch(model.removeprefix(asked)) else model
 
 
-def _in_metadata(attributes: emitters.Attributes, key: str) -> str:
+def _in_metadata(attributes: Attributes, key: str) -> str:
     """It can be long, or cut short, so it is searched and not parsed."""
     metadata = attributes.get(emitters.METADATA)
     if isinstance(metadata, str) and (found := re.search(rf'"{key}": ?("[^"]{{1,1500}}")', metadata)):
         with suppress(ValueError):
-            return emitters.name({key: from_json(found[1])}, [key])
+            return emitters.as_name(from_json(found[1]))
     return ""

@@ -40,6 +40,10 @@ class Node:
         self.root: Node | None = None  # Of its trace. It is an ancestor even if a link is missing.
 
     @property
+    def duration(self) -> float:
+        return self.row.end - self.row.start
+
+    @property
     def is_request(self) -> bool:
         return self.role in REQUEST_ROLES
 
@@ -56,11 +60,10 @@ class Node:
         """Itself, and then those of its ancestors that have arrived."""
         node: Node | None = self
         for _ in range(_DEEPEST):
-            if node:
-                yield node
-                node = node.parent
-            else:
+            if node is None:
                 return
+            yield node
+            node = node.parent
 
     def holds(self, other: "Node") -> bool:
         return self.row.start <= other.row.start and other.row.end <= self.row.end
@@ -126,7 +129,7 @@ def group_duplicates(traces: Mapping[str, Sequence[Node]]) -> tuple[list[list[No
         is_nested = (first, second) in nested or (second, first) in nested
         if not is_nested and instruments(first).isdisjoint(instruments(second)):
             join(first, second)
-    for outer in sorted(children, key=lambda node: node.row.end - node.row.start):
+    for outer in sorted(children, key=lambda node: node.duration):
         inner = children[outer]
         answered = [node for node in inner if node.is_metered] or inner[-1:]
         is_sum = (outer.is_metered and outer.row.outcome) or not sums.isdisjoint(answered)
@@ -180,7 +183,7 @@ def _are_one(first: Node, second: Node) -> bool:
         same_session = len({each.session for each in names} - {""}) <= 1
         same_sender = first.facts.service == second.facts.service
         return same_input and same_session and same_sender and overlap > -CLOCK_SKEW
-    shorter = min(node.row.end - node.row.start for node in (first, second))
+    shorter = min(node.duration for node in (first, second))
     return (
         first.facts.resource == second.facts.resource
         and overlap * 2 >= shorter
@@ -196,15 +199,7 @@ def _distance(first: Node, second: Node) -> float:
 
 def innermost_first(duplicates: Iterable[Node]) -> list[Node]:
     """The innermost saw the provider's own reply, and an outer one may sum or estimate. A log says most."""
-    return sorted(
-        duplicates,
-        key=lambda node: (
-            not node.is_metered,
-            not node.facts.is_log,
-            node.row.end - node.row.start,
-            node.row.span,
-        ),
-    )
+    return sorted(duplicates, key=lambda n: (not n.is_metered, not n.facts.is_log, n.duration, n.row.span))
 
 
 def merged(duplicates: Sequence[Node]) -> Request:
@@ -216,11 +211,8 @@ def merged(duplicates: Sequence[Node]) -> Request:
     fullest = next((each for each in accounts if _is_fuller(each, inner)), inner)
     agreeing = [each for each in accounts if each.counts.input == fullest.counts.input]
     served = next((each for each in accounts if each.model), inner)
-    stated = [
-        [count for count in column if count is not None]
-        for column in zip(*(each.counts for each in agreeing), strict=True)
-    ]
-    counts = Counts._make(max(column, default=None) for column in stated)
+    columns = zip(*(each.counts for each in agreeing), strict=True)
+    counts = Counts._make(max(set(column) - {None}, default=None) for column in columns)
     finished = [each.counts.output for each in agreeing if not each.is_cut and each.counts.output]
     # A difference of one is the first event's token, which one of them added to the last event's count.
     if finished and max(finished) - min(finished) == 1:
@@ -294,13 +286,8 @@ def select_ready(
             groups.append([node])
         else:
             selection.rows.append(node.row._replace(due=None))
-    tools = {
-        trace: [n for n in nodes if n.role is Role.TOOL and not n.row.outcome]
-        for trace, nodes in traces.items()
-    }
-    for group in sorted(
-        map(innermost_first, groups), key=lambda duplicates: (duplicates[0].row.start, duplicates[0].row.pk)
-    ):
+    tools = {t: [n for n in own if n.role is Role.TOOL and not n.row.outcome] for t, own in traces.items()}
+    for group in sorted(map(innermost_first, groups), key=lambda own: (own[0].row.start, own[0].row.pk)):
         earlier = next((StoredAs(*node.row.outcome) for node in group if node.row.outcome), None)
         is_news = not news.isdisjoint(group)
         if not (is_news or (group[0].turn and arrivals & {*group[0].lineage(), group[0].root})):
@@ -358,9 +345,8 @@ def _take_tools(duplicates: Sequence[Node], names: Names, unread: dict[str, list
         return []
     taken: list[Node] = []
     for trace in dict.fromkeys(node.row.trace for node in duplicates):
-        ended = unread[trace][
-            : bisect_right(unread[trace], duplicates[0].row.start + 0.002, key=lambda t: t.row.end)
-        ]
+        count = bisect_right(unread[trace], duplicates[0].row.start + 0.002, key=lambda t: t.row.end)
+        ended = unread[trace][:count]
         # Codex logs when a request begins, as a tool without a name. It runs tools while the reply streams.
         if duplicates[0].facts.is_log and (begun := [at for at, t in enumerate(ended) if not t.facts.tool]):
             del ended[begun[-1] + 1 :]

@@ -1,6 +1,5 @@
 """OTLP over HTTP, as its specification has it."""
 
-import logging
 from collections.abc import Mapping
 from functools import partial
 
@@ -8,17 +7,13 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
 
-from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.pipeline.store import Store
 from turnmeter.sources.otlp.exports import JSON, PROTOBUF, SIGNALS, Signal, encode
 from turnmeter.sources.otlp.source import Receiver
 from turnmeter.sources.uploads import Uploads
 
-log = logging.getLogger(__name__)
-
 PATHS = tuple(f"/v1/{signal.name}" for signal in SIGNALS)
 PATIENCE = 3  # Seconds. An exporter gives up after ten, and must have time to try again.
-LEDGER_AWAY = "The ledger cannot be used just now."
 SMALLER_EXPORTS = (
     "Lower the sender's OTEL_BSP_MAX_EXPORT_BATCH_SIZE or OTEL_BLRP_MAX_EXPORT_BATCH_SIZE, "
     "or raise `otlp.max_export_size`."
@@ -65,11 +60,7 @@ def otlp_router(store: Store) -> APIRouter:
             """Takes OTLP over HTTP, and answers once its usage is stored. Metrics are dropped."""
             if (media_type := _media_type(request)) not in (PROTOBUF, JSON):
                 raise HTTPException(415, f"Content-Type must be {PROTOBUF} or {JSON}.")
-            try:
-                reply = await uploads.take(request, partial(receiver.take, signal, media_type=media_type))
-            except LedgerUnavailable as error:
-                log.warning("%s", error)
-                raise HTTPException(503, LEDGER_AWAY, {"Retry-After": "5"}) from None
+            reply = await uploads.take(request, partial(receiver.take, signal, media_type=media_type))
             return _reply(request, 200, reply)
 
     for signal in SIGNALS:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from google.protobuf.message import Message
 
-from turnmeter.clock import MINUTE
 from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import BadRecord, TryLater, UserError
 from turnmeter.jobs import Job
@@ -21,6 +20,7 @@ from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.sessions import SourceProfile
+from turnmeter.model.times import MINUTE
 from turnmeter.pipeline.store import Ingest, Store
 from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.sources.base import ServerStatus, Source
@@ -43,9 +43,8 @@ _parsing = threading.Lock()  # Threads would parse no faster together, and take 
 def server_name(tx: Transaction, store: Store) -> str:
     """It is `otlp`, unless a Parlant server had that name first."""
     known, parlants = servers.all_servers(tx), {server.name for server in store.settings.servers}
-    if (
-        ours := next((name for name, row in known.items() if row.profile.name == OTLP.name), None)
-    ) in parlants:
+    ours = next((name for name, row in known.items() if row.profile.name == OTLP.name), None)
+    if ours in parlants:
         raise UserError(f"servers: the ledger has usage from spans under the name {ours!r}; choose another.")
     names = (OTLP.name if number == 1 else f"{OTLP.name}-{number}" for number in count(1))
     return ours or next(name for name in names if name not in known and name not in parlants)
@@ -109,10 +108,8 @@ class SpanWriter:
             pass
 
     async def forget(self) -> None:
-        now = self._store.clock()
-        while await self._ledger.write_in_thread(
-            _SCOPE, lambda tx: received_spans.prune(tx, now, 5 * _AT_ONCE)
-        ):
+        prune = partial(received_spans.prune, now=self._store.clock(), limit=5 * _AT_ONCE)
+        while await self._ledger.write_in_thread(_SCOPE, prune):
             pass
 
     def store_some(self, ahead: float = 0) -> bool:
@@ -142,20 +139,17 @@ class SpanWriter:
             return ingest.take(some)
 
         receipts = self._store.save(self._server, OTLP, updates, step) if updates else []
+        saved, refused = {row.pk for each in selection.ready for row in each.rows}, 0
+        rest = [row for row in selection.rows if row.pk not in saved]
         for each, told in zip(selection.ready, receipts, strict=True):
-            if each.unread and told is Receipt.STORED and not each.update.moved_from:
+            if told is Receipt.REFUSED:
+                rest, refused = rest + each.rows, refused + 1
+            elif each.unread and told is Receipt.STORED and not each.update.moved_from:
                 self._store.problems.add(f"{each.unread}.")
-        refused = [
-            each for each, told in zip(selection.ready, receipts, strict=True) if told is Receipt.REFUSED
-        ]
-        saved = {row.pk for each in selection.ready for row in each.rows}
-        if rest := [
-            *(row for row in selection.rows if row.pk not in saved),
-            *(row for each in refused for row in each.rows),
-        ]:
+        if rest:
             with self._ledger.write(server_scope(self._server)) as tx:
                 save_rows(tx, rest)
-                servers.add(tx, self._server, skipped_records=len(refused))
+                servers.add(tx, self._server, skipped_records=refused)
         return True
 
 

@@ -16,9 +16,9 @@ from urllib.parse import quote, urlencode
 import aiohttp
 from yarl import URL
 
-from turnmeter.clock import MINUTE, Clock
 from turnmeter.config.settings import Server
 from turnmeter.errors import BadRecord, TryLater
+from turnmeter.model.times import MINUTE, Clock
 from turnmeter.outbound import USER_AGENT, Reply, describe, tls_context
 from turnmeter.sources.fields import loads
 
@@ -180,7 +180,7 @@ class ParlantApi:
     async def events(self, session_id: str, offset: int) -> list[Any] | None:
         """None if the session has been deleted. Never a long poll, which keeps Parlant busy."""
         path, query = f"{_session_path(session_id)}/events", {"min_offset": str(offset), "wait_for_data": "0"}
-        body = await self._of_session("GET", path, query, allowance=self.event_reads)
+        body = await self._of_session("GET", path, query=query, allowance=self.event_reads)
         if body is not None and not isinstance(body, list):
             raise self._not_parlant("a list of events")
         return body
@@ -221,22 +221,13 @@ class ParlantApi:
             raise self._not_parlant("a list of sessions")
         more, cursor, total = bool(body.get("has_more")), body.get("next_cursor"), body.get("total_count")
         usable = more and isinstance(cursor, str) and cursor.isascii() and 0 < len(cursor) < 4096
-        page = Page(
-            body["items"], cursor if usable else None, total if type(total) is int else None, _date(date)
-        )
-        return page, more
+        total = total if type(total) is int else None
+        return Page(body["items"], cursor if usable else None, total, _date(date)), more
 
-    async def _of_session(
-        self,
-        method: str,
-        path: str,
-        query: dict[str, str] | None = None,
-        json: object = None,
-        allowance: Allowance | None = None,
-    ) -> Any:
+    async def _of_session(self, method: str, path: str, **options: Any) -> Any:
         """The parsed body, or None if Parlant itself says that there is no such session."""
         try:
-            body, _ = await self._request(method, path, query, json, allowance)
+            body, _ = await self._request(method, path, **options)
         except _NotFound:
             # A gateway may word its 404 as Parlant does, but then it has no route for this either.
             await self.ping()
@@ -257,9 +248,8 @@ class ParlantApi:
         async with self._slots:
             if allowance:
                 allowance.spend()
-            status, headers, content = await self._exchange(
-                method, f"{path}?{urlencode(query)}" if query else path, json, self.auth_headers()
-            )
+            target = f"{path}?{urlencode(query)}" if query else path
+            status, headers, content = await self._exchange(method, target, json, self.auth_headers())
         date = headers.get("date", "")
         if status != 200:
             raise self._failure(status, content, allowance)

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
-from turnmeter.clock import HOUR
 from turnmeter.ledger import log_events, sessions, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.log_events import Heard, StagedLogEvent
 from turnmeter.ledger.sql import chunks
 from turnmeter.ledger.turns import UnsettledTurn
+from turnmeter.model.times import HOUR
 from turnmeter.sources.parlant.frames import USAGE_FRAME, Mark, TurnStarted, load_log_event
 from turnmeter.sources.parlant.listener import STARTS, FrameListener
 from turnmeter.sources.parlant.reader import SESSIONS_AT_ONCE, Reader, WantedSession
@@ -50,17 +50,15 @@ class TurnCloser:
         await self._look(due, starts, now)
         # A session that had not been read when we looked may hold any trace that is younger.
         unread_since = min((row.time for rows in starts.values() for row in rows), default=math.inf)
-        await self._place(
-            {key: t for key, t in traces.items() if not t.turn and t.active < unread_since}, now
-        )
+        homeless = {key: t for key, t in traces.items() if not t.turn and t.active < unread_since}
+        await self._place(homeless, now)
 
     def _load(self, tx: Transaction) -> tuple[dict[str, list[StagedLogEvent]], dict[str, _Trace]]:
         name = self._state.name
         waiting = log_events.waiting(tx, name)
         starts: dict[str, list[StagedLogEvent]] = {}
-        for row in (
-            log_events.pending(tx, name, [STARTS]).get(STARTS, ()) if waiting.pop(STARTS, None) else ()
-        ):
+        started = log_events.pending(tx, name, [STARTS] if waiting.pop(STARTS, None) else [])
+        for row in started.get(STARTS, ()):
             if isinstance(signal := load_log_event(row.signal), TurnStarted):
                 starts.setdefault(signal.session, []).append(row)
         unsettled = turns.unsettled(tx, name, waiting)
@@ -81,18 +79,15 @@ class TurnCloser:
         if quiet < period * (_END_WAIT if self._listener.marks_ends and unfinished else 1):
             return False
         looked = self._looked.get(turn.id, 0)  # Each look that finds nothing doubles the wait for the next.
-        return looked <= trace.active or abs(now - looked) >= min(
-            looked - trace.active, period * _SESSION_WAIT
-        )
+        return abs(now - looked) >= min(looked - trace.active, period * _SESSION_WAIT)
 
     async def _store_late_events(self, due: dict[str, dict[str, _Trace]]) -> None:
         """With a feed, a closed turn needs no further look at its session."""
         updates = []
         for session, traces in list(due.items()):
             if all(trace.turn and trace.turn.open_since is None for trace in traces.values()):
-                updates.append(
-                    ParlantSession(session, tuple(ParlantTurn(key, close=True) for key in due.pop(session)))
-                )
+                closings = tuple(ParlantTurn(key, close=True) for key in due.pop(session))
+                updates.append(ParlantSession(session, closings))
         await self._state.ingest(updates)
 
     async def _look(
@@ -169,9 +164,8 @@ class TurnCloser:
             await state.write(lambda tx: log_events.move_log_events(tx, state.name, joined))
             return
         quiet = [key for key, trace in traces.items() if abs(now - trace.active) >= period]
-        if not state.has_feed and any(
-            key not in self._looked and _matters(key, traces[key]) for key in quiet
-        ):
+        unseen = (key for key in quiet if key not in self._looked)
+        if not state.has_feed and any(_matters(key, traces[key]) for key in unseen):
             # Their first frames were missed, or they began with an utterance, which no frame announces.
             limit = max(min(SESSIONS_AT_ONCE, state.api.event_reads.left()), 0)
             recent = await state.read(lambda tx: sessions.recent_ids(tx, state.name, now - HOUR, limit))

@@ -8,12 +8,12 @@ from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from turnmeter.clock import HOUR, MINUTE
 from turnmeter.config.settings import CoreSettings, Server
 from turnmeter.errors import UserError
 from turnmeter.jobs import Job
 from turnmeter.ledger import sessions, turns
 from turnmeter.ledger.database import Ledger, LedgerUnavailable
+from turnmeter.model.times import HOUR, MINUTE
 from turnmeter.pipeline.store import Store
 from turnmeter.sources.parlant.api import KEY_WITHDRAWN, PAGE_SIZE, Page, ParlantApi, Refused, SourceError
 from turnmeter.sources.parlant.closer import TurnCloser
@@ -282,9 +282,8 @@ class Follower:
             kind = kind_of(items[0].body, listed=True)
             if kind.has_feed:  # The feed takes over from no later than now, and a sweep reads what is older.
                 newest = max(item.modified or 0 for item in items)
-                state.progress = Progress(
-                    watermark=min(newest, page.server_time or newest), rechecked=state.clock()
-                )
+                watermark = min(newest, page.server_time or newest)
+                state.progress = Progress(watermark=watermark, rechecked=state.clock())
             elif state.progress.watermark is not None:
                 state.progress = Progress()
             state.set_kind(kind)
@@ -373,15 +372,10 @@ async def read_once(
         except SourceError as error:
             raise UserError(str(error)) from None
     state, tried = follower.state, set[str]()
-    while left := [
-        t
-        for t in (await state.read(lambda tx: turns.unsettled(tx, server.name))).values()
-        if t.id not in tried
-    ]:
-        await state.ingest(
-            [ParlantSession(turn.session, (ParlantTurn(turn.id, close=True),)) for turn in left]
-        )
-        tried.update(turn.id for turn in left)
+    while (unsettled := await state.read(partial(turns.unsettled, server=server.name))).keys() - tried:
+        left = [turn for turn in unsettled.values() if turn.id not in tried]
+        await state.ingest([ParlantSession(t.session, (ParlantTurn(t.id, close=True),)) for t in left])
+        tried.update(unsettled)
     await follower.state.save(last_poll=time.time())
 
 

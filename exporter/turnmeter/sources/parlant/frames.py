@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -114,21 +115,16 @@ def fold(
 
 
 def _summed(signals: Sequence[LogEvent], default_model: str | None) -> tuple[ModelUsage, ...]:
-    frames = sorted(
-        (signal for signal in signals if isinstance(signal, UsageFrame | ModelFrame)), key=lambda s: s.stamp
-    )
-    usages = []
+    frames, usages = [signal for signal in signals if isinstance(signal, UsageFrame | ModelFrame)], []
+    frames.sort(key=lambda frame: frame.stamp)
     for frame, following in zip(frames, [*frames[1:], None], strict=False):
         if isinstance(frame, UsageFrame):
             provider, model = split_model(default_model or UNKNOWN)
             if isinstance(following, ModelFrame) and following.stamp - frame.stamp < _SAME_REQUEST:
                 provider, model = following.provider, following.model
-            usages += [
-                replace(each, provider=provider or each.provider, model=model)
-                if each.model == UNKNOWN
-                else each
-                for each in frame.usages
-            ]
+            for each in frame.usages:
+                named = replace(each, provider=provider or each.provider, model=model)
+                usages.append(named if each.model == UNKNOWN else each)
     return tuple(usages)
 
 
@@ -137,7 +133,6 @@ def _summed(signals: Sequence[LogEvent], default_model: str | None) -> tuple[Mod
 # level and the very start of its text both match.
 
 Readings = tuple[ModelUsage, ...]
-USAGE_LEVELS = frozenset({"TRACE"})
 _MAX_LENGTH = 16_384  # The longest usage object, Gemini's, is about a tenth of this.
 _JSON_START = '{\n  "'
 _EMCIE_LABELS = ("Emcie usage data:\n", "Emcie streaming usage data:\n")
@@ -274,11 +269,12 @@ def is_prompt(raw: str | bytes) -> bool:
 class FrameReader:
     def __init__(self, ruler: Ruler, variable_threshold: int) -> None:
         self._ruler, self._variable_threshold = ruler, variable_threshold
+        session, auto = (partial(self._result, default=each) for each in (Lifespan.SESSION, Lifespan.AUTO))
         readers: list[tuple[str, str, Callable[[re.Match[str], float], LogEvent | None]]] = [
             ("TRACE", r"BackgroundTaskService: Starting task 'process-session\((.{1,256})\)'\Z", _started),
             ("TRACE", r"Histogram 'eng\.process' ", lambda *_: Mark.END),
-            ("DEBUG", rf"Execution::Result: Tool call succeeded {_WITH_CALL_ID}\n", self._session_result),
-            ("DEBUG", r"Tool (?P<tool>\S{1,256}) completed with result\s", self._auto_result),
+            ("DEBUG", rf"Execution::Result: Tool call succeeded {_WITH_CALL_ID}\n", session),
+            ("DEBUG", r"Tool (?P<tool>\S{1,256}) completed with result\s", auto),
             (
                 "WARNING",
                 rf"Tool {_TOOL} returned an? (session|response|auto)-lifespan result with {_COUNT} tok",
@@ -317,15 +313,9 @@ class FrameReader:
                     raise BadRecord("a result is nested too deeply") from None
         if level == "TRACE" and (model := read_model(text)):
             return Frame(trace, stamp, ModelFrame(stamp or 0, *model))
-        if level in USAGE_LEVELS and (usages := read_usage_frame(_SCOPE.findall(prefix[2]), text)):
+        if level == "TRACE" and (usages := read_usage_frame(_SCOPE.findall(prefix[2]), text)):
             return Frame(trace, stamp, UsageFrame(stamp or 0, usages))
         return Frame(trace, stamp, None)
-
-    def _session_result(self, match: re.Match[str], time: float) -> LogEvent:
-        return self._result(match, time, Lifespan.SESSION)
-
-    def _auto_result(self, match: re.Match[str], time: float) -> LogEvent:
-        return self._result(match, time, Lifespan.AUTO)
 
     def _result(self, match: re.Match[str], time: float, default: Lifespan) -> LogEvent:
         result = fields.loads(_rest(match))

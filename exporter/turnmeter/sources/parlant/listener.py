@@ -19,11 +19,13 @@ from turnmeter.ledger import log_events, servers
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.log_events import NewLogEvent
 from turnmeter.ledger.sql import digest
+from turnmeter.model.turns import Finding
 from turnmeter.outbound import USER_AGENT, backoff, describe
 from turnmeter.sources.parlant import frames
 from turnmeter.sources.parlant.api import ParlantApi, SourceError
 from turnmeter.sources.parlant.sessions import NO_TRACE, ParlantVersion, ruler_for
 from turnmeter.sources.parlant.state import ServerState
+from turnmeter.sources.parlant.tool_events import ToolEvent
 from turnmeter.sources.tokenizer import count_tokens
 
 # --- Frames are measured off the event loop, and their log events are stored
@@ -96,11 +98,8 @@ class FrameListener:
         if self._broken:  # A trace that is stored had gone quiet before the break.
             now, gap = self._state.clock(), frames.dump_log_event(frames.Mark.GAP)
             open_traces = self._broken & self._unfinished(tx)
-            log_events.stage(
-                tx,
-                self._state.name,
-                [NewLogEvent(trace, digest(repr(now)), now, gap) for trace in open_traces],
-            )
+            gaps = [NewLogEvent(trace, digest(repr(now)), now, gap) for trace in open_traces]
+            log_events.stage(tx, self._state.name, gaps)
 
     def _read(self, queue: list[tuple[LogConnection, float, str | bytes | None]], broken: set[str]) -> int:
         state, skipped = self._state, 0
@@ -121,16 +120,15 @@ class FrameListener:
         return skipped
 
     def _take(self, connection: LogConnection, time: float, frame: frames.Frame, raw: str | bytes) -> None:
+        def keep(trace: str, mark: int, signal: frames.LogEvent) -> None:
+            self._unstored.append(NewLogEvent(trace, mark, time, frames.dump_log_event(signal)))
+
         trace, stamp, signal = frame
-        if self._state.has_feed and isinstance(
-            signal, frames.TurnStarted | frames.UsageFrame | frames.ModelFrame | frames.Mark | None
-        ):
-            return  # With a feed, all of this comes from the sessions and their records.
+        if self._state.has_feed and not isinstance(signal, ToolEvent | Finding):
+            return  # With a feed, all else comes from the sessions and their records.
         if isinstance(signal, frames.TurnStarted):
             connection.saw_start = True
-            self._unstored.append(
-                NewLogEvent(STARTS, digest(f"{signal.session} {time}"), time, frames.dump_log_event(signal))
-            )
+            keep(STARTS, digest(f"{signal.session} {time}"), signal)
             return
         if trace == NO_TRACE:  # This stands for no turn and never goes quiet, so it is cut up by time.
             trace = f"{NO_TRACE}{int(time // 10)}"
@@ -141,9 +139,7 @@ class FrameListener:
                 connection.traces.popitem(last=False)
             joined_late = stamp is not None and stamp > time - connection.since + connection.saw_start
             if joined_late and not self._state.has_feed:
-                self._unstored.append(
-                    NewLogEvent(trace, digest(repr(time)), time, frames.dump_log_event(frames.Mark.GAP))
-                )
+                keep(trace, digest(repr(time)), frames.Mark.GAP)
         connection.traces.move_to_end(trace)
         if signal is not None:
             # The same frame twice on one connection is two requests. On two connections it is one.
@@ -151,12 +147,8 @@ class FrameListener:
             seen.repeats[mark] += 1
             seen.ended |= signal is frames.Mark.END
             self.marks_ends |= seen.ended
-            self._unstored.append(
-                NewLogEvent(trace, mark + seen.repeats[mark], time, frames.dump_log_event(signal))
-            )
+            keep(trace, mark + seen.repeats[mark], signal)
 
-
-# --- The connections
 
 # --- One stream
 
@@ -350,11 +342,8 @@ class Subscriptions:
         self._account()
         now, missed, name = self._state.clock(), self._missed, self._state.name
         streams = max(len(self._connections), int(self._state.server.logs))
-        status = (
-            streams,
-            sum(map(bool, self._connections.values())),
-            next(iter(self._problems.values()), None),
-        )
+        connected = sum(map(bool, self._connections.values()))
+        status = streams, connected, next(iter(self._problems.values()), None)
         if status == self._saved and 0 <= now - self._saved_at < _SAVE_EVERY:
             return
 

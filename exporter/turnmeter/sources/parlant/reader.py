@@ -7,26 +7,22 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from turnmeter.clock import HOUR
 from turnmeter.errors import BadRecord
 from turnmeter.ledger import log_events, sessions, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.sessions import Position
 from turnmeter.ledger.sql import chunks
+from turnmeter.model.times import HOUR
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.fields import outline
+from turnmeter.sources.parlant import sessions as replies
 from turnmeter.sources.parlant.api import Page, Refused, SourceError, Unreachable, UnreadableReply
 from turnmeter.sources.parlant.sessions import (
     ListedSession,
     ParlantVersion,
     SessionRead,
     agent_trace,
-    event_digest,
-    kind_of,
     numbered,
-    read_agents,
-    read_listed,
-    read_session,
 )
 from turnmeter.sources.parlant.state import ServerState
 from turnmeter.sources.parlant.turns import ParlantSession, UsageSource
@@ -64,7 +60,7 @@ class Reader:
         items = []
         for item in page.items:
             try:
-                items.append(read_listed(item))
+                items.append(replies.read_listed(item))
             except BadRecord:
                 self._count_bad("", {hash(outline(item))})
         return items
@@ -162,7 +158,7 @@ class Reader:
         body = await state.api.session(target.id) if target.body is None else target.body
         if body is None:  # Deleted. What it spent stays in the ledger.
             return SessionRead(ParlantSession(target.id), gone=not position.known)
-        if target.body is None and state.has_feed and (kind := kind_of(body)).has_feed:
+        if target.body is None and state.has_feed and (kind := replies.kind_of(body)).has_feed:
             state.set_kind(kind)
         resumed = position
         try:
@@ -176,7 +172,15 @@ class Reader:
             events, errors[target.id] = [], error
         version, known = state.kind or ParlantVersion.PARLANT3, self._known.get(target.id, frozenset[int]())
         read = await asyncio.to_thread(
-            read_session, target.id, body, events, resumed, version, count_tokens, state.clock(), known
+            replies.read_session,
+            target.id,
+            body,
+            events,
+            resumed,
+            version,
+            count_tokens,
+            state.clock(),
+            known,
         )
         covered = read.update.events and read.update.events._replace(first=position.next_offset)
         read.update = replace(read.update, version=target.version, events=covered)
@@ -188,7 +192,7 @@ class Reader:
         state, last = self._state, position.last_event
         # The last event that was stored is asked for too, to see that it is still the same.
         events = await state.api.events(session_id, position.next_offset - (last is not None))
-        if events is None or last is None or last in map(event_digest, numbered(events)[:1]):
+        if events is None or last is None or last in map(replies.event_digest, numbered(events)[:1]):
             return position, events or []
         if (events := await state.api.events(session_id, 0)) is None:
             return position, []
@@ -201,7 +205,7 @@ class Reader:
 
         stored = await state.read(stored_traces)
         kept = next((event for event in reversed(earlier) if agent_trace(event) in stored), None)
-        offset, last = (kept["offset"] + 1, event_digest(kept)) if kept else (0, None)
+        offset, last = (kept["offset"] + 1, replies.event_digest(kept)) if kept else (0, None)
         return position._replace(next_offset=offset, last_event=last, spare_message_tokens=0), events
 
     async def _ingest(
@@ -214,13 +218,10 @@ class Reader:
         state = self._state
         await self._learn_names({read.update.agent_id for read in reads if read.update.agent_id})
         present = [read for read in reads if not read.gone]
-        updates = [
-            replace(read.update, agent=self._agents.get(read.update.agent_id or "") or None)
-            for read in present
-        ]
-        if state.kind is ParlantVersion.PARLANT3 and any(
-            turn.source for update in updates for turn in update.turns
-        ):
+        names = (self._agents.get(read.update.agent_id or "") or None for read in present)
+        updates = [replace(read.update, agent=name) for read, name in zip(present, names, strict=True)]
+        has_usage = any(turn.source for update in updates for turn in update.turns)
+        if state.kind is ParlantVersion.PARLANT3 and has_usage:
             state.usage_source = UsageSource.METADATA
         receipts = await state.ingest([*map(amend, updates)] if amend else updates, missed_until or 0)
         done = {read.update.id: read for read in reads}
@@ -262,7 +263,7 @@ class Reader:
             return
         names = {}
         try:
-            names = read_agents(await state.api.agents())
+            names = replies.read_agents(await state.api.agents())
         except SourceError as error:
             # Storing under the id and then under the name would split the agent's series, so try again first.
             self._agent_failures += 1

@@ -1,22 +1,22 @@
 """Turns a session and its new events into one update."""
 
 import hashlib
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from turnmeter.clock import MINUTE
 from turnmeter.errors import BadRecord
 from turnmeter.ledger.sessions import Position
 from turnmeter.ledger.sql import digest
 from turnmeter.model.sessions import OUTSIDE_AGENT
+from turnmeter.model.times import MINUTE
 from turnmeter.model.turns import Lifespan, Outcome
 from turnmeter.pipeline.updates import EventRange
 from turnmeter.sources import fields
-from turnmeter.sources.parlant import tool_events
+from turnmeter.sources.parlant.tool_events import Channel, Ruler, ToolEvent, read_failure, read_result
 from turnmeter.sources.parlant.turns import (
     ParlantSession,
     ParlantTurn,
@@ -55,7 +55,7 @@ def agent_trace(event: dict[str, Any]) -> str | None:
 class EventReader:
     """Takes one session's events in order. `spare` counts messages that no turn has answered yet."""
 
-    def __init__(self, position: Position, default: Lifespan, ruler: tool_events.Ruler) -> None:
+    def __init__(self, position: Position, default: Lifespan, ruler: Ruler) -> None:
         self.turns: dict[str, ParlantTurn] = {}
         self._replied: set[str] = set()  # The turns whose latest message is no preamble.
         self.next_offset, self.last_event = position.next_offset, position.last_event
@@ -138,28 +138,23 @@ class EventReader:
             except BadRecord:
                 self.skipped += 1
 
-    def _tool_event(self, call: dict[str, Any], time: float) -> tool_events.ToolEvent:
+    def _tool_event(self, call: dict[str, Any], time: float) -> ToolEvent:
         tool = fields.name(call.get("tool_id"), "tool_id")
         result = fields.mapping(call.get("result"), "result")
         data = result.get("data")
         if data not in ("Tool call error", "Tool call timed out"):
-            return tool_events.read_result(
-                tool_events.Channel.EVENT, tool, time, result, self._default, self._ruler
-            )
+            return read_result(Channel.EVENT, tool, time, result, self._default, self._ruler)
         metadata = fields.mapping(result.get("metadata"), "metadata")
         reason = _private(metadata).get("error_details") or metadata.get("error_details")
-        failure = tool_events.read_failure(
-            tool_events.Channel.EVENT, tool, time, reason if isinstance(reason, str) else ""
-        )
+        failure = read_failure(Channel.EVENT, tool, time, reason if isinstance(reason, str) else "")
         return failure._replace(outcome=Outcome.TIMEOUT) if data == "Tool call timed out" else failure
 
     def _message_tokens(self, data: dict[str, Any]) -> int:
         text = data.get("message")
         if not isinstance(text, str):
             return 0
-        return (
-            self._ruler.count(text) if len(text) > _SHORT_MESSAGE else len(text.encode(errors="replace")) // 4
-        )
+        is_long = len(text) > _SHORT_MESSAGE
+        return self._ruler.count(text) if is_long else len(text.encode(errors="replace")) // 4
 
 
 def _is_streaming(event: dict[str, Any], last: dict[str, Any]) -> bool:
@@ -187,6 +182,10 @@ class ParlantVersion(StrEnum):
     PARLANT3 = "parlant3"
 
     @property
+    def label(self) -> str:
+        return self.replace("parlant", "Parlant ").replace("_", " ")
+
+    @property
     def has_feed(self) -> bool:
         return self is not ParlantVersion.PARLANT3
 
@@ -197,15 +196,12 @@ def kind_of(session: Mapping[str, Any], *, listed: bool = False) -> ParlantVersi
         return ParlantVersion.PARLANT4
     if "modified_utc" not in session:
         return ParlantVersion.PARLANT3
-    return (
-        ParlantVersion.PARLANT4
-        if listed and "consumption_offsets" not in session
-        else ParlantVersion.PARLANT4_ALPHA
-    )
+    is_alpha = not listed or "consumption_offsets" in session
+    return ParlantVersion.PARLANT4_ALPHA if is_alpha else ParlantVersion.PARLANT4
 
 
-def ruler_for(kind: ParlantVersion, count: tool_events.CountTokens) -> tool_events.Ruler:
-    return tool_events.Ruler(count, escaped=kind is not ParlantVersion.PARLANT4)
+def ruler_for(kind: ParlantVersion, count: Callable[[str], int]) -> Ruler:
+    return Ruler(count, escaped=kind is not ParlantVersion.PARLANT4)
 
 
 class ListedSession(NamedTuple):
@@ -252,7 +248,7 @@ def read_session(
     events: list[Any],
     position: Position,
     kind: ParlantVersion,
-    count: tool_events.CountTokens,
+    count: Callable[[str], int],
     now: float,
     known_records: Container[int] = frozenset(),
 ) -> SessionRead:
@@ -314,9 +310,8 @@ def _new_records(body: dict[str, Any], known: Container[int]) -> tuple[dict[str,
         marks.add(mark)
         if mark not in known and trace != NO_TRACE:
             try:
-                records[fields.name(trace, "a trace id")] = (read_record if final else read_running_total)(
-                    record
-                )
+                read = read_record if final else read_running_total
+                records[fields.name(trace, "a trace id")] = read(record)
             except BadRecord:
                 marks.remove(mark)
                 bad.add(mark)

@@ -41,11 +41,6 @@ _NO_LISTING = (
     "start-up work: listing them is refused."
 )
 _NO_LOGS = "What only the log stream tells, such as results that last for one response: `logs` is off."
-_TITLES: dict[str | None, str] = {
-    ParlantVersion.PARLANT4: "Parlant 4",
-    ParlantVersion.PARLANT4_ALPHA: "Parlant 4 alpha",
-    ParlantVersion.PARLANT3: "Parlant 3",
-}
 
 
 def misses(
@@ -101,23 +96,18 @@ class ParlantSource(Source):
         for server in store.settings.servers:
             server_tls(server)  # A bad `ca_file` stops the start.
             listening = asyncio.Event()
-            groups.append(
-                JobGroup(f"server:{server.name}", partial(_following, server, store, listening), listening)
-            )
+            follow = partial(_following, server, store, listening)
+            groups.append(JobGroup(f"server:{server.name}", follow, listening))
         return groups
 
     def status(self, row: ServerRow, settings: CoreSettings, now: float) -> ServerStatus:
         server = next((server for server in settings.servers if server.name == row.name), None)
         from_logs = row.usage_source == UsageSource.LOGS
-        missed = misses(
-            row.usage_source,
-            row.kind,
-            logs=server is None or server.logs,
-            listing_refused=row.listing_refused,
-        )
+        logs = server is None or server.logs
+        missed = misses(row.usage_source, row.kind, logs=logs, listing_refused=row.listing_refused)
         status = ServerStatus(
             row=row,
-            title=_TITLES.get(row.kind, ""),
+            title=ParlantVersion(row.kind).label if row.kind else "",
             healthy=None,
             misses=missed,
             no_usage=why_no_usage(row),

@@ -9,12 +9,13 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
+import msgspec
 from msgspec import structs
 
-from turnmeter.clock import Clock
 from turnmeter.ledger import log_events, servers, turns
 from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.log_events import StagedLogEvent
+from turnmeter.model.times import Clock
 from turnmeter.model.turns import Finding
 from turnmeter.pipeline.store import Ingest, Store
 from turnmeter.pipeline.updates import Receipt
@@ -26,12 +27,10 @@ from turnmeter.sources.parlant.turns import PARLANT, ParlantSession, ParlantTurn
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
-_KIND_NOTES = {
-    ParlantVersion.PARLANT4: "Parlant 4; usage comes from its sessions' records",
-    ParlantVersion.PARLANT4_ALPHA: "an early alpha of Parlant 4; usage comes from metadata.usage",
-    ParlantVersion.PARLANT3: (
-        "Parlant 3; usage comes from the plug-in where it is installed, and otherwise from /logs"
-    ),
+_SOURCES = {
+    ParlantVersion.PARLANT4: (UsageSource.RECORD, "its sessions' records"),
+    ParlantVersion.PARLANT4_ALPHA: (UsageSource.METADATA, "metadata.usage"),
+    ParlantVersion.PARLANT3: (UsageSource.LOGS, "the plug-in if it is installed, and otherwise from /logs"),
 }
 
 
@@ -119,21 +118,14 @@ class ServerState:
         row = await self.write(lambda tx: servers.register(tx, self.name, PARLANT, self.clock()))
         self.kind = ParlantVersion(row.kind) if row.kind else None
         self.usage_source = UsageSource(row.usage_source) if row.usage_source else None
-        self.progress = Progress(
-            **{name: value for name, value in (row.progress or {}).items() if name in Progress.__slots__}
-        )
+        self.progress = msgspec.convert(row.progress or {}, Progress)
         self.last_poll_before_start = row.last_poll
         return row
 
     def set_kind(self, kind: ParlantVersion) -> None:
         if kind is not self.kind:
-            log.info("%s: %s is %s.", self.name, self.server.url, _KIND_NOTES[kind])
-            self.kind = kind
-            sources = {
-                ParlantVersion.PARLANT4: UsageSource.RECORD,
-                ParlantVersion.PARLANT4_ALPHA: UsageSource.METADATA,
-            }
-            self.usage_source = sources.get(kind, UsageSource.LOGS)
+            self.kind, (self.usage_source, place) = kind, _SOURCES[kind]
+            log.info("%s: %s is %s; usage comes from %s.", self.name, self.server.url, kind.label, place)
 
     async def save(self, **status: object) -> None:
         skipped = self.skipped
@@ -184,9 +176,8 @@ class ServerState:
         joined: dict[str, str] = {}
         if self.kind is ParlantVersion.PARLANT4:
             updates, joined = join_follow_ups(tx, self.name, updates)
-        staged = log_events.pending(
-            tx, self.name, [turn.id for update in updates for turn in update.turns if turn.close]
-        )
+        closing = [turn.id for update in updates for turn in update.turns if turn.close]
+        staged = log_events.pending(tx, self.name, closing)
         whole, taken = [], []
         for update in updates:
             own = {turn.id: staged.pop(turn.id) for turn in update.turns if turn.close and turn.id in staged}
@@ -198,11 +189,7 @@ class ServerState:
         stored = (rows for rows, receipt in zip(taken, receipts, strict=True) if receipt is Receipt.STORED)
         log_events.release(tx, [*chain(*stored)], stored=True)
         log_events.add(tx, self.name, joined)
-        spent = (
-            each.turn
-            for each in ingest.written
-            if each.turn.charges != (each.old.charges if each.old else ())
-        )
+        spent = (e.turn for e in ingest.written if e.turn.charges != (e.old.charges if e.old else ()))
         servers.add(tx, self.name, recovered_turns=sum(turn.time <= missed_until for turn in spent))
         return receipts
 

@@ -149,7 +149,6 @@ def _filled(better: ToolEvent, other: ToolEvent) -> ToolEvent:
 
 # --- Measuring a result or a failure
 
-CountTokens = Callable[[str], int]
 
 # Anchored at the end, since the arguments come before the reason and may say anything.
 _CAP = re.compile(r"""Response exceeds (\d{1,9}) ?KB limit(?:\\n|[\s.'"\]]){0,8}\Z""")
@@ -161,7 +160,7 @@ _LIFESPANS = {lifespan.value: lifespan for lifespan in Lifespan}
 class Ruler(NamedTuple):
     """Measures a result's data as the model receives it."""
 
-    count: CountTokens
+    count: Callable[[str], int]
     escaped: bool = True  # Before Parlant 4, data goes as JSON in which all but ASCII is escaped.
 
     def tokens(self, data: object) -> int:

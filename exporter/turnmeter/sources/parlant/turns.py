@@ -125,9 +125,8 @@ def _replies(key: str, replies: object) -> tuple[list[ModelUsage], int]:
             reply = Fields(item, "replies")
             beside = Beside(service_tier=reply.word("service_tier"), region=reply.word("region"))
             steps = read_usage(reply.get("usage"), provider, model, beside)
-            usages += [
-                replace(each, request_id=f"{key}/{number}/{step}") for step, each in enumerate(steps, 1)
-            ]
+            for step, each in enumerate(steps, 1):
+                usages.append(replace(each, request_id=f"{key}/{number}/{step}"))
         except BadRecord:
             unread += 1
     return usages, unread
@@ -286,9 +285,8 @@ class _Usage:
         turn, source, earlier = self._turn, news.source, self._turn.source
         known = {charge.request_id for charge in turn.spent}
         if source == UsageSource.FOLLOW_UP:  # It is further work under an id of its own.
-            self._add(
-                self._priced(each) for each in self._declare(news.usages) if each.request_id not in known
-            )
+            usages = self._declare(news.usages)
+            self._add(self._priced(each) for each in usages if each.request_id not in known)
             return
         is_outranked = source == UsageSource.LOGS and earlier == UsageSource.METADATA
         if source is None or is_outranked or earlier == UsageSource.RECORD:
@@ -334,11 +332,7 @@ class _Usage:
             whole = self._priced(used)
             paid = [charge for charge in had if charge.model_key == whole.model_key]
             all_here = sum(charge.usage.tokens for charge in paid) + usage.tokens == used.usage.tokens
-            if (
-                whole.origin is Origin.REPORTED
-                and all_here
-                and all(charge.cost is not None for charge in paid)
-            ):
+            if whole.origin is Origin.REPORTED and all_here and None not in (each.cost for each in paid):
                 rest = max((whole.cost or 0) - sum(charge.cost or 0 for charge in paid), 0)
                 if rest or any(usage):
                     yield replace(whole, usage=usage, cost=rest)
@@ -358,16 +352,9 @@ class _Usage:
         calls = self._turn.facts.calls if with_results else ()
         if not (calls or self.notes.declared):
             return
-        seen = _by_category(
-            (
-                category,
-                self._priced(
-                    ModelUsage(TOOL_PROVIDER, category, Usage(), Money(Decimal(dollars), "USD"))
-                ).cost,
-            )
-            for call in calls
-            for category, dollars in call.charges
-        )
+        charges = (charge for call in calls for charge in call.charges)
+        costs = (ModelUsage(TOOL_PROVIDER, name, Usage(), Money(Decimal(n), "USD")) for name, n in charges)
+        seen = _by_category((used.model, self._priced(used).cost) for used in costs)
         declared = _by_category(each[1:] for each in self.notes.declared)
         paid = _by_category((charge.model, charge.cost) for charge in self._turn.spent if _is_of_tool(charge))
         for category in {**declared, **seen}:

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, Meta, Struct
 
-from turnmeter.clock import DAY
 from turnmeter.errors import BadRecord, Unreadable
+from turnmeter.model.times import DAY
 from turnmeter.model.turns import Count, Prompt, ToolCall, ToolResult
 from turnmeter.model.usage import MAX_TOKENS
 from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate

@@ -26,9 +26,8 @@ def read_body(body: bytes) -> list[RecordText]:
     if not entries and b"[" not in body:
         raise Unreadable("it is empty")
     if entries and all(map(_json_problem, entries)):
-        raise Unreadable(
-            f"no line of it is valid JSON. Line {entries[0].line} is {_json_problem(entries[0])}"
-        )
+        first = entries[0]
+        raise Unreadable(f"no line of it is valid JSON. Line {first.line} is {_json_problem(first)}")
     return entries
 
 

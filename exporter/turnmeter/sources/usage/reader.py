@@ -166,8 +166,6 @@ def snake_case(key: str) -> str:
 
 def count(value: object, field: str) -> int:
     """Also from digits in quotes, as protobuf's JSON and data warehouses write 64-bit numbers."""
-    if type(value) is int and 0 <= value <= MAX_TOKENS:
-        return value
     return fields.count(int(value) if type(value) is str and _DIGITS.fullmatch(value) else value, field)
 
 

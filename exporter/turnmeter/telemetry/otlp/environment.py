@@ -14,9 +14,9 @@ from urllib.parse import unquote, urlsplit
 
 import httpx
 
-from turnmeter.clock import DAY
 from turnmeter.config.values import parse_url
 from turnmeter.errors import UserError
+from turnmeter.model.times import DAY
 
 OtlpSignal = Literal["traces", "metrics"]
 SIGNALS: tuple[OtlpSignal, ...] = ("traces", "metrics")
@@ -122,9 +122,8 @@ def target_of(signal: OtlpSignal, warn: Warn) -> Target:
     if signal == "traces":
         interval, delta = max(Variable.first("OTEL_BSP_SCHEDULE_DELAY").milliseconds(warn, 1000), 10), False
     else:
-        interval = max(
-            Variable.first("OTEL_METRIC_EXPORT_INTERVAL").milliseconds(warn, 60_000) or 60_000, 100
-        )
+        asked = Variable.first("OTEL_METRIC_EXPORT_INTERVAL").milliseconds(warn, 60_000)
+        interval = max(asked or 60_000, 100)
         temporality = Variable.first("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE")
         delta = temporality.choice(warn, "cumulative", "delta", "lowmemory") != "cumulative"
     headers = _otlp(signal, "HEADERS").pairs(warn, _fits_a_header)

@@ -8,8 +8,8 @@ from google.rpc.error_details_pb2 import RetryInfo
 from google.rpc.status_pb2 import Status
 from grpc import StatusCode
 
-from turnmeter.clock import HOUR
 from turnmeter.errors import Rejected, TryLater
+from turnmeter.model.times import HOUR
 from turnmeter.outbound import USER_AGENT, quoted
 from turnmeter.telemetry.otlp.environment import Target
 from turnmeter.telemetry.otlp.transport import CHECK_HEADERS, Accepted, TooLarge, Unanswered, target_tls
@@ -76,9 +76,8 @@ def _failure(error: grpc.aio.AioRpcError, target: Target) -> TryLater | Rejected
     code, details, delay = error.code(), (error.details() or "").lower(), _retry_delay(error)
     words = quoted(error.details() or "", target.secrets)
     reason = f"it answered {code.name}{f' ({words})' if words else ''}{_HINTS.get(code, '')}"
-    if code == StatusCode.UNAVAILABLE and details.startswith(
-        ("failed to connect", "dns resolution", "errors res")
-    ):
+    never_connected = details.startswith(("failed to connect", "dns resolution", "errors res"))
+    if code == StatusCode.UNAVAILABLE and never_connected:
         return TryLater(
             "the TLS handshake failed; check its certificate, or write http:// for plain gRPC"
             if "handshake" in details
@@ -90,11 +89,8 @@ def _failure(error: grpc.aio.AioRpcError, target: Target) -> TryLater | Rejected
         return Unanswered(reason, delay)
     if code in _MENDABLE or (code == StatusCode.RESOURCE_EXHAUSTED and delay is not None):
         return TryLater(reason, delay)
-    return (
-        TooLarge(reason)
-        if code == StatusCode.RESOURCE_EXHAUSTED and "larger" in details
-        else Rejected(reason)
-    )
+    is_too_large = code == StatusCode.RESOURCE_EXHAUSTED and "larger" in details
+    return TooLarge(reason) if is_too_large else Rejected(reason)
 
 
 def _retry_delay(error: grpc.aio.AioRpcError) -> float | None:

@@ -14,18 +14,15 @@ from google.protobuf.message import DecodeError
 from google.rpc.status_pb2 import Status
 from opentelemetry.exporter.otlp.proto.common.metrics_encoder import encode_metrics
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
-    ExportTraceServiceRequest,
-    ExportTraceServiceResponse,
-)
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 from opentelemetry.sdk.metrics import export as sdk
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.semconv.attributes.service_attributes import SERVICE_NAME, SERVICE_VERSION
 
 from turnmeter import __version__, outbound
-from turnmeter.clock import Clock
 from turnmeter.errors import Rejected, TryLater
+from turnmeter.model.times import Clock
 from turnmeter.outbound import MENDABLE, describe, new_tls_context, quoted, retry_after, tls_context
 from turnmeter.telemetry.metrics import Metric, Point, by_metric
 from turnmeter.telemetry.otlp.environment import OtlpSignal, Target, Warn, resource_attributes
@@ -50,7 +47,7 @@ class Envelope:
 
     def spans(self, encoded: bytes) -> bytes:
         """`encoded` is any number of ScopeSpans messages, one after another."""
-        request = ExportTraceServiceRequest()
+        request = traces.ExportTraceServiceRequest()
         scoped = request.resource_spans.add(resource=self._empty.resource).scope_spans
         scoped.add(scope=self._empty.scope_metrics[0].scope).MergeFromString(encoded)
         return request.SerializeToString()
@@ -149,7 +146,7 @@ class Accepted(NamedTuple):
     @classmethod
     def decode(cls, body: bytes, target: Target) -> "Accepted":
         try:  # The replies of all signals are laid out alike.
-            partial = ExportTraceServiceResponse.FromString(body).partial_success
+            partial = traces.ExportTraceServiceResponse.FromString(body).partial_success
         except DecodeError:
             return cls()
         return cls(partial.rejected_spans, quoted(partial.error_message, target.secrets))
@@ -250,7 +247,7 @@ def _reason(reply: outbound.Reply) -> str:
 
 
 def _as_json(request: bytes, signal: OtlpSignal) -> bytes:
-    kind = ExportTraceServiceRequest if signal == "traces" else ExportMetricsServiceRequest
+    kind = traces.ExportTraceServiceRequest if signal == "traces" else ExportMetricsServiceRequest
     document = MessageToDict(kind.FromString(request), use_integers_for_enums=True)
     for group in document.get("resourceSpans", ()):
         for span in (span for scope in group["scopeSpans"] for span in scope.get("spans", ())):

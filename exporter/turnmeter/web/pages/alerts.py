@@ -9,12 +9,12 @@ from pydantic import BeforeValidator
 
 from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.silencing import add_silence, remove_silence
-from turnmeter.config.values import parse_duration
 from turnmeter.errors import UserError
 from turnmeter.ledger import silences
 from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.model.alerts import HEALTH_KINDS, Silence, State
+from turnmeter.web import lookups
 from turnmeter.web.lookups import (
     AskedDates,
     Context,
@@ -22,9 +22,6 @@ from turnmeter.web.lookups import (
     Dates,
     Form,
     Text,
-    alert_page,
-    budget_rules,
-    read_skip,
 )
 from turnmeter.web.rendering import as_typed, link, page
 
@@ -36,11 +33,11 @@ FEW, BUDGETS = 8, 100
 @router.get("/budgets")
 def budgets(context: Ctx, rule: Text = "", q: Text = "", cursor: str = "") -> Response:
     """The fullest few of each rule, or a page of one rule's."""
-    settings, now, skip = context.settings, context.clock(), read_skip(cursor)
+    settings, now, skip = context.settings, context.clock(), lookups.read_skip(cursor)
     size, sections = BUDGETS if rule or q else FEW, []
     with context.ledger.read() as tx:
         known = Budgets(tx, settings, now)
-        for each in budget_rules(settings, rule):
+        for each in lookups.budget_rules(settings, rule):
             found = known.fullest([each], skip + size + 1, q.strip())[skip:]
             sections.append((each, known.with_gaps(found[:size]), len(found) > size))
     sections.sort(key=lambda section: -(section[1][0].used or 0) if section[1] else 1)
@@ -79,7 +76,7 @@ def change_silences(context: Ctx, form: Form) -> Response:
             context.ledger,
             form.get("rule") or None,
             form.get("subject") or None,
-            seconds=_seconds(form.get("duration", "")),
+            duration=form.get("duration", ""),
             comment=form.get("comment", ""),
             now=context.clock(),
             settings=context.settings,
@@ -89,13 +86,6 @@ def change_silences(context: Ctx, form: Form) -> Response:
     except UserError as error:
         return _page(context, form, problem=str(error))
     return RedirectResponse(link(context.settings, "/alerts") + "#silences", 303)
-
-
-def _seconds(text: str) -> float:
-    try:
-        return parse_duration(text)
-    except ValueError as error:
-        raise UserError(f"duration: {error}") from None
 
 
 def _page(
@@ -110,20 +100,16 @@ def _page(
 ) -> Response:
     """`form` is what the form for a new silence holds."""
     with context.ledger.read() as tx:
-        found, next_cursor = alert_page(tx, ROWS, cursor, times=dates.times, **asked)
+        found, next_cursor = lookups.alert_page(tx, ROWS, cursor, times=dates.times, **asked)
         active, firing = silences.active(tx, context.clock()), sum(alert_gauges(tx).firing.values())
+    shown = {"state": asked["state"], "rule": asked["rule"], "q": asked["text"]}
     return page(
         context,
         "alerts.html",
         422 if problem or dates.problem else 200,
         alerts=found,
         firing=firing,
-        asked={
-            "state": asked["state"],
-            "rule": asked["rule"],
-            "q": asked["text"],
-            **as_typed(dates.times, context),
-        },
+        asked=shown | as_typed(dates.times, context),
         dates=dates,
         next_cursor=next_cursor,
         states=list(State),

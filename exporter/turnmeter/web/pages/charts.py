@@ -12,12 +12,13 @@ from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from turnmeter.alerts.rules.spend import Budget
-from turnmeter.clock import DAY, HOUR
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.spend import spend_extent, spend_over_time
 from turnmeter.model.money import BILLION, money_text
-from turnmeter.model.times import QUARTER_HOUR, SpendQuery, TimeRange, period_of
+from turnmeter.model.queries import SpendQuery
+from turnmeter.model.times import DAY, HOUR, QUARTER_HOUR, TimeRange, period_of
 from turnmeter.model.usage import Totals
+from turnmeter.model.wording import percent
 from turnmeter.settings import Settings
 from turnmeter.views import wording
 from turnmeter.views.bills import TimelineTurn
@@ -195,7 +196,7 @@ def spend_charts(tx: Transaction, settings: Settings, now: float, key: RangeName
             f"{wording.cost_text(totals, currency)}, {tokens:,} tokens" if tokens or totals.cost else "none"
         )
         spend.append(Slot(label, f"{label}: {used}", {"spend": tokens if in_tokens else totals.cost}))
-        share = "no input" if cached is None else f"{wording.percent(cached)} cached"
+        share = "no input" if cached is None else f"{percent(cached)} cached"
         ratio.append(Slot(label, f"{label}: {share}", point=cached and cached * 100))
     return SpendCharts(
         key,

@@ -12,7 +12,8 @@ from turnmeter.ledger.alerts import list_alerts
 from turnmeter.ledger.findings import firsts
 from turnmeter.ledger.servers import all_servers
 from turnmeter.ledger.turns import positions, totals_from
-from turnmeter.model.times import ALL_TIME, Sort
+from turnmeter.model.queries import Sort
+from turnmeter.model.times import ALL_TIME
 from turnmeter.views.bills import in_time_order, session_bill, timeline
 from turnmeter.web import lookups
 from turnmeter.web.lookups import LARGEST_SKIP, AskedDates, AskedSessions, Ctx, as_parameters
@@ -38,12 +39,7 @@ def sessions(context: Ctx, query: AskedSessions, dates: AskedDates, cursor: str 
     query = query._replace(ranks_range=query.sort == "cost" and query.times != ALL_TIME)
     with context.ledger.read() as tx:
         rows, next_cursor = lookups.session_page(tx, query, ROWS, cursor)
-    asked = {
-        "q": query.text,
-        "label": query.label,
-        **as_typed(query.times, context),
-        **as_parameters(query.filters),
-    }
+    asked = {"q": query.text, "label": query.label, **as_typed(query.times, context)}
     return page(
         context,
         "sessions.html",
@@ -51,7 +47,7 @@ def sessions(context: Ctx, query: AskedSessions, dates: AskedDates, cursor: str 
         dates=dates,
         sessions=rows,
         query=query,
-        asked=asked,
+        asked=asked | as_parameters(query.filters),
         sorts=_SORTS,
         cursor=cursor,
         next_cursor=next_cursor,
@@ -71,9 +67,8 @@ def session(
         stored = positions(tx, row.pk)
         first = max(start if start and start < stored.stop else stored.stop - ROWS, stored.start)
         turns = in_time_order(timeline(tx, row.pk, first, ROWS))
-        before = row.totals.minus(
-            totals_from(tx, row.pk, min((each.turn.place for each in turns), default=0))
-        )
+        place = min((each.turn.place for each in turns), default=0)
+        before = row.totals.minus(totals_from(tx, row.pk, place))
         findings = firsts(tx, row.pk)[:ROWS]
         profile = all_servers(tx)[server].profile.of_agent(row.session.owner.agent)
         alerts = list_alerts(tx, session_pk=row.pk, limit=_ALERTS)
@@ -82,9 +77,8 @@ def session(
         known, rules = Budgets(tx, settings, context.clock()), {rule.name: rule for rule in settings.rules}
         budgets, stops = known.of_session(row, models), []
         for each in (each for each in known.of_request(server, row.session.id, row, "", {}) if each.is_spent):
-            refused = refusals.since(
-                tx, each.rule, each.subject.key, each.period.start if each.period else 0, row.pk
-            )
+            since = each.period.start if each.period else 0
+            refused = refusals.since(tx, each.rule, each.subject.key, since, row.pk)
             stops.append(" ".join(stop_notice(rules[each.rule], refused, settings)))
     cap = charts.cap_among(budgets)
     in_money = cap.measure.unit == "money" if cap else True

@@ -16,16 +16,8 @@ from turnmeter.ledger.slices import Selection
 from turnmeter.ledger.spend import Group, Unanswerable
 from turnmeter.ledger.tools import by_cost
 from turnmeter.model.alerts import State
-from turnmeter.model.times import (
-    ALL_TIME,
-    END_OF_TIME,
-    KEYS,
-    Key,
-    SessionQuery,
-    SpendQuery,
-    TimeRange,
-    day_range,
-)
+from turnmeter.model.queries import KEYS, Key, SessionQuery, SpendQuery
+from turnmeter.model.times import ALL_TIME, END_OF_TIME, TimeRange, day_range
 from turnmeter.model.usage import Spend
 from turnmeter.pipeline.explain import Explainer
 from turnmeter.settings import Settings
@@ -108,11 +100,8 @@ def _days_of(times: TimeRange, today: date, zone: ZoneInfo) -> Days:
     """The whole days that cover it. What it leaves open ends today, and lasts for the usual time."""
     last = datetime.fromtimestamp(times.end - 0.001, zone).date() if times.end < END_OF_TIME else today
     last = min(last, today + timedelta(days=366))
-    since = (
-        datetime.fromtimestamp(times.start, zone).date()
-        if times.start
-        else last - timedelta(days=_USUAL_DAYS - 1)
-    )
+    usual = last - timedelta(days=_USUAL_DAYS - 1)
+    since = datetime.fromtimestamp(times.start, zone).date() if times.start else usual
     return Days(min(since, last), last + timedelta(days=1))
 
 
@@ -135,14 +124,11 @@ def spend(context: Ctx, asked: AskedSpend, dates: AskedDates, cursor: str = "") 
     with context.ledger.read() as tx:
         rows = SpendView(tx, query, zone).page(ROWS + 1, skip)
         total, leaders = spend_total(tx, query, zone), [] if "day" in query.by else rows[: len(_SERIES)]
-        earlier_total, earlier = _earlier(
-            tx, query._replace(times=days.before().times(zone)), rows[:ROWS], zone
-        )
-        chart = _chart(tx, query, days, leaders, settings, in_tokens=not total.spend.priced_charges)
-        explainer, chosen = (
-            Explainer(tx, settings, context.store.analyst),
-            Selection(query.times).narrowed(query.filters),
-        )
+        before = query._replace(times=days.before().times(zone))
+        earlier_total, earlier = _earlier(tx, before, rows[:ROWS], zone)
+        chart = _chart(tx, query, days, leaders, settings, total.spend)
+        explainer = Explainer(tx, settings, context.store.analyst)
+        chosen = Selection(query.times).narrowed(query.filters)
         whole = explainer.range(chosen, "this spend")
         causes = explainer.causes(whole, chosen)
         keys = [key for key in _OF_A_DAY if days.length == 1 and key not in (*query.by, *query.filters)]
@@ -201,11 +187,10 @@ def _chart(
     days: Days,
     leaders: Sequence[SpendRow],
     settings: Settings,
-    *,
-    in_tokens: bool,
+    total: Spend,
 ) -> tuple[charts.Chart, int]:
     """Also says how many days a bar has."""
-    width, unit = math.ceil(days.length / _MOST_BARS), "tokens" if in_tokens else "money"
+    width, unit = math.ceil(days.length / _MOST_BARS), "money" if total.priced_charges else "tokens"
     styles = {row.group: style for row, style in zip(leaders, _SERIES, strict=False)}
     sums: defaultdict[tuple[int, str], Spend] = defaultdict(Spend)
     short = set()
@@ -230,4 +215,4 @@ def _chart(
         used = spend_text(whole, settings.currency, has_gaps=bar in short) if any(whole) else "none"
         path = link(settings, "/spend", **own._asdict(), **as_parameters(query.filters)) if any(whole) else ""
         slots.append(charts.Slot(label, f"{label}: {used}", stack, link=path))
-    return charts.lay_out(slots, charts.TOKENS if in_tokens else settings.currency), width
+    return charts.lay_out(slots, settings.currency if total.priced_charges else charts.TOKENS), width

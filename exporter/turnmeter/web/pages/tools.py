@@ -65,12 +65,8 @@ def _charts(tool: ToolNow, detail: ToolDetail, settings: Settings) -> tuple[Char
     for day in (day for day in days if day >= min(used)):
         use, label = used.get(day, ToolUse()), day_label(day)
         mean, marks = use.mean_tokens or 0, ["compaction"] if day == changed else []
-        title = (
-            f"{label}: {counted(use.calls, 'call')}, {mean:,} tokens on average, {use.max_tokens:,} at most"
-        )
-        sizes.append(Slot(label, title, {"spend": mean}, marks=marks))
+        title = f"{counted(use.calls, 'call')}, {mean:,} tokens on average, {use.max_tokens:,} at most"
+        sizes.append(Slot(label, f"{label}: {title}", {"spend": mean}, marks=marks))
         parts = {"spend": use.first_send_cost, "replayed": use.replay_cost}
-        costs.append(
-            Slot(label, f"{label}: ≈{money_text(sum(parts.values()), settings.currency)}", parts, marks=marks)
-        )
+        costs.append(Slot(label, f"{label}: ≈{money_text(use.cost, settings.currency)}", parts, marks=marks))
     return lay_out(sizes, TOKENS), lay_out(costs, settings.currency)

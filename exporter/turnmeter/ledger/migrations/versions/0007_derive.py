@@ -27,6 +27,7 @@ USAGE = [*TOKENS, "cache_write_1h_tokens", "output_tokens", "reasoning_tokens"]
 SPEND = [*TOKENS, "output_tokens", "cost", "priced_charges", "unpriced_tokens", "estimated_cost"]
 DETAILS = ["server", "agent_id", "release", "provider", "model", "labels"]
 SHARE = ["server", "release", "model", "kind", "name"]
+SHARE_KEYS = {"agent": ["agent_id"], "customer": ["customer", "agent_id", "labels"]}
 OLD_PARTS = {name: name for name in ("instructions", "messages", "replies")}
 OLD_PARTS |= {"results": "replay", "output": "output", "lost": "loss"}
 Row = Mapping[str, Any]
@@ -59,9 +60,8 @@ def upgrade() -> None:
     rebuild_turns(Shares())
     for name in ("state", "revision"):
         op.drop_column("sessions", name)
-    for rows in pages(
-        "SELECT pk, facts FROM received_spans WHERE due IS NOT NULL AND {page}", "received_spans"
-    ):
+    waiting = "SELECT pk, facts FROM received_spans WHERE due IS NOT NULL AND {page}"
+    for rows in pages(waiting, "received_spans"):
         update("received_spans", "pk", [{"pk": row["pk"], "facts": span_facts(row["facts"])} for row in rows])
 
 
@@ -105,15 +105,13 @@ def update(name: str, key: str, rows: Sequence[Row]) -> None:
 
 def counter(name: str) -> sa.Column[Any]:
     money = sa.BigInteger().with_variant(sa.Numeric(38, 0), "postgresql")
-    return sa.Column(
-        name, money if name.endswith("cost") else sa.BigInteger, nullable=False, server_default="0"
-    )
+    kind = money if name.endswith("cost") else sa.BigInteger
+    return sa.Column(name, kind, nullable=False, server_default="0")
 
 
 def create_index(name: str, table: str, columns: list[str], condition: str) -> None:
-    op.create_index(
-        name, table, columns, sqlite_where=sa.text(condition), postgresql_where=sa.text(condition)
-    )
+    where = sa.text(condition)
+    op.create_index(name, table, columns, sqlite_where=where, postgresql_where=where)
 
 
 def create_rollup(name: str, key: list[str], details: list[str], amounts: list[str]) -> None:
@@ -202,10 +200,7 @@ def sum_day(start: int, end: int) -> None:
             add(table, day, row, 1)
             add(table, day, row, -1, "provider", "model")
     for name in ("spend_by_agent", "spend_by_customer"):
-        insert(
-            name,
-            [spend_row(key, amounts) for key, amounts in sums.items() if key[0] == name and any(amounts)],
-        )
+        insert(name, [spend_row(key, each) for key, each in sums.items() if key[0] == name and any(each)])
 
 
 def charge_sums(start: int, end: int) -> Iterator[Row]:
@@ -244,7 +239,7 @@ class Shares:
         self._sums = defaultdict[tuple[Any, ...], list[int]](lambda: [0, 0])
         self._days = sorted(run(f"SELECT DISTINCT start FROM spend_by_agent WHERE width = {DAY}").scalars())
         first = run("SELECT min(time) FROM turns").scalar()
-        for name, key, *more in (("agent", "agent_id"), ("customer", "customer", "agent_id", "labels")):
+        for name, (key, *more) in SHARE_KEYS.items():
             create_rollup(f"shares_by_{name}", [key], [*SHARE, *more], ["tokens", "cost"])
         old = f"WHERE width = {DAY} AND start < {self._day(first) if first else NOT_URGENT}"
         for row in run(f"SELECT * FROM parts_by_agent {old}").mappings():
@@ -255,13 +250,8 @@ class Shares:
             tokens = row["first_send_tokens"] + row["replayed_tokens"]
             cost = int(row["first_send_cost"]) + int(row["replay_cost"])
             for tool, sign in ((row["tool"], 1), ("", -1)):
-                self._add(
-                    "agent",
-                    row["start"],
-                    ("", row["server"], "", "", "replay", tool),
-                    sign * tokens,
-                    sign * cost,
-                )
+                names = "", row["server"], "", "", "replay", tool
+                self._add("agent", row["start"], names, sign * tokens, sign * cost)
         op.drop_table("parts_by_agent")
 
     def _day(self, when: float) -> int:
@@ -281,25 +271,15 @@ class Shares:
                 self._add("customer", day, (customer, *names, agent, tuple(labels)), tokens, cost)
 
     def write(self) -> None:
-        for table, columns in {
-            "agent": ["agent_id", *SHARE],
-            "customer": ["customer", *SHARE, "agent_id", "labels"],
-        }.items():
-            rows = [
-                {
-                    name: text(each) if name == "labels" else each
-                    for name, each in zip(columns, names, strict=True)
-                }
-                | {
-                    "width": DAY,
-                    "start": day,
-                    "digest": digest(*names[1:]),
-                    "tokens": tokens,
-                    "cost": wide(cost),
-                }
-                for (own, day, names), (tokens, cost) in self._sums.items()
-                if own == table and (tokens or cost)
-            ]
+        for table, (key, *more) in SHARE_KEYS.items():
+            columns, rows = [key, *SHARE, *more], []
+            for (own, day, names), (tokens, cost) in self._sums.items():
+                if own == table and (tokens or cost):
+                    row = dict(
+                        zip(columns, names, strict=True), width=DAY, start=day, digest=digest(*names[1:])
+                    )
+                    row |= {"labels": text(names[-1])} if more else {}
+                    rows.append(row | {"tokens": tokens, "cost": wide(cost)})
             if rows:
                 upsert = (
                     f"INSERT INTO shares_by_{table} AS s ({', '.join(rows[0])})"
@@ -320,17 +300,10 @@ def rebuild_turns(shares: Shares) -> None:
     op.rename_table("turns", "old_turns")
     if op.get_bind().dialect.name != "sqlite":
         run("ALTER INDEX pk_turns RENAME TO pk_old_turns")
+    defaults = {each.name: getattr(each.server_default, "arg", None) for each in kept}
     op.create_table(
         "turns",
-        *(
-            sa.Column(
-                column.name,
-                column.type,
-                nullable=column.nullable,
-                server_default=getattr(column.server_default, "arg", None),
-            )
-            for column in kept
-        ),
+        *(sa.Column(c.name, c.type, nullable=c.nullable, server_default=defaults[c.name]) for c in kept),
         sa.Column("stored_at", sa.Double, nullable=False),
         sa.Column("place", sa.BigInteger, nullable=False),
         sa.Column("position", sa.Integer, nullable=False),
@@ -356,9 +329,8 @@ def rebuild_turns(shares: Shares) -> None:
     for sessions in pages(query, "sessions", size=100):
         by_pk, charges = {session["pk"]: session for session in sessions}, defaultdict(list)
         some = f"session_pk >= {min(by_pk, default=0)} AND session_pk <= {max(by_pk, default=0)}"
-        for charge in run(
-            f"SELECT * FROM charges WHERE {some} ORDER BY session_pk, turn_number, pk"
-        ).mappings():
+        spent = run(f"SELECT * FROM charges WHERE {some} ORDER BY session_pk, turn_number, pk")
+        for charge in spent.mappings():
             charges[charge["session_pk"], charge["turn_number"]].append(charge)
         rows, states = [], dict[int, list[Any]]()
         for turn in run(f"SELECT * FROM old_turns WHERE {some} ORDER BY session_pk, number").mappings():
@@ -372,21 +344,14 @@ def rebuild_turns(shares: Shares) -> None:
         if rows:
             op.get_bind().execute(copy, rows)
         shares.write()
-        insert(
-            "checkpoints",
-            [
-                {"session_pk": pk, "slot": -1, "place": by_pk[pk]["floor"], "state": text(state)}
-                for pk, state in states.items()
-            ],
-        )
+        floors = ({"session_pk": pk, "slot": -1, "place": by_pk[pk]["floor"]} for pk in states)
+        insert("checkpoints", [row | {"state": text(states[row["session_pk"]])} for row in floors])
         run(f"DELETE FROM old_turns WHERE {some}")  # SQLite can then use that room for the next ones.
     op.drop_table("old_turns")
     for columns in (["stored_at"], ["time"], ["session_pk", "id"], ["session_pk", "place", "position"]):
         op.create_index(f"ix_turns_{'_'.join(columns)}", "turns", columns, unique="id" in columns)
-    is_sqlite = op.get_bind().dialect.name == "sqlite"
-    create_index(
-        "ix_turns_live", "turns", ["id"], f"history = {0 if is_sqlite else 'false'} AND place < {2**40}"
-    )
+    false = "0" if op.get_bind().dialect.name == "sqlite" else "false"
+    create_index("ix_turns_live", "turns", ["id"], f"history = {false} AND place < {2**40}")
     create_index("ix_turns_open", "turns", ["open_since"], "open_since IS NOT NULL")
     run(
         "UPDATE sessions SET changed_place = floor + 1, changed_at = :time"
@@ -419,14 +384,8 @@ def new_turn(turn: Any, session: Row, charges: Sequence[Any]) -> tuple[Row, list
         model = model if own is None else own or turn["main_model"] or ""
         shares += [[kind, name, model, *figures]] if kind != "model" else []
     counted = [
-        [
-            each["provider"],
-            each["model"],
-            [each[n] for n in USAGE],
-            each["cost"] and int(each["cost"]),
-            each["origin"],
-        ]
-        for each in charges
+        [c["provider"], c["model"], [c[n] for n in USAGE], c["cost"] and int(c["cost"]), c["origin"]]
+        for c in charges
     ]
     is_measured = closed and bool(turn["source"] and charges)
     exported = [counted, closed, is_measured, bool(turn["compacted"]), turn["late"]]
@@ -439,10 +398,8 @@ def new_state(session: Row) -> list[Any]:
     old, profile = parsed(session["state"]) or {}, parsed(session["profile"])
     # Under its first name, a baseline also had eight fields that a thread has now.
     old.setdefault("prompts", [each[:5] + each[13:] for each in old.get("baselines", ())])
-    named = (
-        {name: rest for name, *rest in old.get(part, ())}
-        for part in ("holdings", "prompts", "breaks", "context")
-    )
+    lists = (old.get(part, ()) for part in ("holdings", "prompts", "breaks", "context"))
+    named = ({name: rest for name, *rest in each} for each in lists)
     threads, sums = [each[:3] + each[4:] for each in old.get("threads", ())], old.get("parts") or [0] * 10
     parts = {
         kind: [kind, "", *sums[2 * at : 2 * at + 2]] for at, kind in enumerate([*OLD_PARTS.values()][:5])
@@ -450,23 +407,13 @@ def new_state(session: Row) -> list[Any]:
     for at, name in ((2, "replayed_tokens"), (3, "replay_cost")):  # Format 0001's replays were in no part.
         parts["replay"][at] = max(parts["replay"][at], int(session[name]))
     kind = profile.get("turn_is_request", True), profile.get("is_traced", False)
-    return [
-        *kind,
-        session["floor"],
-        *named,
-        threads,
-        old.get("results", []),
-        parts,
-        old.get("message_tokens", 0),
-        {},
-    ]
+    results, messages = old.get("results", []), old.get("message_tokens", 0)
+    return [*kind, session["floor"], *named, threads, results, parts, messages, {}]
 
 
 def add_to_state(state: list[Any], turn: Any, charges: Sequence[Any]) -> None:
     """It now knows what each model has cost."""
-    for charge in (
-        charge for charge in charges if turn["turns"] and charge["cost"] and charge["input_tokens"]
-    ):
+    for charge in (each for each in charges if turn["turns"] and each["cost"] and each["input_tokens"]):
         key = f"{charge['provider']}:{charge['model']}".removeprefix(":")
         use = state[-1].setdefault(key, [[0] * 6, turn["number"], 0])
         use[0], use[2] = [sum + int(charge[n]) for sum, n in zip(use[0], SPEND, strict=False)], turn["number"]
@@ -482,15 +429,9 @@ def span_facts(stored: Any) -> list[Any]:
     if request and request[-1]:
         size, count, system, tools, messages, results, answered, ran, asks = request[-1]
         held = {tool: sum(tokens for name, tokens, _ in results if name == tool) for tool, _, _ in results}
-        request[-1] = [
-            *(size or 0, count or len(messages)),
-            *(head and zlib.crc32(head.encode()) for head in (system, tools)),
-            short([zlib.crc32(message.encode()) for message in messages[:512]]),
-            *(held, short([tokens for _, tokens, _ in results])),
-            *(
-                [{"tool": tool, "tokens": tokens} for tool, tokens, at in results if at >= answered],
-                ran,
-                asks,
-            ),
-        ]
+        heads = (head and zlib.crc32(head.encode()) for head in (system, tools))
+        hashes = short([zlib.crc32(message.encode()) for message in messages[:512]])
+        new = [{"tool": tool, "tokens": tokens} for tool, tokens, at in results if at >= answered]
+        sizes = short([tokens for _, tokens, _ in results])
+        request[-1] = [size or 0, count or len(messages), *heads, hashes, held, sizes, new, ran, asks]
     return [*facts, request]
