@@ -29,9 +29,10 @@ bench: .venv/.dev
 	@$(BIN)/python -m compileall -q exporter  # As installing a wheel does.
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
-# The dashboards, docs/telemetry.md, the chart's schema and copy of the plug-in, and the snapshots of the public surface.
+# The dashboards, docs/reference/, the chart's schema and copy of the plug-in, and the snapshots of the public surface.
 generate: .venv/.dev
 	$(BIN)/python -m dashboards
+	$(BIN)/python -m reference
 	$(BIN)/python -m helm.config_schema
 	cp exporter/turnmeter/plugins/parlant3.py helm/turnmeter/files/turnmeter_plugin.py
 	$(BIN)/python -m tests.surface.snapshots

@@ -10,7 +10,6 @@ from dashboards.alarms import ALARMS
 from dashboards.datadog_files import datadog_dashboard, datadog_monitor
 from dashboards.grafana_dashboard import grafana_dashboard
 from dashboards.prometheus_rules import rules
-from dashboards.reference import reference
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -38,8 +37,4 @@ def generate(currency: str = "USD") -> dict[str, str]:
     for alarm in ALARMS:
         name = "-".join(re.findall("[A-Z][a-z]+", alarm.name)[1:]).lower()
         files[f"datadog/monitors/{name}.json"] = _json(datadog_monitor(alarm))
-    return (
-        {f"dashboards/{path}": text for path, text in files.items()}
-        | chart
-        | {"docs/telemetry.md": reference()}
-    )
+    return {f"dashboards/{path}": text for path, text in files.items()} | chart

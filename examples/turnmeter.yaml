@@ -1,7 +1,7 @@
 # turnmeter doctor --config examples/turnmeter.yaml
 # turnmeter serve --config examples/turnmeter.yaml
 #
-# It needs SLACK_WEBHOOK_URL in the environment. Every setting is optional; docs/configuration.md has them all.
+# It needs SLACK_WEBHOOK_URL in the environment. Every setting is optional; docs/reference/settings.md has them all.
 
 listen: 127.0.0.1:9464
 database: sqlite:///turnmeter.db

@@ -14,7 +14,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: copy
-          image: registry.example.com/turnmeter:0.2.0
+          image: registry.example.com/turnmeter:0.3.0
           args: [db, copy, /var/lib/turnmeter/turnmeter.db]
           env:
             - name: TURNMETER_DATABASE

@@ -28,7 +28,7 @@ spec:
       # It has no startup or readiness probe, so that its troubles never keep Parlant from serving.
       initContainers:
         - name: turnmeter
-          image: registry.example.com/turnmeter:0.2.0
+          image: registry.example.com/turnmeter:0.3.0
           restartPolicy: Always
           args: [serve, --parlant-url, "http://127.0.0.1:8800", --session-budget, "2"]
           env:

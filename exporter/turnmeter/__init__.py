@@ -1,3 +1,3 @@
 """Token, cost and budget monitoring for AI agents."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -18,7 +18,7 @@ from turnmeter.settings import Settings
 from turnmeter.web.app import create_app
 from turnmeter.web.lookups import Context
 
-PAGE_MS, METRICS_MS = 300, 100
+PAGE_MS, METRICS_MS, CAUSES_MS = 300, 100, 1000
 LONG = f"/sessions/{big_ledger.SERVER}/{big_ledger.LONG_SESSION}"
 TOOL = f"/tools/{big_ledger.SERVER}/{big_ledger.TOOLS[0]}"
 PAGES = (
@@ -39,6 +39,9 @@ ROUTES = (
     *(f"/spend?by={by}" for by in ("day,agent,model", "customer", "release", "customer,model&since=30d")),
 )
 TARGETS = {"/metrics": METRICS_MS} | dict.fromkeys((*PAGES, *(f"/api/v1{path}" for path in ROUTES)), PAGE_MS)
+# Each of these pages gives the causes of a month.
+SLICES = ("", "&agent=agent-1", "&customer=c-s1-9", "&model=small")
+TARGETS |= {f"/spend?since=30d{each}": CAUSES_MS for each in SLICES}
 RULES = [
     {"name": "session", "kind": "spend", "per": "session", "limit": "0.4"},
     {"name": "daily", "kind": "spend", "per": "agent", "period": "day", "limit": 50},

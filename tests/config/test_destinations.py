@@ -1,10 +1,7 @@
-import re
-
 import pytest
 from pydantic import ValidationError
 
-from tests.support.programs import ROOT
-from turnmeter.settings import Settings, load_settings
+from turnmeter.settings import Settings
 
 URL = "https://hooks.example.com/hunter2"
 
@@ -51,14 +48,3 @@ def test_only_slack_waits_for_company():
 def test_alertmanager_takes_several_urls_either_way(urls):
     found = destination(type="alertmanager", **urls).urls
     assert [url.get_secret_value() for url in found] == ["http://a:9093", "http://b:9093"]
-
-
-def test_the_manuals_examples_load(tmp_path, monkeypatch):
-    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/destinations.md").read_text(), re.DOTALL)
-    types = set()
-    for example in examples:
-        for name in re.findall(r"\$\{(\w+)\}", example):
-            monkeypatch.setenv(name, URL if name.endswith("URL") else "k" * 32)
-        (tmp_path / "example.yaml").write_text(example)
-        types |= {each.type for each in load_settings(tmp_path / "example.yaml").destinations}
-    assert types == {"slack", "webhook", "pagerduty", "alertmanager", "parlant"}

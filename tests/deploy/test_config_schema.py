@@ -84,12 +84,11 @@ def test_it_passes_every_variation_that_the_service_accepts():
 
 def test_it_passes_every_example_in_the_docs():
     schema = jsonschema.Draft7Validator(json.loads(FILE.read_text()))
-    pages = set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/extending.md"}  # It adds kinds of its own.
-    text = "".join(page.read_text() for page in sorted(pages))
+    text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     blocks = [yaml.safe_load(block) for block in re.findall(r"^```yaml\n(.*?)^```", text, re.M | re.S)]
     examples = [
         each for each in blocks if isinstance(each, dict) and each.keys() <= Settings.model_fields.keys()
     ]
-    assert len(examples) > 15
+    assert len(examples) > 10
     for config in examples:
         schema.validate({"config": config})

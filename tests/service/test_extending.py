@@ -1,31 +1,24 @@
-"""The examples of docs/extending.md, added to a copy of the package as that page says."""
+"""The examples of docs/architecture.md, added to a copy of the package as that page says."""
 
 import json
 import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 import yaml
 
 import turnmeter
-from tests.support.programs import eventually
+from tests.support.programs import ROOT, eventually
 from tests.support.receivers import Receiver
 from tests.support.service import Turnmeter, run
 
-ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "extending.md").read_text()
-
-
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
-
-
-def files(language):
-    """Each block names its file in its first line."""
-    return dict(block.removeprefix("# ").split("\n", 1) for block in blocks(language))
+EXAMPLES = ROOT / "examples/extending"
+PAGE = (ROOT / "docs/architecture.md").read_text()
+ROWS = re.findall(r"examples/extending/(\w+)\.py\) \| `(.+?)` \| `(.+?)` \| `(.+?)` \|", PAGE)
 
 
 @pytest.fixture(scope="module")
@@ -33,25 +26,37 @@ def extended(tmp_path_factory):
     """A folder to put on the module path."""
     package = tmp_path_factory.mktemp("extended") / "turnmeter"
     shutil.copytree(Path(turnmeter.__file__).parent, package)
-    for name, code in files("python").items():
-        assert not (package / name).exists()
-        (package / name).write_text(code)
-    for name, diff in files("diff").items():
-        its_import, opening, entry = (line[1:] for line in diff.splitlines())
-        text = (package / name).read_text()
-        assert text.count(opening) == 1
-        (package / name).write_text(text.replace(opening, f"{its_import}\n{opening}\n{entry}"))
+
+    for name, folder, entry, kinds in ROWS:
+        shutil.copy(EXAMPLES / f"{name}.py", package / folder)
+        its_import = f"from turnmeter.{folder.replace('/', '.')}.{name} import {entry.rstrip('()')}"
+        file = package / folder / "kinds.py"
+        file.write_text(re.sub(f"(?m)^{kinds}.*", rf"{its_import}\n\g<0>\n    {entry},", file.read_text()))
+    with (package / "sources/otlp/emitters.py").open("a") as emitters:
+        emitters.write(re.search(r"(?s)```python\n(.*?)```", PAGE)[1])
     return package.parent
 
 
-def test_each_example_is_one_new_file_and_one_entry_beside_it():
-    folders = ["alerts/rules", "diagnosis/findings", "alerts/destinations", "sources"]
-    assert [str(Path(name).parent) for name in files("python")] == folders
-    assert list(files("diff")) == [f"{folder}/kinds.py" for folder in folders]
+def test_the_emitters_own_counts_are_read(extended, tmp_path):
+    counts = {"acme.in": 1000, "acme.out": 20, "acme.thought": 300}
+    attributes = [{"key": key, "value": {"intValue": count}} for key, count in counts.items()]
+    attributes.append({"key": "gen_ai.operation.name", "value": {"stringValue": "chat"}})
+    span = {
+        "traceId": "ab" * 16,
+        "spanId": "cd" * 8,
+        "endTimeUnixNano": time.time_ns(),
+        "attributes": attributes,
+    }
+    export = {"resourceSpans": [{"scopeSpans": [{"scope": {"name": "acme.agents.v2"}, "spans": [span]}]}]}
+    with Turnmeter(tmp_path, env={"PYTHONPATH": str(extended)}) as service:
+        service.http.post("/v1/traces", json=export).raise_for_status()
+        eventually(lambda: service.get("summary")["requests"])
+        assert [service.get("summary")[name] for name in ("input_tokens", "output_tokens")] == [1000, 320]
 
 
 def test_the_examples_work_together_in_the_real_service(extended, tmp_path):
-    (config,), (line,) = blocks("yaml"), blocks("json")
+    config = (EXAMPLES / "turnmeter.yaml").read_text()
+    line = re.search(r"# (\{.*\n)", config)[1]
     with Receiver() as room:
         env = {"PYTHONPATH": str(extended), "CHAT_URL": room.url}
         with Turnmeter(tmp_path, config=yaml.safe_load(config), env=env) as service:
@@ -63,7 +68,8 @@ def test_the_examples_work_together_in_the_real_service(extended, tmp_path):
                 "firing: Agent `helpdesk` wrote a very long reply. The model wrote 9,000 tokens, "
                 "over the limit of 8,000. Ask for less, or set a limit on its output.",
                 "firing: Session `t1` of agent `helpdesk` spent $0.091 on one turn. "
-                "The model wrote about 9,000 tokens a request, which cost about $0.09, 98% of this session. "
+                "Replies and reasoning had 9,000 tokens at turn 1. "
+                "Beyond a usual size, that and its re-reading cost about $0.09, 98% of this session. "
                 "Ask for shorter answers, or lower the reasoning effort.",
             ]
             (server,) = service.get("summary")["servers"]
@@ -80,7 +86,7 @@ def test_the_examples_work_together_in_the_real_service(extended, tmp_path):
 def test_the_examples_pass_the_projects_type_check(extended):
     result = subprocess.run(
         [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "--config-file="]
-        + [f"turnmeter/{name}" for name in files("python")],
+        + [f"turnmeter/{folder}/{name}.py" for name, folder, *_ in ROWS],
         cwd=extended,
         capture_output=True,
         text=True,

@@ -167,4 +167,6 @@ def test_a_prefix_that_looks_like_a_route_hides_no_route(client, prefix):
         assert behind.get(f"{before}/metrics").headers["content-type"].startswith("text/plain")
         assert behind.get(f"{before}/api/v1/summary").status_code == 200
         assert "no such session" in behind.get(f"{before}/sessions/main/s").text
+        for signal in ("traces", "logs", "metrics"):
+            assert behind.post(f"{before}/v1/{signal}", json={}).status_code == 200
     assert "<title>Overview" in behind.get(f"{prefix}/").text

@@ -118,7 +118,7 @@ def _guess(key: str, names: set[str]) -> str:
     if key in names:
         return " here; check its indentation and what it is under"
     close = difflib.get_close_matches(key.lower()[:64], names, 1, 0.7)
-    return f"; did you mean `{close[0]}`?" if close else "; docs/configuration.md lists them"
+    return f"; did you mean `{close[0]}`?" if close else "; docs/reference/settings.md lists them"
 
 
 @cache

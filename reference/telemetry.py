@@ -1,27 +1,26 @@
-"""docs/telemetry.md: the prose of `reference.md`, with tables made from the declarations."""
+"""The metrics, span attributes and shipped rules, from their declarations."""
 
-from collections.abc import Iterable
-from pathlib import Path
 from string import Template
 
 from dashboards.alarms import ALARMS
+from reference.markdown import table
 from turnmeter.telemetry.attributes import ATTRIBUTES
 from turnmeter.telemetry.metrics import METRICS, Metric
 
 
-def reference() -> str:
+def page(prose: str) -> str:
     metrics = METRICS.values()
-    return Template(Path(__file__).with_name("reference.md").read_text()).substitute(
-        metrics=_table(("Prometheus name", "OTLP name", "Type", "Labels", "Meaning"), map(_metric, metrics)),
-        buckets=_table(
+    return Template(prose).substitute(
+        metrics=table(("Prometheus name", "OTLP name", "Type", "Labels", "Meaning"), map(_metric, metrics)),
+        buckets=table(
             ("Histogram", "Upper bounds"),
             ((f"`{metric.prometheus_name}`", _bounds(metric)) for metric in metrics if metric.bounds),
         ),
-        attributes=_table(
+        attributes=table(
             ("Attribute", "On", "Meaning"),
             ((f"`{name}`", on.replace(" ", ", "), help) for name, on, help in ATTRIBUTES),
         ),
-        alarms=_table(
+        alarms=table(
             ("Name", "Severity", "Minutes", "Says"),
             ((f"`{alarm.name}`", alarm.severity, str(alarm.minutes), alarm.summary) for alarm in ALARMS),
         ),
@@ -35,7 +34,3 @@ def _metric(metric: Metric) -> tuple[str, ...]:
 
 def _bounds(metric: Metric) -> str:
     return ", ".join(f"{bound / metric.scale:.10g}" for bound in metric.bounds)
-
-
-def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ("---",) * len(header), *rows))
