@@ -6,14 +6,15 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Table, delete, func, inspect, select
+from sqlalchemy import JSON, Connection, Table, Text, cast, delete, func, inspect, select
 
 from turnmeter.errors import UserError
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases, in_use
 from turnmeter.ledger.schema import metadata, properties
-from turnmeter.ledger.sql import Writer
+from turnmeter.ledger.sql import for_sqlite
 
 _BATCH = 5000
 
@@ -76,9 +77,32 @@ def _require_empty(tx: Connection, name: str) -> None:
 
 
 def _copy_rows(table: Table, reading: Connection, writing: Connection) -> None:
-    write = Writer(table, tuple(table.columns.keys()))
-    for batch in reading.execute(select(table).execution_options(yield_per=_BATCH)).partitions():
-        write(writing, map(tuple, batch))
+    # JSON travels as text, which keeps a JSON null apart from NULL.
+    columns: list[Any] = [cast(c, Text) if isinstance(c.type, JSON) else c for c in table.columns]
+    rows = reading.execute(select(*columns).execution_options(yield_per=_BATCH))
+    names = ", ".join(writing.dialect.identifier_preparer.quote(column.name) for column in table.columns)
+    into = f"{_quoted(writing, table)} ({names})"
+    for batch in rows.partitions():
+        values = [tuple(row) for row in batch]
+        if writing.dialect.name == "sqlite":
+            values = [
+                tuple(for_sqlite(each) if type(each) is int else each for each in row) for row in values
+            ]
+            writing.exec_driver_sql(f"INSERT INTO {into} VALUES ({', '.join('?' * len(columns))})", values)
+        else:
+            _copy_in(writing, table, into, values)
+
+
+def _copy_in(tx: Connection, table: Table, into: str, rows: list[tuple[Any, ...]]) -> None:
+    driver: Any = tx.connection.driver_connection
+    try:
+        with driver.cursor() as cursor, cursor.copy(f"COPY {into} FROM STDIN") as stream:
+            for row in rows:
+                stream.write_row(row)
+    except (driver.Error, UnicodeError) as error:  # Its text can quote a row.
+        raise UserError(
+            f"PostgreSQL did not take the rows of {table.name} ({type(error).__name__}). Nothing was kept."
+        ) from None
 
 
 def _continue_sequence(tx: Connection, table: Table) -> None:
