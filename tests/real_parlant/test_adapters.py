@@ -10,7 +10,7 @@ import pytest
 from tests.support.parlant3.server import environment
 from tests.support.programs import ROOT, tool
 from turnmeter.model.usage import Usage
-from turnmeter.sources.parlant.frames import USAGE_LEVELS, read_model, read_usage_frame
+from turnmeter.sources.parlant.frames import read_model, read_usage_frame
 
 # The models that each adapter's two requests go to, and their cached tokens.
 ADAPTERS = {
@@ -40,7 +40,7 @@ def results(tmp_path_factory):
 
 def traced(result):
     for frame in result["frames"]:
-        if frame["level"] in USAGE_LEVELS:
+        if frame["level"] == "TRACE":
             scopes, text = re.fullmatch(r"((?:\[[^\]]*\])*) (.*)", frame["message"], re.DOTALL).groups()
             yield re.findall(r"\[([^\]]*)\]", scopes), text
 

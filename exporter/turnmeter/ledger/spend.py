@@ -310,7 +310,7 @@ def _sessions_with_gaps(tx: Connection, pks: Collection[int], times: TimeRange) 
 Group = tuple[Any, ...]  # The values of a split's columns. A day or a month is the time at which it starts.
 _COLUMNS: dict[Key, tuple[str, ...]] = {"agent": ("agent_id",), "model": ("provider", "model")}
 _PERIODS: tuple[Period, ...] = ("day", "month")
-_RANKING = ("cost", "unpriced_tokens")
+_RANKING = ("cost", "unpriced_tokens", "priced_charges", "requests")  # A group with none of them is empty.
 
 
 class Unanswerable(UserError):
@@ -350,9 +350,8 @@ class Split:
         query = self._ranked(rows, sums).execution_options(yield_per=1000)
         for row in self._tx.execute(query).mappings():
             group = tuple(row[name] for name in self.columns)
-            # What an upgrade could not tell the model of has rows that cancel out.
-            if any(spent := spend_of(dict(row))) and (only is None or group[:length] in only):
-                yield group, spent
+            if only is None or group[:length] in only:
+                yield group, spend_of(dict(row))
 
     def page(self, limit: int, skip: int) -> list[tuple[Group, Spend]]:
         if "customer" not in self.columns or not self._pieces:
@@ -464,6 +463,8 @@ class Split:
 
     def _ranked(self, rows: sa.Subquery, sums: Mapping[str, ColumnElement[Any]]) -> sa.Select[Any]:
         keys = [rows.c[name] for name in self.columns]
-        query = select(*keys, *sums.values()).group_by(*keys).having(func.count() > 0)
+        # Rows cancel out where all spend has labels, and where an upgrade could not tell the model.
+        has_spend = or_(*(sums[name] != 0 for name in _RANKING))
+        query = select(*keys, *sums.values()).group_by(*keys).having(has_spend)
         periods = (rows.c[name] for name in self._periods)
         return query.order_by(*periods, *(sums[name].desc() for name in _RANKING), *keys)
