@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -40,7 +41,9 @@ def check_out(revision, folder):
     """Puts an earlier version in the folder. Returns the environment in which a command runs that one."""
     archive = subprocess.run(["git", "archive", revision], cwd=ROOT, check=True, capture_output=True)
     subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
-    return {"PYTHONPATH": str(folder / "exporter")}
+    target, no_longer_needed = str(folder / "exporter"), "apscheduler>=3.11,<4"
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "-t", target, no_longer_needed], check=True)
+    return {"PYTHONPATH": target}
 
 
 class Stage:
