@@ -20,7 +20,7 @@ def search(
     c, found = sessions.c, select().select_from(sessions).where(*_conditions(tx, query))
     value = func.coalesce(c[query.sort], 0) if c[query.sort].nullable else c[query.sort]
     if query.ranks_range:
-        spent = slices.by_session(tx, slices.Selection(query.times).narrowed(query.filters))
+        spent = slices.by_session(tx, slices.Selection(query.times).narrowed(query.filters), ("cost",))
         within = during(without_index(turns.c.time), query.times)
         has_turn = exists().where(turns.c.session_pk == c.pk, within)
         found = found.outerjoin(spent, spent.c.session_pk == c.pk).where(spent.c.cost.is_not(None) | has_turn)

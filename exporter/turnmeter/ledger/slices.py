@@ -9,7 +9,7 @@ from turnmeter.ledger import rollups, schema, turns
 from turnmeter.ledger.charges import spend_columns
 from turnmeter.ledger.schema import charges
 from turnmeter.ledger.spend import is_model, matching, pieces_of, rows_within
-from turnmeter.ledger.sql import sum_of
+from turnmeter.ledger.sql import Names, sum_of
 from turnmeter.model.queries import Filters
 from turnmeter.model.times import ALL_TIME, DAY, TimeRange
 from turnmeter.model.turns import Kind, Part
@@ -54,21 +54,22 @@ def parts_within(tx: Connection, chosen: Selection) -> list[tuple[str, str, Part
     return [(key[0], key[1], part) for key, part in parts.items()]
 
 
-def by_session(tx: Connection, chosen: Selection, *more: str) -> Subquery:
+def by_session(tx: Connection, chosen: Selection, amounts: Names, *more: str) -> Subquery:
     """What each session spent, by any `more` columns too. Without a model, whole days outlast retention."""
     parts, keys = [], ("session_pk", *more)
     for width, times in pieces_of(chosen.times, rollups.calendar(tx)):
         table = schema.SPEND_BY_SESSION.table if width == DAY and not chosen.model else charges
         wanted = rows_within(table, DAY, times) + ([is_model(table, chosen.model)] if chosen.model else [])
-        figures = (column.label(name) for name, column in spend_columns(table).items())
+        figures = (spend_columns(table)[name].label(name) for name in amounts)
         parts.append(select(*table.c[keys], *figures).where(*wanted, *matching(tx, table, chosen.match)))
     c = union_all(*parts).subquery().c
-    sums = (sum_of(c[name]).label(name) for name in Spend._fields)
+    sums = (sum_of(c[name]).label(name) for name in amounts)
     return select(*sums, *c[keys]).group_by(*c[keys]).subquery()
 
 
 def dearest_sessions(tx: Connection, chosen: Selection, limit: int | None, *more: str) -> list[Any]:
-    """What each spent, its key, and any `more` columns."""
-    c, count = by_session(tx, chosen, *more).c, len(Spend._fields)
-    query = select(*c).order_by(c.cost.desc(), c.input_tokens.desc(), c.session_pk).limit(limit)
-    return [(Spend._make(map(int, row[:count])), *row[count:]) for row in tx.execute(query)]
+    """What each spent, its key, and any `more` columns. With a limit, only what ranks them is summed."""
+    amounts = ("cost", "input_tokens", "priced_charges") if limit else Spend._fields
+    c = by_session(tx, chosen, amounts, *more).c
+    rows = tx.execute(select(*c).order_by(c.cost.desc(), c.input_tokens.desc(), c.session_pk).limit(limit))
+    return [(Spend(**dict(zip(amounts, map(int, row), strict=False))), *row[len(amounts) :]) for row in rows]
