@@ -165,12 +165,9 @@ class UnpricedUsage(HealthAlert):
         fix = f"Add it under `prices`, in {settings.currency} per million tokens, like {entry}."
         if settings.currency != "USD" and "USD" not in settings.exchange_rates:
             fix += " The built-in prices are in USD, and apply once `exchange_rates` has a rate for it."
-        source = (
-            "the pushed records" if context.profile(alert.subject.server).turn_is_request else "the server"
-        )
         return AlertDetails(
             lines=["Costs and money budgets leave these tokens out. A new price fills them in."],
-            cause=f"Neither {source}, `prices` nor the built-in list gives a price for it.",
+            cause="Neither its source, `prices` nor the built-in list gives a price for it.",
             fix=fix,
         )
 
