@@ -33,11 +33,12 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(demo, tmp_path_factory):
-    """The demo polls nothing, so a service beside an idle Parlant gives the series of a server's health."""
+    """The demo neither polls nor stops, so a service beside an idle Parlant gives those series."""
+    brake = "--session-budget", "1", "--stop"
     replicas = demo.address, demo.address.replace("127.0.0.1", "localhost")
     with (
         Simulated() as parlant,
-        Turnmeter(tmp_path_factory.mktemp("polling"), "--parlant-url", parlant.url) as polling,
+        Turnmeter(tmp_path_factory.mktemp("polling"), "--parlant-url", parlant.url, *brake) as polling,
         prometheus(demo.folder, *replicas, polling.address) as server,
     ):
         eventually(lambda: server.value("count(sum by (instance) (turnmeter_replay_cost_total) > 0)") == 2)
