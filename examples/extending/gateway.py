@@ -7,10 +7,10 @@ from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import SessionUpdate, TurnUpdate
 from turnmeter.sources import fields
 from turnmeter.sources.base import Source
-from turnmeter.sources.push.records import RecordText
+from turnmeter.sources.push.entries import RecordText
 from turnmeter.sources.push.source import Intake
 from turnmeter.sources.uploads import Uploads
-from turnmeter.sources.usage.reader import Beside, read_usage
+from turnmeter.sources.usage import Beside, read_usage
 
 
 def read_line(text: str, now: float) -> SessionUpdate:

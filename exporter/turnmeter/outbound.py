@@ -24,8 +24,6 @@ from turnmeter.errors import UserError
 from turnmeter.model.times import HOUR
 
 USER_AGENT = f"turnmeter/{__version__}"
-# A key that is wrong, or a route that is missing, says nothing of the request. It is sent again until mended.
-MENDABLE = (401, 403, 404, 405, 407)
 _WEB_PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*(?=<).*?<(!doctype html|html|head|body|form|script|meta)\b")
 _LIKE_A_KEY = re.compile(r"(?=\S*[0-9A-Z]{2})[\w+/=%-]{24,}")  # It may be echoed in another encoding.
 

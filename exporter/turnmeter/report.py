@@ -1,25 +1,22 @@
-"""`turnmeter report` as a table, JSON or CSV, and the tables that other commands print."""
+"""`turnmeter report` as a table, JSON or CSV."""
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, islice
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 from msgspec.structs import replace
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
-from rich.table import Column, Table
 from rich.text import Text
 
 from turnmeter.ledger import findings, sessions, tools, turns
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.session_search import search
 from turnmeter.ledger.sessions import SessionRow
-from turnmeter.ledger.slices import Selection, dearest_sessions
-from turnmeter.ledger.spend import Split
+from turnmeter.ledger.slices import Selection, spend_by_session
+from turnmeter.ledger.splits import Split
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.queries import SessionQuery, SpendQuery
 from turnmeter.model.times import ALL_TIME, END_OF_TIME, TimeRange, iso
@@ -29,42 +26,18 @@ from turnmeter.settings import Settings
 from turnmeter.sources.base import ServerStatus
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models, wording
-from turnmeter.views.bills import agent_bills, change_text, main_causes, tool_now
+from turnmeter.views.bills import agent_bills, main_causes
 from turnmeter.views.models import Tool, known_replay_cost, spend_columns, spend_item
+from turnmeter.views.sheets import Listing, Sheet
 from turnmeter.views.spend import SpendView, spend_total
-from turnmeter.views.wording import (
-    compact,
-    estimate_text,
-    write_csv,
-)
-
-# --- What a report says
+from turnmeter.views.tools import change_text, tool_now
+from turnmeter.views.wording import compact, estimate_text, write_csv
 
 _AT_ONCE = 500
 _THINNED = (
     "Retention has removed some of these turns. Costs and tokens include them, but the tools do not, "
     "and neither does the count of turns of a session that reaches beyond these dates."
 )
-
-
-class Sheet(NamedTuple):
-    """What a command prints. Only one format is asked for, so each may be worked out as it is read."""
-
-    title: str
-    table: Iterable[RenderableType]
-    fields: Mapping[str, Any]  # Those of its JSON, apart from `items` and `notes`.
-    columns: Sequence[str]
-    items: Iterable[Mapping[str, Any]]
-    notes: Sequence[str]  # Why the figures may be short, and what to do next.
-
-    def as_table(self) -> Iterable[RenderableType]:
-        return chain([Text(self.title, style="bold")], self.table)
-
-    def as_json(self) -> dict[str, Any]:
-        return {**self.fields, "items": list(self.items), "notes": self.notes}
-
-    def write_csv(self, file: TextIO) -> None:
-        write_csv(file, self.columns, self.items)
 
 
 class SessionReport:
@@ -188,7 +161,7 @@ def sessions_within(tx: Transaction, times: TimeRange) -> Iterator[SessionRow]:
 def _thinned(tx: Transaction, times: TimeRange) -> list[tuple[int, Totals]]:
     """Each session's spend comes from the roll-ups, and its other figures from the turns that are left."""
     totals = dict(turns.totals_by_session(tx, times))
-    for spent, pk in dearest_sessions(tx, Selection(times), None):
+    for pk, spent in spend_by_session(tx, Selection(times)).items():
         totals[pk] = totals.get(pk, Totals())._replace(**spent._asdict())
     return sorted(totals.items(), key=lambda item: (item[1].cost, item[0]), reverse=True)
 
@@ -204,14 +177,10 @@ def _notes(status: ServerStatus) -> Iterator[str]:
         yield f"{skipped} from {server.name} could not be counted."
 
 
-# --- How it is written
-
 _FIRST_COLUMNS = ("type", "server", "id", "tool", "agent", "cost", "replay_cost", "currency")
 _LATER_COLUMNS = ("release",)  # New columns go last, so that no other one moves.
 _SESSION_COLUMNS = [name for name in models.Session.model_fields if name not in _LATER_COLUMNS]
 COLUMNS = tuple(dict.fromkeys([*_FIRST_COLUMNS, *_SESSION_COLUMNS, *Tool.model_fields, *_LATER_COLUMNS]))
-_GAP = 2
-_NARROWEST_NAME = 8  # A name that is folded more tightly than this cannot be read.
 _ADVISED_TOOLS = 3
 LEGEND = Text("\n≈ marks an estimate, and ≥ a figure that leaves something out.", style="dim")
 
@@ -219,58 +188,6 @@ LEGEND = Text("\n≈ marks an estimate, and ≥ a figure that leaves something o
 def range_fields(times: TimeRange) -> dict[str, str | None]:
     until = iso(times.end) if times.end < END_OF_TIME else None
     return {"since": iso(times.start) if times.start else None, "until": until}
-
-
-class Listing:
-    """A row has its keys, then its names, and then its figures. Only names may be folded."""
-
-    def __init__(
-        self,
-        rows: Iterable[Sequence[str]],
-        *,
-        keys: Sequence[str] = (),
-        names: Sequence[str],
-        figures: Sequence[str] = (),
-        ruled: bool = False,
-    ) -> None:
-        self._rows = [list(map(printable, row)) for row in rows]
-        self._keys, self._names, self._figures, self._ruled = keys, names, figures, ruled
-        self._headings = [*keys, *names, *figures]
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield self._table() if self._least_width() <= options.max_width else self._row_by_row()
-
-    def _least_width(self) -> int:
-        widths = []
-        for heading, *cells in zip(self._headings, *self._rows, strict=True):
-            widest = max(map(cell_len, (heading, *cells)))
-            widths.append(min(widest, _NARROWEST_NAME) if heading in self._names else widest)
-        return sum(widths) + _GAP * (len(widths) - 1)
-
-    def _table(self) -> Table:
-        table = Table(
-            *(Column(heading, no_wrap=True) for heading in self._keys),
-            *(Column(heading, overflow="fold") for heading in self._names),
-            *(Column(heading, justify="right", no_wrap=True) for heading in self._figures),
-            box=box.SIMPLE_HEAD if self._ruled else None,
-            collapse_padding=self._ruled,  # The box has a space of its own between columns.
-            show_edge=False,
-            pad_edge=False,
-            header_style="dim",
-        )
-        for row in self._rows:
-            table.add_row(*map(Text, row))
-        return table
-
-    def _row_by_row(self) -> Table:
-        """Each cell has a line, beside its heading."""
-        lines = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, _GAP))
-        for row in self._rows:
-            if lines.row_count:
-                lines.add_row()
-            for heading, cell in zip(self._headings, row, strict=True):
-                lines.add_row(heading, Text(cell))
-        return lines
 
 
 def split_report(tx: Transaction, query: SpendQuery, settings: Settings, limit: int | None) -> Sheet:

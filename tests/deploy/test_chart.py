@@ -8,7 +8,7 @@ import yaml
 from tests.support.kubernetes import CHART
 from tests.support.programs import ROOT
 from turnmeter import __version__
-from turnmeter.service.wiring import NEED_RESTART
+from turnmeter.service.reload import NEED_RESTART
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
 PLUGIN = "exporter/turnmeter/plugins/parlant3.py"

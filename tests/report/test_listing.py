@@ -7,7 +7,7 @@ from rich.console import Console
 
 from tests.support.service import run
 from tests.support.web import Site, runaway
-from turnmeter.report import Listing
+from turnmeter.views.sheets import Listing
 
 ROWS = [
     ("7f3a91c2", "0b1f6c1e-5d2a-4c7e-9a55-3f0e8d2b7c41", "Customer support", "1,204", "≥$1,234,567.89"),

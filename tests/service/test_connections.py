@@ -13,7 +13,7 @@ from tests.support.programs import eventually
 from tests.support.receivers import Answer, Receiver
 from tests.support.service import Turnmeter
 from tests.support.simulated import Simulated
-from turnmeter.sources.parlant.listener import MAX_FRAME_BYTES
+from turnmeter.sources.parlant.streams import MAX_FRAME_BYTES
 
 DEMOTED = Tool("find_products", 1300)  # Only the log stream shows it.
 

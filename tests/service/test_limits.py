@@ -21,7 +21,7 @@ from tests.support.push import lines, record
 from tests.support.receivers import Receiver
 from tests.support.service import Turnmeter
 from turnmeter.outbound import http_client, tls_context
-from turnmeter.service.process import LINES_A_MINUTE, RateLimit
+from turnmeter.service.logs import LINES_A_MINUTE, RateLimit
 
 
 def alerting(hook, **more):

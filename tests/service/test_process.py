@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 import logging
-from turnmeter.service.process import start_logging
+from turnmeter.service.logs import start_logging
 
 start_logging("debug")
 secret = "4111"

@@ -6,7 +6,7 @@ from tests.support.facts import settings
 from turnmeter.errors import BadRecord
 from turnmeter.model.usage import Money, Usage
 from turnmeter.pricing.pricer import Pricer
-from turnmeter.sources.usage.reader import read_usage
+from turnmeter.sources.usage import read_usage
 
 CHAT = {"prompt_tokens": 1000, "completion_tokens": 50}
 ANTHROPIC = {

@@ -16,7 +16,7 @@ from tests.support.backends import GrpcSink, OtlpSink, datadog_agent, span_usage
 from tests.support.facts import reading, result, turn
 from tests.support.receivers import Answer
 from turnmeter import outbound
-from turnmeter.telemetry.exporter import check_receivers
+from turnmeter.doctor.telemetry import check_receivers
 
 
 async def export_both(rig):

@@ -16,9 +16,10 @@ from pydantic import SecretStr
 
 from turnmeter.alerts.checks import recipients
 from turnmeter.alerts.destinations.slack import SlackDestination
-from turnmeter.alerts.evidence import Replay, activity_of, known_by_id
+from turnmeter.alerts.evidence import known_by_id
 from turnmeter.alerts.lifecycle import AlertSet, judge
 from turnmeter.alerts.notices import count_messages, hold_of
+from turnmeter.alerts.replay import Replay, activity_of
 from turnmeter.alerts.rules.base import Measure, Rule
 from turnmeter.alerts.settings import AlertSettings
 from turnmeter.ledger import charges, findings, sessions, turns
@@ -97,7 +98,7 @@ class _Past(Replay):
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
         if measure not in self.sums:
-            with self._read() as tx:
+            with self.read() as tx:
                 group = list(self.sessions.values()) if measure.per == "session" else None
                 self.follow(tx, measure, TimeRange(self._replayed_until), group)
         return super().spent(measure, subjects)

@@ -10,8 +10,9 @@ import logging
 
 from turnmeter.alerts.budgets import Budgets
 from turnmeter.alerts.destinations.base import WORST_FEW
-from turnmeter.alerts.evidence import LateUsage, LedgerEvidence, Remembered, known_by_id
+from turnmeter.alerts.evidence import LedgerEvidence, Remembered, known_by_id
 from turnmeter.alerts.lifecycle import AlertSet, judge
+from turnmeter.alerts.replay import LateUsage
 from turnmeter.alerts.rules.base import MessageContext, Rule
 from turnmeter.alerts.rules.health import GRACE, HEALTH_ALERTS, CheckFailure, FailingCheck, HealthEvidence
 from turnmeter.alerts.settings import AlertSettings

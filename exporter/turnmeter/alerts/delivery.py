@@ -235,17 +235,18 @@ class DeliveryQueue:
 
 # --- The jobs
 
-_PATIENCE = 3  # Seconds. An alert goes out with the id alone rather than wait.
+_PATIENCE = 3  # Seconds to wait for names. After that, an alert goes out with the customer's id alone.
 log = logging.getLogger(__name__)
 _DELIVERY_INTERVAL = 0.25
 _GAUGE_INTERVAL = 10
 
 
-# Puts the names of Parlant's customers in messages.
-# They are asked for when one is sent, and never stored.
-
-
 class CustomerNames:
+    """Puts the names of Parlant's customers in messages.
+
+    They are asked for when one is sent, and never stored.
+    """
+
     def __init__(self, servers: Sequence[Server]) -> None:
         self._apis = [ParlantApi(server) for server in servers]
 

@@ -17,8 +17,8 @@ from turnmeter.model.times import DAY, TimeRange
 from turnmeter.model.wording import NOTHING, counted
 from turnmeter.pricing.catalog import releases
 from turnmeter.pricing.pricer import Pricer
-from turnmeter.report import Listing, Sheet
 from turnmeter.settings import Settings
+from turnmeter.views.sheets import Listing, Sheet
 from turnmeter.views.spend import SpendView
 from turnmeter.views.wording import compact
 

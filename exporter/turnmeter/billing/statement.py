@@ -11,7 +11,8 @@ from turnmeter.ledger.database import Transaction
 from turnmeter.model.money import CENT, cents_text, to_cents
 from turnmeter.model.queries import SpendQuery
 from turnmeter.model.usage import Spend, total_of
-from turnmeter.report import Listing, Sheet, spend_notes
+from turnmeter.report import spend_notes
+from turnmeter.views.sheets import Listing, Sheet
 from turnmeter.views.spend import SpendView
 
 

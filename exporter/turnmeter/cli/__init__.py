@@ -3,15 +3,13 @@
 import errno
 import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 from turnmeter import __version__
 from turnmeter.cli import alerts, ledger, report, serve
-from turnmeter.cli.common import err, forget_foreign_variables, out
+from turnmeter.cli.common import err, out
 from turnmeter.errors import UserError
 from turnmeter.model.wording import printable
 
@@ -61,24 +59,17 @@ def _options(
     """Token, cost and budget monitoring for AI agents that names the tool to blame."""
 
 
-@contextmanager
-def _explaining_a_full_disk() -> Iterator[None]:
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not end a command in an ASCII locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        yield
+        app()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         sys.stdout = io.StringIO()  # Or Python would try to write the rest again as it exits.
-        raise UserError(f"The output is incomplete: {error.strerror}.") from None
-
-
-def main() -> None:
-    forget_foreign_variables()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not end a command in an ASCII locale.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        with _explaining_a_full_disk():
-            app()
+        err.print(f"Error: The output is incomplete: {error.strerror}.", soft_wrap=True)
+        sys.exit(1)
     except UserError as error:
         for line in f"Error: {error}".split("\n"):
             err.print(printable(line), soft_wrap=True)

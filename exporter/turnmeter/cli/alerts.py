@@ -8,12 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from turnmeter.cli import common
-from turnmeter.cli.common import (
-    ConfigOption,
-    DatabaseOption,
-    open_ledger,
-    out,
-)
+from turnmeter.cli.common import ConfigOption, DatabaseOption, open_ledger, out
 from turnmeter.errors import UserError
 from turnmeter.model.times import iso
 from turnmeter.model.wording import counted, local_time, printable
@@ -98,7 +93,7 @@ def _as_json(result: "BacktestResult", settings: "Settings", start: float) -> di
 def _print_tables(result: "BacktestResult", settings: "Settings", start: float, limit: int) -> None:
     from turnmeter.alerts.figures import amount
     from turnmeter.alerts.wording import title
-    from turnmeter.report import Listing
+    from turnmeter.views.sheets import Listing
 
     def local(seconds: float) -> str:
         return f"{datetime.fromtimestamp(seconds, settings.zone):%Y-%m-%d %H:%M}"
@@ -147,7 +142,7 @@ def add(
 def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
     """List the silences that have not expired."""
     from turnmeter.ledger import silences
-    from turnmeter.report import Listing
+    from turnmeter.views.sheets import Listing
 
     settings = common.load_settings(config, database=database)
     with open_ledger(settings) as ledger, ledger.read() as tx:

@@ -22,7 +22,7 @@ from turnmeter.model.wording import counted, printable
 
 if TYPE_CHECKING:
     from turnmeter.pipeline.reprice import Difference
-    from turnmeter.sources.push.records import RecordText
+    from turnmeter.sources.push.entries import RecordText
     from turnmeter.sources.push.source import Intake
 
 SHOWN_REJECTIONS = 100  # A file of another kind altogether must not flood the terminal.
@@ -79,7 +79,7 @@ def _import_file(intake: "Intake", path: Path, counts: Counter[str]) -> None:
 
 
 def _entries(path: Path, show: Callable[[int, int], None]) -> Iterator["RecordText"]:
-    from turnmeter.sources.push.records import read_entries
+    from turnmeter.sources.push.entries import read_entries
 
     try:
         with open(sys.stdin.fileno() if path == _STDIN else path, "rb", closefd=path != _STDIN) as file:
@@ -151,7 +151,7 @@ def reprice(
 
 
 def _print_table(differences: "Mapping[str, Difference]", currency: str) -> None:
-    from turnmeter.report import Listing
+    from turnmeter.views.sheets import Listing
 
     rows = [(model, each.charges, each.before, each.after) for model, each in differences.items()]
     rows.sort(key=lambda row: -abs(row[3] - row[2]))

@@ -23,8 +23,9 @@ from turnmeter.model.wording import counted, printable
 
 if TYPE_CHECKING:
     from turnmeter.ledger.database import Ledger
-    from turnmeter.report import SessionReport, Sheet
+    from turnmeter.report import SessionReport
     from turnmeter.settings import Settings
+    from turnmeter.views.sheets import Sheet
 
 
 Format = Literal["table", "json", "csv"]
@@ -102,9 +103,9 @@ def _catch_up(ledger: "Ledger", settings: "Settings") -> None:
     from turnmeter.ledger.sessions import changed
     from turnmeter.pipeline.store import LONGEST_BACKLOG, Store
 
-    def waiting() -> set[tuple[int, str]]:
+    def waiting() -> set[int]:
         with ledger.read() as tx:
-            return set(changed(tx, ()))
+            return {each.pk for each in changed(tx)}
 
     left, deadline = waiting(), time.monotonic() + LONGEST_BACKLOG / 3
     if left and not in_use(ledger):
@@ -195,7 +196,6 @@ def statement(
     from turnmeter.billing.statement import statement
     from turnmeter.config import values
     from turnmeter.ledger.rollups import calendar
-    from turnmeter.model.queries import SpendQuery
 
     settings, cents = common.load_settings(config, database=database), None
     if total is not None:

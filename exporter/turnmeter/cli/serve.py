@@ -31,14 +31,16 @@ def serve(
 
     No file is needed: SLACK_WEBHOOK_URL, PARLANT_ADMIN_API_KEY and the OTEL_* variables are picked up.
     """
-    from turnmeter.service.process import run_until_signalled, start_logging
+    from turnmeter.service.logs import start_logging
+    from turnmeter.service.process import run_until_signalled
 
     reload = asyncio.Event()
 
     async def main(stopping: asyncio.Event) -> None:
         # These take a while to import, and by now a signal means a clean stop.
         from turnmeter.service.listening import open_socket
-        from turnmeter.service.wiring import SettingsOrigin, running
+        from turnmeter.service.reload import SettingsOrigin
+        from turnmeter.service.wiring import running
         from turnmeter.settings import config_path, load_settings
 
         load = partial(
@@ -66,7 +68,8 @@ def demo(listen: ListenOption = None) -> None:
 
     The ledger is temporary, and nothing leaves this machine.
     """
-    from turnmeter.service.process import run_until_signalled, start_logging
+    from turnmeter.service.logs import start_logging
+    from turnmeter.service.process import run_until_signalled
 
     async def main(stop: asyncio.Event) -> None:
         from turnmeter.service.demo import run_demo

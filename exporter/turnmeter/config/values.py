@@ -14,12 +14,7 @@ from zoneinfo import ZoneInfo
 
 import pydantic
 from httpx import URL, InvalidURL
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    SecretStr,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from turnmeter.errors import UserError
 from turnmeter.model.money import currencies_of

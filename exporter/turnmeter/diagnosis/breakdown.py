@@ -102,8 +102,6 @@ def most_expensive(state: SessionState, limit: int = SHOWN) -> list[SingleResult
     return sorted(state.results, key=lambda each: (each.cost or 0, each.read_tokens), reverse=True)[:limit]
 
 
-# --- The parts of a turn's bill
-
 # --- Costs: each share gets the part of its charge's cost that its tokens were billed for
 
 # Only the proportions count: they split a reported cost where the model's own rates are unknown.
@@ -174,7 +172,7 @@ _ONLY_THREAD = 1
 _MOST_CONTEXT = 8
 
 
-# What the requests of a turn spent their input on, where only their sums are known, as on Parlant.
+# --- What the requests of a turn spent their input on, where only their sums are known, as on Parlant.
 # Each prompt is taken to be its instructions, then the history of messages and results, then a tail of
 # further instructions, which no cache can hold, and last the new results.
 
@@ -291,6 +289,9 @@ def _readers(part: ContextPart, charges: Sequence[Charge]) -> list[tuple[Charge,
         for charge in charges
         if charge.reads_history
     ]
+
+
+# --- One turn, explained in either way
 
 
 class Explained(Struct, frozen=True):

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from turnmeter.config.settings import ContextLimit, CoreSettings
 from turnmeter.diagnosis import breakdown
-from turnmeter.diagnosis.findings.base import CallContext, TurnContext
+from turnmeter.diagnosis.findings.base import TurnContext
 from turnmeter.diagnosis.findings.kinds import CALL_CHECKS, TURN_CHECKS
 from turnmeter.diagnosis.state import (
     Breaks,
@@ -71,8 +71,7 @@ class Analyst:
         return Diagnosis(step.position, shares, step.calls, findings, told.thread if state.is_traced else 0)
 
     def check_calls(self, calls: Sequence[ToolCall]) -> list[Finding]:
-        contexts = [CallContext(call, self.thresholds) for call in calls]
-        return [finding for each in contexts for check in CALL_CHECKS if (finding := check(each))]
+        return [found for call in calls for check in CALL_CHECKS if (found := check(call, self.thresholds))]
 
     def reprice(self, state: SessionState, turn: Turn) -> Sequence[Share]:
         """For a turn that `state` has seen, and whose earlier turns are gone. Only its costs can follow."""

@@ -203,14 +203,14 @@ def _shrink(thread: Thread, tokens: int) -> None:
     thread.instructions = min(thread.instructions, target)
 
 
-# Plays through what trimming a tool's used results would have saved, beside the real requests.
-# For each tool a thread keeps three numbers: the tokens that would have gone, how many results have come
-# since the last trim, and where in the prompt the first of those begins.
-
-
 def trim_savings(
     thread: Thread, shares: Sequence[Share], usage: Usage, new: Sequence[NewResult]
 ) -> Iterator[Share]:
+    """Plays through what trimming a tool's used results would have saved, beside the real requests.
+
+    For each tool a thread keeps three numbers: the tokens that would have gone, how many results have come
+    since the last trim, and where in the prompt the first of those begins.
+    """
     trims = {}
     for replay in [share for share in shares if share.name and share.kind is Kind.REPLAY]:
         gone, count, start = thread.trims.get(replay.name, (0, 0, 0))

@@ -17,6 +17,7 @@ from rich.text import Text
 from turnmeter.alerts.destinations.base import Destination
 from turnmeter.doctor.parlant import check_server
 from turnmeter.doctor.prices import check_catalog, check_estimates, check_prices
+from turnmeter.doctor.telemetry import check_receivers
 from turnmeter.errors import UserError
 from turnmeter.jobs import CheckResult, ok, problem, warning
 from turnmeter.ledger.alerts import DestinationGauges, alert_gauges
@@ -35,7 +36,6 @@ from turnmeter.sources.kinds import SOURCES, grand_total, server_statuses
 from turnmeter.sources.otlp.reader import UNREAD
 from turnmeter.sources.parlant.source import plugin_advice, version_of
 from turnmeter.sources.parlant.turns import UsageSource
-from turnmeter.telemetry import exporter
 
 # --- What an existing ledger knows to be missing. It is never created, migrated or locked
 
@@ -211,7 +211,7 @@ async def examine(settings: Settings, path: Path | None, *, send_test: bool) -> 
     if listed.status != "problem":
         prices, yaml = check_prices(settings, sampled, ledger.unpriced, time.time())
     yield Topic("Prices", [listed, *prices, *check_estimates(ledger.estimates, settings.currency)], yaml)
-    yield Topic("Telemetry", await exporter.check_receivers(send_test))
+    yield Topic("Telemetry", await check_receivers(send_test))
     tried = await asyncio.gather(*(_try(config, settings, send_test) for config in settings.destinations))
     nowhere = warning("Alerts go to the log only.", "Set SLACK_WEBHOOK_URL, or add `destinations`.")
     yield Topic("Destinations", [result for results in tried for result in results] or [nowhere])

@@ -16,9 +16,9 @@ from turnmeter.model.times import MINUTE, Clock
 from turnmeter.model.wording import counted, duration
 from turnmeter.sources.parlant import sessions
 from turnmeter.sources.parlant.api import Page, ParlantApi, Refused, SourceError
-from turnmeter.sources.parlant.listener import Stream, find_streams, subscription
 from turnmeter.sources.parlant.sessions import ParlantVersion
 from turnmeter.sources.parlant.source import loads_plugin, misses, plugin_advice, version_of
+from turnmeter.sources.parlant.streams import Stream, find_streams, subscription
 from turnmeter.sources.parlant.turns import ParlantTurn, UsageSource
 
 SESSIONS = 8

@@ -1,50 +1,33 @@
 """Stored alerts, and the rules that they came from."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, tuple_, update
+import msgspec
+from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_, update
 
 from turnmeter.ledger import properties
 from turnmeter.ledger.deliveries import DeliveryState
 from turnmeter.ledger.schema import alerts, deliveries, destinations, rules, sessions
-from turnmeter.ledger.sql import Writer, all_but, among, contains, during, without_index
-from turnmeter.model.alerts import HEALTH_KINDS, Alert, Lifecycle, Reason, Stamp, State, Subject
-from turnmeter.model.sessions import Owner
+from turnmeter.ledger.sql import Writer, among, contains, during, fetch, without_index
+from turnmeter.model.alerts import HEALTH_KINDS, Alert, Lifecycle, Reason, State, Subject
 from turnmeter.model.times import ALL_TIME, TimeRange
 
 SCOPE = "alerts"
 
 _c = alerts.c
 _live = _c.state.in_([State.FIRING.value, State.IDLE.value])
-_save = Writer(alerts, replace=all_but(alerts, "id"))
+_save = Writer(alerts, replace=tuple(column.name for column in alerts.c if not column.primary_key))
 
 
-def _stamp_of(stored: Any) -> Stamp | None:
-    if not stored:
-        return None
-    owner = Owner(*stored[1])
-    return Stamp(stored[0], owner._replace(labels=tuple(owner.labels)))
-
-
-def alert_of(row: Row[Any]) -> Alert:
-    subject = Subject._make(getattr(row, name) for name in Subject._fields)
-    converted: dict[str, Any] = {
-        "subject": subject._replace(stamp=_stamp_of(row.stamp)),
-        "lifecycle": Lifecycle(
-            cumulative=row.cumulative,
-            announces_end=row.announces_end,
-            when_idle=row.when_idle and State(row.when_idle),
-        ),
-        "key": row.key or "",
-        "state": State(row.state),
-        "reason": row.reason and Reason(row.reason),
-        "level": row.level and Decimal(row.level),
-        "period": None if row.period_start is None else TimeRange(row.period_start, row.period_end),
+def _alert_of(row: dict[str, Any]) -> Alert:
+    parts = {
+        "subject": [row[name] for name in Subject._fields],
+        "lifecycle": [row[name] for name in Lifecycle._fields],
+        "key": row["key"] or "",
+        "period": None if row["period_start"] is None else (row["period_start"], row["period_end"]),
     }
-    stored = row._asdict() | converted
-    return Alert(**{name: stored[name] for name in Alert.__slots__})
+    return msgspec.convert(row | parts, Alert)
 
 
 def _row(alert: Alert) -> dict[str, Any]:
@@ -71,8 +54,8 @@ def save(tx: Connection, changed: Iterable[Alert]) -> None:
     _save(tx, map(_row, sorted(changed, key=lambda alert: alert.live)))
 
 
-def _where(tx: Connection, *conditions: ColumnElement[bool]) -> list[Alert]:
-    return [alert_of(row) for row in tx.execute(select(alerts).where(*conditions))]
+def _where(tx: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Alert]:
+    return list(map(_alert_of, fetch(tx, select(alerts).where(*conditions).limit(limit))))
 
 
 def with_keys(tx: Connection, keys: Collection[str]) -> list[Alert]:
@@ -106,8 +89,7 @@ def over_since(tx: Connection, rule_names: Collection[str], time: float) -> list
 
 
 def live_of(tx: Connection, rule_names: Collection[str], limit: int | None) -> list[Alert]:
-    query = select(alerts).where(_live, _c.rule.in_(rule_names)).limit(limit)
-    return [alert_of(row) for row in tx.execute(query)]
+    return _where(tx, _live, _c.rule.in_(rule_names), limit=limit)
 
 
 def prune(tx: Connection, before: float, limit: int) -> int:
@@ -152,14 +134,14 @@ def list_alerts(
     query = query.where(during(_c.fired_at, times))
     if after:
         query = query.where(tuple_(_c.fired_at, _c.id) < after)
-    rows = tx.execute(query.order_by(_c.fired_at.desc(), _c.id.desc()).limit(limit)).all()
-    statuses: dict[str, list[dict[str, Any]]] = {row.id: [] for row in rows}
+    listed = list(map(_alert_of, fetch(tx, query.order_by(_c.fired_at.desc(), _c.id.desc()).limit(limit))))
+    statuses: dict[str, list[dict[str, Any]]] = {alert.id: [] for alert in listed}
     problems = dict(tx.execute(select(destinations.c.name, destinations.c.problem)).all())
     found = select(deliveries).where(among(tx, deliveries.c.alert_id, statuses))
     for row in tx.execute(found.order_by(deliveries.c.destination)):
         problem = problems.get(row.destination) if row.state == DeliveryState.WAITING.value else row.problem
         statuses[row.alert_id].append(row._asdict() | {"problem": problem})
-    return [ListedAlert(alert_of(row), statuses[row.id]) for row in rows]
+    return [ListedAlert(alert, statuses[alert.id]) for alert in listed]
 
 
 # --- For telemetry

@@ -1,6 +1,6 @@
 """The `checkpoints` table: saved states from which a session's diagnosis can be taken up again."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, delete, exists, func, or_, select
@@ -10,7 +10,7 @@ from turnmeter.ledger.sql import Writer, among, table_of
 
 FLOOR = -1  # The slot of the state at a session's floor, which cannot be worked out again.
 _c = checkpoints.c
-_save = Writer(checkpoints, replace=("place", "state"))
+save = Writer(checkpoints, replace=("place", "state"))
 
 
 class Checkpoint(NamedTuple):
@@ -44,7 +44,3 @@ def drop_expired(tx: Connection, pks: Collection[int]) -> None:
     floor = select(sessions.c.floor).where(sessions.c.pk == _c.session_pk).scalar_subquery()
     expired = or_(_c.place < floor, ~exists().where(turns.c.session_pk == _c.session_pk))
     tx.execute(delete(checkpoints).where(among(tx, _c.session_pk, pks), expired))
-
-
-def save(tx: Connection, rows: Iterable[Checkpoint]) -> None:
-    _save(tx, rows)

@@ -2,16 +2,12 @@
 
 import asyncio
 import logging
-import os
 import re
-import socket
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
-from weakref import WeakSet
 
 import pydantic_core
 from sqlalchemy import URL, Connection, Engine, Select, create_engine, event, func, make_url, select
@@ -21,10 +17,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from turnmeter.errors import UserError
 from turnmeter.ledger.migrate import check, migrate
 from turnmeter.ledger.sql import add_functions, digest, to_json
+from turnmeter.ledger.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
-_SLOW = 2  # Seconds for which a transaction has run before the server is asked whether it is there.
-_ANSWER_WITHIN = 4
 # These two are for other packages, which pass a transaction on and run no SQL of their own.
 Transaction = Connection
 StatementFailed = DBAPIError
@@ -42,76 +37,6 @@ _SQLITE_PRAGMAS = (
 _POSTGRES_OPTIONS = (
     "-c idle_in_transaction_session_timeout=8s -c lock_timeout=20s -c jit=off -c work_mem=32MB"
 )
-
-
-# Notices a PostgreSQL that has frozen, and breaks its connections so that nobody waits on it for ever.
-# Its machine still acknowledges every packet, so no timeout of TCP ends the wait, and the server's own
-# timeouts have frozen with it. A slow statement is told from that by whether a new connection is answered.
-
-
-class Watchdog:
-    def __init__(self, engine: Engine) -> None:
-        self.frozen = False
-        self._engine = engine
-        self._connections: WeakSet[Any] = WeakSet()
-        self._began: dict[object, float] = {}
-        self._lock = threading.Lock()
-        self._stopped = threading.Event()
-        event.listen(engine, "connect", self._remember)
-        threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
-
-    def stop(self) -> None:
-        self._stopped.set()
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        key = object()
-        with self._lock:
-            self._began[key] = time.monotonic()
-        try:
-            yield
-        finally:
-            with self._lock:
-                del self._began[key]
-
-    def _remember(self, connection: object, _record: object) -> None:
-        with self._lock:
-            self._connections.add(connection)
-
-    def _watch(self) -> None:
-        while not self._stopped.wait(1):
-            with self._lock:
-                oldest = min(self._began.values(), default=time.monotonic())
-            if self.frozen or time.monotonic() - oldest > _SLOW:
-                self._look()
-
-    def _look(self) -> None:
-        frozen = not self._answers()
-        if frozen and not self.frozen:
-            log.error(
-                "PostgreSQL has not answered for %d seconds. Work resumes when it does.", _ANSWER_WITHIN
-            )
-        elif self.frozen and not frozen:
-            log.info("PostgreSQL answers again.")
-        self.frozen = frozen
-        with self._lock:
-            connections = list(self._connections) if frozen else []
-        for connection in connections:
-            with (
-                suppress(OSError, self._engine.dialect.loaded_dbapi.Error),
-                socket.socket(fileno=os.dup(connection.fileno())) as its_socket,
-            ):
-                its_socket.shutdown(socket.SHUT_RDWR)
-
-    def _answers(self) -> bool:
-        """A refusal is an answer too, and the statements that meet it fail by themselves."""
-        driver: Any = self._engine.dialect.loaded_dbapi
-        _, options = self._engine.dialect.create_connect_args(self._engine.url)
-        try:
-            driver.connect(**{**options, "connect_timeout": _ANSWER_WITHIN}).close()
-        except driver.Error as error:
-            return not isinstance(error, driver.errors.ConnectionTimeout)
-        return True
 
 
 class LedgerUnavailable(UserError):
@@ -166,29 +91,17 @@ def _engine(url: URL) -> Engine:
     return engine
 
 
-class _OpenFile:
-    """SQLite goes on committing to a file that has lost its name, and all of that ends with the process."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self._inode = path, path.stat().st_ino
-
-    def is_gone(self) -> bool:
-        try:
-            return self._path.stat().st_ino != self._inode
-        except OSError as error:
-            return isinstance(error, FileNotFoundError | NotADirectoryError)
-
-
 class Ledger:
     def __init__(self, database: str) -> None:
         self.url = database_url(database)
         self.engine = _engine(self.url)
         self.is_sqlite = self.url.drivername == "sqlite"
         self.name = str(self.url.database if self.is_sqlite else self.url.set(query={}))  # Has no password.
+        self._path = Path(self.name).absolute()
         # SQLite makes a second writer sleep and poll. Queueing here wakes it at once.
         self._writer = threading.Lock() if self.is_sqlite else nullcontext()
         self._watchdog = None if self.is_sqlite else Watchdog(self.engine)
-        self._file: _OpenFile | None = None
+        self._inode: int | None = None  # Of the SQLite file, once it is in use.
 
     @classmethod
     def open(
@@ -206,7 +119,7 @@ class Ledger:
 
     def check_file(self, *, create: bool) -> None:
         if self.is_sqlite:
-            path = Path(self.name).absolute()
+            path = self._path
             if not (create or path.exists()):
                 raise UserError(f"There is no ledger at {path}. Name yours with --database or --config.")
             if not path.parent.is_dir():
@@ -222,7 +135,7 @@ class Ledger:
         if self.is_sqlite:  # Only now, so that a file that was refused is untouched.
             with self._connection() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            self._file = _OpenFile(Path(self.name).absolute())
+            self._inode = self._path.stat().st_ino
 
     def lock_key(self, name: str) -> int:
         """Advisory locks belong to a whole database, in which each schema may hold a ledger."""
@@ -285,12 +198,19 @@ class Ledger:
             yield connection
             connection.commit()
 
+    def _is_gone(self) -> bool:
+        """SQLite goes on committing to a file that has lost its name, and loses all of that at the end."""
+        try:
+            return self._path.stat().st_ino != self._inode
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
         watchdog = self._watchdog
         if watchdog and watchdog.frozen:
             raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {_FROZEN}")
-        if self._file and self._file.is_gone():
+        if self._inode and self._is_gone():
             raise LedgerUnavailable(f"The ledger {self.name} cannot be used: {_GONE}")
         try:
             with watchdog.watching() if watchdog else nullcontext(), self.engine.connect() as connection:

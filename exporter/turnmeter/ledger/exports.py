@@ -117,14 +117,11 @@ class Bundle(NamedTuple):
     spans: int
     payload: bytes
 
-    def packed(self) -> dict[str, Any]:
-        """Its row. Compressing takes a while, so it is done before the write lock is taken."""
-        return self._asdict() | {"size": len(self.payload), "payload": zlib.compress(self.payload, 1)}
 
-
-def enqueue(tx: Connection, bundles: Iterable[Mapping[str, Any]]) -> None:
-    """Takes what `Bundle.packed` gives."""
-    _insert(tx, bundles)
+def enqueue(tx: Connection, bundles: Iterable[Bundle]) -> None:
+    _insert(
+        tx, (b._asdict() | {"size": len(b.payload), "payload": zlib.compress(b.payload, 1)} for b in bundles)
+    )
 
 
 def next_bundles(tx: Connection, max_bytes: int) -> tuple[dict[int, Bundle], bool]:

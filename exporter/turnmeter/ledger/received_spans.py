@@ -94,7 +94,8 @@ def around(
     # An ancestor ends after its descendants, so of a trace's past only the unread tools are needed.
     is_unread = and_(_c.role == "tool", _c.outcome.is_(None))
     needed = or_(and_(_c.end <= window.c.c2, or_(_c.end >= window.c.c1, is_unread)), _c.parent == "")
-    new = _load(tx, _SPANS.join_from(window, received_spans, _c.trace == window.c.c0).where(needed))
+    others = _SPANS.join_from(window, received_spans, _c.trace == window.c.c0)
+    new = [*spans, *_load(tx, others.where(needed, ~among(tx, _c.pk, [span.pk for span in spans])))]
     found = {span[:2]: span for span in (*duplicates, *new)}
     while parents := {(span.trace, span.parent) for span in new if span.parent} - found.keys():
         new = _load(tx, _SPANS.where(among_pairs(tx, _c.trace, _c.span, parents)))

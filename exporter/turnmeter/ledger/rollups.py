@@ -1,4 +1,4 @@
-"""Adds to the roll-ups and prunes them. They are declared in `schema.rollups`."""
+"""Adds to the roll-ups and prunes them. They are declared in `schema`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,15 +14,7 @@ from turnmeter.ledger.schema import FOR_EVER, ROLLUPS, SPEND_BY_AGENT, Rollup
 from turnmeter.ledger.sql import digest
 from turnmeter.model import turns
 from turnmeter.model.times import DAY, HOUR, QUARTER_HOUR, TimeRange, period_of, quarter_hour_of
-from turnmeter.model.turns import (
-    Breakdown,
-    Finding,
-    Kind,
-    Share,
-    ToolCall,
-    ToolUse,
-    Turn,
-)
+from turnmeter.model.turns import Breakdown, Finding, Kind, Share, ToolCall, ToolUse, Turn
 from turnmeter.model.usage import Spend
 
 _Names = tuple[Any, ...]

@@ -73,6 +73,12 @@ class Position(NamedTuple):
     last_event: int | None = None
 
 
+class ChangedSession(NamedTuple):
+    pk: int
+    server: str
+    since: float
+
+
 def totals_of(row: Mapping[str, Any]) -> Totals:
     return Totals._make(_totals(row))
 
@@ -100,17 +106,16 @@ def positions(tx: Connection, server: str, ids: Collection[str]) -> dict[str, Po
 
 
 def changed(
-    tx: Connection, but: Collection[int], *, only: Collection[int] | None = None, limit: int | None = None
-) -> list[tuple[int, str]]:
-    """The key and the server of each session that must be derived again, the longest waiting first."""
-    query = select(_c.pk, _c.server).where(_c.changed_at > 0, _c.pk.not_in(but))
+    tx: Connection,
+    but: Collection[int] = (),
+    *,
+    only: Collection[int] | None = None,
+    limit: int | None = None,
+) -> list[ChangedSession]:
+    """Those that must be derived again, the longest waiting first."""
+    query = select(_c.pk, _c.server, _c.changed_at).where(_c.changed_at > 0, _c.pk.not_in(but))
     query = query if only is None else query.where(_c.pk.in_(only))
-    return list(tx.execute(query.order_by(_c.changed_at).limit(limit)).all())
-
-
-def changed_since(tx: Connection, but: Collection[int] = ()) -> float | None:
-    query = select(_c.changed_at).where(_c.changed_at > 0, _c.pk.not_in(but))
-    return tx.scalars(query.order_by(_c.changed_at).limit(1)).first()
+    return list(map(ChangedSession._make, tx.execute(query.order_by(_c.changed_at).limit(limit))))
 
 
 def insert(tx: Connection, rows: Collection[SessionRow]) -> None:

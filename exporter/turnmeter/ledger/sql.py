@@ -95,25 +95,14 @@ def sum_of(column: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
     return sa.cast(sa.func.coalesce(sa.func.sum(column), 0), sa.BigInteger)
 
 
-class _RoughSum(FunctionElement[float]):
-    type = sa.Numeric(asdecimal=False)
-    inherit_cache = True
-
-
 @compiles(_WideSum)
-@compiles(_RoughSum)
-def _plain_sum(element: FunctionElement[Any], compiler: SQLCompiler, **options: Any) -> str:
+def _plain_sum(element: _WideSum, compiler: SQLCompiler, **options: Any) -> str:
     return f"coalesce(sum({compiler.process(element.clauses, **options)}), 0)"
-
-
-@compiles(_RoughSum, "sqlite")
-def _sqlite_total(element: _RoughSum, compiler: SQLCompiler, **options: Any) -> str:
-    return f"total({compiler.process(element.clauses, **options)})"
 
 
 def rough_sum_of(column: sa.ColumnElement[int]) -> sa.ColumnElement[float]:
     """Quick, for ranking many groups. It is exact up to 15 digits."""
-    return _RoughSum(column)
+    return sa.func.coalesce(sa.func.sum(sa.cast(column, sa.Double)), 0.0)
 
 
 def to_json(value: object) -> str:
@@ -380,7 +369,3 @@ class Writer:
 
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
-
-
-def all_but(table: sa.Table, *names: str) -> Names:
-    return tuple(column.name for column in table.columns if column.name not in names)

@@ -10,11 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func
 from turnmeter.ledger import findings, schema, servers, turns
 from turnmeter.ledger.findings import FindingCount
 from turnmeter.ledger.rollups import ToolUses
-from turnmeter.ledger.schema import (
-    TOOL_DAYS,
-    TOOL_PEAKS,
-    sessions,
-)
+from turnmeter.ledger.schema import TOOL_DAYS, TOOL_PEAKS, sessions
 from turnmeter.ledger.sql import fetch, sum_of
 from turnmeter.model.sessions import CODING_AGENTS
 from turnmeter.model.times import DAY, TimeRange

@@ -1,6 +1,7 @@
 """Reads a session, or any other slice of spend, for `diagnosis.causes` to explain."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.causes import STANDS_OUT, Slice, Spent, causes_of
@@ -21,6 +22,7 @@ class Explainer:
     def __init__(self, tx: Transaction, settings: CoreSettings, analyst: Analyst | None = None) -> None:
         self._tx, self._settings, self._analyst = tx, settings, analyst or Analyst(settings)
         self.servers, self._days = servers.all_servers(tx), rollups.calendar(tx)
+        self.most_expensive = cache(partial(slices.most_expensive_sessions, tx, limit=_EXAMPLES))
 
     def session(self, row: sessions.SessionRow) -> Slice:
         server, agent = row.session.server, row.session.owner.agent_key
@@ -57,9 +59,9 @@ class Explainer:
         if explained * 4 < whole.totals.tokens:
             return None
         found = causes_of(whole, self._settings)
-        dearest = slices.dearest_sessions(self._tx, chosen, _EXAMPLES) if chosen and found else []
+        examples = self.most_expensive(chosen) if chosen and found else {}
         largest = [0] * len(found)
-        for row in sessions.with_pks(self._tx, [pk for _, pk in dearest]).values():
+        for row in sessions.with_pks(self._tx, examples).values():
             own = {(c.kind, c.title, c.server): c for c in self.session_causes(row, least=0.01) if c.turn}
             for at, each in enumerate(found):
                 example = own.get((each.kind, each.title, each.server))

@@ -13,13 +13,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from turnmeter.jobs import Job
 from turnmeter.ledger import charges, servers, sessions, turns
 from turnmeter.ledger.database import Transaction
-from turnmeter.model.times import HOUR, TimeRange
+from turnmeter.model.times import TimeRange
 from turnmeter.model.turns import StoredCharge
 from turnmeter.model.usage import Charge, Origin
-from turnmeter.pipeline.store import Edit, Store
+from turnmeter.pipeline.ingest import Edit
+from turnmeter.pipeline.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +40,6 @@ class Difference:
 class Repricer:
     def __init__(self, store: Store) -> None:
         self._store, self._ledger, self._pricer = store, store.ledger, store.analyst.pricer
-
-    def job(self) -> Job:
-        return Job("prices", HOUR, self.fill_in_prices)
 
     async def fill_in_prices(self) -> None:
         for sample in await self._ledger.read_in_thread(self._newly_priced):

@@ -7,13 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 
-from turnmeter.jobs import Job
 from turnmeter.ledger import alerts, checkpoints, properties, retention, rollups, servers, sessions
 from turnmeter.ledger.checkpoints import FLOOR, Checkpoint
 from turnmeter.ledger.database import Ledger, Transaction, server_scope
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.ledger.sql import to_json
-from turnmeter.model.times import DAY, MINUTE
+from turnmeter.model.times import DAY
 from turnmeter.model.wording import counted
 from turnmeter.pipeline.derive import state_at
 from turnmeter.pipeline.store import Store
@@ -45,9 +44,6 @@ def remember(ledger: Ledger, stated: float | None, at_least: float, now: float) 
 class Retention:
     def __init__(self, store: Store) -> None:
         self._store, self._ledger, self._clock = store, store.ledger, store.clock
-
-    def job(self) -> Job:
-        return Job("retention", MINUTE, self.expire)
 
     async def expire(self) -> None:
         now = self._clock()

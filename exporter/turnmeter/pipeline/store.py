@@ -1,266 +1,26 @@
-"""Stores what sources report, with its spend, and has the rest derived."""
+"""The way into the ledger for every source. It has `ingest` store their news, and `derive` follow behind."""
 
 import asyncio
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
-
-from msgspec import structs
 
 from turnmeter.config.settings import CoreSettings
 from turnmeter.diagnosis.diagnose import Analyst
 from turnmeter.errors import TryLater
 from turnmeter.jobs import Job, fault_report
-from turnmeter.ledger import activity, exports, findings, properties, servers, sessions, turns
+from turnmeter.ledger import exports, properties, servers, sessions
 from turnmeter.ledger.database import Ledger, LedgerUnavailable, RowRefused, Transaction, server_scope
-from turnmeter.ledger.rollups import Sums
-from turnmeter.ledger.sessions import SessionRow
-from turnmeter.model.sessions import FormerOwner, Owner, Session, SourceProfile
-from turnmeter.model.times import END_OF_TIME, Clock
-from turnmeter.model.turns import UNKNOWN_THREAD, Turn
-from turnmeter.model.usage import Totals, total_of
+from turnmeter.model.sessions import SourceProfile
+from turnmeter.model.times import Clock
 from turnmeter.pipeline.derive import Derivation
+from turnmeter.pipeline.ingest import Ingest
 from turnmeter.pipeline.problems import IntakeProblems
-from turnmeter.pipeline.updates import Receipt, SessionUpdate, TurnUpdate
+from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.telemetry.otlp.environment import is_exported
-
-# --- One transaction
-# A turn that changes is taken out of every sum as it was, and put back as it is now. So a correction, a new
-# price and a new owner need no code of their own. Its session is then marked for `derive`.
-
-_TOKEN_BITS = 21
-
-
-@dataclass(slots=True)
-class Edit:
-    """One turn as it is to be written, and as the ledger has it."""
-
-    session: SessionRow
-    turn: Turn
-    old_session: SessionRow
-    old: Turn | None = None
-
-    @property
-    def has_moved(self) -> bool:
-        return self.session is not self.old_session
-
-    @classmethod
-    def of(cls, session: SessionRow, stored: Turn) -> "Edit":
-        return cls(session, copy(stored), session, stored)
-
-
-class Ingest:
-    """One transaction's work on one server. The transaction must be in that server's scope."""
-
-    def __init__(
-        self, tx: Transaction, server: str, profile: SourceProfile, analyst: Analyst, now: float
-    ) -> None:
-        self.tx, self.server, self.profile, self.analyst, self.now = tx, server, profile, analyst, now
-        self._first_seen = servers.first_seen(tx, server) or now
-        self._sessions: dict[str, SessionRow] = {}
-        self._edits: dict[tuple[str, str], Edit] = {}  # By the ids of the session and of the turn.
-        self._expired: set[tuple[int, str]] = set()
-        self._stale: set[str] = set()
-        self.written: list[Edit] = []
-
-    def take(self, updates: Sequence[SessionUpdate]) -> list[Receipt]:
-        """Stores the updates, and says what became of each."""
-        self._load(updates)
-        described = [(row, row.session) for row in self._sessions.values()]
-        receipts = list(map(self._take_session, updates))
-        taken = [each.id for each, told in zip(updates, receipts, strict=True) if told is Receipt.STORED]
-        edits = [edit for edit in self._edits.values() if edit.turn != edit.old or edit.has_moved]
-        self.write(edits, [self._sessions[name] for name in dict.fromkeys(taken)])
-        sessions.set_owners(self.tx, [row for row, before in described if row.session != before])
-        return receipts
-
-    def _load(self, updates: Sequence[SessionUpdate]) -> None:
-        """It takes the same statements for any number of sessions."""
-        named = [(name, update) for update in updates for name in (update.id, update.moved_from) if name]
-        known = self._sessions = sessions.with_ids(self.tx, self.server, {name for name, _ in named})
-        by_pk = {row.pk: row for row in known.values()}
-        keys = {(known[name].pk, turn.id) for name, update in named if name in known for turn in update.turns}
-        for pk, turn in turns.with_ids(self.tx, keys):
-            self._edits[by_pk[pk].session.id, turn.id] = Edit.of(by_pk[pk], turn)
-        self._expired = set(turns.expired(self.tx, [key for key in keys if by_pk[key[0]].retired_turns]))
-
-    def _take_session(self, update: SessionUpdate) -> Receipt:
-        if (row := self._sessions.get(update.id)) is None:
-            row = self._sessions[update.id] = SessionRow(Session(self.server, update.id))
-        if update.id in self._stale or (update.events and update.events.first != row.next_offset):
-            self._stale.add(update.id)  # Whatever follows was worked out from the same outdated read.
-            return Receipt.STALE
-        known = row.session.owner
-        owner = update.owner_given(known)
-        is_latest = update.time is None or update.time >= (row.last_time or 0)
-        receipts = {self._take_turn(row, update, turn, owner) for turn in update.turns}
-        if receipts and Receipt.STORED not in receipts:
-            return Receipt.CONFLICT if Receipt.CONFLICT in receipts else Receipt.DUPLICATE
-        if owner != known:
-            latest = owner if is_latest else _with_blanks_filled(known, owner)
-            row.session = Session(self.server, update.id, latest)
-        row.version = update.version or row.version
-        if update.events:
-            _, row.next_offset, row.spare_message_tokens, row.last_event = update.events
-        return Receipt.CONFLICT if Receipt.CONFLICT in receipts else Receipt.STORED
-
-    def _take_turn(self, row: SessionRow, update: SessionUpdate, news: TurnUpdate, owner: Owner) -> Receipt:
-        if (row.pk, news.id) in self._expired:
-            return Receipt.DUPLICATE if self.profile.turn_is_request else Receipt.STORED
-        moved = update.moved_from is not None and self._move(update.moved_from, row, news, owner)
-        if (edit := self._edits.get((update.id, news.id))) is None:
-            edit = self._edits[update.id, news.id] = Edit(row, self._blank_turn(row, update, news), row)
-        turn = edit.turn
-        if update.server_release and not (owner.release or turn.history):
-            owner = owner._replace(release=update.server_release)
-        receipt = news.apply(turn, owner, self.analyst, self.now)
-        if not (turn.charges or turn.facts.owner):
-            turn.facts = structs.replace(turn.facts, owner=owner)
-        if receipt is Receipt.STORED or moved:
-            self._place(row, turn, is_dated=update.time is not None)
-            row.first_time = min(row.first_time or turn.start, turn.start)
-            row.last_time = max(row.last_time or turn.time, turn.time)
-        return Receipt.STORED if moved else receipt
-
-    def _blank_turn(self, row: SessionRow, update: SessionUpdate, news: TurnUpdate) -> Turn:
-        stated = news.end or news.start or update.time
-        end = min(stated or self.now, self.now)
-        finished_before = stated is not None and stated < self._first_seen and news.is_over
-        row.last_turn_number += 1
-        return Turn(
-            number=row.last_turn_number,
-            id=news.id,
-            start=min(news.start or end, end),
-            time=end,
-            stored_at=self.now,
-            place=0,
-            position=row.last_turn_number,
-            history=update.imported or (finished_before and self.profile.has_history),
-            thread=UNKNOWN_THREAD if self.profile.is_traced else 0,
-        )
-
-    def _place(self, row: SessionRow, turn: Turn, *, is_dated: bool) -> None:
-        """Dated requests go by their end and then by their size, since a log may give only whole seconds.
-
-        Other turns come in order. One from before the floor can only be diagnosed as the first after it.
-        """
-        moment = round(turn.time * 1000) << _TOKEN_BITS if self.profile.turn_is_request else 0
-        if moment and is_dated and not 0 < turn.place <= row.floor:
-            turn.place = max(moment + min(turn.totals.input_tokens, 2**_TOKEN_BITS - 1), row.floor + 1)
-        elif not turn.place:
-            turn.place = max(moment, row.last_place + 1)
-        row.last_place = max(row.last_place, turn.place)
-
-    def _move(self, former: str, row: SessionRow, news: TurnUpdate, owner: Owner) -> bool:
-        """Gives a stored turn to this session and this owner."""
-        is_elsewhere = former != row.session.id
-        edit = self._edits.get((former, news.id))
-        if edit is None or (is_elsewhere and (row.session.id, news.id) in self._edits):
-            return False
-        turn = edit.turn
-        turn.charges = tuple(structs.replace(each, owner=owner) for each in turn.charges)
-        turn.facts = structs.replace(turn.facts, owner=None, unnamed=news.unnamed)
-        if is_elsewhere:
-            self._edits[row.session.id, news.id] = self._edits.pop((former, news.id))
-            row.last_turn_number += 1
-            turn.number = turn.position = row.last_turn_number
-            edit.session, turn.place = row, 0
-            if turn.breakdown and turn.breakdown.exported.closed:
-                turn.breakdown.exported.session = turn.breakdown.exported.session or former
-        return True
-
-    def write(
-        self, edits: Sequence[Edit], others: Iterable[SessionRow] = (), *, is_news: bool = True
-    ) -> None:
-        """`others` are sessions that may have changed though no turn has. A new price is not news."""
-        tx, sums, self.written = self.tx, Sums(self.server), list(edits)
-        touched = (*others, *(row for edit in edits for row in (edit.session, edit.old_session)))
-        rows = {row.session.id: row for row in touched}.values()
-        counted = sum(bool(row.pk) and not row.moved_to for row in rows)
-        differences = self._add_to_sessions(edits, is_news=is_news)
-        outdated = [row for row in rows if row.pk]
-        sessions.insert(tx, [row for row in rows if not row.pk])
-        if moves := [edit for edit in edits if edit.has_moved]:
-            self._follow_moves(moves)
-            outdated = list(rows)
-        sessions.update(tx, outdated)
-        for edit in edits:
-            if edit.old:
-                sums.add_turn(edit.old_session.pk, edit.old, -1)
-            sums.add_turn(edit.session.pk, edit.turn, 1)
-        turns.remove(tx, [(edit.old_session.pk, edit.old.number) for edit in edits if edit.old])
-        turns.insert(tx, self.server, [(edit.session.pk, edit.turn) for edit in edits])
-        sums.write(tx)
-        self._tell_rules(edits, is_news=is_news)
-        more_sessions = sum(not row.moved_to for row in rows) - counted
-        servers.add_totals(tx, self.server, self.profile, self.now, differences, more_sessions)
-
-    def _add_to_sessions(self, edits: Iterable[Edit], *, is_news: bool) -> Totals:
-        """Returns what they add to the server."""
-        differences = []
-        for edit in edits:
-            turn = edit.turn
-            if is_news:
-                turn.open_since = None if turn.closed else self.now
-            due = self.now if is_news and not turn.history else END_OF_TIME
-            if old := edit.old:
-                edit.old_session.totals = edit.old_session.totals.minus(old.totals)
-                edit.old_session.mark_changed(old.place, due)
-                differences.append(Totals().minus(old.totals))
-            edit.session.totals, edit.session.moved_to = edit.session.totals.plus(turn.totals), None
-            edit.session.mark_changed(turn.place, due)
-            differences.append(turn.totals)
-        return total_of(Totals, differences)
-
-    def _follow_moves(self, edits: Sequence[Edit]) -> None:
-        """Findings go with their turns, and a session that has lost all its turns leads to their new one."""
-        moves = {(edit.old_session.pk, edit.old.number): edit for edit in edits if edit.old}
-        moved = []
-        for row in findings.of_turns(self.tx, moves):
-            edit = moves[row.session_pk or 0, row.turn_number or 0]
-            edit.old_session.count_finding(row.finding.kind, -1)
-            edit.session.count_finding(row.finding.kind, 1)
-            moved.append(row._replace(session_pk=edit.session.pk, turn_number=edit.turn.number))
-        findings.save(self.tx, moved)
-        for edit in edits:
-            if not (former := edit.old_session).totals.turns:
-                former.moved_to, former.first_time, former.last_time = edit.session.pk, None, None
-
-    def _tell_rules(self, edits: Iterable[Edit], *, is_news: bool) -> None:
-        """With the time of a turn, the rules judge it as of that time too.
-
-        What a server finished before the ledger knew it is too much to judge session by session.
-        """
-        news = defaultdict[tuple[int, Owner], activity.News](activity.News)
-        for edit in edits:
-            turn, old, pk = edit.turn, edit.old, edit.session.pk
-            has_moved = old and (edit.has_moved or old.owner != turn.owner)
-            fresh = [each for each in turn.charges if has_moved or not old or each not in old.charges]
-            if not (fresh or turn.closed):
-                continue
-            spent = [(each.owner, [each.charge.model_key]) for each in fresh]
-            for owner, models in spent or [(turn.owner, [])]:
-                told = news[pk, owner]
-                told.models.update(models)
-                if is_news and not (turn.history and turn.time <= self._first_seen):
-                    told.times.append(turn.time)
-                if old and has_moved:
-                    told.moved_from.add(FormerOwner(edit.old_session.pk, old.owner.agent_key))
-        activity.enqueue(self.tx, news)
-
-
-def _with_blanks_filled(known: Owner, older: Owner) -> Owner:
-    """A turn that arrives late does not overwrite what later turns have said of the session."""
-    filled = Owner._make(new or old for new, old in zip(known, older, strict=True))
-    return filled._replace(agent=known.agent if known.agent_id else older.agent)
-
-
-# --- The way in, for every source
 
 log = logging.getLogger(__name__)
 
@@ -287,18 +47,22 @@ class Store:
         self._failed: set[int] = set()  # Sessions that cannot be derived. The next start tries again.
 
     @contextmanager
-    def ingest(self, server: str, profile: SourceProfile) -> Iterator[Ingest]:
+    def serving_sender(self) -> Iterator[None]:
         """Senders count as busy while one is here, and while they take more than a third of the time."""
         began = time.monotonic()
         self._senders.add(sender := object())
         try:
-            with self.ledger.write(server_scope(server)) as tx:
-                yield Ingest(tx, server, profile, self.analyst, self.clock())
+            yield
         finally:
             ended = time.monotonic()
             share = 3 * (ended - began)
             self._busy_until = min(max(self._busy_until, began) + share, ended + min(share + 0.05, 0.5))
             self._senders.remove(sender)
+
+    @contextmanager
+    def ingest(self, server: str, profile: SourceProfile) -> Iterator[Ingest]:
+        with self.serving_sender(), self.ledger.write(server_scope(server)) as tx:
+            yield Ingest(tx, server, profile, self.analyst, self.clock())
 
     def save(
         self, server: str, profile: SourceProfile, updates: Sequence[_U], step: Step[_U] = Ingest.take
@@ -337,8 +101,8 @@ class Store:
     def refuse_if_behind(self) -> None:
         """The time for which this process was not running does not count."""
         with self.ledger.read() as tx:
-            since = sessions.changed_since(tx, self._failed)
-        if since and self.clock() - max(since, self.started) > LONGEST_BACKLOG:
+            oldest = sessions.changed(tx, self._failed, limit=1)
+        if oldest and self.clock() - max(oldest[0].since, self.started) > LONGEST_BACKLOG:
             raise TryLater("Turnmeter is more than a minute behind with what it has stored. Send this again.")
 
     def job(self) -> Job:
@@ -346,7 +110,11 @@ class Store:
             while await asyncio.to_thread(self._derive_oldest):
                 pass
 
-        return Job("derive", 0.1, derive_due)
+        def pause(_took: float) -> float:
+            """While no sender has come lately, only another process can have stored anything."""
+            return 0.1 if time.monotonic() < self._busy_until + 2 else 0.5
+
+        return Job("derive", 0.1, derive_due, pause=pause)
 
     def catch_up(self, pks: Collection[int] | None = None) -> None:
         """Derives these sessions now, or all that are waiting. What changes again meanwhile is left."""
@@ -355,7 +123,7 @@ class Store:
         while waiting:
             first = waiting[:_SESSIONS_AT_ONCE]
             done = self._derive(first)
-            waiting[:_SESSIONS_AT_ONCE] = [(pk, server) for pk, server in first if pk not in done]
+            waiting[:_SESSIONS_AT_ONCE] = [each for each in first if each.pk not in done]
 
     def derivation(self, tx: Transaction, server: str) -> Derivation:
         # The service sends the spans, so it decides. A command has a say only until the service has run.
@@ -365,19 +133,18 @@ class Store:
         return Derivation(tx, row, self.settings, self.analyst, self.clock(), spans=spans)
 
     def _derive_oldest(self) -> bool:
-        is_busy = self._senders or time.monotonic() < self._busy_until
         with self.ledger.read() as tx:
-            since = sessions.changed_since(tx, self._failed)
-            if since is None or (is_busy and self.clock() - since < _PATIENCE):
-                return False
             waiting = sessions.changed(tx, self._failed, limit=_SESSIONS_AT_ONCE)
+        is_busy = self._senders or time.monotonic() < self._busy_until
+        if not waiting or (is_busy and self.clock() - waiting[0].since < _PATIENCE):
+            return False
         self._derive(waiting)
         return True
 
-    def _derive(self, waiting: Sequence[tuple[int, str]]) -> set[int]:
+    def _derive(self, waiting: Sequence[sessions.ChangedSession]) -> set[int]:
         """Works on the sessions of the first one's server. Returns those that need nothing more."""
-        server = waiting[0][1]
-        pks = [pk for pk, own in waiting if own == server]
+        server = waiting[0].server
+        pks = [each.pk for each in waiting if each.server == server]
         try:
             with self.ledger.write(server_scope(server)) as tx:
                 stored = sessions.with_pks(tx, pks)
@@ -388,7 +155,7 @@ class Store:
             raise
         except Exception as error:  # One session must not hold up the others.
             if len(pks) > 1:
-                return {done for pk in pks for done in self._derive([(pk, server)])}
+                return {done for each in waiting if each.server == server for done in self._derive([each])}
             log.error(
                 "%s: a session cannot be explained, but its spend counts. %s", server, fault_report(error)
             )

@@ -595,9 +595,7 @@ class Recorder:
         self._latest: dict[tuple[str, str], Tally] = {}  # By model and purpose.
         self._estimating: set[asyncio.Task[None]] = set()
         self._outside_since = 0
-        self._own_sessions: dict[
-            str, str
-        ] = {}  # The store's id for each of the names that `begin` gives them.
+        self._own_sessions: dict[str, str] = {}  # The store's id for each name that `begin` has given.
 
     def begin(self, model: str, purpose: str = "") -> Request:
         if session := self._tracer.get_attribute("session_id"):
@@ -699,7 +697,7 @@ class Recorder:
         for (trace, model), use in session.uses.items():
             turn = usage.setdefault(trace, {})
             turn[model] = use.entry(session.before.setdefault((trace, model), turn.get(model, {})))
-        for trace, sizes in session.contexts.items():  # With no usage, so that older readers pass over it.
+        for trace, sizes in session.contexts.items():  # It has the form of an entry with no usage.
             usage.setdefault(trace, {})["context"] = {**_entry(Counter(), {}), **sizes}
         if usage != stored:
             await self._store.set_metadata(session_id, "usage", usage)

@@ -1,7 +1,4 @@
-"""Finds a model's list prices in the data of genai-prices.
-
-Its own matching accepts `claude-sonnet-4-5-foo` as `claude-sonnet-4-5`. Here a name must also be one that
-the entry spells out, apart from a path and the marks of a release."""
+"""Finds a model's list prices in the data of genai-prices."""
 
 import json
 import re

@@ -98,12 +98,6 @@ class Offer(NamedTuple):
         return found
 
 
-class Terms(NamedTuple):
-    service_tier: str
-    region: str
-    time: float
-
-
 class Seller(NamedTuple):
     """All that is known of one model's price."""
 
@@ -116,16 +110,16 @@ class Seller(NamedTuple):
     def stated(self) -> Price | None:
         return next((entry for entry in self.entries if entry.input is not None), None)
 
-    def offer(self, terms: Terms) -> Offer | None:
-        if (prices := self._standard(terms.time)) is None:
+    def offer(self, tier: str, region: str, time: float) -> Offer | None:
+        if (prices := self._standard(time)) is None:
             return None
         assumptions = list(self.listing.assumptions if self.listing else ())
-        if terms.service_tier not in _STANDARD_TIERS:
-            prices, sure = self._in_tier(prices, terms)
-            assumptions += [] if sure else [Assumption.TIER.about(terms.service_tier)]
+        if tier not in _STANDARD_TIERS:
+            prices, sure = self._in_tier(prices, tier, time)
+            assumptions += [] if sure else [Assumption.TIER.about(tier)]
         usual = next((entry.region for entry in self.entries if entry.region), "")
-        if (region := terms.region or self.region or usual) not in ("", "global"):
-            factor = self._regional_factor(region, terms.time)
+        if (region := region or self.region or usual) not in ("", "global"):
+            factor = self._regional_factor(region, time)
             prices = prices.times(factor or Decimal(1))
             assumptions += [] if factor else [Assumption.REGION.about(region)]
         for entry in reversed(self.entries):
@@ -159,9 +153,9 @@ class Seller(NamedTuple):
         lacking = {name: amount for name, amount in fees.items() if name not in listed.base}
         return listed.with_amounts(lacking).converted(self.exchange_rate)
 
-    def _in_tier(self, standard: PriceList, terms: Terms) -> tuple[PriceList, bool]:
+    def _in_tier(self, standard: PriceList, tier: str, time: float) -> tuple[PriceList, bool]:
         """The nearest prices that are known, and whether they are sure."""
-        tier, listing = terms.service_tier, self.listing
+        listing = self.listing
         is_openai = listing is not None and listing.seller == "openai"
         names = [tier, _SAME_TIER[tier]] if is_openai and tier in _SAME_TIER else [tier]
         for entry in self.entries:
@@ -170,10 +164,10 @@ class Seller(NamedTuple):
         if listing is None:
             return standard, False
         for name in names:
-            if listed := self._converted(listing.of_tier(name, terms.time)):
+            if listed := self._converted(listing.of_tier(name, time)):
                 return listed, True
-        rule = find_premium(SERVICE_TIERS, listing.seller, tier, listing.entry.id, terms.time)
-        later = self._converted(listing.of_tier(tier, terms.time, or_later=True))
+        rule = find_premium(SERVICE_TIERS, listing.seller, tier, listing.entry.id, time)
+        later = self._converted(listing.of_tier(tier, time, or_later=True))
         if rule and (rule.exact or not later):
             return standard.times(Decimal(rule.factor)), rule.exact
         return later or standard, False
@@ -278,7 +272,7 @@ class Pricer:
         )
 
     def _make_offer(self, provider: str, model: str, tier: str, region: str, time: int) -> Offer | None:
-        return self._seller(provider, model).offer(Terms(service_tier=tier, region=region, time=time))
+        return self._seller(provider, model).offer(tier, region, time)
 
     def _find_seller(self, provider: str, model: str) -> Seller:
         if provider == TOOL_PROVIDER:

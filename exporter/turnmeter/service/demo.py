@@ -66,7 +66,7 @@ async def run_demo(listen: str | None, say: Callable[[str], None], stop: asyncio
 def _spend_so_far(ledger: Ledger) -> str:
     with ledger.read() as tx:
         server = servers.all_servers(tx).get(DEMO.name)
-        is_behind = len(sessions.changed(tx, ())) > _LIVE_SESSIONS
+        is_behind = len(sessions.changed(tx)) > _LIVE_SESSIONS
     if server is None or is_behind or server.totals.cached_ratio is None:
         return "Working out the causes of the simulated history."
     totals = server.totals

@@ -4,28 +4,25 @@ import asyncio
 import logging
 import socket
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
 from turnmeter import __version__
 from turnmeter.alerts.delivery import Alerting
-from turnmeter.config.files import read_file
 from turnmeter.diagnosis.diagnose import Analyst
-from turnmeter.errors import UserError
 from turnmeter.jobs import Job, JobGroup
-from turnmeter.ledger import properties, rollups
+from turnmeter.ledger import rollups
 from turnmeter.ledger.database import Ledger
 from turnmeter.ledger.leases import Leases
-from turnmeter.model.wording import printable
+from turnmeter.model.times import HOUR, MINUTE
 from turnmeter.pipeline.reprice import Repricer
 from turnmeter.pipeline.retention import Retention, remember
 from turnmeter.pipeline.store import Store
 from turnmeter.service import process
 from turnmeter.service.listening import serving, url_of
+from turnmeter.service.reload import Reloader, SettingsOrigin
 from turnmeter.service.scheduling import Scheduler
 from turnmeter.settings import Settings
 from turnmeter.sources.kinds import SOURCES
@@ -35,88 +32,7 @@ from turnmeter.web.access import admit_sender
 from turnmeter.web.app import create_app
 from turnmeter.web.lookups import Context
 
-# --- Reloading the configuration on SIGHUP, and when its file changes
-
 log = logging.getLogger(__name__)
-
-NEED_RESTART = (
-    "listen", "public_url", "api_token", "protect_metrics", "database", "currency", "timezone", "servers",
-    "ingest_token", "otlp",
-)  # fmt: skip
-
-
-class SettingsOrigin(NamedTuple):
-    """Where the settings come from."""
-
-    load: Callable[[], Settings]
-    path: Path | None
-    asked: asyncio.Event  # SIGHUP sets it.
-
-
-class Reloader:
-    def __init__(
-        self,
-        origin: SettingsOrigin,
-        settings: Settings,
-        ledger: Ledger,
-        use: Callable[[Settings], Awaitable[None]],
-    ) -> None:
-        """`use` raises UserError, and changes nothing, if the settings cannot be used."""
-        self._origin, self._settings, self._ledger, self._use = origin, settings, ledger, use
-        self._loaded = self._seen = self._versions()
-        self._unstored: str | None = ""  # A start has loaded the file, so an earlier problem is over.
-
-    def job(self) -> Job:
-        return Job("reload", 1, self.reload_if_asked, lease=None)
-
-    async def reload_if_asked(self) -> None:
-        """A change counts once the file has been the same twice, since an editor may write it in pieces."""
-        before, self._seen = self._seen, self._versions()
-        if self._origin.asked.is_set() or self._loaded != self._seen == before:
-            self._origin.asked.clear()
-            self._loaded = self._seen
-            self._unstored = await self._reload()
-        if self._unstored is not None:
-            store = partial(properties.put, name=properties.RELOAD_PROBLEM, value=self._unstored)
-            await self._ledger.write_in_thread("reload", store)
-            self._unstored = None
-
-    async def _reload(self) -> str:
-        """Returns the problem, or nothing."""
-        try:
-            path = self._origin.path
-            if path and not await asyncio.to_thread(read_file, path):  # An editor or a full disk can do that.
-                raise UserError(f"{path} is empty. To run on the defaults, start Turnmeter again.")
-            read = await asyncio.to_thread(self._origin.load)
-            waiting = {name: getattr(self._settings, name) for name in NEED_RESTART}
-            if read.currency != self._settings.currency:  # Its limits and prices would be misread.
-                raise UserError("currency: cannot change, since the ledger is kept in one.")
-            await self._use(settings := read.model_copy(update=waiting))
-        except UserError as error:
-            problem = printable(" ".join(str(error).split()))[:2000]
-            log.error("The configuration was not reloaded, and the earlier one is still running. %s", problem)
-            return problem
-        self._settings = settings
-        self._loaded = (self._loaded[0], *self._versions()[1:])  # It may name another catalog now.
-        log.info("Reloaded the configuration. %s", settings.rules_text)
-        if changed := [name for name, value in waiting.items() if getattr(read, name) != value]:
-            log.warning("These settings have changed, and need a restart: %s.", ", ".join(changed))
-        return ""
-
-    def _versions(self) -> tuple[object, ...]:
-        """A mounted ConfigMap changes by a new link, which `stat` follows."""
-        return tuple(_version(path) for path in (self._origin.path, self._settings.price_catalog))
-
-
-def _version(path: Path | None) -> object:
-    try:
-        status = path.expanduser().stat() if path else None
-    except (OSError, RuntimeError):
-        return "unreadable"
-    return status and (status.st_ino, status.st_mtime_ns, status.st_size)
-
-
-# --- The parts
 
 
 @asynccontextmanager
@@ -150,7 +66,7 @@ async def running(
             logging.getLogger("turnmeter").setLevel(changed.log_level.upper())
 
         if origin:
-            jobs.append(Reloader(origin, settings, ledger, use).job())
+            jobs.append(Job("reload", 1, Reloader(origin, settings, ledger, use).reload_if_asked, lease=None))
         if not demo:
             _announce(settings, ledger, url_of(listener))
         scheduler = Scheduler(jobs, leases)
@@ -196,7 +112,8 @@ class _Rules:
         return Alerting(self._ledger, settings, time.time, partial(write_digest, settings))
 
     def _jobs(self) -> list[Job]:
-        return [*self._alerting.jobs(), Retention(self._store).job(), Repricer(self._store).job()]
+        expire, fill_in = Retention(self._store).expire, Repricer(self._store).fill_in_prices
+        return [*self._alerting.jobs(), Job("retention", MINUTE, expire), Job("prices", HOUR, fill_in)]
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

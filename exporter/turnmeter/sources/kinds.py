@@ -13,12 +13,7 @@ from turnmeter.sources.otlp.source import OtlpSource
 from turnmeter.sources.parlant.source import ParlantSource
 from turnmeter.sources.push.source import PushSource
 
-SOURCES: tuple[Source, ...] = (
-    ParlantSource(),
-    PushSource(),
-    OtlpSource(),
-    DemoSource(),
-)
+SOURCES: tuple[Source, ...] = (ParlantSource(), PushSource(), OtlpSource(), DemoSource())
 
 
 def server_statuses(tx: Transaction, settings: CoreSettings, now: float) -> list[ServerStatus]:

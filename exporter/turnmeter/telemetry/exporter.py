@@ -3,51 +3,35 @@
 import asyncio
 import logging
 import math
-import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from typing import NamedTuple
 
 from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span
 
-from turnmeter import __version__, jobs
 from turnmeter.config.settings import CoreSettings
 from turnmeter.errors import Rejected, TryLater, UserError
-from turnmeter.jobs import CheckResult, Job
+from turnmeter.jobs import Job
 from turnmeter.ledger import exports, properties
 from turnmeter.ledger.database import Ledger, Transaction
 from turnmeter.ledger.exports import Bundle, Checkpoint, SeriesKey
-from turnmeter.model.sessions import Owner, SourceProfile
 from turnmeter.model.times import MINUTE, Clock
-from turnmeter.model.turns import Facts, Turn, TurnNews
-from turnmeter.model.usage import Totals
 from turnmeter.outbound import backoff
-from turnmeter.telemetry.metrics import BUILD_INFO, Point
+from turnmeter.telemetry.metrics import Point
 from turnmeter.telemetry.otlp import environment
 from turnmeter.telemetry.otlp import transport as otlp
 from turnmeter.telemetry.otlp.environment import Target
-from turnmeter.telemetry.otlp.transport import (
-    Accepted,
-    Envelope,
-    TooLarge,
-    Transport,
-)
+from turnmeter.telemetry.otlp.transport import Accepted, Envelope, TooLarge, Transport
 from turnmeter.telemetry.snapshot import snapshot
-from turnmeter.telemetry.spans import MAX_SPAN_AGE, add_turn
+from turnmeter.telemetry.spans import MAX_SPAN_AGE
 
 MAX_POINT_AGE = 55 * MINUTE  # Datadog takes points of up to an hour.
 log = logging.getLogger(__name__)
 ExportResult = Accepted | TryLater | Rejected
 ITEMS = {"traces": "spans", "metrics": "data points"}
-
-
-# Delta temporality: each point is a total less what the receiver is known to have.
-# A point is written down before it is sent. If no reply comes, the same point goes again with the same times,
-# which a back end takes for a repeat. If it surely did not arrive, it is folded into the next one.
 
 
 class Plan(NamedTuple):
@@ -57,7 +41,11 @@ class Plan(NamedTuple):
 
 
 def plan_deltas(totals: Iterable[Point], checkpoints: dict[SeriesKey, Checkpoint], began: float) -> Plan:
-    """`began` is when this ledger first exported deltas."""
+    """Each point is a total less what the receiver has. `began` is when this ledger first exported deltas.
+
+    A point is written down before it is sent. If no reply comes, the same point goes again with the same
+    times, which a back end takes for a repeat. If it surely did not arrive, it is folded into the next one.
+    """
     points, changed, expired = [], {}, 0
     for total in totals:
         metric, labels, slots, _, now = total
@@ -262,9 +250,9 @@ def _end(span: Span) -> float:
     return span.end_time_unix_nano / 1e9
 
 
-def _rebundle(bundle: Bundle, spans: list[Span]) -> dict[str, Any]:
+def _rebundle(bundle: Bundle, spans: list[Span]) -> Bundle:
     ends, payload = list(map(_end, spans)), ScopeSpans(spans=spans).SerializeToString()
-    return bundle._replace(oldest=min(ends), newest=max(ends), spans=len(spans), payload=payload).packed()
+    return bundle._replace(oldest=min(ends), newest=max(ends), spans=len(spans), payload=payload)
 
 
 class MetricSender(OtlpSender):
@@ -317,8 +305,6 @@ def _offers(points: list[Point]) -> list[tuple[SeriesKey, float]]:
     ]
 
 
-# --- As the service and the doctor use it
-
 _FLUSH_SECONDS = 3
 
 
@@ -343,7 +329,7 @@ class Exporter:
                     envelope = Envelope(instance_id, warnings.append)
                     kind = SpanSender if signal == "traces" else MetricSender
                     self._senders[signal] = kind(ledger, target, envelope, clock, settings)
-                    log.info("Exporting %s.", _summary(target))
+                    log.info("Exporting %s.", target)
                 except UserError as error:
                     problem = f"OTLP {signal} cannot be exported. {error}."
                     exports.note_attempt(tx, signal, clock(), problem)
@@ -369,63 +355,3 @@ class Exporter:
                 await asyncio.gather(*flushes, return_exceptions=True)
         for sender in self._senders.values():
             await sender.aclose()
-
-
-async def check_receivers(send_test: bool) -> list[CheckResult]:
-    """Sends each receiver an empty request or, with `send_test`, one span and one data point."""
-    warnings: list[str] = []
-    results = []
-    for signal in environment.SIGNALS:
-        try:
-            if environment.is_exported(signal, warnings.append):
-                environment.resource_attributes(warnings.append)
-                results += await _check_receiver(environment.target_of(signal, warnings.append), send_test)
-        except UserError as error:
-            results.append(jobs.problem(str(error)))
-    results += (jobs.warning(warning, "Correct it, or unset it for Turnmeter.") for warning in warnings)
-    off = jobs.ok("OTLP export is off. OTEL_EXPORTER_OTLP_ENDPOINT switches it on.")
-    return list(dict.fromkeys(results)) or [off]
-
-
-def _summary(target: Target) -> str:
-    return f"{target.signal} to {target.host} over {target.protocol}{', as deltas' if target.delta else ''}"
-
-
-async def _check_receiver(target: Target, send_test: bool) -> list[CheckResult]:
-    request = _test_request(target, with_sample=send_test)
-    async with aclosing(open_transport(target, time.time)) as transport:
-        problem = problem_of(await attempt(transport, request), target)
-    if problem:
-        results = [jobs.problem(problem, _port_hint(target))]
-    else:
-        found = "a test was accepted" if send_test else "it answers"
-        results = [jobs.ok(f"OTLP {_summary(target)}: {found}.")]
-    if target.signal == "metrics" and "dd-api-key" in target.headers and not target.delta:
-        fix = "Set OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE=delta."
-        results.append(jobs.problem("Datadog's intake refuses cumulative metrics.", fix))
-    return results
-
-
-def _port_hint(target: Target) -> str:
-    port, is_grpc = urlsplit(target.url).port, target.protocol == "grpc"
-    if port == (4318 if is_grpc else 4317):
-        usual = "http/protobuf" if is_grpc else "grpc"
-        return f"Port {port} usually speaks {usual}: set OTEL_EXPORTER_OTLP_PROTOCOL={usual}."
-    return f"Check {target.variable('ENDPOINT').name} and the receiver's own log."
-
-
-def _test_request(target: Target, *, with_sample: bool) -> bytes:
-    """Neither sample holds usage, so a test changes no sum."""
-    now, envelope = time.time(), Envelope("doctor")
-    if target.signal == "metrics":
-        point = Point(BUILD_INFO, (__version__, ""), (1,), now, now)
-        return envelope.metrics([point] if with_sample else [], "", delta=target.delta)
-    turn = Turn(
-        number=1, id=uuid.uuid4().hex, start=now, time=now, stored_at=now, place=1, position=1, warmup=False
-    )
-    turn.totals, turn.facts = Totals(unmetered_turns=1), Facts(owner=Owner(agent="turnmeter-doctor"))
-    news = TurnNews(session="turnmeter-doctor", turn=turn, closing=True)
-    scope = ScopeSpans()
-    if with_sample:
-        add_turn(scope, news, "doctor", SourceProfile("doctor"), "")
-    return envelope.spans(scope.SerializeToString())

@@ -37,7 +37,9 @@ def snapshot(tx: Transaction, settings: CoreSettings, now: float) -> list[Point]
         *(point for row in servers.values() for point in _server_totals(row)),
         *(point for server in settings.servers for point in _health(server, servers.get(server.name), now)),
         *_exports(tx, now),
-        _point(m.BACKLOG_AGE, _age(sessions.changed_since(tx), now)),
+        _point(
+            m.BACKLOG_AGE, max((_age(each.since, now) for each in sessions.changed(tx, limit=1)), default=0)
+        ),
         _point(m.RELOAD_FAILING, bool(properties.get(tx, properties.RELOAD_PROBLEM))),
         _point(m.BUILD_INFO, 1, __version__, settings.currency),
     ]

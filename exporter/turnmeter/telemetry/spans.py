@@ -47,7 +47,7 @@ def enqueue(tx: Transaction, server: ServerRow, turns: Iterable[TurnNews], curre
         ends = [some[0].turn.time, some[-1].turn.time, *(call.time for news in some for call in news.calls)]
         spans, payload = len(scope.spans), scope.SerializeToString()
         bundles.append(Bundle(queued=now, oldest=min(ends), newest=max(ends), spans=spans, payload=payload))
-    exports.enqueue(tx, [bundle.packed() for bundle in bundles if bundle.spans])
+    exports.enqueue(tx, [bundle for bundle in bundles if bundle.spans])
 
 
 def add_turn(scope: ScopeSpans, news: TurnNews, server: str, profile: SourceProfile, currency: str) -> None:

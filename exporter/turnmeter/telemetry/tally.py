@@ -21,12 +21,6 @@ _KINDS_WITH_TOOL = [kind.name for kind in FINDING_KINDS if kind.blames == "tool"
 _CAPPED = ("agent", "provider", "model", "tool")
 # Bytes of one value as JSON. A series is stored under its labels, and PostgreSQL limits the size of a key.
 _LONGEST_VALUE = 700
-_TURN_HISTOGRAMS = (
-    metrics.TURN_INPUT_TOKENS,
-    metrics.TURN_OUTPUT_TOKENS,
-    metrics.TURN_CACHED_RATIO,
-    metrics.TURN_COST,
-)
 
 
 class LabelCap:
@@ -123,14 +117,13 @@ class _Tally:
         self._count(metrics.SESSIONS, labels, sum(news.opens_session for news in changes))
         self._sum_shares(labels, changes)
         turns = [news.turn.totals for news in changes if news.measured]
-        values = (
-            [turn.input_tokens for turn in turns],
-            [turn.output_tokens for turn in turns],
-            [turn.cache_read_tokens * BILLION // turn.input_tokens for turn in turns if turn.input_tokens],
-            [turn.cost for turn in turns if turn.priced_charges],
-        )
-        for metric, observed in zip(_TURN_HISTOGRAMS, values, strict=True):
-            self._observe(metric, labels, observed)
+        ratios = [
+            turn.cache_read_tokens * BILLION // turn.input_tokens for turn in turns if turn.input_tokens
+        ]
+        self._observe(metrics.TURN_INPUT_TOKENS, labels, [turn.input_tokens for turn in turns])
+        self._observe(metrics.TURN_OUTPUT_TOKENS, labels, [turn.output_tokens for turn in turns])
+        self._observe(metrics.TURN_CACHED_RATIO, labels, ratios)
+        self._observe(metrics.TURN_COST, labels, [turn.cost for turn in turns if turn.priced_charges])
 
     def _sum_shares(self, labels: tuple[str], changes: list[TurnNews]) -> None:
         shares = [share for news in changes for share in news.shares]

@@ -17,8 +17,8 @@ from turnmeter.model.queries import Key, SpendQuery
 from turnmeter.model.times import DAY, TimeRange, day_range
 from turnmeter.model.wording import counted, named, percent
 from turnmeter.pipeline.explain import Explainer
-from turnmeter.views.bills import ToolNow, change_text, tool_now
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
+from turnmeter.views.tools import ToolNow, change_text, tool_now
 from turnmeter.views.wording import budget_mark, budget_text, kind_text, row_text
 
 _FEW = 3

@@ -18,7 +18,7 @@ from turnmeter.model.times import iso
 from turnmeter.model.turns import BlameKind, Lifespan, Outcome, StoredCharge, ToolUse
 from turnmeter.model.usage import assumption_text
 from turnmeter.sources.base import ServerStatus
-from turnmeter.views import bills
+from turnmeter.views import tools
 from turnmeter.views.bills import AgentBill, Breakdown, SessionBill, TimelineTurn
 from turnmeter.views.spend import SpendRow
 
@@ -423,8 +423,8 @@ class Tool(Model):
     cost: Money | None = Field(description="Its first sends and its replays; null if they are unpriced.")
 
     @classmethod
-    def of(cls, tool: bills.ToolNow, currency: str, **more: Any) -> Self:
-        change = tool.change and Change.join(tool.change, text=bills.change_text(tool.change, currency))
+    def of(cls, tool: tools.ToolNow, currency: str, **more: Any) -> Self:
+        change = tool.change and Change.join(tool.change, text=tools.change_text(tool.change, currency))
         costs = {"cost": tool.stats.use.known_cost, "replay_cost": known_replay_cost(tool.stats.use)}
         return cls.join(tool, tool.stats, tool.stats.use, currency=currency, change=change, **costs, **more)
 
@@ -459,7 +459,7 @@ class ToolDetail(Tool):
     sessions: list[HurtSession] = Field(description="Where its results cost most, in its latest 30 days.")
 
 
-def detail_fields(detail: bills.ToolDetail, zone: ZoneInfo) -> dict[str, Any]:
+def detail_fields(detail: tools.ToolDetail, zone: ZoneInfo) -> dict[str, Any]:
     return {
         "days": [
             Day.join(each.use, day=datetime.fromtimestamp(each.day, zone).date(), sizes=dict(each.sizes))

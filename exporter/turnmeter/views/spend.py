@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from turnmeter.errors import UserError
 from turnmeter.ledger import spend
 from turnmeter.ledger.database import Transaction
-from turnmeter.ledger.spend import Group, Split
+from turnmeter.ledger.splits import Group, Split
 from turnmeter.ledger.sql import chunks
 from turnmeter.model.queries import KEYS, Key, SpendQuery
 from turnmeter.model.usage import Spend, model_key

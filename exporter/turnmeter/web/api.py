@@ -22,9 +22,10 @@ from turnmeter.model.queries import SpendQuery
 from turnmeter.model.times import ALL_TIME
 from turnmeter.sources.kinds import grand_total, server_statuses
 from turnmeter.views import models
-from turnmeter.views.bills import in_time_order, session_bill, timeline, tool_detail, tool_now
+from turnmeter.views.bills import in_time_order, session_bill, timeline
 from turnmeter.views.models import Budget, Budgets, Model, SpendItems, Time, spend_columns, spend_item
 from turnmeter.views.spend import SpendView
+from turnmeter.views.tools import tool_detail, tool_now
 from turnmeter.views.wording import write_csv
 from turnmeter.web import lookups
 from turnmeter.web.lookups import AskedSessions, AskedSpend, Context, Ctx, Cursor, Limit, Text

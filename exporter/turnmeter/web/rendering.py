@@ -24,7 +24,7 @@ from turnmeter.model.wording import NOTHING, counted, duration, percent
 from turnmeter.settings import Settings
 from turnmeter.sources.otlp import route as otlp
 from turnmeter.views import models, wording
-from turnmeter.views.bills import change_text
+from turnmeter.views.tools import change_text
 from turnmeter.web.lookups import Context
 from turnmeter.web.pages.charts import day_label
 

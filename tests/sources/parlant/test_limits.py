@@ -14,8 +14,8 @@ from turnmeter.errors import BadRecord
 from turnmeter.ledger.sessions import Position
 from turnmeter.sources.fields import loads
 from turnmeter.sources.parlant.frames import FrameReader
-from turnmeter.sources.parlant.listener import MAX_FRAME_BYTES
 from turnmeter.sources.parlant.sessions import ParlantVersion, read_listed, read_session
+from turnmeter.sources.parlant.streams import MAX_FRAME_BYTES
 from turnmeter.sources.parlant.tool_events import Channel, Ruler, read_calls
 from turnmeter.sources.tokenizer import count_tokens
 

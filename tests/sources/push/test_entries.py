@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.push import lines, record
 from turnmeter.errors import Unreadable
-from turnmeter.sources.push.records import MAX_RECORD_LENGTH, read_entries
+from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, read_entries
 
 RECORDS = [record("a", agent="Zoë\u2028"), record("b", agent='"}\n{]'), record("c")]
 LINES = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in RECORDS)

@@ -109,7 +109,7 @@ import contextlib, gzip, resource
 from turnmeter.errors import BadRecord
 from turnmeter.sources.push.route import read_body
 from turnmeter.sources.uploads import MAX_BODY_BYTES as SIZE, BodyTooLarge, decompressed
-from turnmeter.sources.push.records import read_entries
+from turnmeter.sources.push.entries import read_entries
 from turnmeter.sources.push.source import RecordText, Unreadable
 from turnmeter.sources.push.records import read_record
 

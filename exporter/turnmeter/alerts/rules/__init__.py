@@ -1,4 +1,1 @@
-"""One file for each kind of rule and of health alert: its settings, judgement and words.
-
-`kinds` lists them.
-"""
+"""The kinds of rule and of health alert, each with its settings, judgement and words. `kinds` lists them."""

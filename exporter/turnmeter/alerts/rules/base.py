@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from typing import Annotated, Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 from zoneinfo import ZoneInfo
 
@@ -36,7 +37,6 @@ Limit = TypeVar("Limit")
 _KEYS = ("customer", "agent", "release", "label", "server")  # The most telling first.
 MARGIN = Decimal("0.8")  # An alert resolves only below this much of its limit, so that it does not flap.
 USUAL_TURNS = 8
-_Limit = TypeVar("_Limit")
 Per = Literal["session", "customer", "agent", "model", "server", "all"]
 To = Annotated[tuple[str, ...], BeforeValidator(as_list)] | None  # None is everywhere; `[]` only the log.
 Turns = Annotated[Count, Field(le=100)]
@@ -122,7 +122,7 @@ class Evidence(Protocol):
     now: float
     zone: ZoneInfo
     activity: Sequence[Activity]  # What is new since the rules last looked.
-    findings: Sequence[LocatedFinding]  # These are new too.
+    findings: Sequence[LocatedFinding] = ()  # These are new too.
     backfill: Sequence[Activity] = ()  # History and new prices of idle sessions, for shared budgets alone.
 
     def spent(self, measure: Measure, subjects: Collection[Subject]) -> Mapping[Subject, Spend]:
@@ -148,6 +148,7 @@ class Evidence(Protocol):
 
     def is_blind(self, subject: Subject, match: Match) -> bool:
         """Whether a server that feeds the subject cannot be read just now."""
+        return False
 
 
 @dataclass(slots=True)
@@ -218,7 +219,7 @@ class Rule(Section, AlertWords):
 
     @property
     def measure(self) -> Measure | None:
-        """The sum that it limits, if it is a budget. The ledger keeps that sum quick to read."""
+        """The sum that it limits, if it is a budget."""
         return None
 
     @property
@@ -252,10 +253,10 @@ class Rule(Section, AlertWords):
         override = self.override_for(subject)
         return override is not None and override.limit is None
 
-    def setting_for(self, subject: Subject, usual: _Limit) -> _Limit:
+    def setting_for(self, subject: Subject, usual: Limit) -> Limit:
         """The subject's limit as it was written. One that is exempt is not judged."""
         override = self.override_for(subject)
-        return usual if override is None or override.limit is None else cast(_Limit, override.limit)
+        return usual if override is None or override.limit is None else cast(Limit, override.limit)
 
     @cached_property
     def _index(self) -> OverrideIndex:
@@ -342,11 +343,11 @@ class MessageContext:
         if not pk:
             chosen, name = self._summed(alert).narrowed(alert.subject.filters), "this spend"
             causes = self._explainer.causes(self._explainer.range(chosen, name), chosen)
-            for spent, pk, agent_id in slices.dearest_sessions(self._tx, chosen, 1, "agent_id"):
-                session, cost = self.session(pk).session, money_text(spent.known_cost, self.currency)
-                agent = spend.agent_names(self._tx, [agent_id]).get((session.server, agent_id), agent_id)
-                whose = f"{named(session.id)} of agent {named(agent)}"
-                details.lines.append(f"Its most expensive session is {whose} ({cost} of it).")
+            for pk, cost in islice(self._explainer.most_expensive(chosen).items(), 1):
+                session = self.session(pk).session
+                whose = f"{named(session.id)} of agent {named(alert.subject.agent or session.owner.agent)}"
+                share = money_text(cost, self.currency)
+                details.lines.append(f"Its most expensive session is {whose} ({share} of it).")
         if found := self.blame(self.session(pk)) if causes is None and pk else next(iter(causes or ()), None):
             where = f" See turn {found.turn} of session {named(found.session.id)}." if found.session else ""
             details.cause, details.fix = found.cause + where, found.fix

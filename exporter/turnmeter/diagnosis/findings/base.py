@@ -17,13 +17,6 @@ class Explanation(NamedTuple):
     fix: str
 
 
-class CallContext(Struct, frozen=True):
-    """One tool call of a turn that has closed."""
-
-    call: ToolCall
-    thresholds: Thresholds
-
-
 class TurnContext(Struct, frozen=True):
     """A whole, metered turn."""
 
@@ -45,7 +38,8 @@ class FindingKind(Protocol):
     blames: Literal["tool", "variable", "prompt"] = "tool"  # A finding about the prompt may name a tool too.
     alerts_by_default: bool = True
 
-    def in_call(self, context: CallContext) -> Finding | None:
+    def in_call(self, call: ToolCall, thresholds: Thresholds) -> Finding | None:
+        """It is asked once the turn has closed."""
         return None
 
     def in_turn(self, context: TurnContext) -> Finding | None:

@@ -1,13 +1,8 @@
 """Every kind of finding."""
 
-from turnmeter.config.settings import ContextLimit
+from turnmeter.config.settings import ContextLimit, Thresholds
 from turnmeter.diagnosis.findings import base
-from turnmeter.diagnosis.findings.base import (
-    CallContext,
-    Explanation,
-    FindingKind,
-    TurnContext,
-)
+from turnmeter.diagnosis.findings.base import Explanation, FindingKind, TurnContext
 from turnmeter.diagnosis.state import (
     PromptBaseline,
     PromptSample,
@@ -18,7 +13,7 @@ from turnmeter.diagnosis.state import (
 from turnmeter.diagnosis.threads import Cause
 from turnmeter.model.money import money_text
 from turnmeter.model.sessions import SourceProfile
-from turnmeter.model.turns import Finding, Lifespan, Outcome, Prompt
+from turnmeter.model.turns import Finding, Lifespan, Outcome, Prompt, ToolCall
 from turnmeter.model.wording import counted, named
 
 
@@ -42,8 +37,7 @@ class OversizedResult(FindingKind):
     name = "oversized_result"
     headline = "returned an oversized result"
 
-    def in_call(self, context: CallContext) -> Finding | None:
-        call, thresholds = context.call, context.thresholds
+    def in_call(self, call: ToolCall, thresholds: Thresholds) -> Finding | None:
         stays = call.lifespan is Lifespan.SESSION
         limit = thresholds.session_result_tokens if stays else thresholds.result_tokens
         if call.outcome is not Outcome.OK or (call.tokens or 0) <= limit:
@@ -69,8 +63,8 @@ class DemotedResult(FindingKind):
     headline = "returned a result too large to keep"
     alerts_by_default = False
 
-    def in_call(self, context: CallContext) -> Finding | None:
-        call, limit = context.call, context.thresholds.auto_result_tokens
+    def in_call(self, call: ToolCall, thresholds: Thresholds) -> Finding | None:
+        limit = thresholds.auto_result_tokens
         if call.outcome is not Outcome.OK or call.lifespan is not Lifespan.AUTO or call.kept:
             return None
         return Finding(self.name, call.tool, call.tokens, limit, detail={"lifespan": str(call.lifespan)})
@@ -107,8 +101,7 @@ class OversizedVariable(FindingKind):
 class FailedCall(FindingKind):
     """Its name is that of an Outcome."""
 
-    def in_call(self, context: CallContext) -> Finding | None:
-        call = context.call
+    def in_call(self, call: ToolCall, thresholds: Thresholds) -> Finding | None:
         return Finding(self.name, call.tool, limit=call.limit) if call.outcome == self.name else None
 
 

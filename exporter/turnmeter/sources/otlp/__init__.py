@@ -1,5 +1,5 @@
-"""Usage from the OpenTelemetry spans of agent frameworks.
+"""Usage from the OpenTelemetry spans and logs of agent frameworks and coding agents.
 
-`route` takes an export, `spans` keeps the few facts that each span holds, and those wait in the ledger.
+`route` takes an export, `reader` keeps the few facts of each span or log, and those wait in the ledger.
 `source` later has `requests` decide which of them are model requests and whose, and stores each once.
 """

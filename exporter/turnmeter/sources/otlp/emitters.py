@@ -16,7 +16,7 @@ from turnmeter.sources import fields
 from turnmeter.sources.otlp.facts import Counts
 
 # --- The names that they use
-# In each tuple, the first attribute that a span or a log has wins. `emitters` has the exceptions.
+# In each tuple, the first attribute that a span or a log has wins. `_EMITTERS` has the exceptions.
 
 
 class Attributes(dict[str, Any]):

@@ -4,8 +4,10 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, NamedTuple
 
+import msgspec
 from pydantic_core import from_json, to_json
 
 from turnmeter.model.turns import Prompt, ToolResult
@@ -16,7 +18,7 @@ from turnmeter.sources.tokenizer import count_tokens
 _MOST_MESSAGES = 4000
 _LONGEST_TOOL_NAME = 128
 _MOST_CALLS = 16
-_REMEMBERED_SIZES = 20_000
+_REMEMBERED_MESSAGES = 40_000
 _WRAPPERS = (*emitters.CALL_PARTS, *emitters.RESULT_PARTS)
 
 Events = Sequence[tuple[str, Attributes]]
@@ -29,11 +31,18 @@ class _Part(NamedTuple):
     tool: str = ""
 
 
+class _Message(NamedTuple):
+    fingerprint: str
+    has_text: bool
+    calls: tuple[tuple[str, str], ...]  # The id and the tool of each.
+    results: tuple[tuple[str, str, int], ...]  # The id of its call, its tool if it says, and its tokens.
+
+
 class PromptReader:
     def __init__(self, secret: str) -> None:
         """Fingerprints are keyed by `secret`, which replicas share."""
         self._key = hashlib.sha256(f"fingerprints:{secret}".encode()).digest()
-        self._sizes: dict[int, int] = {}  # Every later request repeats a result, and counting it is slow.
+        self._measured: dict[int, _Message | None] = {}
 
     def read(self, attributes: Attributes, events: Events, *, is_whole: bool) -> Prompt | None:
         """Messages are described only if they are all there and each result's tool is known."""
@@ -50,35 +59,30 @@ class PromptReader:
         return Prompt(asks=asks[:_MOST_CALLS] or asked) if asks or asked else None
 
     def _describe(self, listed: list[dict[str, Any]], attributes: Attributes) -> Prompt | None:
-        system, messages = [attributes.get(emitters.SYSTEM)], list[str]()
-        results: list[ToolResult] = []
-        tools: dict[str, str] = {}
-        answered, has_text = 0, False
-        for message in listed:
-            role, parts = message.get("role"), list(_parts(message))
-            if any(part.text in emitters.REDACTED for part in parts):
+        leading = takewhile(lambda message: message.get("role") in ("system", "developer"), listed)
+        system = [list(_parts(message)) for message in leading]
+        if any(map(_is_redacted, system)):
+            return None
+        messages, results, tools = list[_Message](), list[ToolResult](), dict[str, str]()
+        answered = 0
+        for index, given in enumerate(listed[len(system) :]):
+            if not (message := self._measure(given)):
                 return None
-            if role in ("system", "developer") and not messages:
-                system.append(parts)
-                continue
-            for part in parts:
-                has_text |= bool(part.text)
-                if part.kind == "call":
-                    tools[part.call] = part.tool
-                elif part.kind == "result":
-                    if not (tool := tools.get(part.call) or part.tool):
-                        return None
-                    results.append(ToolResult(tool, self._size(part.text), len(messages)))
-            messages.append(self._fingerprint([role, [part[:3] for part in parts]]))
-            if role in ("assistant", "model") or any(part.kind == "call" for part in parts):
-                answered = len(messages)
-        if not has_text:  # With content off, Pydantic AI still sends the outline.
+            messages.append(message)
+            tools.update(message.calls)
+            results += [
+                ToolResult(tools.get(call) or tool, size, index) for call, tool, size in message.results
+            ]
+            if message.calls or given.get("role") in ("assistant", "model"):
+                answered = index + 1
+        # With content off, Pydantic AI still sends the outline.
+        if not (any(each.has_text for each in messages) and all(each.tool for each in results)):
             return None
         flat = [value for key, value in attributes.items() if key.startswith(emitters.FLAT_TOOLS)]
         prompt = Prompt.of(
-            system=self._fingerprint(system),
+            system=self._fingerprint([attributes.get(emitters.SYSTEM), *system]),
             tools=self._fingerprint(first(attributes, emitters.TOOL_LIST) or flat),
-            messages=messages,
+            messages=[message.fingerprint for message in messages],
             results=results,
         )
         return prompt._replace(unanswered=[result for result in results if result.message >= answered])
@@ -86,12 +90,24 @@ class PromptReader:
     def _fingerprint(self, value: object) -> str:
         return hashlib.blake2b(to_json(value), key=self._key, digest_size=2).hexdigest()
 
-    def _size(self, text: str) -> int:
-        if (size := self._sizes.get(key := hash(text))) is None:
-            if len(self._sizes) >= _REMEMBERED_SIZES:
-                self._sizes.clear()
-            size = self._sizes[key] = count_tokens(text)
-        return size
+    def _measure(self, message: dict[str, Any]) -> _Message | None:
+        """None if it is redacted. Every later request repeats a message, so its measures are remembered."""
+        if (key := hash(msgspec.json.encode(message))) not in self._measured:
+            if len(self._measured) >= _REMEMBERED_MESSAGES:
+                self._measured.clear()
+            parts = list(_parts(message))
+            measured = _Message(
+                fingerprint=self._fingerprint([message.get("role"), [part[:3] for part in parts]]),
+                has_text=any(part.text for part in parts),
+                calls=tuple((part.call, part.tool) for part in parts if part.kind == "call"),
+                results=tuple((p.call, p.tool, count_tokens(p.text)) for p in parts if p.kind == "result"),
+            )
+            self._measured[key] = None if _is_redacted(parts) else measured
+        return self._measured[key]
+
+
+def _is_redacted(parts: Sequence[_Part]) -> bool:
+    return any(part.text in emitters.REDACTED for part in parts)
 
 
 def _parsed(value: Any) -> Any:

@@ -21,7 +21,8 @@ from turnmeter.ledger.received_spans import ReceivedSpan
 from turnmeter.ledger.servers import ServerRow
 from turnmeter.model.sessions import SourceProfile
 from turnmeter.model.times import MINUTE
-from turnmeter.pipeline.store import Ingest, Store
+from turnmeter.pipeline.ingest import Ingest
+from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.sources.base import ServerStatus, Source
 from turnmeter.sources.otlp.emitters import Role
@@ -65,7 +66,7 @@ class Receiver:
         with self._ledger.read() as tx:
             if received_spans.has_overdue(tx, self._store.clock(), MOST_OVERDUE):
                 raise TryLater("Turnmeter is behind with the spans that it has. Send these again.")
-        with _parsing:
+        with self._store.serving_sender(), _parsing:
             now = self._store.clock()
             read = list(self._reader.read(decode(signal, body, media_type), now))
         rejected = Counter(str(each) for each in read if isinstance(each, BadRecord))
@@ -95,13 +96,6 @@ class SpanWriter:
         self._ledger, self._started = store.ledger, store.started
         with self._ledger.read() as tx:
             self._server = server_name(tx, store)
-
-    def jobs(self) -> list[Job]:
-        return [
-            Job("spans", 0.5, self.store_due),
-            Job("received spans", MINUTE, self.forget, lease="spans"),
-            Job("intake problems", 1, partial(asyncio.to_thread, self._store.problems.save), lease=None),
-        ]
 
     async def store_due(self) -> None:
         while await asyncio.to_thread(self.store_some):
@@ -186,7 +180,12 @@ class OtlpSource(Source):
         return ()  # Its name depends on the ledger.
 
     def jobs(self, store: Store) -> Sequence[Job]:
-        return SpanWriter(store).jobs()
+        writer = SpanWriter(store)
+        return [
+            Job("spans", 0.5, writer.store_due),
+            Job("received spans", MINUTE, writer.forget, lease="spans"),
+            Job("intake problems", 1, partial(asyncio.to_thread, store.problems.save), lease=None),
+        ]
 
     def routes(self, store: Store) -> "APIRouter":
         from turnmeter.sources.otlp.route import otlp_router  # Only the service needs to load FastAPI.

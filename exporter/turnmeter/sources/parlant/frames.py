@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
-from decimal import Decimal
 from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,12 +13,12 @@ from msgspec.structs import replace
 from turnmeter.diagnosis.findings.kinds import OversizedVariable
 from turnmeter.errors import BadRecord
 from turnmeter.model.turns import Finding, Lifespan, Outcome
-from turnmeter.model.usage import UNKNOWN, Extras, ModelUsage, Money, Usage
+from turnmeter.model.usage import UNKNOWN, ModelUsage
 from turnmeter.sources import fields
 from turnmeter.sources.fields import loads, name
 from turnmeter.sources.parlant.tool_events import Channel, Ruler, ToolEvent, read_failure, read_result
 from turnmeter.sources.parlant.turns import ParlantTurn, UsageSource, split_model
-from turnmeter.sources.usage.reader import read_usage
+from turnmeter.sources.usage import read_usage
 
 # --- Log events
 
@@ -66,28 +65,18 @@ def dump_log_event(signal: LogEvent) -> list[Any]:
 
 
 def _dump_usage(used: ModelUsage) -> list[Any]:
-    money = used.reported and (str(used.reported.amount), used.reported.currency)
-    return [used.provider, used.model, used.usage, money, used.service_tier, used.extras]
-
-
-def _load_usage(
-    provider: str, model: str, usage: Any, money: Any, tier: str = "", extras: Any = None
-) -> ModelUsage:
-    return ModelUsage(
-        provider=provider,
-        model=model,
-        usage=Usage(*usage),
-        reported=money and Money(Decimal(money[0]), money[1]),
-        service_tier=tier,
-        extras=msgspec.convert(extras or (), Extras),
-    )
+    """A frame names no request, so that field is not stored."""
+    *before, _, extras = msgspec.to_builtins(used)
+    return [*before, extras]
 
 
 def load_log_event(stored: list[Any]) -> LogEvent:
     match stored:
         case ["used", stamp, *values]:
             first, others = values[:_USAGE_FIELDS], values[_USAGE_FIELDS:]
-            return UsageFrame(stamp, tuple(_load_usage(*each) for each in (first, *others)))
+            return UsageFrame(
+                stamp, tuple(msgspec.convert([*v[:5], "", *v[5:]], ModelUsage) for v in (first, *others))
+            )
         case ["named", *values]:
             return ModelFrame(*values)
         case ["started", session]:
@@ -178,7 +167,7 @@ _COUNT = r"(?P<tokens>\d[\d,]{0,11})"
 _WITH_CALL_ID = rf"\({_TOOL}/[\w-]{{1,64}}\)"
 
 
-# The log frames in which Parlant 3's model adapters report one request's usage, and name its model.
+# --- The frames in which Parlant 3's adapters report one request's usage, and name its model
 # Prompts and completions pass by at the same level and may quote anything. Parlant always puts a label such
 # as `Prompt:` before them, so a frame counts only if its whole text has an adapter's form.
 

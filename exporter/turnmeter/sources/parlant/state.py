@@ -17,7 +17,8 @@ from turnmeter.ledger.database import Transaction, server_scope
 from turnmeter.ledger.log_events import StagedLogEvent
 from turnmeter.model.times import Clock
 from turnmeter.model.turns import Finding
-from turnmeter.pipeline.store import Ingest, Store
+from turnmeter.pipeline.ingest import Ingest
+from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt
 from turnmeter.sources.parlant.api import ParlantApi
 from turnmeter.sources.parlant.frames import fold, load_log_event
@@ -34,15 +35,14 @@ _SOURCES = {
 }
 
 
-# Parlant 4 runs a background tool, and the reply to its result, under traces of their own.
-# Their events name the turn that started them. Here they become news of that turn, so that they are not taken
-# for turns of the conversation.
-
-
 def join_follow_ups(
     tx: Transaction, server: str, updates: Sequence[ParlantSession]
 ) -> tuple[list[ParlantSession], dict[str, str]]:
-    """Returns the updates, and the turn of each follow-up that the ledger does not know of yet."""
+    """Returns the updates, and the turn of each follow-up that the ledger does not know of yet.
+
+    Parlant 4 runs a background tool, and the reply to its result, under traces of their own. Their events
+    name the turn that started them, so they become news of that turn and are not taken for turns themselves.
+    """
     known = log_events.turns_of(tx, server, [turn.id for update in updates for turn in update.turns])
     new: dict[str, str] = {}
     for update in updates:

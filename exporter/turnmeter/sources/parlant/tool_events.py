@@ -1,4 +1,8 @@
-"""Puts a turn's tool calls together from what each of Parlant's channels tells of them."""
+"""Puts a turn's tool calls together from what each of Parlant's channels tells of them.
+
+The channels share no id, so their events pair up by tool and outcome, and then by size. The result does not
+depend on the order in which they came.
+"""
 
 import json
 import re
@@ -13,9 +17,6 @@ from turnmeter.config.settings import Thresholds
 from turnmeter.errors import BadRecord
 from turnmeter.model.turns import Lifespan, Outcome, ToolCall, ToolCharges, bare_name
 from turnmeter.sources import fields
-
-# The channels share no id, so their events pair up by tool and outcome, and then by size. The result does not
-# depend on the order in which they came.
 
 
 class Channel(StrEnum):

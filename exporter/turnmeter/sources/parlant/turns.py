@@ -33,7 +33,7 @@ from turnmeter.pipeline.updates import Receipt, SessionUpdate, TurnUpdate
 from turnmeter.pricing.pricer import Pricer
 from turnmeter.sources import fields
 from turnmeter.sources.parlant.tool_events import Channel, ToolEvent, read_calls
-from turnmeter.sources.usage.reader import Beside, Fields, read_usage
+from turnmeter.sources.usage import Beside, Fields, read_usage
 
 # --- A usage record: Parlant 4's `usage`, or `metadata.usage` of its alpha and the plug-in
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from turnmeter.errors import BadRecord, Unreadable
 from turnmeter.sources import fields
-from turnmeter.sources.push.records import MAX_RECORD_LENGTH, RecordText, read_entries
+from turnmeter.sources.push.entries import MAX_RECORD_LENGTH, RecordText, read_entries
 from turnmeter.sources.push.source import BATCH_RECORDS, Intake, IntakeResult
 from turnmeter.sources.uploads import BodyTooLarge, Uploads, place_among
 

@@ -13,7 +13,8 @@ from turnmeter.model.sessions import SourceProfile
 from turnmeter.pipeline.store import Store
 from turnmeter.pipeline.updates import Receipt, SessionUpdate
 from turnmeter.sources.base import ServerStatus, Source
-from turnmeter.sources.push.records import USAGE_SOURCE, RecordText, read_record
+from turnmeter.sources.push.entries import RecordText
+from turnmeter.sources.push.records import USAGE_SOURCE, read_record
 
 PUSH = SourceProfile(PUSH_SERVER)
 

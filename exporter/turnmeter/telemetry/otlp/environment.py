@@ -17,6 +17,7 @@ import httpx
 from turnmeter.config.values import parse_url
 from turnmeter.errors import UserError
 from turnmeter.model.times import DAY
+from turnmeter.model.wording import printable
 
 OtlpSignal = Literal["traces", "metrics"]
 SIGNALS: tuple[OtlpSignal, ...] = ("traces", "metrics")
@@ -86,6 +87,9 @@ class Target:
     timeout: float
     interval: float
     delta: bool
+
+    def __str__(self) -> str:
+        return f"{self.signal} to {self.host} over {self.protocol}{', as deltas' if self.delta else ''}"
 
     @property
     def host(self) -> str:
@@ -175,4 +179,4 @@ def resource_attributes(warn: Warn = lambda text: None) -> dict[str, str]:
     attributes = Variable.first("OTEL_RESOURCE_ATTRIBUTES").pairs(warn)
     if name := Variable.first("OTEL_SERVICE_NAME").value:
         attributes["service.name"] = name
-    return attributes
+    return {printable(key): printable(value) for key, value in attributes.items()}

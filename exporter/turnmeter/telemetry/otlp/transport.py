@@ -5,32 +5,32 @@ import base64
 import json
 import ssl
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import httpx
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import DecodeError
 from google.rpc.status_pb2 import Status
-from opentelemetry.exporter.otlp.proto.common.metrics_encoder import encode_metrics
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
-from opentelemetry.sdk.metrics import export as sdk
-from opentelemetry.sdk.resources import Resource
-from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, InstrumentationScope, KeyValue
+from opentelemetry.proto.metrics.v1 import metrics_pb2 as pb
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.semconv.attributes.service_attributes import SERVICE_NAME, SERVICE_VERSION
 
 from turnmeter import __version__, outbound
 from turnmeter.errors import Rejected, TryLater
 from turnmeter.model.times import Clock
-from turnmeter.outbound import MENDABLE, describe, new_tls_context, quoted, retry_after, tls_context
-from turnmeter.telemetry.metrics import Metric, Point, by_metric
+from turnmeter.outbound import describe, new_tls_context, quoted, retry_after, tls_context
+from turnmeter.telemetry.metrics import Point, by_metric
 from turnmeter.telemetry.otlp.environment import OtlpSignal, Target, Warn, resource_attributes
 
-# --- Requests. Metrics go through the SDK's data model and encoder, and spans come encoded
+# --- Requests
 
+_DELTA, _CUMULATIVE = pb.AGGREGATION_TEMPORALITY_DELTA, pb.AGGREGATION_TEMPORALITY_CUMULATIVE
 MAX_METRIC_BYTES = 450_000  # Datadog takes 512 KiB.
-_SCOPE = InstrumentationScope("turnmeter", __version__)
+_SCOPE = InstrumentationScope(name="turnmeter", version=__version__)
 
 
 def nanoseconds(time: float) -> int:
@@ -42,28 +42,31 @@ class Envelope:
 
     def __init__(self, instance_id: str, warn: Warn = lambda text: None) -> None:
         ours = {SERVICE_NAME: "turnmeter", SERVICE_VERSION: __version__, "service.instance.id": instance_id}
-        self._resource = Resource.create(ours | resource_attributes(warn))
-        (self._empty,) = encode_metrics(self._data([])).resource_metrics
+        self._resource = Resource(attributes=_attributes(ours | resource_attributes(warn)))
 
     def spans(self, encoded: bytes) -> bytes:
         """`encoded` is any number of ScopeSpans messages, one after another."""
         request = traces.ExportTraceServiceRequest()
-        scoped = request.resource_spans.add(resource=self._empty.resource).scope_spans
-        scoped.add(scope=self._empty.scope_metrics[0].scope).MergeFromString(encoded)
+        request.resource_spans.add(resource=self._resource).scope_spans.add(scope=_SCOPE).MergeFromString(
+            encoded
+        )
         return request.SerializeToString()
 
     def metrics(self, points: Iterable[Point], currency: str, *, delta: bool) -> bytes:
-        metrics = [
-            sdk.Metric(metric.name, metric.help, metric.unit_in(currency), _aggregate(metric, own, delta))
-            for metric, own in by_metric(points).items()
-        ]
-        return encode_metrics(self._data(metrics)).SerializeToString()
-
-    def _data(self, metrics: list[sdk.Metric]) -> sdk.MetricsData:
-        scope = sdk.ScopeMetrics(scope=_SCOPE, metrics=metrics, schema_url="")
-        return sdk.MetricsData(
-            [sdk.ResourceMetrics(resource=self._resource, scope_metrics=[scope], schema_url="")]
-        )
+        request = ExportMetricsServiceRequest()
+        scope = request.resource_metrics.add(resource=self._resource).scope_metrics.add(scope=_SCOPE)
+        for metric, own in by_metric(points).items():
+            message = scope.metrics.add(
+                name=metric.name, description=metric.help, unit=metric.unit_in(currency)
+            )
+            data = getattr(message, "sum" if metric.kind == "counter" else metric.kind)
+            if metric.kind != "gauge":
+                data.aggregation_temporality = _DELTA if delta else _CUMULATIVE
+            if metric.kind == "counter":
+                data.is_monotonic = True
+            for point in own:
+                data.data_points.add(**_place(point), **_value(point))
+        return request.SerializeToString()
 
 
 def batches(points: Iterable[Point]) -> Iterator[list[Point]]:
@@ -81,48 +84,39 @@ def batches(points: Iterable[Point]) -> Iterator[list[Point]]:
         yield batch
 
 
-def _aggregate(metric: Metric, points: list[Point], delta: bool) -> sdk.Gauge | sdk.Sum | sdk.Histogram:
-    temporality = sdk.AggregationTemporality.DELTA if delta else sdk.AggregationTemporality.CUMULATIVE
-    if metric.kind == "histogram":
-        return sdk.Histogram([_histogram_point(point) for point in points], temporality)
-    numbers = [_number_point(point) for point in points]
-    return sdk.Gauge(numbers) if metric.kind == "gauge" else sdk.Sum(numbers, temporality, is_monotonic=True)
+def _attributes(texts: Mapping[str, str]) -> list[KeyValue]:
+    """To Prometheus an empty label is no label, and Datadog would make a tag of it."""
+    return [KeyValue(key=key, value=AnyValue(string_value=text)) for key, text in texts.items() if text]
 
 
 def _place(point: Point) -> dict[str, Any]:
-    # To Prometheus an empty label is no label, and Datadog would make a tag of it.
-    labels = zip(point.metric.labels, point.labels, strict=True)
+    start = None if point.metric.kind == "gauge" else nanoseconds(min(point.start or point.time, point.time))
     return {
-        "attributes": {name: value for name, value in labels if value},
-        "start_time_unix_nano": nanoseconds(min(point.start or point.time, point.time)),
+        "attributes": _attributes(dict(zip(point.metric.labels, point.labels, strict=True))),
+        "start_time_unix_nano": start,
         "time_unix_nano": nanoseconds(point.time),
     }
 
 
-def _number_point(point: Point) -> sdk.NumberDataPoint:
-    metric, value = point.metric, point.slots[0]
-    fractional = metric.scale > 1 or metric.unit in ("s", "1")  # A series must keep one type of number.
-    return sdk.NumberDataPoint(**_place(point), value=value / metric.scale if fractional else int(value))
-
-
-def _histogram_point(point: Point) -> sdk.HistogramDataPoint:
+def _value(point: Point) -> dict[str, Any]:
     metric, (total, *buckets) = point.metric, point.slots
-    unknown: Any = None  # The ledger keeps no extremes, and the encoder leaves out what is None.
-    return sdk.HistogramDataPoint(
-        **_place(point),
-        count=int(sum(buckets)),
-        sum=total / metric.scale,
-        bucket_counts=list(map(int, buckets)),
-        explicit_bounds=[bound / metric.scale for bound in metric.bounds],
-        min=unknown,
-        max=unknown,
-    )
+    if metric.kind == "histogram":
+        return {
+            "count": int(sum(buckets)),
+            "sum": total / metric.scale,
+            "bucket_counts": list(map(int, buckets)),
+            "explicit_bounds": [bound / metric.scale for bound in metric.bounds],
+        }
+    is_fractional = metric.scale > 1 or metric.unit in ("s", "1")  # A series must keep one type of number.
+    return {"as_double": total / metric.scale} if is_fractional else {"as_int": int(total)}
 
 
 # --- One attempt, and what came of it
 # The SDK's exporters are not used: they retry in memory, and report a partial rejection as a success.
 
 CHECK_HEADERS = "; check the key in OTEL_EXPORTER_OTLP_HEADERS"
+# A key that is wrong, or a route that is missing, says nothing of the request. It is sent again until mended.
+_MENDABLE = (401, 403, 404, 405, 407)
 _MAX_REPLY_BYTES = 2**16
 _WINDOW_BITS = {"gzip": 31, "deflate": 15}
 _CHECK_ENDPOINT = "; check OTEL_EXPORTER_OTLP_ENDPOINT"
@@ -214,7 +208,7 @@ class HttpTransport:
         status = reply.status
         words = quoted(_reason(reply), self._target.secrets) if status >= 400 else ""
         reason = f"it answered {status}{f' ({words})' if words else ''}{_HINTS.get(status, '')}"
-        if status in (*MENDABLE, 429, 502, 503, 504):
+        if status in (*_MENDABLE, 429, 502, 503, 504):
             failure = Unanswered if status in (502, 504) else TryLater  # A gateway may have passed it on.
             raise failure(reason, retry_after(reply, self._clock()))
         if status >= 400:

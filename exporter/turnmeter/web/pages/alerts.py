@@ -15,14 +15,7 @@ from turnmeter.ledger.alerts import alert_gauges
 from turnmeter.ledger.database import LedgerUnavailable
 from turnmeter.model.alerts import HEALTH_KINDS, Silence, State
 from turnmeter.web import lookups
-from turnmeter.web.lookups import (
-    AskedDates,
-    Context,
-    Ctx,
-    Dates,
-    Form,
-    Text,
-)
+from turnmeter.web.lookups import AskedDates, Context, Ctx, Dates, Form, Text
 from turnmeter.web.rendering import as_typed, link, page
 
 router = APIRouter(include_in_schema=False)

@@ -13,7 +13,7 @@ from turnmeter.ledger.alerts import alert_gauges, list_alerts
 from turnmeter.ledger.database import Transaction
 from turnmeter.ledger.exports import export_health
 from turnmeter.ledger.slices import Selection
-from turnmeter.ledger.spend import Group, Unanswerable
+from turnmeter.ledger.splits import Group, Unanswerable
 from turnmeter.ledger.tools import by_cost
 from turnmeter.model.alerts import State
 from turnmeter.model.queries import KEYS, Key, SessionQuery, SpendQuery
@@ -22,8 +22,9 @@ from turnmeter.model.usage import Spend
 from turnmeter.pipeline.explain import Explainer
 from turnmeter.settings import Settings
 from turnmeter.sources.kinds import grand_total, server_statuses
-from turnmeter.views.bills import AgentBill, main_causes, tool_now
+from turnmeter.views.bills import AgentBill, main_causes
 from turnmeter.views.spend import SpendRow, SpendView, spend_total
+from turnmeter.views.tools import tool_now
 from turnmeter.views.wording import spend_text
 from turnmeter.web import lookups
 from turnmeter.web.lookups import AskedDates, AskedSpend, Ctx, as_parameters, read_skip

@@ -11,7 +11,7 @@ from turnmeter.model.money import money_text
 from turnmeter.model.turns import ToolUse
 from turnmeter.model.wording import counted
 from turnmeter.settings import Settings
-from turnmeter.views.bills import SESSIONS, ToolDetail, ToolNow, tool_detail, tool_now
+from turnmeter.views.tools import SESSIONS, ToolDetail, ToolNow, tool_detail, tool_now
 from turnmeter.web import lookups
 from turnmeter.web.lookups import LARGEST_SKIP, Ctx
 from turnmeter.web.pages.charts import TOKENS, Chart, Slot, day_label, lay_out

@@ -301,11 +301,11 @@ def _credits(usage: Fields) -> Money | None:
     return None if upstream is None else Money(fields.amount(cost + upstream, f"{usage.path}.cost"), "USD")
 
 
-# Works out one request's tokens from its counts. The shape decides the meaning, whoever is named.
-# `input_tokens` includes the cache in OpenAI's Responses API and leaves it out in Anthropic's.
-
-
 def read_tokens(counts: Counts, provider: str, model: str) -> tuple[Usage, Extras]:
+    """Works out one request's tokens from its counts. The shape decides the meaning, whoever is named.
+
+    `input_tokens` includes the cache in OpenAI's Responses API and leaves it out in Anthropic's.
+    """
     of, assumptions = counts.of, [Assumption.FIELD.about(name) for name in counts.unknown[:_MOST_UNKNOWN]]
     if "input" not in counts.stated:
         if not ("total" in counts.stated and (is_embedder(model) or "rerank" in model)):

@@ -1,1 +1,0 @@
-"""The one reader of the usage objects of providers and frameworks."""
