@@ -4,6 +4,8 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import psycopg
 import pytest
@@ -56,6 +58,23 @@ def test_only_a_stated_retention_shortens_the_remembered_one(tmp_path):
     assert serve_briefly(tmp_path) == 300
     assert serve_briefly(tmp_path, TURNMETER_RETENTION="90d") == 89
     assert "shortened to 90 days, so 211 older turns will now be" in (tmp_path / "turnmeter.log").read_text()
+
+
+def test_only_a_stated_timezone_replaces_the_remembered_one(tmp_path):
+    tokyo = {"TURNMETER_TIMEZONE": "Asia/Tokyo", "TURNMETER_RETENTION": "30d"}
+    import_daily(tmp_path, 100, **tokyo)
+    age_the_ledger(tmp_path)
+    assert serve_briefly(tmp_path, **tokyo) == 29
+    today = datetime.now(ZoneInfo("Asia/Tokyo")).date()
+    days = {"by": "customer", "since": today - timedelta(days=60), "until": today - timedelta(days=50)}
+    for env in ({}, tokyo):
+        with Turnmeter(tmp_path, env=env) as turnmeter:
+            assert [item["requests"] for item in turnmeter.get("spend", **days)["items"]] == [10]
+    flags = [f"--{name}={value}" for name, value in days.items()]
+    report = run("report", "--format=json", *flags, cwd=tmp_path)
+    assert [item["requests"] for item in json.loads(report.stdout)["items"]] == [10], report.stderr
+    with Turnmeter(tmp_path, env={"TURNMETER_TIMEZONE": "UTC"}) as turnmeter:
+        assert "(UTC)" in turnmeter.http.get("/").text
 
 
 def test_a_released_ledger_keeps_everything_until_it_is_told_otherwise(tmp_path):

@@ -31,7 +31,7 @@ def extended(tmp_path_factory):
         shutil.copy(EXAMPLES / f"{name}.py", package / folder)
         its_import = f"from turnmeter.{folder.replace('/', '.')}.{name} import {entry.rstrip('()')}"
         file = package / folder / "kinds.py"
-        file.write_text(re.sub(f"(?m)^{kinds}.*", rf"{its_import}\n\g<0>\n    {entry},", file.read_text()))
+        file.write_text(re.sub(rf"(?m)^{kinds}.* = \(", rf"{its_import}\n\g<0>{entry},", file.read_text()))
     with (package / "sources/otlp/emitters.py").open("a") as emitters:
         emitters.write(re.search(r"(?s)```python\n(.*?)```", PAGE)[1])
     return package.parent

@@ -39,8 +39,8 @@ def try_rules(
     from turnmeter.ledger.turns import may_lack_turns
 
     settings, now = common.load_settings(config, database=database), time.time()
-    start = parse_since(since, now, settings.zone)
-    with open_ledger(settings) as ledger, common.progress("Replaying") as show:
+    with open_ledger(settings) as (ledger, settings), common.progress("Replaying") as show:
+        start = parse_since(since, now, settings.zone)
         result = backtest(ledger, settings, start, now, lambda done: show(done, 1))
         with ledger.read() as tx:
             notes = [note for rule in settings.rules for note in rule.notes(tx, now)]
@@ -130,8 +130,7 @@ def add(
     """Silence a rule, a subject, or one rule for one subject. Its alerts are still recorded and logged."""
     from turnmeter.alerts.silencing import add_silence
 
-    settings = common.load_settings(config, database=database)
-    with open_ledger(settings) as ledger:
+    with open_ledger(common.load_settings(config, database=database)) as (ledger, settings):
         silence = add_silence(
             ledger, rule, subject, duration=duration, comment=comment, now=time.time(), settings=settings
         )
@@ -145,7 +144,7 @@ def list_(config: ConfigOption = None, database: DatabaseOption = None) -> None:
     from turnmeter.views.sheets import Listing
 
     settings = common.load_settings(config, database=database)
-    with open_ledger(settings) as ledger, ledger.read() as tx:
+    with open_ledger(settings) as (ledger, settings), ledger.read() as tx:
         active = silences.active(tx, time.time())
     rows = []
     for silence in active:
@@ -164,7 +163,7 @@ def remove(
     """End a silence now. What it held back is sent if it is still firing."""
     from turnmeter.alerts.silencing import remove_silence
 
-    with open_ledger(common.load_settings(config, database=database)) as ledger:
+    with open_ledger(common.load_settings(config, database=database)) as (ledger, _):
         if not remove_silence(ledger, silence_id, time.time()):
             raise UserError(f"There is no active silence {silence_id!r}. See `turnmeter silence list`.")
     out.print(f"Removed silence {silence_id}.")
@@ -186,7 +185,7 @@ def digest(
         names = ", ".join(known) or "none"
         raise UserError(f"There is no digest named {name!r}. The configuration has: {names}.")
     wanted = known[name] if name else Digest(name="digest", every=every)
-    with open_ledger(settings) as ledger, ledger.read() as tx:
+    with open_ledger(settings) as (ledger, settings), ledger.read() as tx:
         due = DueDigest(wanted, datetime.fromtimestamp(now, settings.zone).date())
         (notice,) = write_digest(settings, tx, due, now).notices
     out.print(printable(notice.title), style="bold")

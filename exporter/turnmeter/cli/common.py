@@ -56,10 +56,12 @@ def load_settings(config: Path | None, **flags: Any) -> "Settings":
 
 
 @contextmanager
-def open_ledger(settings: "Settings", create: bool = False) -> Iterator["Ledger"]:
+def open_ledger(settings: "Settings", create: bool = False) -> Iterator[tuple["Ledger", "Settings"]]:
+    """The ledger, and the settings with its time zone if they state none."""
     from turnmeter.ledger.database import Ledger
     from turnmeter.ledger.leases import in_use
     from turnmeter.ledger.migrate import is_outdated
+    from turnmeter.ledger.rollups import calendar
 
     with closing(Ledger(settings.database.get_secret_value())) as ledger:
         ledger.check_file(create=create)
@@ -68,7 +70,9 @@ def open_ledger(settings: "Settings", create: bool = False) -> Iterator["Ledger"
         if outdated and in_use(ledger):  # The upgrade would break the service that is running.
             raise UserError(f"An older Turnmeter is running on {ledger.name}. Upgrade the service first.")
         ledger.prepare(settings.currency, settings.timezone, say)
-        yield ledger
+        with ledger.read() as tx:
+            settings = settings.or_timezone(calendar(tx).zone.key)
+        yield ledger, settings
 
 
 @contextmanager

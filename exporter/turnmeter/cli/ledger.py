@@ -50,7 +50,7 @@ def import_usage(
         if path != _STDIN and not path.exists():
             raise UserError(f"There is no file {path}.")
     counts: Counter[str] = Counter()
-    with common.open_ledger(settings, create=True) as ledger:
+    with common.open_ledger(settings, create=True) as (ledger, settings):
         remember(ledger, stated=None, at_least=settings.retention or 0, now=time.time())
         store = Store(ledger, settings, time.time)
         try:
@@ -122,9 +122,8 @@ def reprice(
     from turnmeter.pipeline.store import Store
     from turnmeter.settings import config_path
 
-    settings = common.load_settings(config, database=database)
-    times = parse_range(since, until, time.time(), settings.zone)
-    with common.open_ledger(settings) as ledger:
+    with common.open_ledger(common.load_settings(config, database=database)) as (ledger, settings):
+        times = parse_range(since, until, time.time(), settings.zone)
         repricer = Repricer(Store(ledger, settings, time.time))
         differences = repricer.preview(times)
         is_configured = settings.prices or config_path(config)

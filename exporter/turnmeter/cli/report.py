@@ -19,6 +19,7 @@ from turnmeter.cli import common
 from turnmeter.errors import UserError
 from turnmeter.model.money import money_text, to_billionths, to_cents
 from turnmeter.model.queries import KEYS, SpendQuery
+from turnmeter.model.times import TimeRange
 from turnmeter.model.wording import counted, printable
 
 if TYPE_CHECKING:
@@ -64,10 +65,14 @@ def report(
     settings = common.load_settings(config, parlant_url=parlant_url, database=database)
     if month and (since or until):
         raise UserError("Give --month, or else --since and --until.")
-    now, zone = time.time(), settings.zone
-    times = parse_range(since, until, now, zone) if month is None else parse_month(month, now, zone)
-    query = SpendQuery(parse_keys(by or "", "--by"), times)
-    with common.open_ledger(settings) if parlant_url is None else _read_server(settings) as ledger:
+    now, keys = time.time(), parse_keys(by or "", "--by")
+
+    def times(zone: ZoneInfo) -> TimeRange:
+        return parse_range(since, until, now, zone) if month is None else parse_month(month, now, zone)
+
+    times(settings.zone)  # A mistake is told before a long read of the server.
+    with (common.open_ledger if parlant_url is None else _read_server)(settings) as (ledger, settings):
+        query = SpendQuery(keys, times(settings.zone))
         if by is None:
             _catch_up(ledger, settings)
         with ExitStack() as reading:
@@ -119,7 +124,7 @@ def _catch_up(ledger: "Ledger", settings: "Settings") -> None:
 
 
 @contextmanager
-def _read_server(settings: "Settings") -> Iterator["Ledger"]:
+def _read_server(settings: "Settings") -> Iterator[tuple["Ledger", "Settings"]]:
     """A temporary ledger that holds what the server has now."""
     import asyncio
 
@@ -135,7 +140,7 @@ def _read_server(settings: "Settings") -> Iterator["Ledger"]:
         stack.callback(ledger.close)
         with common.progress("Reading sessions") as show:
             asyncio.run(read_once(ledger, settings, settings.servers[0], show))
-        yield ledger
+        yield ledger, settings
 
 
 # --- Month end
@@ -168,7 +173,7 @@ def reconcile(
     settings, now = common.load_settings(config, database=database), time.time()
     times = values.parse_month(month, now, ZoneInfo("UTC"))
     allowed = None if tolerance is None else values.parse_flag("--tolerance", tolerance, values.Tolerance)
-    with common.open_ledger(settings) as ledger:
+    with common.open_ledger(settings) as (ledger, settings):
         first_day = datetime.fromtimestamp(times.start, UTC).date()
         reports = [files.read_file(path, provider, first_day) for path in file or ()]
         if file and sorted(map(lines.has_costs, reports)) not in ([True], [False, True]):
@@ -195,15 +200,13 @@ def statement(
     """Split a month's spend for finance, in whole cents that add up."""
     from turnmeter.billing.statement import statement
     from turnmeter.config import values
-    from turnmeter.ledger.rollups import calendar
 
     settings, cents = common.load_settings(config, database=database), None
     if total is not None:
         if total[:1] in ("", ".", ","):  # What a shell leaves of $2, $2.50 and $1,944.76.
             raise UserError("--total: write it like 1944.76. A shell swallows `$1` unless it is in '...'.")
         cents = to_cents(to_billionths(values.parse_flag("--total", total, values.Amount, settings.currency)))
-    with common.open_ledger(settings) as ledger, ledger.read() as tx:
-        zone = settings.zone if "timezone" in settings.model_fields_set else calendar(tx).zone
-        query = SpendQuery((by,), values.parse_month(month, time.time(), zone), label_prefix=prefix)
-        found = statement(tx, query, zone, settings.currency, cents)
+    with common.open_ledger(settings) as (ledger, settings), ledger.read() as tx:
+        query = SpendQuery((by,), values.parse_month(month, time.time(), settings.zone), label_prefix=prefix)
+        found = statement(tx, query, settings.zone, settings.currency, cents)
     show(found, form)

@@ -209,6 +209,11 @@ class CoreSettings(values.Section):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
+    def or_timezone(self, remembered: str) -> Self:
+        """Only a stated `timezone` replaces the ledger's, since days that are cut anew lose their detail."""
+        stated = "timezone" in self.model_fields_set
+        return self if stated else self.model_copy(update={"timezone": remembered})
+
     @pydantic.model_validator(mode="after")
     def _consistent(self) -> Self:
         require_unique("servers", [server.name for server in self.servers])

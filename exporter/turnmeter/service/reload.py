@@ -61,7 +61,7 @@ class Reloader:
             path = self._origin.path
             if path and not await asyncio.to_thread(read_file, path):  # An editor or a full disk can do that.
                 raise UserError(f"{path} is empty. To run on the defaults, start Turnmeter again.")
-            read = await asyncio.to_thread(self._origin.load)
+            read = (await asyncio.to_thread(self._origin.load)).or_timezone(self._settings.timezone)
             waiting = {name: getattr(self._settings, name) for name in NEED_RESTART}
             if read.currency != self._settings.currency:  # Its limits and prices would be misread.
                 raise UserError("currency: cannot change, since the ledger is kept in one.")

@@ -50,6 +50,7 @@ async def running(
         # In a thread, so that a signal can stop a long upgrade.
         await asyncio.to_thread(ledger.prepare, settings.currency, settings.timezone)
         with ledger.write("timezone") as tx:
+            settings = settings.or_timezone(rollups.calendar(tx).zone.key)
             rollups.set_timezone(tx, settings.timezone, time.time())
         remember(ledger, settings.retention, settings.longest_budget, time.time())
         store = Store(ledger, settings, time.time)
