@@ -120,6 +120,15 @@ def test_reads_that_fall_while_the_prompt_shrinks_a_little_are_a_break():
     assert [finding.tokens for finding in session.findings("cache_break")] == [27_500 - 2432]
 
 
+@pytest.mark.parametrize(("hours", "cause"), [(2, "unknown"), (13, "pause")])
+def test_a_pause_is_the_cause_only_once_a_twelve_hour_write_has_expired(site, clock, hours, cause):
+    written = {"cache_write_tokens": 50_000, "cache_write_tokens_details": {"ttl_12h_tokens": 50_000}}
+    usage = {"input_tokens": 50_000, "output_tokens": 10, "input_tokens_details": written}
+    record = {"session": "s", "provider": "openai", "model": "gpt-5", "usage": usage}
+    got = explained(site, [record | {"id": f"r{ago}", "time": clock() - ago * 3600} for ago in (hours, 0)])
+    assert list(got["cache_loss"]["causes"]) == [cause]
+
+
 def test_a_prompt_that_was_never_cached_loses_nothing():
     session = Watched("push")
     for _ in range(5):

@@ -203,12 +203,14 @@ def check_cache(thread: Thread, request: ThreadTurn) -> Miss | None:
     read, size = usage.cache_read_tokens // usage.requests, usage.input_tokens // usage.requests
     miss = _find_miss(thread, request, read, size) if thread.rounds else None
     if request.charge.model_key != thread.model:
-        thread.warm = thread.writes = thread.hourly = False
-        thread.last_read = 0
+        thread.warm = thread.writes = False
+        thread.last_read = thread.hours = 0
     thread.warm |= bool(read or usage.cache_write_tokens)
     thread.writes |= usage.cache_write_tokens > 0 or "claude" in request.charge.model
     if usage.cache_write_tokens:
-        thread.hourly = usage.cache_write_1h_tokens * 2 > usage.cache_write_tokens
+        twelve = dict(request.charge.extras.units).get("cache_write_12h_tokens", 0)
+        most = usage.cache_write_tokens / 2
+        thread.hours = 12 if twelve > most else int(usage.cache_write_1h_tokens > most)
     if miss is None or read > thread.last_read:
         thread.last_read = read
     if request.is_mean:
@@ -229,7 +231,7 @@ def _find_miss(thread: Thread, request: ThreadTurn, read: int, size: int) -> Mis
     fell = read * 2 < min(thread.last_read, expected)
     if request.charge.model_key != thread.model:
         edit = _Edit(Cause.MODEL)
-    elif request.start - thread.end >= (HOUR if thread.hourly else _LIFETIME):
+    elif request.start - thread.end >= (thread.hours * HOUR or _LIFETIME):
         edit = _Edit(Cause.PAUSE)
     if edit.cause in (Cause.MODEL, Cause.PAUSE, Cause.UNKNOWN):
         # The mean of a turn's reads wavers with its mix of requests, so there it must halve.
