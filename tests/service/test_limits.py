@@ -135,6 +135,7 @@ def test_variables_that_are_meant_for_other_programs_stop_neither_it_nor_its_ale
             "OTEL_PYTHON_CONTEXT": "elsewhere",
             "OTEL_PYTHON_TRACER_PROVIDER": "elsewhere",
             "OTEL_PYTHON_METER_PROVIDER": "elsewhere",
+            "FASTAPI_OTEL_AUTO_CONFIGURE": "true",
             "WEB_CONCURRENCY": "auto",
         }
         with Turnmeter(tmp_path, config=alerting(hook), env=env) as turnmeter:

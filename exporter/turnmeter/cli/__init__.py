@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -60,6 +61,10 @@ def _options(
 
 
 def main() -> None:
+    # FastAPI would obey these, which are meant for the agent, and fail if they name a package that we lack.
+    foreign = ("OTEL_PYTHON_", "OTEL_PROPAGATORS", "FASTAPI_OTEL_")
+    for name in [each for each in os.environ if each.startswith(foreign)]:
+        del os.environ[name]
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not end a command in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
