@@ -75,7 +75,10 @@ def test_a_request_that_is_well_within_its_limits_waits_for_nothing(sqlite_ledge
         brake, "ask", lambda *given, **names: asked.append(names["peek"]) or ask(*given, **names)
     )
     with metering(sqlite_ledger, CAP | {"limit": 10**8}) as meter, session("s"):
-        ChatLoop().run(meter.attach(ChatLoop.client(model.url)), 40)
+        loop, client = ChatLoop(), meter.attach(ChatLoop.client(model.url))
+        for _ in range(40):
+            loop.run(client, 1)
+            meter.flush()  # Usage that a busy machine has not read yet rightly makes a request wait.
     assert asked.count(False) <= 1  # A loop this quick can be ahead of the first answer.
 
 
