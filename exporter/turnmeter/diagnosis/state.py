@@ -78,7 +78,7 @@ class Thread(Struct, array_like=True):
     last_read: int = 0  # By the latest request that read most of that.
     warm: bool = False  # The cache has been read or written.
     writes: bool = False  # The provider bills what it writes, and caches nothing else.
-    hours: int = 0  # How long the latest write lives, if that was paid for.
+    hours: int | bool = 0  # The lifetime that the latest write paid for. A ledger may hold `true` for one.
     rewrites: int = 0  # One bit for each recent round, set if it changed old messages.
     # The layout of a tool loop's prompt: see `diagnosis.layout`.
     instructions: int = 0

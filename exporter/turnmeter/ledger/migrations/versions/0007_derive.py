@@ -400,8 +400,7 @@ def new_state(session: Row) -> list[Any]:
     old.setdefault("prompts", [each[:5] + each[13:] for each in old.get("baselines", ())])
     lists = (old.get(part, ()) for part in ("holdings", "prompts", "breaks", "context"))
     named = ({name: rest for name, *rest in each} for each in lists)
-    threads = [[*each[:3], *each[4:15], int(each[15]), *each[16:]] for each in old.get("threads", ())]
-    sums = old.get("parts") or [0] * 10
+    threads, sums = [each[:3] + each[4:] for each in old.get("threads", ())], old.get("parts") or [0] * 10
     parts = {
         kind: [kind, "", *sums[2 * at : 2 * at + 2]] for at, kind in enumerate([*OLD_PARTS.values()][:5])
     }
